@@ -1,0 +1,1 @@
+"""Compares two graphs and decides what blocks."""

@@ -1,0 +1,1 @@
+"""Links facts into one field-level graph, and walks it."""

@@ -1,0 +1,134 @@
+"""What the graph is made of: assets, their fields, and the edges between them."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from downwind.model.place import Place
+from downwind.model.types import UNKNOWN, Type
+
+Origin = Literal["code", "runtime", "declared"]
+Effect = Literal["fails", "null"]
+Use = Literal["value", "filter", "join", "group", "sort", "window", "named", "rows"]
+
+
+class Ref(Struct, frozen=True, order=True, array_like=True, gc=False):
+    """A field, by its asset's id and its dotted path. An empty path is the whole asset."""
+
+    asset: str
+    field: str = ""
+
+    def child(self, key: str) -> "Ref":
+        return Ref(self.asset, f"{self.field}.{key}" if self.field else key)
+
+    @property
+    def leaf(self) -> str:
+        return self.field.rpartition(".")[2]
+
+    @property
+    def parent(self) -> "Ref":
+        return Ref(self.asset, self.field.rpartition(".")[0])
+
+
+def within(path: str, outer: str) -> bool:
+    """Whether `path` is `outer` or lies inside it. Everything lies inside the empty path."""
+    return not outer or path == outer or path.startswith(outer + ".")
+
+
+class Logic(Struct, frozen=True, array_like=True, gc=False):
+    """How a value is computed, apart from spelling: a digest of the operations, and the fields put into them.
+
+    An empty `form` is a plain copy of the one input.
+    """
+
+    form: str
+    inputs: tuple[Ref, ...] = ()
+
+
+class Field(Struct, frozen=True, array_like=True, gc=False):
+    """A column or key. `fields` are the keys inside it, or inside its elements; `open` says that there may be more."""
+
+    name: str
+    at: Place
+    type: Type = UNKNOWN
+    nullable: bool = True
+    fields: "tuple[Field, ...]" = ()
+    open: bool = True
+    origin: Origin = "code"
+    #: An INSERT may leave it out even if it is not nullable.
+    has_default: bool = False
+    logic: Logic | None = None
+    #: Earlier names, from migrations that renamed it.
+    was: tuple[str, ...] = ()
+    #: Where its name, type or nullability was last stated, if that is not `at`.
+    altered_at: Place | None = None
+
+
+def walk_fields(fields: tuple[Field, ...], prefix: str = "") -> Iterator[tuple[str, Field]]:
+    """Every field at any depth with its path, parents first."""
+    for field in fields:
+        yield prefix + field.name, field
+        if field.fields:
+            yield from walk_fields(field.fields, f"{prefix}{field.name}.")
+
+
+class Asset(Struct, frozen=True, array_like=True, gc=False):
+    """A table, view, query, topic, job or dashboard. It is `open` when it may have fields that we cannot see."""
+
+    id: str
+    kind: str
+    at: Place
+    fields: tuple[Field, ...] = ()
+    open: bool = False
+    owners: tuple[str, ...] = ()
+    #: False when no file defines it, and we only know that something uses it.
+    defined: bool = True
+    #: Its definition could not be read, so its missing fields prove nothing.
+    unread: bool = False
+    #: Names that an open asset is known not to have, as after `select * except (x)`.
+    lacks: tuple[str, ...] = ()
+    #: Other names that it goes by, such as a dbt model's name in the warehouse.
+    aliases: tuple[str, ...] = ()
+    #: The conditions that decide which rows it has, and the outer joins that decide only what is in them.
+    filters: tuple[Logic, ...] = ()
+    joins: tuple[Logic, ...] = ()
+    #: The fields that an enforced dbt contract promises.
+    promised: tuple[Field, ...] = ()
+
+    @property
+    def system(self) -> str:
+        return self.id.partition(":")[0]
+
+    @property
+    def name(self) -> str:
+        return asset_name(self.id)
+
+
+def asset_name(asset_id: str) -> str:
+    return asset_id.partition(":")[2]
+
+
+class Edge(Struct, frozen=True, array_like=True, gc=False):
+    """`target` depends on `source`. An edge between whole assets that `copies` carries every field we cannot see."""
+
+    source: Ref
+    target: Ref
+    at: Place
+    use: Use = "value"
+    #: The reader spells the field's name, so it breaks when the name goes. A star does not.
+    named: bool = True
+    #: The value arrives unchanged, so the keys inside it arrive too, all but those in `skips`.
+    copies: bool = False
+    skips: tuple[str, ...] = ()
+    #: What the reader does when the field is missing.
+    effect: Effect = "fails"
+    #: The name could also belong to another table of the statement.
+    guessed: bool = False
+    #: The fields that stand in for it when it is null, as in COALESCE.
+    beside: tuple[Ref, ...] = ()
+    origin: Origin = "code"
+
+    @property
+    def kind(self) -> Literal["direct", "indirect"]:
+        return "direct" if self.use == "value" else "indirect"

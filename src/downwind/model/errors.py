@@ -1,0 +1,20 @@
+"""The one error that means "could not run"."""
+
+from collections.abc import Iterable
+
+
+class DownwindError(Exception):
+    """Downwind could not run. The message is a sentence with the fix, and the command exits 2."""
+
+
+def near_misses(word: str, known: Iterable[str], limit: int = 3) -> list[str]:
+    """The known words that `word` may be a misspelling of, closest first."""
+    from difflib import get_close_matches
+
+    return get_close_matches(word, sorted(set(known)), n=limit, cutoff=0.6)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing when no word is close."""
+    close = near_misses(word, known)
+    return f" Did you mean {' or '.join(f'`{name}`' for name in close)}?" if close else ""

@@ -1,0 +1,121 @@
+"""What a file states, in order: the statements that the linker replays.
+
+Facts hold lines but no path, so that they can be cached by a file's content alone.
+"""
+
+from msgspec import Struct
+
+from downwind.model.query import Name, Node, Query, Table
+from downwind.model.types import UNKNOWN, Type
+
+
+class Column(Struct, frozen=True, array_like=True, gc=False):
+    name: str
+    line: int
+    type: Type = UNKNOWN
+    nullable: bool = True
+    has_default: bool = False
+    fields: "tuple[Column, ...]" = ()
+
+
+class Create(Node, frozen=True):
+    """A table or view, from `columns`, from a `query`, or from both."""
+
+    table: Table
+    kind: str = "table"
+    columns: tuple[Column, ...] = ()
+    query: Query | None = None
+    #: Tables whose columns it takes first: LIKE, INHERITS, PARTITION OF, CLONE.
+    like: tuple[Table, ...] = ()
+    open: bool = False
+    temporary: bool = False
+    if_missing: bool = False
+
+
+class AddColumn(Node, frozen=True):
+    table: Table
+    column: Column
+    #: The column that it follows: empty for the first place, None for the last.
+    after: str | None = None
+
+
+class DropColumn(Node, frozen=True):
+    table: Table
+    name: str
+    line: int
+    cascade: bool = False
+
+
+class AlterColumn(Node, frozen=True):
+    """Changes what is not None."""
+
+    table: Table
+    name: str
+    line: int
+    new_name: str | None = None
+    type: Type | None = None
+    nullable: bool | None = None
+    has_default: bool | None = None
+
+
+class Rename(Node, frozen=True):
+    """A bare `to` keeps the schema."""
+
+    table: Table
+    to: tuple[str, ...]
+
+
+class Drop(Node, frozen=True):
+    """`what` is a relation, a schema, a routine or a trigger."""
+
+    table: Table
+    what: str = "relation"
+    cascade: bool = False
+
+
+class Run(Node, frozen=True):
+    """A query, or a change to rows."""
+
+    query: Query
+    line: int
+
+
+class Routine(Node, frozen=True):
+    """A function, procedure or trigger. `variables` are the names in its body that are not columns."""
+
+    table: Table
+    body: "tuple[Statement, ...]"
+    variables: tuple[str, ...] = ()
+    #: The columns that it names on the row of a trigger, and the trigger's table.
+    row: tuple[Name, ...] = ()
+    on: Table | None = None
+    #: The routine that a trigger runs.
+    calls: Table | None = None
+
+
+class Uses(Node, frozen=True):
+    """Tables that are used, in ways that we do not see."""
+
+    tables: tuple[Table, ...]
+
+
+class Unread(Node, frozen=True):
+    """A statement that could not be read, with what it seems to define or alter, and to use."""
+
+    line: int
+    reason: str
+    table: Table | None = None
+    #: The kind of asset that it defines; empty when it only alters `table`.
+    kind: str = ""
+    uses: tuple[Table, ...] = ()
+
+
+class SearchPath(Node, frozen=True):
+    """Sets where bare names are looked for."""
+
+    schemas: tuple[str, ...]
+
+
+Statement = (
+    Create | AddColumn | DropColumn | AlterColumn | Rename | Drop | Run | Routine | Uses | Unread | SearchPath
+)

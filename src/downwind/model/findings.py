@@ -1,0 +1,75 @@
+"""What a check concludes."""
+
+import hashlib
+from typing import Literal
+
+from msgspec import Struct
+
+from downwind.model.assets import Effect
+from downwind.model.place import BlindSpot, Place
+
+Level = Literal["error", "warning", "note"]
+LEVELS: tuple[Level, ...] = ("error", "warning", "note")
+
+
+class Reader(Struct, frozen=True):
+    """A line that a change breaks."""
+
+    name: str
+    at: Place
+    owners: tuple[str, ...] = ()
+    effect: Effect = "fails"
+    #: The text of that line.
+    code: str = ""
+
+
+class Affected(Struct, frozen=True):
+    """An asset that lies beyond a break."""
+
+    name: str
+    kind: str
+    at: Place
+    owners: tuple[str, ...] = ()
+
+
+class Finding(Struct, frozen=True):
+    """One cause, with all that it affects."""
+
+    rule: str
+    level: Level
+    message: str
+    help: str
+    asset: str
+    at: Place
+    field: str | None = None
+    readers: tuple[Reader, ...] = ()
+    downstream: tuple[Affected, ...] = ()
+    #: The changed line as it was and as it is. Either is empty where there is no such line.
+    was: str = ""
+    code: str = ""
+
+    @property
+    def fingerprint(self) -> str:
+        """Holds while lines move and messages are reworded."""
+        return hashlib.sha256(f"{self.rule}\0{self.asset}\0{self.field or ''}".encode()).hexdigest()[:16]
+
+
+class Report(Struct, frozen=True):
+    """The result of a check."""
+
+    findings: tuple[Finding, ...] = ()
+    #: The blind spots that bear on this change.
+    blind_spots: tuple[BlindSpot, ...] = ()
+    #: Those of them that block, because the check is strict.
+    blocking_blind_spots: tuple[BlindSpot, ...] = ()
+    #: Counts of what was already so at the base, and has nothing to do with this change.
+    other_blind_spots: int = 0
+    existing_faults: int = 0
+    #: What the working tree was compared with, in words.
+    base: str = ""
+    changed_files: int = 0
+
+    @property
+    def ok(self) -> bool:
+        """Whether nothing blocks."""
+        return not self.blocking_blind_spots and all(finding.level != "error" for finding in self.findings)

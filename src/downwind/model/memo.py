@@ -1,0 +1,92 @@
+"""Remembers results together with every question that was asked to get them.
+
+A result is reused only when each of its questions still has the same answer, so a cached result equals a cold one.
+"""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Protocol, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+Question = tuple[str, ...]
+Asked = list[tuple[Question, str]]
+
+# Enough for a base, a head and a few branches that people switch between.
+_VARIANTS = 6
+
+
+class Shelf(Protocol):
+    """Where bytes are kept between runs."""
+
+    def get(self, key: str) -> bytes | None: ...
+
+    def put(self, key: str, value: bytes) -> None: ...
+
+
+class CacheDamaged(Exception):
+    """A stored result points to something that is no longer there."""
+
+
+def digest(*parts: object) -> str:
+    data = parts[0] if len(parts) == 1 and isinstance(parts[0], bytes) else encode(parts)
+    return hashlib.blake2b(data, digest_size=12).hexdigest()
+
+
+encode = msgspec.msgpack.Encoder().encode
+
+
+@cache
+def _decoder(kind: Any) -> "msgspec.msgpack.Decoder[Any]":
+    return msgspec.msgpack.Decoder(kind)
+
+
+def decode(data: bytes | msgspec.Raw, kind: type[T]) -> T:
+    result: T = _decoder(kind).decode(data)  # type: ignore[arg-type]
+    return result
+
+
+class Memo:
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._seen: dict[str, list[tuple[Asked, msgspec.Raw]]] = {}
+
+    def _variants(self, key: str) -> list[tuple[Asked, msgspec.Raw]]:
+        if key not in self._seen:
+            data = self._shelf.get(key)
+            self._seen[key] = decode(data, list[tuple[Asked, msgspec.Raw]]) if data else []
+        return self._seen[key]
+
+    def recall(self, key: str, kind: type[T], answer: Callable[[Question], str] | None = None) -> T | None:
+        """The result stored under `key` whose questions all have the same answers today."""
+        for asked, result in self._variants(key):
+            if answer is None or all(answer(question) == then for question, then in asked):
+                return decode(result, kind)
+        return None
+
+    def remember(self, key: str, result: object, asked: Asked | None = None) -> None:
+        variants = [(asked or [], msgspec.Raw(encode(result))), *self._variants(key)][:_VARIANTS]
+        self._seen[key] = variants
+        self._shelf.put(key, encode(variants))
+
+    def once(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
+        """For work whose key already covers every input."""
+        result = self.recall(key, kind)
+        if result is None:
+            result = compute()
+            self.remember(key, result)
+        return result
+
+    def store(self, data: bytes) -> str:
+        """Keep a bulky value by its content, so that only runs that need it pay to decode it."""
+        key = digest(data)
+        self._shelf.put(key, data)
+        return key
+
+    def load(self, key: str, kind: type[T]) -> T:
+        data = self._shelf.get(key)
+        if data is None:
+            raise CacheDamaged(key)
+        return decode(data, kind)

@@ -1,0 +1,226 @@
+"""A small relational form: what a query means, apart from its dialect and from any schema.
+
+Readers lower to it, and the linker resolves it against the assets that exist. Names are already folded as their
+dialect folds them, and lines count in the file as written.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from downwind.model.types import Kind, Type
+
+#: Stands in a name for text that is only known at run time.
+HOLE = "dw__hole"
+#: A column of this name stands for all the columns of an open relation that we cannot see.
+REST = "dw__rest"
+
+
+class Node(Struct, frozen=True, array_like=True, gc=False, tag=True):
+    pass
+
+
+class Name(Node, frozen=True):
+    """A dotted name: a column, perhaps after its table and before keys inside it."""
+
+    parts: tuple[str, ...]
+    line: int
+    #: A macro produced it from the upstream's own columns, so it follows a rename as a star does.
+    generated: bool = False
+    #: It may as well be a keyword, a variable or a string, so it is no fault if no column has this name.
+    optional: bool = False
+
+
+class Const(Node, frozen=True):
+    text: str
+    kind: Kind = "unknown"
+
+
+class Call(Node, frozen=True):
+    """A function or operator. `op` is its name, followed after a space by any options that change its result."""
+
+    op: str
+    args: "tuple[Expr, ...]" = ()
+
+
+class Cast(Node, frozen=True):
+    arg: "Expr"
+    type: Type
+    #: A value that does not convert becomes null.
+    safe: bool = False
+
+
+class Key(Node, frozen=True):
+    """Keys read from inside a value. Array elements are transparent, so `steps` keeps the exact route."""
+
+    arg: "Expr"
+    keys: tuple[str, ...]
+    line: int
+    gives: Literal["same", "json", "text"] = "same"
+    steps: str = ""
+
+
+class Entry(Node, frozen=True):
+    name: str
+    value: "Expr"
+    line: int
+
+
+class Build(Node, frozen=True):
+    """An object or struct built from keys and values. It is `open` when some key is computed."""
+
+    entries: "tuple[Entry | Star, ...]"
+    json: bool = False
+    open: bool = False
+
+
+class Over(Node, frozen=True):
+    """A value with expressions that steer it without flowing into it: a window, an aggregate's order or filter."""
+
+    value: "Expr"
+    by: "tuple[Expr, ...]"
+    form: str = ""
+
+
+class Nested(Node, frozen=True):
+    query: "Query"
+    mode: Literal["scalar", "exists", "array"] = "scalar"
+
+
+class Lambda(Node, frozen=True):
+    params: tuple[str, ...]
+    body: "Expr"
+
+
+class Star(Node, frozen=True):
+    line: int
+    of: "Expr | None" = None
+    skips: tuple[Name, ...] = ()
+    replaces: tuple[Entry, ...] = ()
+    renames: tuple[Entry, ...] = ()
+    #: A regular expression that picks the columns.
+    matching: str = ""
+
+
+Expr = Name | Const | Call | Cast | Key | Build | Over | Nested | Lambda | Star
+
+
+class Table(Node, frozen=True):
+    parts: tuple[str, ...]
+    line: int
+
+
+class Unnest(Node, frozen=True):
+    """A row for each element of `args`. `columns` names what each row holds; `extras` are positions and such."""
+
+    args: tuple[Expr, ...]
+    columns: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()
+    #: The element's own keys are columns too.
+    spreads: bool = False
+
+
+class Computed(Node, frozen=True):
+    """The rows of a table function. Without `columns` we do not know what it returns."""
+
+    args: tuple[Expr, ...]
+    columns: tuple[Entry, ...] = ()
+
+
+class Pivot(Node, frozen=True):
+    source: "Source"
+    aggregates: tuple[Expr, ...]
+    on: tuple[Expr, ...]
+    #: The new columns: each value is the position of its aggregate. None when the data decides.
+    columns: tuple[tuple[str, int], ...] | None
+    group: tuple[Expr, ...] | None
+    line: int
+
+
+class Unpivot(Node, frozen=True):
+    source: "Source"
+    label: str
+    #: Each new column, with the old ones that it gathers.
+    columns: tuple[tuple[str, tuple[Expr, ...]], ...]
+    line: int
+
+
+class Source(Node, frozen=True):
+    """One item of a FROM clause, with the join that attaches it."""
+
+    what: "Table | Unnest | Computed | Pivot | Unpivot | Query"
+    alias: str = ""
+    columns: tuple[str, ...] = ()
+    join: Literal["inner", "left", "right", "full", "semi", "anti"] = "inner"
+    on: Expr | None = None
+    using: tuple[Name, ...] = ()
+    natural: bool = False
+
+
+class Item(Node, frozen=True):
+    """One item of a select list. `alias` is empty where the query gives none."""
+
+    value: Expr
+    alias: str
+    line: int
+
+
+class Select(Node, frozen=True):
+    items: tuple[Item, ...]
+    sources: tuple[Source, ...] = ()
+    where: tuple[Expr, ...] = ()
+    #: HAVING and QUALIFY, which also see the select list.
+    having: tuple[Expr, ...] = ()
+    group: tuple[Expr, ...] = ()
+    order: tuple[Expr, ...] = ()
+    #: What else decides the rows: DISTINCT, LIMIT, GROUP BY ALL.
+    options: tuple[str, ...] = ()
+    #: Each row is one struct.
+    as_struct: bool = False
+
+
+class Combine(Node, frozen=True):
+    """UNION, INTERSECT or EXCEPT."""
+
+    op: str
+    branches: "tuple[Query, ...]"
+    line: int
+    by_name: bool = False
+    order: tuple[Expr, ...] = ()
+
+
+class Cte(Node, frozen=True):
+    name: str
+    query: "Query"
+    columns: tuple[str, ...] = ()
+
+
+class With(Node, frozen=True):
+    ctes: tuple[Cte, ...]
+    body: "Query"
+    recursive: bool = False
+    #: ClickHouse's named expressions.
+    values: tuple[Entry, ...] = ()
+
+
+class Fill(Node, frozen=True):
+    """Rows or values that go into a table. With no `columns`, they go in by position, or `by_name`."""
+
+    columns: tuple[Name, ...]
+    rows: "Query"
+    #: New rows, so required columns must be among them.
+    inserts: bool = True
+    by_name: bool = False
+
+
+class Change(Node, frozen=True):
+    """INSERT, UPDATE, DELETE or MERGE. Its fills see `sources`, among which the target may stand."""
+
+    target: Table
+    fills: tuple[Fill, ...] = ()
+    sources: tuple[Source, ...] = ()
+    where: tuple[Expr, ...] = ()
+    returning: tuple[Item, ...] = ()
+
+
+Query = Select | Combine | With | Change

@@ -1,0 +1,1 @@
+"""Turn text into facts. Readers run nothing and touch no file."""

@@ -1,0 +1,1 @@
+"""Reads dbt projects without dbt."""

@@ -1,0 +1,1 @@
+"""Config, git trees, the cache, workers and owners: all that touches the machine."""
