@@ -1,0 +1,31 @@
+"""Field-level lineage from code, and a gate that stops breaking changes.
+
+What this module exports is the public surface. Importing it loads no heavy library.
+"""
+
+from importlib import import_module
+
+from downwind.model.version import __version__
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from downwind.api import Lineage, check, scan
+    from downwind.model.errors import DownwindError
+    from downwind.model.findings import Finding, Report
+
+__all__ = ["DownwindError", "Finding", "Lineage", "Report", "__version__", "check", "scan"]
+
+_HOMES = {
+    "DownwindError": "model.errors",
+    "Finding": "model.findings",
+    "Report": "model.findings",
+    "Lineage": "api",
+    "check": "api",
+    "scan": "api",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'downwind' has no attribute {name!r}")
+    return getattr(import_module(f"downwind.{_HOMES[name]}"), name)

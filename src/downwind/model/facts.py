@@ -81,7 +81,10 @@ class Run(Node, frozen=True):
 
 
 class Routine(Node, frozen=True):
-    """A function, procedure or trigger. `variables` are the names in its body that are not columns."""
+    """A function, procedure or trigger, or without a name a block that runs at once.
+
+    `variables` are the names in its body that are not columns.
+    """
 
     table: Table
     body: "tuple[Statement, ...]"
@@ -116,6 +119,4 @@ class SearchPath(Node, frozen=True):
     schemas: tuple[str, ...]
 
 
-Statement = (
-    Create | AddColumn | DropColumn | AlterColumn | Rename | Drop | Run | Routine | Uses | Unread | SearchPath
-)
+Statement = Create | AddColumn | DropColumn | AlterColumn | Rename | Drop | Run | Routine | Uses | Unread | SearchPath

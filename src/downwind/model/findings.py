@@ -58,16 +58,14 @@ class Report(Struct, frozen=True):
     """The result of a check."""
 
     findings: tuple[Finding, ...] = ()
-    #: The blind spots that bear on this change.
     blind_spots: tuple[BlindSpot, ...] = ()
-    #: Those of them that block, because the check is strict.
+    #: Those of the blind spots that bear on this change, and those that block because the check is strict.
+    near_blind_spots: tuple[BlindSpot, ...] = ()
     blocking_blind_spots: tuple[BlindSpot, ...] = ()
-    #: Counts of what was already so at the base, and has nothing to do with this change.
-    other_blind_spots: int = 0
+    #: Faults that were already at the base, which never block.
     existing_faults: int = 0
     #: What the working tree was compared with, in words.
     base: str = ""
-    changed_files: int = 0
 
     @property
     def ok(self) -> bool:

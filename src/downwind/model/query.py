@@ -16,7 +16,7 @@ HOLE = "dw__hole"
 REST = "dw__rest"
 
 
-class Node(Struct, frozen=True, array_like=True, gc=False, tag=True):
+class Node(Struct, frozen=True, array_like=True, gc=False, tag=True, tag_field="node"):
     pass
 
 
@@ -155,6 +155,8 @@ class Source(Node, frozen=True):
     on: Expr | None = None
     using: tuple[Name, ...] = ()
     natural: bool = False
+    #: A subquery that sees the sources before it.
+    lateral: bool = False
 
 
 class Item(Node, frozen=True):
@@ -207,10 +209,13 @@ class Fill(Node, frozen=True):
     """Rows or values that go into a table. With no `columns`, they go in by position, or `by_name`."""
 
     columns: tuple[Name, ...]
-    rows: "Query"
+    #: None for the whole source row of a MERGE.
+    rows: "Query | None"
     #: New rows, so required columns must be among them.
     inserts: bool = True
     by_name: bool = False
+    #: It sees every source but the target, as the INSERT of a MERGE does.
+    unmatched: bool = False
 
 
 class Change(Node, frozen=True):
@@ -221,6 +226,53 @@ class Change(Node, frozen=True):
     sources: tuple[Source, ...] = ()
     where: tuple[Expr, ...] = ()
     returning: tuple[Item, ...] = ()
+    #: An INSERT: its new rows come from a query that sees none of the sources.
+    alone: bool = False
 
 
 Query = Select | Combine | With | Change
+
+
+def natural_name(value: Expr) -> str:
+    """The name that a select item has when it is given none."""
+    if isinstance(value, Name):
+        return value.parts[-1]
+    if isinstance(value, Key) and value.gives == "same" and value.keys:
+        return value.keys[-1]
+    if isinstance(value, Cast):
+        return natural_name(value.arg)
+    return HOLE if value == Const(HOLE) else ""
+
+
+def names_in(value: Expr) -> list[str]:
+    """The columns that an expression names outside its subqueries, without their tables."""
+    if isinstance(value, Name):
+        return [value.parts[-1]]
+    return [name for part in _operands(value) for name in names_in(part)]
+
+
+def aggregates(value: Expr) -> bool:
+    """Whether an expression is computed over a group or a window."""
+    if isinstance(value, Over) or (isinstance(value, Call) and "agg" in value.op.split()):
+        return True
+    return any(aggregates(part) for part in _operands(value))
+
+
+def _operands(value: Expr) -> tuple[Expr, ...]:
+    if isinstance(value, Call):
+        return value.args
+    if isinstance(value, Cast | Key):
+        return (value.arg,)
+    if isinstance(value, Build):
+        return tuple(entry.value for entry in value.entries if isinstance(entry, Entry))
+    return (value.value, *value.by) if isinstance(value, Over) else ()
+
+
+def changed_table(query: Query) -> Table | None:
+    """The table that a statement changes, unless it is a plain query."""
+    while isinstance(query, With):
+        changes = [table for cte in query.ctes if (table := changed_table(cte.query))]
+        if changes and not isinstance(query.body, Change):
+            return changes[0]
+        query = query.body
+    return query.target if isinstance(query, Change) else None

@@ -1,0 +1,5 @@
+"""`python -m downwind`."""
+
+from downwind.cli.main import run
+
+run()

@@ -1,0 +1,66 @@
+"""What every command shares: its options, its output and its progress line."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from downwind.report.terminal import Style
+    from downwind.workspace.workspace import Workspace
+
+F = TypeVar("F", bound=Callable[..., Any])
+# Work that ends sooner than this shows no progress.
+_PATIENCE = 0.5
+
+
+def common_options(*formats: str) -> Callable[[F], F]:
+    """`-C DIR` and `--format`, which is text, json or one of `formats`."""
+    directory = click.option("-C", "directory", default=".", metavar="DIR", help="Run as if started in DIR.")
+    choices = click.Choice(["text", "json", *formats])
+    output = click.option("--format", "output", type=choices, default="text", help="How to print the result.")
+    return lambda command: directory(output(command))
+
+
+all_option = click.option("--all", "everything", is_flag=True, help="Show everything, not just a screenful.")
+
+
+def style(everything: bool = False) -> "Style":
+    from downwind.report.terminal import Style
+
+    wanted = bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
+    return Style(wanted and not os.environ.get("NO_COLOR"), everything)
+
+
+def show(text: str) -> None:
+    """A reader that stops early, such as `head`, changes neither the verdict nor the exit code."""
+    try:
+        sys.stdout.write(text + "\n")
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def opened(directory: str) -> Iterator["Workspace"]:
+    """The workspace, with a line on a terminal's stderr that shows how far long work has come."""
+    from downwind.workspace.workspace import Workspace
+
+    due, shown = time.monotonic() + _PATIENCE, False
+
+    def progress(what: str, done: int, total: int) -> None:
+        nonlocal due, shown
+        if time.monotonic() >= due:
+            due, shown = time.monotonic() + 0.1, True
+            filled = 20 * done // max(total, 1)
+            click.echo(f"\r\x1b[K{what} [{'=' * filled:<20}] {done:,}/{total:,}", err=True, nl=False)
+
+    try:
+        yield Workspace(directory, progress if sys.stderr.isatty() else None)
+    finally:
+        if shown:
+            click.echo("\r\x1b[K", err=True, nl=False)

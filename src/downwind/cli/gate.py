@@ -1,0 +1,47 @@
+"""`check` and `explain`."""
+
+import click
+
+from downwind.cli.common import all_option, common_options, opened, show, style
+from downwind.cli.output import REPORT_FORMATS, show_report
+from downwind.model.errors import DownwindError, did_you_mean
+
+
+@click.command("check")
+@click.option("--base", metavar="REF", help="Compare with REF, not with the merge base of the target branch.")
+@click.option("--strict", is_flag=True, help="Also fail on a blind spot in a changed file.")
+@click.option("--warn-only", is_flag=True, help="Report everything, and block nothing.")
+@all_option
+@common_options(*REPORT_FORMATS)
+def check_command(
+    base: str | None, strict: bool, warn_only: bool, everything: bool, directory: str, output: str
+) -> int:
+    """Fail if the working tree breaks a reader."""
+    from downwind.gate.check import check
+
+    with opened(directory) as workspace:
+        report = check(workspace, base, strict=strict, warn_only=warn_only)
+    return show_report(report, output, everything)
+
+
+@click.command("explain")
+@click.argument("rule", required=False)
+@common_options()
+def explain_command(rule: str | None, directory: str, output: str) -> None:
+    """Show a rule's page, or list the rules."""
+    from downwind.gate.rules import all_rules
+    from downwind.report import data
+
+    rules = all_rules()
+    if rule is not None and rule not in rules:
+        raise DownwindError(
+            f"There is no rule `{rule}`.{did_you_mean(rule, rules) or ' `downwind explain` lists them.'}"
+        )
+    chosen = [rules[rule]] if rule else list(rules.values())
+    if output == "json":
+        pages = [{"rule": one.id, "summary": one.summary, "page": one.page} for one in chosen]
+        show(data.dump({"format": data.FORMAT, "rules": pages}))
+    elif rule:
+        show(f"{style()(rule, 'bold')}\n\n{rules[rule].page}")
+    else:
+        show("\n".join(style().table([(one.id, one.summary) for one in chosen], ("bold", ""), 0)))

@@ -1,0 +1,72 @@
+"""The `downwind` command. Exit 0: nothing blocks. 1: a finding blocks. 2: it could not run."""
+
+import gc
+import io
+import os
+import sys
+from functools import cache
+from importlib import import_module
+
+import click
+
+from downwind.model.errors import DownwindError, did_you_mean
+from downwind.model.version import __version__
+
+
+@cache
+def _commands() -> dict[str, click.Command]:
+    """Every command of this package's modules, none of which makes a heavy import until it is run."""
+    names = sorted(name for name in os.listdir(os.path.dirname(__file__)) if name.endswith(".py"))
+    modules = [import_module(f"downwind.cli.{name[:-3]}") for name in names if name not in ("__init__.py", "main.py")]
+    found = (value for module in modules for name, value in vars(module).items() if name.endswith("_command"))
+    return {command.name: command for command in found}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_commands())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _commands() and not ctx.resilient_parsing:
+            raise click.UsageError(f"There is no command `{cmd_name}`.{did_you_mean(cmd_name, _commands())}", ctx)
+        return _commands().get(cmd_name)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="downwind")
+def cli() -> None:
+    """Tells you who is downwind of a change, before it merges."""
+
+
+def main(args: list[str] | None = None) -> int:
+    try:
+        return int(cli.main(args, "downwind", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        return 130
+    except DownwindError as error:
+        _complain(str(error))
+    except Exception as error:
+        if os.environ.get("DOWNWIND_DEBUG"):
+            raise
+        what = f"{type(error).__name__}: {error}"
+        _complain(f"Downwind itself failed ({what}). Set DOWNWIND_DEBUG=1 to see where, and please report it.")
+    return 2
+
+
+def _complain(message: str) -> None:
+    from downwind.report.terminal import printable
+
+    click.echo(f"error: {printable(message)}", err=True)
+
+
+def run() -> None:
+    # Nearly all that a run allocates lives until it ends, so frequent collection only costs time.
+    gc.set_threshold(200_000, 20, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    status = main()
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,43 @@
+"""Prints a report in the format that was asked for."""
+
+import os
+from typing import TYPE_CHECKING
+
+from downwind.cli.common import show, style
+from downwind.model.errors import DownwindError
+
+if TYPE_CHECKING:
+    from downwind.model.findings import Report
+
+REPORT_FORMATS = ("markdown", "github", "sarif", "gitlab", "junit")
+
+
+def show_report(report: "Report", output: str, everything: bool = False) -> int:
+    """Returns the exit code."""
+    if output == "text":
+        from downwind.report.text import report_text
+
+        show(report_text(report, style(everything)))
+    elif output == "json":
+        from downwind.report import data
+
+        show(data.dump(data.report_json(report)))
+    else:
+        from downwind.report import ci
+        from downwind.report.markdown import report_markdown
+
+        formats = {
+            "markdown": report_markdown,
+            "github": ci.github_annotations,
+            "sarif": ci.sarif,
+            "gitlab": ci.code_quality,
+            "junit": ci.junit,
+        }
+        show(formats[output](report))
+        if output == "github" and (path := os.environ.get("GITHUB_STEP_SUMMARY")):
+            try:
+                with open(path, "a", encoding="utf-8") as file:
+                    file.write(report_markdown(report) + "\n")
+            except OSError as error:
+                raise DownwindError(f"The step summary {path} cannot be written: {error.strerror}.") from None
+    return 0 if report.ok else 1

@@ -1,0 +1,97 @@
+"""The difference between two graphs. Only the units whose results differ are ever opened."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from downwind.gate.sources import Sources
+from downwind.graph.graph import Graph
+from downwind.graph.link import Summary
+from downwind.graph.results import Fault, Gone, Usage
+from downwind.model.assets import Asset, Field, Ref, walk_fields, within
+from downwind.model.place import BlindSpot
+from downwind.workspace.config import Config
+
+
+class Change:
+    def __init__(self, repo: str, before: Graph, after: Graph, sources: Sources, config: Config) -> None:
+        self.repo = repo
+        self.before = before
+        self.after = after
+        self.sources = sources
+        self.config = config
+        self.old_units = _only_in(before.summaries, after.summaries)
+        self.new_units = _only_in(after.summaries, before.summaries)
+        #: Found while judging: what a rule could not decide.
+        self.blind_spots: list[BlindSpot] = []
+
+    @cached_property
+    def old(self) -> Usage:
+        """What the units that differ did at the base."""
+        return _joined(map(self.before.usage, self.old_units))
+
+    @cached_property
+    def new(self) -> Usage:
+        return _joined(map(self.after.usage, self.new_units))
+
+    @cached_property
+    def assets(self) -> list[tuple[Asset, Asset | None]]:
+        """Each asset of the base that may differ, with what it has become."""
+        ids = sorted({asset_id for unit in (*self.old_units, *self.new_units) for asset_id in unit.shapes})
+        pairs = ((self.before.asset(asset_id), self.after.asset(asset_id)) for asset_id in ids)
+        return [(old, new) for old, new in pairs if old is not None and old != new]
+
+    def kept_fields(self) -> Iterator[tuple[Ref, Field, Field]]:
+        """Each field that is on both sides of an asset that differs."""
+        for old, new in self.assets:
+            for path, field in walk_fields(old.fields) if new else ():
+                if now := self.after.field(Ref(old.id, path)):
+                    yield Ref(old.id, path), field, now
+
+    @cached_property
+    def new_faults(self) -> list[Fault]:
+        """The faults that the base did not have. One that moved with its file is not new."""
+        known = {(fault.kind, fault.name, fault.reader) for fault in self.old.faults}
+        readers = {fault.reader for fault in self.new.faults}
+        moved = {(kind, name) for kind, name, reader in known if reader not in readers and not self.after.asset(reader)}
+        faults = dict.fromkeys(self.new.faults)
+        return [f for f in faults if (f.kind, f.name, f.reader) not in known and (f.kind, f.name) not in moved]
+
+    def faults(self, *kinds: str) -> list[Fault]:
+        return [fault for fault in self.new_faults if fault.kind in kinds]
+
+    @cached_property
+    def statements(self) -> dict[Ref, Gone]:
+        """The statements of this change that drop or rename something."""
+        known = {(gone.ref, gone.now, gone.at.path) for gone in self.old.gone}
+        return {gone.ref: gone for gone in self.new.gone if (gone.ref, gone.now, gone.at.path) not in known}
+
+    def had(self, ref: Ref) -> bool:
+        """Whether the base defines a field, or shows by reading or writing it that it exists."""
+        if self.before.field(ref):
+            return True
+        if any(
+            edge.source.field and within(edge.source.field, ref.field) for edge in self.before.edges_from(ref.asset)
+        ):
+            return True
+        return any(write.ref == ref for usage in self.before.usages(ref.asset) for write in usage.writes)
+
+    def newly_blind(self, path: str) -> bool:
+        """Whether the change left something in this file unreadable."""
+        return any(spot.at.path == path for spot in self.new_blind_spots)
+
+    @cached_property
+    def new_blind_spots(self) -> list[BlindSpot]:
+        known = {(spot.at.path, spot.reason) for spot in self.before.blind_spots}
+        return [spot for spot in self.after.blind_spots if (spot.at.path, spot.reason) not in known]
+
+
+def _only_in(these: Iterable[Summary], those: Iterable[Summary]) -> list[Summary]:
+    others = {(summary.assets_key, summary.usage_key) for summary in those}
+    return [summary for summary in these if (summary.assets_key, summary.usage_key) not in others]
+
+
+def _joined(usages: Iterable[Usage]) -> Usage:
+    total = Usage()
+    for usage in usages:
+        total.extend(usage)
+    return total

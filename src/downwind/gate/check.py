@@ -1,0 +1,79 @@
+"""Checks the working tree against a base."""
+
+from msgspec.structs import replace
+
+from downwind.gate.change import Change
+from downwind.gate.rules import all_rules
+from downwind.gate.sources import Sources
+from downwind.model.errors import DownwindError, did_you_mean
+from downwind.model.findings import LEVELS, Finding, Report
+from downwind.model.place import BlindSpot
+from downwind.workspace import config, git
+from downwind.workspace.tree import CommitTree
+from downwind.workspace.workspace import Workspace
+
+
+def check(workspace: Workspace, base: str | None = None, *, strict: bool = False, warn_only: bool = False) -> Report:
+    if not workspace.in_git:
+        raise DownwindError(
+            f"{workspace.root} is not in a git repository, so there is no base to compare with. "
+            "Run `git init` and commit, or use `downwind scan`, which needs no git."
+        )
+    _refuse_unknown_rules(workspace)
+    found = git.find_base(workspace.root, base)
+    sources = Sources(CommitTree(workspace.root, found.commit), workspace.head)
+
+    def judge() -> Report:
+        after = workspace.graph(sources.head)
+        change = Change(workspace.repo, workspace.graph(sources.base), after, sources, workspace.config)
+        findings = [
+            _levelled(finding, workspace, warn_only) for rule in all_rules().values() for finding in rule.judge(change)
+        ]
+        kept = sorted(
+            filter(None, findings), key=lambda one: (LEVELS.index(one.level), one.at, one.rule, one.field or "")
+        )
+        near = _near(change)
+        blocking = [spot for spot in near if sources.changed(spot.at.path) or spot in change.new_blind_spots]
+        caused = {fault for fault in change.new_faults if fault.counts}
+        return Report(
+            tuple(kept),
+            tuple(dict.fromkeys((*near, *after.blind_spots))),
+            tuple(near),
+            tuple(blocking) if strict and not warn_only else (),
+            sum(summary.faults for summary in after.summaries) - len(caused),
+            found.label,
+        )
+
+    return workspace.with_cache(judge)
+
+
+def _refuse_unknown_rules(workspace: Workspace) -> None:
+    for name in workspace.config.levels:
+        if name not in all_rules():
+            line = config.line_of(workspace.head.text(config.FILE), name)
+            hint = did_you_mean(name, all_rules()) or " `downwind explain` lists them."
+            raise DownwindError(f"{config.FILE}:{line}: there is no rule `{name}`.{hint}")
+
+
+def _levelled(finding: Finding, workspace: Workspace, warn_only: bool) -> Finding | None:
+    level = workspace.config.levels.get(finding.rule, finding.level)
+    if finding.rule == "config-narrowed" and level != "error":
+        level = finding.level
+    if level == "off":
+        return None
+    return replace(finding, level="warning" if warn_only and level == "error" else level)
+
+
+def _near(change: Change) -> list[BlindSpot]:
+    """Blind spots in changed files, new ones, and those in readers of an asset that lost or changed a field."""
+    reshaped = set()
+    for old, new in change.assets:
+        now = {field.name: field for field in new.fields} if new else {}
+        if any(
+            f.name not in now or now[f.name].type != f.type or len(now[f.name].fields) < len(f.fields)
+            for f in old.fields
+        ):
+            reshaped.add(old.id)
+    readers = [unit for asset_id in reshaped for unit in change.after.touching(asset_id) if asset_id not in unit.shapes]
+    near = {*change.blind_spots, *change.new_blind_spots, *(spot for unit in readers for spot in unit.blind_spots)}
+    return sorted(near | {spot for spot in change.after.blind_spots if change.sources.changed(spot.at.path)})

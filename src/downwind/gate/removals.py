@@ -1,0 +1,250 @@
+"""Which fields a change takes away, who still reads each, and which one line is the cause."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from downwind.gate.change import Change
+from downwind.gate.rule import Broken
+from downwind.graph import walks
+from downwind.graph.graph import Graph
+from downwind.graph.results import Fault, Write
+from downwind.model.assets import Field, Ref, walk_fields, within
+from downwind.model.place import BlindSpot, Place
+
+
+@dataclass(slots=True)
+class Removal:
+    ref: Ref
+    #: Where it was at the base. None when nothing there defined it.
+    was_at: Place | None
+    #: Its new name and place, if it seems to be renamed.
+    successor: tuple[str, Place] | None
+    broken: set[Broken] = field(default_factory=set)
+
+
+class Removals:
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.before, self.after = change.before, change.after
+        self._found: dict[Ref, Removal] = {}
+        #: The faults that a removal explains.
+        self.explained: set[Fault] = set()
+        for ref in (*self._vanished, *self._unsent):
+            self._note(ref)
+        for fault in dict.fromkeys(change.new.faults):
+            if fault.kind in ("field", "shadowed"):
+                self._attribute(fault)
+
+    def __iter__(self) -> Iterator[Removal]:
+        return iter(self._found.values())
+
+    @cached_property
+    def _vanished(self) -> dict[Ref, Field]:
+        """Fields that an asset's definition had and has no more, without those inside them."""
+        found: dict[Ref, Field] = {}
+        for old, new in self.change.assets:
+            for path, one in walk_fields(old.fields) if new else ():
+                ref = Ref(old.id, path)
+                if not self.after.field(ref) and ("." not in path or self.after.field(ref.parent)):
+                    found[ref] = one
+        return found
+
+    @cached_property
+    def _unsent(self) -> dict[Ref, tuple[Write, Write | None]]:
+        """Keys that a writer sent and sends no more, each with the key that took its place."""
+        old, new = _by_writer(self.change.old.writes), _by_writer(self.change.new.writes)
+        # Writers that only one side has may be the same ones, moved.
+        moved = {(asset, writer) for asset, writer in old.keys() ^ new.keys()}
+        for side in (old, new):
+            for asset, writer in sorted(moved & side.keys()):
+                side.setdefault((asset, ""), []).extend(side.pop((asset, writer)))
+        found: dict[Ref, tuple[Write, Write | None]] = {}
+        for key in old.keys() & new.keys():
+            found |= self._dropped_keys(old[key], new[key])
+        return dict(sorted(found.items()))
+
+    def _dropped_keys(self, old: list[Write], new: list[Write]) -> dict[Ref, tuple[Write, Write | None]]:
+        then, now = Counter(write.ref for write in old), Counter(write.ref for write in new)
+        built_then, built_now = (Counter(write.ref for write in side if write.built) for side in (old, new))
+        found = {}
+        for write in old:
+            ref, parent = write.ref, write.ref.parent
+            declared = self.after.field(ref)
+            if not ref.field or not built_then[parent] or (declared and declared.origin == "code"):
+                continue
+            # Each statement that is gone takes one write with it, and that is no change to what the others send.
+            if now[ref] >= then[ref] or (now[ref] and then[ref] - now[ref] <= built_then[parent] - built_now[parent]):
+                continue
+            if not built_now[parent]:
+                for unseen in (other for other in new if other.ref == parent):
+                    reason = f"the keys that this writes to `{parent.field}` can no longer be seen"
+                    self.change.blind_spots.append(BlindSpot(unseen.at, reason))
+                continue
+            added = [
+                other
+                for other in new
+                if other.ref.field and other.ref.parent == parent and now[other.ref] > then[other.ref]
+            ]
+            alike = [other for other in added if other.logic == write.logic]
+            stays, replaced = self.change.sources.follow(write.at)
+            if not (now[ref] and any(other.ref == ref and other.at == stays for other in new)) or ref not in found:
+                in_place = [other for other in added if replaced and other.at == stays]
+                found[ref] = write, next(iter(alike or in_place), None)
+        return found
+
+    def _lost(self, ref: Ref) -> bool:
+        """Whether the base had a field that the head is known not to have."""
+        if ref in self._unsent:
+            return True
+        if self.after.field(ref) or not self.change.had(ref):
+            return False
+        asset, old = self.after.asset(ref.asset), self.before.field(ref)
+        if asset is None or (old and old.origin == "code"):
+            return True
+        parent = self.after.field(ref.parent)
+        return not (parent.open if parent else asset.open and ref.field.partition(".")[0] not in asset.lacks)
+
+    def root(self, ref: Ref) -> Ref:
+        """The field whose loss took this one with it."""
+        seen = {ref}
+        while True:
+            if "." in ref.field and self._lost(ref.parent):
+                ref = ref.parent
+                continue
+            for hop in walks.steps_up(self.before, ref):
+                follows = not hop.edge.named or not self.change.sources.changed(hop.edge.at.path)
+                inherits = (
+                    hop.edge.use == "value" and within(ref.field, hop.edge.target.field) and hop.ref.leaf == ref.leaf
+                )
+                if inherits and follows and hop.ref not in seen and self._lost(hop.ref):
+                    seen.add(ref := hop.ref)
+                    break
+            else:
+                return ref
+
+    def _removal(self, ref: Ref) -> Removal | None:
+        """The removal that `ref` is part of. None if its cause is that a whole asset is gone or unreadable."""
+        ref = self.root(ref)
+        then, now = self.before.asset(ref.asset), self.after.asset(ref.asset)
+        if now is None or now.unread or (then and then.defined and not now.defined):
+            return None
+        if ref not in self._found:
+            write, next_write = self._unsent.get(ref, (None, None))
+            old = self.before.field(ref)
+            successor = (next_write.ref.leaf, next_write.at) if next_write else self.successor(ref)
+            self._found[ref] = Removal(ref, write.at if write else old.at if old else None, successor)
+        return self._found[ref]
+
+    def _note(self, ref: Ref) -> None:
+        """No fault marks a read of an open asset or object, so look for those that name what is gone."""
+        if not self._lost(ref) or (ref not in self._unsent and self._may_still_arrive(self.root(ref))):
+            return
+        removal = self._removal(ref)
+        for place in walks.carried(self.after, ref) if removal else ():
+            for edge in self.after.edges_from(place.asset):
+                reads = edge.named and edge.source.field and within(edge.source.field, place.field)
+                if removal and reads and not (edge.effect == "null" and self._finished(removal, edge.beside)):
+                    removal.broken.add(Broken(edge.at, edge.target.asset, edge.effect))
+
+    def _may_still_arrive(self, ref: Ref) -> bool:
+        """Whether a field that is no longer spelt out may be there all the same."""
+        asset, parent = self.after.asset(ref.asset), self.after.field(ref.parent)
+        if (
+            ref in self._unsent
+            or asset is None
+            or not (parent.open if parent else asset.open)
+            or ref.field in asset.lacks
+        ):
+            return False
+        if self.change.newly_blind(asset.at.path):
+            return True
+        if any(hop.edge.copies and self._known_upstream(hop.ref, {ref}) for hop in walks.steps_up(self.after, ref)):
+            return True
+        if parent and not parent.fields:
+            self.change.blind_spots.append(
+                BlindSpot(parent.at, f"the keys of `{ref.parent.field}` can no longer be seen")
+            )
+        return bool(parent and not parent.fields)
+
+    def _known_upstream(self, ref: Ref, seen: set[Ref]) -> bool:
+        if self.change.had(ref):
+            return not self._lost(ref)
+        hops = [hop for hop in walks.steps_up(self.after, ref) if hop.edge.copies and hop.ref not in seen]
+        return any(self._known_upstream(hop.ref, seen | {ref}) for hop in hops)
+
+    def _attribute(self, fault: Fault) -> None:
+        for ref in fault.refs:
+            if not self._lost(ref) or (fault.once and fault not in self.change.new_faults):
+                continue
+            if fault.kind == "shadowed" and (self._may_still_arrive(self.root(ref)) or not self._named_it(fault, ref)):
+                continue
+            self.explained.add(fault)
+            removal = self._removal(ref)
+            if removal and not (fault.effect == "null" and self._finished(removal, fault.beside)):
+                removal.broken.add(Broken.by(fault))
+            return
+
+    def _named_it(self, fault: Fault, ref: Ref) -> bool:
+        """Whether the same reader took this name for `ref` at the base, and not already for something else."""
+        edges = [edge for edge in self.before.edges_from(ref.asset) if edge.named and edge.target.asset == fault.reader]
+        if not any(within(edge.source.field, ref.field) for edge in edges):
+            return False
+        return fault in self.change.new_faults or not self.change.sources.is_new(fault.at)
+
+    def _finished(self, removal: Removal, beside: tuple[Ref, ...]) -> bool:
+        """A read inside COALESCE beside its successor is a finished rename."""
+        if removal.successor:
+            return any(other.leaf == removal.successor[0] for other in beside)
+        # With no new name in this change, the successor shipped earlier, and so is a sibling that is still there.
+        sibling = removal.ref.parent
+        return any(other.leaf != removal.ref.leaf and self._exists(sibling.child(other.leaf)) for other in beside)
+
+    def _exists(self, ref: Ref) -> bool:
+        return bool(self.after.field(ref)) or any(
+            w.ref == ref for usage in self.after.usages(ref.asset) for w in usage.writes
+        )
+
+    def successor(self, ref: Ref) -> tuple[str, Place] | None:
+        """The field that a vanished one seems to be renamed to."""
+        old = self.before.field(ref)
+        then, now = _children(self.before, ref.parent), _children(self.after, ref.parent)
+        added = [one for one in now if all(one.name != other.name for other in then)]
+        found = [one for one in added if ref.leaf in one.was]
+        if not found and old and ref not in self.change.statements:
+            found = [one for one in added if old.logic and one.logic == old.logic]
+            place, replaced = self.change.sources.follow(old.at)
+            position = then.index(old) if old in then else -1
+            same_spot = [one for one in added if replaced and one.at == place and one.type.family == old.type.family]
+            found = found or [one for one in same_spot if len(same_spot) == 1 or now.index(one) == position]
+        return (found[0].name, found[0].at) if found else None
+
+    def renamed(self, ref: Ref) -> Ref:
+        """What a field of the base is called in the head."""
+        if ref in self._unsent:
+            write = self._unsent[ref][1]
+            return write.ref if write else ref
+        if not ref.field or self.after.field(ref):
+            return ref
+        if "." in ref.field and (parent := self.renamed(ref.parent)) != ref.parent:
+            return parent.child(ref.leaf)
+        successor = self.successor(ref)
+        return ref.parent.child(successor[0]) if successor else ref
+
+
+@lru_cache(maxsize=1)
+def removals(change: Change) -> Removals:
+    return Removals(change)
+
+
+def _children(graph: Graph, ref: Ref) -> tuple[Field, ...]:
+    parent = graph.field(ref) if ref.field else graph.asset(ref.asset)
+    return parent.fields if parent else ()
+
+
+def _by_writer(writes: list[Write]) -> dict[tuple[str, str], list[Write]]:
+    found: dict[tuple[str, str], list[Write]] = {}
+    for write in writes:
+        found.setdefault((write.ref.asset, write.writer), []).append(write)
+    return found

@@ -1,0 +1,99 @@
+"""Tables, views and models that are read but not there."""
+
+from collections.abc import Iterator
+
+from downwind.gate.change import Change
+from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.graph.results import Binding
+from downwind.model.assets import Asset, Ref, asset_name
+from downwind.model.errors import did_you_mean
+from downwind.model.findings import Finding
+
+
+@rule
+def asset_removed(change: Change) -> Iterator[Finding]:
+    """A table, view or dbt model is removed, renamed, moved or disabled while something still reads or writes it.
+
+    A dbt model that gets a new alias or schema is moved for the SQL that names it in the warehouse, but not for `ref`.
+
+    ## The way out
+
+    Change the readers in the same pull request, or leave a view under the old name until they have moved.
+    """
+    for asset_id, broken in _stranded(change).items():
+        old = change.before.asset(asset_id)
+        assert old is not None
+        statement, now = change.statements.get(Ref(asset_id)), change.after.asset(asset_id)
+        at = statement.at if statement else now.at if now and now.defined else change.sources.follow(old.at)[0]
+        happened = "was removed"
+        if statement and statement.now:
+            happened = f"was renamed to `{asset_name(statement.now)}`"
+        elif now and now.defined:
+            happened = "has a new name in the warehouse"
+        advice = "Change its readers in this pull request, or keep a view under the old name until they have moved."
+        yield Finding(
+            "asset-removed", "error", f"{label(Ref(asset_id))} {happened} but is still used", advice, asset_id, at, None,
+            readers(change, broken), affected(change, [], broken),
+            "" if statement else change.sources.then(old.at), change.sources.now(at) if statement else "",
+        )  # fmt: skip
+
+
+def _stranded(change: Change) -> dict[str, set[Broken]]:
+    """For each asset, the uses of a name that meant it at the base and no longer does."""
+    faults = {(fault.at, fault.reader) for fault in change.faults("asset")}
+    then, now = list(change.old.bindings), list(change.new.bindings)
+    for old, new in change.assets:
+        if new is None or not new.defined:  # a reader of an open table may look just as it did
+            then += [use for usage in change.before.usages(old.id) for use in usage.bindings if use.asset == old.id]
+            now += [use for usage in change.after.usages(old.id) for use in usage.bindings if use.asset == old.id]
+    meant = {
+        (use.written, key): use.asset for use in then for key in (use.reader, use.at.path, use.reader.partition(":")[0])
+    }
+    found: dict[str, set[Broken]] = {}
+    for use in now:
+        keys = (use.reader, use.at.path, use.reader.partition(":")[0])
+        old_id = next((meant[use.written, key] for key in keys if (use.written, key) in meant), use.asset)
+        was = change.before.asset(old_id)
+        if was and ((use.at, use.reader) in faults or _dangles(change, was, use)):
+            found.setdefault(old_id, set()).add(Broken(use.at, use.reader))
+    # A view that CASCADE took along has no binding left.
+    for fault in change.faults("asset"):
+        if fault.once and change.before.asset(fault.refs[0].asset):
+            found.setdefault(fault.refs[0].asset, set()).add(Broken.by(fault))
+    return found
+
+
+def _dangles(change: Change, was: Asset, use: Binding) -> bool:
+    if not was.defined or change.newly_blind(was.at.path) or use.asset.endswith("?"):
+        return False
+    target, still = change.after.asset(use.asset), change.after.asset(was.id)
+    if target is None or not target.defined:
+        return not (still and still.defined and change.sources.is_new(use.at))
+    # The name now falls through to an asset that was there all along, which is not what it meant.
+    other = change.before.asset(use.asset)
+    return use.asset != was.id and not (still and still.defined) and bool(other and other.defined)
+
+
+@rule
+def asset_unknown(change: Change) -> Iterator[Finding]:
+    """A new line uses a dbt model or source that does not exist, or a table that a migration has dropped.
+
+    Any other table that the repository does not define is taken to exist, with fields that we cannot see.
+
+    ## The way out
+
+    Correct the name, or enable the model.
+    """
+    explained = {one for broken in _stranded(change).values() for one in broken}
+    groups: dict[str, list[Broken]] = {}
+    for fault in change.faults("asset"):
+        if Broken.by(fault) not in explained:
+            groups.setdefault(fault.refs[0].asset, []).append(Broken.by(fault))
+    for asset_id, broken in groups.items():
+        at, name = min(broken).at, asset_name(asset_id)
+        others = (asset_name(other) for other in change.after.asset_ids if other != asset_id)
+        advice = did_you_mean(name, others).strip() or "Correct the name, or define what it names."
+        yield Finding(
+            "asset-unknown", "error", f"`{name}` does not exist", advice, asset_id, at, None,
+            readers(change, broken), affected(change, [], broken), code=change.sources.now(at),
+        )  # fmt: skip

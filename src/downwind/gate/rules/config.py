@@ -1,0 +1,58 @@
+"""Changes to what is checked."""
+
+from collections.abc import Iterator
+
+from downwind.gate.change import Change
+from downwind.gate.rule import rule
+from downwind.model.errors import DownwindError
+from downwind.model.findings import Finding
+from downwind.model.place import Place
+from downwind.model.text import plural
+from downwind.workspace import config
+from downwind.workspace.globs import matches
+
+_STRICTNESS = {"off": 0, "note": 1, "warning": 2, None: 2.5, "error": 3}
+
+
+@rule
+def config_narrowed(change: Change) -> Iterator[Finding]:
+    """`downwind.toml` now reads fewer files, or lowers a rule's level.
+
+    The head's config serves both sides of a check, so a change could hide its own break by excluding the reader. This
+    warning shows that to the reviewer, and cannot be switched off.
+
+    ## The way out
+
+    Narrow the config in a pull request of its own.
+    """
+    if not change.sources.changed(config.FILE):
+        return
+    try:
+        old = config.parse_config("\n".join(change.sources.base.lines(config.FILE)))
+    except DownwindError:
+        old = config.Config()
+    new, text = change.config, "\n".join(change.sources.head.lines(config.FILE))
+    narrowed = []
+    for glob in new.exclude:
+        hidden = [
+            path for path in change.sources.head.paths if matches(path, (glob,)) and not matches(path, old.exclude)
+        ]
+        if hidden:
+            narrowed.append((glob, f"`{glob}` is now excluded, which hides {plural(len(hidden), 'file')}"))
+    narrowed += [(glob, f"`{glob}` is no longer included") for glob in old.include if glob not in new.include]
+    for name in sorted(old.levels.keys() | new.levels.keys()):
+        if _STRICTNESS[new.levels.get(name)] < _STRICTNESS[old.levels.get(name)]:
+            narrowed.append((name, f"`{name}` is lowered to {new.levels.get(name, 'its default')}"))
+    for word, message in narrowed:
+        at = Place(change.repo, config.FILE, config.line_of(text, word))
+        advice = "Make sure that this hides no reader. A pull request of its own makes that easy to see."
+        yield Finding(
+            "config-narrowed",
+            "warning",
+            message,
+            advice,
+            f"{change.repo}:{config.FILE}",
+            at,
+            word,
+            code=change.sources.now(at),
+        )

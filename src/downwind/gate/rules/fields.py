@@ -1,0 +1,131 @@
+"""Fields that are read but not there."""
+
+from collections.abc import Iterator
+
+from downwind.gate.change import Change
+from downwind.gate.removals import Removal, removals
+from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.graph import walks
+from downwind.graph.results import Fault
+from downwind.model.assets import Ref, asset_name, within
+from downwind.model.errors import did_you_mean
+from downwind.model.findings import Finding, Level
+from downwind.model.place import BlindSpot, Place
+
+
+@rule
+def field_removed(change: Change) -> Iterator[Finding]:
+    """A column or key is removed or renamed while something still reads it.
+
+    A reader is the first statement that names the field. `select *` only carries it, so the finding is about the line
+    that took the field away, however many stars lie between. A read that would quietly yield NULL, such as
+    `payload->>'user_id'`, is broken just like one that fails.
+
+    It is a warning when no line names the field, but a consumer of the whole asset, such as a dashboard, may use it.
+
+    ## The way out
+
+    - Change the readers in the same pull request.
+    - Or ship both names, move the readers, and remove the old name after that:
+      `select account_id, account_id as user_id from ...`
+    - For a key in JSON, a reader that takes either name is safe:
+      `coalesce(payload->>'account_id', payload->>'user_id')`
+    """
+    for removal in removals(change):
+        ref = removal.ref
+        _note_lookalikes(change, ref)
+        downstream = affected(change, [ref], removal.broken)
+        if not removal.broken and not _consumed_whole(change, ref):
+            continue
+        at, was, code = _cause(change, removal)
+        new_name = removal.successor[0] if removal.successor else None
+        happened = f"was renamed to `{new_name}`" if new_name else "was removed"
+        if removal.broken:
+            message = f"{label(ref)} {happened} but is still read"
+            keep = f"Keep `{ref.leaf}` beside `{new_name}`" if new_name else f"Keep `{ref.leaf}`"
+            advice = f"{keep} until its readers have moved, or change them in this pull request."
+        else:
+            message = f"{label(ref)} {happened}, and a consumer of the whole asset may use it"
+            advice = "No line names it. Ask the owners whether they use it before you merge."
+        level: Level = "error" if removal.broken else "warning"
+        yield Finding(
+            "field-removed", level, message, advice, ref.asset, at, ref.field,
+            readers(change, removal.broken), downstream, was, code,
+        )  # fmt: skip
+
+
+def _cause(change: Change, removal: Removal) -> tuple[Place, str, str]:
+    """The changed line, with its text before and after."""
+    sources = change.sources
+    if statement := change.statements.get(removal.ref):
+        return statement.at, "", sources.now(statement.at)
+    if removal.was_at is None:
+        asset = change.after.asset(removal.ref.asset)
+        assert asset is not None
+        at = asset.fields[0].at if asset.fields else asset.at
+        return at, "", sources.now(at)
+    at, replaced = sources.follow(removal.was_at)
+    if removal.successor:
+        at, replaced = removal.successor[1], True
+    return at, sources.then(removal.was_at), sources.now(at) if replaced else ""
+
+
+def _consumed_whole(change: Change, ref: Ref) -> bool:
+    for place in walks.carried(change.before, ref):
+        for edge in () if change.after.field(place) else change.after.edges_from(place.asset):
+            consumer = change.after.asset(edge.target.asset)
+            if not edge.source.field and edge.origin == "declared" and consumer:
+                return True
+    return False
+
+
+def _note_lookalikes(change: Change, ref: Ref) -> None:
+    """A table of the same name that nothing defines may be a copy, made outside the code."""
+    table = asset_name(ref.asset).rpartition(".")[2]
+    for other in change.after.asset_ids:
+        if other != ref.asset and asset_name(other).rpartition(".")[2] == table:
+            asset = change.after.asset(other)
+            for edge in change.after.edges_from(other) if asset and not asset.defined else ():
+                if edge.named and within(edge.source.field, ref.field):
+                    name, original = asset_name(other).rstrip("?"), label(Ref(ref.asset))
+                    reason = f"this reads `{ref.field}` of `{name}`, which may be a copy of {original}"
+                    change.blind_spots.append(BlindSpot(edge.at, reason))
+                    break
+
+
+@rule
+def field_unknown(change: Change) -> Iterator[Finding]:
+    """A new or changed line names a column or key that its source does not have.
+
+    It is only raised where every field of the source is known. A name that an open asset, such as a table with no
+    DDL in the repository, may have is never an error. Nor is a read that was already broken at the base.
+
+    ## The way out
+
+    Correct the name, or add the field to its source. Inside one statement, check that each CTE on the way selects it.
+    """
+    groups: dict[Ref, list[Fault]] = {}
+    for fault in change.faults("field"):
+        if fault not in removals(change).explained and not (fault.effect == "null" and fault.beside):
+            groups.setdefault(fault.refs[0] if len(fault.refs) == 1 else Ref(fault.reader, fault.name), []).append(
+                fault
+            )
+    for ref, faults in groups.items():
+        first = min(faults, key=lambda fault: fault.at)
+        parents = [other.parent for other in first.refs if not change.after.field(other)]
+        holders = (change.after.field(one) if one.field else change.after.asset(one.asset) for one in parents)
+        known = [field.name for holder in holders if holder for field in holder.fields]
+        where = (
+            f"{label(parents[0])} has no field `{first.name}`"
+            if len(parents) == 1
+            else f"nothing in reach has a field `{first.name}`"
+        )
+        advice = (
+            did_you_mean(first.name, known).strip()
+            or "Correct the name, or select the field where it should come from."
+        )
+        broken = [Broken.by(fault) for fault in faults]
+        yield Finding(
+            "field-unknown", "error", where, advice, ref.asset, first.at, ref.field,
+            readers(change, broken), affected(change, [], broken), code=change.sources.now(first.at),
+        )  # fmt: skip

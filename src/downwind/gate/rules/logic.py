@@ -1,0 +1,168 @@
+"""Values that keep their name and type, and change their meaning."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from downwind.gate.change import Change
+from downwind.gate.removals import removals
+from downwind.gate.rule import affected, label, rule
+from downwind.graph import walks
+from downwind.graph.graph import Graph
+from downwind.graph.results import Write
+from downwind.graph.values import LOST, UNORDERED
+from downwind.model.assets import Asset, Logic, Ref
+from downwind.model.findings import Finding
+from downwind.model.place import Place
+
+# More changed fields than this in one asset have one cause, such as a new source or a new branch of a UNION.
+_MOST_FIELDS = 3
+_ADVICE = "If the meaning is new, give it a new name. If not, tell the owners downstream that their numbers may move."
+
+
+@rule
+def logic_changed(change: Change) -> Iterator[Finding]:
+    """A field keeps its name, but other inputs, arithmetic or filters now feed it.
+
+    `created_at` becomes `settled_at`, or `amount` becomes `amount / 100`. Every reader still runs, and every number
+    moves. It is a warning; set `levels = { logic-changed = "error" }` to make it block.
+
+    Inputs are compared after following renames and plain copies, so a shim is not a change of logic. Nor are layout,
+    comments, aliases, the order of conditions, or a cast other than to a date.
+
+    ## The way out
+
+    If the meaning is new, add it under a new name and leave the old field as it was.
+    """
+    fields: dict[str, dict[Ref, tuple[Place, Place]]] = {}
+    for ref, old, new in change.kept_fields():
+        if old.logic and new.logic and not (old.fields and new.fields) and not _same(change, old.logic, new.logic):
+            fields.setdefault(ref.asset, {})[ref] = old.at, new.at
+    for old_write, new_write in _rewritten(change):
+        fields.setdefault(new_write.ref.asset, {}).setdefault(new_write.ref, (old_write.at, new_write.at))
+    filtered = {old.id for old, new in change.assets if new and _rows_differ(change, old, new)}
+    for asset_id in sorted(fields.keys() | filtered):
+        asset, then = change.after.asset(asset_id), change.before.asset(asset_id)
+        if asset is None or then is None or asset.unread or then.unread or asset.kind == "query":
+            continue
+        own = fields.get(asset_id, {})
+        if len(own) > _MOST_FIELDS:
+            names = ", ".join(f"`{ref.field}`" for ref in list(own)[:_MOST_FIELDS])
+            message = f"{len(own)} fields of {label(Ref(asset_id))} are computed differently: {names} and more"
+            yield _finding(change, Ref(asset_id), message, None, _edited_line(change, asset), own)
+            continue
+        for ref, (was_at, at) in own.items():
+            yield _finding(change, ref, f"{label(ref)} keeps its name but is computed differently", was_at, at, [ref])
+        if asset_id in filtered:
+            message = f"{label(Ref(asset_id))} has other rows: a filter, join or grouping changed"
+            yield _finding(change, Ref(asset_id), message, None, _edited_line(change, asset), [Ref(asset_id)])
+
+
+def _finding(change: Change, ref: Ref, message: str, was_at: Place | None, at: Place, starts: Iterable[Ref]) -> Finding:
+    sources = change.sources
+    if was_at and not sources.is_new(at):  # the edit is in an earlier step of the statement
+        lines = [edge.at for edge in change.after.edges_to(ref.asset) if edge.target == ref and sources.is_new(edge.at)]
+        was_at, at = (None, min(lines)) if lines else (was_at, at)
+    was = sources.then(was_at) if was_at else sources.replaced_by(at)
+    downstream = affected(change, starts)
+    return Finding(
+        "logic-changed",
+        "warning",
+        message,
+        _ADVICE,
+        ref.asset,
+        at,
+        ref.field or None,
+        (),
+        downstream,
+        was,
+        sources.now(at),
+    )
+
+
+def _edited_line(change: Change, asset: Asset) -> Place:
+    edges = sorted(change.after.edges_to(asset.id), key=lambda edge: (bool(edge.target.field), edge.at))
+    return next((edge.at for edge in edges if change.sources.is_new(edge.at)), None) or change.sources.first_edit(
+        asset.at
+    )
+
+
+def _rewritten(change: Change) -> Iterator[tuple[Write, Write]]:
+    """Writes of one script to one field that are computed from other fields than they were."""
+    then: dict[tuple[str, Ref], list[Write]] = {}
+    now: dict[tuple[str, Ref], list[Write]] = {}
+    for writes, index in ((change.old.writes, then), (change.new.writes, now)):
+        for write in writes:
+            if write.logic and write.logic.inputs and not write.built:
+                index.setdefault((write.writer, write.ref), []).append(write)
+    for key in sorted(then.keys() & now.keys()):
+        gone = [old for old in then[key] if not any(_same(change, old.logic, new.logic) for new in now[key])]
+        come = [new for new in now[key] if not any(_same(change, old.logic, new.logic) for old in then[key])]
+        if gone and come:
+            yield gone[0], come[0]
+
+
+def _rows_differ(change: Change, old: Asset, new: Asset) -> bool:
+    if (old.filters, old.joins) == (new.filters, new.joins) or LOST in (*new.filters, *new.joins, *old.filters):
+        return False
+    # A condition may have moved into a model that this one now reads, or out of one that it read.
+    then, now = _read_by(change.before, old), _read_by(change.after, new)
+    left = [asset for asset_id, asset in then.items() if asset_id not in now]
+    joined = [asset for asset_id, asset in now.items() if asset_id not in then]
+
+    def unmatched(kind: str) -> tuple[bool, bool]:
+        olds: Sequence[Logic] = getattr(old, kind)
+        news: Sequence[Logic] = getattr(new, kind)
+        all_old = [*olds, *(logic for asset in left for logic in getattr(asset, kind))]
+        all_new = [*news, *(logic for asset in joined for logic in getattr(asset, kind))]
+        gone = any(not any(_same(change, one, other) for other in all_new) for one in olds if one not in news)
+        return gone, any(not any(_same(change, other, one) for other in all_old) for one in news if one not in olds)
+
+    # A left join that only comes or goes brings columns, and keeps the rows.
+    return any(unmatched("filters")) or all(unmatched("joins"))
+
+
+def _read_by(graph: Graph, asset: Asset) -> dict[str, Asset]:
+    sources = {edge.source.asset for edge in graph.edges_to(asset.id)}
+    return {source: found for source in sources if (found := graph.asset(source))}
+
+
+def _same(change: Change, old: Logic | None, new: Logic | None, depth: int = 0) -> bool:
+    if old == new or old is None or new is None or LOST in (old, new):
+        return True
+    if depth > 40:
+        return False
+    if old.form == new.form and len(old.inputs) == len(new.inputs):
+        if all(_same_input(change, a, b, depth) for a, b in zip(old.inputs, new.inputs, strict=True)):
+            return True
+        unordered = old.form.startswith(UNORDERED)
+        return unordered and all(any(_same_input(change, a, b, depth) for b in new.inputs) for a in old.inputs)
+    # The computation may have moved to the model before this one, or from it.
+    if not new.form and (behind := _behind(change.after, new.inputs[0])):
+        return _same(change, old, behind, depth + 1)
+    return (
+        not old.form
+        and (behind := _behind(change.before, old.inputs[0])) is not None
+        and _same(change, behind, new, depth + 1)
+    )
+
+
+def _same_input(change: Change, old: Ref, new: Ref, depth: int) -> bool:
+    if old == new or removals(change).renamed(old) == new:
+        return True
+    if old.asset != new.asset and old.field == new.field:
+        was = change.after.asset(old.asset)
+        if (was is None or not was.defined) and not change.before.asset(new.asset):  # its asset was renamed
+            return True
+    then, now = _behind(change.before, old), _behind(change.after, new)
+    if now and not now.form and _same(change, Logic("", (old,)), now, depth + 1):
+        return True
+    if then and not then.form and (now is None or now.form):
+        return _same(change, then, Logic("", (new,)), depth + 1)
+    return bool(then and now and LOST not in (then, now) and then.form and _same(change, then, now, depth + 1))
+
+
+def _behind(graph: Graph, ref: Ref) -> Logic | None:
+    """How a field is computed, also where a star or a copied object brings it unseen."""
+    if field := graph.field(ref):
+        return field.logic
+    copies = [hop.ref for hop in walks.steps_up(graph, ref) if hop.edge.copies]
+    return Logic("", (copies[0],)) if len(copies) == 1 else None

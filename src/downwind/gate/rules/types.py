@@ -1,0 +1,82 @@
+"""Types that a reader cannot take."""
+
+from collections.abc import Iterator
+
+from downwind.gate.change import Change
+from downwind.gate.removals import removals
+from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.graph import walks
+from downwind.graph.results import Fault
+from downwind.model.assets import Field, Ref
+from downwind.model.findings import Finding, Level
+
+
+@rule
+def type_changed(change: Change) -> Iterator[Finding]:
+    """A field's type changed to one that a reader cannot take.
+
+    Each reader is judged by what it does with the field: arithmetic on text, a comparison of a UUID with a number, or
+    a `bigint` put into an `integer` column. Widening, such as `varchar(32)` to `varchar(64)`, passes unless the
+    wider value is written to a column that is too narrow for it.
+
+    It is a warning when the type narrows or changes its kind, and its readers only pass the value on or cast it.
+
+    ## The way out
+
+    Add a field of the new type beside the old one and move the readers, or cast in the readers in the same pull request.
+    """
+    changed = dict(_retyped(change))
+    refusals: dict[Ref, list[Fault]] = {}
+    for fault in dict.fromkeys(change.new.faults):
+        for ref in fault.refs if fault.kind == "type" else ():
+            if ref in changed and _is_caused(change, fault, *changed[ref]):
+                refusals.setdefault(_root(change, ref, changed), []).append(fault)
+                break
+    for ref, (old, new) in changed.items():
+        faults = refusals.get(ref, [])
+        if not faults and (new.type.holds(old.type) or _root(change, ref, changed) != ref):
+            continue
+        broken = [Broken.by(fault) for fault in faults]
+        downstream = affected(change, [ref], broken)
+        if not faults and not downstream:
+            continue
+        message = f"{label(ref)} changed from {old.type} to {new.type}"
+        level: Level = "warning"
+        advice = "Its readers pass it on or cast it. Check that what lies beyond them can take the new type."
+        if faults:
+            level, message = "error", f"{message}, and a reader {faults[0].detail}"
+            advice = "Add a field of the new type beside the old one, or cast in the readers in this pull request."
+        at = new.altered_at or new.at
+        was = change.sources.then(old.at) if at.path == old.at.path else ""
+        yield Finding(
+            "type-changed", level, message, advice, ref.asset, at, ref.field,
+            readers(change, broken), downstream, was, change.sources.now(at),
+        )  # fmt: skip
+
+
+def _retyped(change: Change) -> Iterator[tuple[Ref, tuple[Field, Field]]]:
+    pairs = list(change.kept_fields())
+    for removal in removals(change):
+        ref = removals(change).renamed(removal.ref)
+        if (old := change.before.field(removal.ref)) and (new := change.after.field(ref)):
+            pairs.append((ref, old, new))
+    for ref, old, new in pairs:
+        if old.type.known and new.type.known and not old.type.same(new.type):
+            yield ref, (old, new)
+
+
+def _is_caused(change: Change, fault: Fault, old: Field, new: Field) -> bool:
+    """Within one family of types only a write can fail, and one that could fail before is not the change's doing."""
+    known = any((one.kind, one.reader, one.refs) == ("type", fault.reader, fault.refs) for one in change.old.faults)
+    return not known and (old.type.family != new.type.family or fault.detail.startswith("puts"))
+
+
+def _root(change: Change, ref: Ref, changed: dict[Ref, tuple[Field, Field]]) -> Ref:
+    seen = {ref}
+    while changed[ref][1].logic:
+        inputs = (hop.ref for hop in walks.steps_up(change.after, ref) if hop.edge.use == "value")
+        source = next((one for one in inputs if one in changed and one not in seen), None)
+        if source is None:
+            break
+        seen.add(ref := source)
+    return ref

@@ -1,0 +1,69 @@
+"""The text of both sides, for showing lines and for following them through an edit."""
+
+from difflib import SequenceMatcher
+from functools import cache
+
+from downwind.model.place import Place
+from downwind.workspace.tree import Tree, Unavailable
+
+_LONGEST_LINE = 200
+
+
+class Sources:
+    def __init__(self, base: Tree, head: Tree) -> None:
+        self.base = base
+        self.head = head
+        self._lines = cache(lambda tree, path: tree.lines(path))
+        self._edits = cache(self._compare)
+
+    def changed(self, path: str) -> bool:
+        """Whether a file's text differs, line endings and encoding aside."""
+        if (path in self.base) != (path in self.head):
+            return True
+        try:
+            if path not in self.head or self.base.digest(path) == self.head.digest(path):
+                return False
+            return self.base.text(path) != self.head.text(path)
+        except Unavailable:
+            return False
+
+    def now(self, at: Place) -> str:
+        return self._line(self.head, at)
+
+    def then(self, at: Place) -> str:
+        return self._line(self.base, at)
+
+    def _line(self, tree: Tree, at: Place) -> str:
+        lines: list[str] = self._lines(tree, at.path)
+        text = lines[at.line - 1].strip() if 0 < at.line <= len(lines) else ""
+        return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "..."
+
+    def _compare(self, path: str) -> list[tuple[str, int, int, int, int]]:
+        old, new = ([line.strip() for line in self._lines(tree, path)] for tree in (self.base, self.head))
+        return list(SequenceMatcher(None, old, new, autojunk=len(old) > 2000).get_opcodes())
+
+    def follow(self, at: Place) -> tuple[Place, bool]:
+        """Where a line of the base is in the head, and whether any line stands in its place."""
+        for tag, old_start, old_end, new_start, new_end in self._edits(at.path) if at.path in self.head else ():
+            if old_start < at.line <= old_end:
+                line = min(new_start + at.line - old_start, max(new_end, new_start + 1))
+                return at.on(min(line, len(self._lines(self.head, at.path)))), tag != "delete"
+        return at, False
+
+    def is_new(self, at: Place) -> bool:
+        """Whether a line of the head is one that the change wrote."""
+        edits = self._edits(at.path) if self.changed(at.path) else ()
+        return any(tag != "equal" and start < at.line <= end for tag, _, _, start, end in edits)
+
+    def replaced_by(self, at: Place) -> str:
+        """The line of the base that a new line of the head took the place of."""
+        for tag, old_start, old_end, new_start, new_end in self._edits(at.path) if self.changed(at.path) else ():
+            if tag == "replace" and new_start < at.line <= new_end:
+                return self.then(at.on(min(old_start + at.line - new_start, old_end)))
+        return ""
+
+    def first_edit(self, at: Place) -> Place:
+        """The first changed line from `at` on, or `at` itself."""
+        edits = self._edits(at.path) if self.changed(at.path) else ()
+        line = next((start + 1 for tag, _, _, start, end in edits if tag != "equal" and end >= at.line - 1), at.line)
+        return at.on(min(max(line, at.line), len(self._lines(self.head, at.path)) or 1))

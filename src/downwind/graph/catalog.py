@@ -1,0 +1,114 @@
+"""Decides which asset a table's name means."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from downwind.graph.results import Parts
+from downwind.model.query import HOLE
+
+#: Begins a schema that is only known at run time. What follows it, if anything, is how the real one ends.
+ANY_SCHEMA = "?"
+_HOLE = re.compile(HOLE + r"(?:_(\w*?)_wd)?", re.IGNORECASE)
+
+# Among claims to one id, the lowest rank is the truth.
+RERUN, MIGRATED, SCRIPTED, WRITTEN, DOCUMENTED = range(5)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A unit may define the asset `id`, which goes by `name`. Linking the unit tells whether it does."""
+
+    id: str
+    name: Parts
+    unit: int
+    path: str
+    rank: int = SCRIPTED
+    #: A bare name in another system may mean it.
+    in_default_schema: bool = True
+
+    @property
+    def weak(self) -> bool:
+        return self.rank >= WRITTEN
+
+
+@dataclass(frozen=True, slots=True)
+class Asker:
+    system: str
+    path: str
+    #: Where its bare names are looked for.
+    schemas: Parts = ()
+    #: It names tables that dbt does not make, so a model whose schema we do not know is not what it means.
+    is_source: bool = False
+
+
+def plain(parts: Parts) -> Parts:
+    """A name with each placeholder shown as `{name}`."""
+    return tuple(_HOLE.sub(lambda hole: f"{{{hole[1] or ''}}}", part) if HOLE in part else part for part in parts)
+
+
+def qualify(parts: Parts, schemas: Parts) -> Parts:
+    return (schemas[0], *parts) if len(parts) == 1 and schemas else parts
+
+
+def same_name(one: Parts, other: Parts) -> bool:
+    """Whether one name is the other, perhaps with its database in front."""
+    shared = min(len(one), len(other))
+    return one == other or (shared > 1 and one[-shared:] == other[-shared:])
+
+
+class Catalog:
+    def __init__(self, claims: Iterable[Claim] = ()) -> None:
+        self._by_name: dict[str, list[Claim]] = {}
+        for claim in claims:
+            self.add(claim)
+
+    def add(self, claim: Claim) -> None:
+        self._by_name.setdefault(claim.name[-1].lower(), []).append(claim)
+
+    def candidates(self, parts: Parts, asker: Asker) -> list[list[Claim]]:
+        """Groups of claims that the name could mean equally well, the likeliest group first."""
+        groups: dict[tuple[int, ...], list[Claim]] = {}
+        for claim in self._by_name.get(parts[-1].lower(), ()):
+            distance = _distance(parts, claim, asker)
+            if distance is not None:
+                foreign = not claim.id.startswith(asker.system + ":")
+                order = (claim.weak, foreign, distance) if len(parts) == 1 else (distance, claim.weak, foreign)
+                groups.setdefault((*order, claim.name[-1] != parts[-1]), []).append(claim)
+        return [
+            sorted(group, key=lambda claim: (claim.rank, -_nearness(claim.path, asker.path), claim.path))
+            for _, group in sorted(groups.items())
+        ]
+
+
+def _nearness(one: str, other: str) -> int:
+    """How many leading parts two paths share."""
+    pairs = zip(one.split("/"), other.split("/"), strict=False)
+    return next((index for index, (a, b) in enumerate(pairs) if a != b), len(one))
+
+
+def _distance(parts: Parts, claim: Claim, asker: Asker) -> int | None:
+    """0 for the very name, more for a looser match, and None for another asset."""
+    name = claim.name
+    if len(parts) == 1:
+        if len(name) > 1 and name[-2] in asker.schemas:
+            return asker.schemas.index(name[-2])
+        if len(name) == 1 and not asker.schemas:
+            return 0
+        return 50 if claim.in_default_schema else None if asker.schemas else 51
+    if len(name) == 1:
+        return 2
+    if same_name(parts, name):
+        return 0
+    schema, claimed = parts[-2], name[-2]
+    if claimed.startswith(ANY_SCHEMA):
+        ending = claimed[1:]
+        if ending:
+            return 1 if schema == ending or schema.endswith("_" + ending) else None
+        return None if asker.is_source else 3
+    if schema == claimed:
+        return 1 if "{" in parts[0] + name[0] else None
+    # A service's default schema is often replicated, or attached, under the service's name.
+    if claim.in_default_schema and claim.id.startswith(schema + ":"):
+        return 2
+    return 3 if ("{" in schema) != ("{" in claimed) else None

@@ -1,0 +1,227 @@
+"""Links units on demand, each after those that it reads, and reuses every result whose inputs are unchanged."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from msgspec import Struct
+
+from downwind.graph.catalog import Asker, Catalog, Claim, plain, qualify
+from downwind.graph.results import MISSING, Linked, Parts
+from downwind.model.assets import Asset, Field, asset_name
+from downwind.model.memo import Asked, Memo, Question, digest, encode
+from downwind.model.place import BlindSpot, Place
+
+# How far one unit's demands may nest before the stack is unwound, so that no chain of views can overflow it.
+_DEEPEST = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """What is linked in one go: a statement, a folder of migrations, a dbt model.
+
+    `key` covers every input of `link` but the answers that it gets through its Linking.
+    """
+
+    key: str
+    asker: Asker
+    link: Callable[["Linking"], Linked]
+    #: Turns a name that only this unit understands, such as a dbt ref, into names for the catalog.
+    rewrite: Callable[[Parts], Sequence[Parts] | None] | None = None
+    #: Answers the questions that this unit asks of something other than the catalog.
+    answer: Callable[[Question], str] | None = None
+
+
+class Summary(Struct, frozen=True, array_like=True):
+    """All that is needed of a linked unit until someone looks inside it."""
+
+    #: For each asset that it defines, a digest of what its readers can tell about it.
+    shapes: dict[str, str]
+    #: The assets that it defines, reads or writes, or might have meant.
+    touches: tuple[str, ...]
+    assets_key: str
+    usage_key: str
+    faults: int
+    blind_spots: tuple[BlindSpot, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _Found:
+    id: str
+    #: The unit that defines it, if one does.
+    unit: int | None = None
+    #: "missing", "cycle" or "ambiguous".
+    trouble: str = ""
+    rivals: tuple[str, ...] = ()
+
+
+class _TooDeep(BaseException):
+    """Unwinds the stack. It must pass through templates, which catch every Exception."""
+
+
+class Linking:
+    """What one unit may ask while it is linked. Every question is recorded."""
+
+    def __init__(self, linker: "Linker", index: int) -> None:
+        self._linker = linker
+        self._index = index
+        self._asked: dict[Question, str] = {}
+        self.blind_spots: list[BlindSpot] = []
+        self.rivals: list[str] = []
+
+    @property
+    def asked(self) -> Asked:
+        return list(self._asked.items())
+
+    def ask(self, question: Question) -> None:
+        if question not in self._asked:
+            self._asked[question] = self._linker.answer(self._index, question)
+
+    def find(self, parts: Parts, at: Place, schemas: Parts | None = None) -> Asset:
+        """The asset that a name means. One that nothing defines is open, and has no known fields."""
+        schemas = self._linker.units[self._index].asker.schemas if schemas is None else schemas
+        question = ("find", ",".join(schemas), *parts)
+        self.ask(question)
+        found = self._linker.find(self._index, question)
+        if found.unit is not None:
+            return self._linker.asset(found.unit, found.id)
+        name = asset_name(found.id)
+        if found.trouble == "cycle":
+            self.blind_spots.append(
+                BlindSpot(at, f"`{name}` depends on this in turn, so its fields are not known here")
+            )
+        elif found.trouble == "ambiguous":
+            self.rivals += found.rivals
+            system = found.rivals[0].partition(":")[0]
+            reason = (
+                f"`{name}` could be {' or '.join(f'`{rival}`' for rival in found.rivals)}. Qualify it, or settle it in "
+                f'downwind.toml: [[systems]] name = "{system}", paths = ["{at.path}"]'
+            )
+            self.blind_spots.append(BlindSpot(at, reason))
+        return Asset(found.id, MISSING if found.trouble == MISSING else "table", at, open=True, defined=False)
+
+
+class Linker:
+    def __init__(self, units: Sequence[Unit], catalog: Catalog, memo: Memo) -> None:
+        self.units = units
+        self._catalog = catalog
+        self._memo = memo
+        self._summaries: dict[int, Summary] = {}
+        self._assets: dict[int, dict[str, Asset]] = {}
+        #: The units that are waiting for the last of them, and how many of those are off the stack.
+        self._active: dict[int, None] = {}
+        self._unwound = 0
+
+    def link_all(self, step: Callable[[], None] = lambda: None) -> list[Summary]:
+        for index in range(len(self.units)):
+            if index not in self._summaries:
+                self._active[index] = None
+            while self._active:
+                self._unwound = len(self._active)
+                try:
+                    self._link(next(reversed(self._active)))
+                except _TooDeep:
+                    continue
+            step()
+        return [self._summaries[index] for index in range(len(self.units))]
+
+    def _link(self, index: int) -> None:
+        unit = self.units[index]
+        summary = self._memo.recall(unit.key, Summary, lambda question: self.answer(index, question))
+        if summary is None:
+            linking = Linking(self, index)
+            linked = unit.link(linking)
+            summary = self._summarise(linked, linking)
+            self._assets[index] = {asset.id: asset for asset in linked.assets}
+            self._memo.remember(unit.key, summary, linking.asked)
+        self._summaries[index] = summary
+        del self._active[index]
+
+    def _summarise(self, linked: Linked, linking: Linking) -> Summary:
+        usage = linked.usage
+        touches = {
+            *(asset.id for asset in linked.assets),
+            *(binding.asset for binding in usage.bindings),
+            *(ref.asset for edge in usage.edges for ref in (edge.source, edge.target)),
+            *(write.ref.asset for write in usage.writes),
+            *linking.rivals,
+        }
+        return Summary(
+            {asset.id: _shape(asset) for asset in linked.assets},
+            tuple(sorted(touches)),
+            self._memo.store(encode(linked.assets)),
+            self._memo.store(encode(usage)),
+            len({fault for fault in usage.faults if fault.counts}),
+            tuple(sorted({*linked.blind_spots, *linking.blind_spots})),
+        )
+
+    def _summary(self, index: int) -> Summary | None:
+        """None while the unit is itself waiting, which is a cycle."""
+        if index not in self._summaries and index not in self._active:
+            self._active[index] = None
+            if len(self._active) - self._unwound > _DEEPEST:
+                raise _TooDeep
+            self._link(index)
+        return self._summaries.get(index)
+
+    def asset(self, unit: int, asset_id: str) -> Asset:
+        if unit not in self._assets:
+            assets = self._memo.load(self._summaries[unit].assets_key, list[Asset])
+            self._assets[unit] = {asset.id: asset for asset in assets}
+        return self._assets[unit][asset_id]
+
+    def answer(self, index: int, question: Question) -> str:
+        if question[0] != "find":
+            own = self.units[index].answer
+            return own(question) if own else ""
+        found = self.find(index, question)
+        shape = "" if found.unit is None else self._summaries[found.unit].shapes[found.id]
+        return f"{found.id} {shape}{found.trouble}{','.join(found.rivals)}"
+
+    def find(self, index: int, question: Question) -> _Found:
+        unit, parts = self.units[index], plain(question[2:])
+        schemas = tuple(question[1].split(",")) if question[1] else ()
+        asker = unit.asker if schemas == unit.asker.schemas else replace(unit.asker, schemas=schemas)
+        rewritten = unit.rewrite(question[2:]) if unit.rewrite else None
+        for name in (parts,) if rewritten is None else rewritten:
+            for group in self._catalog.candidates(name, asker):
+                if found := self._pick(index, group, asker, parts):
+                    return found
+        if rewritten is not None:
+            return _Found(f"{asker.system}:{'.'.join(rewritten[-1]) if rewritten else parts[-1]}", trouble=MISSING)
+        return _Found(f"{asker.system}:{'.'.join(qualify(parts, schemas))}")
+
+    def _pick(self, index: int, group: list[Claim], asker: Asker, parts: Parts) -> _Found | None:
+        found: dict[str, _Found] = {}
+        dropped = None
+        for claim in group:
+            if claim.id in found or claim.unit == index:
+                continue
+            if claim.unit < 0:
+                found[claim.id] = _Found(claim.id)
+            elif (summary := self._summary(claim.unit)) is None:
+                found[claim.id] = _Found(claim.id, trouble="cycle")
+            elif summary.shapes.get(claim.id) == MISSING:
+                dropped = dropped or _Found(claim.id, trouble=MISSING)
+            elif claim.id in summary.shapes:
+                found[claim.id] = _Found(claim.id, claim.unit)
+            if found and claim.weak:
+                break
+        if len(found) > 1:
+            name = ".".join(qualify(parts, asker.schemas))
+            return _Found(f"{asker.system}:{name}?", trouble="ambiguous", rivals=tuple(sorted(found)))
+        own = dropped if dropped and (len(parts) > 1 or dropped.id.startswith(asker.system + ":")) else None
+        return next(iter(found.values()), own)
+
+
+def _shape(asset: Asset) -> str:
+    """Places and logic are left out, so that an edit relinks only the readers that could tell."""
+    if asset.kind == MISSING:
+        return MISSING
+    return digest(asset.open, asset.lacks, asset.aliases, asset.defined, asset.unread, _field_shapes(asset.fields))
+
+
+def _field_shapes(fields: tuple[Field, ...]) -> list[object]:
+    return [
+        (f.name, f.type, f.nullable, f.open, f.origin, f.has_default, f.fields and _field_shapes(f.fields))
+        for f in fields
+    ]

@@ -1,0 +1,30 @@
+"""Gathers the units of one side of a check, with the names that they claim."""
+
+from dataclasses import dataclass, field
+
+from downwind.graph.catalog import Catalog, Claim
+from downwind.graph.link import Unit
+from downwind.graph.results import Parts
+from downwind.model.place import BlindSpot
+
+
+@dataclass(slots=True)
+class Plan:
+    units: list[Unit] = field(default_factory=list)
+    catalog: Catalog = field(default_factory=Catalog)
+    #: Those that belong to no unit, such as a file that could not be read.
+    blind_spots: list[BlindSpot] = field(default_factory=list)
+    #: What was left out on purpose, with how many files, for `scan` to mention.
+    skipped: dict[str, int] = field(default_factory=dict)
+
+    def add(self, unit: Unit) -> int:
+        self.units.append(unit)
+        return len(self.units) - 1
+
+    def claim(self, unit: int, asset_id: str, name: Parts, rank: int, *, in_default_schema: bool = True) -> None:
+        """`unit` is -1 for an asset that is only written, whose name others should share all the same."""
+        path = self.units[unit].asker.path if unit >= 0 else ""
+        self.catalog.add(Claim(asset_id, name, unit, path, rank, in_default_schema))
+
+    def skip(self, why: str, count: int = 1) -> None:
+        self.skipped[why] = self.skipped.get(why, 0) + count

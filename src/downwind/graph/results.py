@@ -1,0 +1,102 @@
+"""What linking one unit yields."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from downwind.model.assets import Asset, Edge, Effect, Logic, Ref
+from downwind.model.place import BlindSpot, Place
+from downwind.model.types import UNKNOWN, Type
+
+Parts = tuple[str, ...]
+#: The kind of an asset that was dropped, or of a dbt model that does not exist.
+MISSING = "missing"
+FaultKind = Literal["field", "shadowed", "asset", "ambiguous", "count", "required", "type", "contract"]
+
+
+class Fault(Struct, frozen=True, array_like=True, gc=False):
+    """A use that does not hold.
+
+    `shadowed` is no fault by itself: the name is missing from `refs` but something else takes it, which is only
+    a break if `refs` had it before.
+    """
+
+    kind: FaultKind
+    #: The id of the asset that the statement makes or changes.
+    reader: str
+    at: Place
+    name: str
+    #: The fields that may be meant, or that are involved.
+    refs: tuple[Ref, ...] = ()
+    detail: str = ""
+    effect: Effect = "fails"
+    beside: tuple[Ref, ...] = ()
+    #: In a migration that runs only once, so that it matters only to the change that adds it.
+    once: bool = False
+
+    @property
+    def counts(self) -> bool:
+        """Whether it is wrong by itself. A type clash is only believed when a change of type brings it about."""
+        return self.kind not in ("shadowed", "type") and not self.once
+
+
+class Write(Struct, frozen=True, array_like=True, gc=False):
+    """`writer` puts a value in a field. Each key of a built object is a write of its own."""
+
+    ref: Ref
+    writer: str
+    at: Place
+    logic: Logic | None = None
+    type: Type = UNKNOWN
+    nullable: bool = True
+    #: The value is built here from keys that we see, so a key that is not among them is not sent.
+    built: bool = False
+
+
+class Binding(Struct, frozen=True, array_like=True, gc=False):
+    """A table's name as it is written, and the asset that it was taken to mean."""
+
+    written: Parts
+    asset: str
+    reader: str
+    at: Place
+
+
+class Pairing(Struct, frozen=True, array_like=True, gc=False):
+    """Columns that are matched by position, in an INSERT or a UNION."""
+
+    reader: str
+    at: Place
+    left: tuple[str, ...]
+    right: tuple[str, ...]
+    #: The assets whose column order decides it.
+    assets: tuple[str, ...]
+
+
+class Gone(Struct, frozen=True, array_like=True, gc=False):
+    """A statement dropped or renamed a field or an asset."""
+
+    ref: Ref
+    at: Place
+    now: str = ""
+
+
+class Usage(Struct, array_like=True):
+    """Everything but the assets, which other units load without the rest."""
+
+    edges: list[Edge] = []
+    faults: list[Fault] = []
+    writes: list[Write] = []
+    bindings: list[Binding] = []
+    pairings: list[Pairing] = []
+    gone: list[Gone] = []
+
+    def extend(self, other: "Usage") -> None:
+        for name in self.__struct_fields__:
+            getattr(self, name).extend(getattr(other, name))
+
+
+class Linked(Struct):
+    assets: list[Asset] = []
+    usage: Usage = field(default_factory=Usage)
+    blind_spots: list[BlindSpot] = []

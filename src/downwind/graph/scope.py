@@ -1,0 +1,54 @@
+"""What the names in one part of a query can mean."""
+
+from dataclasses import dataclass, field
+
+from downwind.graph.values import Rows, Value
+
+
+@dataclass(slots=True)
+class Bound:
+    """One item of a FROM clause. It answers to any ending of any of its `names`."""
+
+    names: tuple[tuple[str, ...], ...]
+    rows: Rows
+    #: What its bare name means, where that is not the whole row.
+    whole: Value | None = None
+    aliased: bool = False
+    #: Only a qualified name reaches it.
+    hidden: bool = False
+    #: Columns that a star leaves out.
+    extras: Rows | None = None
+
+    def answers_to(self, qualifier: tuple[str, ...]) -> bool:
+        for name in self.names:
+            shared = min(len(name), len(qualifier))
+            if name[-shared:] == qualifier[-shared:]:
+                return True
+        return False
+
+
+@dataclass(slots=True)
+class Scope:
+    parent: "Scope | None" = None
+    ctes: dict[str, Rows] = field(default_factory=dict)
+    sources: list[Bound] = field(default_factory=list)
+    #: The columns that USING merges, which hide those of both sides.
+    merged: dict[str, Value] = field(default_factory=dict)
+    #: What a bare star yields, in order.
+    starred: list[tuple[str, Value]] = field(default_factory=list)
+    #: Lambda parameters and other names that hide columns.
+    locals: dict[str, Value] = field(default_factory=dict)
+    #: The select list so far.
+    aliases: dict[str, Value] = field(default_factory=dict)
+    #: Names that open sources have been assumed to have.
+    assumed: set[str] = field(default_factory=set)
+    #: "select" (with WHERE and ON), "group" (with HAVING and QUALIFY) or "order".
+    clause: str = "select"
+
+    def child(self) -> "Scope":
+        return Scope(self, self.ctes)
+
+    def source(self, qualifier: tuple[str, ...]) -> Bound | None:
+        # `a.orders` and `b.orders` may both be here, so an exact name comes first.
+        found = [bound for bound in self.sources if bound.answers_to(qualifier)]
+        return next((bound for bound in found if qualifier in bound.names), found[0] if found else None)

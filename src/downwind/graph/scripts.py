@@ -1,0 +1,206 @@
+"""Groups SQL files into units: folders of migrations, and the pieces of other scripts."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+
+from downwind.graph.catalog import MIGRATED, RERUN, SCRIPTED, WRITTEN, Asker, plain, qualify
+from downwind.graph.link import Linking, Unit
+from downwind.graph.plan import Plan
+from downwind.graph.results import Linked, Parts
+from downwind.model.dialects import DIALECTS
+from downwind.model.facts import Statement
+from downwind.model.memo import Memo, digest
+from downwind.model.place import Place
+from downwind.readers.sql.migrations import Step
+from downwind.readers.sql.outline import Piece
+
+_NAMED_AS_MIGRATIONS = re.compile(r"migrat|changelog|(?:^|/)V\d[\d._]*__", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class SqlFile:
+    file: Place
+    system: str
+    dialect: str
+    schemas: Parts
+    #: Where its statements are stored.
+    body: str
+    pieces: list[Piece]
+    step: Step | None = None
+
+    def names(self, parts: list[Parts]) -> set[Parts]:
+        return {plain(qualify(name, self.schemas)) for name in parts}
+
+
+@dataclass(slots=True, eq=False)
+class _Group:
+    """Pieces that are replayed together: each with its file, its statements, and whether it runs only once."""
+
+    parts: list[tuple[SqlFile, tuple[int, ...] | None, bool]] = field(default_factory=list)
+    tables: set[Parts] = field(default_factory=set)
+    derived: set[Parts] = field(default_factory=set)
+    alters: set[Parts] = field(default_factory=set)
+    drops: set[Parts] = field(default_factory=set)
+    writes: set[Parts] = field(default_factory=set)
+
+    def note(self, file: SqlFile, piece: Piece) -> None:
+        for kind in ("tables", "derived", "alters", "drops", "writes"):
+            if names := getattr(piece, kind):
+                getattr(self, kind).update(file.names(names))
+
+    @property
+    def home(self) -> SqlFile:
+        return self.parts[0][0]
+
+    @property
+    def migrates(self) -> bool:
+        return any(once for _, _, once in self.parts)
+
+    @property
+    def creates(self) -> set[Parts]:
+        return self.tables | self.derived
+
+
+def plan_scripts(files: list[SqlFile], plan: Plan, memo: Memo) -> None:
+    sequences, scripts = _sequences(files)
+    migrated = {(group.home.system, name) for group in sequences for name in group.creates}
+    groups = list(sequences)
+    for file in scripts:
+        # A dump of the migrated schema says nothing new, and may lag behind.
+        is_dump = any((file.system, name) in migrated for piece in file.pieces for name in file.names(piece.tables))
+        for piece in file.pieces:
+            group = _Group([(file, tuple(piece.statements), False)])
+            group.note(file, piece)
+            if not (is_dump and group.creates and all((file.system, name) in migrated for name in group.creates)):
+                groups.append(group)
+    groups = _with_amendments(groups)
+    labels = _labels(files, groups)
+    for group in groups:
+        _add(group, labels, plan, memo)
+
+
+def _sequences(files: list[SqlFile]) -> tuple[list[_Group], list[SqlFile]]:
+    folders: dict[tuple[str, str], list[SqlFile]] = {}
+    scripts = []
+    for file in files:
+        declared = bool(_NAMED_AS_MIGRATIONS.search(file.file.path))
+        if file.step and (declared or not all(piece.queries and not piece.creates for piece in file.pieces)):
+            folders.setdefault((file.system, file.step.folder), []).append(file)
+        else:
+            scripts.append(file)
+    sequences = []
+    for steps in folders.values():
+        steps.sort(key=_order)
+        group = _Group()
+        made: Counter[Parts] = Counter()
+        for file in steps:
+            for piece in file.pieces:
+                group.note(file, piece)
+                made.update(file.names(piece.creates))
+        evolves = bool(group.tables or group.alters)
+        declared = any(_NAMED_AS_MIGRATIONS.search(file.file.path) for file in steps)
+        if evolves or (declared and (group.drops or group.writes or max(made.values(), default=0) > 1)):
+            group.parts = [(file, None, True) for file in steps]
+            sequences.append(group)
+        else:
+            scripts += steps
+    return sequences, scripts
+
+
+def _order(file: SqlFile) -> tuple[tuple[int, ...], str]:
+    return file.step.order if file.step else ((), file.file.path)
+
+
+def _with_amendments(groups: list[_Group]) -> list[_Group]:
+    """What alters a table that something else creates is replayed after that."""
+    makers: dict[tuple[str, str, Parts], _Group] = {}
+    for group in groups:
+        for name in group.creates:
+            makers.setdefault((group.home.system, group.home.dialect, name), group)
+    merged: dict[_Group, _Group] = {}
+    for group in groups:
+        changed = (group.alters | group.drops if group.migrates else group.alters) - group.creates
+        for name in sorted(changed):
+            maker = makers.get((group.home.system, group.home.dialect, name))
+            while maker in merged:
+                maker = merged[maker]
+            own = group
+            while own in merged:
+                own = merged[own]
+            if maker and maker is not own:
+                # A baseline first, then the migrations in their order, then loose amendments.
+                maker.parts = sorted(maker.parts + own.parts, key=partial(_position, first=maker.parts))
+                for kind in ("tables", "derived", "alters", "drops", "writes"):
+                    getattr(maker, kind).update(getattr(own, kind))
+                merged[own] = maker
+    return [group for group in groups if group not in merged]
+
+
+def _position(
+    part: tuple[SqlFile, tuple[int, ...] | None, bool], first: list[tuple[SqlFile, tuple[int, ...] | None, bool]]
+) -> tuple[int, object]:
+    file, positions, once = part
+    if once:
+        return 1, _order(file)
+    creates = any(
+        (piece.tables and not piece.alters) or piece.derived
+        for piece in file.pieces
+        if tuple(piece.statements) == positions
+    )
+    return 0 if creates or (part is first[0]) else 2, (file.file.path, positions)
+
+
+def _labels(files: list[SqlFile], groups: list[_Group]) -> dict[str, str]:
+    """A file's queries go by its stem, with as many folders in front as it takes to tell it from others."""
+    taken = {
+        (group.home.system, name[0]) for group in groups for name in group.creates | group.writes if len(name) == 1
+    }
+    labels: dict[str, str] = {}
+    pending, depth = [file for file in files if not file.step or any(piece.queries for piece in file.pieces)], 1
+    while pending:
+        names = ["/".join(file.file.path.rpartition(".")[0].split("/")[-depth:]) for file in pending]
+        counts = Counter(zip((file.system for file in pending), names, strict=True))
+        later = []
+        for file, name in zip(pending, names, strict=True):
+            if counts[file.system, name] > 1 and depth <= file.file.path.count("/"):
+                later.append(file)
+            else:
+                labels[file.file.path] = f"{name}.sql" if (file.system, name.lower()) in taken else name
+        pending, depth = later, depth + 1
+    return labels
+
+
+def _add(group: _Group, labels: dict[str, str], plan: Plan, memo: Memo) -> None:
+    home = group.home
+    parts = [
+        (file.file, file.body, positions, labels.get(file.file.path) or file.file.path.rpartition("/")[2], once)
+        for file, positions, once in group.parts
+    ]
+
+    def link(linking: Linking) -> Linked:
+        from downwind.graph.replay import Replay, Script
+
+        scripts = []
+        for file, body, positions, label, once in parts:
+            statements = memo.load(body, tuple[Statement, ...])
+            own = statements if positions is None else tuple(statements[index] for index in positions)
+            scripts.append(Script(file, own, label, once))
+        return Replay(linking, home.system, DIALECTS[home.dialect], home.schemas).run(scripts)
+
+    key = digest("script", home.system, home.dialect, home.schemas, parts)
+    index = plan.add(Unit(key, Asker(home.system, home.file.path, home.schemas), link))
+    names = group.creates | group.alters | (group.drops if group.migrates else set())
+    for name in sorted(names | (set() if group.migrates else group.writes)):
+        # A view that is made again by a script replaces the one from a migration.
+        rank = MIGRATED if group.migrates else RERUN if name in group.derived else SCRIPTED
+        by_default = len(name) == 1 or name[-2:-1] == home.schemas[:1]
+        unit = index if name in names else -1
+        plan.claim(
+            unit,
+            f"{home.system}:{'.'.join(name)}",
+            name,
+            rank if name in names else WRITTEN,
+            in_default_schema=by_default,
+        )

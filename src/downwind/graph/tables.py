@@ -1,0 +1,123 @@
+"""The tables and views that exist at one point of a script, and what DDL does to their columns."""
+
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from downwind.graph.results import Parts, Usage
+from downwind.graph.values import Input, Rows, field_value
+from downwind.model import facts
+from downwind.model.assets import Asset, Field, Ref
+from downwind.model.place import BlindSpot, Place
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """A table or view. It stays the same object through renames."""
+
+    asset: Asset
+    name: Parts
+    #: An identity for each column, which it also keeps through renames.
+    columns: dict[str, object] = field(default_factory=dict)
+    view: "View | None" = None
+    temporary: bool = False
+    dropped: bool = False
+
+    def become(self, asset: Asset) -> None:
+        self.asset = asset
+        self.columns = {column.name: self.columns.get(column.name) or object() for column in asset.fields}
+
+
+@dataclass(frozen=True, slots=True)
+class Pin:
+    """A table as a view saw it when the view was made."""
+
+    entry: Entry
+    columns: dict[str, object]
+    lacks: tuple[str, ...]
+
+    def rows(self, line: int) -> Rows:
+        """Today's columns, under the names that they had then."""
+        asset = self.entry.asset
+        today = {id(self.entry.columns[column.name]): column for column in asset.fields}
+        kept = [(name, today[id(identity)]) for name, identity in self.columns.items() if id(identity) in today]
+        columns = [(name, field_value(Ref(asset.id, column.name), column, line)) for name, column in kept]
+        rest = (Input(Ref(asset.id), line, skips=self.lacks),) if asset.open else ()
+        return Rows(columns, asset.open, rest, (Ref(asset.id),), self.lacks)
+
+    def lost(self) -> list[str]:
+        today = {id(identity) for identity in self.entry.columns.values()}
+        return [name for name, identity in self.columns.items() if id(identity) not in today]
+
+    def renamed(self) -> dict[str, str]:
+        today = {id(identity): name for name, identity in self.entry.columns.items()}
+        return {name: today.get(id(identity), name) for name, identity in self.columns.items()}
+
+
+@dataclass(slots=True)
+class View:
+    """What is needed to resolve a view again, once the statements after it have run."""
+
+    create: facts.Create
+    file: Place
+    schemas: Parts
+    pins: dict[Parts, Pin] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+    blind_spots: list[BlindSpot] = field(default_factory=list)
+    #: How many definitions had changed when it was last resolved.
+    resolved_at: int = -1
+
+
+def declared(column: facts.Column, file: Place) -> Field:
+    inner = tuple(declared(child, file) for child in column.fields)
+    return Field(
+        column.name, file.on(column.line), column.type, column.nullable, inner, not inner, "code", column.has_default
+    )
+
+
+def with_column(asset: Asset, column: Field, after: str | None) -> Asset:
+    fields = list(asset.fields)
+    names = [one.name for one in fields]
+    if column.name in names:
+        return asset
+    fields.insert(0 if after == "" else names.index(after) + 1 if after in names else len(fields), column)
+    return replace(asset, fields=tuple(fields), lacks=tuple(name for name in asset.lacks if name != column.name))
+
+
+def without_column(asset: Asset, name: str) -> Asset:
+    return replace(asset, fields=_without(asset.fields, name), lacks=(*asset.lacks, name) if asset.open else ())
+
+
+def _without(fields: tuple[Field, ...], path: str) -> tuple[Field, ...]:
+    outer, _, inner = path.partition(".")
+    kept = (one for one in fields if one.name != path)
+    return tuple(
+        replace(one, fields=_without(one.fields, inner)) if inner and one.name == outer else one for one in kept
+    )
+
+
+def altered(entry: Entry, change: facts.AlterColumn, at: Place) -> None:
+    asset = entry.asset
+    if change.name not in entry.columns:
+        if not asset.open or change.name in asset.lacks:
+            return
+        entry.become(asset := with_column(asset, Field(change.name, at), None))
+    fields = []
+    for column in asset.fields:
+        if column.name == change.name:
+            column = replace(
+                column,
+                name=change.new_name or column.name,
+                was=(*column.was, column.name) if change.new_name else column.was,
+                type=change.type or column.type,
+                nullable=column.nullable if change.nullable is None else change.nullable,
+                has_default=column.has_default if change.has_default is None else change.has_default,
+                at=at if change.new_name else column.at,
+                altered_at=at,
+            )
+        fields.append(column)
+    lacks = asset.lacks
+    if change.new_name:
+        entry.columns[change.new_name] = entry.columns.pop(change.name)
+        lacks = (*(name for name in lacks if name != change.new_name), change.name) if asset.open else ()
+    entry.become(replace(asset, fields=tuple(fields), lacks=lacks))

@@ -1,0 +1,177 @@
+"""What the resolver knows about a value or a set of rows, while it works through one statement."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from downwind.model.assets import Asset, Effect, Field, Logic, Ref, Use
+from downwind.model.types import STRUCT, UNKNOWN, Type
+
+#: The logic of a value that depends on something we could not resolve.
+LOST = Logic("?")
+#: Begins a form whose inputs may come in any order.
+UNORDERED = "~"
+#: Begins the form of an object that is built from keys.
+OBJECT = "{"
+_COMMUTATIVE = frozenset({"and", "or", "add", "mul", "eq", "neq", "union", "greatest", "least"})
+
+
+class Input(Struct, frozen=True, gc=False):
+    """A field that a value comes from. It becomes an edge."""
+
+    ref: Ref
+    line: int
+    #: What its asset says about it. None when we only assume that an open asset has it.
+    field: Field | None = None
+    named: bool = False
+    copies: bool = True
+    use: Use = "value"
+    effect: Effect = "fails"
+    guessed: bool = False
+    skips: tuple[str, ...] = ()
+    beside: tuple[Ref, ...] = ()
+
+    @property
+    def open(self) -> bool:
+        return self.field is None or self.field.open
+
+
+class Value(Struct, frozen=True):
+    inputs: tuple[Input, ...] = ()
+    logic: Logic = LOST
+    type: Type = UNKNOWN
+    nullable: bool = True
+    #: The keys that this statement builds. Their inputs are not repeated in `inputs`.
+    keys: "dict[str, Value] | None" = None
+    #: It may have keys that neither `keys` nor its inputs account for.
+    open: bool = True
+    #: Where this statement gave it its present name.
+    line: int = 0
+    #: The text of a literal.
+    literal: str | None = None
+
+    def all_inputs(self) -> Iterator[Input]:
+        yield from self.inputs
+        for child in self.keys.values() if self.keys else ():
+            yield from child.all_inputs()
+
+
+class Rows(Struct):
+    """A relation. `rest` is where its unseen columns come from, if it is `open`."""
+
+    columns: list[tuple[str, Value]]
+    open: bool = False
+    rest: tuple[Input, ...] = ()
+    #: Whole assets or structs whose columns reach it through stars, and so where a missing name was expected.
+    origins: tuple[Ref, ...] = ()
+    lacks: tuple[str, ...] = ()
+    filters: tuple[Logic, ...] = ()
+    joins: tuple[Logic, ...] = ()
+    _index: dict[str, list[Value]] | None = None
+
+    def named(self, name: str) -> list[Value]:
+        if self._index is None:
+            self._index = {}
+            for key, value in self.columns:
+                self._index.setdefault(key, []).append(value)
+        return self._index.get(name, [])
+
+    def with_columns(self, columns: list[tuple[str, Value]]) -> "Rows":
+        return replace(self, columns=columns, _index=None)
+
+    def may_have(self, name: str) -> bool:
+        return self.open and name not in self.lacks
+
+
+def field_value(ref: Ref, field: Field, line: int) -> Value:
+    return Value((Input(ref, line, field),), Logic("", (ref,)), field.type, field.nullable, None, False, line)
+
+
+def asset_rows(asset: Asset, line: int) -> Rows:
+    whole = Ref(asset.id)
+    columns = [(field.name, field_value(Ref(asset.id, field.name), field, line)) for field in asset.fields]
+    rest = (Input(whole, line, skips=asset.lacks),) if asset.open else ()
+    return Rows(columns, asset.open, rest, (whole,), asset.lacks)
+
+
+def row_value(rows: Rows) -> Value:
+    """A whole row as one struct."""
+    keys = dict(reversed(rows.columns))
+    keys = {name: keys[name] for name, _ in rows.columns}
+    rest = tuple(replace(one, skips=(*one.skips, *keys)) for one in rows.rest)
+    logic = Logic("row", (*rows.origins, *(one.ref for one in rows.rest))[:1]) if rows.origins else Logic("row")
+    return Value(rest, logic, STRUCT, False, keys, rows.open and not rest)
+
+
+def constant(text: str, kind: Type = UNKNOWN) -> Value:
+    return Value((), Logic(f"={text}"), kind, text == "null" and not kind.known, None, text != "null", 0, text)
+
+
+def computed(op: str, args: Sequence[Value], kind: Type = UNKNOWN) -> Value:
+    """The result of an operation, which copies none of its arguments."""
+    inputs = [replace(one, copies=False) if one.copies else one for arg in args for one in arg.all_inputs()]
+    return Value(distinct(inputs), combine(op, [arg.logic for arg in args]), kind)
+
+
+def one_of(op: str, options: Sequence[Value], kind: Type) -> Value:
+    """A value that is one of `options`, unchanged: the keys of each are its keys."""
+    logics = list(dict.fromkeys(option.logic for option in options))
+    names = dict.fromkeys(name for option in options for name in option.keys or ())
+    keys = {}
+    for name in names:
+        having = [option.keys[name] for option in options if option.keys and name in option.keys]
+        keys[name] = having[0] if len(having) == 1 else one_of(op, having, having[0].type)
+    return Value(
+        distinct([one for option in options for one in option.inputs]),
+        logics[0] if len(logics) == 1 else combine(op, logics),
+        kind,
+        any(option.nullable for option in options),
+        keys if any(option.keys is not None for option in options) else None,
+        any(option.open for option in options),
+        options[0].line,
+    )
+
+
+def steered(value: Value, op: str, by: Sequence[Value], use: Use) -> Value:
+    """`value`, decided in part by values that do not flow into it."""
+    steering = [replace(one, copies=False, use=use) for other in by for one in other.all_inputs()]
+    logic = combine(op, [value.logic, *(other.logic for other in by)])
+    return replace(value, inputs=distinct([*value.inputs, *steering]), logic=logic, literal=None)
+
+
+def distinct(inputs: list[Input]) -> tuple[Input, ...]:
+    """One input for each field and use. One that is named outranks one that is only carried."""
+    if len(inputs) < 2:
+        return tuple(inputs)
+    kept: dict[tuple[Ref, str], Input] = {}
+    for one in inputs:
+        other = kept.setdefault((one.ref, one.use), one)
+        if other is not one and (one.named, not one.beside, one.copies) > (other.named, not other.beside, other.copies):
+            kept[one.ref, one.use] = replace(one, copies=one.copies or other.copies)
+    return tuple(kept.values())
+
+
+def combine(op: str, parts: list[Logic]) -> Logic:
+    """The logic of an operation. The form says where each input goes but not what it is called."""
+    commutative = op in _COMMUTATIVE
+    if commutative:
+        parts = sorted(parts, key=lambda part: (part.form, [ref.asset for ref in part.inputs]))
+    places: dict[Ref, int] = {}
+    text = [op]
+    for part in parts:
+        if part is LOST or part.form == LOST.form:
+            return LOST
+        text.append(f"{part.form}{[places.setdefault(ref, len(places)) for ref in part.inputs]}")
+    form = hashlib.blake2b("\0".join(text).encode(errors="replace"), digest_size=6).hexdigest()
+    unordered = commutative and len({part.form for part in parts if part.inputs}) == 1 and len(places) <= len(parts)
+    return Logic(UNORDERED + form if unordered else form, tuple(places))
+
+
+def unique(logics: Iterable[Logic]) -> tuple[Logic, ...]:
+    return tuple(dict.fromkeys(logics))
+
+
+def refs_of(values: Iterable[Value]) -> tuple[Ref, ...]:
+    return tuple(dict.fromkeys(one.ref for value in values for one in value.all_inputs() if one.use == "value"))

@@ -1,0 +1,80 @@
+"""Strips what surrounds SQL in real files: client commands, down migrations, placeholders. Lines keep their place."""
+
+import re
+
+from downwind.model.query import HOLE
+
+_DOWN = re.compile(
+    r"^[ \t]*(?:--|#)[ \t]*(?:\+goose[ \t]+down|migrate:down|\+migrate[ \t]+down|//@undo|-*[ \t]*!downs"
+    r"|-+ create above / drop below -+|down[ \t]*(?:migration)?[ \t]*$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_UP = re.compile(
+    r"^[ \t]*--[ \t]*(?:\+goose[ \t]+up|migrate:up|\+migrate[ \t]+up|up[ \t]*(?:migration)?[ \t]*$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+# These end a statement without a semicolon.
+_BOUNDARY = re.compile(
+    r"^[ \t]*(?:go(?:[ \t]+\d+)?[ \t]*;?[ \t]*(?:--.*)?|--[ \t]*changeset[ \t].*|--[ \t]*name:[ \t]*\w+.*)[ \t]*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_COPIED_ROWS = re.compile(
+    r"^(\\?copy\b[^;]{0,5000}\bfrom stdin\b[^\n]*\n)(?s:(.*?))^\\\.$", re.IGNORECASE | re.MULTILINE
+)
+_CLIENT_COMMAND = re.compile(
+    r"^[ \t]*(?:\\[a-zA-Z!.]|:(?:setvar|r|connect|on error)[ \t]|!set[ \t]"
+    r"|\.(?:mode|headers?|read|open|import|timer|output|once|bail|echo|separator|print|schema|tables|quit)(?=[ \t]|$)).*$",
+    re.MULTILINE,
+)
+_PSQL_RUN = re.compile(r"\\(?:gset|gexec|gx|g)\b[^\n'\"]*$", re.MULTILINE)
+_DELIMITER = re.compile(r"^[ \t]*delimiter[ \t]+([^\s'\"]+)[ \t]*$", re.IGNORECASE | re.MULTILINE)
+_PLACEHOLDER = re.compile(
+    r"\$\{(?P<a>[^{}\n]{1,80})\}|\$\((?P<b>\w+)\)|\{\{(?P<c>[^{}]{1,400})\}\}|%\((?P<d>\w+)\)s"
+    r"|(?<![\w'$]):['\"](?P<e>\w+)['\"](?=\s*(?:[.),;:]|\s[a-zA-Z]|$))(?<=[\w]['\"])"
+    r"|(?<=[\s(,=.`_])\{(?P<f>[a-zA-Z_][\w.]*)\}|(?<=\s)[:&]{1}(?P<g>[a-zA-Z_]\w*)(?=\.)"
+    r"|\bsqlc\.(?:n?arg|slice)\((?P<h>[^()\n]*)\)|(?<=[\s(,=])(?P<i>%s)\b"
+)
+_JSON_COLON = re.compile(r"['\"]\s*$")
+
+#: Marks the end of a batch, which also ends a routine that has no END.
+BATCH_END = "\x01"
+
+
+def clean(text: str) -> str:
+    text = _without_down(text)
+    if "stdin" in text or "STDIN" in text:
+        text = _COPIED_ROWS.sub(lambda match: match[1] + "\n" * match[2].count("\n"), text)
+    text = _BOUNDARY.sub(BATCH_END, re.sub(r"(;\s*)^/[ \t]*$", r"\1", text, flags=re.MULTILINE))
+    text = _CLIENT_COMMAND.sub("", _PSQL_RUN.sub(";", text))
+    return _PLACEHOLDER.sub(_hole, _with_one_delimiter(text))
+
+
+def hole(label: str) -> str:
+    """An identifier for text that is only known at run time. The same placeholder gives the same one."""
+    return f"{HOLE}_{re.sub(r'[^a-z0-9]+', '_', label.lower()).strip('_')[:40]}_wd"
+
+
+def _hole(match: re.Match[str]) -> str:
+    if match.lastgroup == "e" and _JSON_COLON.search(match.string, max(match.start() - 8, 0), match.start()):
+        return match[0]
+    return hole(match[match.lastgroup or 0]) + "\n" * match[0].count("\n")
+
+
+def _without_down(text: str) -> str:
+    start = 0
+    while down := _DOWN.search(text, start):
+        up = _UP.search(text, down.end())
+        if not up:
+            return text[: down.start()]
+        blank = "\n" * text.count("\n", down.start(), up.start())
+        text = text[: down.start()] + blank + text[up.start() :]
+        start = down.start() + len(blank)
+    return text
+
+
+def _with_one_delimiter(text: str) -> str:
+    """MySQL's client lets a script choose another delimiter."""
+    first, *rest = _DELIMITER.split(text)
+    for delimiter, part in zip(rest[::2], rest[1::2], strict=True):
+        first += part if delimiter == ";" else part.replace(delimiter, f" {BATCH_END}")
+    return first

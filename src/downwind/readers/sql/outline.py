@@ -1,0 +1,120 @@
+"""Cuts a script into the pieces that can be linked apart, and lists the names that each one defines."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from downwind.model import facts
+from downwind.model import query as q
+
+Parts = tuple[str, ...]
+
+
+class Piece(Struct, array_like=True):
+    """Statements that belong together, by their positions in the file."""
+
+    statements: list[int] = []
+    tables: list[Parts] = []
+    #: Views, and tables made from a query.
+    derived: list[Parts] = []
+    alters: list[Parts] = []
+    drops: list[Parts] = []
+    writes: list[Parts] = []
+    #: It has a bare query over some table.
+    queries: bool = False
+
+    @property
+    def creates(self) -> list[Parts]:
+        return self.tables + self.derived
+
+
+def outline(statements: tuple[facts.Statement, ...]) -> list[Piece]:
+    """One piece for each asset, so that two files may read each other's. Order within the file can tie them."""
+    groups: dict[object, list[int]] = {}
+    for index, statement in enumerate(statements):
+        if not _is_context(statement):
+            groups.setdefault(_subject(statement), []).append(index)
+    if _order_matters(statements):
+        groups = {"": sorted(index for group in groups.values() for index in group)}
+    context = [index for index, statement in enumerate(statements) if _is_context(statement)]
+    return [_piece(statements, sorted(group + context)) for group in groups.values()]
+
+
+def _is_context(statement: facts.Statement) -> bool:
+    is_declaration = isinstance(statement, facts.Routine) and not statement.table.parts and not statement.body
+    return is_declaration or isinstance(statement, facts.SearchPath)
+
+
+def _subject(statement: facts.Statement) -> object:
+    if isinstance(statement, facts.Routine) or (isinstance(statement, facts.Drop) and statement.what != "relation"):
+        return "routines"
+    table = getattr(statement, "table", None)
+    return table.parts[-1:] if table else "queries"
+
+
+def _order_matters(statements: tuple[facts.Statement, ...]) -> bool:
+    made = set()
+    for statement in flatten(statements, routines=False):
+        if isinstance(statement, facts.Create):
+            if statement.temporary or statement.table.parts in made:
+                return True
+            made.add(statement.table.parts)
+        elif (
+            isinstance(statement, facts.Rename | facts.DropColumn)
+            or getattr(statement, "new_name", None)
+            or (isinstance(statement, facts.Drop) and statement.table.parts in made)
+        ):
+            return True
+    return any(isinstance(one, facts.Routine) and not one.table.parts and one.body for one in statements)
+
+
+def flatten(statements: tuple[facts.Statement, ...], *, routines: bool) -> Iterator[facts.Statement]:
+    """With the statements of blocks, and what `routines` create and run."""
+    for statement in statements:
+        yield statement
+        if isinstance(statement, facts.Routine) and not statement.table.parts:
+            yield from flatten(statement.body, routines=routines)
+        elif isinstance(statement, facts.Routine) and routines:
+            yield from (inner for inner in statement.body if isinstance(inner, facts.Create | facts.Run))
+
+
+def _piece(statements: tuple[facts.Statement, ...], positions: list[int]) -> Piece:
+    piece = Piece(positions)
+    schema: Parts = ()
+    own = tuple(statements[index] for index in positions)
+    temporary = set()
+
+    def name(parts: Parts) -> Parts:
+        return schema + parts if len(parts) == 1 else parts
+
+    for statement in flatten(own, routines=True):
+        if isinstance(statement, facts.SearchPath):
+            schema = statement.schemas[:1]
+        elif isinstance(statement, facts.Run):
+            if (target := q.changed_table(statement.query)) and target.parts not in temporary:
+                piece.writes.append(name(target.parts))
+            piece.queries |= target is None and statement in own and _has_source(statement.query)
+        elif isinstance(statement, facts.Create):
+            if statement.temporary:
+                temporary.add(statement.table.parts)
+            else:
+                (piece.derived if statement.query else piece.tables).append(name(statement.table.parts))
+        elif isinstance(statement, facts.Unread):
+            if statement.table:
+                names = {"": piece.alters, "table": piece.tables}.get(statement.kind, piece.derived)
+                names.append(name(statement.table.parts))
+            piece.queries |= not statement.table and bool(statement.uses)
+        elif isinstance(statement, facts.Drop):
+            piece.drops += [name(statement.table.parts)] if statement.what == "relation" else []
+        elif not isinstance(statement, facts.Routine | facts.Uses) and statement.table.parts not in temporary:
+            old = name(statement.table.parts)
+            piece.alters.append(old)
+            if isinstance(statement, facts.Rename):
+                piece.tables.append(old[:-1] + statement.to if len(statement.to) == 1 else statement.to)
+    for field in ("tables", "derived", "alters", "drops", "writes"):
+        setattr(piece, field, list(dict.fromkeys(getattr(piece, field))))
+    return piece
+
+
+def _has_source(query: q.Query) -> bool:
+    return not isinstance(query, q.Select) or bool(query.sources)

@@ -1,0 +1,86 @@
+"""Parses queries with sqlglot, which is imported only when there is one to parse."""
+
+import logging
+import re
+from typing import TYPE_CHECKING
+
+from downwind.model.facts import Create, Run, Statement
+from downwind.model.query import Query
+from downwind.readers.sql.cursor import Text, Unreadable
+
+if TYPE_CHECKING:
+    from sqlglot import exp
+
+# The dialect is often a guess, and each of these parses something that the others refuse.
+_FALLBACKS = ("duckdb", "snowflake", "bigquery", "postgres", "mysql", "databricks", "tsql")
+# The compiled parser has no recursion check of its own.
+_DEEPEST = 150
+_NESTING = re.compile(r"'[^'\n]*'|[()\[\]]|\b(?:case|end)\b", re.IGNORECASE)
+_PREFIXES = re.compile(r"(?:\bnot\s+|[-+~]\s+|[+~]){150}", re.IGNORECASE)
+
+logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
+
+
+def parse_query(text: Text, start: int, end: int) -> Query:
+    from downwind.readers.sql.lower_changes import Changes
+
+    return Changes(text, start).query(_tree(text, start, end))
+
+
+def parse_statement(text: Text, start: int, end: int) -> Statement:
+    from downwind.readers.sql.lower_changes import Changes
+
+    tree, lowering = _tree(text, start, end), Changes(text, start)
+    query = lowering.query(tree)
+    if into := lowering.into:
+        return Create(into[0], query=query, temporary=into[1])
+    return Run(query, text.locate(start, "")[0])
+
+
+def _tree(text: Text, start: int, end: int) -> "exp.Expr":
+    sql = text.sql[start:end]
+    _refuse_deep_nesting(sql)
+    try:
+        return _parse(sql, text.dialect.name, start)
+    except Unreadable:
+        for other in _FALLBACKS if len(sql) < 200_000 else ():
+            if other != text.dialect.name:
+                try:
+                    return _parse(sql, other, start)
+                except Unreadable:
+                    continue
+        raise
+
+
+def _parse(sql: str, dialect: str, start: int) -> "exp.Expr":
+    from sqlglot import Dialect, ParseError, exp
+
+    try:
+        trees = [tree for tree in Dialect.get_or_raise(dialect).parse(sql) if tree and tree.key != "semicolon"]
+    except ParseError as error:
+        detail = error.errors[0] if error.errors else {}
+        offset = sum(len(line) + 1 for line in sql.split("\n")[: (detail.get("line") or 1) - 1])
+        near = " ".join(str(detail.get("highlight") or "").split())[:40]
+        raise Unreadable(
+            f"the SQL does not parse as {dialect}" + (f", near `{near}`" if near else ""), start + offset
+        ) from None
+    except RecursionError:
+        raise
+    except Exception as error:  # sqlglot also raises TokenError, and plain errors from inside its builders
+        raise Unreadable(f"the SQL does not parse as {dialect}") from error
+    if len(trees) != 1 or isinstance(trees[0], exp.Command):
+        raise Unreadable(f"the SQL does not parse as one {dialect} statement")
+    return trees[0]
+
+
+def _refuse_deep_nesting(sql: str) -> None:
+    if len(sql) < 2 * _DEEPEST:
+        return
+    depth = deepest = 0
+    if sql.count("(") + sql.count("[") + sql.lower().count("case") > _DEEPEST:
+        for mark in _NESTING.findall(sql):
+            if mark[0] != "'":
+                depth = depth + 1 if mark[0] in "([cC" else max(depth - 1, 0)
+                deepest = max(deepest, depth)
+    if deepest > _DEEPEST or _PREFIXES.search(sql):
+        raise Unreadable(f"it is nested more than {_DEEPEST} levels deep")

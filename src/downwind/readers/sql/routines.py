@@ -1,0 +1,102 @@
+"""Picks apart functions, procedures and triggers, so that the SQL in their bodies can be read."""
+
+from dataclasses import replace
+
+from downwind.model.query import Name, Table
+from downwind.readers.sql.cursor import Cursor, Text
+from downwind.readers.sql.tokens import Token, by_commas, closing, find, outermost, tokenize
+
+_SQL_LANGUAGES = frozenset({"sql", "plpgsql"})
+_BODY_STARTS = ("begin", "return", "declare", "select", "insert", "update", "delete", "merge", "set", "with")
+_MODES = frozenset({"in", "out", "inout", "variadic"})
+
+
+def body_of(text: Text, tokens: list[Token], kind: str) -> tuple[list[Token], str]:
+    """A routine's body, or the name of its language when that is not SQL."""
+    at = find(tokens, "language")
+    if (
+        at is not None
+        and at + 1 < len(tokens)
+        and (language := text.name(tokens[at + 1]).lower()) not in _SQL_LANGUAGES
+    ):
+        return [], language
+    for index in outermost(tokens):
+        token, previous = tokens[index], tokens[index - 1].key if index else ""
+        if token.kind == "body":
+            quote = text.sql.index("$", token.start + 1) + 1 - token.start
+            return tokenize(text.sql, text.dialect.name, token.start + quote, token.end - quote), ""
+        if token.kind == "string" and (previous == "as" or kind == "do"):
+            return tokenize(
+                text.sql, text.dialect.name, text.sql.index(text.sql[token.end - 1], token.start) + 1, token.end - 1
+            ), ""
+    if kind == "trigger" and text.dialect.name != "tsql":
+        # The words before ON name the events, and look like statements.
+        start = find(tokens, *_BODY_STARTS, "if", start=find(tokens, "on") or 0)
+    elif (start := _after_as(tokens)) is None:
+        start = find(tokens, *_BODY_STARTS)
+    return ([] if start is None else tokens[start:]), ""
+
+
+def _after_as(tokens: list[Token]) -> int | None:
+    for index in outermost(tokens):
+        key, previous = tokens[index].key, tokens[index - 1].key if index else ""
+        if key in ("begin", "return", "do"):
+            return index + (key == "do")
+        if key == "as" and previous not in ("execute", "exec") and not previous.startswith("@"):
+            return index + 1 + (index + 1 < len(tokens) and tokens[index + 1].key == "table")
+    return None
+
+
+def trigger_parts(cursor: Cursor) -> tuple[Table | None, Table | None]:
+    """The table that a trigger is on, and the function that it runs."""
+    tokens = cursor.rest
+    on, run = find(tokens, "on"), find(tokens, "execute")
+    table = None if on is None else Cursor(cursor.text, tokens[on + 1 :]).table()
+    call = Cursor(cursor.text, [] if run is None else tokens[run + 1 :])
+    return table, call.table() if call.take("function", "procedure") else None
+
+
+def row_names(text: Text, tokens: list[Token]) -> tuple[Name, ...]:
+    """The columns named as NEW.x or OLD.x."""
+    return tuple(
+        Name((text.name(tokens[index + 2]),), text.line(token))
+        for index, token in enumerate(tokens[:-2])
+        if token.key in ("new", "old") and tokens[index + 1].key == "." and tokens[index + 2].kind != "mark"
+    )
+
+
+def variables(text: Text, header: list[Token], body: list[Token]) -> tuple[str, ...]:
+    """Parameters, declared variables and loop variables."""
+    found = []
+    for index in outermost(header):
+        if header[index].key == "(" and (not index or header[index - 1].key == "table"):
+            for part in by_commas(header[index + 1 : closing(header, index)]):
+                found.append(part[1] if part[0].key in _MODES and len(part) > 1 else part[0])
+    declaring = False
+    for index, token in enumerate(body[:-1]):
+        key = token.key
+        # A DECLARE section lists one variable in each statement, until BEGIN.
+        sections = text.dialect.name in ("postgres", "redshift", "snowflake")
+        declaring = (declaring or (key == "declare" and sections)) and key != "begin"
+        if key in ("declare", "for", "foreach", "let") or (declaring and key == ";"):
+            found.append(body[index + 1])
+            while index + 3 < len(body) and body[index + 2].key == ",":
+                index += 2
+                found.append(body[index + 1])
+    return tuple(sorted({text.name(token) for token in found if token.kind in ("word", "name")}))
+
+
+def without_into(text: Text, tokens: list[Token]) -> Text:
+    """In a routine, INTO fills variables and PERFORM is SELECT. Offsets stay as they are."""
+    sql = text.sql
+    if tokens[0].key == "perform":
+        sql = f"{sql[: tokens[0].start]}select {sql[tokens[0].end :]}"
+    for index in outermost(tokens, 1):
+        if tokens[index].key == "into" and tokens[index - 1].key not in ("insert", "merge", "ignore", "replace"):
+            end = index + 1 + (index + 2 < len(tokens) and tokens[index + 1].key == "strict")
+            end += end < len(tokens) and tokens[end].key == ":"
+            while end + 2 < len(tokens) and tokens[end + 1].key in (",", "."):
+                end += 2 + (tokens[end + 2].key == ":")
+            start, stop = tokens[index].start, tokens[min(end, len(tokens) - 1)].end
+            sql = sql[:start] + " " * (stop - start) + sql[stop:]
+    return replace(text, sql=sql)

@@ -1,0 +1,243 @@
+"""Reads a SQL script into statements. One that cannot be read becomes a blind spot, and the rest is read."""
+
+from collections.abc import Iterator
+
+from downwind.model.dialects import DIALECTS
+from downwind.model.facts import Create, Rename, Routine, SearchPath, Statement, Unread
+from downwind.model.query import Table
+from downwind.model.text import Lines
+from downwind.readers.sql import alter
+from downwind.readers.sql.clean import clean
+from downwind.readers.sql.columns import read_elements
+from downwind.readers.sql.create import created_table, read_create
+from downwind.readers.sql.cursor import Cursor, Locate, Text, Unreadable
+from downwind.readers.sql.parse import parse_statement
+from downwind.readers.sql.routines import body_of, row_names, trigger_parts, variables, without_into
+from downwind.readers.sql.split import ROUTINES, created_kind, statements
+from downwind.readers.sql.tokens import Token, by_commas, closing, find, outermost, tokenize
+
+_QUERIES = frozenset({"select", "with", "insert", "update", "delete", "merge", "replace"})
+_BARE_QUERIES = frozenset({"(", "from", "values", "pivot", "unpivot"})
+# Control flow, and statements that may hold a query of their own.
+_WRAPPERS = frozenset({
+    "begin", "end", "if", "else", "elsif", "elseif", "while", "for", "foreach", "loop", "repeat", "until", "case",
+    "when", "exception", "declare", "set", "let", "return", "open", "assert", "explain", "copy", "export", "unload",
+    "prepare", "cache", "raise",
+})  # fmt: skip
+_HARMLESS = frozenset({
+    "grant", "revoke", "deny", "comment", "commit", "rollback", "start", "savepoint", "release", "vacuum", "analyze",
+    "analyse", "reindex", "cluster", "checkpoint", "pragma", "lock", "unlock", "truncate", "refresh", "reset", "show",
+    "describe", "desc", "install", "load", "attach", "detach", "print", "raiserror", "throw", "close", "fetch",
+    "deallocate", "notify", "listen", "optimize", "msck", "flush", "discard", "call", "exit", "continue", "leave",
+    "break", "iterate", "null", "signal", "get", "put", "list", "remove", "system", "dbcc", "waitfor", "goto",
+    "security", "reassign", "uncache", "summarize", "unset", "undrop", "save", "bulk", "source",
+})  # fmt: skip
+_DEEPEST_ROUTINE = 8
+
+
+def read_script(sql: str, dialect: str) -> tuple[Statement, ...]:
+    """Read a file as people write them, with client commands and placeholders."""
+    sql = clean(sql)
+    lines = Lines(sql)
+    return read_sql(sql, dialect, lambda offset, _word: (lines.at(offset), False))
+
+
+def read_sql(sql: str, dialect: str, locate: Locate) -> tuple[Statement, ...]:
+    text = Text(sql, DIALECTS[dialect], locate)
+    return tuple(_block(text, tokenize(sql, dialect), 0))
+
+
+def _block(text: Text, tokens: list[Token], depth: int) -> Iterator[Statement]:
+    """`depth` counts the routines that the block lies in."""
+    for statement in statements(tokens, text.sql, text.dialect.name):
+        yield from _guarded(text, statement, depth)
+
+
+def _guarded(text: Text, tokens: list[Token], depth: int) -> list[Statement]:
+    try:
+        return list(_statement(text, tokens, depth))
+    except Unreadable as error:
+        line = text.line(tokens[0]) if error.offset is None else text.locate(error.offset, "")[0]
+        return [_unread(text, tokens, line, str(error))]
+    except RecursionError:
+        return [_unread(text, tokens, text.line(tokens[0]), "it is nested too deeply")]
+
+
+def _statement(text: Text, tokens: list[Token], depth: int) -> Iterator[Statement]:
+    cursor = Cursor(text, tokens)
+    first = cursor.peek()
+    if first in _QUERIES or first in _BARE_QUERIES or first == "perform":
+        yield _query(text, tokens, depth)
+    elif first in ("create", "alter"):
+        yield from _definition(text, tokens, depth)
+    elif first == "drop":
+        yield from alter.read_drop(text, tokens)
+    elif cursor.take("rename table"):
+        yield from alter.read_rename(cursor)
+    elif any(token.key == "sp_rename" for token in tokens[:6]):
+        yield from alter.read_sp_rename(text, tokens)
+    elif cursor.take("set search_path", "set local search_path", "set session search_path", "set schema", "use"):
+        yield from _search_path(cursor)
+    elif first in ("do", "execute", "exec"):
+        yield from _execute(text, tokens, depth)
+    elif first == "declare" and cursor.peek(1).startswith("@") and cursor.peek(2) == "table":
+        columns = read_elements(text, Cursor(text, tokens[3:]).group() or [])[0]
+        yield Create(Table((cursor.peek(1),), cursor.line), columns=columns, temporary=True)
+    elif first == "declare" and not depth and text.dialect.name != "tsql":
+        yield Routine(Table((), cursor.line), tuple(_embedded(text, tokens, depth)), variables(text, [], tokens))
+    elif first in _WRAPPERS or (depth and first not in _HARMLESS) or cursor.peek(1) == ":":
+        yield from _embedded(text, tokens, depth)
+    elif first not in _HARMLESS:
+        raise Unreadable(f"a statement that begins with `{text.of(tokens[:1])[:30]}` is not understood")
+
+
+def _query(text: Text, tokens: list[Token], depth: int) -> Statement:
+    if depth and text.dialect.name != "tsql":
+        text = without_into(text, tokens)
+    return parse_statement(text, tokens[0].start, _useful_end(tokens))
+
+
+def _useful_end(tokens: list[Token]) -> int:
+    """Where to stop parsing. The first rows of a long VALUES list say all that the rest would."""
+    start = find(tokens, "values") if len(tokens) > 2000 and tokens[0].key == "insert" else None
+    if start is not None and tokens[-1].key == ")":
+        commas = [index for index in outermost(tokens, start) if tokens[index].key == ","]
+        if len(commas) > 20 and find(tokens, "on", "returning", start=start) is None:
+            return tokens[commas[20]].start
+    return tokens[-1].end
+
+
+def _embedded(text: Text, tokens: list[Token], depth: int) -> Iterator[Statement]:
+    """The statements inside control flow, such as IF (SELECT ...) THEN UPDATE ..."""
+    index = 1
+    while index < len(tokens):
+        key = tokens[index].key
+        ahead = tokens[index + 1].key if index + 1 < len(tokens) else ""
+        if key == "(" and ahead in ("select", "with"):
+            end = closing(tokens, index)
+            yield from _guarded(text, tokens[index + 1 : end], depth)
+            index = end
+        elif _starts_statement(tokens, index):
+            end = find(tokens, "loop", start=index) or len(tokens)
+            yield from _guarded(text, tokens[index:end], depth)
+            index = end
+        index += 1
+
+
+def _starts_statement(tokens: list[Token], index: int) -> bool:
+    key, previous = tokens[index].key, tokens[index - 1].key
+    if key in ("select", "perform"):
+        return previous != "."
+    if key == "with":
+        return (
+            previous in ("query", "in", "for", "as", "begin", "then", "else", "loop", "do") and tokens[0].key != "copy"
+        )
+    starts = ("insert", "update", "delete", "merge", "create", "alter", "drop", "execute")
+    return key in starts and previous in ("begin", "then", "else", "loop", "do", "as", "atomic", "query", "in", "for")
+
+
+def _definition(text: Text, tokens: list[Token], depth: int) -> Iterator[Statement]:
+    kind, index = created_kind(tokens)
+    redefines = tokens[0].key == "create" or _restates(tokens, index)
+    if kind in ("table", "view"):
+        if redefines:
+            yield read_create(text, tokens, kind, index)
+        else:
+            yield from alter.read_alter(Cursor(text, tokens[index + 1 :]))
+    elif kind in ROUTINES and (tokens[0].key == "create" or text.dialect.name == "tsql"):
+        yield _routine(text, tokens, kind, index, depth)
+    elif kind == "schema" and not redefines:
+        cursor = Cursor(text, tokens[index + 1 :])
+        schema = cursor.table()
+        if cursor.take("transfer"):
+            moved = cursor.table()
+            yield Rename(moved, (schema.parts[-1], moved.parts[-1]))
+        elif cursor.take("rename to"):
+            yield Rename(Table((*schema.parts, "*"), schema.line), (cursor.name(), "*"))
+
+
+def _restates(tokens: list[Token], index: int) -> bool:
+    """ALTER VIEW ... AS SELECT is a new definition."""
+    at = find(tokens, "as", start=index)
+    return tokens[index].key == "view" and at is not None and at + 1 < len(tokens) and tokens[at - 1].key != "rename"
+
+
+def _routine(text: Text, tokens: list[Token], kind: str, index: int, depth: int) -> Routine:
+    if depth >= _DEEPEST_ROUTINE:
+        raise Unreadable("routines are nested too deeply")
+    name, _, cursor = created_table(text, tokens, index)
+    on, calls = trigger_parts(cursor) if kind == "trigger" else (None, None)
+    body, language = body_of(text, cursor.rest, kind)
+    statements: tuple[Statement, ...]
+    if language:
+        # Only a procedure can run SQL from another language; a function gets values and returns one.
+        reason = f"the body of `{name.parts[-1]}` is in {language}, which is not read"
+        runs_sql = kind == "procedure" or language.startswith("pl")
+        statements = (Unread(name.line, reason),) if runs_sql else ()
+    elif body and body[0].key not in _QUERIES | _WRAPPERS | _HARMLESS and kind in ("function", "macro"):
+        statements = tuple(_embedded(text, [tokens[0], *body], depth + 1))
+    else:
+        statements = tuple(_block(text, body, depth + 1))
+    names = tuple(dict.fromkeys(row_names(text, tokens) + row_names(text, body)))
+    return Routine(name, statements, variables(text, cursor.rest, body), names, on, calls)
+
+
+def _execute(text: Text, tokens: list[Token], depth: int) -> Iterator[Statement]:
+    """DO blocks and EXECUTE run at once, as part of the script."""
+    keys = [token.key for token in tokens]
+    quoted = [token for token in tokens if token.kind in ("body", "string")]
+    if keys[0] == "do" or (len(quoted) == 1 and tokens[-1] is quoted[0] and keys[1] in ("", "immediate")):
+        body, language = body_of(text, tokens, "do")
+        if language or depth >= _DEEPEST_ROUTINE:
+            raise Unreadable(f"the block is in {language or 'too many others'}, which is not read")
+        yield Routine(Table((), text.line(tokens[0])), tuple(_block(text, body, depth + 1)), variables(text, [], body))
+    elif (depth and text.dialect.name != "tsql") or {"immediate", "sp_executesql"} & {*keys[:4]} or keys[1:2] == ["("]:
+        raise Unreadable("it runs SQL that is built at run time")
+
+
+def _search_path(cursor: Cursor) -> Iterator[Statement]:
+    is_use = cursor.tokens[0].key == "use"
+    cursor.take("to", "=")
+    # Where USE picks a database that holds schemas, bare names still mean the default schema.
+    by_database = cursor.text.dialect.name in ("tsql", "snowflake", "duckdb", "trino")
+    named = cursor.take("schema", "database", "role", "warehouse", "catalog")
+    names = [Cursor(cursor.text, part).dotted() for part in by_commas(cursor.rest)]
+    if is_use and named != "schema" and (named in ("role", "warehouse", "catalog") or by_database):
+        names = [name for name in names if len(name) > 1]
+        if not names:
+            return
+    schemas = (part.strip() for name in names for part in name[-1].split(","))
+    yield SearchPath(tuple(name for name in schemas if name not in ("", "$user", "pg_catalog", "default")))
+
+
+def _unread(text: Text, tokens: list[Token], line: int, reason: str) -> Unread:
+    """Say what the statement seems to be about, so that its absence is not taken for a removal."""
+    table, kind = None, ""
+    try:
+        if tokens[0].key in ("create", "alter"):
+            made, index = created_kind(tokens)
+            if made in ("table", "view"):
+                cursor = Cursor(text, tokens[index + 1 :])
+                cursor.take("if not exists", "if exists")
+                cursor.take("only")
+                table, kind = cursor.table(), made if tokens[0].key == "create" else ""
+    except Unreadable:
+        table = None
+    return Unread(line, reason, table, kind, used_tables(text, tokens))
+
+
+def used_tables(text: Text, tokens: list[Token]) -> tuple[Table, ...]:
+    """The names that follow FROM and JOIN, less those that look like CTEs."""
+    ctes = {
+        tokens[at - 1].key for at in range(1, len(tokens) - 1) if (tokens[at].key, tokens[at + 1].key) == ("as", "(")
+    }
+    found: dict[tuple[str, ...], Table] = {}
+    for index, token in enumerate(tokens[:-1]):
+        if token.key in ("from", "join", "into", "update") and tokens[index + 1].kind in ("word", "name"):
+            try:
+                table = Cursor(text, tokens[index + 1 : index + 16]).table()
+            except Unreadable:
+                continue
+            if table.parts[0] not in ctes:
+                found.setdefault(table.parts, table)
+    return tuple(found.values())

@@ -1,0 +1,163 @@
+"""A report in the formats that CI services read."""
+
+import hashlib
+import re
+from collections import Counter
+from urllib.parse import quote
+from xml.etree import ElementTree
+
+from downwind.gate.rules import all_rules
+from downwind.model.findings import Finding, Report
+from downwind.model.place import BlindSpot, Place
+from downwind.model.version import __version__
+from downwind.report import summary
+from downwind.report.data import Json, dump
+from downwind.report.terminal import printable
+
+_BLIND_SPOT = "blind-spot"
+_BLIND_SPOT_TEXT = "Downwind could not read or check this."
+# GitHub shows this many annotations of each level from one step.
+_MOST_ANNOTATIONS = 10
+
+
+def _with_blind_spots(report: Report) -> list[Finding]:
+    """These formats have nowhere else to say what was not checked."""
+
+    def as_finding(spot: BlindSpot) -> Finding:
+        blocks = spot in report.blocking_blind_spots
+        message = f"Could not check: {spot.reason}"
+        return Finding(_BLIND_SPOT, "error" if blocks else "note", message, "", spot.at.path, spot.at, spot.reason)
+
+    return [*report.findings, *map(as_finding, report.near_blind_spots)]
+
+
+def _fingerprints(findings: list[Finding]) -> list[str]:
+    """Services merge findings with equal fingerprints, so repeats get their own."""
+    seen: Counter[str] = Counter()
+    prints = []
+    for finding in findings:
+        own = finding.fingerprint
+        prints.append(hashlib.sha256(f"{own}{seen[own]}".encode()).hexdigest()[:16] if seen[own] else own)
+        seen[own] += 1
+    return prints
+
+
+def github_annotations(report: Report) -> str:
+    """Causes come first, and readers take the annotations that are left."""
+    findings = _with_blind_spots(report)
+    notes = [(one.level, one.at, one.rule, summary.sentence(one)) for one in findings]
+    for finding in findings:
+        text = f"{finding.message} ({finding.at})"
+        notes += [(finding.level, one.at, finding.rule, text) for one in finding.readers if one.at != finding.at]
+    lines = []
+    counts: Counter[str] = Counter()
+    for level, at, title, text in notes:
+        counts[level] += 1
+        if counts[level] <= _MOST_ANNOTATIONS:
+            message = "%0A".join(printable(line).replace("%", "%25") for line in text.strip().split("\n"))
+            properties = f"file={_property(at.path)},line={at.line},title={_property(f'downwind {title}')}"
+            lines.append(f"::{'notice' if level == 'note' else level} {properties}::{message}")
+    return "\n".join([*lines, printable(summary.verdict(report))])
+
+
+def _property(text: str) -> str:
+    return printable(text).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
+
+
+def sarif(report: Report) -> str:
+    findings = _with_blind_spots(report)
+    pages = {name: (rule.summary, rule.page) for name, rule in all_rules().items()}
+    pages[_BLIND_SPOT] = _BLIND_SPOT_TEXT, _BLIND_SPOT_TEXT
+    rules = [
+        {
+            "id": name,
+            "shortDescription": {"text": short},
+            "fullDescription": {"text": short},
+            "help": {"text": page, "markdown": page},
+        }
+        for name, (short, page) in pages.items()
+    ]
+    results = [_sarif_result(finding, mark) for finding, mark in zip(findings, _fingerprints(findings), strict=True)]
+    run = {"tool": {"driver": {"name": "Downwind", "version": __version__, "rules": rules}}, "results": results}
+    return dump({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+
+
+def _sarif_result(finding: Finding, fingerprint: str) -> Json:
+    def location(at: Place, text: str) -> Json:
+        region = {"startLine": at.line, "startColumn": 1, "endLine": at.line, "endColumn": 2}
+        return {
+            "physicalLocation": {"artifactLocation": {"uri": quote(at.path, errors="replace")}, "region": region},
+            "message": _sarif_text(text),
+        }
+
+    cause = location(finding.at, finding.message)
+    result = {
+        "ruleId": finding.rule,
+        "level": finding.level,
+        "message": _sarif_text(summary.sentence(finding)),
+        "locations": [cause],
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+    }
+    flows = [[cause, location(one.at, f"read by {one.name}")] for one in finding.readers[:100]]
+    if flows:
+        result["codeFlows"] = [
+            {"threadFlows": [{"locations": [{"location": step} for step in flow]}]} for flow in flows
+        ]
+    return result
+
+
+def _sarif_text(text: str) -> Json:
+    """Square brackets would make a link."""
+    return {"text": re.sub(r"([\[\]])", r"\\\1", text.strip())}
+
+
+def code_quality(report: Report) -> str:
+    findings = _with_blind_spots(report)
+    return dump([
+        {
+            "description": " ".join(line.rstrip(".") + "." for line in summary.sentence(finding, 5).strip().split("\n")),
+            "check_name": finding.rule,
+            "fingerprint": fingerprint,
+            "severity": {"error": "critical", "warning": "minor", "note": "info"}[finding.level],
+            "location": {"path": finding.at.path, "lines": {"begin": finding.at.line}},
+        }
+        for finding, fingerprint in zip(findings, _fingerprints(findings), strict=True)
+    ])  # fmt: skip
+
+
+def junit(report: Report) -> str:
+    findings = _with_blind_spots(report)
+    errors = sum(finding.level == "error" for finding in findings)
+    counts = {
+        "tests": str(len(findings) or 1),
+        "failures": str(errors),
+        "errors": "0",
+        "skipped": str(len(findings) - errors),
+    }
+    root = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(root, "testsuite", {"name": "downwind", **counts})
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        name = _xml(
+            f"{finding.rule}: {finding.asset}"
+            + (f".{finding.field}" if finding.field and finding.rule != _BLIND_SPOT else "")
+        )
+        seen[name] += 1  # GitLab keeps only the first of two equal names
+        attributes = {
+            "name": name if seen[name] == 1 else f"{name} ({seen[name]})",
+            "file": _xml(finding.at.path),
+            "time": "0",
+        }
+        case = ElementTree.SubElement(suite, "testcase", {"classname": f"downwind.{finding.rule}", **attributes})
+        outcome = ElementTree.SubElement(
+            case, "failure" if finding.level == "error" else "skipped", message=_xml(finding.message)
+        )
+        outcome.text = "\n".join(map(_xml, f"{finding.at}\n{summary.sentence(finding, 200)}".split("\n")))
+    if not findings:
+        ElementTree.SubElement(suite, "testcase", classname="downwind", name="check", time="0")
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode")
+
+
+def _xml(text: str) -> str:
+    return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))

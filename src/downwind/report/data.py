@@ -1,0 +1,137 @@
+"""Reports and graphs as JSON. People's scripts depend on these keys: add to them, and never take one away."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from downwind.graph.graph import Graph
+from downwind.graph.implied import spell_out
+from downwind.graph.results import Fault
+from downwind.graph.values import LOST
+from downwind.graph.walks import Reached
+from downwind.model.assets import Asset, Edge, Field, Ref
+from downwind.model.findings import Finding, Report
+from downwind.model.place import BlindSpot, Place
+from downwind.report.faults import describe
+
+FORMAT = 1
+Json = dict[str, Any]
+
+
+def dump(value: object, *, indent: int | None = 2) -> str:
+    return json.dumps(value, indent=indent)
+
+
+def place(at: Place) -> Json:
+    return {"repo": at.repo, "path": at.path, "line": at.line}
+
+
+def blind_spots(spots: Iterable[BlindSpot]) -> list[Json]:
+    return [{"at": place(spot.at), "reason": spot.reason} for spot in spots]
+
+
+def report_json(report: Report) -> Json:
+    near = set(report.near_blind_spots)
+    spots = zip(blind_spots(report.blind_spots), report.blind_spots, strict=True)
+    return {
+        "format": FORMAT,
+        "ok": report.ok,
+        "findings": [_finding(finding) for finding in report.findings],
+        "blind_spots": [data | {"near_change": spot in near} for data, spot in spots],
+        "existing_faults": report.existing_faults,
+    }
+
+
+def _finding(finding: Finding) -> Json:
+    return {
+        "rule": finding.rule,
+        "level": finding.level,
+        "fingerprint": finding.fingerprint,
+        "message": finding.message,
+        "help": finding.help,
+        "asset": finding.asset,
+        "field": finding.field,
+        "at": place(finding.at),
+        "readers": [
+            {"name": one.name, "at": place(one.at), "owners": list(one.owners), "effect": one.effect, "code": one.code}
+            for one in finding.readers
+        ],
+        "downstream": [
+            {"name": one.name, "kind": one.kind, "owners": list(one.owners), "at": place(one.at)}
+            for one in finding.downstream
+        ],
+    }
+
+
+def graph_json(graph: Graph) -> Json:
+    spelt = spell_out(graph)
+    # Edges that differ only in what JSON does not show are one edge there.
+    edges = {(e.source, e.target, e.at, e.use, e.named): e for e in spelt.edges}.values()
+    return {
+        "format": FORMAT,
+        "assets": [
+            _asset(asset)
+            | {"fields": [_field(graph, Ref(asset.id, path), field) for path, field in spelt.fields[asset.id].items()]}
+            for asset in graph.assets()
+        ],
+        "edges": [_edge(edge) for edge in edges],
+        "blind_spots": blind_spots(graph.blind_spots),
+        "faults": [_fault(fault) for fault in graph.faults()],
+    }
+
+
+def _asset(asset: Asset) -> Json:
+    return {
+        "id": asset.id,
+        "name": asset.name,
+        "kind": asset.kind,
+        "at": place(asset.at),
+        "owners": list(asset.owners),
+        "open": asset.open,
+        "defined": asset.defined,
+        "aliases": list(asset.aliases),
+    }
+
+
+def _field(graph: Graph, ref: Ref, field: Field) -> Json:
+    logic = field.logic
+    lineage = "stored" if logic is None else "unknown" if logic == LOST else "traced" if logic.inputs else "constant"
+    return {
+        "name": ref.field,
+        "type": str(field.type),
+        "nullable": field.nullable,
+        "at": place(field.at),
+        "lineage": lineage if graph.field(ref) else "implied",
+    }
+
+
+def _ref(ref: Ref) -> Json:
+    return {"asset": ref.asset, "field": ref.field or None}
+
+
+def _edge(edge: Edge) -> Json:
+    return {
+        "source": _ref(edge.source),
+        "target": _ref(edge.target),
+        "kind": edge.kind,
+        "named": edge.named,
+        "origin": edge.origin,
+        "at": place(edge.at),
+        "use": edge.use,
+    }
+
+
+def _fault(fault: Fault) -> Json:
+    return {"at": place(fault.at), "asset": fault.reader, "message": describe(fault)}
+
+
+def walk_json(start: Ref, reached: list[Reached], spots: Iterable[BlindSpot]) -> Json:
+    return {
+        "format": FORMAT,
+        "start": _ref(start),
+        "assets": [
+            _asset(one.asset) | {"depth": one.depth, "fields": one.fields, "edges": [_edge(e) for e in one.edges]}
+            for one in reached
+        ],
+        "blind_spots": blind_spots(spots),
+    }

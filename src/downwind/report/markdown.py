@@ -1,0 +1,101 @@
+"""A report as Markdown, for a pull request comment or a step summary."""
+
+import re
+from collections.abc import Iterator
+
+from downwind.model.findings import Finding, Report
+from downwind.model.text import plural
+from downwind.report import summary
+from downwind.report.terminal import printable
+
+#: Lets a bot find its earlier comment, to update it.
+MARKER = "<!-- downwind -->"
+# GitHub refuses a comment over 65,535 characters.
+_LONGEST = 60_000
+_MOST_ROWS = 30
+_ICONS = {"error": ":x:", "warning": ":warning:", "note": ":information_source:"}
+_OWNER = re.compile(r"@[\w./-]+")
+
+
+def report_markdown(report: Report) -> str:
+    text = f"{MARKER}\n### Downwind\n\n**{escape(summary.verdict(report))}**\n"
+    ending = []
+    if spots := report.near_blind_spots:
+        ending += ["", f"#### Could not check ({plural(len(spots), 'blind spot')})", ""]
+        ending += [f"- {code(str(spot.at))}: {prose(spot.reason[:300])}" for spot in spots[:_MOST_ROWS]]
+        ending += [f"- and {len(spots) - _MOST_ROWS:,} more"] * (len(spots) > _MOST_ROWS)
+    if rest := summary.leftovers(report):
+        ending += ["", prose(rest)]
+    room = _LONGEST - len("\n".join(ending).encode())
+    for index, finding in enumerate(report.findings):
+        block = "\n" + "\n".join(_finding(finding)) + "\n"
+        if len((text + block).encode()) > room:
+            text += (
+                f"\n{len(report.findings) - index:,} more findings are not shown. `downwind check --all` lists them.\n"
+            )
+            break
+        text += block
+    return (text + "\n".join(ending)).rstrip()
+
+
+def _finding(finding: Finding) -> Iterator[str]:
+    yield from (
+        f"#### {_ICONS[finding.level]} {prose(finding.message)}",
+        "",
+        f"{code(str(finding.at))} · `{finding.rule}`",
+    )
+    same = finding.was == finding.code
+    edit = [
+        f"{sign} {printable(line)}"
+        for sign, line in (("-", finding.was * (not same)), (" " if same else "+", finding.code))
+        if line
+    ]
+    if edit:
+        fence = "`" * max(3, _longest_run("".join(edit)) + 1)
+        yield from ("", f"{fence}diff", *edit, fence)
+    if finding.readers:
+        yield from ("", "| Reader | Line | Code | Effect | Owners |", "|---|---|---|---|---|")
+        for one in finding.readers[:_MOST_ROWS]:
+            effect = "silently wrong" if one.effect == "null" else "fails"
+            yield _row(code(one.name), code(str(one.at)), code(one.code[:120]), effect, _owners(one.owners))
+        yield from _more(len(finding.readers), "readers")
+    if finding.downstream:
+        yield from ("", "| Downstream | Kind | Owners |", "|---|---|---|")
+        yield from (
+            _row(code(one.name), escape(one.kind), _owners(one.owners)) for one in finding.downstream[:_MOST_ROWS]
+        )
+        yield from _more(len(finding.downstream), "assets")
+    yield from ("", f"**The way out:** {prose(finding.help)}")
+
+
+def _more(count: int, what: str) -> list[str]:
+    return ["", f"And {count - _MOST_ROWS:,} more {what}."] if count > _MOST_ROWS else []
+
+
+def _row(*cells: str) -> str:
+    return "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in cells) + " |"
+
+
+def _owners(owners: tuple[str, ...]) -> str:
+    """A handle is left as it is, so that its owner is told."""
+    return " ".join(owner if _OWNER.fullmatch(owner) else escape(owner) for owner in owners)
+
+
+def escape(text: str) -> str:
+    text = re.sub(r"([\\`*_\[\]#|~!$])", r"\\\1", printable(text))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def code(text: str) -> str:
+    ticks = "`" * (_longest_run(text) + 1)
+    pad = " " if "`" in text else ""
+    return f"{ticks}{pad}{printable(text)}{pad}{ticks}" if text else ""
+
+
+def prose(text: str) -> str:
+    """One of our sentences, in which names stand between backticks."""
+    return "".join(code(part) if index % 2 else escape(part) for index, part in enumerate(re.split(r"`([^`]+)`", text)))
+
+
+def _longest_run(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

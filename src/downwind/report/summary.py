@@ -1,0 +1,67 @@
+"""Sentences about a report that several formats share."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from downwind.model.findings import LEVELS, Affected, Finding, Reader, Report
+from downwind.model.text import plural
+
+#: Assets of any other kind are what people look at: dashboards, models, metrics.
+PLUMBING = frozenset({"table", "view", "query", "topic", "file"})
+
+
+def verdict(report: Report) -> str:
+    counts = Counter(finding.level for finding in report.findings)
+    found = [plural(counts[level], level) for level in LEVELS if counts[level]]
+    if report.blocking_blind_spots:
+        found.append(f"{plural(len(report.blocking_blind_spots), 'blind spot')} in this change")
+    against = f" against {report.base}" if report.base else ""
+    if not report.ok:
+        return f"Failed{against}: {', '.join(found)}."
+    return f"Passed{against}{', with ' + ', '.join(found) if found else ': no break found'}."
+
+
+def leftovers(report: Report) -> str:
+    """What was there before this change."""
+    far = len(report.blind_spots) - len(report.near_blind_spots)
+    parts = [plural(count, noun) for count, noun in ((report.existing_faults, "fault"), (far, "blind spot")) if count]
+    return f"Already at the base: {' and '.join(parts)}. `downwind scan` lists them." if parts else ""
+
+
+def owners(finding: Finding) -> list[str]:
+    """Everyone who owns a reader or something beyond one, readers first."""
+    owning: tuple[Reader | Affected, ...] = (*finding.readers, *finding.downstream)
+    return list(dict.fromkeys(owner for one in owning for owner in one.owners))
+
+
+def consumers(finding: Finding) -> tuple[list[Affected], list[Affected]]:
+    """What people look at, and the tables and views on the way there."""
+    return (
+        [one for one in finding.downstream if one.kind not in PLUMBING],
+        [one for one in finding.downstream if one.kind in PLUMBING],
+    )
+
+
+def kinds(names: Iterable[str]) -> str:
+    counts = Counter(names).most_common()
+    return ", ".join(
+        plural(count, "ML model" if kind == "ml" else kind, _PLURALS.get(kind, "")) for kind, count in counts
+    )
+
+
+_PLURALS = {"query": "queries", "analysis": "analyses"}
+
+
+def sentence(finding: Finding, most: int = 20) -> str:
+    """A finding as plain lines, for formats that hold one message."""
+    lines = [finding.message]
+    for reader in finding.readers[:most]:
+        lines.append(f"Read by {reader.name} at {reader.at}{_owned(reader.owners)}")
+    if len(finding.readers) > most:
+        lines.append(f"and {len(finding.readers) - most:,} more readers")
+    lines += [f"Reaches {one.kind} {one.name}{_owned(one.owners)}" for one in consumers(finding)[0][:most]]
+    return "\n".join([*lines, finding.help])
+
+
+def _owned(names: tuple[str, ...]) -> str:
+    return f" ({', '.join(names)})" if names else ""

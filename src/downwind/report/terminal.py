@@ -1,0 +1,47 @@
+"""Colour and layout for a terminal. Text from a repository never reaches it as a control sequence."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+_CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "cyan": "36"}
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line with no escapes, and nothing that a CI runner would take for a command."""
+    text = _CONTROL.sub(lambda odd: " " if odd[0] in "\t\n" else "\ufffd", text)
+    return re.sub(r"^(\s*):(?=:)", r"\1: ", text).replace("##[", "## [").replace("##vso[", "## vso[")
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    colour: bool = False
+    #: Show every item, where a screenful is the default.
+    everything: bool = False
+
+    def __call__(self, text: str, *names: str) -> str:
+        text = printable(text)
+        return (
+            f"\x1b[{';'.join(_CODES[name] for name in names)}m{text}\x1b[0m" if self.colour and names and text else text
+        )
+
+    def table(self, rows: Sequence[Sequence[str]], looks: Sequence[str], indent: int) -> list[str]:
+        """Rows with their columns aligned, each column in its look."""
+        widths = [max(len(row[column]) for row in rows) for column in range(len(looks))] if rows else []
+        lines = []
+        for row in rows:
+            cells = (
+                self(cell, *look.split()) + " " * (width - len(cell))
+                for cell, look, width in zip(row, looks, widths, strict=True)
+                if width
+            )
+            lines.append((" " * indent + "  ".join(cells)).rstrip())
+        return lines
+
+    def some(self, items: Iterable[str], most: int) -> str:
+        """The first few of a list, and how many more there are."""
+        items = list(items)
+        if self.everything or len(items) <= most:
+            return ", ".join(items)
+        return f"{', '.join(items[:most])} and {len(items) - most:,} more"

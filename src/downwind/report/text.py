@@ -1,0 +1,116 @@
+"""A report for the terminal: the changed line, its readers, what lies beyond and the way out, in a screenful."""
+
+from collections.abc import Iterator, Sequence
+
+from downwind.model.findings import Finding, Reader, Report
+from downwind.model.place import BlindSpot
+from downwind.model.text import plural
+from downwind.report import summary
+from downwind.report.terminal import Style
+
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+# Findings are shown in full until they fill this many lines, and in one line each after that.
+_SCREEN = 36
+_MOST_READERS = 6
+_MOST_CONSUMERS = 5
+_MOST_BRIEF = 10
+_MOST_BLIND_SPOTS = 5
+_WIDEST_CODE = 100
+
+
+def report_text(report: Report, style: Style) -> str:
+    lines: list[str] = []
+    brief: list[Finding] = []
+    for finding in report.findings:
+        block = [*_finding(finding, style), ""]
+        if style.everything or not lines or (not brief and len(lines) + len(block) <= _SCREEN):
+            lines += block
+        else:
+            brief.append(finding)
+    for finding in brief[:_MOST_BRIEF]:
+        read = f", {plural(len(finding.readers), 'reader')}" if finding.readers else ""
+        lines.append(f"{_heading(finding, style)} {style(f'({finding.at}{read})', 'dim')}")
+    if brief:
+        more = f"{len(brief) - _MOST_BRIEF:,} more findings are not shown. " if len(brief) > _MOST_BRIEF else ""
+        lines += [style(f"{more}`--all` shows each in full.", "dim"), ""]
+    if report.near_blind_spots:
+        lines += [*blind_spots("Could not check", report.near_blind_spots, style), ""]
+    lines.append(style(summary.verdict(report), "bold", "green" if report.ok else "red"))
+    if rest := summary.leftovers(report):
+        lines.append(style(rest, "dim"))
+    return "\n".join(lines)
+
+
+def blind_spots(title: str, spots: Sequence[BlindSpot], style: Style, most: int = _MOST_BLIND_SPOTS) -> Iterator[str]:
+    yield style(f"{title} ({plural(len(spots), 'blind spot')})", "bold", "yellow")
+    shown = spots if style.everything else spots[:most]
+    for spot in shown:
+        yield f"  {style(str(spot.at), 'cyan')}  {style(spot.reason)}"
+    if len(shown) < len(spots):
+        yield style(f"  and {len(spots) - len(shown):,} more: `--all` lists them", "dim")
+
+
+def _heading(finding: Finding, style: Style) -> str:
+    return f"{style(f'{finding.level}[{finding.rule}]', 'bold', _COLOURS[finding.level])}: {style(finding.message, 'bold')}"
+
+
+def _finding(finding: Finding, style: Style) -> Iterator[str]:
+    yield _heading(finding, style)
+    yield f"  {style(str(finding.at), 'cyan')}"
+    if finding.was == finding.code:
+        yield from [f"    | {style(_short(finding.code))}"] if finding.code else []
+    else:
+        yield from [f"    {style('- ' + _short(finding.was), 'red')}"] if finding.was else []
+        yield from [f"    {style('+ ' + _short(finding.code), 'green')}"] if finding.code else []
+    named = set()
+    if [reader.at for reader in finding.readers] not in ([], [finding.at]):
+        shown = _pick(finding.readers, style)
+        named |= {owner for reader in shown for owner in reader.owners}
+        yield from _readers(finding.readers, shown, style)
+    seen, plumbing = summary.consumers(finding)
+    if finding.downstream:
+        yield ""
+        yield f"  {style('Downstream', 'bold')}"
+        listed = seen if style.everything else seen[:_MOST_CONSUMERS]
+        named |= {owner for one in listed for owner in one.owners}
+        yield from style.table(
+            [(one.kind, one.name, " ".join(one.owners)) for one in listed], ("dim", "bold", "blue"), 4
+        )
+        if rest := seen[len(listed) :]:
+            yield f"    {style('and', 'dim')} {style(summary.kinds(one.kind for one in rest))}"
+        if plumbing:
+            names = style.some((one.name for one in plumbing), 4)
+            yield f"    {style(summary.kinds(one.kind for one in plumbing) + ':', 'dim')} {style(names)}"
+    yield ""
+    if others := [owner for owner in summary.owners(finding) if owner not in named]:
+        yield f"  {style('Also owned by:' if named else 'Owners:', 'bold')} {style(style.some(others, 8), 'blue')}"
+    yield f"  {style('help:', 'bold')} {style(finding.help)}"
+
+
+def _pick(readers: Sequence[Reader], style: Style) -> list[Reader]:
+    """When not all fit, one line of each reader comes before a second line of any."""
+    if style.everything or len(readers) <= _MOST_READERS:
+        return list(readers)
+    firsts = {reader.name: reader for reader in reversed(readers)}.values()
+    return sorted(
+        sorted(readers, key=lambda reader: reader not in firsts)[:_MOST_READERS], key=lambda reader: reader.at
+    )
+
+
+def _readers(readers: Sequence[Reader], shown: list[Reader], style: Style) -> Iterator[str]:
+    yield ""
+    yield f"  {style('Breaks ' + plural(len(readers), 'line'), 'bold')}"
+    rows = [
+        (str(one.at), one.name, " ".join(one.owners), "goes wrong in silence" if one.effect == "null" else "")
+        for one in shown
+    ]
+    for reader, line in zip(shown, style.table(rows, ("cyan", "bold", "blue", "yellow"), 4), strict=True):
+        yield line
+        yield from [f"      {style('| ' + _short(reader.code), 'dim')}"] if reader.code else []
+    if len(shown) < len(readers):
+        names = dict.fromkeys(reader.name for reader in readers if reader not in shown)
+        yield style(f"    and {len(readers) - len(shown):,} more, in {style.some(names, 3)}: `--all` lists them", "dim")
+
+
+def _short(code: str) -> str:
+    return code if len(code) <= _WIDEST_CODE else code[: _WIDEST_CODE - 3] + "..."

@@ -1,0 +1,121 @@
+"""Keeps results between runs in one SQLite file. It is only a shortcut: any trouble with it means doing without."""
+
+import contextlib
+import os
+import sqlite3
+import sys
+import zlib
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from downwind.model.memo import digest
+
+FOLDER = ".downwind"
+# Entries are never evicted one by one, because each may be pointed to. A cache that grows past this starts afresh.
+_LARGEST = 1 << 30
+
+
+def code_version() -> str:
+    """Changes with our own source and with the libraries whose output we store."""
+    package = Path(__file__).parent.parent
+    stamps = []
+    for folder in ("model", "readers", "graph", "workspace", "schemas", "contracts"):
+        for directory, folders, files in os.walk(package / folder):
+            folders[:] = sorted(name for name in folders if name != "__pycache__")
+            stamps += [_stamp(os.path.join(directory, name)) for name in sorted(files)]
+    for library in ("sqlglot", "jinja2", "yaml", "tree_sitter"):
+        spec = PathFinder.find_spec(library)
+        stamps.append(_stamp(spec.origin) if spec and spec.origin else "")
+    return digest(sys.version_info[:2], stamps)
+
+
+def _stamp(path: str) -> str:
+    """By content, so that a cache restored in CI suits a fresh install of the same release."""
+    with open(path, "rb", buffering=0) as file:
+        checksum = zlib.crc32(file.read())
+    with contextlib.suppress(OSError), open(os.path.join(os.path.dirname(path), "_version.py"), "rb") as file:
+        checksum = zlib.crc32(file.read(), checksum)
+    return f"{checksum:x}"
+
+
+class Cache:
+    """Writes are held back until `close`, and then made in one transaction, so that two runs at once are safe."""
+
+    def __init__(self, root: Path | None) -> None:
+        self._new: dict[str, bytes] = {}
+        self._path: Path | None = None
+        self._db: sqlite3.Connection | None = None
+        folder = root / FOLDER if root else None
+        if folder is None or folder.is_symlink():
+            return
+        self._path = folder / f"cache-{code_version()}.sqlite"
+        with contextlib.suppress(OSError):
+            if self._path.is_symlink() or self._path.stat().st_size > _LARGEST:
+                self.discard()
+            else:
+                self._db = sqlite3.connect(self._path, timeout=10)
+
+    def get(self, key: str) -> bytes | None:
+        if key in self._new:
+            return self._new[key]
+        if self._db is None:
+            return None
+        try:
+            row = self._db.execute("select value, checksum from entries where key = ?", (key,)).fetchone()
+        except sqlite3.Error as error:
+            if not _is_busy(error):
+                self.discard()
+            return None
+        sound = row and isinstance(row[0], bytes) and _checksum(key, row[0]) == row[1]
+        return row[0] if sound else None
+
+    def put(self, key: str, value: bytes) -> None:
+        self._new[key] = value
+
+    def discard(self) -> None:
+        """Forget what is on disk."""
+        if self._db is not None:
+            self._db.close()
+            self._db = None
+        if self._path:
+            with contextlib.suppress(OSError):
+                self._path.unlink()
+
+    def close(self) -> None:
+        if self._db is not None:
+            self._db.close()
+            self._db = None
+        if self._path is None or not self._new:
+            return
+        try:
+            self._write(self._path)
+        except OSError:
+            return
+        except sqlite3.Error as error:
+            if not _is_busy(error):
+                self.discard()
+
+    def _write(self, path: Path) -> None:
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            for old in path.parent.glob("cache-*.sqlite*"):
+                if not old.name.startswith(path.name):
+                    old.unlink(missing_ok=True)
+        ignore = path.parent / ".gitignore"
+        if not os.path.lexists(ignore):
+            ignore.write_text("*\n")
+        with contextlib.closing(sqlite3.connect(path, timeout=10)) as db, db:
+            # A torn write is caught by the checksums, so it need not wait for the disk.
+            db.execute("pragma synchronous = off")
+            db.execute("create table if not exists entries (key text primary key, value blob, checksum integer)")
+            rows = ((key, value, _checksum(key, value)) for key, value in self._new.items())
+            db.executemany("insert or replace into entries values (?, ?, ?)", rows)
+
+
+def _checksum(key: str, value: bytes) -> int:
+    return zlib.crc32(value, zlib.crc32(key.encode()))
+
+
+def _is_busy(error: sqlite3.Error) -> bool:
+    """Another run is writing, or has only just made the file."""
+    return "locked" in str(error) or "no such table" in str(error)

@@ -1,0 +1,123 @@
+"""Asks git. Nothing here writes to a repository: not its index, its stash or its working tree."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from downwind.model.errors import DownwindError
+
+# Where each CI service says which branch a pull request is for.
+_TARGET_VARIABLES = (
+    "GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "BITBUCKET_PR_DESTINATION_BRANCH",
+    "SYSTEM_PULLREQUEST_TARGETBRANCH", "BUILDKITE_PULL_REQUEST_BASE_BRANCH", "CHANGE_TARGET",
+)  # fmt: skip
+_DEFAULT_BRANCHES = (
+    "refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master",
+    "refs/heads/main", "refs/heads/master", "refs/heads/trunk",
+)  # fmt: skip
+_DEEPEN = (
+    "Fetch it with `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, "
+    "or set `fetch-depth: 0` on GitHub and `GIT_DEPTH: 0` on GitLab."
+)
+
+
+def git(root: Path, *args: str, stdin: bytes | None = None) -> "subprocess.CompletedProcess[bytes]":
+    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", str(root), *args]
+    try:
+        return subprocess.run(command, input=stdin or b"", capture_output=True, check=False)
+    except FileNotFoundError:
+        return subprocess.CompletedProcess(command, 127, b"", b"git is not installed")
+
+
+def ask(root: Path, *args: str) -> str | None:
+    """What a command prints, or None if it fails."""
+    done = git(root, *args)
+    return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None
+
+
+def require(root: Path, *args: str, stdin: bytes | None = None) -> bytes:
+    done = git(root, *args, stdin=stdin)
+    if done.returncode:
+        raise DownwindError(f"`git {args[0]}` failed in {root}: {os.fsdecode(done.stderr).strip()}")
+    return done.stdout
+
+
+def top_level(directory: Path) -> Path | None:
+    """The repository that `directory` is part of. A folder that it ignores is not."""
+    done = git(directory, "rev-parse", "--show-toplevel")
+    if b"dubious ownership" in done.stderr:
+        raise DownwindError(
+            f"git does not trust {directory}, which another user owns. Allow it with "
+            f"`git config --global --add safe.directory {directory}`."
+        )
+    if done.returncode:
+        return None
+    top = Path(os.fsdecode(done.stdout).rstrip("\r\n")).resolve()
+    return top if top == directory or git(directory, "check-ignore", "-q", ".").returncode else None
+
+
+def repository_name(root: Path) -> str:
+    """The name of `origin`, so that ids do not depend on the folder that a clone was put in."""
+    url = ask(root, "config", "--get", "remote.origin.url") or ""
+    is_remote = "://" in url or "@" in url
+    return url.rstrip("/").removesuffix(".git").replace(":", "/").rpartition("/")[2] if is_remote else root.name
+
+
+@dataclass(frozen=True, slots=True)
+class Base:
+    #: None before the first commit.
+    commit: str | None
+    label: str
+
+
+def find_base(root: Path, ref: str | None) -> Base:
+    if ref is not None:
+        commit = _commit(root, ref) or _commit(root, f"origin/{ref}")
+        if commit is None:
+            hint = (
+                f"This clone is shallow. {_DEEPEN}"
+                if _shallow(root)
+                else "Name a branch, tag or commit that this clone has."
+            )
+            raise DownwindError(f"The base `{ref}` is not in this repository. {hint}")
+        return Base(commit, f"{ref} ({commit[:7]})")
+    head = _commit(root, "HEAD")
+    if head is None:
+        return Base(None, "an empty repository")
+    branch = _target_branch(root)
+    if branch is None:
+        if _shallow(root):
+            raise DownwindError(
+                f"This clone is shallow and has no default branch to compare with. {_DEEPEN} Or pass `--base REF`."
+            )
+        return Base(head, f"HEAD ({head[:7]})")
+    name = branch.removeprefix("refs/remotes/").removeprefix("refs/heads/")
+    commit = ask(root, "merge-base", head, branch)
+    if commit is None:
+        hint = f"This clone is shallow. {_DEEPEN}" if _shallow(root) else "Pass `--base REF`."
+        raise DownwindError(f"HEAD and `{name}` have no commit in common here. {hint}")
+    return Base(commit, f"{name} ({commit[:7]})")
+
+
+def _target_branch(root: Path) -> str | None:
+    target = next((os.environ[name] for name in _TARGET_VARIABLES if os.environ.get(name)), "").removeprefix(
+        "refs/heads/"
+    )
+    wanted = (f"refs/remotes/origin/{target}", f"refs/heads/{target}") if target else _DEFAULT_BRANCHES
+    listed = ask(root, "for-each-ref", "--format=%(refname) %(symref)", *wanted) or ""
+    present = {line.split()[0]: line.split()[-1] for line in listed.splitlines()}
+    branch = next((present[name] for name in wanted if name in present), None)
+    if branch or not target:
+        return branch
+    if (commit := os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA")) and _commit(root, commit):
+        return commit
+    raise DownwindError(f"This clone lacks `{target}`, the target of the pull request. {_DEEPEN}")
+
+
+def _commit(root: Path, ref: str) -> str | None:
+    return ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+
+
+def _shallow(root: Path) -> bool:
+    return ask(root, "rev-parse", "--is-shallow-repository") == "true"

@@ -1,0 +1,69 @@
+"""Which files of a repository are source, and which service and system each belongs to."""
+
+import re
+from collections import Counter
+
+from downwind.workspace.config import Config, System
+from downwind.workspace.globs import matches
+from downwind.workspace.tree import Tree
+
+_MANIFESTS = frozenset({
+    "dbt_project.yml", "pyproject.toml", "setup.py", "manage.py", "package.json", "go.mod", "pom.xml",
+    "build.gradle", "build.gradle.kts", "build.sbt", "Cargo.toml", "Gemfile", "composer.json", "mix.exs",
+})  # fmt: skip
+_VENDORED = re.compile(
+    r"(?:^|/)(?:vendor|vendored|_vendor|third[-_]party|node_modules|site-packages|\.venv|venv|\.tox|\.downwind"
+    r"|dbt_packages|dbt_modules|target/(?:compiled|run|classes|test-classes)|build/resources)/"
+)
+_TESTS = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|__mocks__|test[-_]?data|fixtures?|__fixtures__|e2e|(?:unit|integration)[-_]tests?"
+    r"|test[-_](?:fixtures|resources|utils))/|(?:^|/)(?:conftest\.py|tests\.py|test_[^/]*\.py)$"
+    r"|(?:\.(?:test|spec)\.\w+|_test\.(?:go|py))$",
+    re.IGNORECASE,
+)
+
+
+class Layout:
+    def __init__(self, tree: Tree, config: Config, repo: str) -> None:
+        self.config = config
+        self.repo = repo
+        manifests = [
+            path for path in tree.paths if path[path.rfind("/") + 1 :] in _MANIFESTS or path.endswith(".csproj")
+        ]
+        folders = {path.rpartition("/")[0] for path in manifests if not _VENDORED.search(path)}
+        names = Counter(folder.rpartition("/")[2] for folder in folders if not _TESTS.search(folder + "/"))
+        self._services = {
+            folder: name if names[name := folder.rpartition("/")[2]] < 2 else folder for folder in folders if folder
+        }
+        self._nearest: dict[str, str] = {"": ""}
+
+    def excluded(self, path: str) -> bool:
+        """Whether the config leaves it out."""
+        return matches(path, self.config.exclude)
+
+    def why_skipped(self, path: str) -> str | None:
+        if self.excluded(path):
+            return "excluded by the config"
+        if matches(path, self.config.include):
+            return None
+        return "vendored" if _VENDORED.search(path) else "tests or fixtures" if _TESTS.search(path) else None
+
+    def service(self, path: str) -> str:
+        """The nearest folder above `path` that has a build manifest. The root is the empty folder."""
+        folder = path.rpartition("/")[0]
+        if folder not in self._nearest:
+            self._nearest[folder] = folder if folder in self._services else self.service(folder)
+        return self._nearest[folder]
+
+    def declared(self, path: str) -> System | None:
+        """The entry of `[[systems]]` for a path: the last that lists it, or else the one named as its service."""
+        systems = self.config.systems
+        listed = next((system for system in reversed(systems) if matches(path, system.paths)), None)
+        return listed or next((one for one in systems if not one.paths and one.name == self._default(path)), None)
+
+    def system(self, path: str) -> str:
+        declared = self.declared(path) if self.config.systems else None
+        return declared.name if declared else self._default(path)
+
+    def _default(self, path: str) -> str:
+        return self._services.get(self.service(path), self.repo).replace(":", "-")

@@ -1,0 +1,82 @@
+"""One side of a check, as the code that plans its units sees it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from downwind.graph.plan import Plan
+from downwind.model.memo import Memo, digest
+from downwind.model.place import BlindSpot, Place
+from downwind.workspace.config import Config
+from downwind.workspace.layout import Layout
+from downwind.workspace.pool import Progress, in_parallel
+from downwind.workspace.tree import Tree, Unavailable
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class Side:
+    repo: str
+    tree: Tree
+    config: Config
+    layout: Layout
+    memo: Memo
+    progress: Progress
+    #: What the head guessed, such as dialects, so that the base guesses the same.
+    guesses: dict[str, str]
+    plan: Plan = field(default_factory=Plan)
+
+    def place(self, path: str, line: int = 1) -> Place:
+        return Place(self.repo, path, line)
+
+    def blind(self, path: str, line: int, reason: str) -> None:
+        self.plan.blind_spots.append(BlindSpot(self.place(path, line), reason))
+
+    def read_each(
+        self,
+        paths: Sequence[str],
+        kind: type[T],
+        read: Callable[[str, str], T],
+        what: str,
+        settings: Callable[[str], object] = lambda _path: None,
+        tree: Tree | None = None,
+    ) -> dict[str, T]:
+        """`read(path, text)` for each file, cached by its content and `settings`, which covers all other inputs.
+
+        A file that cannot be read is a blind spot, and is left out.
+        """
+        tree = tree or self.tree
+        results: dict[str, T | None] = {}
+        todo = []
+        for path in paths:
+            try:
+                key = digest(what, tree.digest(path), settings(path))
+            except Unavailable as error:
+                self.blind(path, 1, str(error))
+                continue
+            results[path] = self.memo.recall(key, kind)
+            if results[path] is None:
+                todo.append((path, key))
+        tree.prefetch(path for path, _ in todo)
+
+        def work(item: tuple[str, str]) -> T | Unavailable:
+            try:
+                return read(item[0], tree.text(item[0]))
+            except Unavailable as error:
+                return error
+
+        for (path, key), result in zip(todo, in_parallel(work, todo, what, self.progress), strict=True):
+            if isinstance(result, Unavailable):
+                self.blind(path, 1, str(result))
+            else:
+                results[path] = self.keep(key, result)
+        return {path: result for path, result in results.items() if result is not None}
+
+    def keep(self, key: str, result: T) -> T:
+        """Remember a result. One with a bulky `body` has it stored apart, and holds its key instead."""
+        body = getattr(result, "body", None)
+        if isinstance(body, bytes):
+            result.body = self.memo.store(body).encode()  # type: ignore[attr-defined]
+        self.memo.remember(key, result)
+        return result

@@ -1,0 +1,125 @@
+"""Finds a side's plain SQL, settles its dialects and reads it."""
+
+import re
+
+from msgspec import Struct
+
+from downwind.graph.scripts import SqlFile, plan_scripts
+from downwind.model.dialects import DIALECTS, dialect_named
+from downwind.model.memo import encode
+from downwind.readers.sql.detect import dialect_clues, vote
+from downwind.readers.sql.migrations import Step, is_down, migration_step
+from downwind.readers.sql.outline import Piece, outline
+from downwind.workspace.side import Side
+
+_ENDINGS = (".sql", ".ddl", ".psql", ".pgsql", ".hql", ".bqsql")
+# Files in which other tools are told the dialect.
+_STATED = {
+    "migration_lock.toml": re.compile(r'^provider\s*=\s*"([\w-]+)"', re.MULTILINE),
+    ".sqlfluff": re.compile(r"^dialect\s*=\s*([\w-]+)", re.MULTILINE),
+    "sqlc.yaml": re.compile(r"engine:\s*[\"']?(\w+)"),
+    "sqlc.yml": re.compile(r"engine:\s*[\"']?(\w+)"),
+}
+_PROOF = 3
+
+
+class _Glance(Struct, array_like=True):
+    clues: dict[str, int]
+    liquibase: bool
+
+
+class _Script(Struct, array_like=True):
+    pieces: list[Piece]
+    body: bytes
+
+
+def plan_sql(side: Side, taken: set[str]) -> None:
+    """`taken` are the files that another reader has read."""
+    paths = []
+    for path in side.tree.paths:
+        if path.lower().endswith(_ENDINGS) and path not in taken:
+            why = side.layout.why_skipped(path) or ("down migrations" if is_down(path) else None)
+            if why:
+                side.plan.skip(why)
+            else:
+                paths.append(path)
+    glances = side.read_each(paths, _Glance, _glance, "Looking at SQL")
+    steps = {path: migration_step(path, liquibase=glance.liquibase) for path, glance in glances.items()}
+    dialects = _dialects(side, glances, steps)
+    scripts = side.read_each(
+        list(glances), _Script, lambda path, text: _read(text, dialects[path]), "Reading SQL", dialects.get
+    )
+    files = []
+    for path, script in scripts.items():
+        declared = side.layout.declared(path)
+        schema = declared.default_schema if declared and declared.default_schema is not None else None
+        schema = DIALECTS[dialects[path]].default_schema if schema is None else DIALECTS[dialects[path]].fold(schema)
+        system, body = side.layout.system(path), script.body.decode()
+        files.append(
+            SqlFile(
+                side.place(path), system, dialects[path], (schema,) if schema else (), body, script.pieces, steps[path]
+            )
+        )
+    plan_scripts(files, side.plan, side.memo)
+
+
+def _glance(_path: str, text: str) -> _Glance:
+    return _Glance(dialect_clues(text), bool(re.match(r"\s*--\s*liquibase formatted sql", text, re.IGNORECASE)))
+
+
+def _read(text: str, dialect: str) -> _Script:
+    from downwind.readers.sql.script import read_script
+
+    statements = read_script(text, dialect)
+    return _Script(outline(statements), encode(statements))
+
+
+def _dialects(side: Side, glances: dict[str, _Glance], steps: dict[str, Step | None]) -> dict[str, str]:
+    """The config decides; then folder names and other tools' files; then the SQL of a folder, a service, or all."""
+    stated = _stated(side)
+    folders = {path: step.folder if (step := steps[path]) else path.rpartition("/")[0] for path in glances}
+    groups: dict[str, list[dict[str, int]]] = {}
+    for path, glance in glances.items():
+        for group in (f"folder {folders[path]}", f"service {side.layout.service(path)}", "repository"):
+            groups.setdefault(group, []).append(glance.clues)
+
+    def guess(path: str) -> str:
+        folder, service = folders[path], side.layout.service(path)
+        named = next((name for part in reversed(re.split(r"[/_.-]", folder)) if (name := _folder_dialect(part))), None)
+        above = next((stated[one] for one in sorted(stated, key=len, reverse=True) if path.startswith(one)), None)
+        own = vote(groups[f"folder {folder}"], _PROOF)
+        wider = side.guesses.get(f"dbt {service}") or vote(groups[f"service {service}"])
+        # A stray clue in one folder must not part it from the rest of its service.
+        if (
+            own
+            and wider
+            and sum(one.get(own, 0) for one in groups[f"folder {folder}"])
+            <= 2 * sum(one.get(wider, 0) for one in groups[f"folder {folder}"])
+        ):
+            own = wider
+        return named or above or own or wider or vote(groups["repository"]) or side.guesses.get("dbt") or "postgres"
+
+    dialects = {}
+    for path in glances:
+        declared = side.layout.declared(path)
+        key = f"dialect {folders[path]}"
+        if key not in side.guesses:
+            side.guesses[key] = guess(path)
+        dialects[path] = (declared and declared.dialect) or side.config.dialect or side.guesses[key]
+    return dialects
+
+
+def _folder_dialect(word: str) -> str | None:
+    # These are as often a subject of the data as the engine that holds it.
+    return None if word.lower() in ("fabric", "glue", "hive", "synapse", "materialize", "pg") else dialect_named(word)
+
+
+def _stated(side: Side) -> dict[str, str]:
+    """The dialects that other tools' files state, by the folder that they hold for."""
+    found = {}
+    for path in side.tree.paths:
+        name = path[path.rfind("/") + 1 :]
+        match = name in _STATED and _STATED[name].search("\n".join(side.tree.lines(path)))
+        if match and (dialect := dialect_named(match[1])):
+            found[path.removesuffix(name)] = dialect
+    return found

@@ -1,0 +1,170 @@
+"""The files of one side of a check: the working tree, or a commit read from git's objects."""
+
+import hashlib
+import os
+import posixpath
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+
+from downwind.model.errors import DownwindError
+from downwind.model.text import decode
+from downwind.workspace import git
+
+#: Larger files are data, not source. Each is a blind spot, but for a seed, of which only the start is read.
+LARGEST = 16 * 2**20
+_NEVER_SOURCE = frozenset({".git", ".downwind", "node_modules", "__pycache__", ".venv", ".tox"})
+
+
+class Unavailable(Exception):
+    """A listed file cannot be read. The message says why."""
+
+
+class Tree:
+    """Paths are relative to `root`, with forward slashes. A file's digest is its git blob id."""
+
+    def __init__(self, root: Path, paths: Iterable[str]) -> None:
+        self.root = root
+        self.paths = sorted(set(paths))
+        self._listed = set(self.paths)
+        self._digests: dict[str, str] = {}
+        self._bytes: dict[str, bytes] = {}
+        #: Folders that are repositories of their own.
+        self.submodules: list[str] = []
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._listed
+
+    def digest(self, path: str) -> str:
+        raise NotImplementedError
+
+    def read(self, path: str) -> bytes:
+        raise NotImplementedError
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """A hint that these will be read."""
+
+    def text(self, path: str) -> str:
+        data = self.read(path)
+        if len(data) > LARGEST:
+            raise Unavailable(f"the file is larger than {LARGEST >> 20} MB")
+        return decode(data)
+
+    def lines(self, path: str) -> list[str]:
+        """No lines for a file that is absent or cannot be read."""
+        try:
+            return self.text(path).split("\n") if path in self else []
+        except Unavailable:
+            return []
+
+    def _follow(self, path: str, target: str, hops: int) -> str:
+        resolved = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+        if hops > 8 or resolved not in self:
+            raise Unavailable("it is a symbolic link that leads to no file of the repository")
+        return resolved
+
+
+class WorkTree(Tree):
+    """Tracked and untracked files, less those that git ignores. Outside git, every file."""
+
+    def __init__(self, root: Path, *, in_git: bool, paths: Iterable[str] | None = None) -> None:
+        submodules = []
+        if paths is None and in_git:
+            entries = git.require(
+                root, "ls-files", "-z", "-t", "--stage", "--deleted", "--others", "--exclude-standard"
+            )
+            present, deleted = [], set()
+            for entry in os.fsdecode(entries).split("\0")[:-1]:
+                tag, path = entry[0], entry[2:] if entry[0] == "?" else entry.partition("\t")[2]
+                if tag == "R":
+                    deleted.add(path)
+                elif path.endswith("/") or entry[2:8] == "160000":
+                    submodules.append(path.rstrip("/"))
+                else:
+                    present.append(path)
+            paths = (path for path in present if path not in deleted)
+        super().__init__(root, walk(root) if paths is None else paths)
+        self.submodules = submodules
+        self._prefix = f"{root}{os.sep}"
+
+    def digest(self, path: str) -> str:
+        if path not in self._digests:
+            data = self.read(path)
+            self._digests[path] = hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+        return self._digests[path]
+
+    def read(self, path: str, hops: int = 0) -> bytes:
+        """Each file is read once, so that its digest and its text agree even while someone edits it."""
+        if path not in self._bytes:
+            full = self._prefix + path
+            try:
+                status = os.lstat(full)
+                if stat.S_ISLNK(status.st_mode):
+                    return self.read(self._follow(path, os.readlink(full), hops), hops + 1)
+                if not stat.S_ISREG(status.st_mode):
+                    raise Unavailable("it is not a regular file")
+                with open(full, "rb", buffering=0) as file:
+                    self._bytes[path] = file.read(min(status.st_size, LARGEST + 1))
+            except FileNotFoundError:
+                raise Unavailable("it is not in the working tree, as in a sparse checkout") from None
+            except OSError as error:
+                raise Unavailable(f"it cannot be read: {error.strerror}") from None
+        return self._bytes[path]
+
+
+class CommitTree(Tree):
+    def __init__(self, root: Path, commit: str | None) -> None:
+        listing = os.fsdecode(git.require(root, "ls-tree", "-r", "-z", commit)) if commit else ""
+        digests, self._links, submodules = {}, set(), []
+        for entry in listing.split("\0")[:-1]:
+            details, _, path = entry.partition("\t")
+            if details.startswith("160000"):
+                submodules.append(path)
+                continue
+            digests[path] = details[12:]
+            if details.startswith("120000"):
+                self._links.add(path)
+        super().__init__(root, digests)
+        self._digests, self.submodules = digests, submodules
+
+    def digest(self, path: str) -> str:
+        return self._digests[self._target(path)]
+
+    def read(self, path: str) -> bytes:
+        return self._blob(self._target(path))
+
+    def _target(self, path: str, hops: int = 0) -> str:
+        if path not in self._links:
+            return path
+        return self._target(self._follow(path, os.fsdecode(self._blob(path)), hops), hops + 1)
+
+    def _blob(self, path: str) -> bytes:
+        if path not in self._bytes:
+            self.prefetch([path])
+        return self._bytes[path]
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        wanted = [path for path in paths if path not in self._bytes]
+        if not wanted:
+            return
+        request = "".join(f"{self._digests[path]}\n" for path in wanted).encode()
+        output, start = git.require(self.root, "cat-file", "--batch", stdin=request), 0
+        for path in wanted:
+            end = output.index(b"\n", start)
+            header = output[start:end].split()
+            if header[-1] == b"missing":
+                raise DownwindError(
+                    f"The base's `{path}` is missing from this clone. Fetch it with `git fetch --refetch`."
+                )
+            start = end + int(header[2]) + 2
+            self._bytes[path] = output[end + 1 : min(start - 1, end + 2 + LARGEST)]
+
+
+def walk(root: Path, under: str = "") -> list[str]:
+    """Every file below a folder, without following links to folders."""
+    found = []
+    for folder, folders, files in os.walk(root / under):
+        folders[:] = [name for name in folders if name not in _NEVER_SOURCE]
+        prefix = Path(folder).relative_to(root).as_posix()
+        found += files if prefix == "." else [f"{prefix}/{name}" for name in files]
+    return found

@@ -1,0 +1,110 @@
+"""A git repository to run the real commands on."""
+
+import contextlib
+import io
+import json
+import subprocess
+import textwrap
+from dataclasses import dataclass
+
+from downwind.cli.main import main
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def downwind(*args):
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        code = main([str(arg) for arg in args])
+    return Run(code, out.getvalue(), err.getvalue())
+
+
+class Repo:
+    def __init__(self, root):
+        self.root = root
+        root.mkdir(parents=True, exist_ok=True)
+        self.git("init", "-q", "-b", "main")
+
+    def git(self, *args):
+        command = ["git", "-C", self.root, "-c", "user.name=Test", "-c", "user.email=test@example.com", *args]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    def write(self, files):
+        """Text is dedented and loses its first line break, bytes are written as they are, and None deletes."""
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if content is None:
+                path.unlink()
+            elif isinstance(content, bytes):
+                path.write_bytes(content)
+            else:
+                path.write_text(textwrap.dedent(content).removeprefix("\n"))
+        return self
+
+    def commit(self, files=None):
+        self.write(files or {})
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "change")
+        return self
+
+    def edit(self, name, old, new):
+        text = (self.root / name).read_text()
+        assert old in text
+        (self.root / name).write_text(text.replace(old, new))
+        return self
+
+    def run(self, command, *args):
+        return downwind(command, *args, "-C", self.root)
+
+    def check(self, *args):
+        run = self.run("check", "--format", "json", *args)
+        assert run.code != 2, run.err
+        assert run.code == (0 if run.json["ok"] else 1)
+        return run.json
+
+    def verdict(self, *args):
+        """Each finding in a line: `error field-removed public.orders.user_id at a.sql:1 <- reader b.sql:2`."""
+        return [brief(finding) for finding in self.check(*args)["findings"]]
+
+    def scan(self):
+        run = self.run("scan", "--format", "json")
+        assert run.code == 0, run.err
+        return run.json
+
+    def fields(self):
+        """Each asset's field names, by the asset's name."""
+        return {asset["name"]: [field["name"] for field in asset["fields"]] for asset in self.scan()["assets"]}
+
+    def edges(self, kind="direct"):
+        """Each edge as `orders.id > report.order_id`, with names that have no system or schema."""
+        return {f"{short(e['source'])} > {short(e['target'])}" for e in self.scan()["edges"] if e["kind"] == kind}
+
+
+def short(ref):
+    table = ref["asset"].partition(":")[2].rpartition(".")[2]
+    return f"{table}.{ref['field']}" if ref["field"] else table
+
+
+def place(at):
+    return f"{at['path']}:{at['line']}"
+
+
+def brief(finding):
+    subject = finding["asset"].partition(":")[2] + (f".{finding['field']}" if finding["field"] else "")
+    readers = ", ".join(
+        f"{one['name']} {place(one['at'])}" + (" (null)" if one["effect"] == "null" else "")
+        for one in finding["readers"]
+    )
+    return f"{finding['level']} {finding['rule']} {subject} at {place(finding['at'])}" + (
+        f" <- {readers}" if readers else ""
+    )
