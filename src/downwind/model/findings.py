@@ -1,9 +1,9 @@
 """What a check concludes."""
 
 import hashlib
-from typing import Literal
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from downwind.model.assets import Effect
 from downwind.model.place import BlindSpot, Place
@@ -47,6 +47,8 @@ class Finding(Struct, frozen=True):
     #: The changed line as it was and as it is. Either is empty where there is no such line.
     was: str = ""
     code: str = ""
+    #: A record that proves it. UNSET where there is none, since null is a record too.
+    example: Any = UNSET
 
     @property
     def fingerprint(self) -> str:

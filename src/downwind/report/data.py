@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec import UNSET
+
 from downwind.graph.graph import Graph
 from downwind.graph.implied import spell_out
 from downwind.graph.results import Fault
@@ -60,6 +62,7 @@ def _finding(finding: Finding) -> Json:
             {"name": one.name, "kind": one.kind, "owners": list(one.owners), "at": place(one.at)}
             for one in finding.downstream
         ],
+        **({} if finding.example is UNSET else {"example": finding.example}),
     }
 
 

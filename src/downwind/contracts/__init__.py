@@ -1,0 +1,1 @@
+"""ODCS contracts and waivers: text to values, values to findings, and back to text. No I/O."""

@@ -1,0 +1,265 @@
+"""A contract as frozen values, the same whichever version of ODCS it was written in.
+
+Each part keeps its `customProperties` in `custom`, and in `extra` the ODCS keys that have no name here.
+"""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from msgspec import Struct
+
+from downwind.model.place import Place
+from downwind.model.types import Kind, Type, sql_type
+
+MODES = ("NONE", "BACKWARD", "FORWARD", "FULL", "BACKWARD_TRANSITIVE", "FORWARD_TRANSITIVE", "FULL_TRANSITIVE")
+OPERATORS = (
+    "mustBe", "mustNotBe", "mustBeGreaterThan", "mustBeGreaterOrEqualTo",
+    "mustBeLessThan", "mustBeLessOrEqualTo", "mustBeBetween", "mustNotBeBetween",
+)  # fmt: skip
+METRICS = ("nullValues", "missingValues", "invalidValues", "duplicateValues", "rowCount")
+_KINDS: dict[str, Kind] = {
+    "string": "text", "integer": "integer", "number": "decimal", "boolean": "boolean", "date": "date", "time": "time",
+    "timestamp": "timestamp", "object": "struct", "array": "array", "vector": "array", "map": "map",
+}  # fmt: skip
+
+
+class Part(Struct, frozen=True, kw_only=True):
+    custom: dict[str, Any] = {}
+    extra: dict[str, Any] = {}
+    line: int = 1
+    #: The line of each ODCS key and custom property.
+    lines: dict[str, int] = {}
+
+    def line_of(self, *keys: str) -> int:
+        """The line of the first of these keys that is written, or else the part's own."""
+        return next((self.lines[key] for key in keys if key in self.lines), self.line)
+
+
+class Quality(Part, frozen=True):
+    """A rule about the data: a `library` metric, a `sql` query, a `custom` engine's rule, or plain `text`."""
+
+    type: str = "library"
+    metric: str = ""
+    arguments: dict[str, Any] = {}
+    query: str = ""
+    #: One of OPERATORS, with the number or the pair of numbers that it takes.
+    operator: str = ""
+    threshold: Any = None
+    unit: str = ""
+    severity: str = ""
+    id: str = ""
+    name: str = ""
+    description: str = ""
+
+
+class Property(Part, frozen=True):
+    """A column or key. `required` means present and not null. The `items` of an array have no name."""
+
+    name: str = ""
+    logical_type: str = ""
+    physical_type: str = ""
+    physical_name: str = ""
+    description: str = ""
+    required: bool = False
+    unique: bool = False
+    primary_key: bool = False
+    classification: str = ""
+    #: `logicalTypeOptions`, with exclusive bounds as values.
+    options: dict[str, Any] = {}
+    #: The values that it may take. Empty for any.
+    enum: tuple[Any, ...] = ()
+    properties: "tuple[Property, ...]" = ()
+    items: "Property | None" = None
+    map_key: "Property | None" = None
+    map_value: "Property | None" = None
+    quality: tuple[Quality, ...] = ()
+    deprecated: bool = False
+    deprecated_on: date | None = None
+    remove_after: date | None = None
+    replaced_by: str = ""
+
+    @property
+    def column(self) -> str:
+        """Its name in the table or on the wire."""
+        return self.physical_name or self.name
+
+    @property
+    def nullable(self) -> bool:
+        return not (self.required or self.primary_key)
+
+    @property
+    def children(self) -> "tuple[Property, ...]":
+        """The keys inside it, or inside its elements."""
+        return self.properties or (self.items.children if self.items else ())
+
+    @property
+    def type(self) -> Type:
+        """The physical type if we know it, or else the logical one."""
+        physical = sql_type(self.physical_type)
+        if physical.known or self.logical_type not in _KINDS:
+            return physical
+        kind = _KINDS[self.logical_type]
+        if kind == "timestamp" and self.options.get("timezone") is True:
+            kind = "timestamptz"
+        return Type(kind, self.logical_type, element=self.items.type if self.items else None)
+
+
+def walk(properties: tuple[Property, ...], prefix: str = "") -> Iterator[tuple[str, Property]]:
+    """Every property at any depth, parents first, with the path that the graph knows it by."""
+    for one in properties:
+        yield prefix + one.column, one
+        yield from walk(one.children, f"{prefix}{one.column}.")
+
+
+class SchemaObject(Part, frozen=True):
+    """A table, view or topic."""
+
+    name: str
+    physical_name: str = ""
+    physical_type: str = ""
+    description: str = ""
+    #: `dataGranularityDescription`: what one row is.
+    grain: str = ""
+    properties: tuple[Property, ...] = ()
+    quality: tuple[Quality, ...] = ()
+    deprecated: bool = False
+    deprecated_on: date | None = None
+    remove_after: date | None = None
+    replaced_by: str = ""
+
+    @property
+    def asset_name(self) -> str:
+        return self.physical_name or self.name
+
+    @property
+    def fields(self) -> dict[str, Property]:
+        return dict(walk(self.properties))
+
+    def path_of(self, name: str) -> str | None:
+        """The path of the property that a dotted name means, by physical or logical names and in any case."""
+        properties, path = self.properties, []
+        if name in self.fields:
+            return name
+        for part in name.lower().split("."):
+            found = next((one for one in properties if part in (one.column.lower(), one.name.lower())), None)
+            if found is None:
+                return None
+            properties = found.children
+            path.append(found.column)
+        return ".".join(path)
+
+
+class Sla(Part, frozen=True):
+    property: str
+    value: Any = None
+    unit: str = ""
+    #: `object.property`, or several with commas between them.
+    element: str = ""
+
+
+class Member(Part, frozen=True):
+    username: str
+    role: str = ""
+    #: `dateOut`: when they leave the team.
+    left_on: date | None = None
+
+
+class Channel(Part, frozen=True):
+    channel: str
+    url: str = ""
+    tool: str = ""
+    scope: str = ""
+
+
+class Consumer(Struct, frozen=True):
+    """A reader that no code shows. With no `fields`, it may read any."""
+
+    name: str
+    owner: str = ""
+    fields: tuple[str, ...] = ()
+    line: int = 1
+
+
+class Contract(Part, frozen=True):
+    """A policy that is written wrongly counts as its default. `lint` and `check` report it."""
+
+    id: str
+    version: str = "1.0.0"
+    name: str = ""
+    status: str = "active"
+    api_version: str = "v3.2.0"
+    #: `purpose`, `usage` and `limitations`.
+    description: dict[str, Any] = {}
+    schema: tuple[SchemaObject, ...] = ()
+    slas: tuple[Sla, ...] = ()
+    team_name: str = ""
+    team: tuple[Member, ...] = ()
+    support: tuple[Channel, ...] = ()
+    #: As they are written.
+    servers: tuple[dict[str, Any], ...] = ()
+    consumers: tuple[Consumer, ...] = ()
+    repo: str = ""
+    path: str = ""
+
+    def at(self, part: Part | None = None, *keys: str) -> Place:
+        return Place(self.repo, self.path, (self if part is None else part).line_of(*keys))
+
+    @property
+    def mode(self) -> str:
+        stated = str(self.custom.get("compatibility")).upper()
+        return stated if stated in MODES else "FULL_TRANSITIVE"
+
+    @property
+    def blocking(self) -> bool:
+        return str(self.custom.get("enforcement")).lower() != "shadow"
+
+    @property
+    def notice_days(self) -> int:
+        return self._count("noticeDays", 14)
+
+    @property
+    def tier(self) -> int:
+        return self._count("tier", 2)
+
+    @property
+    def closed(self) -> bool:
+        return self.custom.get("closed") is True
+
+    @property
+    def reserved(self) -> tuple[str, ...]:
+        return words(self.custom.get("reserved"))
+
+    @property
+    def regions(self) -> tuple[str, ...]:
+        return words(self.custom.get("regions"))
+
+    @property
+    def consumer(self) -> str:
+        """Who keeps it, if it is a consumer's statement of what it needs and not a producer's promise."""
+        stated = self.custom.get("consumer")
+        return stated if isinstance(stated, str) else (self.name or self.id) if stated else ""
+
+    def _count(self, key: str, default: int) -> int:
+        stated = str(self.custom.get(key))
+        return int(stated) if stated.isascii() and stated.isdigit() and len(stated) < 6 else default
+
+    def locate(self, name: str) -> list[tuple[SchemaObject, str]]:
+        """What `object`, `object.property` or a bare `property` may mean. An empty path is the whole object."""
+        found = []
+        for one in self.schema:
+            for start in dict.fromkeys((one.name.lower(), one.asset_name.lower(), one.asset_name.rpartition(".")[2])):
+                if name.lower() == start:
+                    found.append((one, ""))
+                elif name.lower().startswith(start + ".") and (path := one.path_of(name[len(start) + 1 :])):
+                    found.append((one, path))
+                else:
+                    continue
+                break
+        return found or [(one, path) for one in self.schema if (path := one.path_of(name))]
+
+
+def words(value: object) -> tuple[str, ...]:
+    """A list of names, or one text with commas between them."""
+    listed = value if isinstance(value, list) else value.split(",") if isinstance(value, str) else ()
+    return tuple(word for one in listed if one is not None and (word := str(one).strip()))
