@@ -1,0 +1,1 @@
+"""JSON Schema, Avro and Protobuf, and whether one version reads what another wrote."""

@@ -1,0 +1,60 @@
+"""Compares versions of a schema under a compatibility mode."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal, get_args
+
+from downwind.schemas.result import Direction, Problem, Result
+from downwind.schemas.schema import Schema
+
+__all__ = ["MODES", "Mode", "Problem", "Result", "Schema", "compare", "compare_history", "json_schema"]
+
+Mode = Literal["NONE", "BACKWARD", "FORWARD", "FULL", "BACKWARD_TRANSITIVE", "FORWARD_TRANSITIVE", "FULL_TRANSITIVE"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+_DIRECTIONS: dict[str, tuple[Direction, ...]] = {
+    "NONE": (),
+    "BACKWARD": ("backward",),
+    "FORWARD": ("forward",),
+    "FULL": ("backward", "forward"),
+}
+
+
+def json_schema(document: Any, references: Mapping[str, Any] | None = None) -> Schema:
+    """A parsed JSON Schema. `references` holds the documents that its `$ref`s name; nothing is ever fetched."""
+    from downwind.schemas.json_schema.document import JsonSchema
+
+    return JsonSchema(document, references or {})
+
+
+def compare(old: Schema, new: Schema, mode: Mode = "FULL", *, inclusion: bool = False) -> Result:
+    """`inclusion` asks that the reader's JSON Schema accept every value that the writer's accepts, as written."""
+    return compare_history([("", old)], new, mode, inclusion=inclusion)
+
+
+def compare_history(
+    history: Sequence[tuple[str, Schema]], new: Schema, mode: Mode, *, inclusion: bool = False
+) -> Result:
+    """`history` holds named versions, oldest first. A problem is told once, for the latest version that has it."""
+    found: dict[tuple[object, ...], Problem] = {}
+    for version, old in reversed(history if mode.endswith("_TRANSITIVE") else history[-1:]):
+        for problem in _problems(old, new, mode, inclusion):
+            key = (problem.kind, problem.path, problem.blocks, problem.kind == "meaning" or problem.direction)
+            found.setdefault(key, replace(problem, version=version))
+    return Result(tuple(found.values()))
+
+
+def _problems(old: Schema, new: Schema, mode: Mode, inclusion: bool) -> Iterator[Problem]:
+    directions = _DIRECTIONS[mode.removesuffix("_TRANSITIVE")]
+    if directions and old.format != new.format:
+        yield Problem("undecided", "", f"the format changes from {old.format} to {new.format}", direction=directions[0])
+        return
+    for direction in directions:
+        writer, reader = (old, new) if direction == "backward" else (new, old)
+        try:
+            problems = reader.reads(writer, inclusion)
+        except RecursionError:
+            problems = [Problem("undecided", "", "the schema is nested too deeply, or refers to itself without end")]
+        yield from (replace(problem, direction=direction) for problem in problems)
+    if directions:
+        changes = new.changes_since(old, mode.endswith("_TRANSITIVE"))
+        yield from (replace(problem, direction=directions[0]) for problem in changes)

@@ -1,0 +1,1 @@
+"""JSON Schema compatibility, as a search for a value that the writer allows and the reader refuses."""

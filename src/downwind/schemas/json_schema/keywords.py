@@ -1,0 +1,42 @@
+"""One spelling for the keywords of every draft, with each reference replaced by what it names."""
+
+from typing import Any
+
+from downwind.schemas.json_schema.refs import Index
+
+_SINCE = {
+    **dict.fromkeys(("const", "contains", "propertyNames"), 6),
+    **dict.fromkeys(("if", "then", "else"), 7),
+    **dict.fromkeys(("dependentRequired", "dependentSchemas", "minContains", "maxContains"), 2019),
+    **dict.fromkeys(("unevaluatedProperties", "unevaluatedItems", "$recursiveRef"), 2019),
+    **dict.fromkeys(("prefixItems", "$dynamicRef"), 2020),
+}
+REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+
+
+def keywords(schema: Any, index: Index) -> dict[str, Any]:
+    """The keywords that count, as 2020-12 spells them. Targets of references join `allOf`, or else `$missing`."""
+    if not isinstance(schema, dict):
+        return {}
+    draft = index.draft_at(schema)
+    found = {key: value for key, value in schema.items() if _SINCE.get(key, 0) <= draft and key != "$missing"}
+    if "$ref" in found and draft <= 7:
+        found = {"$ref": found["$ref"]}
+    for key in REFERENCES:
+        if key in found:
+            target = index.target(schema, key)
+            if target is None:
+                found["$missing"] = index.address(schema, key)
+            else:
+                found["allOf"] = [target, *found.get("allOf", ())]
+    if isinstance(found.get("items"), list):
+        found["prefixItems"] = found.pop("items")
+        if "additionalItems" in found:
+            found["items"] = found["additionalItems"]
+    for bound, flag in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        if isinstance(found.get(flag), bool) and found.pop(flag) and bound in found:
+            found[flag] = found.pop(bound)
+    for name, needs in found.get("dependencies", {}).items() if draft <= 7 else ():
+        key = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
+        found[key] = {**found.get(key, {}), name: needs}
+    return found

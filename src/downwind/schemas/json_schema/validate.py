@@ -1,0 +1,84 @@
+"""The independent validator that checks schemas and confirms examples."""
+
+from functools import cache
+from typing import Any
+
+import jsonschema_rs
+
+from downwind.schemas.json_schema.keywords import REFERENCES
+from downwind.schemas.json_schema.lower import Lowering
+from downwind.schemas.result import SchemaError
+
+_META = {
+    4: "http://json-schema.org/draft-04/schema#",
+    6: "http://json-schema.org/draft-06/schema#",
+    7: "http://json-schema.org/draft-07/schema#",
+    2019: "https://json-schema.org/draft/2019-09/schema",
+    2020: "https://json-schema.org/draft/2020-12/schema",
+}
+# A slip in one of these changes nothing that is validated.
+_HARMLESS = frozenset("title description examples default $id id $schema $comment deprecated readOnly $anchor".split())
+_NAMED = ("properties", "patternProperties", "dependentSchemas")
+_ONE = (
+    "additionalProperties unevaluatedProperties propertyNames items unevaluatedItems contains not if then else".split()
+)
+_LISTED = ("allOf", "anyOf", "oneOf", "prefixItems")
+_DROPPED = frozenset((*_HARMLESS, *REFERENCES, "$defs", "definitions", "dependencies", "additionalItems", "$missing"))
+
+
+@cache
+def _meta(draft: int) -> Any:
+    return jsonschema_rs.validator_for(
+        {"$schema": _META[draft], "$ref": _META[draft]}, validate_formats=False, offline=True
+    )
+
+
+def refuse_invalid(document: Any, draft: int) -> None:
+    try:
+        errors = list(_meta(draft).iter_errors(document))
+    except ValueError as failure:
+        raise SchemaError(f"it is not JSON data: {failure}") from None
+    for error in errors:
+        path, value, line = list(error.instance_path), document, 1
+        harmless = bool(path) and path[-1] in _HARMLESS and path[-2:-1] != ["properties"]
+        if harmless or (path[-1:] in (["required"], ["enum"]) and _only_untidy(error.instance, path[-1])):
+            continue
+        for step in path:
+            line = value.lines[step] if hasattr(value, "lines") else line
+            value = value[step]
+        reason = error.message if len(error.message) < 120 else "its value is not allowed there"
+        raise SchemaError(f"`{'/'.join(map(str, path)) or '#'}` is not valid JSON Schema: {reason}", line)
+
+
+def _only_untidy(value: Any, key: str) -> bool:
+    """An empty list, or one that repeats itself, is clear all the same."""
+    return isinstance(value, list) and (key == "enum" or all(isinstance(name, str) for name in value))
+
+
+def validator(lowering: Lowering, formats: bool) -> Any:
+    """For one bundle in 2020-12 spelling, since the documents may be of several drafts. None if it is refused."""
+    names: dict[int, str] = {}
+    todo: list[Any] = []
+
+    def link(schema: Any) -> Any:
+        if not isinstance(schema, dict):
+            return schema
+        if id(schema) not in names:
+            names[id(schema)] = str(len(names))
+            todo.append(schema)
+        return {"$ref": f"#/$defs/{names[id(schema)]}"}
+
+    root, bundle = link(lowering.index.root), {}
+    for schema in todo:
+        words = {key: value for key, value in lowering.words(schema).items() if key not in _DROPPED and key[:1] != "$"}
+        words |= {key: link(words[key]) for key in _ONE if key in words}
+        words |= {key: [link(part) for part in words[key]] for key in _LISTED if key in words}
+        words |= {key: {name: link(part) for name, part in words[key].items()} for key in _NAMED if key in words}
+        words |= {"required": list(dict.fromkeys(words["required"]))} if "required" in words else {}
+        bundle[names[id(schema)]] = {key: value for key, value in words.items() if not key.startswith("content")}
+    try:
+        return jsonschema_rs.Draft202012Validator(
+            {"allOf": [root], "$defs": bundle}, validate_formats=formats, offline=True
+        )
+    except ValueError:
+        return None
