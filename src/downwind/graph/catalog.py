@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from downwind.graph.results import Parts
 from downwind.model.query import HOLE
 
-#: Begins a schema that is only known at run time. What follows it, if anything, is how the real one ends.
-ANY_SCHEMA = "?"
 _HOLE = re.compile(HOLE + r"(?:_(\w*?)_wd)?", re.IGNORECASE)
 
 # Among claims to one id, the lowest rank is the truth.
-RERUN, MIGRATED, SCRIPTED, WRITTEN, DOCUMENTED = range(5)
+MODELLED, RERUN, MIGRATED, SCRIPTED, WRITTEN, DOCUMENTED = range(6)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,14 +99,13 @@ def _distance(parts: Parts, claim: Claim, asker: Asker) -> int | None:
     if same_name(parts, name):
         return 0
     schema, claimed = parts[-2], name[-2]
-    if claimed.startswith(ANY_SCHEMA):
-        ending = claimed[1:]
-        if ending:
-            return 1 if schema == ending or schema.endswith("_" + ending) else None
-        return None if asker.is_source else 3
     if schema == claimed:
         return 1 if "{" in parts[0] + name[0] else None
     # A service's default schema is often replicated, or attached, under the service's name.
-    if claim.in_default_schema and claim.id.startswith(schema + ":"):
+    if claim.in_default_schema and claim.rank != MODELLED and claim.id.startswith(schema + ":"):
         return 2
-    return 3 if ("{" in schema) != ("{" in claimed) else None
+    if "{" in schema or "{" not in claimed:
+        return 3 if "{" in schema and "{" not in claimed and not asker.is_source else None
+    if ending := claimed.rpartition("}")[2].lstrip("_"):  # dbt's custom schemas end in a part that we know
+        return 1 if schema == ending or schema.endswith("_" + ending) else None
+    return None if asker.is_source and claim.rank == MODELLED else 3

@@ -67,7 +67,8 @@ class Graph:
         """The asset of this id, with its owners. One that is used but defined nowhere is open."""
         if asset_id not in self._assets:
             asset = self._definition(asset_id)
-            if asset and (asset.defined or asset.fields):
+            # Whoever owns the YAML that declares a dashboard is not thereby its owner.
+            if asset and (asset.defined or asset.aliases) and (asset.kind in ("table", "view") or not asset.owners):
                 asset = replace(asset, owners=tuple(dict.fromkeys((*asset.owners, *self.owners_at(asset.at)))))
             self._assets[asset_id] = asset
         return self._assets[asset_id]

@@ -16,6 +16,18 @@ _DEEPEST = 12
 
 
 @dataclass(frozen=True, slots=True)
+class Meaning:
+    """What a name stands for that only its own unit understands, such as a dbt ref."""
+
+    #: The name to look for in the catalog, if any.
+    parts: Parts
+    #: What to call it when it is not there, and whether that is a fault.
+    name: str
+    required: bool = False
+    is_source: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Unit:
     """What is linked in one go: a statement, a folder of migrations, a dbt model.
 
@@ -25,8 +37,7 @@ class Unit:
     key: str
     asker: Asker
     link: Callable[["Linking"], Linked]
-    #: Turns a name that only this unit understands, such as a dbt ref, into names for the catalog.
-    rewrite: Callable[[Parts], Sequence[Parts] | None] | None = None
+    meaning: Callable[[Parts], Meaning | None] | None = None
     #: Answers the questions that this unit asks of something other than the catalog.
     answer: Callable[[Question], str] | None = None
 
@@ -180,15 +191,13 @@ class Linker:
     def find(self, index: int, question: Question) -> _Found:
         unit, parts = self.units[index], plain(question[2:])
         schemas = tuple(question[1].split(",")) if question[1] else ()
-        asker = unit.asker if schemas == unit.asker.schemas else replace(unit.asker, schemas=schemas)
-        rewritten = unit.rewrite(question[2:]) if unit.rewrite else None
-        for name in (parts,) if rewritten is None else rewritten:
-            for group in self._catalog.candidates(name, asker):
-                if found := self._pick(index, group, asker, parts):
-                    return found
-        if rewritten is not None:
-            return _Found(f"{asker.system}:{'.'.join(rewritten[-1]) if rewritten else parts[-1]}", trouble=MISSING)
-        return _Found(f"{asker.system}:{'.'.join(qualify(parts, schemas))}")
+        meaning = unit.meaning and unit.meaning(question[2:])
+        meaning = meaning or Meaning(parts, ".".join(qualify(parts, schemas)))
+        asker = Asker(unit.asker.system, unit.asker.path, schemas, meaning.is_source)
+        for group in self._catalog.candidates(meaning.parts, asker) if meaning.parts else ():
+            if found := self._pick(index, group, asker, meaning.parts):
+                return found
+        return _Found(f"{asker.system}:{meaning.name}", trouble=MISSING if meaning.required else "")
 
     def _pick(self, index: int, group: list[Claim], asker: Asker, parts: Parts) -> _Found | None:
         found: dict[str, _Found] = {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from downwind.graph.catalog import Catalog, Claim
 from downwind.graph.link import Unit
 from downwind.graph.results import Parts
-from downwind.model.place import BlindSpot
+from downwind.model.place import BlindSpot, Place
 
 
 @dataclass(slots=True)
@@ -16,6 +16,8 @@ class Plan:
     blind_spots: list[BlindSpot] = field(default_factory=list)
     #: What was left out on purpose, with how many files, for `scan` to mention.
     skipped: dict[str, int] = field(default_factory=dict)
+    #: Models that a var switches off. They are not checked, which is worth saying when one of them changes.
+    dormant: list[Place] = field(default_factory=list)
 
     def add(self, unit: Unit) -> int:
         self.units.append(unit)

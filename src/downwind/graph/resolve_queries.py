@@ -11,8 +11,6 @@ from downwind.model import query as q
 from downwind.model.assets import Logic, Ref
 from downwind.model.place import BlindSpot
 
-#: A Combine of the forms that one template can take. Only one of them runs at a time.
-EITHER = "either"
 # These need no RECURSIVE for a CTE to see itself.
 _ALWAYS_RECURSIVE = frozenset({"tsql", "sqlite", "snowflake"})
 
@@ -149,7 +147,7 @@ class Queries(Sources):
         self.line = node.line
         columns = []
         for name, values in options:
-            if node.op != EITHER:
+            if node.op != q.EITHER:
                 self.check(operators.mismatch(values, self.dialect, "unites"), values)
             flowing = values[:1] if node.op.startswith("except") else values
             columns.append((name, one_of("union", flowing, operators.common_type(flowing))))
@@ -163,7 +161,7 @@ class Queries(Sources):
             tuple(name for name in first.lacks if not any(rows.may_have(name) for rows in adding)),
             unique(
                 [
-                    *(() if node.op in ("union all", EITHER) else (Logic(node.op),)),
+                    *(() if node.op in ("union all", q.EITHER) else (Logic(node.op),)),
                     *(f for r in branches for f in r.filters),
                 ]
             ),

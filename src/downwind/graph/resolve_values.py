@@ -207,6 +207,10 @@ class Expressions(Names):
 
     def star(self, node: q.Star, scope: Scope) -> Rows:
         rows = self._starred(node, scope)
+        if node.matching == q.REST:  # the columns that we know are spelt out beside it, or left out on purpose
+            hidden = (*(name.parts[0] for name in node.skips), *(name for name, _ in rows.columns))
+            rest = tuple(replace(one, skips=(*one.skips, *hidden)) for one in rows.rest)
+            return Rows([], rows.open, rest, rows.origins, (*rows.lacks, *hidden))
         if node.matching:
             return _matching(rows, node.matching)
         if not (node.skips or node.replaces or node.renames):
@@ -275,8 +279,6 @@ def _without(value: Value, names: tuple[str, ...]) -> Value:
 
 
 def _matching(rows: Rows, pattern: str) -> Rows:
-    if pattern == q.REST:
-        return rows.with_columns([])
     try:
         # The pattern comes from scanned code, and nested repetition could take for ever.
         picks = re.compile("" if re.search(r"\)[*+{]", pattern) else pattern).search

@@ -12,8 +12,11 @@ from downwind.model.types import Kind, Type
 
 #: Stands in a name for text that is only known at run time.
 HOLE = "dw__hole"
-#: A column of this name stands for all the columns of an open relation that we cannot see.
+#: A column of this name stands for all the columns of an open relation that we cannot see. Names to leave out
+#: may follow, each after another REST.
 REST = "dw__rest"
+#: A Combine of the forms that one template can take. Only one of them runs at a time.
+EITHER = "either"
 
 
 class Node(Struct, frozen=True, array_like=True, gc=False, tag=True, tag_field="node"):

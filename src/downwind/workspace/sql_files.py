@@ -70,7 +70,12 @@ def _glance(_path: str, text: str) -> _Glance:
 def _read(text: str, dialect: str) -> _Script:
     from downwind.readers.sql.script import read_script
 
-    statements = read_script(text, dialect)
+    if "{%" in text or "{#" in text:
+        from downwind.readers.templates.scripts import read_template
+
+        statements = read_template(text, dialect)
+    else:
+        statements = read_script(text, dialect)
     return _Script(outline(statements), encode(statements))
 
 

@@ -116,9 +116,10 @@ class Queries(Values):
                 return [q.Item(self.key(value, [alias.name], "text"), self.name(alias), self.line(node))]
             return [q.Item(value, self.name(alias), self.line(alias, alias.name))]
         value = self.value(node)
-        if isinstance(value, q.Name) and value.parts[-1] == q.REST:
+        if isinstance(value, q.Name) and value.parts[-1].lower().startswith(q.REST):
             of = q.Name(value.parts[:-1], value.line) if len(value.parts) > 1 else None
-            value = q.Star(value.line, of, matching=q.REST)
+            skips = tuple(q.Name((name,), value.line, generated=True) for name in value.parts[-1].split(q.REST)[2:])
+            value = q.Star(value.line, of, skips, matching=q.REST)
         return [q.Item(value, "", value.line if isinstance(value, q.Name | q.Star | q.Key) else self.line(node))]
 
     def combine(self, node: exp.SetOperation) -> q.Combine:

@@ -1,0 +1,93 @@
+"""A dbt project and its packages as plain values: all that rendering may consult."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import Struct
+
+from downwind.model.facts import Statement
+from downwind.model.memo import Asked, Question, digest
+from downwind.model.query import Table
+from downwind.readers.dbt.properties import Patch
+
+
+@dataclass(slots=True)
+class Project:
+    root: str
+    dialect: str
+    target: dict[str, Any]
+    #: Each package's own vars, the root's among them.
+    vars: dict[str, dict[str, Any]]
+    #: From downwind.toml, in the place of dbt's command line and environment.
+    given_vars: dict[str, Any]
+    env: dict[str, str]
+    dispatch: dict[str, list[str]]
+    #: The source of each macro, by package.
+    macros: dict[str, dict[str, str]] = field(default_factory=dict)
+    _answers: dict[Question, str] = field(default_factory=dict)
+
+    @property
+    def key(self) -> str:
+        """Covers everything but the macros, which are asked for one by one."""
+        return digest(
+            self.root, self.dialect, self.target, self.vars, self.given_vars, self.env, self.dispatch, list(self.macros)
+        )
+
+    def macro(self, package: str, name: str, *, anywhere: bool) -> str | None:
+        """A macro of `package`, or with `anywhere` also one of the root or of another package."""
+        places = (package, self.root, *self.macros) if anywhere else (package,)
+        return next((source for place in places if (source := self.macros.get(place, {}).get(name))), None)
+
+    def answer(self, question: Question) -> str:
+        if question not in self._answers:
+            source = self.macro(question[1], question[2], anywhere=question[0] == "name")
+            self._answers[question] = digest(source) if source else ""
+        return self._answers[question]
+
+
+class Node(Struct, array_like=True):
+    """A model, seed, snapshot or analysis, before it is rendered."""
+
+    kind: str
+    package: str
+    name: str
+    #: Inside its package.
+    path: str
+    #: From dbt_project.yml and YAML. A root project's settings for a package outrank the model's own.
+    config: dict[str, Any]
+    forced: dict[str, Any]
+    patch: Patch | None = None
+
+
+class Outline(Struct, array_like=True):
+    """What rendering tells of a node without the rest of the graph."""
+
+    config: dict[str, Any]
+    enabled: bool
+    #: Its name in the warehouse.
+    relation: tuple[str, ...]
+    uses: tuple[Table, ...] = ()
+    #: It asks for upstream columns or for the graph, so its SQL is rendered when it is linked.
+    late: bool = False
+    #: Whether it is enabled depends on a var or on the environment.
+    switched: bool = False
+    #: An encoded Body, or its key once it is stored.
+    body: bytes = b""
+
+
+class Body(Struct, array_like=True):
+    #: Its SQL: one form, or two where it is incremental.
+    forms: list[tuple[Statement, ...]] = []
+    uses: tuple[Table, ...] = ()
+    #: Lines that could not be read, and why.
+    gaps: list[tuple[int, str]] = []
+    #: The columns of its own that its settings name.
+    keys: tuple[tuple[str, int], ...] = ()
+    #: It comes from `target/`, where refs are spelt as in the warehouse.
+    compiled: bool = False
+
+
+@dataclass(slots=True)
+class Outcome:
+    outline: Outline
+    asked: Asked

@@ -1,0 +1,179 @@
+"""Reads dbt_project.yml, packages.yml and profiles.yml. Jinja in their values is left for whoever uses them."""
+
+from typing import Any
+
+from msgspec import Struct
+
+#: The settings of a node that lineage depends on.
+_NODE_SETTINGS = frozenset({
+    "enabled", "materialized", "schema", "database", "alias", "group", "meta", "contract", "tags", "unique_key",
+    "target_schema", "target_database", "updated_at", "check_cols", "column_types", "delimiter", "dataset", "project",
+    "snapshot_meta_column_names", "hard_deletes",
+})  # fmt: skip
+_PATHS = {
+    "model": ("model-paths", "source-paths", "models"),
+    "seed": ("seed-paths", "data-paths", "seeds"),
+    "snapshot": ("snapshot-paths", "", "snapshots"),
+    "analysis": ("analysis-paths", "", "analyses"),
+    "macro": ("macro-paths", "", "macros"),
+    "test": ("test-paths", "", "tests"),
+}
+_TARGET_KEYS = ("type", "schema", "dataset", "database", "dbname", "project", "catalog", "warehouse", "role", "threads")
+
+
+class Settings(Struct, array_like=True):
+    """A dbt_project.yml. `problem` says why it could not be read, at `line`."""
+
+    name: str = ""
+    profile: str = ""
+    paths: dict[str, list[str]] = {}
+    vars: dict[str, Any] = {}
+    #: For each kind of node, its tree of folders and settings.
+    configs: dict[str, Any] = {}
+    dispatch: dict[str, list[str]] = {}
+    target_path: str = "target"
+    packages_path: str = "dbt_packages"
+    problem: str = ""
+    line: int = 1
+
+
+class Dependencies(Struct, array_like=True):
+    local: list[str] = []
+    remote: list[str] = []
+
+
+class Profile(Struct, array_like=True):
+    """Only what names things is kept. A profile may also hold passwords."""
+
+    default: str
+    targets: dict[str, dict[str, Any]]
+
+
+def load(text: str) -> dict[str, Any]:
+    """A YAML file's mapping. Raises YamlError."""
+    from downwind.model import yaml
+
+    return mapping(yaml.load(text, duplicates=True))
+
+
+def mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def entries(value: object) -> list[Any]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def plain(value: Any) -> Any:
+    """A copy in built-in types alone, which can be stored."""
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, int):
+        return value if abs(value) < 2**63 else str(value)
+    return value if value is None or isinstance(value, float) else str.__str__(str(value))[:]
+
+
+def node_settings(config: dict[str, Any]) -> dict[str, Any]:
+    """Those of the settings that matter to us, without their plus signs."""
+    return {name: plain(value) for key, value in config.items() if (name := key.lstrip("+").strip()) in _NODE_SETTINGS}
+
+
+def read_settings(text: str) -> Settings:
+    try:
+        data = load(text)
+    except ValueError as error:
+        return Settings(
+            paths={kind: [keys[2]] for kind, keys in _PATHS.items()}, problem=str(error), line=getattr(error, "line", 1)
+        )
+    paths = {}
+    for kind, (key, older, default) in _PATHS.items():
+        given = data.get(key) or data.get(older) or [default]
+        paths[kind] = [
+            str(path).removeprefix("./").strip("/") for path in (given if isinstance(given, list) else [given])
+        ]
+    trees = {"model": "models", "seed": "seeds", "snapshot": "snapshots", "analysis": "analyses", "source": "sources"}
+    return Settings(
+        str(data.get("name") or ""),
+        str(data.get("profile") or ""),
+        paths,
+        plain(mapping(data.get("vars"))),
+        {kind: _pruned(mapping(data.get(key))) for kind, key in trees.items()},
+        {
+            str(one.get("macro_namespace")): [str(name) for name in one["search_order"]]
+            for one in entries(data.get("dispatch"))
+            if isinstance(one.get("search_order"), list)
+        },
+        str(data.get("target-path") or "target").strip("/"),
+        str(data.get("packages-install-path") or "dbt_packages").strip("/"),
+    )
+
+
+def _pruned(tree: dict[str, Any]) -> dict[str, Any]:
+    """Settings go under the key `+`, and folders under their names."""
+    folders = {key: value for key, value in tree.items() if isinstance(value, dict) and not key.startswith("+")}
+    mappings = ("meta", "contract", "column_types", "snapshot_meta_column_names")
+    own = node_settings({key: value for key, value in tree.items() if key not in folders or key in mappings})
+    inner = {key: pruned for key, value in folders.items() if key not in mappings and (pruned := _pruned(value))}
+    return {"+": own, **inner} if own else inner
+
+
+def configured(tree: dict[str, Any], path: list[str]) -> dict[str, Any]:
+    """The settings that a tree gives the node at `path`, in which deeper ones win."""
+    found = dict(tree.get("+", ()))
+    for name in path:
+        if name not in tree or name == "+":
+            break
+        tree = tree[name]
+        found = merged(found, tree.get("+", {}))
+    return found
+
+
+def merged(outer: dict[str, Any], inner: dict[str, Any]) -> dict[str, Any]:
+    result = outer | inner
+    if "meta" in outer and "meta" in inner:
+        result["meta"] = mapping(outer["meta"]) | mapping(inner["meta"])
+    if "tags" in outer and "tags" in inner:
+        result["tags"] = [*as_list(outer["tags"]), *as_list(inner["tags"])]
+    return result
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def is_true(value: object) -> bool:
+    """dbt reads YAML 1.1, where `no` and `off` are false too."""
+    return str(value).strip().lower() not in ("false", "no", "off", "0", "none", "")
+
+
+def read_dependencies(text: str) -> Dependencies:
+    try:
+        data = load(text)
+    except ValueError:
+        return Dependencies(remote=["unknown"])
+    packages = entries(data.get("packages"))
+    remote = [
+        str(one.get("package") or one.get("git") or one.get("private") or "") for one in packages if "local" not in one
+    ]
+    names = [name.removesuffix(".git").rpartition("/")[2].replace("-", "_") for name in remote]
+    return Dependencies([str(one["local"]) for one in packages if "local" in one], names)
+
+
+def read_profiles(text: str) -> dict[str, Profile]:
+    try:
+        data = load(text)
+    except ValueError:
+        return {}
+    return {
+        name: Profile(
+            str(profile.get("target") or "default"),
+            {
+                key: {k: plain(v) for k, v in mapping(target).items() if k in _TARGET_KEYS}
+                for key, target in profile["outputs"].items()
+            },
+        )
+        for name, profile in data.items()
+        if mapping(mapping(profile).get("outputs"))
+    }

@@ -1,0 +1,55 @@
+"""A value that only exists at run time."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from downwind.readers.sql.clean import hole
+
+
+class Unknown(str):
+    """Prints as a placeholder, and stays unknown whatever is done with it.
+
+    `decided` is called when a branch or a loop depends on it, and returns the side to take.
+    """
+
+    _decided: Callable[[], bool]
+
+    def __new__(cls, label: str, decided: Callable[[], bool]) -> "Unknown":
+        value = super().__new__(cls, hole(label))
+        value._decided = decided
+        return value
+
+    def __getattr__(self, name: str) -> "Unknown":
+        if name.startswith(("_", "jinja_")) or name in ("unsafe_callable", "alters_data"):
+            raise AttributeError(name)
+        return self
+
+    def _same(self, *_args: Any, **_kwargs: Any) -> "Unknown":
+        return self
+
+    __call__ = __getitem__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __neg__ = _same
+    format = split = _same  # type: ignore[assignment]
+
+    def __add__(self, other: Any) -> Any:
+        return str(self) + other if isinstance(other, str) else self
+
+    def __radd__(self, other: Any) -> Any:
+        return other + str(self) if isinstance(other, str) else [*other, self] if isinstance(other, list) else self
+
+    def __bool__(self) -> bool:
+        return self._decided()
+
+    def _compare(self, _other: Any) -> bool:
+        return self._decided()
+
+    __lt__ = __le__ = __gt__ = __ge__ = _compare
+
+    def __iter__(self) -> Iterator["Unknown"]:
+        self._decided()
+        return iter((self,))
+
+    def __len__(self) -> int:
+        return 1
+
+    def __deepcopy__(self, _memo: object) -> "Unknown":
+        return self

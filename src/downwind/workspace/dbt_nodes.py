@@ -1,0 +1,135 @@
+"""Lists a dbt project's nodes, and renders those whose inputs have changed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from downwind.model.memo import Question, digest
+from downwind.readers.dbt.macros import read_snapshots
+from downwind.readers.dbt.project import Node, Outcome, Outline, Project
+from downwind.readers.dbt.properties import Patch, Properties
+from downwind.readers.dbt.settings import configured, merged
+from downwind.workspace.dbt_packages import Package, visible
+from downwind.workspace.dbt_target import CompiledSql
+from downwind.workspace.pool import in_parallel
+from downwind.workspace.side import Side
+from downwind.workspace.tree import Unavailable
+
+_ENDINGS = {"model": (".sql", ".py"), "seed": (".csv",), "snapshot": (".sql",), "analysis": (".sql",)}
+
+
+@dataclass(slots=True)
+class Entry:
+    """A node, with where it is."""
+
+    node: Node
+    package: Package
+    path: str
+    line: int = 1
+    #: The YAML file that describes it.
+    described_in: str = ""
+    #: Its template, where that is not the whole file.
+    template: str | None = None
+    key: str = ""
+
+    def source(self) -> str:
+        return self.package.tree.text(self.path) if self.template is None else self.template
+
+
+def list_nodes(side: Side, root: Package, package: Package, properties: dict[str, Properties]) -> list[Entry]:
+    patches = {patch.name: (path, patch) for path, one in properties.items() for patch in one.patches}
+    # The latest version of a model may stay in the file that it had before it had versions.
+    unversioned = {patch.model: (path, patch) for path, patch in patches.values() if patch.latest}
+    entries = []
+
+    def add(kind: str, path: str, start: str, name: str, line: int = 1, template: str | None = None) -> None:
+        described_in, patch = patches.get(name) or unversioned.get(name) or ("", None)
+        fqn = [package.name, *path[len(start) :].split("/")[:-1], patch.model if patch and patch.model else name]
+        config = merged(configured(package.settings.configs.get(kind, {}), fqn), patch.config if patch else {})
+        forced: dict[str, Any] = {} if package is root else configured(root.settings.configs.get(kind, {}), fqn)
+        node = Node(kind, package.name, _name(name, patch), path.removeprefix(package.folder), config, forced, patch)
+        entries.append(Entry(node, package, path, line, described_in, template))
+
+    for kind, endings in _ENDINGS.items():
+        files = {path: start for path, start in visible(side, package, kind).items() if path.lower().endswith(endings)}
+        if kind == "snapshot":
+            blocks = side.read_each(
+                list(files),
+                dict[str, str],
+                lambda _, text: read_snapshots(text),
+                "Reading snapshots",
+                tree=package.tree,
+            )
+            for path, snapshots in blocks.items():
+                for name, template in snapshots.items():
+                    add(kind, path, files[path], name, len(template) - len(template.lstrip("\n")) or 1, template)
+            continue
+        for path, start in files.items():
+            add(kind, path, start, path[path.rfind("/") + 1 : path.rfind(".")], template="" if kind == "seed" else None)
+    for path, patch in patches.values():
+        if patch.relation:
+            template = "\n" * (patch.line - 1) + f"select * from {{{{ {patch.relation} }}}}"
+            add("snapshot", path, path.rpartition("/")[0] + "/", patch.name, patch.line, template)
+    return entries
+
+
+def _name(stem: str, patch: Patch | None) -> str:
+    return f"{patch.model}_v{patch.version}" if patch and patch.model else stem
+
+
+class Renderer:
+    def __init__(self, side: Side, project: Project, compiled: CompiledSql, entries: list[Entry]) -> None:
+        self.side = side
+        self.project = project
+        self.compiled = compiled
+        self.entries = entries
+        self._by_path = {entry.path: entry for entry in entries}
+
+    def answer(self, question: Question) -> str:
+        if question[0] != "compiled":
+            return self.project.answer(question)
+        entry = self._by_path.get(question[1])
+        return digest(entry and self.compiled.find(entry.package, entry.path))
+
+    def outlines(self) -> list[tuple[Entry, Outline]]:
+        side, project_key = self.side, self.project.key
+        found: list[tuple[Entry, Outline | None]] = []
+        for entry in self.entries:
+            try:
+                content = entry.package.tree.digest(entry.path) if entry.template is None else entry.template
+            except Unavailable as error:
+                self._unreadable(entry, error)
+                content = ""
+            entry.key = digest("dbt node", project_key, entry.node, content, entry.line)
+            found.append((entry, side.memo.recall(entry.key, Outline, self.answer)))
+        todo = [entry for entry, outline in found if outline is None]
+        side.tree.prefetch(entry.path for entry in todo if entry.package.tree is side.tree and entry.template is None)
+        for entry in todo:
+            try:
+                entry.source()
+            except Unavailable as error:
+                self._unreadable(entry, error)
+        fresh = iter(in_parallel(self._render, todo, "Rendering models", side.progress))
+        return [(entry, outline or self._keep(entry, next(fresh))) for entry, outline in found]
+
+    def _unreadable(self, entry: Entry, error: Unavailable) -> None:
+        """It stays a node, so that its readers are not told that it is gone."""
+        entry.template = f"{{{{ exceptions.raise_compiler_error({str(error)!r}) }}}}"
+
+    def _render(self, entry: Entry) -> Outcome:
+        from downwind.readers.dbt.render import outline
+
+        looked: list[Question] = []
+
+        def compiled() -> str | None:
+            looked.append(("compiled", entry.path))
+            return self.compiled.find(entry.package, entry.path)
+
+        outcome = outline(self.project, entry.node, entry.source(), compiled)
+        outcome.asked += [(question, self.answer(question)) for question in looked]
+        return outcome
+
+    def _keep(self, entry: Entry, outcome: Outcome) -> Outline:
+        outline = outcome.outline
+        outline.body = self.side.memo.store(outline.body).encode()
+        self.side.memo.remember(entry.key, outline, outcome.asked)
+        return outline

@@ -1,0 +1,166 @@
+"""Finds dbt projects, the packages that each one uses, and their files."""
+
+import posixpath
+from bisect import bisect_left
+from dataclasses import dataclass, field
+
+from downwind.readers.dbt.macros import read_macros
+from downwind.readers.dbt.properties import Properties, read_properties
+from downwind.readers.dbt.settings import Dependencies, Settings, read_dependencies, read_settings
+from downwind.workspace.globs import matches
+from downwind.workspace.side import Side
+from downwind.workspace.tree import Tree, WorkTree, walk
+
+PROJECT_FILE = "dbt_project.yml"
+# These have no models, so a ref to a model that we do not know is a mistake even where they are not installed.
+_ONLY_MACROS = frozenset({
+    "dbt_utils", "codegen", "dbt_codegen", "dbt_expectations", "dbt_date", "audit_helper", "dbt_audit_helper",
+    "dbt_external_tables", "spark_utils", "dbt_snowflake_query_tags",
+})  # fmt: skip
+
+
+@dataclass(slots=True)
+class Package:
+    #: Empty for the root of the repository, and otherwise ends in a slash.
+    folder: str
+    tree: Tree
+    settings: Settings
+    system: str
+    dependencies: Dependencies = field(default_factory=Dependencies)
+
+    @property
+    def name(self) -> str:
+        return self.settings.name or self.system
+
+    def files(self, *kinds: str) -> list[tuple[str, str]]:
+        """Each file under the paths for these kinds of node, with the one of those paths that it is under."""
+        found = {}
+        for kind in kinds:
+            for given in self.settings.paths[kind]:
+                start = posixpath.normpath(self.folder + given).removeprefix(".") + "/"
+                found |= dict.fromkeys(under(self.tree, start.lstrip("/")), start.lstrip("/"))
+        return list(found.items())
+
+
+@dataclass(slots=True)
+class Installation:
+    """A root project with its packages, which come after it."""
+
+    packages: list[Package]
+    #: Some package is not here, and may have models.
+    incomplete: bool
+
+
+def under(tree: Tree, folder: str) -> list[str]:
+    return tree.paths[bisect_left(tree.paths, folder) : bisect_left(tree.paths, folder + "\U0010ffff")]
+
+
+def installations(side: Side) -> list[Installation]:
+    """A project that another installs from a local path is read as part of that one, with its vars."""
+    paths = [
+        path for path in side.tree.paths if path.endswith(PROJECT_FILE) and posixpath.basename(path) == PROJECT_FILE
+    ]
+    found = {
+        package.folder: package
+        for package in _packages(side, side.tree, [p for p in paths if side.layout.why_skipped(p) != "vendored"])
+    }
+
+    def local(package: Package) -> list[Package]:
+        folders = (posixpath.normpath(package.folder + path) for path in package.dependencies.local)
+        return [
+            found[key]
+            for folder in folders
+            if (key := "" if folder == "." else folder + "/") in found and key != package.folder
+        ]
+
+    # A package's own test project is how its authors run it, and the only place that switches its models on.
+    wanted = [one for one in found.values() if not side.layout.why_skipped(one.folder + PROJECT_FILE)]
+    harnesses = [
+        one for one in found.values() if one not in wanted and not side.layout.excluded(one.folder + PROJECT_FILE)
+    ]
+    installed = {inner.folder for one in wanted for inner in local(one)}
+    result = []
+    for root in (*harnesses, *wanted):
+        inner = [
+            one
+            for one in local(root)
+            if root in wanted or (one in wanted and one.folder not in installed and root.folder.startswith(one.folder))
+        ]
+        if root.folder in installed or (root not in wanted and not inner):
+            continue
+        packages = [root, *inner]
+        for package in packages:
+            packages += [one for one in local(package) if one not in packages]
+        installed |= {package.folder for package in packages[1:]}
+        names = {package.name for package in packages}
+        packages += [one for one in _downloaded(side, root) if one.name not in names]
+        needed = {name for package in packages for name in package.dependencies.remote} - _ONLY_MACROS
+        result.append(Installation(packages, bool(needed - {package.name for package in packages})))
+    return result
+
+
+def _packages(side: Side, tree: Tree, paths: list[str], system: str = "") -> list[Package]:
+    packages = []
+    for path, settings in side.read_each(
+        paths, Settings, lambda _, text: read_settings(text), "Reading dbt projects", tree=tree
+    ).items():
+        if settings.problem:
+            side.blind(
+                path, settings.line, f"it is not valid YAML, so dbt's defaults stand in for it: {settings.problem}"
+            )
+        package = Package(path.removesuffix(PROJECT_FILE), tree, settings, system or side.layout.system(path))
+        lists = [name for file in ("packages.yml", "dependencies.yml") if (name := package.folder + file) in tree]
+        for listed in side.read_each(
+            lists, Dependencies, lambda _, text: read_dependencies(text), "Reading dbt packages", tree=tree
+        ).values():
+            package.dependencies.local += listed.local
+            package.dependencies.remote += listed.remote
+        packages.append(package)
+    return packages
+
+
+def _downloaded(side: Side, root: Package) -> list[Package]:
+    """What `dbt deps` put on disk. git usually ignores it, so that one copy serves both sides."""
+    folder = posixpath.normpath(root.folder + root.settings.packages_path)
+    tree = side.tree
+    if not under(tree, folder + "/"):
+        on_disk = tree.root / folder
+        if not on_disk.is_dir() or not on_disk.resolve().is_relative_to(tree.root):
+            return []
+        tree = WorkTree(tree.root, in_git=False, paths=walk(tree.root, folder))
+    paths = [path for path in under(tree, folder + "/") if path[len(folder) + 1 :].partition("/")[2] == PROJECT_FILE]
+    return _packages(side, tree, paths, root.system)
+
+
+def macros_of(side: Side, package: Package) -> dict[str, str]:
+    paths = [path for path, _ in package.files("macro") if path.lower().endswith(".sql")]
+    files = side.read_each(
+        paths, dict[str, str], lambda _, text: read_macros(text), "Reading macros", tree=package.tree
+    )
+    return {name: source for macros in files.values() for name, source in macros.items()}
+
+
+def properties_of(side: Side, package: Package) -> dict[str, Properties]:
+    paths = [
+        path
+        for path in visible(side, package, "model", "seed", "snapshot", "analysis")
+        if path.endswith((".yml", ".yaml"))
+    ]
+    files = side.read_each(
+        paths, Properties, lambda _, text: read_properties(text), "Reading dbt YAML", tree=package.tree
+    )
+    for path, properties in files.items():
+        if properties.problem:
+            side.blind(path, properties.line, f"it is not valid YAML: {properties.problem}")
+    return files
+
+
+def visible(side: Side, package: Package, *kinds: str) -> dict[str, str]:
+    """The files that neither our config nor .dbtignore leaves out, each with the path that it is under."""
+    lines = (line.strip() for line in package.tree.lines(package.folder + ".dbtignore"))
+    ignored = tuple(line for line in lines if line and not line.startswith(("#", "!")))
+    return {
+        path: start
+        for path, start in package.files(*kinds)
+        if not side.layout.excluded(path) and not (ignored and matches(path.removeprefix(package.folder), ignored))
+    }

@@ -1,0 +1,137 @@
+"""Settles a dbt project's `target` and dialect, and finds its compiled SQL."""
+
+import hashlib
+import json
+import posixpath
+import re
+from contextlib import suppress
+from typing import Any
+
+from downwind.model.dialects import dialect_named
+from downwind.model.memo import digest
+from downwind.model.text import decode
+from downwind.readers.dbt.project import Project
+from downwind.readers.dbt.settings import Profile, mapping, read_profiles
+from downwind.readers.sql.clean import hole
+from downwind.readers.sql.detect import dialect_clues, vote
+from downwind.workspace.dbt_packages import Package
+from downwind.workspace.side import Side
+from downwind.workspace.tree import LARGEST
+
+_REQUIREMENTS = ("requirements.txt", "requirements.in", "pyproject.toml", "Pipfile", ".sqlfluff")
+_ADAPTER = re.compile(r"dbt[-_](\w+)|^dialect\s*=\s*(\w+)", re.MULTILINE)
+
+
+def rendered(side: Side, project: Project, values: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Settings with their Jinja rendered. They see vars and the target, but no macros."""
+    if not any(isinstance(value, str) and "{" in value for one in values for value in one.values()):
+        return values
+
+    def render() -> list[dict[str, Any]]:
+        from downwind.readers.dbt.render import rendered_values
+
+        return rendered_values(
+            Project(project.root, project.dialect, project.target, project.vars, project.given_vars, project.env, {}),
+            values,
+        )
+
+    return side.memo.once(digest("dbt settings", project.key, values), list[dict[str, Any]], render)
+
+
+def settle_target(side: Side, root: Package, project: Project) -> None:
+    """The head's guess serves both sides, so that the base is not read in another dialect."""
+    declared = side.layout.declared(root.folder + "dbt_project.yml")
+    stated = (declared and declared.dialect) or side.config.dialect
+    target = _from_profile(side, root, project, stated)
+    key = f"dbt {root.folder.rstrip('/')}"
+    if key not in side.guesses:
+        side.guesses[key] = dialect_named(str(target.get("type"))) or stated or _guess(side, root)
+        side.guesses.setdefault("dbt", side.guesses[key])
+    # `dialect` in the config is for SQL that says nothing itself, and a profile says.
+    project.dialect = (declared and declared.dialect) or side.guesses[key]
+    schema = (declared and declared.default_schema) or target.get("schema") or target.get("dataset") or hole("target")
+    database = next(
+        (target[key] for key in ("database", "dbname", "project", "catalog") if target.get(key)), hole("database")
+    )
+    names = {"schema": schema, "dataset": schema, "database": database, "dbname": database, "project": database}
+    project.target = {"name": side.config.dbt.target or "default", "type": project.dialect} | target | names
+    project.target |= {"profile_name": root.settings.profile, "target_name": project.target["name"]}
+
+
+def _from_profile(side: Side, root: Package, project: Project, dialect: str | None) -> dict[str, Any]:
+    paths = [path for path in side.tree.paths if path.endswith("profiles.yml")]
+    files = side.read_each(paths, dict[str, Profile], lambda _, text: read_profiles(text), "Reading dbt profiles")
+    targets = []
+    for path in sorted(files, key=lambda path: (not path.startswith(root.folder), path.count("/"), path)):
+        if profile := files[path].get(root.settings.profile):
+            name = side.config.dbt.target or rendered(side, project, [{"name": profile.default}])[0]["name"]
+            name = name if name in profile.targets else next(iter(profile.targets))
+            targets.append(rendered(side, project, [profile.targets[name]])[0] | {"name": name})
+    return next(
+        (target for target in targets if dialect_named(str(target.get("type"))) == dialect),
+        targets[0] if targets else {},
+    )
+
+
+def _guess(side: Side, root: Package) -> str:
+    for folder in (root.folder, ""):
+        text = "\n".join(line for name in _REQUIREMENTS for line in side.tree.lines(folder + name))
+        named = {dialect for match in _ADAPTER.finditer(text) if (dialect := dialect_named(match[1] or match[2]))}
+        if len(named) == 1:
+            return named.pop()
+    paths = [path for path, _ in root.files("model") if path.endswith(".sql")]
+    clues = side.read_each(paths, dict[str, int], lambda _, text: dialect_clues(text), "Looking at models")
+    return vote(clues.values()) or "postgres"
+
+
+class CompiledSql:
+    """What `dbt compile` left under `target/`. It is trusted only for the very files that it was compiled from."""
+
+    def __init__(self, root: Package, project: Project) -> None:
+        self._root = root
+        self._project = project
+        self._folder = root.tree.root / root.folder / root.settings.target_path
+        self._manifest: dict[str, Any] | None = None
+
+    def find(self, package: Package, path: str) -> str | None:
+        file = self._folder / "compiled" / package.name / path.removeprefix(package.folder)
+        with suppress(OSError, ValueError):
+            inside = file.resolve().is_relative_to(self._root.tree.root)
+            if (
+                inside
+                and file.is_file()
+                and file.stat().st_size < LARGEST
+                and self._is_fresh(package, path, file.stat().st_mtime)
+            ):
+                return decode(file.read_bytes())
+        return None
+
+    def _is_fresh(self, package: Package, path: str, compiled_at: float) -> bool:
+        tree = package.tree
+        nodes = [
+            one for one in self._listed("nodes") if one.get("original_file_path") == path.removeprefix(package.folder)
+        ]
+        if checksums := {mapping(node.get("checksum")).get("checksum") for node in nodes}:
+            data = tree.read(path)
+            if not checksums & {hashlib.sha256(form).hexdigest() for form in (data, data.strip())}:
+                return False
+            macros = ((self._project.macros.get(str(one.get("package_name"))), one) for one in self._listed("macros"))
+            if any(
+                own and own.get(str(one.get("name")), one.get("macro_sql")) != one.get("macro_sql")
+                for own, one in macros
+            ):
+                return False
+            # `dbt parse` renews the manifest and leaves the compiled file.
+            return (tree.root / path).stat().st_mtime <= compiled_at or any(node.get("compiled_code") for node in nodes)
+        inputs = [path, posixpath.join(package.folder, "dbt_project.yml"), *(one for one, _ in package.files("macro"))]
+        return all(
+            (tree.root / one).stat().st_mtime <= compiled_at and (tree.root / one).read_bytes() == tree.read(one)
+            for one in inputs
+        )
+
+    def _listed(self, key: str) -> list[dict[str, Any]]:
+        if self._manifest is None:
+            self._manifest = {}
+            with suppress(OSError, ValueError):
+                self._manifest = mapping(json.loads((self._folder / "manifest.json").read_bytes()))
+        return [mapping(one) for one in mapping(self._manifest.get(key)).values()]
