@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal, get_args
 
 from downwind.schemas.result import Direction, Problem, Result
-from downwind.schemas.schema import Schema
+from downwind.schemas.schema import TITLES, Schema
 
 __all__ = ["MODES", "Mode", "Problem", "Result", "Schema", "compare", "compare_history", "json_schema"]
 
@@ -46,7 +46,9 @@ def compare_history(
 def _problems(old: Schema, new: Schema, mode: Mode, inclusion: bool) -> Iterator[Problem]:
     directions = _DIRECTIONS[mode.removesuffix("_TRANSITIVE")]
     if directions and old.format != new.format:
-        yield Problem("undecided", "", f"the format changes from {old.format} to {new.format}", direction=directions[0])
+        yield Problem(
+            "undecided", "", f"it changes from {TITLES[old.format]} to {TITLES[new.format]}", direction=directions[0]
+        )
         return
     for direction in directions:
         writer, reader = (old, new) if direction == "backward" else (new, old)

@@ -17,6 +17,7 @@ class Scope(NamedTuple):
     base: str
     #: 4, 6, 7, 2019 or 2020.
     draft: int
+    file: str
 
 
 def children(schema: Any) -> Iterator[Any]:
@@ -62,7 +63,7 @@ class Index:
         for key, document in ((name, root), *references.items()):
             address = urljoin(HOME, key)
             self.addresses.setdefault(address, document)
-            self._add(document, Scope(address, draft_of(document, self.draft)))
+            self._add(document, Scope(address, draft_of(document, self.draft), key))
             if isinstance(document, dict):
                 self._places.setdefault(self.scopes[id(document)].base, address)
 
@@ -73,7 +74,7 @@ class Index:
         if isinstance(own, str):
             address, fragment = urldefrag(joined(scope.base, own))
             self.addresses.setdefault(f"{address}#{fragment}" if fragment else address, schema)
-            scope = Scope(address, scope.draft)
+            scope = scope._replace(base=address)
         for key in ("$anchor", "$dynamicAnchor"):
             if isinstance(schema.get(key), str):
                 self.addresses.setdefault(f"{scope.base}#{schema[key]}", schema)

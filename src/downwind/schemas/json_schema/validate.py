@@ -55,7 +55,7 @@ def _only_untidy(value: Any, key: str) -> bool:
     return isinstance(value, list) and (key == "enum" or all(isinstance(name, str) for name in value))
 
 
-def validator(lowering: Lowering, formats: bool) -> Any:
+def validator(lowering: Lowering, start: Any, formats: bool) -> Any:
     """For one bundle in 2020-12 spelling, since the documents may be of several drafts. None if it is refused."""
     names: dict[int, str] = {}
     todo: list[Any] = []
@@ -68,7 +68,7 @@ def validator(lowering: Lowering, formats: bool) -> Any:
             todo.append(schema)
         return {"$ref": f"#/$defs/{names[id(schema)]}"}
 
-    root, bundle = link(lowering.index.root), {}
+    root, bundle = link(start), {}
     for schema in todo:
         words = {key: value for key, value in lowering.words(schema).items() if key not in _DROPPED and key[:1] != "$"}
         words |= {key: link(words[key]) for key in _ONE if key in words}

@@ -1,0 +1,1 @@
+"""Avro schemas, and the rules by which a reader resolves a writer's."""

@@ -1,0 +1,53 @@
+"""The fields of a schema in any format, with their places."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+
+from downwind.model.assets import Field
+from downwind.model.place import Place
+from downwind.model.types import UNKNOWN, Type
+
+# Types that refer to each other would otherwise unfold without bound.
+_DEEPEST = 6
+_MOST_FIELDS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    name: str
+    file: str
+    line: int
+    type: Type = UNKNOWN
+    nullable: bool = True
+    #: The fields inside it, or inside its elements, and what tells this type from others.
+    children: Callable[[], Sequence["Node"]] = tuple
+    identity: Hashable = None
+
+
+def locate(root: Node, path: str) -> tuple[Node, bool]:
+    """The deepest node on a path, and whether it is the path's end."""
+    while path:
+        fitting = [child for child in root.children() if f"{path}.".startswith(f"{child.name}.")]
+        if not fitting:
+            return root, False
+        root = max(fitting, key=lambda child: len(child.name))
+        path = path[len(root.name) + 1 :]
+    return root, True
+
+
+def fields(root: Node, repo: str) -> tuple[Field, ...]:
+    """As many whole levels as fit."""
+    level, depth, count = list(root.children()), 1, 0
+    while level and depth < _DEEPEST:
+        count += len(level)
+        level = [child for node in level for child in node.children()]
+        if count + len(level) > _MOST_FIELDS:
+            break
+        depth += 1
+
+    def unfold(node: Node, above: tuple[Hashable, ...]) -> Field:
+        stop = len(above) >= depth or (node.identity is not None and node.identity in above)
+        inner = () if stop else tuple(unfold(child, (*above, node.identity)) for child in node.children())
+        return Field(node.name, Place(repo, node.file, node.line), node.type, node.nullable, inner, open=not inner)
+
+    return tuple(unfold(child, (root.identity,)) for child in root.children())

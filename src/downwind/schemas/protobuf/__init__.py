@@ -1,0 +1,1 @@
+"""Protobuf files, and what becomes of a value that one version writes and another reads."""
