@@ -41,6 +41,13 @@ def load_each(texts: Mapping[str, str]) -> dict[str, Any]:
 _remembered = lru_cache(maxsize=256)(load)
 
 
+def plain(value: Any) -> Any:
+    """Without its lines, for libraries that take only the built-in types."""
+    if isinstance(value, dict):
+        return {key: plain(inner) for key, inner in value.items()}
+    return [plain(inner) for inner in value] if isinstance(value, list | tuple) else value
+
+
 def line_of(container: Any, key: str | int | None = None, default: int = 1) -> int:
     """The line of a key or an item, or of the mapping itself. Values that were not loaded from text have none."""
     if isinstance(container, yaml.Mapping):

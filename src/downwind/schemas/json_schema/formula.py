@@ -5,6 +5,8 @@ from fractions import Fraction
 from typing import Any
 from weakref import WeakValueDictionary
 
+from downwind.schemas.documents import plain
+
 KINDS = ("string", "number", "boolean", "object", "array", "null")
 #: The kind of value that each test is about. It holds for every other kind.
 ABOUT = {
@@ -133,7 +135,7 @@ class Values:
 
 
 def enum(values: Iterable[Any]) -> Formula:
-    found = Values(values)
+    found = Values(map(plain, values))
     return make("enum", found) if found.by_key else FALSE
 
 

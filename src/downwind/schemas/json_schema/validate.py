@@ -5,6 +5,7 @@ from typing import Any
 
 import jsonschema_rs
 
+from downwind.schemas.documents import line_of, plain
 from downwind.schemas.json_schema.keywords import REFERENCES
 from downwind.schemas.json_schema.lower import Lowering
 from downwind.schemas.result import SchemaError
@@ -35,7 +36,7 @@ def _meta(draft: int) -> Any:
 
 def refuse_invalid(document: Any, draft: int) -> None:
     try:
-        errors = list(_meta(draft).iter_errors(document))
+        errors = list(_meta(draft).iter_errors(plain(document)))
     except ValueError as failure:
         raise SchemaError(f"it is not JSON data: {failure}") from None
     for error in errors:
@@ -44,7 +45,7 @@ def refuse_invalid(document: Any, draft: int) -> None:
         if harmless or (path[-1:] in (["required"], ["enum"]) and _only_untidy(error.instance, path[-1])):
             continue
         for step in path:
-            line = value.lines[step] if hasattr(value, "lines") else line
+            line = line_of(value, step, line)
             value = value[step]
         reason = error.message if len(error.message) < 120 else "its value is not allowed there"
         raise SchemaError(f"`{'/'.join(map(str, path)) or '#'}` is not valid JSON Schema: {reason}", line)
@@ -78,7 +79,7 @@ def validator(lowering: Lowering, start: Any, formats: bool) -> Any:
         bundle[names[id(schema)]] = {key: value for key, value in words.items() if not key.startswith("content")}
     try:
         return jsonschema_rs.Draft202012Validator(
-            {"allOf": [root], "$defs": bundle}, validate_formats=formats, offline=True
+            {"allOf": [root], "$defs": plain(bundle)}, validate_formats=formats, offline=True
         )
     except ValueError:
         return None

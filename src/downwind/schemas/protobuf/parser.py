@@ -156,7 +156,8 @@ class _Parser:
             elif self.peek() != ";":
                 raise self.fail("a message, an enum or an option")
             self.expect(";")
-        for self.at in definitions:  # noqa: B020
+        for start in definitions:
+            self.at = start
             if not self.definition(self.file.package, 0):
                 raise self.fail("a message or an enum")
         for target, extra in self.extensions:

@@ -39,11 +39,11 @@ def reread(value: Scalar, written: str, read: str) -> Scalar | None:
         result: Scalar = struct.unpack(_FIXED[read], struct.pack(_FIXED[written], value))[0]
         return result
     number = int(value)
-    varint = ((number << 1) ^ (number >> 63) if written.startswith("sint") else number) % 2**64
+    varint: int = ((number << 1) ^ (number >> 63) if written.startswith("sint") else number) % 2**64
     if read == "bool":
         return varint != 0
     bits = int(read[-2:])
     varint %= 2**bits
     if read.startswith("sint"):
         return (varint >> 1) ^ -(varint & 1)
-    return varint - 2**bits if read.startswith("int") and varint >> (bits - 1) else varint
+    return varint - (1 << bits) if read.startswith("int") and varint >> (bits - 1) else varint
