@@ -3,12 +3,15 @@
 Each part keeps its `customProperties` in `custom`, and in `extra` the ODCS keys that have no name here.
 """
 
+import re
 from collections.abc import Iterator
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
 
+from downwind.model.findings import Finding, Level
 from downwind.model.place import Place
 from downwind.model.types import Kind, Type, sql_type
 
@@ -89,6 +92,13 @@ class Property(Part, frozen=True):
         return not (self.required or self.primary_key)
 
     @property
+    def values(self) -> tuple[Any, ...]:
+        """The values that it may take, by `enum` or by a rule that allows no others. Empty for any."""
+        strict = (rule for rule in self.quality if (rule.operator, rule.threshold) == ("mustBe", 0))
+        listed = (rule.arguments.get("validValues") for rule in strict if rule.metric == "invalidValues")
+        return self.enum or tuple(next((one for one in listed if isinstance(one, list)), ()))
+
+    @property
     def children(self) -> "tuple[Property, ...]":
         """The keys inside it, or inside its elements."""
         return self.properties or (self.items.children if self.items else ())
@@ -112,7 +122,7 @@ def walk(properties: tuple[Property, ...], prefix: str = "") -> Iterator[tuple[s
         yield from walk(one.children, f"{prefix}{one.column}.")
 
 
-class SchemaObject(Part, frozen=True):
+class SchemaObject(Part, frozen=True, dict=True):
     """A table, view or topic."""
 
     name: str
@@ -132,7 +142,7 @@ class SchemaObject(Part, frozen=True):
     def asset_name(self) -> str:
         return self.physical_name or self.name
 
-    @property
+    @cached_property
     def fields(self) -> dict[str, Property]:
         return dict(walk(self.properties))
 
@@ -223,6 +233,14 @@ class Contract(Part, frozen=True):
         return self._count("tier", 2)
 
     @property
+    def retired(self) -> bool:
+        return self.status.lower() == "retired"
+
+    @property
+    def title(self) -> str:
+        return self.name or self.id or self.path
+
+    @property
     def closed(self) -> bool:
         return self.custom.get("closed") is True
 
@@ -248,7 +266,7 @@ class Contract(Part, frozen=True):
         """What `object`, `object.property` or a bare `property` may mean. An empty path is the whole object."""
         found = []
         for one in self.schema:
-            for start in dict.fromkeys((one.name.lower(), one.asset_name.lower(), one.asset_name.rpartition(".")[2])):
+            for start in dict.fromkeys(map(str.lower, (one.name, one.asset_name, one.asset_name.rpartition(".")[2]))):
                 if name.lower() == start:
                     found.append((one, ""))
                 elif name.lower().startswith(start + ".") and (path := one.path_of(name[len(start) + 1 :])):
@@ -263,3 +281,30 @@ def words(value: object) -> tuple[str, ...]:
     """A list of names, or one text with commas between them."""
     listed = value if isinstance(value, list) else value.split(",") if isinstance(value, str) else ()
     return tuple(word for one in listed if one is not None and (word := str(one).strip()))
+
+
+class Cover(Struct, frozen=True):
+    """One schema object of a contract, and the id of the asset that it is about."""
+
+    contract: Contract
+    object: SchemaObject
+    asset: str
+
+    def label(self, path: str = "") -> str:
+        return f"`{self.object.asset_name}.{path}`" if path else f"`{self.object.asset_name}`"
+
+    def at(self, path: str = "", *keys: str) -> Place:
+        """The line of a property, or of the nearest thing around it that is there."""
+        fields = self.object.fields
+        while path and path not in fields:
+            path, keys = path.rpartition(".")[0], ()
+        return self.contract.at(fields[path] if path else self.object, *keys)
+
+    def finding(self, rule: str, level: Level, path: str, message: str, advice: str, *keys: str) -> Finding:
+        return Finding(rule, level, message, advice, self.asset, self.at(path, *keys), path or None)
+
+
+def version_key(version: str) -> tuple[int, ...]:
+    """Major, minor and patch."""
+    numbers = re.findall(r"[0-9]{1,18}", re.split(r"[+]|-(?![0-9])", version)[0])
+    return tuple(int(number) for number in (*numbers, 0, 0, 0)[:3])

@@ -49,6 +49,7 @@ class Finding(Struct, frozen=True):
     code: str = ""
     #: A record that proves it. UNSET where there is none, since null is a record too.
     example: Any = UNSET
+    waivable: bool = True
 
     @property
     def fingerprint(self) -> str:
