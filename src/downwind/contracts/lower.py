@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from downwind.contracts.model import Property, SchemaObject
 from downwind.contracts.shapes import is_number, is_whole
+from downwind.model.types import Type
 
 Schema = dict[str, Any]
 DRAFT = "https://json-schema.org/draft/2020-12/schema"
@@ -50,6 +53,12 @@ def kind_of(one: Property) -> str:
     if one.logical_type in _TYPES:
         return one.logical_type
     return "object" if one.properties else "array" if one.items else physical
+
+
+def promised_type(one: Property, *, on_wire: bool) -> Type:
+    """What a producer's type is held against. In a message or inside JSON, a physical type is only a hint."""
+    logical = replace(one, physical_type="", logical_type=kind_of(one).removesuffix("tz")).type
+    return logical if on_wire and one.logical_type and logical.known else one.type
 
 
 def _value(one: Property, closed: bool, nullable: bool) -> Schema:

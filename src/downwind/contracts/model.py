@@ -21,6 +21,7 @@ OPERATORS = (
     "mustBeLessThan", "mustBeLessOrEqualTo", "mustBeBetween", "mustNotBeBetween",
 )  # fmt: skip
 METRICS = ("nullValues", "missingValues", "invalidValues", "duplicateValues", "rowCount")
+_HOLDERS = ("topic", "table", "view")
 _KINDS: dict[str, Kind] = {
     "string": "text", "integer": "integer", "number": "decimal", "boolean": "boolean", "date": "date", "time": "time",
     "timestamp": "timestamp", "object": "struct", "array": "array", "vector": "array", "map": "map",
@@ -189,6 +190,8 @@ class Consumer(Struct, frozen=True):
     owner: str = ""
     fields: tuple[str, ...] = ()
     line: int = 1
+    #: `origin: code`. It is listed for people, and its code says what it reads.
+    in_code: bool = False
 
 
 class Contract(Part, frozen=True):
@@ -257,6 +260,22 @@ class Contract(Part, frozen=True):
         """Who keeps it, if it is a consumer's statement of what it needs and not a producer's promise."""
         stated = self.custom.get("consumer")
         return stated if isinstance(stated, str) else (self.name or self.id) if stated else ""
+
+    def is_topic(self, one: SchemaObject) -> bool:
+        kinds = {str(server.get("type")) for server in self.servers}
+        stated = one.physical_type.lower()
+        return one.asset_name.startswith("kafka:") or (stated == "topic" if stated in _HOLDERS else kinds == {"kafka"})
+
+    def needs(self, consumer: Consumer, one: SchemaObject) -> list[str]:
+        """The paths in `one` that a declared consumer reads. An empty path is all of it."""
+        if consumer.in_code or not consumer.fields:
+            return [] if consumer.in_code else [""]
+        found = [path for name in consumer.fields for holder, path in self.locate(name) if holder is one]
+        # A field that has left the contract is still one that the consumer reads.
+        for name in (name for name in consumer.fields if not self.locate(name)):
+            starts = [start for start in (f"{one.name}.", f"{one.asset_name}.") if name.startswith(start)]
+            found += [name.removeprefix(starts[0])] if starts else [name] if len(self.schema) == 1 else []
+        return found
 
     def _count(self, key: str, default: int) -> int:
         stated = str(self.custom.get(key))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
+from downwind.contracts import ENDINGS as ENDINGS
 from downwind.contracts.model import (
     OPERATORS,
     Channel,
@@ -20,8 +21,6 @@ from downwind.contracts.model import (
 from downwind.model import yaml
 from downwind.model.errors import DownwindError
 
-#: How the name of a contract's file ends.
-ENDINGS = (".odcs.yaml", ".odcs.yml")
 _RENAMED_METRICS = {"duplicateCount": "duplicateValues", "nullCount": "nullValues", "validValues": "invalidValues"}
 
 
@@ -224,7 +223,8 @@ def _channel(node: _Node) -> Channel:
 def _consumers(listed: object) -> Iterator[Consumer]:
     for one, line in zip(listed, listed.lines, strict=True) if isinstance(listed, yaml.Sequence) else ():
         if isinstance(one, dict) and _text(one.get("name")):
-            yield Consumer(_text(one["name"]), " ".join(words(one.get("owner"))), words(one.get("fields")), line)
+            owner, in_code = " ".join(words(one.get("owner"))), one.get("origin") == "code"
+            yield Consumer(_text(one["name"]), owner, words(one.get("fields")), line, in_code)
         elif _text(one):
             yield Consumer(_text(one), line=line)
 

@@ -16,7 +16,7 @@ class Problem:
     path: str
     message: str
     help: str
-    #: For a key that is unknown, but that this version lets pass: `misspelt` or `unknown`.
+    #: Set where the standard lets it pass: to `misspelt` for a sure slip, and to `unknown` for what may be meant.
     tolerated: str = ""
 
 

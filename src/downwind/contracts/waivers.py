@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
+from downwind.contracts import WAIVERS as FILE
 from downwind.contracts.read import as_date
 from downwind.contracts.shapes import suggest
 from downwind.model import yaml
@@ -10,7 +11,6 @@ from downwind.model.assets import within
 from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding
 
-FILE = "downwind-waivers.yaml"
 FORMAT = 1
 LONGEST = 90
 _KEYS = ["rule", "asset", "field", "reason", "by", "expires"]

@@ -1,0 +1,74 @@
+"""Compares two versions of a contract: structure, promises, deprecations and terms."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime
+
+from downwind.contracts import deprecation
+from downwind.contracts.model import Contract, Cover
+from downwind.contracts.promises import compare_promises
+from downwind.contracts.terms import compare_terms
+from downwind.model.findings import LEVELS, Finding
+from downwind.model.place import Place
+
+
+def compare_contracts(
+    old: Contract, new: Contract, *, mode: str | None = None, inclusion: bool = False, today: date | None = None
+) -> list[Finding]:
+    """All that two files show by themselves. With no `mode`, the old contract's own holds."""
+    today = today or datetime.now(UTC).date()
+    found = list(compare_terms(old, new, f"contract:{new.id}", today))
+    for one in old.schema:
+        then = Cover(old, one, f"contract:{one.asset_name}")
+        same = [other for other in new.schema if other.asset_name.lower() == one.asset_name.lower()]
+        if same:
+            now = Cover(new, next((other for other in same if other.name == one.name), same[0]), then.asset)
+            found += compare_covers(then, now, (), today, mode=mode, inclusion=inclusion)
+        elif mode != "NONE" or one.deprecated:
+            found += uncovered(then, new.at(None, "schema"), today)
+    return sorted(found, key=lambda one: (LEVELS.index(one.level), one.at, one.rule, one.field or ""))
+
+
+def compare_covers(
+    old: Cover,
+    new: Cover,
+    earlier: Sequence[Cover],
+    today: date,
+    *,
+    mode: str | None = None,
+    inclusion: bool = False,
+    written_on: date | None = None,
+) -> Iterator[Finding]:
+    """`earlier` are the versions before `old`, newest first. With no `written_on`, no date counts as backdated."""
+    from downwind.contracts import structure
+
+    mode = mode or old.contract.mode
+    promises = list(compare_promises(old, new, today))
+    broken = list(structure.compare_structure(old, new, earlier, mode, today, inclusion=inclusion))
+    yield from broken
+    # A list of valid values is structure and quality at once.
+    said = {one.field for one in broken}
+    yield from (one for one in promises if not (one.field in said and "`invalidValues" in one.message))
+    yield from structure.reused_names(old, new, earlier, mode)
+    yield from deprecation.compare_dates(old, new, written_on or date.min)
+    for path in removed_paths(old, new):
+        if finding := deprecation.removed_early(old, new, path, today):
+            yield finding
+
+
+def removed_paths(old: Cover, new: Cover) -> list[str]:
+    """Without those inside them."""
+    now = new.object.fields
+    return [
+        path for path in old.object.fields if path not in now and ("." not in path or path.rpartition(".")[0] in now)
+    ]
+
+
+def uncovered(old: Cover, at: Place, today: date, how: str = "is no longer under contract") -> Iterator[Finding]:
+    """The finding for a schema object that is gone, unless its deprecation has run its course."""
+    if why := deprecation.unfinished(old, "", today):
+        message, advice = f"{old.label()} is removed {why}", "Keep it until its date has come."
+        yield Finding("deprecation-unfinished", "error", message, advice, old.asset, at)
+    elif not deprecation.is_finished(old, "", today):
+        message = f"{old.label()} {how}, which ends every promise that `{old.contract.title}` made of it"
+        advice = f"Keep it, and give notice with `downwind deprecate {old.object.asset_name}`."
+        yield Finding("contract-removed", "error", message, advice, old.asset, at)

@@ -1,0 +1,194 @@
+"""Where a producer's code does not write what is expected of it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from downwind.contracts.lower import promised_type
+from downwind.contracts.model import Cover
+from downwind.gate.contracts.covers import writes
+from downwind.graph.graph import Graph
+from downwind.graph.results import Write
+from downwind.model.assets import Asset, Field, Ref, walk_fields
+from downwind.model.findings import Level
+from downwind.model.place import Place
+from downwind.model.types import Type, sql_type
+from downwind.workspace.contract_units import named
+
+_LOGICAL = ("string", "number", "object", "timestamp", "date")
+# JSON has none of these, so they travel as text.
+_AS_TEXT = ("text", "uuid", "date", "time", "timestamp", "timestamptz", "interval", "binary")
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    path: str
+    type: Type
+    required: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Violation:
+    #: `missing`, `type`, `null`, `undeclared` or `reserved`.
+    kind: str
+    path: str
+    at: Place
+    #: Follows the field's name in a sentence.
+    what: str
+    level: Level = "error"
+    #: What we inferred may be too wide, so it only counts where a change to the code brought it about.
+    doubtful: bool = False
+
+
+@dataclass(slots=True)
+class Outcome:
+    violations: list[Violation] = field(default_factory=list)
+    #: The paths that the code could be seen to write, and those of which nothing can be seen.
+    seen: set[str] = field(default_factory=set)
+    unseen: list[str] = field(default_factory=list)
+
+    def counts(self) -> Counter[tuple[str, str]]:
+        return Counter((one.kind, one.path) for one in self.violations)
+
+
+def against_contract(graph: Graph, cover: Cover, asset_id: str) -> Outcome:
+    topic = asset_id.startswith("kafka:")
+    expected = [
+        Expected(path, promised_type(one, on_wire=topic or "." in path), not one.nullable)
+        for path, one in cover.object.fields.items()
+    ]
+    outcome = conform(graph, asset_id, expected)
+    outcome.violations += _surplus(graph, cover, asset_id)
+    return outcome
+
+
+def conform(graph: Graph, asset_id: str, expected: Iterable[Expected]) -> Outcome:
+    asset, outcome = graph.asset(asset_id), Outcome()
+    by_path: dict[str, list[Write]] = {}
+    for write in writes(graph, asset_id):
+        by_path.setdefault(write.ref.field, []).append(write)
+    absent: set[str] = set()
+    for one in expected:
+        ref = Ref(asset_id, one.path)
+        if ref.parent.field in absent:
+            absent.add(one.path)
+            continue
+        holder, defined = _definition(asset, one.path)
+        sent = by_path.get(one.path, [])
+        built = [write for write in by_path.get(ref.parent.field, []) if write.built]
+        if defined:
+            found = list(_in_definition(one, defined))
+        elif holder and (not holder.open or (asset and one.path in asset.lacks)) and not (asset and asset.unread):
+            found = [Violation("missing", one.path, holder.at, "is not there")]
+        elif sent or built:
+            all_seen = len(built) == len(by_path.get(ref.parent.field, ()))
+            found = list(_in_writes(one, sent, built, all_seen, on_wire=asset_id.startswith("kafka:") or "." in one.path))
+        else:
+            found = []
+            outcome.unseen.append(one.path)
+        outcome.violations += found
+        (outcome.seen if defined or sent else absent).add(one.path)
+    return outcome
+
+
+def _definition(asset: Asset | None, path: str) -> tuple[Asset | Field | None, Field | None]:
+    """What the path lies in, and the field itself, as far as code defines them."""
+    holder: Asset | Field | None = asset
+    *parents, leaf = path.split(".")
+    for name in parents:
+        holder = named(holder.fields, name) if holder else None
+    found = named(holder.fields, leaf) if holder else None
+    return holder, found if found and found.origin == "code" else None
+
+
+def _in_definition(one: Expected, defined: Field) -> Iterator[Violation]:
+    at, derived = defined.altered_at or defined.at, defined.logic is not None
+    yield from _retyped(one, defined.type, at, on_wire="." in one.path, stored=not derived)
+    if one.required and defined.nullable:
+        yield Violation("null", one.path, at, "may be null", doubtful=derived or "." in one.path)
+
+
+def _in_writes(one: Expected, sent: list[Write], built: list[Write], all_seen: bool, *, on_wire: bool) -> Iterator[Violation]:
+    for write in sent:
+        yield from _retyped(one, write.type, write.at, on_wire=on_wire, stored=False)
+        if one.required and write.nullable:
+            stated = write.type.known and not (write.logic and write.logic.inputs)
+            yield Violation("null", one.path, write.at, "may be null", doubtful=not stated)
+    sends = Counter(write.writer for write in sent)
+    for writer, count in Counter(write.writer for write in built).items() if one.required else ():
+        if sends[writer] < count:
+            at = min(write.at for write in built if write.writer == writer)
+            # A table that we have no DDL for may fill the column itself.
+            yield Violation("missing", one.path, at, "is not written", doubtful=not on_wire)
+    if not one.required and not sent and all_seen:
+        yield Violation("missing", one.path, min(write.at for write in built), "is not written", "warning", not on_wire)
+
+
+def _retyped(one: Expected, actual: Type, at: Place, *, on_wire: bool, stored: bool) -> Iterator[Violation]:
+    fit = _fit(one.type, actual, on_wire)
+    if fit != "fits":
+        level: Level = "warning" if fit == "longer" else "error"
+        doubtful = fit == "finer" or (fit != "other" and not stored)
+        yield Violation("type", one.path, at, f"is {actual}, not {one.type}", level, doubtful)
+
+
+def _fit(promised: Type, actual: Type, on_wire: bool) -> str:
+    """`fits`, or how not: `other` kind, `wider` number, `longer` text, or a time where a date was said, `finer`."""
+    # Both are read by their spelling, since the contract does not say which dialect it means.
+    actual = spelt if (spelt := sql_type(actual.text)).kind in (actual.kind, "timestamp") and not on_wire else actual
+    kinds = promised.kind, actual.kind
+    if "unknown" in kinds or "json" in kinds or set(kinds) == {"struct", "map"} or promised.text == actual.text:
+        return "fits"
+    if kinds == ("array", "array"):
+        return _fit(promised.element, actual.element, on_wire) if promised.element and actual.element else "fits"
+    if on_wire and "text" in kinds and (set(kinds) <= set(_AS_TEXT) or kinds == ("text", "decimal")):
+        return "fits"
+    if kinds == ("text", "uuid") or (promised.text, actual.kind) == ("string", "binary"):
+        return "fits"
+    if kinds == ("boolean", "integer") and actual.size == 8:  # as MySQL stores it
+        return "fits"
+    if promised.family != actual.family:
+        return "other"
+    if promised.family == "moment":
+        same = promised.kind == actual.kind or (promised.text in _LOGICAL and "date" not in kinds)
+        return "fits" if same else "finer" if promised.text == "date" or on_wire else "wider"
+    if promised.family == "number" and promised.text != "number":
+        if actual.kind == "float" != promised.kind or (kinds == ("integer", "decimal") and actual.scale != 0):
+            return "other"
+        return "fits" if promised.size is None or kinds == ("integer", "decimal") or on_wire or promised.holds(actual) else "wider"
+    return "longer" if promised.kind == "text" and not on_wire and not promised.holds(actual) else "fits"
+
+
+def _surplus(graph: Graph, cover: Cover, asset_id: str) -> Iterator[Violation]:
+    """What the code writes, and the contract forbids."""
+    reserved = {name.lower().removeprefix(f"{cover.object.name.lower()}.") for name in cover.contract.reserved}
+    if not reserved and not cover.contract.closed:
+        return
+    declared = {path.lower(): one for path, one in cover.object.fields.items()}
+    for path, at in written(graph, asset_id).items():
+        parent = path.lower().rpartition(".")[0]
+        if path.lower() in declared:
+            continue
+        if path.lower() in reserved:
+            yield Violation("reserved", path, at, "is a reserved name")
+        elif cover.contract.closed and (not parent or (parent in declared and declared[parent].children)):
+            yield Violation("undeclared", path, at, "is not declared")
+
+
+def written(graph: Graph, asset_id: str) -> dict[str, Place]:
+    """Each path that code defines or writes."""
+    asset = graph.asset(asset_id)
+    found = {path: one.at for path, one in walk_fields(asset.fields if asset else ()) if one.origin == "code"}
+    return {write.ref.field: write.at for write in reversed(writes(graph, asset_id)) if write.ref.field} | found
+
+
+def caused(before: Outcome, unchanged: Outcome, after: Outcome) -> list[Violation]:
+    """The violations of a change. `unchanged` is the base's code held to what the head expects."""
+    known, now, code_known = before.counts(), after.counts(), unchanged.counts()
+    found: dict[tuple[str, str], Violation] = {}
+    for one in sorted(after.violations, key=lambda one: (one in unchanged.violations, one.at)):
+        key = one.kind, one.path
+        by_code = now[key] > code_known[key] and one.path in unchanged.seen
+        if by_code or (not one.doubtful and now[key] > known[key]):
+            found.setdefault(key, one)
+    return list(found.values())

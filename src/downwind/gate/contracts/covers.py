@@ -1,0 +1,143 @@
+"""Which asset each schema object is about, and which object of the base each one of the head continues."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from downwind.contracts.model import Contract, Cover, SchemaObject
+from downwind.graph.graph import Graph
+from downwind.graph.results import Write
+from downwind.model.assets import Asset, asset_name
+from downwind.model.place import BlindSpot
+from downwind.workspace.contract_files import contract_paths
+from downwind.workspace.contract_loading import load_contracts
+from downwind.workspace.contract_units import current
+from downwind.workspace.layout import Layout
+from downwind.workspace.tree import Tree
+from downwind.workspace.workspace import Workspace
+
+_HOLDS_DATA = ("table", "view", "query", "topic", "file")
+#: Begins the id that stands for an asset that the graph does not have.
+UNBOUND = "contract:"
+
+
+@dataclass
+class Covered:
+    """The contracts of one side. `covers` are the producers' promises that are in force."""
+
+    graph: Graph
+    layout: Layout
+    contracts: list[Contract]
+    unread: list[BlindSpot]
+    #: For a schema object that could be about several assets, by its place: their ids.
+    rivals: dict[object, list[str]] = field(default_factory=dict)
+
+    @cached_property
+    def covers(self) -> list[Cover]:
+        return [Cover(contract, one, self._bind(contract, one)) for contract, one in current(self.contracts) if not contract.consumer]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        return _indexed((asset_name(asset_id), asset_id) for asset_id in self.graph.asset_ids)
+
+    @cached_property
+    def _by_alias(self) -> dict[str, list[str]]:
+        """This opens every asset, so it is the last resort."""
+        return _indexed((alias, asset.id) for asset in self.graph.assets() for alias in asset.aliases)
+
+    def _bind(self, contract: Contract, one: SchemaObject) -> str:
+        system, _, name = one.asset_name.lower().rpartition(":")
+        name = ".".join(part.strip('"`[]') for part in name.split("."))
+        ranked: dict[tuple[object, ...], list[str]] = {}
+        for by_alias in (False, True):
+            for asset_id in (self._by_alias if by_alias else self._by_name).get(name.rpartition(".")[2], ()):
+                asset = self.graph.asset(asset_id)
+                if asset and system in ("", asset.system.lower()) and (rank := self._rank(contract, one, name, asset)):
+                    ranked.setdefault(rank, []).append(asset_id)
+            if ranked and max(ranked)[0]:
+                break
+        best = sorted(set(ranked[max(ranked)])) if ranked else []
+        if best[1:] and max(ranked)[0]:
+            self.rivals[contract.at(one)] = best
+        elif best:
+            return best[0]
+        return UNBOUND + one.asset_name
+
+    def _rank(self, contract: Contract, one: SchemaObject, name: str, asset: Asset) -> tuple[object, ...] | None:
+        """Higher for the likelier asset, and None for one that it cannot be."""
+        topic, names = asset.system == "kafka", [known.lower() for known in (asset.name, *asset.aliases)]
+        if asset.kind not in _HOLDS_DATA or asset.id.endswith("?") or (contract.is_topic(one) and not topic):
+            return None
+        if topic and (name not in names or one.physical_type.lower() in ("table", "view")):
+            return None
+        ends = any(f".{known}".endswith(f".{name}") for known in names)
+        # The contract may spell out a database or schema that the code leaves to its connection.
+        if not ends and not any(name.endswith(f".{known.rpartition('}.')[2]}") for known in names):
+            return None
+        schemas = [str(server.get("schema") or server.get("dataset")).lower() for server in contract.servers]
+        fields = {field.name.lower() for field in asset.fields} | {w.ref.field.lower() for w in writes(self.graph, asset.id)}
+        return (
+            is_produced(self.graph, asset.id),
+            ends,
+            any(f".{known}".endswith(f".{schema}.{name}") for known in names for schema in schemas),
+            asset.system == self.layout.system(contract.path),
+            asset.at.repo == contract.repo,
+            asset.kind != "query",
+            any(field.column.lower() in fields for field in one.properties),
+            name in names or f"public.{name}" in names,
+        )
+
+    def why_unchecked(self, cover: Cover) -> BlindSpot | None:
+        """The blind spot of a contract whose producer is not in the graph."""
+        at = cover.at()
+        if rivals := self.rivals.get(at):
+            names = " or ".join(f"`{rival}`" for rival in rivals)
+            return BlindSpot(at, f"{cover.label()} could be {names}. Settle it with `physicalName: {rivals[0]}`")
+        if is_produced(self.graph, cover.asset):
+            return None
+        return BlindSpot(at, f"no code that is read makes {cover.label()}, so its producer is not held to this contract")
+
+
+def read_side(workspace: Workspace, tree: Tree, graph: Graph) -> Covered:
+    layout = Layout(tree, workspace.config, workspace.repo)
+    return Covered(graph, layout, *load_contracts(tree, contract_paths(tree, layout), workspace.repo, workspace.memo))
+
+
+def _indexed(names: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    index: dict[str, list[str]] = {}
+    for name, asset_id in names:
+        index.setdefault(name.rpartition(".")[2].lower(), []).append(asset_id)
+    return index
+
+
+def writes(graph: Graph, asset_id: str) -> list[Write]:
+    return [write for usage in graph.usages(asset_id) for write in usage.writes if write.ref.asset == asset_id]
+
+
+def is_produced(graph: Graph, asset_id: str) -> bool:
+    asset = graph.asset(asset_id)
+    return bool(asset and asset.defined and asset.system != "kafka") or bool(writes(graph, asset_id))
+
+
+def pair(before: list[Cover], after: list[Cover]) -> list[tuple[Cover | None, Cover | None]]:
+    """Moving a file, or changing an id or a logical name, does not start a contract afresh."""
+
+    def name(cover: Cover) -> str:
+        return cover.object.asset_name.lower()
+
+    keys: list[Callable[[Cover], Hashable]] = [
+        lambda cover: (cover.contract.id, name(cover), cover.object.name),
+        lambda cover: (cover.contract.id, name(cover)),
+        lambda cover: (cover.contract.id, cover.asset),
+        lambda cover: (cover.contract.path, name(cover)),
+        lambda cover: cover.asset,
+        lambda cover: (cover.contract.id, cover.object.name),
+    ]
+    olds, news = dict(enumerate(before)), dict(enumerate(after))
+    pairs: list[tuple[Cover | None, Cover | None]] = []
+    for key in keys:
+        waiting = {key(cover): index for index, cover in reversed(olds.items())}
+        for index, cover in list(news.items()):
+            if (match := waiting.pop(key(cover), None)) is not None:
+                pairs.append((olds.pop(match), news.pop(index)))
+    return [*pairs, *((old, None) for old in olds.values()), *((None, new) for new in news.values())]

@@ -1,0 +1,137 @@
+"""A contract against its earlier versions, with the readers that each difference reaches."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+
+from msgspec.structs import replace
+
+from downwind.contracts import deprecation, evolve
+from downwind.contracts.model import Contract, Cover, version_key
+from downwind.gate.change import Change
+from downwind.gate.contracts import conformance, reads
+from downwind.gate.contracts.covers import UNBOUND, is_produced
+from downwind.gate.rule import Broken, affected, readers
+from downwind.model.assets import Ref
+from downwind.model.findings import Finding, Level, Reader
+from downwind.model.place import BlindSpot
+from downwind.workspace import clock, git
+from downwind.workspace.contract_loading import History
+from downwind.workspace.contract_units import CONSUMER, CONTRACT
+
+# A pull request may wait this many days for review without its deprecation counting as backdated.
+_REVIEW_DAYS = 7
+
+
+def judge_history(
+    change: Change, history: History, files: list[Contract], old: Cover, new: Cover
+) -> Iterator[Finding]:
+    """`files` are the contracts of both sides, among which may be earlier versions."""
+    from downwind.contracts import structure
+
+    today = clock.today()
+    added = new.object.fields.keys() - old.object.fields.keys()
+    reshaped = old.contract.mode.endswith("_TRANSITIVE") and structure.shape(old) != structure.shape(new)
+    earlier = _earlier(change, history, files, old, new) if added or reshaped else []
+    dated = deprecation.announced(new.object).keys() - deprecation.announced(old.object).keys()
+    written_on = _written_on(change, new, today) if dated else today
+    found = list(evolve.compare_covers(old, new, earlier, today, written_on=written_on))
+    kept = conformance.written(change.before, old.asset) if added else {}
+    removed = evolve.removed_paths(old, new)
+    for finding in found:
+        # A field that left a narrow contract, and never left the code, is the same field.
+        if finding.rule != "name-reused" or finding.field not in kept:
+            yield shown(change, finding, old, new, gone=finding.field in removed)
+    for path in removed:
+        if all(finding.field != path for finding in found):
+            yield from (shown(change, one, old, new, gone=True) for one in _still_read(change, old, new, path))
+    if _is_redirected(change, old, new):
+        how = f"gives way to {new.label()}"
+        found = list(evolve.uncovered(old, new.at("", "physicalName"), today, how))
+        yield from (shown(change, finding, old, new) for finding in found)
+
+
+def _is_redirected(change: Change, old: Cover, new: Cover) -> bool:
+    """Whether it now names another asset. Mending a name that meant nothing does not count."""
+    if old.asset == new.asset or old.object.asset_name.lower() == new.object.asset_name.lower():
+        return False
+    return not old.asset.startswith(UNBOUND) or not is_produced(change.after, new.asset)
+
+
+def judge_removal(change: Change, old: Cover, files: list[Contract]) -> Iterator[Finding]:
+    now = next((one for one in files if one.id == old.contract.id and one.path == old.contract.path), None)
+    at = now.at(None, "status") if now and now.retired else change.sources.follow(old.at())[0]
+    how = "is retired" if now and now.retired else "is no longer under contract"
+    found = list(evolve.uncovered(old, at, clock.today(), how))
+    lines = _readers(change, old, None, "")
+    if not found and lines:
+        message = f"{old.label()} has come to the end of its deprecation, but is still read"
+        found = [Finding("deprecation-unfinished", "error", message, "Keep it until its readers have moved.", old.asset, at, readers=lines)]
+    for finding in found:
+        yield replace(finding, downstream=affected(change, [Ref(old.asset)]), was=change.sources.then(old.at()))
+
+
+def _earlier(change: Change, history: History, files: list[Contract], old: Cover, new: Cover) -> list[Cover]:
+    versions: list[Contract] = []
+    for version in history.versions(old.contract):
+        if isinstance(version, str):
+            change.blind_spots.append(BlindSpot(new.at(), f"not every earlier version of {new.label()} is met: {version}"))
+        else:
+            versions.append(version)
+    others = [one for one in files if one.id == new.contract.id != "" and one.path != new.contract.path]
+    versions += sorted(others, key=lambda one: version_key(one.version), reverse=True)
+    names = {cover.object.asset_name.lower().rpartition(".")[2] for cover in (old, new)}
+    found = []
+    for version in versions:
+        alike = [one for one in version.schema if one.asset_name.lower().rpartition(".")[2] in names]
+        same = [one for one in alike if one.asset_name == old.object.asset_name]
+        if same or len(alike) == 1 and alike[0].name == old.object.name:
+            found.append(Cover(version, (same or alike)[0], old.asset))
+    return found
+
+
+def _written_on(change: Change, new: Cover, today: date) -> date:
+    """The day of the branch's first recent commit to the contract, or else today."""
+    span = f"{change.base}..HEAD" if change.base else "HEAD"
+    stamps = git.ask(change.sources.head.root, "log", "--no-show-signature", "--format=%at", span, "--", f":(literal){new.contract.path}")
+    days = [datetime.fromtimestamp(int(stamp), UTC).date() for stamp in (stamps or "").split() if len(stamp) < 12]
+    return min((day for day in days if 0 <= (today - day).days <= _REVIEW_DAYS), default=today)
+
+
+def _readers(change: Change, old: Cover, new: Cover | None, path: str) -> tuple[Reader, ...]:
+    """Taking a consumer off the list does not free its fields in the same change, unless their notice has run."""
+    part = old.object.fields[path] if path else old.object
+    edges = reads.reads(change.after, reads.ref_of(change.before, old.asset, path), part.replaced_by)
+    broken = [Broken(e.at, e.target.asset, e.effect) for e in edges if not e.target.asset.startswith(CONSUMER + ":")]
+    declared = reads.declared_readers(new, path) if new else []
+    if not deprecation.is_finished(old, path, clock.today()):
+        declared += [one for one in reads.declared_readers(old, path) if all(one.name != d.name for d in declared)]
+    return (*readers(change, broken), *declared)
+
+
+def _still_read(change: Change, old: Cover, new: Cover, path: str) -> Iterator[Finding]:
+    lines = _readers(change, old, new, path)
+    advice = "Keep it until its readers have moved."
+    if lines and deprecation.is_finished(old, path, clock.today()):
+        message = f"{old.label(path)} has come to the end of its deprecation, but is still read"
+        yield new.finding("deprecation-unfinished", "error", path, message, advice)
+    elif lines:
+        # The graph goes on guarding code that reads it. Those who wrote down their need have only the contract.
+        edges = reads.reads(change.after, reads.ref_of(change.before, old.asset, path))
+        asked = any(e.target.asset.startswith(CONTRACT + ":") for e in edges)
+        level: Level = "error" if asked or reads.declared_readers(old, path) or reads.declared_readers(new, path) else "warning"
+        yield new.finding("promise-weakened", level, path, f"{old.label(path)} is no longer promised, but is still read", advice)
+
+
+def shown(change: Change, finding: Finding, old: Cover, new: Cover, *, gone: bool = False) -> Finding:
+    """Adds the changed line, and what lies downstream."""
+    sources, path = change.sources, finding.field or ""
+    at, was, code = finding.at, sources.replaced_by(finding.at), sources.now(finding.at)
+    if gone:
+        then = old.at(path)
+        at = sources.follow(then)[0] if then.path == at.path else at
+        finding, was, code = replace(finding, readers=_readers(change, old, new, path)), sources.then(then), ""
+    is_field = path in old.object.fields or path in new.object.fields
+    start = reads.ref_of(change.after, finding.asset, path if is_field else "")
+    downstream = affected(change, [start]) if finding.level == "error" else ()
+    named = {reader.name for reader in finding.readers}
+    return replace(finding, at=at, was=was, code=code, downstream=tuple(one for one in downstream if one.name not in named))

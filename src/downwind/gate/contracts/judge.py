@@ -1,0 +1,165 @@
+"""Adds what contracts say to the findings of a check."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from downwind.contracts.model import Contract, Cover
+from downwind.gate.change import Change
+from downwind.gate.contracts import covers, producers, reads
+from downwind.gate.contracts.covers import Covered
+from downwind.graph import walks
+from downwind.model.assets import Ref, within
+from downwind.model.findings import Finding
+from downwind.workspace import clock
+from downwind.workspace.contract_loading import History
+from downwind.workspace.workspace import Workspace
+
+_BREAKS = ("field-removed", "asset-removed", "type-changed")
+#: A finding, and the contract whose policy says whether it blocks.
+Ruled = tuple[Finding, Contract | None]
+
+
+def with_contracts(
+    workspace: Workspace, change: Change, findings: list[Finding], levelled: Callable[[Finding], Finding | None]
+) -> list[Finding]:
+    """`findings` are those of the graph's rules, and `levelled` gives a finding the level that the config asks for."""
+    base = covers.read_side(workspace, change.sources.base, change.before)
+    head = covers.read_side(workspace, change.sources.head, change.after)
+    if "logic-changed" not in change.config.levels:
+        findings = [_promised_logic(change, base, one) if one.rule == "logic-changed" else one for one in findings]
+    ruled = [(one, _governing(base, one)) for one in findings]
+    for finding, contract in _judge(workspace, change, base, head):
+        if kept := levelled(finding):
+            ruled = _merged(ruled, (kept, contract))
+    return [_shadowed(finding, contract) for finding, contract in ruled]
+
+
+def _judge(workspace: Workspace, change: Change, base: Covered, head: Covered) -> Iterator[Ruled]:
+    sources, unread = change.sources, {spot.at.path for spot in head.unread}
+    history = History(workspace.root, change.base, head.layout, workspace.memo)
+    terms: dict[tuple[str, str], tuple[Cover, Cover]] = {}
+    for old, new in covers.pair(base.covers, head.covers):
+        policy = old.contract if old else new.contract if new else None
+        found: list[Finding] = []
+        if new:
+            found += [*producers.judge_producer(change, head, old, new), *reads.deprecated_reads(change, new)]
+        if old and old.contract.path not in unread and (new is None or _is_edited(change, old, new)):
+            from downwind.gate.contracts.history import judge_history, judge_removal
+
+            if new is None:
+                found += judge_removal(change, old, head.contracts)
+            else:
+                found += judge_history(change, history, [*base.contracts, *head.contracts], old, new)
+                terms.setdefault((old.contract.path, new.contract.path), (old, new))
+        yield from ((finding, policy) for finding in found)
+    for old, new in terms.values():
+        yield from ((finding, old.contract) for finding in _terms(change, old, new))
+    yield from ((finding, None) for finding in producers.judge_consumers(change))
+    if edited := [path for path in (*unread, *(one.path for one in head.contracts)) if sources.changed(path)]:
+        yield from _written_wrongly(change, base, head, edited)
+
+
+def _is_edited(change: Change, old: Cover, new: Cover) -> bool:
+    return old.contract.path != new.contract.path or change.sources.changed(new.contract.path)
+
+
+def _terms(change: Change, old: Cover, new: Cover) -> Iterator[Finding]:
+    from downwind.contracts.terms import compare_terms
+    from downwind.gate.contracts.history import shown
+
+    for finding in compare_terms(old.contract, new.contract, new.asset, clock.today()):
+        yield shown(change, finding, old, new)
+
+
+def _written_wrongly(change: Change, base: Covered, head: Covered, paths: list[str]) -> Iterator[Ruled]:
+    """A contract that cannot be read blocks. One that can is judged as it was read, and its new slips are warnings."""
+    from downwind.contracts import lint
+    from downwind.contracts.read import parse
+
+    earlier = {one.path: one for one in base.contracts}
+    for spot in head.unread:
+        if spot.at.path in paths:
+            finding = lint.unreadable(spot.at, spot.reason)
+            was_unread = any(one.at.path == spot.at.path for one in base.unread)
+            level = "warning" if was_unread else finding.level
+            yield replace(finding, level=level, code=change.sources.now(spot.at)), earlier.get(spot.at.path)
+    for new in (one for one in head.contracts if one.path in paths):
+        old = earlier.get(new.path) or next((one for one in base.contracts if one.id == new.id), None)
+        known = {(one.field, one.message) for one in lint.mistakes(parse(change.sources.base.text(old.path)), old)} if old else set()
+        for finding in lint.mistakes(parse(change.sources.head.text(new.path)), new):
+            if finding.level == "error" and (finding.field, finding.message) not in known:
+                yield replace(finding, level="warning", code=change.sources.now(finding.at)), None
+
+
+def _covers(cover: Cover, ref: Ref) -> bool:
+    """A narrow contract has no say in the fields that it leaves out."""
+    if cover.asset != ref.asset:
+        return False
+    field = ref.field.lower()
+    leaves = (path.lower() for path, one in cover.object.fields.items() if not one.children)
+    return not field or any(within(field, path) or within(path, field) for path in leaves)
+
+
+def _governing(base: Covered, finding: Finding) -> Contract | None:
+    """Of the base's contracts over a finding's field, the one that blocks, if any does."""
+    over = [cover.contract for cover in base.covers if _covers(cover, Ref(finding.asset, finding.field or ""))]
+    return max(over, key=lambda contract: contract.blocking, default=None)
+
+
+def _promised_logic(change: Change, base: Covered, finding: Finding) -> Finding:
+    """New logic blocks if a blocking contract covers the field, or one that its value flows into."""
+    blocking = [cover for cover in base.covers if cover.contract.blocking]
+    starts = [Ref(finding.asset, finding.field)] if finding.field else _recomputed(change, finding.asset)
+    reached = list(starts)
+    for ref in reached if blocking else ():
+        hops = walks.steps_down(change.after, ref) if ref.field else ()
+        reached += {hop.ref for hop in hops if hop.edge.use == "value" and hop.ref.field and hop.ref not in reached}
+    found = next(((cover, ref) for ref in reached for cover in blocking if _covers(cover, ref)), None)
+    if found is None:
+        return finding
+    cover, ref = found
+    under = "under" if ref in starts else f"and feeds {cover.label(ref.field)} under"
+    advice = "If the meaning is new, give it a new name. If not, agree on it with the readers and record that with `downwind waive`."
+    return replace(finding, level="error", message=f"{finding.message}, {under} the contract `{cover.contract.title}`", help=advice)
+
+
+def _recomputed(change: Change, asset_id: str) -> list[Ref]:
+    """What a finding about a whole asset stands for: its rows, or its many changed fields."""
+    then, now = change.before.asset(asset_id), change.after.asset(asset_id)
+    fields = [ref for ref, old, new in change.kept_fields() if ref.asset == asset_id and old.logic != new.logic]
+    same_rows = then and now and (then.filters, then.joins) == (now.filters, now.joins)
+    return fields if fields and same_rows else [Ref(asset_id), *fields]
+
+
+def _merged(ruled: list[Ruled], new: Ruled) -> list[Ruled]:
+    """One cause is one finding: a break that readers already show takes in what the contract adds to it."""
+    finding, contract = new
+    for index, (other, policy) in enumerate(ruled):
+        if other.rule not in _BREAKS or (other.asset, (other.field or "").lower()) != (finding.asset, (finding.field or "").lower()):
+            continue
+        rest = ruled[:index] + ruled[index + 1 :]
+        if other.level != "error":
+            if finding.rule == "contract-violated" and finding.level == "error":
+                return [*rest, new]
+        elif contract and contract.blocking and policy and not policy.blocking:
+            continue
+        elif finding.rule == "contract-violated":
+            promised = f", and the contract `{contract.title}` promises it" if contract else ""
+            keep = other.message if promised in other.message else other.message + promised
+            advice = finding.help if contract and finding.level == "error" else other.help
+            lines = tuple(dict.fromkeys((*other.readers, *(r for r in finding.readers if all(r.at != o.at for o in other.readers)))))
+            return [*rest, (replace(other, message=keep, help=advice, readers=lines), policy)]
+        elif finding.message.endswith("but is still read") and {r.name for r in finding.readers} <= {r.name for r in other.readers}:
+            return ruled
+        elif finding.readers:
+            lines = tuple(one for one in finding.readers if all(one.name != other.name for other in other.readers))
+            return [*ruled, (replace(finding, readers=lines, downstream=()), contract)]
+    return [*ruled, new]
+
+
+def _shadowed(finding: Finding, contract: Contract | None) -> Finding:
+    if finding.level != "error" or contract is None or contract.blocking:
+        return finding
+    message = f"{finding.message} (this would block, but `{contract.title}` has `enforcement: shadow`)"
+    return replace(finding, level="warning", message=message)

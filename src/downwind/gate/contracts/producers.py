@@ -1,0 +1,142 @@
+"""Code against contract: the violations that a change causes, as findings."""
+
+import dataclasses
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from downwind.contracts import deprecation
+from downwind.contracts.model import Cover
+from downwind.gate.change import Change
+from downwind.gate.contracts import conformance
+from downwind.gate.contracts.conformance import Expected, Outcome, Violation
+from downwind.gate.contracts.covers import Covered, is_produced
+from downwind.gate.removals import removals
+from downwind.gate.rule import Broken, affected, label, readers
+from downwind.graph.graph import Graph
+from downwind.model.assets import Ref
+from downwind.model.findings import Finding
+from downwind.model.place import BlindSpot
+from downwind.workspace import clock
+from downwind.workspace.contract_units import CONTRACT
+
+_ADVICE = {
+    "missing": "Write it, or give notice with `downwind deprecate {name}` and keep it until that date.",
+    "type": "Keep the promised type, and add a field of the new type beside it.",
+    "null": "Make sure that it always has a value, or add a new field that may be null.",
+    "undeclared": "Declare it in the contract, with its description and classification.",
+    "reserved": "Old data and old readers still know it by its old meaning. Choose another name.",
+}
+_WANTS = {"missing": "promises it", "null": "requires it", "undeclared": "is closed"}
+
+
+def as_finding(cover: Cover, one: Violation) -> Finding:
+    ref, title = Ref(cover.asset, one.path), f"the contract `{cover.contract.title}`"
+    link = f", but {title} {_WANTS[one.kind]}" if one.kind in _WANTS else f" as {title} promises"
+    rule, link = ("name-reused", f" in {title}") if one.kind == "reserved" else ("contract-violated", link)
+    advice = _ADVICE[one.kind].format(name=f"{cover.object.asset_name}.{one.path}")
+    if one.level == "warning":
+        advice = "Widen `physicalType` in the contract too." if one.kind == "type" else "Write it, or take it out."
+    advice += f" The contract is at {cover.at(one.path)}."
+    return Finding(rule, one.level, f"{label(ref)} {one.what}{link}", advice, cover.asset, one.at, one.path)
+
+
+def unseen(cover: Cover, paths: list[str]) -> BlindSpot:
+    names = ", ".join(f"`{path}`" for path in paths[:4]) + (f" and {len(paths) - 4:,} more" if paths[4:] else "")
+    return BlindSpot(cover.at(paths[0]), f"the code that makes {cover.label()} does not show whether it writes {names}")
+
+
+def judge_producer(change: Change, head: Covered, old: Cover | None, new: Cover) -> Iterator[Finding]:
+    edited = change.sources.changed(new.contract.path)
+    was_produced = old is not None and is_produced(change.before, old.asset)
+    if old and was_produced and old.object.asset_name == new.object.asset_name and _is_lost(change, old, new):
+        yield from _asset_gone(change, old, new)
+    if spot := head.why_unchecked(new):
+        (change.blind_spots if edited or was_produced else change.old_blind_spots).append(spot)
+        return
+    after = conformance.against_contract(change.after, new, new.asset)
+    before = conformance.against_contract(change.before, old, old.asset) if old else Outcome()
+    unchanged = conformance.against_contract(change.before, new, old.asset if old else new.asset) if edited else before
+    if after.unseen:
+        fresh = [path for path in after.unseen if path not in before.unseen]
+        (change.blind_spots if fresh else change.old_blind_spots).append(unseen(new, fresh or after.unseen))
+    found = conformance.caused(before, unchanged, after)
+    told = {(one.kind, one.path) for one in found}
+    change.old_violations += len({(v.kind, v.path) for v in after.violations if not v.doubtful} - told)
+    for one in found:
+        dropped = one.kind == "missing" and one.path in unchanged.seen
+        finding = as_finding(new, dataclasses.replace(one, level="error") if dropped else one)
+        if dropped and old and deprecation.is_finished(old, one.path, clock.today()):
+            advice = f"Its deprecation has run its course, so take it out of {new.contract.path} too."
+            finding = replace(finding, level="warning", help=advice)
+        yield _located(change, finding, one, old.asset if old else new.asset)
+
+
+def _is_lost(change: Change, old: Cover, new: Cover) -> bool:
+    """A new id for the asset, as when its service is renamed, is no loss. Falling back on another asset is."""
+    if is_produced(change.after, old.asset):
+        return False
+    return not is_produced(change.after, new.asset) or is_produced(change.before, new.asset)
+
+
+def _asset_gone(change: Change, old: Cover, new: Cover) -> Iterator[Finding]:
+    places = sorted(conformance.written(change.before, old.asset).values())
+    asset = change.before.asset(old.asset)
+    was_at = asset.at if asset and asset.defined else places[0] if places else old.at()
+    if any(change.newly_blind(at.path) for at in (was_at, *places)):
+        return
+    statement = change.statements.get(Ref(old.asset))
+    at = statement.at if statement else change.sources.follow(was_at)[0]
+    finished = deprecation.is_finished(old, "", clock.today())
+    message = f"{label(Ref(old.asset))} is no longer made, but the contract `{new.contract.title}` promises it"
+    advice = "Take it out of the contract too." if finished else _ADVICE["missing"].format(name=new.object.asset_name)
+    was, code = "" if statement else change.sources.then(was_at), change.sources.now(at) if change.sources.is_new(at) else ""
+    yield Finding(
+        "contract-violated", "warning" if finished else "error", message, advice, old.asset, at, was=was, code=code
+    )
+
+
+def _located(change: Change, finding: Finding, one: Violation, old_asset: str) -> Finding:
+    """Points at the line that the change wrote."""
+    ref, sources = Ref(finding.asset, one.path), change.sources
+    at, was, code = one.at, sources.replaced_by(one.at), sources.now(one.at)
+    gone = next((r for r in removals(change) if r.ref.asset == ref.asset and r.ref.field.lower() == one.path.lower()), None)
+    was_at = gone.was_at if gone else conformance.written(change.before, old_asset).get(one.path)
+    if one.kind == "missing" and (statement := change.statements.get(gone.ref if gone else ref)):
+        at, was, code = statement.at, "", sources.now(statement.at)
+    elif one.kind == "missing" and was_at and sources.changed(was_at.path):
+        at, replaced = (gone.successor[1], True) if gone and gone.successor else sources.follow(was_at)
+        was, code = sources.then(was_at), sources.now(at) if replaced else ""
+    message = finding.message
+    if one.kind == "missing" and gone and gone.successor:
+        message = message.replace(one.what, f"was renamed to `{gone.successor[0]}`", 1)
+    return replace(finding, message=message, at=at, was=was, code=code, downstream=affected(change, [ref]))
+
+
+def _needs(graph: Graph, consumer_id: str) -> dict[str, list[Expected]]:
+    found: dict[str, list[Expected]] = {}
+    for edge in graph.edges_to(consumer_id):
+        if field := graph.field(edge.target):
+            found.setdefault(edge.source.asset, []).append(Expected(edge.source.field, field.type, not field.nullable))
+    return found
+
+
+def judge_consumers(change: Change) -> Iterator[Finding]:
+    """The types and nullability that consumers' contracts ask for. A field that is gone is a read like any other."""
+    changed = {asset_id for unit in (*change.old_units, *change.new_units) for asset_id in unit.touches}
+    for consumer in (asset_id for asset_id in change.after.asset_ids if asset_id.startswith(CONTRACT + ":")):
+        if not any(changed.intersection(unit.touches) for unit in change.after.touching(consumer)):
+            continue
+        earlier = _needs(change.before, consumer)
+        for source, expected in _needs(change.after, consumer).items():
+            before = conformance.conform(change.before, source, earlier.get(source, ()))
+            unchanged = conformance.conform(change.before, source, expected)
+            for one in conformance.caused(before, unchanged, conformance.conform(change.after, source, expected)):
+                if one.kind == "missing" and not (one.level == "error" and one.path in unchanged.seen):
+                    continue
+                ref = Ref(source, one.path)
+                broken = [Broken(edge.at, consumer) for edge in change.after.edges_to(consumer) if edge.source == ref]
+                link = " as a consumer's contract needs" if one.kind == "type" else ", but a consumer's contract requires it"
+                advice = "Keep it as it was, or have the consumer change its contract first."
+                finding = Finding("contract-violated", one.level, f"{label(ref)} {one.what}{link}", advice, source, one.at, one.path)
+                yield replace(_located(change, finding, one, source), readers=readers(change, broken))

@@ -1,0 +1,69 @@
+"""Who reads a field that is under contract."""
+
+from collections.abc import Iterator
+
+from downwind.contracts import deprecation
+from downwind.contracts.model import Cover
+from downwind.gate.change import Change
+from downwind.gate.rule import Broken, label, readers
+from downwind.graph import walks
+from downwind.graph.graph import Graph
+from downwind.model.assets import Edge, Ref, within
+from downwind.model.findings import Finding, Reader
+from downwind.workspace.contract_units import named
+
+
+def ref_of(graph: Graph, asset_id: str, path: str) -> Ref:
+    """A contract's path, as the graph spells it."""
+    asset = graph.asset(asset_id)
+    column, _, rest = path.partition(".")
+    found = named(asset.fields, column) if asset else None
+    return Ref(asset_id, f"{found.name}.{rest}".rstrip(".") if found else path)
+
+
+def reads(graph: Graph, ref: Ref, successor: str = "") -> list[Edge]:
+    """The edges that name a field, also past stars. One that falls back on it from its successor has moved."""
+    if not ref.field:
+        firsts = {edge.target.asset: edge for edge in reversed(graph.edges_from(ref.asset))}
+        return [edge for reader, edge in firsts.items() if reader != ref.asset]
+    heir = successor.rpartition(".")[2]
+    return [
+        edge
+        for place in walks.carried(graph, ref)
+        for edge in graph.edges_from(place.asset)
+        if edge.named and edge.source.field and within(edge.source.field, place.field)
+        if edge.target.asset != ref.asset and not any(other.leaf == heir for other in edge.beside)
+    ]
+
+
+def declared_readers(cover: Cover, path: str) -> list[Reader]:
+    contract = cover.contract
+    return [
+        Reader(consumer.name, contract.at().on(consumer.line), tuple(consumer.owner.split()))
+        for consumer in contract.consumers
+        if any(within(need.lower(), path.lower()) or (need and within(path, need)) for need in contract.needs(consumer, cover.object))
+    ]
+
+
+def new_reads(change: Change, ref: Ref, remove_after: str, successor: str) -> Iterator[Finding]:
+    """Of something that is deprecated."""
+    earlier = reads(change.before, ref)
+    known = {edge.target.asset for edge in earlier}
+    # A reader whose id changed with its file is not new.
+    moved = {change.sources.then(edge.at) for edge in earlier if not change.after.asset(edge.target.asset)}
+    edges = [edge for edge in reads(change.after, ref, successor) if edge.target.asset not in known]
+    broken = [Broken(edge.at, edge.target.asset) for edge in edges if change.sources.now(edge.at) not in moved - {""}]
+    if broken:
+        at = min(broken).at
+        goes = f" and may go on {remove_after}" if remove_after else ""
+        advice = f"Read `{successor}` instead." if successor else "Ask its owners what to read instead."
+        yield Finding(
+            "deprecated-read", "warning", f"{label(ref)} is deprecated{goes}, and has a new reader", advice, ref.asset, at,
+            ref.field or None, readers(change, broken), code=change.sources.now(at),
+        )  # fmt: skip
+
+
+def deprecated_reads(change: Change, cover: Cover) -> Iterator[Finding]:
+    for path, part in deprecation.announced(cover.object).items():
+        day = deprecation.due(part, cover.contract.notice_days) or part.remove_after
+        yield from new_reads(change, ref_of(change.after, cover.asset, path), str(day or ""), part.replaced_by)

@@ -1,0 +1,24 @@
+"""The time, which `DOWNWIND_NOW` can fix."""
+
+import os
+from datetime import UTC, date, datetime
+
+from downwind.model.errors import DownwindError
+
+
+def now() -> datetime:
+    stated = os.environ.get("DOWNWIND_NOW", "").strip()
+    if not stated:
+        return datetime.now(UTC)
+    try:
+        moment = datetime.fromisoformat(stated.upper())
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise DownwindError(
+            f"DOWNWIND_NOW is `{stated}`, which is not an RFC 3339 time such as 2030-01-31T09:00:00Z."
+        ) from None
+
+
+def today() -> date:
+    """In UTC, so that a laptop and CI agree."""
+    return now().date()

@@ -1,0 +1,124 @@
+"""Reads the contracts of a tree, and their earlier versions from git."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from downwind.contracts import ENDINGS
+from downwind.contracts.model import Contract
+from downwind.model.memo import Memo, digest
+from downwind.model.place import BlindSpot, Place
+from downwind.model.text import decode
+from downwind.workspace import git
+from downwind.workspace.layout import Layout
+from downwind.workspace.tree import Tree, Unavailable
+
+_PATHS = [f":(top)*{ending}" for ending in ENDINGS]
+
+
+class _Read(Struct, array_like=True):
+    contract: Contract | None
+    line: int = 1
+    reason: str = ""
+
+
+def _read(text: str, path: str, repo: str) -> _Read:
+    from downwind.contracts.read import ContractError, read_contract
+
+    try:
+        return _Read(read_contract(text, path, repo))
+    except ContractError as error:
+        return _Read(None, error.line, error.reason)
+
+
+def load_contracts(tree: Tree, paths: Sequence[str], repo: str, memo: Memo) -> tuple[list[Contract], list[BlindSpot]]:
+    """Those that can be read, and the reason for each that cannot."""
+    contracts, unread = [], []
+    for path in paths:
+        try:
+            key = digest("contract", tree.digest(path), path, repo)
+            found = memo.recall(key, _Read)
+            if found is None:
+                tree.prefetch(paths)
+                memo.remember(key, found := _read(tree.text(path), path, repo))
+        except Unavailable as error:
+            found = _Read(None, 1, str(error))
+        if found.contract:
+            contracts.append(found.contract)
+        else:
+            unread.append(BlindSpot(Place(repo, path, found.line), found.reason))
+    return contracts, unread
+
+
+@dataclass(frozen=True, slots=True)
+class _State:
+    commit: str
+    path: str
+    blob: str
+
+
+class History:
+    """The states of every contract on a commit's first-parent history. Git is asked only when they are needed."""
+
+    def __init__(self, root: Path, commit: str | None, layout: Layout, memo: Memo) -> None:
+        self._root, self._commit, self._layout, self._memo = root, commit, layout, memo
+
+    @cached_property
+    def _states(self) -> list[_State]:
+        if self._commit is None:
+            return []
+        options = ("--first-parent", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature", "-z")
+        words = iter(os.fsdecode(git.require(self._root, "log", *options, "--format=%H", self._commit, "--", *_PATHS)).split("\0"))
+        states, commit = [], ""
+        for word in map(str.strip, words):
+            if word.startswith(":"):
+                _, mode, _, blob, _ = word.split()
+                path = next(words)
+                if mode.startswith("100") and not self._layout.why_skipped(path):
+                    states.append(_State(commit, path, blob))
+            else:
+                commit = word
+        return states
+
+    @cached_property
+    def _blobs(self) -> dict[str, bytes]:
+        """A partial clone may lack some."""
+        request = "".join(f"{blob}\n" for blob in {state.blob for state in self._states}).encode()
+        output, start, found = git.git(self._root, "cat-file", "--batch", stdin=request).stdout, 0, {}
+        while (end := output.find(b"\n", start)) >= 0:
+            header, start = output[start:end].split(), end + 1
+            if header[-1].isdigit():
+                found[header[0].decode()] = output[start : start + int(header[-1])]
+                start += int(header[-1]) + 1
+        return found
+
+    @cached_property
+    def _cut_at(self) -> set[str]:
+        """The commits whose parents a shallow clone lacks."""
+        listing = self._root / (git.ask(self._root, "rev-parse", "--git-path", "shallow") or "")
+        return set(listing.read_text().split()) if listing.is_file() else set()
+
+    def versions(self, contract: Contract) -> Iterator[Contract | str]:
+        """Newest first, through moves and changes of id. A text says why a version could not be had."""
+        ids, paths = {contract.id} - {""}, {contract.path}
+        for state in self._states:
+            if state.blob not in self._blobs:
+                if state.path in paths:
+                    yield f"this clone lacks its version at {state.commit[:7]}. Fetch it with `git fetch --refetch`"
+                continue
+            text = decode(self._blobs[state.blob])
+            if state.path not in paths and not any(name in text for name in ids):
+                continue
+            key = digest("contract", state.blob, state.path, contract.repo)
+            found = self._memo.once(key, _Read, partial(_read, text, state.path, contract.repo)).contract
+            # A state that was never readable was never a promise.
+            if found and (found.id in ids or state.path in paths):
+                ids |= {found.id} - {""}
+                paths.add(state.path)
+                yield found
+                if state.commit in self._cut_at:
+                    yield "this clone is shallow. Fetch the rest with `git fetch --unshallow`, or set `fetch-depth: 0`"

@@ -1,0 +1,115 @@
+"""Puts into the graph the readers that contracts declare: `consumers`, and a consumer's own contract."""
+
+import re
+from functools import partial
+
+from downwind.contracts.lower import promised_type
+from downwind.contracts.model import Contract, Property, SchemaObject, version_key
+from downwind.graph.catalog import Asker
+from downwind.graph.link import Linking, Unit
+from downwind.graph.results import Binding, Fault, Linked
+from downwind.model.assets import Asset, Edge, Field, Ref
+from downwind.model.memo import digest
+from downwind.model.place import Place
+from downwind.workspace.contract_loading import load_contracts
+from downwind.workspace.side import Side
+
+#: The systems, and the kinds, of a declared consumer and of a consumer's contract.
+CONSUMER, CONTRACT = "consumer", "contract"
+
+
+def plan_units(side: Side, paths: list[str]) -> None:
+    contracts, unread = load_contracts(side.tree, paths, side.repo, side.memo)
+    for spot in unread:
+        side.blind(spot.at.path, spot.at.line, f"the contract is not read, because {spot.reason}")
+    foreign = getattr(side, "foreign", False)
+    for contract, one in current(contracts):
+        if contract.consumers or contract.consumer or foreign:
+            asker = Asker(side.layout.system(contract.path), contract.path)
+            key = digest("contract unit", side.tree.digest(contract.path), contract.at(one), one.name, asker.system, foreign)
+            side.plan.add(Unit(key, asker, partial(_link, contract, one, foreign)))
+
+
+def current(contracts: list[Contract]) -> list[tuple[Contract, SchemaObject]]:
+    """Each schema object in force. Of files that share an id and an asset, the highest version is."""
+    latest: dict[tuple[str, str], Contract] = {}
+    for contract in sorted(contracts, key=lambda one: (version_key(one.version), one.path)):
+        latest |= {(contract.id or contract.path, one.asset_name.lower()): contract for one in contract.schema}
+    return [
+        (contract, one)
+        for contract in contracts
+        for one in contract.schema
+        if one.asset_name and not contract.retired and latest[contract.id or contract.path, one.asset_name.lower()] is contract
+    ]
+
+
+def _link(contract: Contract, one: SchemaObject, foreign: bool, linking: Linking) -> Linked:
+    linked = Linked()
+    source = _source(contract, one, linking)
+    for consumer in contract.consumers:
+        if paths := contract.needs(consumer, one):
+            at = contract.at().on(consumer.line)
+            reader = Asset(f"{CONSUMER}:{consumer.name}", CONSUMER, at, owners=tuple(consumer.owner.split()))
+            linked.assets.append(reader)
+            for path in paths:
+                _read(linked, source, path, Ref(reader.id), at)
+    # Another repository's contract for an asset that it does not make says what it needs of that asset.
+    if contract.consumer or (foreign and not (source.defined and source.at.repo == contract.repo)):
+        name = re.sub(r"[.:/]", "-", f"{contract.consumer or contract.repo}-needs-{one.asset_name}")
+        owners = tuple(member.username for member in contract.team if member.username)
+        fields = _fields(contract, one.properties, source.system == "kafka")
+        reader = Asset(f"{CONTRACT}:{name}", CONTRACT, contract.at(one), fields, owners=owners)
+        linked.assets.append(reader)
+        linked.usage.bindings.append(Binding((one.asset_name,), source.id, reader.id, reader.at))
+        # An object that lists its keys needs those, and not the others.
+        for path, field in one.fields.items():
+            if not field.children:
+                _read(linked, source, path, Ref(reader.id, path), contract.at(field))
+    return linked
+
+
+def _source(contract: Contract, one: SchemaObject, linking: Linking) -> Asset:
+    at, name = contract.at(one), one.asset_name
+    topic = Asset(f"kafka:{name.removeprefix('kafka:')}", "topic", at, open=True, defined=False)
+    if contract.is_topic(one):
+        return topic
+    parts = tuple(part.strip('"`[]') for part in name.rpartition(":")[2].split("."))
+    schemas = tuple(dict.fromkeys(str(s) for server in contract.servers if (s := server.get("schema") or server.get("dataset"))))
+    known = len(linking.blind_spots)
+    found = linking.find(parts, at, tuple(schema.lower() for schema in schemas))
+    for other in () if found.defined else (tuple(map(str.lower, parts)), (name,)):
+        if len(linking.blind_spots) == known and ((again := linking.find(other, at)).defined or again.system == "kafka"):
+            return again
+    return found
+
+
+def _fields(contract: Contract, properties: tuple[Property, ...], on_wire: bool) -> tuple[Field, ...]:
+    return tuple(
+        Field(
+            one.column,
+            contract.at(one),
+            promised_type(one, on_wire=on_wire),
+            one.nullable,
+            _fields(contract, one.children, True),
+            origin="declared",
+        )
+        for one in properties
+    )
+
+
+def _read(linked: Linked, source: Asset, path: str, target: Ref, at: Place) -> None:
+    ref, fields, is_open = Ref(source.id), source.fields, source.open
+    for name in path.split(".") if path else ():
+        found = named(fields, name)
+        ref = ref.child(found.name if found else name)
+        if found is None and (not is_open or ref.field in source.lacks):
+            linked.usage.faults.append(Fault("field", target.asset, at, name, (ref,)))
+            return
+        fields, is_open = (found.fields, found.open) if found else ((), True)
+    linked.usage.edges.append(Edge(ref, target, at, named=bool(path), origin="declared"))
+
+
+def named(fields: tuple[Field, ...], name: str) -> Field | None:
+    """Engines fold names, and contracts spell them either way."""
+    alike = [field for field in fields if field.name.lower() == name.lower()]
+    return next((field for field in alike if field.name == name), alike[0] if alike else None)
