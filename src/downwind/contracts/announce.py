@@ -71,3 +71,9 @@ def _position(listed: list[Any], part: SchemaObject | Property) -> int:
     names = [str(one.get("name") or "").strip() if isinstance(one, dict) else None for one in listed]
     same = [index for index, name in enumerate(names) if name == part.name]
     return next((index for index in same if listed[index].line == part.line), same[0])
+
+
+def type_keys(one: Property, api_version: str) -> dict[str, str]:
+    is_time = one.logical_type in ("time", "timestamp") and not standard.minor_version(api_version)
+    keys = {"logicalType": "date" if is_time else one.logical_type, "physicalType": one.physical_type}
+    return {key: value for key, value in keys.items() if value}

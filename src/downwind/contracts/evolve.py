@@ -7,7 +7,7 @@ from downwind.contracts import deprecation
 from downwind.contracts.model import Contract, Cover
 from downwind.contracts.promises import compare_promises
 from downwind.contracts.terms import compare_terms
-from downwind.model.findings import LEVELS, Finding
+from downwind.model.findings import Finding, in_order
 from downwind.model.place import Place
 
 
@@ -25,7 +25,7 @@ def compare_contracts(
             found += compare_covers(then, now, (), today, mode=mode, inclusion=inclusion)
         elif mode != "NONE" or one.deprecated:
             found += uncovered(then, new.at(None, "schema"), today)
-    return sorted(found, key=lambda one: (LEVELS.index(one.level), one.at, one.rule, one.field or ""))
+    return list(in_order(found))
 
 
 def compare_covers(

@@ -13,7 +13,9 @@ from downwind.workspace.config import Config
 
 
 class Change:
-    def __init__(self, repo: str, before: Graph, after: Graph, sources: Sources, config: Config) -> None:
+    def __init__(self, repo: str, before: Graph, after: Graph, sources: Sources, config: Config, base: str | None = None) -> None:
+        #: The base's commit. None before the first one.
+        self.base = base
         self.repo = repo
         self.before = before
         self.after = after
@@ -23,6 +25,9 @@ class Change:
         self.new_units = _only_in(after.summaries, before.summaries)
         #: Found while judging: what a rule could not decide.
         self.blind_spots: list[BlindSpot] = []
+        #: Found while judging, and already so at the base.
+        self.old_blind_spots: list[BlindSpot] = []
+        self.old_violations = 0
 
     @cached_property
     def old(self) -> Usage:

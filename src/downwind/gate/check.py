@@ -1,12 +1,15 @@
 """Checks the working tree against a base."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
+from downwind.contracts import ENDINGS, WAIVERS
 from downwind.gate.change import Change
 from downwind.gate.rules import all_rules
 from downwind.gate.sources import Sources
 from downwind.model.errors import DownwindError, did_you_mean
-from downwind.model.findings import LEVELS, Finding, Report
+from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.workspace import config, git
 from downwind.workspace.tree import CommitTree
@@ -19,35 +22,32 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
             f"{workspace.root} is not in a git repository, so there is no base to compare with. "
             "Run `git init` and commit, or use `downwind scan`, which needs no git."
         )
-    _refuse_unknown_rules(workspace)
+    refuse_unknown_rules(workspace)
     found = git.find_base(workspace.root, base)
     sources = Sources(CommitTree(workspace.root, found.commit), workspace.head)
 
     def judge() -> Report:
         after = workspace.graph(sources.head)
-        change = Change(workspace.repo, workspace.graph(sources.base), after, sources, workspace.config)
-        findings = [
-            _levelled(finding, workspace, warn_only) for rule in all_rules().values() for finding in rule.judge(change)
-        ]
-        kept = sorted(
-            filter(None, findings), key=lambda one: (LEVELS.index(one.level), one.at, one.rule, one.field or "")
-        )
+        change = Change(workspace.repo, workspace.graph(sources.base), after, sources, workspace.config, found.commit)
+        findings = _findings(workspace, change)
+        if warn_only:
+            findings = [replace(one, level="warning") if one.level == "error" else one for one in findings]
         near = _near(change)
         blocking = [spot for spot in near if sources.changed(spot.at.path) or spot in change.new_blind_spots]
         caused = {fault for fault in change.new_faults if fault.counts}
         return Report(
-            tuple(kept),
-            tuple(dict.fromkeys((*near, *after.blind_spots))),
+            in_order(findings),
+            tuple(dict.fromkeys((*near, *after.blind_spots, *change.old_blind_spots))),
             tuple(near),
             tuple(blocking) if strict and not warn_only else (),
-            sum(summary.faults for summary in after.summaries) - len(caused),
+            sum(summary.faults for summary in after.summaries) - len(caused) + change.old_violations,
             found.label,
         )
 
     return workspace.with_cache(judge)
 
 
-def _refuse_unknown_rules(workspace: Workspace) -> None:
+def refuse_unknown_rules(workspace: Workspace) -> None:
     for name in workspace.config.levels:
         if name not in all_rules():
             line = config.line_of(workspace.head.text(config.FILE), name)
@@ -55,13 +55,27 @@ def _refuse_unknown_rules(workspace: Workspace) -> None:
             raise DownwindError(f"{config.FILE}:{line}: there is no rule `{name}`.{hint}")
 
 
-def _levelled(finding: Finding, workspace: Workspace, warn_only: bool) -> Finding | None:
+def _findings(workspace: Workspace, change: Change) -> list[Finding]:
+    """The rules' findings, with the say of the config, then of contracts, then of waivers."""
+    judged = (finding for rule in all_rules().values() for finding in rule.judge(change))
+    findings = [kept for finding in judged if (kept := levelled(workspace, finding))]
+    paths = (*change.sources.base.paths, *change.sources.head.paths)
+    if any(path.endswith(ENDINGS) for path in paths) or workspace.config.repos:
+        from downwind.gate.contracts.judge import with_contracts
+
+        findings = with_contracts(workspace, change, findings, partial(levelled, workspace))
+    if WAIVERS in change.sources.head:
+        from downwind.gate.waived import with_waivers
+
+        findings = with_waivers(change, findings, partial(levelled, workspace))
+    return findings
+
+
+def levelled(workspace: Workspace, finding: Finding) -> Finding | None:
     level = workspace.config.levels.get(finding.rule, finding.level)
     if finding.rule == "config-narrowed" and level != "error":
         level = finding.level
-    if level == "off":
-        return None
-    return replace(finding, level="warning" if warn_only and level == "error" else level)
+    return None if level == "off" else replace(finding, level=level)
 
 
 def _near(change: Change) -> list[BlindSpot]:

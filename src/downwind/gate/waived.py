@@ -1,6 +1,6 @@
 """Applies `downwind-waivers.yaml` to findings, and reports the waivers that do not hold."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from datetime import date
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from downwind.contracts import WAIVERS
 from downwind.contracts.waivers import LONGEST, Waiver, is_ending, read_waivers
 from downwind.gate.change import Change
 from downwind.gate.rules import all_rules
+from downwind.model.assets import asset_name
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, Level
 from downwind.model.place import Place
@@ -26,28 +27,32 @@ def waivers_in(tree: Tree) -> list[Waiver]:
         raise DownwindError(f"{WAIVERS} is not read, because {error}.") from None
 
 
-def with_waivers(change: Change, findings: list[Finding]) -> list[Finding]:
+def with_waivers(change: Change, findings: list[Finding], levelled: Callable[[Finding], Finding | None]) -> list[Finding]:
     today, waivers = clock.today(), waivers_in(change.sources.head)
-    ids = {*change.before.asset_ids, *change.after.asset_ids}
-    faults = {waiver: fault_of(waiver, today, ids, findings) for waiver in waivers}
-    used: set[Waiver] = set()
-    result = []
-    for finding in findings:
-        mine = [waiver for waiver in waivers if waiver.is_for(finding) and not faults[waiver]]
-        used.update(mine)
-        result.append(waive(finding, mine, today))
+    ids = {*change.before.asset_ids, *change.after.asset_ids, *(finding.asset for finding in findings)}
+    valid = {waiver: _meant(waiver, ids) for waiver in waivers if not fault_of(waiver, today, ids)}
+    own = [[waiver for waiver in valid if one.asset in valid[waiver] and waiver.is_for(one)] for one in findings]
+    used = {waiver for some in own for waiver in some}
+    reports = []
     for waiver in waivers:
         at = Place(change.repo, WAIVERS, waiver.line)
-        fresh = _is_new(change, waiver)
-        if faults[waiver]:
-            result.append(invalid(waiver, faults[waiver], at, "error" if fresh else "warning"))
+        if waiver not in valid:
+            level: Level = "error" if _is_new(change, waiver) else "warning"
+            reports.append(invalid(waiver, fault_of(waiver, today, ids), at, level))
         elif waiver.has_expired(today):
-            result.append(expired(waiver, at))
+            reports.append(expired(waiver, at))
         elif waiver not in used:
-            advice = "Check its rule, asset and field." if fresh else "The change that it let through has merged. Remove it."
-            message = f"the waiver of {waiver.subject} is unused"
-            result.append(_finding("waiver-stale", "warning" if fresh else "note", waiver, at, message, advice))
-    return result
+            fresh, message = _is_new(change, waiver), f"the waiver of {waiver.subject} is unused"
+            advice = "Check its rule, asset and field." if fresh else "If what it let through has merged, remove it."
+            reports.append(_finding("waiver-stale", "warning" if fresh else "note", waiver, at, message, advice))
+    return [*(waive(one, some, today) for one, some in zip(findings, own, strict=True)), *filter(None, map(levelled, reports))]
+
+
+def _meant(waiver: Waiver, asset_ids: Collection[str]) -> list[str]:
+    """A whole id or name comes before an ending."""
+    endings = sorted(one for one in asset_ids if is_ending(waiver.asset, one))
+    whole = [one for one in endings if one == waiver.asset]
+    return whole or [one for one in endings if asset_name(one).lower() == waiver.asset.lower()] or endings
 
 
 def _is_new(change: Change, waiver: Waiver) -> bool:
@@ -60,17 +65,14 @@ def _is_new(change: Change, waiver: Waiver) -> bool:
     return all((one.subject, one.expires, one.flaw) != (waiver.subject, waiver.expires, waiver.flaw) for one in earlier)
 
 
-def fault_of(waiver: Waiver, today: date, asset_ids: Collection[str], findings: Sequence[Finding] = ()) -> str:
+def fault_of(waiver: Waiver, today: date, asset_ids: Collection[str]) -> str:
     if fault := waiver.fault(today):
         return fault
     if waiver.rule in NEVER:
         return "is for a rule that cannot be waived"
     if waiver.rule not in all_rules():
-        return f"names no rule.{did_you_mean(waiver.rule, all_rules())}".rstrip(".")
-    # An ending is only in doubt where it would let through findings about more than one asset.
-    meant = sorted({finding.asset for finding in findings if waiver.is_for(finding)} - {waiver.asset})
-    if not findings:
-        meant = sorted(one for one in asset_ids if is_ending(waiver.asset, one) and waiver.asset not in asset_ids)
+        return f"names no rule that there is. {did_you_mean(waiver.rule, all_rules()).strip()}".rstrip(". ")
+    meant = _meant(waiver, asset_ids)
     return f"could be for {' or '.join(f'`{one}`' for one in meant[:3])}" if meant[1:] else ""
 
 

@@ -1,6 +1,7 @@
 """What a check concludes."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import UNSET, Struct
@@ -57,6 +58,11 @@ class Finding(Struct, frozen=True):
         return hashlib.sha256(f"{self.rule}\0{self.asset}\0{self.field or ''}".encode()).hexdigest()[:16]
 
 
+def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The gravest first, and then by place."""
+    return tuple(sorted(findings, key=lambda one: (LEVELS.index(one.level), one.at, one.rule, one.field or "")))
+
+
 class Report(Struct, frozen=True):
     """The result of a check."""
 
@@ -69,6 +75,8 @@ class Report(Struct, frozen=True):
     existing_faults: int = 0
     #: What the working tree was compared with, in words.
     base: str = ""
+    #: What was looked at, in words, when it was not a change.
+    subject: str = ""
 
     @property
     def ok(self) -> bool:

@@ -12,7 +12,7 @@ from downwind.graph.results import Fault
 from downwind.graph.values import LOST
 from downwind.graph.walks import Reached
 from downwind.model.assets import Asset, Edge, Field, Ref
-from downwind.model.findings import Finding, Report
+from downwind.model.findings import Affected, Finding, Reader, Report
 from downwind.model.place import BlindSpot, Place
 from downwind.report.faults import describe
 
@@ -54,16 +54,18 @@ def _finding(finding: Finding) -> Json:
         "asset": finding.asset,
         "field": finding.field,
         "at": place(finding.at),
-        "readers": [
-            {"name": one.name, "at": place(one.at), "owners": list(one.owners), "effect": one.effect, "code": one.code}
-            for one in finding.readers
-        ],
-        "downstream": [
-            {"name": one.name, "kind": one.kind, "owners": list(one.owners), "at": place(one.at)}
-            for one in finding.downstream
-        ],
+        "readers": list(map(reader, finding.readers)),
+        "downstream": list(map(affected, finding.downstream)),
         **({} if finding.example is UNSET else {"example": finding.example}),
     }
+
+
+def reader(one: Reader) -> Json:
+    return {"name": one.name, "at": place(one.at), "owners": list(one.owners), "effect": one.effect, "code": one.code}
+
+
+def affected(one: Affected) -> Json:
+    return {"name": one.name, "kind": one.kind, "owners": list(one.owners), "at": place(one.at)}
 
 
 def graph_json(graph: Graph) -> Json:

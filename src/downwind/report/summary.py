@@ -15,17 +15,18 @@ def verdict(report: Report) -> str:
     found = [plural(counts[level], level) for level in LEVELS if counts[level]]
     if report.blocking_blind_spots:
         found.append(f"{plural(len(report.blocking_blind_spots), 'blind spot')} in this change")
-    against = f" against {report.base}" if report.base else ""
+    against = f" against {report.base}" if report.base else f" on {report.subject}" if report.subject else ""
+    nothing = ": no fault found" if report.subject else ": no break found"
     if not report.ok:
         return f"Failed{against}: {', '.join(found)}."
-    return f"Passed{against}{', with ' + ', '.join(found) if found else ': no break found'}."
+    return f"Passed{against}{', with ' + ', '.join(found) if found else nothing}."
 
 
 def leftovers(report: Report) -> str:
     """What was there before this change."""
     far = len(report.blind_spots) - len(report.near_blind_spots)
     parts = [plural(count, noun) for count, noun in ((report.existing_faults, "fault"), (far, "blind spot")) if count]
-    return f"Already at the base: {' and '.join(parts)}. `downwind scan` lists them." if parts else ""
+    return f"Already at the base: {' and '.join(parts)}. `downwind lint` lists them." if parts else ""
 
 
 def owners(finding: Finding) -> list[str]:

@@ -1,7 +1,7 @@
 """The time, which `DOWNWIND_NOW` can fix."""
 
 import os
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from downwind.model.errors import DownwindError
 
@@ -22,3 +22,11 @@ def now() -> datetime:
 def today() -> date:
     """In UTC, so that a laptop and CI agree."""
     return now().date()
+
+
+def day_from(text: str, option: str) -> date:
+    """The value of an option that takes a date, or a number of days from today."""
+    try:
+        return today() + timedelta(days=int(text[:-1])) if text.endswith("d") else date.fromisoformat(text)
+    except (ValueError, OverflowError):
+        raise DownwindError(f"`{option} {text}` is not a date. Give YYYY-MM-DD, or days from now such as 30d.") from None

@@ -9,7 +9,7 @@ from downwind.gate.change import Change
 from downwind.gate.contracts import covers, producers, reads
 from downwind.gate.contracts.covers import Covered
 from downwind.graph import walks
-from downwind.model.assets import Ref, within
+from downwind.model.assets import Ref, asset_name, within
 from downwind.model.findings import Finding
 from downwind.workspace import clock
 from downwind.workspace.contract_loading import History
@@ -32,7 +32,12 @@ def with_contracts(
     for finding, contract in _judge(workspace, change, base, head):
         if kept := levelled(finding):
             ruled = _merged(ruled, (kept, contract))
-    return [_shadowed(finding, contract) for finding, contract in ruled]
+    return [producers.shadowed(_with_command(finding), contract) for finding, contract in ruled]
+
+
+def _with_command(finding: Finding) -> Finding:
+    name = asset_name(finding.asset) + (f".{finding.field}" if finding.field else "")
+    return replace(finding, help=finding.help.replace("`downwind waive`", f"`downwind waive {finding.rule} {name}`"))
 
 
 def _judge(workspace: Workspace, change: Change, base: Covered, head: Covered) -> Iterator[Ruled]:
@@ -156,10 +161,3 @@ def _merged(ruled: list[Ruled], new: Ruled) -> list[Ruled]:
             lines = tuple(one for one in finding.readers if all(one.name != other.name for other in other.readers))
             return [*ruled, (replace(finding, readers=lines, downstream=()), contract)]
     return [*ruled, new]
-
-
-def _shadowed(finding: Finding, contract: Contract | None) -> Finding:
-    if finding.level != "error" or contract is None or contract.blocking:
-        return finding
-    message = f"{finding.message} (this would block, but `{contract.title}` has `enforcement: shadow`)"
-    return replace(finding, level="warning", message=message)

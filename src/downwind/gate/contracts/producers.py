@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from downwind.contracts import deprecation
-from downwind.contracts.model import Cover
+from downwind.contracts.model import Contract, Cover
 from downwind.gate.change import Change
 from downwind.gate.contracts import conformance
 from downwind.gate.contracts.conformance import Expected, Outcome, Violation
@@ -39,6 +39,13 @@ def as_finding(cover: Cover, one: Violation) -> Finding:
         advice = "Widen `physicalType` in the contract too." if one.kind == "type" else "Write it, or take it out."
     advice += f" The contract is at {cover.at(one.path)}."
     return Finding(rule, one.level, f"{label(ref)} {one.what}{link}", advice, cover.asset, one.at, one.path)
+
+
+def shadowed(finding: Finding, contract: Contract | None) -> Finding:
+    if finding.level != "error" or contract is None or contract.blocking:
+        return finding
+    message = f"{finding.message} (this would block, but `{contract.title}` has `enforcement: shadow`)"
+    return replace(finding, level="warning", message=message)
 
 
 def unseen(cover: Cover, paths: list[str]) -> BlindSpot:

@@ -1,0 +1,104 @@
+"""`lint`, `infer`, `deprecate` and `waive`."""
+
+import click
+
+from downwind.cli.common import all_option, common_options, opened, show, style
+from downwind.cli.output import REPORT_FORMATS, show_report
+from downwind.model.errors import DownwindError
+
+
+@click.command("lint")
+@click.argument("files", metavar="[FILE]...", nargs=-1)
+@all_option
+@common_options(*REPORT_FORMATS)
+def lint_command(files: tuple[str, ...], everything: bool, directory: str, output: str) -> int:
+    """Hold contracts to the standard, and list the faults that are already there.
+
+    With no FILE, it takes every contract and waiver, each producer against its contract, and the whole graph.
+    """
+    from pathlib import Path
+
+    from downwind.gate import lint
+    from downwind.report.faults import describe
+
+    with opened(directory) as workspace:
+        paths = [Path(directory).resolve() / file for file in files]
+        report = lint.lint_files(workspace, paths) if paths else lint.lint_repository(workspace, describe)
+    return show_report(report, output, everything)
+
+
+@click.command("infer")
+@click.argument("name", required=False)
+@click.option("--consumer", is_flag=True, help="Write what the code in this folder needs, not what a producer promises.")
+@click.option("-o", "--output", "file", metavar="FILE", help="Write to a new FILE, not to stdout.")
+@common_options()
+def infer_command(name: str | None, consumer: bool, file: str | None, directory: str, output: str) -> None:
+    """Write a first contract for an asset, from the graph.
+
+    It covers the fields that are read, with their readers and the asset's owner. With --consumer and no NAME, it
+    covers all that this folder reads and does not make.
+    """
+    from pathlib import Path
+
+    from downwind.contracts.write import to_document, write_contract
+    from downwind.gate.contracts import infer
+    from downwind.report import data
+    from downwind.workspace.files import write_file
+
+    if not name and not consumer:
+        raise DownwindError("Give the NAME of an asset, or `--consumer`. `downwind scan` lists the assets.")
+    here = Path(directory).resolve()
+    if file and (here / file).exists():
+        raise DownwindError(f"{file} is there already, and would be lost. Choose another name, or remove it first.")
+    with opened(directory) as workspace:
+        graph = workspace.scan()
+    folder = "".join(f"{part}/" for part in here.relative_to(workspace.root).parts)
+    contract = infer.consumer_contract(graph, name, workspace.repo, folder) if consumer else infer.producer_contract(graph, name or "")
+    if file:
+        write_file(here / file, write_contract(contract))
+    if output == "json":
+        show(data.dump({"format": data.FORMAT, "contract": to_document(contract)}))
+    elif file:
+        show(f"Wrote {file}." + ("" if consumer else f" `downwind lint {file}` lists what only you can add."))
+    else:
+        show(write_contract(contract).rstrip("\n"))
+
+
+@click.command("deprecate")
+@click.argument("name")
+@click.option("--replaced-by", metavar="NEW", default="", help="What readers should move to.")
+@click.option("--remove-after", metavar="DATE", help="YYYY-MM-DD, or days such as 30d. By default, the contract's notice.")
+@common_options()
+def deprecate_command(name: str, replaced_by: str, remove_after: str | None, directory: str, output: str) -> None:
+    """Give a field or an asset a removal date in its contract, and print a notice for its readers."""
+    from downwind.gate.contracts.deprecate import deprecate
+    from downwind.report import data, notices
+    from downwind.workspace.clock import day_from
+
+    with opened(directory) as workspace:
+        notice = deprecate(workspace, name, replaced_by, day_from(remove_after, "--remove-after") if remove_after else None)
+    show(data.dump(notices.notice_json(notice)) if output == "json" else notices.notice_text(notice, style()))
+
+
+@click.command("waive")
+@click.argument("rule")
+@click.argument("name")
+@click.option("--reason", required=True, help="Why, for the reviewer.")
+@click.option("--expires", metavar="DATE", required=True, help="YYYY-MM-DD, or days such as 30d. At most 90 days away.")
+@click.option("--by", metavar="WHO", help="Who answers for it. By default, git's user.email.")
+@click.option("--base", metavar="REF", help="The base of the check that found it.")
+@common_options()
+def waive_command(
+    rule: str, name: str, reason: str, expires: str, by: str | None, base: str | None, directory: str, output: str
+) -> None:
+    """Let a finding through until a date, in downwind-waivers.yaml.
+
+    NAME is the field that the finding is about, or an asset for all of its fields.
+    """
+    from downwind.gate.waive import waive
+    from downwind.report import data, notices
+    from downwind.workspace.clock import day_from
+
+    with opened(directory) as workspace:
+        waiver, met = waive(workspace, rule, name, reason, by, day_from(expires, "--expires"), base)
+    show(data.dump(notices.waiver_json(waiver, met)) if output == "json" else notices.waiver_text(waiver, met, style()))

@@ -1,0 +1,144 @@
+"""Writes a first contract from the graph: a producer's for the fields that are read, or a consumer's for its own reads."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+
+from msgspec.structs import replace
+
+from downwind.contracts.model import Consumer, Contract, Member, Property, SchemaObject
+from downwind.gate.contracts import conformance, covers
+from downwind.gate.contracts.conformance import Expected
+from downwind.graph import naming, walks
+from downwind.graph.graph import Graph
+from downwind.graph.implied import spell_out
+from downwind.model.assets import Asset, Edge, Field, Ref, within
+from downwind.model.errors import DownwindError
+from downwind.model.types import UNKNOWN, Type
+from downwind.workspace.contract_units import CONSUMER, CONTRACT
+
+#: Assets of any other kind are what people look at.
+PLUMBING = ("table", "view", "query", "topic", "file")
+_LOGICAL = {
+    "boolean": "boolean", "integer": "integer", "decimal": "number", "float": "number", "text": "string",
+    "uuid": "string", "binary": "string", "interval": "string", "date": "date", "time": "time",
+    "timestamp": "timestamp", "timestamptz": "timestamp", "array": "array", "struct": "object", "map": "object",
+}  # fmt: skip
+
+
+def typed(kind: Type, *, physical: bool) -> Property:
+    items = typed(kind.element, physical=False) if kind.element and kind.element.known else None
+    return Property(logical_type=_LOGICAL.get(kind.kind, ""), physical_type=kind.text if physical else "", items=items)
+
+
+def producer_contract(graph: Graph, name: str) -> Contract:
+    """Narrowed to the fields that are read. If none is, it has them all."""
+    asset, fields = _asset(graph, name), spell_out(graph).fields
+    read = _reads(graph, asset, fields[asset.id], lambda _edge: True)
+    paths = {path for some in read.values() for path in some} or set(fields[asset.id])
+    consumers = [
+        Consumer(reader.name, " ".join(reader.owners), tuple(some), in_code=reader.kind != CONSUMER)
+        for reader_id, some in sorted(read.items())
+        if (reader := graph.asset(reader_id))
+    ]
+    places = [write.at for write in covers.writes(graph, asset.id)]
+    owners = asset.owners if asset.defined and asset.system != "kafka" else [o for at in places for o in graph.owners_at(at)]
+    return Contract(
+        _slug(asset.name if asset.system == "kafka" else f"{asset.system}-{asset.name.removeprefix('public.')}"),
+        name=asset.name.removeprefix("public."),
+        schema=(_object(graph, asset, fields[asset.id], paths, promises=True),),
+        team=_team(owners),
+        consumers=tuple(consumers),
+        custom={"compatibility": "FULL_TRANSITIVE"},
+    )
+
+
+def consumer_contract(graph: Graph, name: str | None, repo: str, folder: str) -> Contract:
+    """For the code in `folder` of this repository. With no `name`, of all that it reads and does not make."""
+
+    def is_own(path_repo: str, path: str) -> bool:
+        return path_repo == repo and path.startswith(folder)
+
+    def counts(edge: Edge) -> bool:
+        return is_own(edge.at.repo, edge.at.path) and not edge.target.asset.startswith((f"{CONSUMER}:", f"{CONTRACT}:"))
+
+    def makes(asset: Asset) -> bool:
+        places = [asset.at] if asset.defined and asset.system != "kafka" else []
+        return any(is_own(at.repo, at.path) for at in places or [write.at for write in covers.writes(graph, asset.id)])
+
+    fields = spell_out(graph).fields
+    assets = [_asset(graph, name)] if name else [one for one in graph.assets() if one.kind in PLUMBING and not makes(one)]
+    objects, readers = [], []
+    for asset in assets:
+        if read := _reads(graph, asset, fields[asset.id], counts):
+            paths = {path for some in read.values() for path in some}
+            objects.append(_object(graph, asset, fields[asset.id], paths, promises=False))
+            readers += [reader for reader_id in read if (reader := graph.asset(reader_id))]
+    if not objects:
+        what = f"`{assets[0].name}`" if name else "an asset that is made elsewhere"
+        raise DownwindError(f"No code in {folder or 'this repository'} names a field of {what}, so it needs nothing.")
+    systems = {reader.system for reader in readers}
+    who = systems.pop() if len(systems) == 1 else folder.rstrip("/").rpartition("/")[2] or repo
+    return Contract(
+        _slug(f"{who}-needs-{objects[0].name}" if name else f"{who}-needs"),
+        schema=tuple(objects),
+        team=_team(owner for reader in readers for owner in reader.owners),
+        custom={"consumer": who},
+    )
+
+
+def _asset(graph: Graph, name: str) -> Asset:
+    ref = naming.find(graph, name)
+    asset = graph.asset(ref.asset)
+    assert asset is not None
+    if ref.field or asset.kind not in PLUMBING:
+        what = f"a field. Give its asset, `{asset.name}`" if ref.field else f"a {asset.kind}. Give a table, view or topic"
+        raise DownwindError(f"`{name}` is {what}.")
+    return asset
+
+
+def _reads(graph: Graph, asset: Asset, fields: dict[str, Field], counts: Callable[[Edge], bool]) -> dict[str, list[str]]:
+    """For each reader, the paths that it names, or may use because it takes a whole asset."""
+    found: dict[str, dict[str, None]] = {}
+    for path in fields:
+        for place in walks.carried(graph, Ref(asset.id, path)):
+            for edge in graph.edges_from(place.asset):
+                takes_all = not edge.source.field and edge.origin == "declared" and "." not in path
+                # An object that is only passed on is not read for its own sake.
+                names = edge.named and edge.source.field == place.field
+                if (names or takes_all) and edge.target.asset != asset.id and counts(edge):
+                    found.setdefault(edge.target.asset, {})[path] = None
+    return {reader: list(paths) for reader, paths in found.items()}
+
+
+def _object(graph: Graph, asset: Asset, fields: dict[str, Field], paths: Collection[str], *, promises: bool) -> SchemaObject:
+    topic = asset.system == "kafka"
+    kept = [path for path in fields if any(within(one, path) for one in paths)]
+    # It claims only what the check would find to hold.
+    outcome = conformance.conform(graph, asset.id, [Expected(p, fields[p].type, True) for p in sorted(kept)])
+    doubted = {(one.kind, one.path) for one in outcome.violations}
+
+    def properties(parent: str) -> tuple[Property, ...]:
+        found = []
+        for path in (path for path in kept if path.rpartition(".")[0] == parent):
+            kind = UNKNOWN if ("type", path) in doubted else fields[path].type
+            one = typed(kind, physical=promises and not topic and not parent and kind.known)
+            if inner := properties(path):
+                items = Property(logical_type="object", properties=inner)
+                one = replace(one, items=items) if kind.kind == "array" else replace(one, logical_type="object", properties=inner)
+            required = promises and path in outcome.seen and not doubted & {("null", path), ("missing", path)}
+            found.append(replace(one, name=path.rpartition(".")[2], required=required))
+        return tuple(found)
+
+    short = asset.name if topic else asset.name.rpartition(".")[2]
+    twins = [one for one in graph.asset_ids if one != asset.id and one.partition(":")[2] == asset.name and not topic]
+    physical = asset.id if promises and any(covers.is_produced(graph, one) for one in twins) else asset.name
+    kind = "topic" if topic else asset.kind if asset.defined and asset.kind in ("table", "view") else ""
+    return SchemaObject(short, "" if physical == short else physical, kind, properties=properties(""))
+
+
+def _team(owners: Iterable[str]) -> tuple[Member, ...]:
+    return tuple(Member(owner, "technical owner") for owner in dict.fromkeys(owners))
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^\w]+", "-", name).strip("-")

@@ -1,0 +1,109 @@
+"""Finds what is wrong as things stand, with no base to compare with."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from downwind.contracts import ENDINGS, WAIVERS
+from downwind.contracts.lint import lint_text, unreadable
+from downwind.contracts.waivers import read_waivers
+from downwind.gate import waived
+from downwind.gate.check import levelled, refuse_unknown_rules
+from downwind.gate.contracts import conformance, covers, producers
+from downwind.gate.sources import Sources
+from downwind.graph.graph import Graph
+from downwind.graph.results import Fault
+from downwind.model.errors import DownwindError
+from downwind.model.findings import Finding, Report, in_order
+from downwind.model.place import BlindSpot
+from downwind.model.text import plural
+from downwind.workspace import clock
+from downwind.workspace.files import read_file
+from downwind.workspace.tree import walk
+from downwind.workspace.workspace import Workspace
+
+_FAULT_RULES = {
+    "field": "field-unknown",
+    "asset": "asset-unknown",
+    "ambiguous": "name-ambiguous",
+    "count": "position-shifted",
+    "required": "required-omitted",
+}
+
+
+def lint_files(workspace: Workspace, paths: Sequence[Path]) -> Report:
+    """Contracts, folders of them, or a file of waivers, each by itself."""
+    refuse_unknown_rules(workspace)
+    files = list(dict.fromkeys(file for path in paths for file in _files(path)))
+    found: list[Finding] = []
+    for file in files:
+        text, full = read_file(file), file.absolute()
+        name = full.relative_to(workspace.root).as_posix() if full.is_relative_to(workspace.root) else str(file)
+        if file.name == WAIVERS:
+            own = list(waived.judge_waivers(read_waivers(text), workspace.repo, ()))
+        else:
+            own = lint_text(text, name, workspace.repo, workspace.owners.names(), clock.today())
+        lines = text.split("\n")
+        found += (replace(one, code="".join(lines[one.at.line - 1 : one.at.line]).strip()) for one in own)
+    return Report(_levelled(workspace, found), subject=plural(len(files), "file"))
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if found := sorted(path / name for name in walk(path) if name.endswith(ENDINGS)):
+        return found
+    raise DownwindError(f"{path} has no contracts. Their names end in `{ENDINGS[0]}`; give any other by its name.")
+
+
+def lint_repository(workspace: Workspace, describe: Callable[[Fault], str]) -> Report:
+    """Every contract and waiver, each producer against its contract, and the faults of the graph."""
+    refuse_unknown_rules(workspace)
+    sources, today = Sources(workspace.head, workspace.head), clock.today()
+
+    def work() -> Report:
+        graph = workspace.graph(workspace.head)
+        head = covers.read_side(workspace, workspace.head, graph)
+        found = [unreadable(spot.at, spot.reason) for spot in head.unread]
+        for contract in head.contracts:
+            text = workspace.head.text(contract.path)
+            found += lint_text(text, contract.path, workspace.repo, workspace.owners.names(), today)
+        spots = [spot for spot in graph.blind_spots if all(spot.at != other.at for other in head.unread)]
+        found += [*_violations(head, spots), *_faults(workspace.repo, graph, describe)]
+        waivers = waived.waivers_in(workspace.head)
+        valid = [waiver for waiver in waivers if not waived.fault_of(waiver, today, graph.asset_ids)]
+        found = [
+            waived.waive(one, [waiver for waiver in valid if waiver.is_for(one)], today)
+            for one in _levelled(workspace, found)
+        ]
+        found += _levelled(workspace, list(waived.judge_waivers(waivers, workspace.repo, graph.asset_ids)))
+        shown = in_order(replace(one, code=sources.now(one.at)) for one in found)
+        subject = f"{plural(len(head.contracts) + len(head.unread), 'contract')} and {plural(len(graph.asset_ids), 'asset')}"
+        return Report(shown, tuple(sorted(spots)), tuple(sorted(spots)), subject=subject)
+
+    return workspace.with_cache(work)
+
+
+def _levelled(workspace: Workspace, findings: list[Finding]) -> tuple[Finding, ...]:
+    return in_order(kept for finding in findings if (kept := levelled(workspace, finding)))
+
+
+def _violations(head: covers.Covered, spots: list[BlindSpot]) -> Iterator[Finding]:
+    for cover in head.covers:
+        if spot := head.why_unchecked(cover):
+            spots.append(spot)
+            continue
+        outcome = conformance.against_contract(head.graph, cover, cover.asset)
+        spots += [producers.unseen(cover, outcome.unseen)] if outcome.unseen else []
+        for one in outcome.violations:
+            if not one.doubtful:
+                yield producers.shadowed(producers.as_finding(cover, one), cover.contract)
+
+
+def _faults(repo: str, graph: Graph, describe: Callable[[Fault], str]) -> Iterator[Finding]:
+    for fault in graph.faults():
+        if fault.at.repo == repo:
+            rule = _FAULT_RULES.get(fault.kind, "contract-violated")
+            advice = f"`downwind explain {rule}` shows the way out. It does not fail `check`, where only new faults do."
+            yield Finding(rule, "error", describe(fault), advice, fault.reader, fault.at, fault.name)
