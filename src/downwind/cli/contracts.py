@@ -29,7 +29,9 @@ def lint_command(files: tuple[str, ...], everything: bool, directory: str, outpu
 
 @click.command("infer")
 @click.argument("name", required=False)
-@click.option("--consumer", is_flag=True, help="Write what the code in this folder needs, not what a producer promises.")
+@click.option(
+    "--consumer", is_flag=True, help="Write what the code in this folder needs, not what a producer promises."
+)
 @click.option("-o", "--output", "file", metavar="FILE", help="Write to a new FILE, not to stdout.")
 @common_options()
 def infer_command(name: str | None, consumer: bool, file: str | None, directory: str, output: str) -> None:
@@ -53,7 +55,11 @@ def infer_command(name: str | None, consumer: bool, file: str | None, directory:
     with opened(directory) as workspace:
         graph = workspace.scan()
     folder = "".join(f"{part}/" for part in here.relative_to(workspace.root).parts)
-    contract = infer.consumer_contract(graph, name, workspace.repo, folder) if consumer else infer.producer_contract(graph, name or "")
+    contract = (
+        infer.consumer_contract(graph, name, workspace.repo, folder)
+        if consumer
+        else infer.producer_contract(graph, name or "")
+    )
     if file:
         write_file(here / file, write_contract(contract))
     if output == "json":
@@ -67,7 +73,9 @@ def infer_command(name: str | None, consumer: bool, file: str | None, directory:
 @click.command("deprecate")
 @click.argument("name")
 @click.option("--replaced-by", metavar="NEW", default="", help="What readers should move to.")
-@click.option("--remove-after", metavar="DATE", help="YYYY-MM-DD, or days such as 30d. By default, the contract's notice.")
+@click.option(
+    "--remove-after", metavar="DATE", help="YYYY-MM-DD, or days such as 30d. By default, the contract's notice."
+)
 @common_options()
 def deprecate_command(name: str, replaced_by: str, remove_after: str | None, directory: str, output: str) -> None:
     """Give a field or an asset a removal date in its contract, and print a notice for its readers."""
@@ -76,7 +84,9 @@ def deprecate_command(name: str, replaced_by: str, remove_after: str | None, dir
     from downwind.workspace.clock import day_from
 
     with opened(directory) as workspace:
-        notice = deprecate(workspace, name, replaced_by, day_from(remove_after, "--remove-after") if remove_after else None)
+        notice = deprecate(
+            workspace, name, replaced_by, day_from(remove_after, "--remove-after") if remove_after else None
+        )
     show(data.dump(notices.notice_json(notice)) if output == "json" else notices.notice_text(notice, style()))
 
 

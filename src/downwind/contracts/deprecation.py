@@ -27,7 +27,9 @@ def due(part: Deprecable, notice_days: int) -> date | None:
 
 def is_finished(cover: Cover, path: str, today: date) -> bool:
     """Whether the date has come for this path, or for something that it lies in."""
-    days = (due(part, cover.contract.notice_days) for outer, part in announced(cover.object).items() if within(path, outer))
+    days = (
+        due(part, cover.contract.notice_days) for outer, part in announced(cover.object).items() if within(path, outer)
+    )
     return any(day and day <= today for day in days)
 
 

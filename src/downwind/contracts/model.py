@@ -112,7 +112,7 @@ class Property(Part, frozen=True):
             return physical
         kind = _KINDS[self.logical_type]
         if kind == "timestamp" and self.options.get("timezone") is True:
-            kind = "timestamptz"
+            return Type("timestamptz", "timestamp with offset")
         return Type(kind, self.logical_type, element=self.items.type if self.items else None)
 
 

@@ -39,5 +39,7 @@ def present(contract: Contract, today: date) -> set[str]:
 
 def has_pager(contract: Contract, today: date) -> bool:
     """Whether something is named as the way to the person on call, and is not just any channel."""
-    words = [f"{one.channel} {one.tool} {one.scope} {one.url} {one.extra.get('description')}" for one in contract.support]
+    words = [
+        f"{one.channel} {one.tool} {one.scope} {one.url} {one.extra.get('description')}" for one in contract.support
+    ]
     return any(map(_ON_CALL.search, (*words, *contract.custom, *(one.role for one in members(contract, today)))))

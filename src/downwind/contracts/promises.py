@@ -77,7 +77,9 @@ def _measure(new: Cover, path: str, then: Property, now: Property) -> Iterator[F
     for name, (value, key) in before.items():
         stated = after.get(name, ("", key))[0]
         if value and stated.lower() != value.lower():
-            message = f"the {name} of {new.label(path)} changed from `{value}` to " + (f"`{stated}`" if stated else "none")
+            message = f"the {name} of {new.label(path)} changed from `{value}` to " + (
+                f"`{stated}`" if stated else "none"
+            )
             yield new.finding("meaning-changed", "error", path, message, _NEW_NAME, key, "logicalTypeOptions")
             return
 
@@ -112,7 +114,10 @@ def _wording(
     patch, major = f"{before[0]}.{before[1]}.{before[2] + 1}", f"{before[0] + 1}.0.0"
     level: Level = "error"
     if after > before and after[:2] == before[:2]:
-        level, message = "note", f"{new.label(path)} is reworded, and {new.contract.version} says that it means the same"
+        level, message = (
+            "note",
+            f"{new.label(path)} is reworded, and {new.contract.version} says that it means the same",
+        )
         advice = "Reviewer: check that it does."
     elif after[0] > before[0]:
         message = f"{new.label(path)} has a new meaning under its old name"

@@ -13,7 +13,9 @@ _SHORT = {
     "er": "errorrate", "re": "retention", "ga": "generalavailability", "es": "endofsupport", "el": "endoflife",
     "td": "timetodetect", "tn": "timetonotify", "tr": "timetorepair", "uptime": "availability",
 }  # fmt: skip
-_LOWER_IS_BETTER = "latency frequency errorrate timetodetect timetonotify timetorepair generalavailability timeofavailability"
+_LOWER_IS_BETTER = (
+    "latency frequency errorrate timetodetect timetonotify timetorepair generalavailability timeofavailability"
+)
 _HIGHER_IS_BETTER = "availability throughput retention endofsupport endoflife completeness"
 _DAY = 86400.0
 _SECONDS = {
@@ -26,7 +28,9 @@ _SECONDS = {
     for word in words.split()
 }  # fmt: skip
 _NUMBER = r"([0-9]+(?:\.[0-9]+)?)"
-_ISO = re.compile(f"P(?:{_NUMBER}Y)?(?:{_NUMBER}M)?(?:{_NUMBER}W)?(?:{_NUMBER}D)?(?:T(?:{_NUMBER}H)?(?:{_NUMBER}M)?(?:{_NUMBER}S)?)?")
+_ISO = re.compile(
+    f"P(?:{_NUMBER}Y)?(?:{_NUMBER}M)?(?:{_NUMBER}W)?(?:{_NUMBER}D)?(?:T(?:{_NUMBER}H)?(?:{_NUMBER}M)?(?:{_NUMBER}S)?)?"
+)
 _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::\d\d)? ?(?:Z|UTC|([-+])(\d\d):?(\d\d))?")
 
 

@@ -71,7 +71,9 @@ class _Standard:
         word, step = r"[A-Za-z_][A-Za-z0-9_]*", r"[A-Za-z_][A-Za-z0-9_\-]*"
         short = rf"{step}(\.{step})+" if minor == 2 else rf"{word}\.{word}"
         file = rf"(https?://)?[A-Za-z0-9._/-]+\.{'ya?ml' if minor == 2 else 'yaml'}#"
-        self.reference = matching("a reference such as `orders.id`", rf"{short}|({file})?/?{word}/{name}(/{word}/{name})*")
+        self.reference = matching(
+            "a reference such as `orders.id`", rf"{short}|({file})?/?{word}/{name}(/{word}/{name})*"
+        )
         custom = {"property": TEXT, "value": ANYTHING} | self.since(1, description=TEXT) | self.since(2, vendor=TEXT)
         self.custom: Keys = {"customProperties": list_of(self.entry(custom, "property value" if minor else ""))}
         link = self.entry(texts("url type") | self.since(1, description=TEXT), "url type")

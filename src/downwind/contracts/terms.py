@@ -8,7 +8,9 @@ from downwind.contracts.model import Contract, Sla, version_key, words
 from downwind.contracts.promises import RESTORE
 from downwind.model.findings import Finding, Level
 
-_FOR_A_WHILE = "Put it back. To relax it for a while, agree on that with the readers and record it with `downwind waive`."
+_FOR_A_WHILE = (
+    "Put it back. To relax it for a while, agree on that with the readers and record it with `downwind waive`."
+)
 
 
 def compare_terms(old: Contract, new: Contract, asset: str, today: date) -> Iterator[Finding]:
@@ -17,9 +19,13 @@ def compare_terms(old: Contract, new: Contract, asset: str, today: date) -> Iter
         yield from _service_level(old, new, asset, sla)
     for key, lost in _lost_owners(old, new, today):
         advice = f"Name whoever takes over under `{key}`."
-        yield Finding("promise-weakened", "error", f"`{new.title}` no longer has {lost}", advice, asset, new.at(None, key), key)
+        yield Finding(
+            "promise-weakened", "error", f"`{new.title}` no longer has {lost}", advice, asset, new.at(None, key), key
+        )
     for key, what in _weaker_policy(old, new):
-        advice = "This change is still judged by the old policy. Make sure that the readers' owners agree to the new one."
+        advice = (
+            "This change is still judged by the old policy. Make sure that the readers' owners agree to the new one."
+        )
         yield Finding("policy-weakened", "warning", f"`{new.title}` {what}", advice, asset, new.at(None, key), key)
 
 
@@ -39,7 +45,9 @@ def _may_become(old: Contract, new: Contract, sla: Sla) -> set[str] | None:
         for one, path in contract.locate(name)[:1]
         if path and (heir := one.fields[path].replaced_by)
     }
-    if targets and not any(other.name == one.name or other.asset_name == one.asset_name for one, _ in targets for other in new.schema):
+    if targets and not any(
+        other.name == one.name or other.asset_name == one.asset_name for one, _ in targets for other in new.schema
+    ):
         return None
     return heirs
 
@@ -69,7 +77,11 @@ def _service_level(old: Contract, new: Contract, asset: str, sla: Sla) -> Iterat
         at, advice = new.at(moved[0], "element"), RESTORE
     else:
         how, at, advice = f"of {service_levels.describe(sla)} is removed", new.at(None, "slaProperties"), RESTORE
-    message = f"the {sla.property} SLA {how}" if not shortfalls and not moved else f"the {sla.property} SLA of `{new.title}` {how}"
+    message = (
+        f"the {sla.property} SLA {how}"
+        if not shortfalls and not moved
+        else f"the {sla.property} SLA of `{new.title}` {how}"
+    )
     yield Finding("promise-weakened", level, message, advice, asset, at, f"slaProperties.{sla.property}")
 
 

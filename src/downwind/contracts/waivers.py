@@ -86,7 +86,9 @@ def read_waivers(text: str) -> list[Waiver]:
 
 
 def _waiver(entry: dict[str, object], line: int) -> Waiver:
-    stated = {key: " ".join(str(value).split()) for key in _KEYS if isinstance(value := entry.get(key), str | int | float)}
+    stated = {
+        key: " ".join(str(value).split()) for key in _KEYS if isinstance(value := entry.get(key), str | int | float)
+    }
     expires, flaw = as_date(stated.get("expires")), ""
     if unknown := [key for key in entry if key not in _KEYS]:
         close = suggest(unknown[0], _KEYS)

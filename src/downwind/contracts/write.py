@@ -16,7 +16,10 @@ def write_contract(contract: Contract) -> str:
 
 
 def to_document(contract: Contract) -> Document:
-    consumers = [_filled(name=one.name, owner=one.owner, fields=list(one.fields), origin=one.in_code and "code") for one in contract.consumers]
+    consumers = [
+        _filled(name=one.name, owner=one.owner, fields=list(one.fields), origin=one.in_code and "code")
+        for one in contract.consumers
+    ]
     members = [
         {"username": one.username} | _filled(role=one.role, dateOut=_day(one.left_on)) | _rest(one)
         for one in contract.team

@@ -13,7 +13,9 @@ from downwind.workspace.config import Config
 
 
 class Change:
-    def __init__(self, repo: str, before: Graph, after: Graph, sources: Sources, config: Config, base: str | None = None) -> None:
+    def __init__(
+        self, repo: str, before: Graph, after: Graph, sources: Sources, config: Config, base: str | None = None
+    ) -> None:
         #: The base's commit. None before the first one.
         self.base = base
         self.repo = repo

@@ -79,7 +79,9 @@ def lint_repository(workspace: Workspace, describe: Callable[[Fault], str]) -> R
         ]
         found += _levelled(workspace, list(waived.judge_waivers(waivers, workspace.repo, graph.asset_ids)))
         shown = in_order(replace(one, code=sources.now(one.at)) for one in found)
-        subject = f"{plural(len(head.contracts) + len(head.unread), 'contract')} and {plural(len(graph.asset_ids), 'asset')}"
+        subject = (
+            f"{plural(len(head.contracts) + len(head.unread), 'contract')} and {plural(len(graph.asset_ids), 'asset')}"
+        )
         return Report(shown, tuple(sorted(spots)), tuple(sorted(spots)), subject=subject)
 
     return workspace.with_cache(work)

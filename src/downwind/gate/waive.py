@@ -1,11 +1,9 @@
 """Records a waiver in `downwind-waivers.yaml`."""
 
-import re
 from dataclasses import replace
 from datetime import date, timedelta
 
 from downwind.contracts import WAIVERS, edit
-from downwind.contracts.read import as_date
 from downwind.contracts.waivers import FORMAT, LONGEST, Waiver, is_ending, read_waivers
 from downwind.gate.check import check
 from downwind.gate.rules import all_rules
@@ -26,12 +24,16 @@ def waive(
     """The waiver, and the findings of the working tree that it is for. One for the same thing is renewed."""
     today = clock.today()
     if rule not in all_rules():
-        raise DownwindError(f"There is no rule `{rule}`.{did_you_mean(rule, all_rules()) or ' `downwind explain` lists them.'}")
+        raise DownwindError(
+            f"There is no rule `{rule}`.{did_you_mean(rule, all_rules()) or ' `downwind explain` lists them.'}"
+        )
     if rule in NEVER:
         raise DownwindError(f"`{rule}` cannot be waived. `downwind explain {rule}` shows the way out.")
     if not 0 <= (expires - today).days <= LONGEST:
         latest = today + timedelta(days=LONGEST)
-        raise DownwindError(f"A waiver expires within {LONGEST} days. Give `--expires` a date from {today} to {latest}.")
+        raise DownwindError(
+            f"A waiver expires within {LONGEST} days. Give `--expires` a date from {today} to {latest}."
+        )
     by = (by or git.ask(workspace.root, "config", "user.email") or "").strip()
     if not by or not reason.strip():
         raise DownwindError("A waiver says who and why. Give `--by NAME` and `--reason TEXT`.")
@@ -69,7 +71,9 @@ def _subject(workspace: Workspace, findings: list[Finding], name: str) -> Ref:
         return found.pop() if found else naming.find(workspace.scan(), name)
     except DownwindError as error:
         subjects = ", ".join(f"`{asset_name(one.asset)}.{one.field or ''}`".replace(".`", "`") for one in findings[:5])
-        raise DownwindError(f"No finding of that rule is about `{name}`. There is one about {subjects}." if subjects else str(error)) from None
+        raise DownwindError(
+            f"No finding of that rule is about `{name}`. There is one about {subjects}." if subjects else str(error)
+        ) from None
 
 
 def _recorded(text: str, waiver: Waiver) -> str:

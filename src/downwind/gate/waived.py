@@ -27,7 +27,9 @@ def waivers_in(tree: Tree) -> list[Waiver]:
         raise DownwindError(f"{WAIVERS} is not read, because {error}.") from None
 
 
-def with_waivers(change: Change, findings: list[Finding], levelled: Callable[[Finding], Finding | None]) -> list[Finding]:
+def with_waivers(
+    change: Change, findings: list[Finding], levelled: Callable[[Finding], Finding | None]
+) -> list[Finding]:
     today, waivers = clock.today(), waivers_in(change.sources.head)
     ids = {*change.before.asset_ids, *change.after.asset_ids, *(finding.asset for finding in findings)}
     valid = {waiver: _meant(waiver, ids) for waiver in waivers if not fault_of(waiver, today, ids)}
@@ -45,7 +47,10 @@ def with_waivers(change: Change, findings: list[Finding], levelled: Callable[[Fi
             fresh, message = _is_new(change, waiver), f"the waiver of {waiver.subject} is unused"
             advice = "Check its rule, asset and field." if fresh else "If what it let through has merged, remove it."
             reports.append(_finding("waiver-stale", "warning" if fresh else "note", waiver, at, message, advice))
-    return [*(waive(one, some, today) for one, some in zip(findings, own, strict=True)), *filter(None, map(levelled, reports))]
+    return [
+        *(waive(one, some, today) for one, some in zip(findings, own, strict=True)),
+        *filter(None, map(levelled, reports)),
+    ]
 
 
 def _meant(waiver: Waiver, asset_ids: Collection[str]) -> list[str]:
@@ -91,8 +96,8 @@ def waive(finding: Finding, waivers: list[Waiver], today: date) -> Finding:
 
 def invalid(waiver: Waiver, fault: str, at: Place, level: Level) -> Finding:
     advice = (
-        f"A waiver has a `rule`, an `asset`, perhaps a `field`, a `reason`, who it is `by`, and `expires` within {LONGEST} days. "
-        "`downwind waive` writes one."
+        f"A waiver has a `rule`, an `asset`, perhaps a `field`, a `reason`, who it is `by`, "
+        f"and `expires` within {LONGEST} days. `downwind waive` writes one."
     )
     subject = f"of {waiver.subject} " if waiver.rule and waiver.asset else ""
     return _finding("waiver-invalid", level, waiver, at, f"the waiver {subject}does not count: it {fault}", advice)

@@ -40,7 +40,9 @@ def notice_text(notice: "Notice", style: Style) -> str:
         lines += style.table(rows, ("cyan", "bold", "blue"), 2)
     if notice.downstream:
         lines += ["", style("Downstream", "bold")]
-        lines += style.table([(one.kind, one.name, " ".join(one.owners)) for one in notice.downstream], ("dim", "bold", "blue"), 2)
+        lines += style.table(
+            [(one.kind, one.name, " ".join(one.owners)) for one in notice.downstream], ("dim", "bold", "blue"), 2
+        )
     return "\n".join(lines)
 
 

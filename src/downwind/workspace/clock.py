@@ -29,4 +29,6 @@ def day_from(text: str, option: str) -> date:
     try:
         return today() + timedelta(days=int(text[:-1])) if text.endswith("d") else date.fromisoformat(text)
     except (ValueError, OverflowError):
-        raise DownwindError(f"`{option} {text}` is not a date. Give YYYY-MM-DD, or days from now such as 30d.") from None
+        raise DownwindError(
+            f"`{option} {text}` is not a date. Give YYYY-MM-DD, or days from now such as 30d."
+        ) from None

@@ -71,8 +71,21 @@ class History:
     def _states(self) -> list[_State]:
         if self._commit is None:
             return []
-        options = ("--first-parent", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature", "-z")
-        words = iter(os.fsdecode(git.require(self._root, "log", *options, "--format=%H", self._commit, "--", *_PATHS)).split("\0"))
+        options = (
+            "--first-parent",
+            "-m",
+            "--root",
+            "--raw",
+            "--no-abbrev",
+            "--no-renames",
+            "--no-show-signature",
+            "-z",
+        )
+        words = iter(
+            os.fsdecode(git.require(self._root, "log", *options, "--format=%H", self._commit, "--", *_PATHS)).split(
+                "\0"
+            )
+        )
         states, commit = [], ""
         for word in map(str.strip, words):
             if word.startswith(":"):

@@ -26,7 +26,9 @@ def plan_units(side: Side, paths: list[str]) -> None:
     for contract, one in current(contracts):
         if contract.consumers or contract.consumer or foreign:
             asker = Asker(side.layout.system(contract.path), contract.path)
-            key = digest("contract unit", side.tree.digest(contract.path), contract.at(one), one.name, asker.system, foreign)
+            key = digest(
+                "contract unit", side.tree.digest(contract.path), contract.at(one), one.name, asker.system, foreign
+            )
             side.plan.add(Unit(key, asker, partial(_link, contract, one, foreign)))
 
 
@@ -39,7 +41,9 @@ def current(contracts: list[Contract]) -> list[tuple[Contract, SchemaObject]]:
         (contract, one)
         for contract in contracts
         for one in contract.schema
-        if one.asset_name and not contract.retired and latest[contract.id or contract.path, one.asset_name.lower()] is contract
+        if one.asset_name
+        and not contract.retired
+        and latest[contract.id or contract.path, one.asset_name.lower()] is contract
     ]
 
 
@@ -74,11 +78,15 @@ def _source(contract: Contract, one: SchemaObject, linking: Linking) -> Asset:
     if contract.is_topic(one):
         return topic
     parts = tuple(part.strip('"`[]') for part in name.rpartition(":")[2].split("."))
-    schemas = tuple(dict.fromkeys(str(s) for server in contract.servers if (s := server.get("schema") or server.get("dataset"))))
+    schemas = tuple(
+        dict.fromkeys(str(s) for server in contract.servers if (s := server.get("schema") or server.get("dataset")))
+    )
     known = len(linking.blind_spots)
     found = linking.find(parts, at, tuple(schema.lower() for schema in schemas))
     for other in () if found.defined else (tuple(map(str.lower, parts)), (name,)):
-        if len(linking.blind_spots) == known and ((again := linking.find(other, at)).defined or again.system == "kafka"):
+        if len(linking.blind_spots) == known and (
+            (again := linking.find(other, at)).defined or again.system == "kafka"
+        ):
             return again
     return found
 

@@ -9,12 +9,13 @@ from downwind.contracts.model import Cover
 from downwind.gate.contracts.covers import writes
 from downwind.graph.graph import Graph
 from downwind.graph.results import Write
-from downwind.model.assets import Asset, Field, Ref, walk_fields
+from downwind.model.assets import Asset, Field, Logic, Ref, walk_fields
 from downwind.model.findings import Level
 from downwind.model.place import Place
 from downwind.model.types import Type, sql_type
 from downwind.workspace.contract_units import named
 
+_DEEPEST = 12
 _LOGICAL = ("string", "number", "object", "timestamp", "date")
 # JSON has none of these, so they travel as text.
 _AS_TEXT = ("text", "uuid", "date", "time", "timestamp", "timestamptz", "interval", "binary")
@@ -77,12 +78,14 @@ def conform(graph: Graph, asset_id: str, expected: Iterable[Expected]) -> Outcom
         sent = by_path.get(one.path, [])
         built = [write for write in by_path.get(ref.parent.field, []) if write.built]
         if defined:
-            found = list(_in_definition(one, defined))
+            found = list(_in_definition(graph, one, defined))
         elif holder and (not holder.open or (asset and one.path in asset.lacks)) and not (asset and asset.unread):
             found = [Violation("missing", one.path, holder.at, "is not there")]
         elif sent or built:
             all_seen = len(built) == len(by_path.get(ref.parent.field, ()))
-            found = list(_in_writes(one, sent, built, all_seen, on_wire=asset_id.startswith("kafka:") or "." in one.path))
+            found = list(
+                _in_writes(graph, one, sent, built, all_seen, on_wire=asset_id.startswith("kafka:") or "." in one.path)
+            )
         else:
             found = []
             outcome.unseen.append(one.path)
@@ -101,17 +104,19 @@ def _definition(asset: Asset | None, path: str) -> tuple[Asset | Field | None, F
     return holder, found if found and found.origin == "code" else None
 
 
-def _in_definition(one: Expected, defined: Field) -> Iterator[Violation]:
+def _in_definition(graph: Graph, one: Expected, defined: Field) -> Iterator[Violation]:
     at, derived = defined.altered_at or defined.at, defined.logic is not None
     yield from _retyped(one, defined.type, at, on_wire="." in one.path, stored=not derived)
-    if one.required and defined.nullable:
+    if one.required and _may_be_null(graph, defined.nullable, defined.logic):
         yield Violation("null", one.path, at, "may be null", doubtful=derived or "." in one.path)
 
 
-def _in_writes(one: Expected, sent: list[Write], built: list[Write], all_seen: bool, *, on_wire: bool) -> Iterator[Violation]:
+def _in_writes(
+    graph: Graph, one: Expected, sent: list[Write], built: list[Write], all_seen: bool, *, on_wire: bool
+) -> Iterator[Violation]:
     for write in sent:
         yield from _retyped(one, write.type, write.at, on_wire=on_wire, stored=False)
-        if one.required and write.nullable:
+        if one.required and _may_be_null(graph, write.nullable, write.logic):
             stated = write.type.known and not (write.logic and write.logic.inputs)
             yield Violation("null", one.path, write.at, "may be null", doubtful=not stated)
     sends = Counter(write.writer for write in sent)
@@ -124,6 +129,16 @@ def _in_writes(one: Expected, sent: list[Write], built: list[Write], all_seen: b
         yield Violation("missing", one.path, min(write.at for write in built), "is not written", "warning", not on_wire)
 
 
+def _may_be_null(graph: Graph, nullable: bool, logic: Logic | None, depth: int = 0) -> bool:
+    """The graph calls a computed value nullable whenever it is unsure. Here the null must come from somewhere."""
+    if not nullable or logic is None or not logic.inputs or depth > _DEEPEST:
+        return nullable
+    inputs = [field for ref in logic.inputs if (field := graph.field(ref))]
+    if not logic.form and not (inputs and inputs[0].nullable):  # an outer join, or a source that we cannot see
+        return True
+    return any(_may_be_null(graph, field.nullable, field.logic, depth + 1) for field in inputs)
+
+
 def _retyped(one: Expected, actual: Type, at: Place, *, on_wire: bool, stored: bool) -> Iterator[Violation]:
     fit = _fit(one.type, actual, on_wire)
     if fit != "fits":
@@ -134,6 +149,8 @@ def _retyped(one: Expected, actual: Type, at: Place, *, on_wire: bool, stored: b
 
 def _fit(promised: Type, actual: Type, on_wire: bool) -> str:
     """`fits`, or how not: `other` kind, `wider` number, `longer` text, or a time where a date was said, `finer`."""
+    if promised.kind == actual.kind and promised.family == "moment":
+        return "fits"
     # Both are read by their spelling, since the contract does not say which dialect it means.
     actual = spelt if (spelt := sql_type(actual.text)).kind in (actual.kind, "timestamp") and not on_wire else actual
     kinds = promised.kind, actual.kind
@@ -155,7 +172,11 @@ def _fit(promised: Type, actual: Type, on_wire: bool) -> str:
     if promised.family == "number" and promised.text != "number":
         if actual.kind == "float" != promised.kind or (kinds == ("integer", "decimal") and actual.scale != 0):
             return "other"
-        return "fits" if promised.size is None or kinds == ("integer", "decimal") or on_wire or promised.holds(actual) else "wider"
+        return (
+            "fits"
+            if promised.size is None or kinds == ("integer", "decimal") or on_wire or promised.holds(actual)
+            else "wider"
+        )
     return "longer" if promised.kind == "text" and not on_wire and not promised.holds(actual) else "fits"
 
 

@@ -34,7 +34,11 @@ class Covered:
 
     @cached_property
     def covers(self) -> list[Cover]:
-        return [Cover(contract, one, self._bind(contract, one)) for contract, one in current(self.contracts) if not contract.consumer]
+        return [
+            Cover(contract, one, self._bind(contract, one))
+            for contract, one in current(self.contracts)
+            if not contract.consumer
+        ]
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -75,7 +79,9 @@ class Covered:
         if not ends and not any(name.endswith(f".{known.rpartition('}.')[2]}") for known in names):
             return None
         schemas = [str(server.get("schema") or server.get("dataset")).lower() for server in contract.servers]
-        fields = {field.name.lower() for field in asset.fields} | {w.ref.field.lower() for w in writes(self.graph, asset.id)}
+        fields = {field.name.lower() for field in asset.fields} | {
+            w.ref.field.lower() for w in writes(self.graph, asset.id)
+        }
         return (
             is_produced(self.graph, asset.id),
             ends,
@@ -95,7 +101,9 @@ class Covered:
             return BlindSpot(at, f"{cover.label()} could be {names}. Settle it with `physicalName: {rivals[0]}`")
         if is_produced(self.graph, cover.asset):
             return None
-        return BlindSpot(at, f"no code that is read makes {cover.label()}, so its producer is not held to this contract")
+        return BlindSpot(
+            at, f"no code that is read makes {cover.label()}, so its producer is not held to this contract"
+        )
 
 
 def read_side(workspace: Workspace, tree: Tree, graph: Graph) -> Covered:

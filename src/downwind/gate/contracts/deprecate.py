@@ -53,7 +53,9 @@ def deprecate(workspace: Workspace, name: str, replaced_by: str = "", remove_aft
         declared = reads.declared_readers(cover, path)
         edit_file(workspace.root / cover.contract.path, edit)
         told = (*(one for one in readers if all(one.name != other.name for other in declared)), *declared)
-        downstream = (Affected(a.name, a.kind, a.at, a.owners) for a in beyond if all(a.name != one.name for one in told))
+        downstream = (
+            Affected(a.name, a.kind, a.at, a.owners) for a in beyond if all(a.name != one.name for one in told)
+        )
         return Notice(ref, cover.at(path), start, end, heir, kind is not None, told, tuple(downstream))
 
     return workspace.with_cache(work)
@@ -73,7 +75,9 @@ def _find(head: covers.Covered, name: str) -> tuple[Cover, str]:
     if len(best) == 1:
         return best[0]
     if best:
-        names = ", ".join(f"`{cover.asset}.{path}`".replace(".`", "`") + f" in {cover.contract.path}" for cover, path in best[:5])
+        names = ", ".join(
+            f"`{cover.asset}.{path}`".replace(".`", "`") + f" in {cover.contract.path}" for cover, path in best[:5]
+        )
         raise DownwindError(f"`{name}` could be {names}. Give more of the name.")
     for spot in head.unread:
         raise DownwindError(f"No contract that can be read covers `{name}`. At {spot.at}, {spot.reason}.")
@@ -88,7 +92,9 @@ def _dates(cover: Cover, part: deprecation.Deprecable, wanted: date | None) -> t
     start = part.deprecated_on or today
     earliest = max(deprecation.due(part, days) or today + timedelta(days=days), part.remove_after or start)
     if wanted and wanted < earliest:
-        why = "its readers were promised" if part.deprecated_on else f"the contract promises {days} days of notice, until"
+        why = (
+            "its readers were promised" if part.deprecated_on else f"the contract promises {days} days of notice, until"
+        )
         raise DownwindError(f"{wanted} is too early: {why} {earliest}. Give that date or a later one.")
     return start, wanted or earliest
 

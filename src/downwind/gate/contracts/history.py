@@ -22,9 +22,7 @@ from downwind.workspace.contract_units import CONSUMER, CONTRACT
 _REVIEW_DAYS = 7
 
 
-def judge_history(
-    change: Change, history: History, files: list[Contract], old: Cover, new: Cover
-) -> Iterator[Finding]:
+def judge_history(change: Change, history: History, files: list[Contract], old: Cover, new: Cover) -> Iterator[Finding]:
     """`files` are the contracts of both sides, among which may be earlier versions."""
     from downwind.contracts import structure
 
@@ -65,7 +63,17 @@ def judge_removal(change: Change, old: Cover, files: list[Contract]) -> Iterator
     lines = _readers(change, old, None, "")
     if not found and lines:
         message = f"{old.label()} has come to the end of its deprecation, but is still read"
-        found = [Finding("deprecation-unfinished", "error", message, "Keep it until its readers have moved.", old.asset, at, readers=lines)]
+        found = [
+            Finding(
+                "deprecation-unfinished",
+                "error",
+                message,
+                "Keep it until its readers have moved.",
+                old.asset,
+                at,
+                readers=lines,
+            )
+        ]
     for finding in found:
         yield replace(finding, downstream=affected(change, [Ref(old.asset)]), was=change.sources.then(old.at()))
 
@@ -74,7 +82,9 @@ def _earlier(change: Change, history: History, files: list[Contract], old: Cover
     versions: list[Contract] = []
     for version in history.versions(old.contract):
         if isinstance(version, str):
-            change.blind_spots.append(BlindSpot(new.at(), f"not every earlier version of {new.label()} is met: {version}"))
+            change.blind_spots.append(
+                BlindSpot(new.at(), f"not every earlier version of {new.label()} is met: {version}")
+            )
         else:
             versions.append(version)
     others = [one for one in files if one.id == new.contract.id != "" and one.path != new.contract.path]
@@ -84,7 +94,7 @@ def _earlier(change: Change, history: History, files: list[Contract], old: Cover
     for version in versions:
         alike = [one for one in version.schema if one.asset_name.lower().rpartition(".")[2] in names]
         same = [one for one in alike if one.asset_name == old.object.asset_name]
-        if same or len(alike) == 1 and alike[0].name == old.object.name:
+        if same or (len(alike) == 1 and alike[0].name == old.object.name):
             found.append(Cover(version, (same or alike)[0], old.asset))
     return found
 
@@ -92,7 +102,15 @@ def _earlier(change: Change, history: History, files: list[Contract], old: Cover
 def _written_on(change: Change, new: Cover, today: date) -> date:
     """The day of the branch's first recent commit to the contract, or else today."""
     span = f"{change.base}..HEAD" if change.base else "HEAD"
-    stamps = git.ask(change.sources.head.root, "log", "--no-show-signature", "--format=%at", span, "--", f":(literal){new.contract.path}")
+    stamps = git.ask(
+        change.sources.head.root,
+        "log",
+        "--no-show-signature",
+        "--format=%at",
+        span,
+        "--",
+        f":(literal){new.contract.path}",
+    )
     days = [datetime.fromtimestamp(int(stamp), UTC).date() for stamp in (stamps or "").split() if len(stamp) < 12]
     return min((day for day in days if 0 <= (today - day).days <= _REVIEW_DAYS), default=today)
 
@@ -118,8 +136,12 @@ def _still_read(change: Change, old: Cover, new: Cover, path: str) -> Iterator[F
         # The graph goes on guarding code that reads it. Those who wrote down their need have only the contract.
         edges = reads.reads(change.after, reads.ref_of(change.before, old.asset, path))
         asked = any(e.target.asset.startswith(CONTRACT + ":") for e in edges)
-        level: Level = "error" if asked or reads.declared_readers(old, path) or reads.declared_readers(new, path) else "warning"
-        yield new.finding("promise-weakened", level, path, f"{old.label(path)} is no longer promised, but is still read", advice)
+        level: Level = (
+            "error" if asked or reads.declared_readers(old, path) or reads.declared_readers(new, path) else "warning"
+        )
+        yield new.finding(
+            "promise-weakened", level, path, f"{old.label(path)} is no longer promised, but is still read", advice
+        )
 
 
 def shown(change: Change, finding: Finding, old: Cover, new: Cover, *, gone: bool = False) -> Finding:
@@ -134,4 +156,6 @@ def shown(change: Change, finding: Finding, old: Cover, new: Cover, *, gone: boo
     start = reads.ref_of(change.after, finding.asset, path if is_field else "")
     downstream = affected(change, [start]) if finding.level == "error" else ()
     named = {reader.name for reader in finding.readers}
-    return replace(finding, at=at, was=was, code=code, downstream=tuple(one for one in downstream if one.name not in named))
+    return replace(
+        finding, at=at, was=was, code=code, downstream=tuple(one for one in downstream if one.name not in named)
+    )

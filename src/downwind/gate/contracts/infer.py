@@ -1,4 +1,4 @@
-"""Writes a first contract from the graph: a producer's for the fields that are read, or a consumer's for its own reads."""
+"""Writes a first contract from the graph: a producer's for what is read, or a consumer's for its own reads."""
 
 import re
 from collections.abc import Callable, Collection, Iterable
@@ -41,7 +41,9 @@ def producer_contract(graph: Graph, name: str) -> Contract:
         if (reader := graph.asset(reader_id))
     ]
     places = [write.at for write in covers.writes(graph, asset.id)]
-    owners = asset.owners if asset.defined and asset.system != "kafka" else [o for at in places for o in graph.owners_at(at)]
+    owners = (
+        asset.owners if asset.defined and asset.system != "kafka" else [o for at in places for o in graph.owners_at(at)]
+    )
     return Contract(
         _slug(asset.name if asset.system == "kafka" else f"{asset.system}-{asset.name.removeprefix('public.')}"),
         name=asset.name.removeprefix("public."),
@@ -66,7 +68,9 @@ def consumer_contract(graph: Graph, name: str | None, repo: str, folder: str) ->
         return any(is_own(at.repo, at.path) for at in places or [write.at for write in covers.writes(graph, asset.id)])
 
     fields = spell_out(graph).fields
-    assets = [_asset(graph, name)] if name else [one for one in graph.assets() if one.kind in PLUMBING and not makes(one)]
+    assets = (
+        [_asset(graph, name)] if name else [one for one in graph.assets() if one.kind in PLUMBING and not makes(one)]
+    )
     objects, readers = [], []
     for asset in assets:
         if read := _reads(graph, asset, fields[asset.id], counts):
@@ -91,12 +95,16 @@ def _asset(graph: Graph, name: str) -> Asset:
     asset = graph.asset(ref.asset)
     assert asset is not None
     if ref.field or asset.kind not in PLUMBING:
-        what = f"a field. Give its asset, `{asset.name}`" if ref.field else f"a {asset.kind}. Give a table, view or topic"
+        what = (
+            f"a field. Give its asset, `{asset.name}`" if ref.field else f"a {asset.kind}. Give a table, view or topic"
+        )
         raise DownwindError(f"`{name}` is {what}.")
     return asset
 
 
-def _reads(graph: Graph, asset: Asset, fields: dict[str, Field], counts: Callable[[Edge], bool]) -> dict[str, list[str]]:
+def _reads(
+    graph: Graph, asset: Asset, fields: dict[str, Field], counts: Callable[[Edge], bool]
+) -> dict[str, list[str]]:
     """For each reader, the paths that it names, or may use because it takes a whole asset."""
     found: dict[str, dict[str, None]] = {}
     for path in fields:
@@ -110,7 +118,9 @@ def _reads(graph: Graph, asset: Asset, fields: dict[str, Field], counts: Callabl
     return {reader: list(paths) for reader, paths in found.items()}
 
 
-def _object(graph: Graph, asset: Asset, fields: dict[str, Field], paths: Collection[str], *, promises: bool) -> SchemaObject:
+def _object(
+    graph: Graph, asset: Asset, fields: dict[str, Field], paths: Collection[str], *, promises: bool
+) -> SchemaObject:
     topic = asset.system == "kafka"
     kept = [path for path in fields if any(within(one, path) for one in paths)]
     # It claims only what the check would find to hold.
@@ -124,7 +134,11 @@ def _object(graph: Graph, asset: Asset, fields: dict[str, Field], paths: Collect
             one = typed(kind, physical=promises and not topic and not parent and kind.known)
             if inner := properties(path):
                 items = Property(logical_type="object", properties=inner)
-                one = replace(one, items=items) if kind.kind == "array" else replace(one, logical_type="object", properties=inner)
+                one = (
+                    replace(one, items=items)
+                    if kind.kind == "array"
+                    else replace(one, logical_type="object", properties=inner)
+                )
             required = promises and path in outcome.seen and not doubted & {("null", path), ("missing", path)}
             found.append(replace(one, name=path.rpartition(".")[2], required=required))
         return tuple(found)

@@ -91,9 +91,15 @@ def _written_wrongly(change: Change, base: Covered, head: Covered, paths: list[s
             yield replace(finding, level=level, code=change.sources.now(spot.at)), earlier.get(spot.at.path)
     for new in (one for one in head.contracts if one.path in paths):
         old = earlier.get(new.path) or next((one for one in base.contracts if one.id == new.id), None)
-        known = {(one.field, one.message) for one in lint.mistakes(parse(change.sources.base.text(old.path)), old)} if old else set()
+        known = (
+            {(one.field, one.message) for one in lint.mistakes(parse(change.sources.base.text(old.path)), old)}
+            if old
+            else set()
+        )
         for finding in lint.mistakes(parse(change.sources.head.text(new.path)), new):
-            if finding.level == "error" and (finding.field, finding.message) not in known:
+            # A field that a consumer loses is told by the rules about that.
+            lost = (finding.field or "").startswith("consumers.") and finding.message.endswith("does not have")
+            if finding.level == "error" and not lost and (finding.field, finding.message) not in known:
                 yield replace(finding, level="warning", code=change.sources.now(finding.at)), None
 
 
@@ -125,8 +131,10 @@ def _promised_logic(change: Change, base: Covered, finding: Finding) -> Finding:
         return finding
     cover, ref = found
     under = "under" if ref in starts else f"and feeds {cover.label(ref.field)} under"
-    advice = "If the meaning is new, give it a new name. If not, agree on it with the readers and record that with `downwind waive`."
-    return replace(finding, level="error", message=f"{finding.message}, {under} the contract `{cover.contract.title}`", help=advice)
+    advice = "If the meaning is new, give it a new name. If the readers agree to it, run `downwind waive`."
+    return replace(
+        finding, level="error", message=f"{finding.message}, {under} the contract `{cover.contract.title}`", help=advice
+    )
 
 
 def _recomputed(change: Change, asset_id: str) -> list[Ref]:
@@ -141,7 +149,10 @@ def _merged(ruled: list[Ruled], new: Ruled) -> list[Ruled]:
     """One cause is one finding: a break that readers already show takes in what the contract adds to it."""
     finding, contract = new
     for index, (other, policy) in enumerate(ruled):
-        if other.rule not in _BREAKS or (other.asset, (other.field or "").lower()) != (finding.asset, (finding.field or "").lower()):
+        if other.rule not in _BREAKS or (other.asset, (other.field or "").lower()) != (
+            finding.asset,
+            (finding.field or "").lower(),
+        ):
             continue
         rest = ruled[:index] + ruled[index + 1 :]
         if other.level != "error":
@@ -153,9 +164,15 @@ def _merged(ruled: list[Ruled], new: Ruled) -> list[Ruled]:
             promised = f", and the contract `{contract.title}` promises it" if contract else ""
             keep = other.message if promised in other.message else other.message + promised
             advice = finding.help if contract and finding.level == "error" else other.help
-            lines = tuple(dict.fromkeys((*other.readers, *(r for r in finding.readers if all(r.at != o.at for o in other.readers)))))
+            lines = tuple(
+                dict.fromkeys(
+                    (*other.readers, *(r for r in finding.readers if all(r.at != o.at for o in other.readers)))
+                )
+            )
             return [*rest, (replace(other, message=keep, help=advice, readers=lines), policy)]
-        elif finding.message.endswith("but is still read") and {r.name for r in finding.readers} <= {r.name for r in other.readers}:
+        elif finding.message.endswith("but is still read") and {r.name for r in finding.readers} <= {
+            r.name for r in other.readers
+        }:
             return ruled
         elif finding.readers:
             lines = tuple(one for one in finding.readers if all(one.name != other.name for other in other.readers))

@@ -97,7 +97,10 @@ def _asset_gone(change: Change, old: Cover, new: Cover) -> Iterator[Finding]:
     finished = deprecation.is_finished(old, "", clock.today())
     message = f"{label(Ref(old.asset))} is no longer made, but the contract `{new.contract.title}` promises it"
     advice = "Take it out of the contract too." if finished else _ADVICE["missing"].format(name=new.object.asset_name)
-    was, code = "" if statement else change.sources.then(was_at), change.sources.now(at) if change.sources.is_new(at) else ""
+    was, code = (
+        "" if statement else change.sources.then(was_at),
+        change.sources.now(at) if change.sources.is_new(at) else "",
+    )
     yield Finding(
         "contract-violated", "warning" if finished else "error", message, advice, old.asset, at, was=was, code=code
     )
@@ -107,7 +110,9 @@ def _located(change: Change, finding: Finding, one: Violation, old_asset: str) -
     """Points at the line that the change wrote."""
     ref, sources = Ref(finding.asset, one.path), change.sources
     at, was, code = one.at, sources.replaced_by(one.at), sources.now(one.at)
-    gone = next((r for r in removals(change) if r.ref.asset == ref.asset and r.ref.field.lower() == one.path.lower()), None)
+    gone = next(
+        (r for r in removals(change) if r.ref.asset == ref.asset and r.ref.field.lower() == one.path.lower()), None
+    )
     was_at = gone.was_at if gone else conformance.written(change.before, old_asset).get(one.path)
     if one.kind == "missing" and (statement := change.statements.get(gone.ref if gone else ref)):
         at, was, code = statement.at, "", sources.now(statement.at)
@@ -143,7 +148,13 @@ def judge_consumers(change: Change) -> Iterator[Finding]:
                     continue
                 ref = Ref(source, one.path)
                 broken = [Broken(edge.at, consumer) for edge in change.after.edges_to(consumer) if edge.source == ref]
-                link = " as a consumer's contract needs" if one.kind == "type" else ", but a consumer's contract requires it"
+                link = (
+                    " as a consumer's contract needs"
+                    if one.kind == "type"
+                    else ", but a consumer's contract requires it"
+                )
                 advice = "Keep it as it was, or have the consumer change its contract first."
-                finding = Finding("contract-violated", one.level, f"{label(ref)} {one.what}{link}", advice, source, one.at, one.path)
+                finding = Finding(
+                    "contract-violated", one.level, f"{label(ref)} {one.what}{link}", advice, source, one.at, one.path
+                )
                 yield replace(_located(change, finding, one, source), readers=readers(change, broken))

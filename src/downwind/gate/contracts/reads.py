@@ -41,7 +41,10 @@ def declared_readers(cover: Cover, path: str) -> list[Reader]:
     return [
         Reader(consumer.name, contract.at().on(consumer.line), tuple(consumer.owner.split()))
         for consumer in contract.consumers
-        if any(within(need.lower(), path.lower()) or (need and within(path, need)) for need in contract.needs(consumer, cover.object))
+        if any(
+            within(need.lower(), path.lower()) or (need and within(path, need))
+            for need in contract.needs(consumer, cover.object)
+        )
     ]
 
 
@@ -58,8 +61,8 @@ def new_reads(change: Change, ref: Ref, remove_after: str, successor: str) -> It
         goes = f" and may go on {remove_after}" if remove_after else ""
         advice = f"Read `{successor}` instead." if successor else "Ask its owners what to read instead."
         yield Finding(
-            "deprecated-read", "warning", f"{label(ref)} is deprecated{goes}, and has a new reader", advice, ref.asset, at,
-            ref.field or None, readers(change, broken), code=change.sources.now(at),
+            "deprecated-read", "warning", f"{label(ref)} is deprecated{goes}, and has a new reader", advice,
+            ref.asset, at, ref.field or None, readers(change, broken), code=change.sources.now(at),
         )  # fmt: skip
 
 

@@ -1,0 +1,1 @@
+alter table orders rename column user_id to account_id;
