@@ -224,7 +224,9 @@ def _risky_types(contract: Contract) -> Iterator[Finding]:
             if _has_no_offset(field):
                 message = f"{cover.label(path)} is a timestamp with no offset, so each reader guesses its time zone"
                 advice = "Store it with its offset, or state `defaultTimezone` in its `logicalTypeOptions`."
-                yield cover.finding("type-risky", "warning", path, message, advice, "physicalType", "logicalTypeOptions")
+                yield cover.finding(
+                    "type-risky", "warning", path, message, advice, "physicalType", "logicalTypeOptions"
+                )
 
 
 def _has_no_offset(field: Property) -> bool:

@@ -16,7 +16,7 @@ _CLASSES = {
     "pii": 5, "phi": 5, "pci": 5, "secret": 5,
 }  # fmt: skip
 _NEW_NAME = "Add it under a new name, and deprecate this one."
-RESTORE = "Put it back, or agree on it with the readers and record that with `downwind waive`."
+RESTORE = "Put it back. If the readers agree to less, run `downwind waive`."
 
 
 def compare_promises(old: Cover, new: Cover, today: date) -> Iterator[Finding]:
@@ -121,7 +121,7 @@ def _wording(
         advice = "Reviewer: check that it does."
     elif after[0] > before[0]:
         message = f"{new.label(path)} has a new meaning under its old name"
-        advice = f"{_NEW_NAME} Or agree on it with the readers, and record that with `downwind waive`."
+        advice = f"{_NEW_NAME} If the readers agree to it, run `downwind waive`."
     else:
         message = f"the description of {new.label(path)} changed, and the version does not say whether its meaning did"
         advice = (

@@ -105,7 +105,7 @@ def _stored(one: Property) -> Type:
 def _finding(old: Cover, new: Cover, problem: Problem, mode: str, *, is_base: bool) -> Finding:
     path, version = problem.path, old.contract.version
     then, now = old.object.fields.get(path), new.object.fields.get(path)
-    which = "the version before" if is_base else f"version {version}"
+    which = f"version {version}"
     if not is_base and version_key(version) == version_key(new.contract.version):
         which = f"an earlier state of version {version}"
     if problem.kind == "undecided":
@@ -116,7 +116,7 @@ def _finding(old: Cover, new: Cover, problem: Problem, mode: str, *, is_base: bo
     what, why = "changes", f": {problem.reason}"
     advice = "Add a field of the new kind beside this one, and retire this one with `downwind deprecate`."
     if then and not now:
-        what, why = ("is removed" if is_base else "is gone"), ", where it is required"
+        what, why = ("is removed" if is_base else "is gone"), ", who count on it"
         advice = f"Keep it, and give notice with `downwind deprecate {new.object.asset_name}.{path}`."
     elif now and not then:
         what, why = "is required", ", which lacks it"
@@ -125,7 +125,7 @@ def _finding(old: Cover, new: Cover, problem: Problem, mode: str, *, is_base: bo
         what = "is now optional" if now.nullable else "is now required"
         advice = "Leave `required` as it was, or add a new field that is as you need it."
     keys = ("required",) if what.startswith("is now") else _changed_keys(then, now)
-    message = f"{new.label(path)} {what}, which under {mode} breaks {breaks}{why}"
+    message = f"{new.label(path)} {what}, which breaks {breaks}{why} ({mode})"
     return replace(new.finding("schema-incompatible", "error", path, message, advice, *keys), example=problem.example)
 
 

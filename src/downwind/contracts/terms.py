@@ -8,9 +8,7 @@ from downwind.contracts.model import Contract, Sla, version_key, words
 from downwind.contracts.promises import RESTORE
 from downwind.model.findings import Finding, Level
 
-_FOR_A_WHILE = (
-    "Put it back. To relax it for a while, agree on that with the readers and record it with `downwind waive`."
-)
+_FOR_A_WHILE = "Put it back. If the readers agree to relax it for a while, run `downwind waive`."
 
 
 def compare_terms(old: Contract, new: Contract, asset: str, today: date) -> Iterator[Finding]:

@@ -147,7 +147,8 @@ def _still_read(change: Change, old: Cover, new: Cover, path: str) -> Iterator[F
 def shown(change: Change, finding: Finding, old: Cover, new: Cover, *, gone: bool = False) -> Finding:
     """Adds the changed line, and what lies downstream."""
     sources, path = change.sources, finding.field or ""
-    at, was, code = finding.at, sources.replaced_by(finding.at), sources.now(finding.at)
+    at, code = finding.at, sources.now(finding.at)
+    was = sources.replaced_by(at) if sources.is_new(at) else code
     if gone:
         then = old.at(path)
         at = sources.follow(then)[0] if then.path == at.path else at

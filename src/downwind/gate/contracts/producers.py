@@ -21,7 +21,7 @@ from downwind.workspace import clock
 from downwind.workspace.contract_units import CONTRACT
 
 _ADVICE = {
-    "missing": "Write it, or give notice with `downwind deprecate {name}` and keep it until that date.",
+    "missing": "Write it until its notice has run: `downwind deprecate {name}` starts that.",
     "type": "Keep the promised type, and add a field of the new type beside it.",
     "null": "Make sure that it always has a value, or add a new field that may be null.",
     "undeclared": "Declare it in the contract, with its description and classification.",
@@ -37,7 +37,7 @@ def as_finding(cover: Cover, one: Violation) -> Finding:
     advice = _ADVICE[one.kind].format(name=f"{cover.object.asset_name}.{one.path}")
     if one.level == "warning":
         advice = "Widen `physicalType` in the contract too." if one.kind == "type" else "Write it, or take it out."
-    advice += f" The contract is at {cover.at(one.path)}."
+    advice += f" See {cover.at(one.path)}."
     return Finding(rule, one.level, f"{label(ref)} {one.what}{link}", advice, cover.asset, one.at, one.path)
 
 
@@ -109,7 +109,8 @@ def _asset_gone(change: Change, old: Cover, new: Cover) -> Iterator[Finding]:
 def _located(change: Change, finding: Finding, one: Violation, old_asset: str) -> Finding:
     """Points at the line that the change wrote."""
     ref, sources = Ref(finding.asset, one.path), change.sources
-    at, was, code = one.at, sources.replaced_by(one.at), sources.now(one.at)
+    at, code = one.at, sources.now(one.at)
+    was = sources.replaced_by(at) if sources.is_new(at) else code
     gone = next(
         (r for r in removals(change) if r.ref.asset == ref.asset and r.ref.field.lower() == one.path.lower()), None
     )
@@ -119,10 +120,16 @@ def _located(change: Change, finding: Finding, one: Violation, old_asset: str) -
     elif one.kind == "missing" and was_at and sources.changed(was_at.path):
         at, replaced = (gone.successor[1], True) if gone and gone.successor else sources.follow(was_at)
         was, code = sources.then(was_at), sources.now(at) if replaced else ""
-    message = finding.message
+    message, advice = finding.message, finding.help
     if one.kind == "missing" and gone and gone.successor:
-        message = message.replace(one.what, f"was renamed to `{gone.successor[0]}`", 1)
-    return replace(finding, message=message, at=at, was=was, code=code, downstream=affected(change, [ref]))
+        heir = gone.successor[0]
+        message = message.replace(one.what, f"was renamed to `{heir}`", 1)
+        advice = advice.replace("Write it", "Write both names", 1).replace(
+            f".{one.path}`", f".{one.path} --replaced-by {heir}`", 1
+        )
+    elif one.kind == "missing" and was_at:
+        message = message.replace(one.what, "was removed", 1)
+    return replace(finding, message=message, help=advice, at=at, was=was, code=code, downstream=affected(change, [ref]))
 
 
 def _needs(graph: Graph, consumer_id: str) -> dict[str, list[Expected]]:
