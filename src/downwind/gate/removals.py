@@ -1,15 +1,15 @@
 """Which fields a change takes away, who still reads each, and which one line is the cause."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from downwind.gate.change import Change
 from downwind.gate.rule import Broken
+from downwind.gate.writers import Writers
 from downwind.graph import walks
 from downwind.graph.graph import Graph
-from downwind.graph.results import Fault, Write
+from downwind.graph.results import Fault
 from downwind.model.assets import Field, Ref, walk_fields, within
 from downwind.model.place import BlindSpot, Place
 
@@ -31,6 +31,11 @@ class Removals:
         self._found: dict[Ref, Removal] = {}
         #: The faults that a removal explains.
         self.explained: set[Fault] = set()
+        #: The fields that a removal leaves partly null.
+        self.drained: set[Ref] = set()
+        writers = Writers(change)
+        self._unsent = writers.unsent
+        change.blind_spots += writers.blind_spots
         for ref in (*self._vanished, *self._unsent):
             self._note(ref)
         for fault in dict.fromkeys(change.new.faults):
@@ -49,49 +54,6 @@ class Removals:
                 ref = Ref(old.id, path)
                 if not self.after.field(ref) and ("." not in path or self.after.field(ref.parent)):
                     found[ref] = one
-        return found
-
-    @cached_property
-    def _unsent(self) -> dict[Ref, tuple[Write, Write | None]]:
-        """Keys that a writer sent and sends no more, each with the key that took its place."""
-        old, new = _by_writer(self.change.old.writes), _by_writer(self.change.new.writes)
-        # Writers that only one side has may be the same ones, moved.
-        moved = {(asset, writer) for asset, writer in old.keys() ^ new.keys()}
-        for side in (old, new):
-            for asset, writer in sorted(moved & side.keys()):
-                side.setdefault((asset, ""), []).extend(side.pop((asset, writer)))
-        found: dict[Ref, tuple[Write, Write | None]] = {}
-        for key in old.keys() & new.keys():
-            found |= self._dropped_keys(old[key], new[key])
-        return dict(sorted(found.items()))
-
-    def _dropped_keys(self, old: list[Write], new: list[Write]) -> dict[Ref, tuple[Write, Write | None]]:
-        then, now = Counter(write.ref for write in old), Counter(write.ref for write in new)
-        built_then, built_now = (Counter(write.ref for write in side if write.built) for side in (old, new))
-        found = {}
-        for write in old:
-            ref, parent = write.ref, write.ref.parent
-            declared = self.after.field(ref)
-            if not ref.field or not built_then[parent] or (declared and declared.origin == "code"):
-                continue
-            # Each statement that is gone takes one write with it, and that is no change to what the others send.
-            if now[ref] >= then[ref] or (now[ref] and then[ref] - now[ref] <= built_then[parent] - built_now[parent]):
-                continue
-            if not built_now[parent]:
-                for unseen in (other for other in new if other.ref == parent):
-                    reason = f"the keys that this writes to `{parent.field}` can no longer be seen"
-                    self.change.blind_spots.append(BlindSpot(unseen.at, reason))
-                continue
-            added = [
-                other
-                for other in new
-                if other.ref.field and other.ref.parent == parent and now[other.ref] > then[other.ref]
-            ]
-            alike = [other for other in added if other.logic == write.logic]
-            stays, replaced = self.change.sources.follow(write.at)
-            if not (now[ref] and any(other.ref == ref and other.at == stays for other in new)) or ref not in found:
-                in_place = [other for other in added if replaced and other.at == stays]
-                found[ref] = write, next(iter(alike or in_place), None)
         return found
 
     def _lost(self, ref: Ref) -> bool:
@@ -114,7 +76,7 @@ class Removals:
                 ref = ref.parent
                 continue
             for hop in walks.steps_up(self.before, ref):
-                follows = not hop.edge.named or not self.change.sources.changed(hop.edge.at.path)
+                follows = not hop.edge.named or not self.change.sources.changed(hop.edge.at)
                 inherits = (
                     hop.edge.use == "value" and within(ref.field, hop.edge.target.field) and hop.ref.leaf == ref.leaf
                 )
@@ -131,7 +93,8 @@ class Removals:
         if now is None or now.unread or (then and then.defined and not now.defined):
             return None
         if ref not in self._found:
-            write, next_write = self._unsent.get(ref, (None, None))
+            unsent = self._unsent.get(ref)
+            write, next_write = (unsent.write, unsent.successor) if unsent else (None, None)
             old = self.before.field(ref)
             successor = (next_write.ref.leaf, next_write.at) if next_write else self.successor(ref)
             self._found[ref] = Removal(ref, write.at if write else old.at if old else None, successor)
@@ -142,11 +105,28 @@ class Removals:
         if not self._lost(ref) or (ref not in self._unsent and self._may_still_arrive(self.root(ref))):
             return
         removal = self._removal(ref)
-        for place in walks.carried(self.after, ref) if removal else ():
-            for edge in self.after.edges_from(place.asset):
-                reads = edge.named and edge.source.field and within(edge.source.field, place.field)
-                if removal and reads and not (edge.effect == "null" and self._finished(removal, edge.beside)):
-                    removal.broken.add(Broken(edge.at, edge.target.asset, edge.effect))
+        if removal is None:
+            return
+        events = self._unsent[removal.ref].events if removal.ref in self._unsent else set()
+        for start, silently in ((ref, False), *((place, True) for place in self._drained(ref))):
+            for place in walks.carried(self.after, start):
+                for edge in self.after.edges_from(place.asset):
+                    reads = edge.named and edge.source.field and within(edge.source.field, place.field)
+                    if edge.events and events and events.isdisjoint(("", *edge.events)):
+                        continue
+                    effect = "null" if silently else edge.effect
+                    if reads and not (effect == "null" and self._finished(removal, edge.beside)):
+                        removal.broken.add(Broken(edge.at, edge.target.asset, effect))
+
+    def _drained(self, ref: Ref) -> Iterator[Ref]:
+        """Fields that carried `ref` and outlive it, as a column of a UNION BY NAME does, with nulls in its place."""
+        for edge in self.before.edges_from(ref.asset):
+            carried_it = edge.source == ref and edge.copies and not edge.named
+            if carried_it and self.after.field(edge.target) and not self.change.sources.changed(edge.at):
+                inputs = (hop.ref for hop in walks.steps_up(self.after, edge.target))
+                if self.renamed(ref) not in inputs and not self.after.field(ref):
+                    self.drained.add(edge.target)
+                    yield edge.target
 
     def _may_still_arrive(self, ref: Ref) -> bool:
         """Whether a field that is no longer spelt out may be there all the same."""
@@ -218,13 +198,17 @@ class Removals:
             position = then.index(old) if old in then else -1
             same_spot = [one for one in added if replaced and one.at == place and one.type.family == old.type.family]
             found = found or [one for one in same_spot if len(same_spot) == 1 or now.index(one) == position]
+            remade = len(added) == 1 and added[0].at.path != old.at.path and len(then) == len(now)
+            found = found or [one for one in added if remade and now.index(one) == position]
         return (found[0].name, found[0].at) if found else None
 
     def renamed(self, ref: Ref) -> Ref:
         """What a field of the base is called in the head."""
         if ref in self._unsent:
-            write = self._unsent[ref][1]
+            write = self._unsent[ref].successor
             return write.ref if write else ref
+        if (moved := self.change.statements.get(Ref(ref.asset))) and moved.now and (new := self.after.asset(moved.now)):
+            return Ref(new.id, next((one.name for one in new.fields if ref.field in one.was), ref.field))
         if not ref.field or self.after.field(ref):
             return ref
         if "." in ref.field and (parent := self.renamed(ref.parent)) != ref.parent:
@@ -241,10 +225,3 @@ def removals(change: Change) -> Removals:
 def _children(graph: Graph, ref: Ref) -> tuple[Field, ...]:
     parent = graph.field(ref) if ref.field else graph.asset(ref.asset)
     return parent.fields if parent else ()
-
-
-def _by_writer(writes: list[Write]) -> dict[tuple[str, str], list[Write]]:
-    found: dict[tuple[str, str], list[Write]] = {}
-    for write in writes:
-        found.setdefault((write.ref.asset, write.writer), []).append(write)
-    return found

@@ -58,7 +58,8 @@ def readers(change: "Change", broken: Iterable[Broken]) -> tuple[Reader, ...]:
         asset = change.after.asset(one.reader)
         # The owners of a table are not those of a script that writes it.
         owners = asset.owners if asset and asset.at.path == one.at.path else change.after.owners_at(one.at)
-        reader = Reader(asset_name(one.reader), one.at, owners, one.effect, change.sources.now(one.at))
+        code = change.after.cited(one.at) if one.at.foreign else change.sources.now(one.at)
+        reader = Reader(asset_name(one.reader), one.at, owners, one.effect, code)
         found.setdefault((one.at, one.reader), reader)
     return tuple(found.values())
 

@@ -16,8 +16,11 @@ class Sources:
         self._lines = cache(lambda tree, path: tree.lines(path))
         self._edits = cache(self._compare)
 
-    def changed(self, path: str) -> bool:
-        """Whether a file's text differs, line endings and encoding aside."""
+    def changed(self, file: Place | str) -> bool:
+        """Whether a file's text differs, line endings and encoding aside. Other repositories never do."""
+        if isinstance(file, Place) and file.foreign:
+            return False
+        path = file if isinstance(file, str) else file.path
         if (path in self.base) != (path in self.head):
             return True
         try:
@@ -34,7 +37,7 @@ class Sources:
         return self._line(self.base, at)
 
     def _line(self, tree: Tree, at: Place) -> str:
-        lines: list[str] = self._lines(tree, at.path)
+        lines: list[str] = [] if at.foreign else self._lines(tree, at.path)
         text = lines[at.line - 1].strip() if 0 < at.line <= len(lines) else ""
         return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "..."
 
@@ -44,26 +47,28 @@ class Sources:
 
     def follow(self, at: Place) -> tuple[Place, bool]:
         """Where a line of the base is in the head, and whether any line stands in its place."""
-        for tag, old_start, old_end, new_start, new_end in self._edits(at.path) if at.path in self.head else ():
+        for tag, old_start, old_end, new_start, new_end in (
+            self._edits(at.path) if at.path in self.head and self.changed(at) else ()
+        ):
             if old_start < at.line <= old_end:
                 line = min(new_start + at.line - old_start, max(new_end, new_start + 1))
                 return at.on(min(line, len(self._lines(self.head, at.path)))), tag != "delete"
-        return at, False
+        return at, at.foreign or at.path in self.head
 
     def is_new(self, at: Place) -> bool:
         """Whether a line of the head is one that the change wrote."""
-        edits = self._edits(at.path) if self.changed(at.path) else ()
+        edits = self._edits(at.path) if self.changed(at) else ()
         return any(tag != "equal" and start < at.line <= end for tag, _, _, start, end in edits)
 
     def replaced_by(self, at: Place) -> str:
         """The line of the base that a new line of the head took the place of."""
-        for tag, old_start, old_end, new_start, new_end in self._edits(at.path) if self.changed(at.path) else ():
+        for tag, old_start, old_end, new_start, new_end in self._edits(at.path) if self.changed(at) else ():
             if tag == "replace" and new_start < at.line <= new_end:
                 return self.then(at.on(min(old_start + at.line - new_start, old_end)))
         return ""
 
     def first_edit(self, at: Place) -> Place:
         """The first changed line from `at` on, or `at` itself."""
-        edits = self._edits(at.path) if self.changed(at.path) else ()
+        edits = self._edits(at.path) if self.changed(at) else ()
         line = next((start + 1 for tag, _, _, start, end in edits if tag != "equal" and end >= at.line - 1), at.line)
         return at.on(min(max(line, at.line), len(self._lines(self.head, at.path)) or 1))

@@ -64,6 +64,9 @@ class Catalog:
     def add(self, claim: Claim) -> None:
         self._by_name.setdefault(claim.name[-1].lower(), []).append(claim)
 
+    def claims(self) -> list[Claim]:
+        return [claim for claims in self._by_name.values() for claim in claims]
+
     def candidates(self, parts: Parts, asker: Asker) -> list[list[Claim]]:
         """Groups of claims that the name could mean equally well, the likeliest group first."""
         groups: dict[tuple[int, ...], list[Claim]] = {}
@@ -97,7 +100,9 @@ def _distance(parts: Parts, claim: Claim, asker: Asker) -> int | None:
     if len(name) == 1:
         return 2
     if same_name(parts, name):
-        return 0
+        # A source in a database that it names is not a model of its own project whose database we do not know.
+        own_model = asker.is_source and claim.rank == MODELLED and claim.id.startswith(asker.system + ":")
+        return None if own_model and len(parts) > len(name) else 0
     schema, claimed = parts[-2], name[-2]
     if schema == claimed:
         return 1 if "{" in parts[0] + name[0] else None

@@ -44,10 +44,10 @@ def link_model(linking: Linking, model: Model) -> Linked:
     linked = Linked(blind_spots=[BlindSpot(file.on(line), reason) for line, reason in body.gaps])
     queries = []
     for form in body.forms:
-        linked.blind_spots += [
-            BlindSpot(file.on(one.line), one.reason) for one in form if isinstance(one, facts.Unread)
-        ]
-        if not any(isinstance(one, facts.Unread) for one in form):
+        unread = [BlindSpot(file.on(one.line), one.reason) for one in form if isinstance(one, facts.Unread)]
+        # What a gap leaves unreadable is no second problem.
+        linked.blind_spots += [] if body.gaps else unread
+        if not unread:
             queries += [one.query for one in form if isinstance(one, facts.Run)][-1:]
     if queries:
         asset = _resolve(linking, model, queries, linked)
@@ -99,7 +99,7 @@ def _resolve(linking: Linking, model: Model, queries: list[q.Query], linked: Lin
         if not rows.named(name) and not rows.may_have(name):
             resolver.fault("field", line, name, (Ref(asset.id, name),))
     linked.usage = resolver.finish()
-    linked.blind_spots += resolver.blind_spots
+    linked.blind_spots += [] if model.body.gaps else resolver.blind_spots[:1]
     return replace(asset, fields=asset.fields + _snapshot_fields(model)) if model.is_snapshot else asset
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from downwind.graph.link import Summary
+from downwind.graph.plan import Plan
 from downwind.graph.results import MISSING, Fault, Usage
 from downwind.model.assets import Asset, Edge, Field, Ref, walk_fields
 from downwind.model.memo import Memo
@@ -17,15 +18,18 @@ class Graph:
         self,
         summaries: Sequence[Summary],
         memo: Memo,
+        plan: Plan,
         owners_at: Callable[[Place], tuple[str, ...]],
-        blind_spots: Sequence[BlindSpot] = (),
-        skipped: dict[str, int] | None = None,
+        cited: Callable[[Place], str],
     ) -> None:
         self.summaries = summaries
         self.owners_at = owners_at
-        self.skipped = skipped or {}
+        #: The text of a line, in any repository.
+        self.cited = cited
+        self.skipped = plan.skipped
+        self.dormant = plan.dormant
         self._memo = memo
-        self._loose_blind_spots = blind_spots
+        self._loose_blind_spots = plan.blind_spots
         self._loaded_assets: dict[str, dict[str, Asset]] = {}
         self._loaded_usages: dict[str, Usage] = {}
         self._assets: dict[str, Asset | None] = {}
@@ -76,6 +80,9 @@ class Graph:
     def _definition(self, asset_id: str) -> Asset | None:
         found = [self.defined_by(one)[asset_id] for one in self.touching(asset_id) if asset_id in one.shapes]
         standing = sorted((asset for asset in found if asset.kind != MISSING), key=lambda asset: not asset.defined)
+        if standing and standing[0].defined:
+            owners = tuple(owner for asset in standing for owner in asset.owners)
+            standing = [replace(asset, owners=owners) for asset in standing if asset.defined]
         if standing:
             # Two files may define one name. It has every field that either gives it.
             fields = {field.name: field for asset in reversed(standing) for field in asset.fields}

@@ -1,7 +1,7 @@
 """Links units on demand, each after those that it reads, and reuses every result whose inputs are unchanged."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from msgspec import Struct
 
@@ -154,6 +154,7 @@ class Linker:
             *(binding.asset for binding in usage.bindings),
             *(ref.asset for edge in usage.edges for ref in (edge.source, edge.target)),
             *(write.ref.asset for write in usage.writes),
+            *(one.ref.asset for one in usage.deprecated),
             *linking.rivals,
         }
         return Summary(

@@ -1,11 +1,11 @@
 """Finds what a name, or a key inside a value, means."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from downwind.graph.results import Fault, FaultKind, Usage
-from downwind.graph.scope import Bound, Scope
+from downwind.graph.scope import Bound, Scope, outwards
 from downwind.graph.values import LOST, Input, Rows, Value, combine, distinct, one_of, row_value
 from downwind.model import query as q
 from downwind.model.assets import Asset, Effect, Logic, Ref, Use
@@ -18,6 +18,8 @@ Lookup = Callable[[q.Table], "Asset | tuple[Asset, Rows]"]
 
 # Where a select list's alias is not yet visible to the rest of the list, or to WHERE.
 _NO_LATERAL_ALIASES = frozenset({"postgres", "mysql", "bigquery", "trino", "tsql"})
+# Where a table's name alone is its whole row.
+_WHOLE_ROWS = frozenset({"postgres", "bigquery", "duckdb", "redshift"})
 #: Where two columns of one subquery may share a name.
 ALLOWS_DUPLICATES = frozenset({"duckdb", "sqlite", "clickhouse"})
 
@@ -52,7 +54,7 @@ class Names:
     def _head(self, node: q.Name, scope: Scope) -> tuple[Value, tuple[str, ...]]:
         """The column or row that a dotted name begins with, and the keys that follow."""
         parts = node.parts
-        for level in _outwards(scope):
+        for level in outwards(scope):
             if parts[0] in level.locals:
                 return level.locals[parts[0]], parts[1:]
             for size in range(min(len(parts) - 1, 3), 0, -1):
@@ -90,12 +92,15 @@ class Names:
         """An unqualified name: a known column, an alias, a row, or an unseen column, in the nearest scope."""
         no_column = node.optional or name in self.dialect.builtins or name in self.variables or name[:1] in "@$"
         passed: list[Rows] = []
-        for level in _outwards(scope):
+        for level in outwards(scope):
             if (known := self._known(name, node, level)) is not None:
                 self._passed_over(passed, name, node.line, [], "null")
                 return known
             rows = [bound.rows for bound in level.sources if not bound.hidden]
             candidates = [] if no_column else [one for one in rows if one.may_have(name)]
+            if len(candidates) > 1:
+                likely = [b.rows for b in level.sources if not b.guess and not b.hidden and b.rows.may_have(name)]
+                candidates = likely if likely and all(b.element for b in level.sources if b.guess) else candidates
             seen_as_column = bool(candidates) and name in level.assumed
             if (alias := level.aliases.get(name)) is not None and not seen_as_column:
                 if level.clause != "select" or self.dialect.name not in _NO_LATERAL_ALIASES:
@@ -122,6 +127,9 @@ class Names:
         alias = scope.aliases.get(name) if scope.clause != "select" else None
         if alias is not None and (scope.clause == "order" or self.dialect.name == "bigquery"):
             return alias
+        # In BigQuery the alias of an UNNEST hides a column of that name.
+        if self.dialect.name == "bigquery" and (one := next((b for b in scope.sources if b.element == name), None)):
+            return one.whole
         if name in scope.merged:
             return self._choose([scope.merged[name]], name, node, joined=False)
         having = [values for bound in scope.sources if not bound.hidden and (values := self._own(bound, name))]
@@ -133,10 +141,10 @@ class Names:
         return self.find(bound.rows, name) or (bound.extras.named(name) if bound.extras else [])
 
     def _outer_has(self, scope: Scope, name: str) -> bool:
-        """An unnested value may have any key, but a name that an outer query is known to have is more likely that."""
+        """An unnested value may have any key, but a name that an outer query has is more likely that."""
         if any(one.ref.field == "" for bound in scope.sources for one in bound.rows.rest):
             return False
-        levels = _outwards(scope.parent) if scope.parent else ()
+        levels = outwards(scope.parent) if scope.parent else ()
         return any(self._own(bound, name) for level in levels for bound in level.sources)
 
     def _passed_over(
@@ -149,7 +157,7 @@ class Names:
             self.fault("shadowed", line, name, refs, effect=effect)
 
     def _choose(self, found: list[Value], name: str, node: q.Name, joined: bool) -> Value:
-        if len(found) > 1:
+        if len(found) > 1 and not same_element(found):
             inputs = [one for value in found for one in value.inputs]
             documented = any(one.field and one.field.origin != "code" for one in inputs)
             if not documented and (joined or self.dialect.name not in ALLOWS_DUPLICATES):
@@ -207,7 +215,7 @@ class Names:
         if not options:
             if value.open or value.literal is not None:
                 return Value(others, combine(f"key {key}", [value.logic]))
-            self.fault("field", line, key, tuple(lacking), effect=effect)
+            self.fault("field", line, key, (*lacking, *(origin.child(key) for origin in value.origins)), effect=effect)
             return Value(others)
         if lacking:
             self.fault("shadowed", line, key, tuple(lacking), effect=effect)
@@ -234,14 +242,9 @@ class Names:
             columns.append((name, replace(child, inputs=distinct([*child.inputs, *steering])) if steering else child))
         rest = [replace(one, field=None, named=False) for one in carried if one.open]
         rest += [one for one in value.inputs if not one.copies and one.use == "value"] if value.open else []
-        return Rows(columns, value.open or bool(rest), tuple(rest), tuple(one.ref for one in carried))
+        return Rows(columns, value.open or bool(rest), tuple(rest), (*value.origins, *(one.ref for one in carried)))
 
 
-# Where a table's name alone is its whole row.
-_WHOLE_ROWS = frozenset({"postgres", "bigquery", "duckdb", "redshift"})
-
-
-def _outwards(scope: Scope | None) -> Iterator[Scope]:
-    while scope is not None:
-        yield scope
-        scope = scope.parent
+def same_element(values: list[Value]) -> bool:
+    """In `select *, x from unnest(...) x` we cannot tell if the star yields x or its keys, so x twice is no fault."""
+    return all(value.logic == values[0].logic and value.logic.form for value in values)

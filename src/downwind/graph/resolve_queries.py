@@ -27,11 +27,7 @@ class Queries(Sources):
         if isinstance(query, q.Change):
             return self.change(query, scope)
         inner = Scope(scope, dict(scope.ctes))
-        for entry in query.values:
-            # It may name columns of the query that it heads, which are not in scope yet.
-            faults = len(self.usage.faults)
-            inner.locals[entry.name] = self.value(entry.value, inner)
-            del self.usage.faults[faults:]
+        inner.expressions = {entry.name: entry.value for entry in query.values}
         for cte in query.ctes:
             inner.ctes[cte.name] = self._cte(cte, inner, query.recursive or self.dialect.name in _ALWAYS_RECURSIVE)
         return self.rows(query.body, inner)
@@ -52,6 +48,10 @@ class Queries(Sources):
         rows = self.items(node.items, scope)
         filters += [self.condition(part, scope, "filter") for part in node.where]
         scope.clause = "group"
+        for item, (name, value) in zip(node.items, rows.columns, strict=False) if node.group or node.having else ():
+            if isinstance(item.value, q.Star):
+                break
+            scope.aliases.setdefault(name, value)
         keys = [self._key(part, rows, scope) for part in node.group]
         if "all" in node.options:
             keys += self._ungrouped(node, rows)

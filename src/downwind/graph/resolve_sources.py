@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from downwind.graph import operators
 from downwind.graph.resolve_values import Expressions, element
 from downwind.graph.results import MISSING, Binding
-from downwind.graph.scope import Bound, Scope
+from downwind.graph.scope import Bound, Scope, outwards
 from downwind.graph.values import OBJECT, Input, Rows, Value, asset_rows, combine, computed, one_of, steered
 from downwind.model import query as q
 from downwind.model import types
@@ -133,14 +133,10 @@ class Sources(Expressions):
         """`from orders o, o.items` unnests a column."""
         if len(table.parts) < 2 or self.dialect.name not in ("bigquery", "redshift"):
             return False
-        level: Scope | None = scope
-        while level:
-            for bound in level.sources:
-                if (table.parts[:1] in bound.names and bound.aliased) or bound.rows.named(table.parts[0]):
-                    return True
-                if table.parts[:1] in bound.names and bound.rows.named(table.parts[1]):
-                    return True
-            level = level.parent
+        for bound in (bound for level in outwards(scope) for bound in level.sources):
+            is_source = table.parts[:1] in bound.names and (bound.aliased or bound.rows.named(table.parts[1]))
+            if is_source or bound.rows.named(table.parts[0]):
+                return True
         return False
 
     def _unnest(self, node: q.Unnest, alias: str, scope: Scope) -> Bound:
@@ -158,20 +154,15 @@ class Sources(Expressions):
         names = ((alias,),) if alias else ()
         if not node.spreads or not one_each or len(items) != 1:
             return Bound(names, Rows(columns + extras), items[0] if len(columns) == 1 else None, aliased=True)
-        item = items[0]
-        if (item.type.known and item.type.kind not in ("struct", "json")) or item.literal is not None:
-            return Bound(names, Rows(columns + extras), item, aliased=True)
+        item, name = items[0], "".join(node.columns[:1])
         rows = self.spread(item, self.line)
-        if not rows.columns and not rows.rest and columns:
-            return Bound(names, Rows(columns + extras), item, aliased=True)
-        if not rows.columns:  # it may be no struct at all, and then a star yields the element itself
-            return Bound(names, rows.with_columns(columns + extras), item, aliased=True)
+        is_scalar = item.type.known and item.type.kind not in ("struct", "json")
+        if is_scalar or (not rows.columns and not rows.rest):
+            return Bound(names, Rows(columns + extras, rows.open and not columns), item, aliased=True, element=name)
+        # If we know none of its keys it may be no struct at all, and then a star yields the element itself.
+        shown = rows.with_columns((rows.columns or columns) + extras)
         return Bound(
-            names or ((node.columns[:1],) if node.columns else ()),
-            rows.with_columns(rows.columns + extras),
-            item,
-            True,
-            extras=Rows(columns),
+            names or ((name,),), shown, item, aliased=True, extras=Rows(columns), element=name, guess=not rows.columns
         )
 
     def _computed(self, node: q.Computed, scope: Scope) -> Rows:

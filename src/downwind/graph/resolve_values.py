@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from downwind.graph import operators
 from downwind.graph.resolve_names import Names
-from downwind.graph.scope import Bound, Scope
+from downwind.graph.scope import Bound, Scope, outwards
 from downwind.graph.values import (
     LOST,
     OBJECT,
@@ -42,7 +42,7 @@ class Expressions(Names):
     def value(self, node: q.Expr, scope: Scope) -> Value:
         if isinstance(node, q.Name):
             self.line = node.line
-            return self.name(node, scope)
+            return self.expanded(node, scope) if self.dialect.name == "clickhouse" else self.name(node, scope)
         if isinstance(node, q.Const):
             return constant(node.text, _LITERAL_TYPES.get(node.kind, UNKNOWN))
         if isinstance(node, q.Call):
@@ -63,6 +63,18 @@ class Expressions(Names):
         if isinstance(node, q.Lambda):
             return self.apply(node, Value(logic=Logic("parameter")), scope)
         return row_value(self.star(node, scope))
+
+    def expanded(self, node: q.Name, scope: Scope) -> Value:
+        """ClickHouse's `with a + 1 as b`. While it is expanded it is out of sight, as it may name a column `b`."""
+        name = node.parts[0]
+        level = next((level for level in outwards(scope) if name in level.expressions), None)
+        if level is None or len(node.parts) > 1:
+            return self.name(node, scope)
+        expression = level.expressions.pop(name)
+        try:
+            return self.value(expression, scope)
+        finally:
+            level.expressions[name] = expression
 
     def check(self, detail: str, operands: list[Value]) -> None:
         if detail and (refs := refs_of(operands)):
@@ -210,7 +222,7 @@ class Expressions(Names):
         if node.matching == q.REST:  # the columns that we know are spelt out beside it, or left out on purpose
             hidden = (*(name.parts[0] for name in node.skips), *(name for name, _ in rows.columns))
             rest = tuple(replace(one, skips=(*one.skips, *hidden)) for one in rows.rest)
-            return Rows([], rows.open, rest, rows.origins, (*rows.lacks, *hidden))
+            return Rows([], True, rest, rows.origins, (*rows.lacks, *hidden))
         if node.matching:
             return _matching(rows, node.matching)
         if not (node.skips or node.replaces or node.renames):
@@ -254,11 +266,9 @@ class Expressions(Names):
             origins = tuple(dict.fromkeys(origin for rows in sources for origin in rows.origins))
             return Rows(scope.starred, bool(unseen), tuple(rest), origins, lacks)
         if isinstance(node.of, q.Name):
-            level: Scope | None = scope
-            while level:
+            for level in outwards(scope):
                 if bound := level.source(node.of.parts):
                     return bound.rows
-                level = level.parent
         return self.spread(self.value(node.of, scope), node.line)
 
 

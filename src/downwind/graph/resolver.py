@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from downwind.graph import operators
-from downwind.graph.resolve_names import ALLOWS_DUPLICATES
+from downwind.graph.resolve_names import ALLOWS_DUPLICATES, same_element
 from downwind.graph.resolve_queries import Queries
 from downwind.graph.resolve_sources import VALUE
 from downwind.graph.results import Usage, Write
@@ -29,7 +29,11 @@ class Resolver(Queries):
             if name not in fields:
                 fields[name] = self.field(name, value)
                 self.flow(value, Ref(asset.id, name))
-            elif asset.kind != "query" and self.dialect.name not in ALLOWS_DUPLICATES:
+            elif (
+                asset.kind != "query"
+                and self.dialect.name not in ALLOWS_DUPLICATES
+                and not same_element(rows.named(name))
+            ):
                 detail = "has two columns of this name"
                 self.fault("ambiguous", value.line, name, refs_of([*rows.named(name)]), detail)
         for one in rows.rest:
@@ -176,7 +180,7 @@ class Resolver(Queries):
     def _record(self, target: Ref, value: Value, line: int) -> None:
         at = self.file.on(line)
         self.usage.writes.append(
-            Write(target, self.writer, at, value.logic, value.type, value.nullable, value.keys is not None)
+            Write(target, self.writer, at, value.logic, value.type, value.nullable, value.keys is not None, value.open)
         )
         for key, child in (value.keys or {}).items():
             self._record(target.child(key), child, child.line or line)

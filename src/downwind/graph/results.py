@@ -11,7 +11,7 @@ from downwind.model.types import UNKNOWN, Type
 Parts = tuple[str, ...]
 #: The kind of an asset that was dropped, or of a dbt model that does not exist.
 MISSING = "missing"
-FaultKind = Literal["field", "shadowed", "asset", "ambiguous", "count", "required", "type", "contract"]
+FaultKind = Literal["field", "shadowed", "asset", "ambiguous", "count", "required", "type", "contract", "drift"]
 
 
 class Fault(Struct, frozen=True, array_like=True, gc=False):
@@ -37,7 +37,7 @@ class Fault(Struct, frozen=True, array_like=True, gc=False):
     @property
     def counts(self) -> bool:
         """Whether it is wrong by itself. A type clash is only believed when a change of type brings it about."""
-        return self.kind not in ("shadowed", "type") and not self.once
+        return self.kind not in ("shadowed", "type", "drift") and not self.once
 
 
 class Write(Struct, frozen=True, array_like=True, gc=False):
@@ -51,6 +51,10 @@ class Write(Struct, frozen=True, array_like=True, gc=False):
     nullable: bool = True
     #: The value is built here from keys that we see, so a key that is not among them is not sent.
     built: bool = False
+    #: It is built, but from parts that we cannot all see.
+    open: bool = False
+    #: The type of event that it belongs to, where a topic carries several.
+    event: str = ""
 
 
 class Binding(Struct, frozen=True, array_like=True, gc=False):
@@ -81,6 +85,15 @@ class Gone(Struct, frozen=True, array_like=True, gc=False):
     now: str = ""
 
 
+class Deprecated(Struct, frozen=True, array_like=True, gc=False):
+    """A contract announces that a field, or a whole asset, will go."""
+
+    ref: Ref
+    at: Place
+    remove_after: str = ""
+    replaced_by: str = ""
+
+
 class Usage(Struct, array_like=True):
     """Everything but the assets, which other units load without the rest."""
 
@@ -90,6 +103,7 @@ class Usage(Struct, array_like=True):
     bindings: list[Binding] = []
     pairings: list[Pairing] = []
     gone: list[Gone] = []
+    deprecated: list[Deprecated] = []
 
     def extend(self, other: "Usage") -> None:
         for name in self.__struct_fields__:

@@ -1,8 +1,10 @@
 """What the names in one part of a query can mean."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from downwind.graph.values import Rows, Value
+from downwind.model.query import Expr
 
 
 @dataclass(slots=True)
@@ -18,6 +20,10 @@ class Bound:
     hidden: bool = False
     #: Columns that a star leaves out.
     extras: Rows | None = None
+    #: The name of `whole`, for an unnested array.
+    element: str = ""
+    #: It is open only in case its elements are structs, so any other open source is likelier to have a name.
+    guess: bool = False
 
     def answers_to(self, qualifier: tuple[str, ...]) -> bool:
         for name in self.names:
@@ -38,6 +44,8 @@ class Scope:
     starred: list[tuple[str, Value]] = field(default_factory=list)
     #: Lambda parameters and other names that hide columns.
     locals: dict[str, Value] = field(default_factory=dict)
+    #: Named expressions, which mean what they say wherever they are used.
+    expressions: dict[str, Expr] = field(default_factory=dict)
     #: The select list so far.
     aliases: dict[str, Value] = field(default_factory=dict)
     #: Names that open sources have been assumed to have.
@@ -52,3 +60,9 @@ class Scope:
         # `a.orders` and `b.orders` may both be here, so an exact name comes first.
         found = [bound for bound in self.sources if bound.answers_to(qualifier)]
         return next((bound for bound in found if qualifier in bound.names), found[0] if found else None)
+
+
+def outwards(scope: Scope | None) -> Iterator[Scope]:
+    while scope is not None:
+        yield scope
+        scope = scope.parent

@@ -51,6 +51,8 @@ class Value(Struct, frozen=True):
     line: int = 0
     #: The text of a literal.
     literal: str | None = None
+    #: For a whole row: the assets whose columns are its keys.
+    origins: tuple[Ref, ...] = ()
 
     def all_inputs(self) -> Iterator[Input]:
         yield from self.inputs
@@ -101,8 +103,8 @@ def row_value(rows: Rows) -> Value:
     keys = dict(reversed(rows.columns))
     keys = {name: keys[name] for name, _ in rows.columns}
     rest = tuple(replace(one, skips=(*one.skips, *keys)) for one in rows.rest)
-    logic = Logic("row", (*rows.origins, *(one.ref for one in rows.rest))[:1]) if rows.origins else Logic("row")
-    return Value(rest, logic, STRUCT, False, keys, rows.open and not rest)
+    logic = Logic("row", rows.origins) if rows.origins else combine("row", [value.logic for value in keys.values()])
+    return Value(rest, logic, STRUCT, False, keys, rows.open and not rest, origins=rows.origins)
 
 
 def constant(text: str, kind: Type = UNKNOWN) -> Value:
@@ -131,6 +133,7 @@ def one_of(op: str, options: Sequence[Value], kind: Type) -> Value:
         keys if any(option.keys is not None for option in options) else None,
         any(option.open for option in options),
         options[0].line,
+        origins=tuple(origin for option in options for origin in option.origins),
     )
 
 

@@ -128,6 +128,8 @@ class Edge(Struct, frozen=True, array_like=True, gc=False):
     #: The fields that stand in for it when it is null, as in COALESCE.
     beside: tuple[Ref, ...] = ()
     origin: Origin = "code"
+    #: The reader looks at this field only in events of these types. Empty for all.
+    events: tuple[str, ...] = ()
 
     @property
     def kind(self) -> Literal["direct", "indirect"]:

@@ -9,13 +9,15 @@ class Place(Struct, frozen=True, order=True, array_like=True, gc=False):
     repo: str
     path: str
     line: int
+    #: The repository is not the one being checked.
+    foreign: bool = False
 
     def on(self, line: int) -> "Place":
         """Another line of the same file."""
-        return Place(self.repo, self.path, line)
+        return Place(self.repo, self.path, line, self.foreign)
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}"
+        return f"{self.repo}/{self.path}:{self.line}" if self.foreign else f"{self.path}:{self.line}"
 
 
 class BlindSpot(Struct, frozen=True, order=True, array_like=True, gc=False):

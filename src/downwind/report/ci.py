@@ -25,8 +25,9 @@ def _with_blind_spots(report: Report) -> list[Finding]:
 
     def as_finding(spot: BlindSpot) -> Finding:
         blocks = spot in report.blocking_blind_spots
-        message = f"Could not check: {spot.reason}"
-        return Finding(_BLIND_SPOT, "error" if blocks else "note", message, "", spot.at.path, spot.at, spot.reason)
+        message = f"Could not check{f' {spot.at}' if spot.at.foreign else ''}: {spot.reason}"
+        at = Place(spot.at.repo, "downwind.toml", 1) if spot.at.foreign else spot.at
+        return Finding(_BLIND_SPOT, "error" if blocks else "note", message, "", spot.at.path, at, spot.reason)
 
     return [*report.findings, *map(as_finding, report.near_blind_spots)]
 
@@ -48,7 +49,11 @@ def github_annotations(report: Report) -> str:
     notes = [(one.level, one.at, one.rule, summary.sentence(one)) for one in findings]
     for finding in findings:
         text = f"{finding.message} ({finding.at})"
-        notes += [(finding.level, one.at, finding.rule, text) for one in finding.readers if one.at != finding.at]
+        notes += [
+            (finding.level, one.at, finding.rule, text)
+            for one in finding.readers
+            if one.at != finding.at and not one.at.foreign
+        ]
     lines = []
     counts: Counter[str] = Counter()
     for level, at, title, text in notes:
@@ -98,7 +103,7 @@ def _sarif_result(finding: Finding, fingerprint: str) -> Json:
         "locations": [cause],
         "partialFingerprints": {"primaryLocationLineHash": fingerprint},
     }
-    flows = [[cause, location(one.at, f"read by {one.name}")] for one in finding.readers[:100]]
+    flows = [[cause, location(one.at, f"read by {one.name}")] for one in finding.readers[:100] if not one.at.foreign]
     if flows:
         result["codeFlows"] = [
             {"threadFlows": [{"locations": [{"location": step} for step in flow]}]} for flow in flows

@@ -38,6 +38,17 @@ def _stamp(path: str) -> str:
     return f"{checksum:x}"
 
 
+def make_folder(root: Path) -> Path:
+    """Our folder in a repository, which ignores itself. Raises OSError."""
+    folder = root / FOLDER
+    if folder.is_symlink():
+        raise OSError(f"{folder} is a symbolic link")
+    folder.mkdir(exist_ok=True)
+    if not os.path.lexists(folder / ".gitignore"):
+        (folder / ".gitignore").write_text("*\n")
+    return folder
+
+
 class Cache:
     """Writes are held back until `close`, and then made in one transaction, so that two runs at once are safe."""
 
@@ -96,14 +107,11 @@ class Cache:
                 self.discard()
 
     def _write(self, path: Path) -> None:
+        make_folder(path.parent.parent)
         if not path.exists():
-            path.parent.mkdir(exist_ok=True)
             for old in path.parent.glob("cache-*.sqlite*"):
                 if not old.name.startswith(path.name):
                     old.unlink(missing_ok=True)
-        ignore = path.parent / ".gitignore"
-        if not os.path.lexists(ignore):
-            ignore.write_text("*\n")
         with contextlib.closing(sqlite3.connect(path, timeout=10)) as db, db:
             # A torn write is caught by the checksums, so it need not wait for the disk.
             db.execute("pragma synchronous = off")

@@ -34,7 +34,7 @@ class Package:
 
     def files(self, *kinds: str) -> list[tuple[str, str]]:
         """Each file under the paths for these kinds of node, with the one of those paths that it is under."""
-        found = {}
+        found: dict[str, str] = {}
         for kind in kinds:
             for given in self.settings.paths[kind]:
                 start = posixpath.normpath(self.folder + given).removeprefix(".") + "/"

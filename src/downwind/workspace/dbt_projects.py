@@ -182,7 +182,18 @@ class _Planner:
         return body
 
     def _answer(self, question: Question) -> str:
+        if question == ("tables",):
+            return self._tables_digest
         return self._graph_digest if question == ("graph",) else self.renderer.answer(question)
+
+    @cached_property
+    def tables(self) -> list[Parts]:
+        made = (outline.relation for _, outline in self.nodes if outline.config.get("materialized") != "ephemeral")
+        return sorted({*made, *(relation for *_, relation in self._source_tables)})
+
+    @cached_property
+    def _tables_digest(self) -> str:
+        return digest(self.tables)
 
     @cached_property
     def _graph_digest(self) -> str:
@@ -211,8 +222,9 @@ class _Planner:
                 }
                 for c in documented(node.patch)
             }
-            config = {"meta": {}, "tags": []} | outline.config
-            nodes[unique_id := f"{node.kind}.{node.package}.{node.name}"] = {
+            config: dict[str, Any] = {"meta": {}, "tags": []} | outline.config
+            unique_id = f"{node.kind}.{node.package}.{node.name}"
+            nodes[unique_id] = {
                 "unique_id": unique_id, "name": node.name, "resource_type": node.kind, "package_name": node.package,
                 "database": "".join(database) or None, "schema": schema, "alias": alias, "config": config,
                 "tags": config["tags"], "meta": config["meta"], "columns": columns, "depends_on": {"nodes": needs},
@@ -224,7 +236,8 @@ class _Planner:
             columns = {
                 c.name: {"name": c.name, "data_type": c.data_type or None, "meta": c.meta} for c in documented(table)
             }
-            sources[unique_id := f"source.{package.name}.{source}.{table.name}"] = {
+            unique_id = f"source.{package.name}.{source}.{table.name}"
+            sources[unique_id] = {
                 "unique_id": unique_id, "name": table.name, "source_name": source, "resource_type": "source",
                 "package_name": package.name, "database": "".join(relation[:-2]) or None, "schema": relation[-2],
                 "identifier": relation[-1], "meta": config.get("meta", {}), "tags": config.get("tags", []), "columns": columns,
@@ -345,6 +358,10 @@ class _World:
 
     def asset(self, parts: tuple[str, ...]) -> Asset:
         return self._linking.find(parts, self._at)
+
+    def tables(self) -> list[Parts]:
+        self._linking.ask(("tables",))
+        return self._planner.tables
 
     def graph(self) -> dict[str, Any]:
         self._linking.ask(("graph",))

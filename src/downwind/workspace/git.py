@@ -22,12 +22,24 @@ _DEEPEN = (
 )
 
 
-def git(root: Path, *args: str, stdin: bytes | None = None) -> "subprocess.CompletedProcess[bytes]":
+def git(
+    root: Path, *args: str, stdin: bytes | None = None, timeout: float | None = None
+) -> "subprocess.CompletedProcess[bytes]":
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", str(root), *args]
     try:
-        return subprocess.run(command, input=stdin or b"", capture_output=True, check=False)
+        return subprocess.run(
+            command, input=stdin or b"", capture_output=True, check=False, timeout=timeout, env=_environment()
+        )
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, 124, b"", b"it took too long")
     except FileNotFoundError:
         return subprocess.CompletedProcess(command, 127, b"", b"git is not installed")
+
+
+def _environment() -> dict[str, str]:
+    """A git hook names its own repository and index in the environment, and we ask about others too."""
+    own = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+    return {name: value for name, value in os.environ.items() if name not in own} | {"GIT_TERMINAL_PROMPT": "0"}
 
 
 def ask(root: Path, *args: str) -> str | None:

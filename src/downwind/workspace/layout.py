@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
 from downwind.workspace.config import Config, System
 from downwind.workspace.globs import matches
@@ -24,7 +25,8 @@ _TESTS = re.compile(
 
 
 class Layout:
-    def __init__(self, tree: Tree, config: Config, repo: str) -> None:
+    def __init__(self, tree: Tree, config: Config, repo: str, taken: Collection[str] = ()) -> None:
+        """A service whose name another repository has `taken` gets its repository's name in front."""
         self.config = config
         self.repo = repo
         manifests = [
@@ -35,7 +37,12 @@ class Layout:
         self._services = {
             folder: name if names[name := folder.rpartition("/")[2]] < 2 else folder for folder in folders if folder
         }
+        self._services = {key: f"{repo}/{name}" if name in taken else name for key, name in self._services.items()}
         self._nearest: dict[str, str] = {"": ""}
+
+    @property
+    def systems(self) -> set[str]:
+        return {self.repo, *self._services.values()}
 
     def excluded(self, path: str) -> bool:
         """Whether the config leaves it out."""

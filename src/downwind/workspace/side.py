@@ -26,9 +26,11 @@ class Side:
     #: What the head guessed, such as dialects, so that the base guesses the same.
     guesses: dict[str, str]
     plan: Plan = field(default_factory=Plan)
+    #: It is the tree of another repository.
+    foreign: bool = False
 
     def place(self, path: str, line: int = 1) -> Place:
-        return Place(self.repo, path, line)
+        return Place(self.repo, path, line, self.foreign)
 
     def blind(self, path: str, line: int, reason: str) -> None:
         self.plan.blind_spots.append(BlindSpot(self.place(path, line), reason))

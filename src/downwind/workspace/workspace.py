@@ -1,6 +1,8 @@
 """Opens a repository, and links the graph of its working tree or of a commit."""
 
+import os
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +14,9 @@ from downwind.workspace import config, git
 from downwind.workspace.cache import FOLDER, Cache
 from downwind.workspace.code_files import plan_code
 from downwind.workspace.contract_files import plan_contracts
+from downwind.workspace.copies import plan_copies
+from downwind.workspace.other import Other
+from downwind.model.place import Place
 from downwind.workspace.dbt_projects import plan_dbt
 from downwind.workspace.layout import Layout
 from downwind.workspace.owners import Owners
@@ -61,30 +66,83 @@ class Workspace:
         finally:
             cache.close()
 
-    def scan(self) -> Graph:
-        """The working tree's whole graph."""
+    @cached_property
+    def others(self) -> list[Other]:
+        """One snapshot of each other repository serves both sides of a check."""
+        if not self.config.repos:
+            return []
+        from downwind.workspace.repos import open_others
+
+        return open_others(self.root, self.repo, self.head, self.config)
+
+    def scan(self, *, alone: bool = False) -> Graph:
+        """The working tree's whole graph, with the other repositories unless it is wanted `alone`."""
 
         def work() -> Graph:
-            graph = self.graph(self.head)
+            graph = self.graph(self.head, alone=alone)
             graph.load()
             return graph
 
         return self.with_cache(work)
 
-    def graph(self, tree: Tree) -> Graph:
+    def graph(self, tree: Tree, *, alone: bool = False) -> Graph:
         """Link the head first: its config, owners and guesses serve both sides."""
-        layout = Layout(tree, self.config, self.repo)
-        side = Side(self.repo, tree, self.config, layout, self.memo, self._progress, self._guesses)
-        for folder in tree.submodules:
-            if not layout.why_skipped(folder + "/"):
-                side.blind(folder, 1, "it is a repository of its own, which is not read")
+        others = [] if alone else self.others
+        home = Side(
+            self.repo, tree, self.config, Layout(tree, self.config, self.repo), self.memo, self._progress, self._guesses
+        )
+        plan, sides, taken = home.plan, [home], home.layout.systems
+        for other in others:
+            plan.blind_spots += other.blind_spots
+            if other.tree:
+                layout = Layout(other.tree, other.config, other.name, taken)
+                sides.append(
+                    Side(
+                        other.name,
+                        other.tree,
+                        other.config,
+                        layout,
+                        self.memo,
+                        self._progress,
+                        other.guesses,
+                        plan,
+                        True,
+                    )
+                )
+                taken = taken | layout.systems
+        last_steps = [self._plan(side) for side in sides]
+        for other in others:
+            other.plan_facts(plan, taken)
+        for plan_sources in last_steps:
+            plan_sources()
+        if not alone:
+            plan_copies(sides, [copy for other in others for copy in other.copies])
+        done = iter(range(1, len(plan.units) + 1))
+        linker = Linker(plan.units, plan.catalog, self.memo)
+        summaries = linker.link_all(lambda: self._progress("Linking", next(done), len(plan.units)))
+        return Graph(
+            summaries,
+            self.memo,
+            plan,
+            lambda at: self._home_of(at).owners_of(at.path),
+            lambda at: self._home_of(at).line(at),
+        )
+
+    def _home_of(self, at: Place) -> Other:
+        return next(other for other in self.others if other.name == at.repo) if at.foreign else self._own
+
+    @cached_property
+    def _own(self) -> Other:
+        return Other(self.repo, self.head, self.config, self.owners)
+
+    def _plan(self, side: Side) -> Callable[[], None]:
+        """Returns the step that must wait until every repository's definitions are known."""
+        listed = {os.path.normpath(repo.path) for repo in side.config.repos if repo.path}
+        for folder in side.tree.submodules:
+            if not side.layout.why_skipped(folder + "/") and folder not in listed:
+                side.blind(folder, 1, "it is a repository of its own: list it under [[repos]] to have it read")
         taken, plan_sources = plan_dbt(side)
         plan_sql(side, taken)
         plan_code(side)
         plan_contracts(side)
-        plan_sources()
-        plan = side.plan
-        done = iter(range(1, len(plan.units) + 1))
-        linker = Linker(plan.units, plan.catalog, self.memo)
-        summaries = linker.link_all(lambda: self._progress("Linking", next(done), len(plan.units)))
-        return Graph(summaries, self.memo, lambda at: self.owners.of(at.path), plan.blind_spots, plan.skipped)
+        return plan_sources

@@ -46,13 +46,10 @@ def _stranded(change: Change) -> dict[str, set[Broken]]:
         if new is None or not new.defined:  # a reader of an open table may look just as it did
             then += [use for usage in change.before.usages(old.id) for use in usage.bindings if use.asset == old.id]
             now += [use for usage in change.after.usages(old.id) for use in usage.bindings if use.asset == old.id]
-    meant = {
-        (use.written, key): use.asset for use in then for key in (use.reader, use.at.path, use.reader.partition(":")[0])
-    }
+    meant = {(use.written, key): use.asset for use in then for key in _askers(use)}
     found: dict[str, set[Broken]] = {}
     for use in now:
-        keys = (use.reader, use.at.path, use.reader.partition(":")[0])
-        old_id = next((meant[use.written, key] for key in keys if (use.written, key) in meant), use.asset)
+        old_id = next((meant[use.written, key] for key in _askers(use) if (use.written, key) in meant), use.asset)
         was = change.before.asset(old_id)
         if was and ((use.at, use.reader) in faults or _dangles(change, was, use)):
             found.setdefault(old_id, set()).add(Broken(use.at, use.reader))
@@ -61,6 +58,11 @@ def _stranded(change: Change) -> dict[str, set[Broken]]:
         if fault.once and change.before.asset(fault.refs[0].asset):
             found.setdefault(fault.refs[0].asset, set()).add(Broken.by(fault))
     return found
+
+
+def _askers(use: Binding) -> tuple[str, ...]:
+    """Ways to tell that two uses are one: the same reader, or the same file, or at least the same system."""
+    return use.reader, use.at.path, use.reader.partition(":")[0]
 
 
 def _dangles(change: Change, was: Asset, use: Binding) -> bool:

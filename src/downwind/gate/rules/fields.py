@@ -59,10 +59,12 @@ def _cause(change: Change, removal: Removal) -> tuple[Place, str, str]:
     sources = change.sources
     if statement := change.statements.get(removal.ref):
         return statement.at, "", sources.now(statement.at)
-    if removal.was_at is None:
-        asset = change.after.asset(removal.ref.asset)
-        assert asset is not None
-        at = asset.fields[0].at if asset.fields else asset.at
+    then, now = change.before.asset(removal.ref.asset), change.after.asset(removal.ref.asset)
+    assert now is not None
+    # A later migration may make the asset anew, and leave the line that made it first as it was.
+    remade = then is not None and then.at.path != now.at.path and now.defined and not sources.changed(then.at)
+    if removal.was_at is None or (remade and not removal.successor):
+        at = sources.first_edit(now.at)
         return at, "", sources.now(at)
     at, replaced = sources.follow(removal.was_at)
     if removal.successor:

@@ -33,8 +33,10 @@ def logic_changed(change: Change) -> Iterator[Finding]:
     If the meaning is new, add it under a new name and leave the old field as it was.
     """
     fields: dict[str, dict[Ref, tuple[Place, Place]]] = {}
+    said = removals(change).drained if any(removal.broken for removal in removals(change)) else set()
     for ref, old, new in change.kept_fields():
-        if old.logic and new.logic and not (old.fields and new.fields) and not _same(change, old.logic, new.logic):
+        is_leaf = not (old.fields and new.fields)
+        if is_leaf and ref not in said and not _same(change, old.logic, new.logic):
             fields.setdefault(ref.asset, {})[ref] = old.at, new.at
     for old_write, new_write in _rewritten(change):
         fields.setdefault(new_write.ref.asset, {}).setdefault(new_write.ref, (old_write.at, new_write.at))
@@ -93,7 +95,8 @@ def _rewritten(change: Change) -> Iterator[tuple[Write, Write]]:
         for write in writes:
             if write.logic and write.logic.inputs and not write.built:
                 index.setdefault((write.writer, write.ref), []).append(write)
-    for key in sorted(then.keys() & now.keys()):
+    shifted = {pairing.reader for pairing in change.new.pairings if not change.sources.changed(pairing.at)}
+    for key in sorted(key for key in then.keys() & now.keys() if key[1].asset not in shifted):
         gone = [old for old in then[key] if not any(_same(change, old.logic, new.logic) for new in now[key])]
         come = [new for new in now[key] if not any(_same(change, old.logic, new.logic) for old in then[key])]
         if gone and come:

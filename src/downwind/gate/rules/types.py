@@ -23,7 +23,7 @@ def type_changed(change: Change) -> Iterator[Finding]:
 
     ## The way out
 
-    Add a field of the new type beside the old one and move the readers, or cast in the readers in the same pull request.
+    Add a field of the new type beside the old one and move the readers, or cast in them in the same pull request.
     """
     changed = dict(_retyped(change))
     refusals: dict[Ref, list[Fault]] = {}

@@ -32,6 +32,8 @@ class World(Protocol):
 
     def graph(self) -> dict[str, Any]: ...
 
+    def tables(self) -> list[tuple[str, ...]]: ...
+
 
 class TooEarly(sandbox.Escape):
     """The template asked for the World, and there is none yet."""
@@ -131,6 +133,10 @@ class Context(Mapping[str, Any]):
     def __len__(self) -> int:
         return 0
 
+    def stand_in_for_missing(self, name: str, *, is_package: bool) -> None:
+        package = Namespace(lambda macro: partial(self.call_missing, f"{name}.{macro}"))
+        self.stand_in(name, package if is_package else partial(self.call_missing, name))
+
     def stand_in(self, name: str, value: Any) -> None:
         self._known[name] = value
 
@@ -187,7 +193,12 @@ class Context(Mapping[str, Any]):
         packages = self.project.dispatch.get(namespace or "") or [self.project.root, namespace or self.node.package]
         options = ((package, f"{prefix}__{name}") for package in packages if package != but for prefix in prefixes)
         return next(
-            (found for package, full in options if (found := self.macro(package, full, anywhere=not namespace))), None
+            (
+                found
+                for package, full in options
+                if (found := self.macro(package, full, anywhere=namespace not in self.project.macros and not but))
+            ),
+            None,
         )
 
     def _dispatch(self, macro_name: str, macro_namespace: str | None = None, packages: Any = None) -> Any:
@@ -200,7 +211,7 @@ class Context(Mapping[str, Any]):
         return _builtins(self.project.dialect)[0]
 
     def _utils(self, name: str) -> Any:
-        shaping = Utils(self.columns, self.unknown, self._quote)
+        shaping = Utils(self.columns, self._tables, self.unknown, self._quote)
         own = None if name.startswith("_") else getattr(shaping, name, None)
         # Before version 1, dbt_utils held the cross-database macros.
         return own or _builtins(self.project.dialect)[1].get(name) or self._dbt.get(name)
@@ -332,6 +343,18 @@ class Context(Mapping[str, Any]):
         upper = self.project.dialect == "snowflake"
         return [
             Column(name.upper() if upper and name == name.lower() else name, kind, self._quote) for name, kind in found
+        ]
+
+    def _tables(self) -> list[Relation]:
+        """Every model and source, by its name in the warehouse."""
+        if not self.execute:
+            return []
+        if self.world is None:
+            raise TooEarly
+        case = str.upper if self.project.dialect == "snowflake" else str
+        return [
+            Relation(case("".join(name[:-2])), case(name[-2]), case(name[-1]), self._quote)
+            for name in self.world.tables()
         ]
 
     def _graph(self) -> dict[str, Any]:

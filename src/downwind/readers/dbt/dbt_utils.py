@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from typing import Any
 
 from downwind.model.query import HOLE, REST
 from downwind.readers.dbt.objects import Column, Relation
+from downwind.readers.sql.clean import hole
 
 #: These ask the warehouse, or copy unseen columns, so ours serve even where the package is installed.
 ALWAYS_OURS = frozenset({
@@ -23,8 +25,15 @@ def slugify(string: Any) -> str:
 class Utils:
     """Each public method is a macro. `unknown` makes a value that only the warehouse could give."""
 
-    def __init__(self, columns: Callable[[Any], list[Column]], unknown: Callable[[str], Any], quote: str) -> None:
+    def __init__(
+        self,
+        columns: Callable[[Any], list[Column]],
+        tables: Callable[[], list[Relation]],
+        unknown: Callable[[str], Any],
+        quote: str,
+    ) -> None:
         self._columns = columns
+        self._tables = tables
         self._unknown = unknown
         self._quote = quote
 
@@ -147,7 +156,28 @@ class Utils:
 
     get_query_results_as_dict = get_single_value
 
-    def get_relations_by_pattern(self, schema_pattern: Any = "", *_args: Any, **_kwargs: Any) -> list[Relation]:
-        return [Relation(None, "unknown", name) for name in self._unknown("which tables the warehouse has")]
+    def get_relations_by_pattern(
+        self, schema_pattern: Any, table_pattern: Any, exclude: Any = "", database: Any = None
+    ) -> list[Relation]:
+        """The models and sources that match, and one more that stands for the tables that nothing declares."""
+        known = [
+            one
+            for one in self._tables()
+            if _like(one.schema, schema_pattern)
+            and _like(one.identifier, table_pattern)
+            and not _like(one.identifier, exclude)
+        ]
+        if not known:
+            bool(self._unknown("which tables the warehouse has"))
+        return [*known, Relation(None, slugify(schema_pattern) or "unknown", hole("others"))]
 
-    get_relations_by_prefix = get_tables_by_pattern = get_relations_by_pattern
+    get_tables_by_pattern = get_relations_by_pattern
+
+    def get_relations_by_prefix(
+        self, schema: Any, prefix: Any, exclude: Any = "", database: Any = None
+    ) -> list[Relation]:
+        return self.get_relations_by_pattern(schema, f"{prefix}%", exclude)
+
+
+def _like(name: str, pattern: Any) -> bool:
+    return fnmatchcase(name.lower(), str(pattern).lower().replace("%", "*").replace("_", "?"))

@@ -32,7 +32,7 @@ class Relation:
     def __str__(self) -> str:
         quote = self._quote
         return ".".join(
-            part if re.fullmatch(r"[^\W\d]\w*", part) else f"{quote}{part}{quote}" for part in self._parts()
+            part if re.fullmatch(r"(?!dbt__)[^\W\d]\w*", part) else f"{quote}{part}{quote}" for part in self._parts()
         )
 
     __repr__ = render = __str__
@@ -139,13 +139,15 @@ class Config:
 class Namespace:
     """A package's macros, as attributes."""
 
+    has_private_macros = True
+
     def __init__(self, find: Callable[[str], Any]) -> None:
-        self._find = find
+        self.__find = find
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith(("__", "jinja_")) or name in ("unsafe_callable", "alters_data"):
             raise AttributeError(name)
-        return self._find(name)
+        return self.__find(name)
 
     __getitem__ = __getattr__
 

@@ -145,7 +145,9 @@ def _patches(entry: Any) -> list[Patch]:
     patches = []
     for version in versions:
         number = str(version["v"])
-        rule = next((one for one in entries(version.get("columns")) if "include" in one or "exclude" in one), {})
+        rule: dict[str, Any] = next(
+            (one for one in entries(version.get("columns")) if "include" in one or "exclude" in one), {}
+        )
         own = _columns(version)
         left_out = {*map(str, as_list(rule.get("exclude"))), *(column.name for column in own)}
         include = rule.get("include", "all")

@@ -72,13 +72,7 @@ def _attempt(
     while True:
         context = Context(project, node, world, **how)
         for name, is_package in missing.items():
-            call = context.call_missing
-            context.stand_in(
-                name,
-                Namespace(lambda macro, name=name, call=call: partial(call, f"{name}.{macro}"))
-                if is_package
-                else partial(call, name),
-            )  # type: ignore[misc]
+            context.stand_in_for_missing(name, is_package=is_package)
         try:
             with sandbox.limits():
                 return context, sandbox.render(source, context, lines=True)
@@ -123,10 +117,11 @@ def _relation(context: Context, config: dict[str, Any]) -> tuple[str, ...]:
     project, target = context.project, context.project.target
     described = context.describe() | {"config": config}
     schema = config.get("schema") or config.get("dataset")
+    database, alias = config.get("database") or config.get("project"), config.get("alias")
     defaults = {
-        "database": (config.get("database") or config.get("project"), lambda custom: custom or target.get("database")),
-        "schema": (schema, lambda custom: f"{target['schema']}_{str(custom).strip()}" if custom else target["schema"]),
-        "alias": (config.get("alias"), lambda custom: custom or context.node.name),
+        "database": (database, database or target.get("database")),
+        "schema": (schema, f"{target['schema']}_{str(schema).strip()}" if schema else target["schema"]),
+        "alias": (alias, alias or context.node.name),
     }
     for_env = lambda custom, _node: custom if custom and target["name"] == "prod" else target["schema"]  # noqa: E731
     context.stand_in("generate_schema_name_for_env", for_env)
@@ -136,9 +131,9 @@ def _relation(context: Context, config: dict[str, Any]) -> tuple[str, ...]:
         macro = context.macro(project.root, name) or context.dispatched(name, None)
         try:
             with sandbox.limits():
-                value = config.get(f"target_{part}") or (macro(custom or None, described) if macro else default(custom))
+                value = config.get(f"target_{part}") or (macro(custom or None, described) if macro else default)
         except (sandbox.TemplateFailed, sandbox.Escape):
-            value = default(custom)
+            value = default
         parts.append(str(value or "").strip().strip('`"').lower())
     if not parts[0] or HOLE in parts[0] or parts[0] == "none":
         del parts[0]

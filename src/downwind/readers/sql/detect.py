@@ -4,40 +4,43 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-# Each clue is matched in lower-case text without comments. A weight of 3 is proof; 1 is a habit.
+# Each clue is matched in lower-case text without comments. A weight of 3 is proof, and 1 decides nothing alone.
 _CLUES: dict[str, list[tuple[int, str]]] = {
     "postgres": [
         (3, r"plpgsql|jsonb|create extension|bigserial|\bserial\b(?= *(?:primary|not|,))|pg_catalog|\bbytea\b"),
-        (1, r"timestamptz|::|\$1\b|character varying|on conflict|gen_random_uuid|\bilike\b"),
+        (2, r"timestamptz|::|\$1\b|character varying|on conflict|gen_random_uuid|\bilike\b"),
     ],
     "mysql": [
-        (3, r"auto_increment|engine ?= ?(?:innodb|myisam)|utf8mb4|on duplicate key|\ndelimiter |\b(?:long|medium)text\b"),
-        (2, r"\bchange column\b|\bmodify column\b|\btinyint\(|int unsigned"),
-        (1, r"`\w+`"),
+        (3, r"auto_increment|engine ?= ?(?:innodb|myisam)|utf8mb4|on duplicate key|\ndelimiter "),
+        (2, r"\b(?:change|modify) column\b|\btinyint\(|int unsigned|\b(?:long|medium)text\b"),
+        (2, r"`\w+`"),
     ],
     "sqlite": [(3, r"primary key autoincrement|\bpragma \w|without rowid|sqlite_|datetime\('now'|using fts\d")],
     "duckdb": [(3, r"read_(?:parquet|csv|json)|\bhugeint\b|\bstruct_pack\b|\blist_transform\b|\bubigint\b")],
     "snowflake": [
         (3, r"flatten ?\( ?input|lateral flatten|timestamp_[nl]tz|object_construct|\bvariant\b|transient table"),
-        (2, r"\biff ?\(|\w:[a-z_][\w.]*::|\bnumber ?\(\d"),
+        (3, r"\biff ?\(|\w:[a-z_][\w.]*::|\bnumber ?\(\d"),
         (1, r"\bqualify\b"),
     ],
     "bigquery": [
-        (3, r"`[\w{}$ -]+\.[\w{}$ -]+\.[\w{}$* -]+`|\bsafe_cast\b|\bsafe_divide\b|_table_suffix|\[(?:safe_)?offset ?\("),
-        (2, r"`\w+\.\w+`|\bint64\b|\bfloat64\b|\bcountif\b|\* except ?\(|select as struct"),
-        (1, r"\bstruct ?[<(]|\bjson_value ?\("),
+        (3, r"`[\w{}$ -]+\.[\w{}$ -]+\.[\w{}$* -]+`|\bsafe_(?:cast|divide)\b|_table_suffix|\[(?:safe_)?offset ?\("),
+        (3, r"`\w+\.\w+`|\bint64\b|\bfloat64\b|\bcountif\b|select as struct"),
+        (1, r"\bstruct ?[<(]|\bjson_value ?\(|\* except ?\("),
     ],
-    "spark": [(3, r"lateral view|using (?:delta|parquet|iceberg)|insert overwrite|tblproperties|get_json_object|named_struct")],
+    "spark": [
+        (3, r"lateral view|using (?:delta|parquet|iceberg)|insert overwrite|tblproperties"),
+        (3, r"get_json_object|named_struct"),
+    ],
     "trino": [(3, r"\bwith ?\( ?(?:format|external_location|partitioned_by) ?=|approx_distinct|from_iso8601")],
     "redshift": [(4, r"\b(?:distkey|sortkey|diststyle)\b|encode (?:zstd|az64|lzo)|no schema binding")],
     "clickhouse": [
-        (5, r"mergetree|lowcardinality|\barray join\b|\bprewhere\b|jsonextract|\btostartof|\bnullable\(|\bdatetime64")
+        (6, r"mergetree|lowcardinality|\barray join\b|\bprewhere\b|jsonextract|\btostartof|\bnullable\("),
     ],
     "tsql": [
-        (3, r"\ngo[ \t]*(?:\n|$)|\[dbo\]|\bdbo\.|sp_rename|\bnolock\b|uniqueidentifier|\bdatetime2\b|set nocount|declare @"),
+        (3, r"\ngo[ \t]*(?:\n|$)|\[dbo\]|\bdbo\.|sp_rename|\bnolock\b|uniqueidentifier|\bdatetime2\b|declare @"),
         (2, r"\bnvarchar\b|\b(?:cross|outer) apply\b|select top \(?\d|\bidentity ?\(\d|(?:from|join|table) \[\w"),
     ],
-}  # fmt: skip
+}
 _NOISE = re.compile(r"--[^\n]*|/\*(?s:.*?)\*/")
 _ENOUGH = 60_000
 
@@ -49,7 +52,7 @@ def dialect_clues(sql: str) -> dict[str, int]:
     return {name: score for name, score in scores.items() if score}
 
 
-def vote(clues: Iterable[dict[str, int]], least: int = 1) -> str | None:
+def vote(clues: Iterable[dict[str, int]], least: int = 2) -> str | None:
     """The dialect that a group of files points to, if it has at least `least` points."""
     total: Counter[str] = Counter()
     for one in clues:

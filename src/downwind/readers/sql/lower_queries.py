@@ -1,5 +1,6 @@
 """Lowers sqlglot's queries to our own."""
 
+import re
 from itertools import product
 from typing import Any
 
@@ -110,17 +111,24 @@ class Queries(Values):
         if isinstance(node, exp.Aliases):
             value: q.Expr = q.Call("part", (self.value(node.this),))
             return [q.Item(value, self.name(alias), self.line(alias)) for alias in node.expressions]
+        if q.REST in node.alias_or_name.lower():
+            return [self.rest(node)]
         if isinstance(node, exp.Alias):
             value, alias = self.value(node.this), node.args["alias"]
             if isinstance(alias, exp.Placeholder):  # Spark's `payload:key`, which its parser takes for an alias
                 return [q.Item(self.key(value, [alias.name], "text"), self.name(alias), self.line(node))]
             return [q.Item(value, self.name(alias), self.line(alias, alias.name))]
         value = self.value(node)
-        if isinstance(value, q.Name) and value.parts[-1].lower().startswith(q.REST):
-            of = q.Name(value.parts[:-1], value.line) if len(value.parts) > 1 else None
-            skips = tuple(q.Name((name,), value.line, generated=True) for name in value.parts[-1].split(q.REST)[2:])
-            value = q.Star(value.line, of, skips, matching=q.REST)
         return [q.Item(value, "", value.line if isinstance(value, q.Name | q.Star | q.Key) else self.line(node))]
+
+    def rest(self, node: exp.Expr) -> q.Item:
+        """What a macro made of the column that stands for all the unseen ones: a star, unless it renamed them."""
+        line, (prefix, *skipped) = self.line(node), node.alias_or_name.lower().split(q.REST)
+        if prefix or skipped[0]:
+            return q.Item(q.Const(q.HOLE), q.HOLE, line)
+        owner = next((column.args.get("table") for column in node.find_all(exp.Column)), None)
+        skips = tuple(q.Name((name,), line, generated=True) for name in skipped[1:])
+        return q.Item(q.Star(line, self.named([owner]) if owner else None, skips, matching=q.REST), "", line)
 
     def combine(self, node: exp.SetOperation) -> q.Combine:
         def kind(operation: exp.Expr) -> tuple[str, bool]:
@@ -310,6 +318,8 @@ class Queries(Values):
             names = [self.name(part.args.get("alias")) for part in aggregates] or [""]
             first = self.text.dialect.name == "bigquery"
             unnamed = self.text.dialect.name in ("spark", "databricks") and len(names) == 1
+            if first and names[0]:  # after an aggregate's name, a number needs no underscore of its own
+                combinations = [re.sub(r"^_(?=\d)", "", value) for value in combinations]
             columns = tuple(
                 (value if not name or unnamed else f"{name}_{value}" if first else f"{value}_{name}", index)
                 for value in combinations

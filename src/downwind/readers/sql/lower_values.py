@@ -26,6 +26,7 @@ _PATH_READERS: dict[str, Gives] = {
 _CHAINS = (exp.And, exp.Or, exp.Add, exp.Mul, exp.DPipe)
 # Arguments that record a dialect's habits or a spelling, and not what the query asked for.
 _HABITS = frozenset({"big_int", "typed", "safe", "is_nvl", "is_null", "coalesce", "nulls_first", "unabbreviate"})
+_STAND_IN = re.compile(f"{q.HOLE}|{q.REST}", re.IGNORECASE)
 _PATH_KEY = re.compile(r'"((?:[^"\\]|\\.)*)"|\[\s*\'([^\']*)\'\s*\]|\[[^\]"]*\]|([^.\[\]$"]+)')
 
 
@@ -118,7 +119,7 @@ class Values:
         if not isinstance(this, exp.Identifier):
             return q.Call("part", self.values([this]) + ((self.named(qualifiers),) if qualifiers else ()))
         name = self.named([*qualifiers, this])
-        return q.Const(q.HOLE) if q.HOLE in name.parts[-1] else name
+        return q.Const(q.HOLE) if _STAND_IN.search(name.parts[-1]) else name
 
     def star(self, node: exp.Star, of: q.Expr | None = None) -> q.Star:
         skips = [skip for skip in self.values(node.args.get("except_")) if isinstance(skip, q.Name)]
@@ -174,6 +175,8 @@ class Values:
             return self.key(arg, steps, gives, " ".join(str(part.args.get("this")) for part in parts))
         if path.is_string or isinstance(path, exp.RawString):
             return self.key(arg, path_steps(path.name), gives, path.name)
+        if path.is_int:
+            return self.key(arg, [None], gives, path.name)
         return q.Call("part", (arg, self.value(path)))
 
     def anonymous(self, node: exp.Anonymous) -> q.Expr:
@@ -302,6 +305,17 @@ class Values:
             return q.Nested(self.query(inside[0]), "array")
         return q.Call("array", self.values(inside))
 
+    def arrow(self, node: exp.Lambda) -> q.Expr:
+        """In an argument list sqlglot takes `payload -> 'key'` for a lambda."""
+        first = node.this
+        while isinstance(first, exp.Binary | exp.Cast):
+            first = first.this
+        no_lambdas = self.text.dialect.name in ("postgres", "mysql", "sqlite")
+        if len(node.expressions) != 1 or not isinstance(first, exp.Literal) or not (first.is_string or no_lambdas):
+            return q.Lambda(tuple(map(self.name, node.expressions)), self.value(node.this))
+        first.replace(exp.JSONExtract(this=exp.Column(this=node.expressions[0]), expression=first.copy()))
+        return self.value(node.this)
+
     def comprehension(self, node: exp.Comprehension) -> q.Expr:
         body = q.Call("pair", self.values((node.this, node.args.get("condition"))))
         params = tuple(self.name(part) for part in (node.expression, node.args.get("position")) if part)
@@ -386,7 +400,7 @@ _LOWERERS: dict[type, Callable[[Values, Any], q.Expr]] = {
     exp.Exists: lambda values, node: (
         q.Nested(values.query(node.this), "exists") if isinstance(node.this, exp.Query) else values.call(node)
     ),
-    exp.Lambda: lambda values, node: q.Lambda(tuple(map(values.name, node.expressions)), values.value(node.this)),
+    exp.Lambda: Values.arrow,
     exp.Kwarg: lambda values, node: values.value(node.expression),
     exp.PropertyEQ: lambda values, node: values.value(node.expression),
     exp.Collate: _inner,

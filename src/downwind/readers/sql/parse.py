@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from downwind.model.facts import Create, Run, Statement
-from downwind.model.query import Query
+from downwind.model.query import HOLE, Query
 from downwind.readers.sql.cursor import Text, Unreadable
 
 if TYPE_CHECKING:
@@ -61,8 +61,9 @@ def _parse(sql: str, dialect: str, start: int) -> "exp.Expr":
         detail = error.errors[0] if error.errors else {}
         offset = sum(len(line) + 1 for line in sql.split("\n")[: (detail.get("line") or 1) - 1])
         near = " ".join(str(detail.get("highlight") or "").split())[:40]
+        near = "a placeholder" if HOLE in near else near and f"`{near}`"
         raise Unreadable(
-            f"the SQL does not parse as {dialect}" + (f", near `{near}`" if near else ""), start + offset
+            f"the SQL does not parse as {dialect}" + (f", near {near}" if near else ""), start + offset
         ) from None
     except RecursionError:
         raise

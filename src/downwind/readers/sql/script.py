@@ -1,10 +1,11 @@
 """Reads a SQL script into statements. One that cannot be read becomes a blind spot, and the rest is read."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Create, Rename, Routine, SearchPath, Statement, Unread
-from downwind.model.query import Table
+from downwind.model.query import HOLE, Table
 from downwind.model.text import Lines
 from downwind.readers.sql import alter
 from downwind.readers.sql.clean import clean
@@ -68,6 +69,10 @@ def _statement(text: Text, tokens: list[Token], depth: int) -> Iterator[Statemen
     first = cursor.peek()
     if first in _QUERIES or first in _BARE_QUERIES or first == "perform":
         yield _query(text, tokens, depth)
+    elif first.startswith(HOLE):
+        yield Unread(cursor.line, "a placeholder stands for SQL that is only known at run time")
+        rest = list(dropwhile(lambda token: token.key.startswith(HOLE), tokens))
+        yield from _guarded(text, rest, depth) if rest else ()
     elif first in ("create", "alter"):
         yield from _definition(text, tokens, depth)
     elif first == "drop":

@@ -49,6 +49,11 @@ class _Sandbox(SandboxedEnvironment):
         self.filters |= dict.fromkeys(("as_bool", "as_number", "as_text", "as_native"), lambda value: value)
         self.filters |= {"is_list": lambda value: isinstance(value, list), "_steps": self._steps, "_sized": _sized}
 
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        """A package may begin a macro's name with an underscore."""
+        is_macro = getattr(type(obj), "has_private_macros", False) and re.fullmatch(r"_[a-z]\w*", attr) is not None
+        return is_macro or super().is_safe_attribute(obj, attr, value)
+
     def spend(self, steps: int = 1) -> None:
         self.budget.steps -= steps
         if self.budget.steps < 0:

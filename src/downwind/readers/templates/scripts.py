@@ -34,7 +34,7 @@ class _Names(Mapping[str, Any]):
 
 def read_template(source: str, dialect: str) -> tuple[facts.Statement, ...]:
     """Reads both sides of the branches that depend on a variable."""
-    sides = []
+    sides: list[tuple[facts.Statement, ...]] = []
     for side in (False, True):
         names = _Names(side)
         try:

@@ -1,0 +1,1 @@
+"""A small shop, to see Downwind at work on."""

@@ -1,0 +1,2 @@
+name: warehouse
+profile: warehouse

@@ -1,0 +1,6 @@
+warehouse:
+  target: prod
+  outputs:
+    prod:
+      type: postgres
+      schema: analytics

@@ -1,0 +1,68 @@
+"""Promises that dbt projects make."""
+
+from collections.abc import Iterator
+
+from downwind.gate.change import Change
+from downwind.gate.removals import removals
+from downwind.gate.rule import affected, label, rule
+from downwind.model.assets import Ref
+from downwind.model.findings import Finding
+from downwind.model.place import Place
+
+_NEW_VERSION = "Keep the promise, or put the change in a new version of the model."
+
+
+@rule
+def dbt_contract_broken(change: Change) -> Iterator[Finding]:
+    """A dbt model with an enforced contract no longer keeps it.
+
+    The model must select exactly the contract's columns, with their types. Editing the contract along with the SQL
+    does not help: a promised column that goes, narrows or loses `not_null` is a break even if no reader is in sight,
+    and so is a contract that is no longer enforced. A new column and a wider type pass.
+
+    ## The way out
+
+    Add a version of the model with the new shape, and keep the old one until its readers have moved.
+    """
+    # A removal that has readers is reported with them.
+    said = {removal.ref for removal in removals(change) if removal.broken}
+    found: dict[Ref, tuple[Place, str, str]] = {}
+    for old, new in change.assets:
+        if not old.promised or (new and new.unread):
+            continue
+        if new is None or not new.promised:
+            has_successor = "_v" in old.name and new is None
+            if not has_successor:
+                what = "is no longer enforced" if new else "is gone, and so is the model"
+                at = change.sources.first_edit(old.promised[0].at.on(1)) if new else old.at
+                found[Ref(old.id)] = at, f"the contract of {label(Ref(old.id))} {what}", _NEW_VERSION
+            continue
+        now = {field.name: field for field in new.promised}
+        for promise in old.promised:
+            ref, kept = Ref(old.id, promise.name), now.get(promise.name)
+            if kept is None:
+                found[ref] = (
+                    change.sources.follow(promise.at)[0],
+                    f"{label(ref)} was promised, and is gone",
+                    _NEW_VERSION,
+                )
+            elif not kept.type.holds(promise.type):
+                found[ref] = (
+                    kept.at,
+                    f"{label(ref)} was promised as {promise.type}, and is now {kept.type}",
+                    _NEW_VERSION,
+                )
+            elif kept.nullable and not promise.nullable:
+                found[ref] = kept.at, f"{label(ref)} was promised never to be null", _NEW_VERSION
+    for fault in change.faults("contract"):
+        was = change.before.field(fault.refs[0])
+        at = change.sources.follow(was.at)[0] if was and not change.after.field(fault.refs[0]) else fault.at
+        found.setdefault(
+            fault.refs[0], (at, fault.detail, "Make the model and its contract agree, or dbt will refuse to build it.")
+        )
+    for ref, (at, message, advice) in found.items():
+        if ref not in said:
+            yield Finding(
+                "dbt-contract-broken", "error", message, advice, ref.asset, at, ref.field or None,
+                downstream=affected(change, [ref]), code=change.sources.now(at),
+            )  # fmt: skip

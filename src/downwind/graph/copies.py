@@ -1,0 +1,97 @@
+"""Hops outside code: replication, change data capture, a vendor."""
+
+import re
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from downwind.graph.catalog import RERUN, Asker, Claim
+from downwind.graph.link import Linking, Meaning, Unit
+from downwind.graph.plan import Plan
+from downwind.graph.results import MISSING, Linked, Parts
+from downwind.model.assets import Asset, Edge, Field, Logic, Ref, asset_name
+from downwind.model.memo import digest
+from downwind.model.place import Place
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    """`source` is copied to `target`. A target that nothing else defines gets the source's fields, and may have more."""
+
+    source: Claim
+    target: str
+    name: Parts
+    at: Place
+    #: The target has a definition of its own.
+    exists: bool = False
+    kind: str = "table"
+    #: Where in the target each row is put, if not at the top.
+    under: tuple[str, ...] = ("",)
+    skips: tuple[str, ...] = ()
+
+
+def matching(pattern: str, claims: list[Claim]) -> list[tuple[Claim, str]]:
+    """The best claim to each asset whose name ends in `pattern`, with the text that its `*` stands for."""
+    ending = re.compile(
+        "(?:.*[.:])?" + re.escape(pattern).replace(r"\*", "([^:]+?)" if pattern[0] != "*" else "([^.:]+)"),
+        re.IGNORECASE,
+    )
+    found: dict[str, tuple[Claim, str]] = {}
+    for claim in sorted(claims, key=lambda claim: claim.rank):
+        system, name = claim.id.partition(":")[0], ".".join(claim.name)
+        for spelling in (claim.id, f"{system}:{name}", f"{system}.{name}") if " " not in name else ():
+            if match := ending.fullmatch(spelling):
+                found.setdefault(claim.id, (claim, "".join(match.groups())))
+                break
+    return list(found.values())
+
+
+def plan_hop(plan: Plan, hop: Hop) -> None:
+    source, target = hop.source, hop.target
+
+    def link(linking: Linking) -> Linked:
+        found = linking.find(("source",), hop.at)
+        if found.kind == MISSING:
+            return Linked()
+        return _link(found if found.id == source.id else Asset(source.id, "table", hop.at, open=True), hop)
+
+    def meaning(_parts: Parts) -> Meaning:
+        return Meaning(source.name, asset_name(source.id))
+
+    key = digest("copy", source.id, source.name, target, hop.at, hop.exists, hop.kind, hop.under, hop.skips)
+    unit = plan.add(Unit(key, Asker(source.id.partition(":")[0], source.path), link, meaning))
+    if not hop.exists:
+        plan.claim(unit, target, hop.name, RERUN, in_default_schema=len(hop.name) == 1)
+
+
+def _link(source: Asset, hop: Hop) -> Linked:
+    linked = Linked()
+    columns = [field for field in source.fields if field.name not in hop.skips]
+    for start in hop.under:
+        target = Ref(hop.target, start)
+        pairs = [(Ref(source.id, field.name), target.child(field.name), ()) for field in columns]
+        hidden = (*hop.skips, *(field.name for field in columns))
+        for old, new, skips in (*pairs, *[(Ref(source.id), target, hidden)] * (source.open or not columns)):
+            linked.usage.edges.append(Edge(old, new, hop.at, named=False, copies=True, skips=skips, origin="declared"))
+    if not hop.exists:
+        copied = tuple(_copied(field, Ref(source.id), hop.at) for field in columns)
+        fields = _nested(hop.under, copied, hop.at)
+        linked.assets.append(Asset(hop.target, hop.kind, hop.at, fields, open=True, unread=source.unread))
+    return linked
+
+
+def _copied(field: Field, parent: Ref, at: Place) -> Field:
+    ref = parent.child(field.name)
+    inner = tuple(_copied(child, ref, at) for child in field.fields)
+    return replace(field, at=at, fields=inner, has_default=True, logic=Logic("", (ref,)), was=(), altered_at=None)
+
+
+def _nested(paths: tuple[str, ...], fields: tuple[Field, ...], at: Place) -> tuple[Field, ...]:
+    if paths == ("",):
+        return fields
+    outer = dict.fromkeys(path.partition(".")[0] for path in paths if path)
+    inner = {name: tuple(path.partition(".")[2] for path in paths if path.partition(".")[0] == name) for name in outer}
+    return (
+        *(fields if "" in paths else ()),
+        *(Field(name, at, fields=_nested(inner[name], fields, at)) for name in outer),
+    )

@@ -1,0 +1,242 @@
+"""Turns a graph into published facts, and joins published facts to another repository's graph."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from downwind.graph.catalog import DOCUMENTED, SCRIPTED, WRITTEN, Asker
+from downwind.graph.graph import Graph
+from downwind.graph.link import Linking, Meaning, Unit
+from downwind.graph.plan import Plan
+from downwind.graph.results import MISSING, Binding, Deprecated, Fault, Linked, Parts, Write
+from downwind.model import facts_file as records
+from downwind.model.assets import Asset, Edge, Field, Ref, asset_name
+from downwind.model.dialects import DIALECTS
+from downwind.model.memo import digest
+from downwind.model.place import BlindSpot, Place
+from downwind.model.types import UNKNOWN, Type, sql_type
+
+_DEFAULT_SCHEMAS = {dialect.default_schema for dialect in DIALECTS.values()}
+_TABLES = ("table", "view", "topic", "file")
+
+
+def as_facts(graph: Graph, file: records.FactsFile) -> records.FactsFile:
+    """`file`, filled in. Of the source it holds only the lines that could break on another repository's change."""
+    usages = [graph.usage(summary) for summary in graph.summaries]
+    edges = list(dict.fromkeys(graph.edges()))
+    file.assets = [_asset_record(asset) for asset in graph.assets()]
+    file.edges = [_edge_record(edge) for edge in edges]
+    file.writes = [
+        records.WriteRecord(_name(w.ref), w.writer, _at(w.at), _spelling(w.type), w.nullable, w.built, w.open, w.event)
+        for usage in usages
+        for w in usage.writes
+    ]
+    file.uses = [
+        records.UseRecord(b.written, b.asset, b.reader, _at(b.at))
+        for usage in usages
+        for b in dict.fromkeys(usage.bindings)
+    ]
+    file.deprecations = [
+        records.DeprecationRecord(_name(d.ref), _at(d.at), d.remove_after, d.replaced_by)
+        for usage in usages
+        for d in usage.deprecated
+    ]
+    file.blind_spots = [(_at(spot.at), spot.reason) for spot in graph.blind_spots]
+    for place in sorted({edge.at for edge in edges} | {use.at for usage in usages for use in usage.bindings}):
+        if owners := graph.owners_at(place):
+            file.owners[place.path] = owners
+    for edge in edges:
+        source = graph.asset(edge.source.asset)
+        unseen = source is not None and (not source.defined or source.kind == "topic" or not graph.field(edge.source))
+        if edge.named and unseen:
+            file.lines.setdefault(edge.at.path, {})[edge.at.line] = graph.cited(edge.at)
+    return file
+
+
+def _at(place: Place) -> records.At:
+    return place.path, place.line
+
+
+def _name(ref: Ref) -> records.Name:
+    return ref.asset, ref.field
+
+
+def _spelling(kind: Type) -> str:
+    """A name that reads back as the same type in no particular dialect."""
+    if not kind.known or sql_type(str(kind)).same(kind):
+        return kind.text
+    return {("integer", 64): "bigint", ("integer", 128): "hugeint"}.get((kind.kind, kind.size or 0), kind.kind)
+
+
+def _field_record(field: Field) -> records.FieldRecord:
+    inner = [_field_record(child) for child in field.fields]
+    return records.FieldRecord(
+        field.name,
+        _at(field.at),
+        _spelling(field.type),
+        field.nullable,
+        inner,
+        field.open,
+        field.origin,
+        field.has_default,
+    )
+
+
+def _asset_record(a: Asset) -> records.AssetRecord:
+    fields = [_field_record(field) for field in a.fields]
+    return records.AssetRecord(
+        a.id, a.kind, _at(a.at), fields, a.open, a.defined, a.unread, a.owners, a.aliases, a.lacks
+    )
+
+
+def _edge_record(e: Edge) -> records.EdgeRecord:
+    beside = tuple(map(_name, e.beside))
+    return records.EdgeRecord(
+        _name(e.source),
+        _name(e.target),
+        _at(e.at),
+        e.use,
+        e.named,
+        e.copies,
+        e.skips,
+        e.effect,
+        e.guessed,
+        beside,
+        e.origin,
+        e.events,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Published:
+    repo: str
+    file: records.FactsFile
+    digest: str
+
+    def plan(self, plan: Plan, taken: Collection[str]) -> None:
+        """Two units, so that this repository may read what the facts define while they read what it defines."""
+
+        def own(asset_id: str) -> str:
+            return f"{self.repo}/{asset_id}" if asset_id.partition(":")[0] in taken else asset_id
+
+        key = digest("published", self.repo, self.digest, sorted(taken))
+        asker = Asker(self.repo, "")
+        defines = plan.add(
+            Unit(key, asker, lambda _: Linked([self._asset(a, own(a.id)) for a in self.file.assets if a.defined]))
+        )
+        outside = {a.id: a for a in self.file.assets if not a.defined}
+        sources = {_physical(a) for a in outside.values() if a.aliases}
+
+        def meaning(parts: Parts) -> Meaning | None:
+            return Meaning(parts, ".".join(parts), is_source=True) if parts in sources else None
+
+        plan.add(Unit(key + " uses", asker, lambda linking: self._link(linking, outside, own), meaning))
+        written = {write.field[0] for write in self.file.writes}
+        for asset in self.file.assets:
+            name = _physical(asset)
+            if asset.kind in _TABLES or asset.id in written:
+                rank = SCRIPTED if asset.defined else WRITTEN if asset.id in written else DOCUMENTED
+                by_default = len(name) < 2 or name[-2] in _DEFAULT_SCHEMAS or (asset.defined and bool(asset.aliases))
+                unit = defines if asset.defined else -1
+                plan.claim(unit, own(asset.id), name, rank, in_default_schema=by_default)
+
+    def _link(self, linking: Linking, outside: dict[str, records.AssetRecord], own: Callable[[str], str]) -> Linked:
+        spelt = {use.asset: use.written for use in self.file.uses}
+        found: dict[str, Asset] = {}
+        for record in outside.values():
+            name = _physical(record)
+            is_bare = len(spelt.get(record.id, name)) == 1
+            asset = linking.find(name[-1:] if is_bare else name, self._place(record.at), name[-2:-1] if is_bare else ())
+            if record.kind != "topic" and asset.id != own(record.id):
+                found[record.id] = asset
+
+        def ref(name: records.Name) -> Ref:
+            asset = found.get(name[0])
+            if asset is None:
+                return Ref(own(name[0]), name[1])
+            column, dot, keys = name[1].partition(".")  # the publisher may have folded a name that keeps its case
+            return Ref(asset.id, next((f.name for f in asset.fields if f.name.lower() == column), column) + dot + keys)
+
+        linked = Linked([self._asset(a, own(a.id)) for a in outside.values() if a.id not in found])
+        usage = linked.usage
+        for e in self.file.edges:
+            beside = tuple(map(ref, e.beside))
+            edge = Edge(
+                ref(e.source),
+                ref(e.target),
+                self._place(e.at),
+                e.use,
+                e.named,
+                e.copies,
+                e.skips,
+                e.effect,
+                e.guessed,
+                beside,
+                e.origin,
+                e.events,
+            )
+            usage.edges.append(edge)
+        for w in self.file.writes:
+            at, field = self._place(w.at), ref(w.field)
+            usage.writes.append(
+                Write(field, own(w.writer), at, None, _type(w.type), w.nullable, w.built, w.open, w.event)
+            )
+            target = found.get(w.field[0])
+            if (
+                target
+                and field.field
+                and "." not in field.field
+                and not target.open
+                and all(f.name != field.field for f in target.fields)
+            ):
+                usage.faults.append(Fault("field", target.id, at, field.field, (field,)))
+        for use in self.file.uses:
+            asset_id, reader, at = ref((use.asset, "")).asset, ref((use.reader, "")).asset, self._place(use.at)
+            usage.bindings.append(Binding(use.written, asset_id, reader, at))
+            if use.asset in found and found[use.asset].kind == MISSING:
+                usage.faults.append(Fault("asset", reader, at, asset_name(asset_id), (Ref(asset_id),)))
+        usage.deprecated = [
+            Deprecated(ref(d.field), self._place(d.at), d.remove_after, d.replaced_by) for d in self.file.deprecations
+        ]
+        linked.blind_spots = [BlindSpot(self._place(at), reason) for at, reason in self.file.blind_spots]
+        return linked
+
+    def _place(self, at: records.At) -> Place:
+        return Place(self.repo, *at, foreign=True)
+
+    def _field(self, f: records.FieldRecord) -> Field:
+        return Field(
+            f.name,
+            self._place(f.at),
+            _type(f.type),
+            f.nullable,
+            tuple(map(self._field, f.fields)),
+            f.open,
+            f.origin,
+            f.has_default,
+        )
+
+    def _asset(self, a: records.AssetRecord, asset_id: str) -> Asset:
+        return Asset(
+            asset_id,
+            a.kind,
+            self._place(a.at),
+            tuple(map(self._field, a.fields)),
+            a.open,
+            a.owners,
+            a.defined,
+            a.unread,
+            a.lacks,
+            a.aliases,
+        )
+
+
+def _type(spelling: str) -> Type:
+    return sql_type(spelling) if spelling else UNKNOWN
+
+
+def _physical(asset: records.AssetRecord) -> Parts:
+    """Its name in its database. A dbt model or source has that as its last alias."""
+    if asset.kind in ("topic", "file"):
+        return (asset_name(asset.id),)
+    is_dbt = asset.aliases and (not asset.defined or "." not in asset_name(asset.id))
+    return tuple((asset.aliases[-1] if is_dbt else asset_name(asset.id)).split("."))

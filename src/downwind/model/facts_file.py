@@ -1,0 +1,117 @@
+"""The file that `downwind publish` writes. Every later release must open it: add members with defaults, and no more."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+FORMAT = 1
+#: A path and a line.
+At = tuple[str, int]
+#: An asset's id and a field's path, which is empty for the whole asset.
+Name = tuple[str, str]
+
+
+class Record(Struct, omit_defaults=True):
+    pass
+
+
+class FieldRecord(Record):
+    name: str
+    at: At
+    type: str = ""
+    nullable: bool = True
+    fields: "list[FieldRecord]" = []
+    open: bool = True
+    origin: Literal["code", "runtime", "declared"] = "code"
+    has_default: bool = False
+
+
+class AssetRecord(Record):
+    id: str
+    kind: str
+    at: At
+    fields: list[FieldRecord] = []
+    open: bool = False
+    defined: bool = True
+    unread: bool = False
+    owners: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+
+
+class EdgeRecord(Record):
+    source: Name
+    target: Name
+    at: At
+    use: Literal["value", "filter", "join", "group", "sort", "window", "named", "rows"] = "value"
+    named: bool = True
+    copies: bool = False
+    skips: tuple[str, ...] = ()
+    effect: Literal["fails", "null"] = "fails"
+    guessed: bool = False
+    beside: tuple[Name, ...] = ()
+    origin: Literal["code", "runtime", "declared"] = "code"
+    events: tuple[str, ...] = ()
+
+
+class WriteRecord(Record):
+    field: Name
+    writer: str
+    at: At
+    type: str = ""
+    nullable: bool = True
+    built: bool = False
+    open: bool = False
+    event: str = ""
+
+
+class UseRecord(Record):
+    """`reader` names the table `asset`, spelt as `written`."""
+
+    written: tuple[str, ...]
+    asset: str
+    reader: str
+    at: At
+
+
+class DeprecationRecord(Record):
+    field: Name
+    at: At
+    remove_after: str = ""
+    replaced_by: str = ""
+
+
+class FactsFile(Record):
+    format: int
+    repo: str
+    commit: str = ""
+    published_at: str = ""
+    assets: list[AssetRecord] = []
+    edges: list[EdgeRecord] = []
+    writes: list[WriteRecord] = []
+    uses: list[UseRecord] = []
+    deprecations: list[DeprecationRecord] = []
+    blind_spots: list[tuple[At, str]] = []
+    copies: list[tuple[str, str]] = []
+    #: By path: its owners, and the text of those of its lines that read another repository's fields.
+    owners: dict[str, tuple[str, ...]] = {}
+    lines: dict[str, dict[int, str]] = {}
+
+
+class _Header(Struct):
+    format: int
+
+
+def read_facts(data: bytes) -> FactsFile:
+    """Raises ValueError with the reason."""
+    from downwind.model.text import decode
+
+    try:
+        text = decode(data)
+        version = msgspec.json.decode(text, type=_Header).format
+        if version > FORMAT:
+            raise ValueError(f"it has format {version}, which is newer than this Downwind; upgrade it")
+        return msgspec.json.decode(text, type=FactsFile)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(f"it is not a file from `downwind publish` ({error})") from None

@@ -1,0 +1,49 @@
+"""Another repository, as its files or as the facts that it published."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from downwind.graph.plan import Plan
+from downwind.model.place import BlindSpot, Place
+from downwind.workspace.config import Config, Copy
+from downwind.workspace.owners import Owners
+from downwind.workspace.tree import Tree
+
+if TYPE_CHECKING:
+    from downwind.graph.published import Published
+
+
+@dataclass(slots=True)
+class Other:
+    name: str
+    tree: Tree | None = None
+    config: Config = field(default_factory=Config)
+    owners: Owners | None = None
+    facts: "Published | None" = None
+    #: Such as that it could not be refreshed.
+    blind_spots: list[BlindSpot] = field(default_factory=list)
+    guesses: dict[str, str] = field(default_factory=dict)
+    _lines: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def copies(self) -> list[tuple[Copy, Place]]:
+        """Those that came with its facts."""
+        at = Place(self.name, "downwind.toml", 1, foreign=True)
+        return [(Copy(*pair), at) for pair in self.facts.file.copies] if self.facts else []
+
+    def plan_facts(self, plan: Plan, taken: Collection[str]) -> None:
+        if self.facts:
+            self.facts.plan(plan, taken)
+
+    def owners_of(self, path: str) -> tuple[str, ...]:
+        if self.facts:
+            return self.facts.file.owners.get(path, ())
+        return self.owners.of(path) if self.owners else ()
+
+    def line(self, at: Place) -> str:
+        if self.facts:
+            return self.facts.file.lines.get(at.path, {}).get(at.line, "")
+        if self.tree and at.path not in self._lines:
+            self._lines[at.path] = self.tree.lines(at.path)
+        return "".join(self._lines[at.path][at.line - 1 : at.line]).strip()[:200]

@@ -1,0 +1,107 @@
+"""Opens the other repositories that the config lists. One that is missing is an error, never a pass."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+from downwind.graph.published import Published
+from downwind.model.errors import DownwindError
+from downwind.model.facts_file import read_facts
+from downwind.model.memo import digest
+from downwind.model.place import BlindSpot, Place
+from downwind.model.text import plural
+from downwind.workspace import config, git
+from downwind.workspace.cache import FOLDER, make_folder
+from downwind.workspace.other import Other
+from downwind.workspace.owners import Owners
+from downwind.workspace.tree import CommitTree, Tree, WorkTree
+
+_FETCH_SECONDS = 300
+_FETCHED = "refs/downwind/fetched"
+
+
+def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> list[Other]:
+    text = head.text(config.FILE)
+    others: list[Other] = []
+    for repo in settings.repos:
+        at = Place(home, config.FILE, config.line_of(text, repo.name))
+        if repo.name in (home, *(other.name for other in others)):
+            raise DownwindError(f"{at}: two repositories are called `{repo.name}`. Give this one another name.")
+        if repo.facts is not None:
+            others.append(Other(repo.name, facts=_facts(root, repo, at)))
+            continue
+        if repo.git is not None and any(path.startswith(f"{FOLDER}/repos/") for path in head.paths):
+            raise DownwindError(
+                f"{FOLDER}/repos is committed, and a copy that came that way cannot be trusted. Remove it from git."
+            )
+        tree, notes = (_folder(root, repo, at), []) if repo.path is not None else _fetched(root, repo, at)
+        try:
+            own = config.read_config(tree)
+        except DownwindError as error:
+            raise DownwindError(f"In the repository `{repo.name}`: {error}") from None
+        others.append(Other(repo.name, tree, own, Owners(tree), blind_spots=notes))
+    return others
+
+
+def _folder(root: Path, repo: config.Repo, at: Place) -> Tree:
+    folder = (root / str(repo.path)).resolve()
+    tree = WorkTree(folder, in_git=git.top_level(folder) is not None) if folder.is_dir() else None
+    if tree is None or not tree.paths:
+        raise DownwindError(
+            f"{at}: the repository `{repo.name}` is not at {folder}. Check it out there, or give `git` or `facts`."
+        )
+    return tree
+
+
+def _facts(root: Path, repo: config.Repo, at: Place) -> Published:
+    if "://" in str(repo.facts):
+        raise DownwindError(f"{at}: `facts` must be a file. Download that of `{repo.name}` before the check.")
+    path = root / str(repo.facts)
+    if not path.is_file():
+        raise DownwindError(
+            f"{at}: the facts of `{repo.name}` are not at {path}. Make them there with `downwind publish`."
+        )
+    try:
+        data = path.read_bytes()
+        return Published(repo.name, read_facts(data), digest(data))
+    except OSError as error:
+        raise DownwindError(f"{at}: {path} cannot be read: {error.strerror}.") from None
+    except ValueError as error:
+        raise DownwindError(f"{at}: {path} cannot be used, because {error}.") from None
+
+
+def _fetched(root: Path, repo: config.Repo, at: Place) -> tuple[Tree, list[BlindSpot]]:
+    url, ref = str(repo.git), repo.ref or "HEAD"
+    if url.startswith("-") or "::" in url or not re.fullmatch(r"\w[\w./+@-]*", ref):
+        raise DownwindError(f"{at}: `git` must be a URL or a path, and `ref` a branch, a tag or a commit.")
+    if (root / url).is_dir():
+        url = str((root / url).resolve())
+    try:
+        store = make_folder(root) / "repos" / digest(url, ref)
+        store.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise DownwindError(f"{at}: `{repo.name}` cannot be fetched into {root / FOLDER}: {error}.") from None
+    if not (store / "HEAD").exists():
+        git.require(store, "init", "--quiet", "--bare", "--template=")
+    fetch = ("fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", url, f"+{ref}:{_FETCHED}")
+    done = git.git(store, *fetch, timeout=_FETCH_SECONDS)
+    commit = git.ask(store, "rev-parse", "--verify", "--quiet", f"{_FETCHED}^{{commit}}")
+    stamp = store / "fetched-at"
+    # git repeats the URL, which may hold a token.
+    why = re.sub(r"//[^/\s]*@", "//", os.fsdecode(done.stderr).strip().partition("\n")[0]).removeprefix("fatal: ")
+    if commit is None:
+        raise DownwindError(
+            f"{at}: the repository `{repo.name}` cannot be fetched ({why}). Check its URL and your access to it."
+        )
+    if done.returncode == 0 or not stamp.exists():
+        stamp.touch()
+    reason = f"`{repo.name}` could not be refreshed ({why}), so a copy that is {_age(stamp)} old stands in for it"
+    return CommitTree(store, commit), [BlindSpot(at, reason)] if done.returncode else []
+
+
+def _age(stamp: Path) -> str:
+    minutes = max(int(time.time() - stamp.stat().st_mtime) // 60, 0)
+    if minutes >= 2 * 24 * 60:
+        return plural(minutes // (24 * 60), "day")
+    return plural(minutes // 60, "hour") if minutes >= 120 else plural(minutes, "minute")
