@@ -1,5 +1,6 @@
 """The text of both sides, for showing lines and for following them through an edit."""
 
+import re
 from difflib import SequenceMatcher
 from functools import cache
 
@@ -72,3 +73,13 @@ class Sources:
         edits = self._edits(at.path) if self.changed(at) else ()
         line = next((start + 1 for tag, _, _, start, end in edits if tag != "equal" and end >= at.line - 1), at.line)
         return at.on(min(max(line, at.line), len(self._lines(self.head, at.path)) or 1))
+
+    def edit_about(self, at: Place, word: str) -> Place:
+        """The first edit of a file that spells `word`, before or after. Failing that, `at` itself."""
+        old, new = self._lines(self.base, at.path), self._lines(self.head, at.path)
+        spelt = re.compile(rf"\b{re.escape(word)}\b", re.IGNORECASE).search
+        for tag, old_start, old_end, new_start, new_end in self._edits(at.path):
+            if tag != "equal" and any(map(spelt, old[old_start:old_end] + new[new_start:new_end])):
+                line = next((index for index in range(new_start, new_end) if spelt(new[index])), new_start)
+                return at.on(min(line + 1, len(new)))
+        return at

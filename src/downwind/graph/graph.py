@@ -27,9 +27,8 @@ class Graph:
         #: The text of a line, in any repository.
         self.cited = cited
         self.skipped = plan.skipped
-        self.dormant = plan.dormant
+        self._plan = plan
         self._memo = memo
-        self._loose_blind_spots = plan.blind_spots
         self._loaded_assets: dict[str, dict[str, Asset]] = {}
         self._loaded_usages: dict[str, Usage] = {}
         self._assets: dict[str, Asset | None] = {}
@@ -39,7 +38,18 @@ class Graph:
 
     @cached_property
     def blind_spots(self) -> list[BlindSpot]:
-        return sorted({*self._loose_blind_spots, *(spot for one in self.summaries for spot in one.blind_spots)})
+        return sorted(
+            {
+                *self._plan.blind_spots,
+                *self._plan.warnings,
+                *(spot for one in self.summaries for spot in one.blind_spots),
+            }
+        )
+
+    def notices(self, changed: Callable[[Place], bool]) -> list[BlindSpot]:
+        """The blind spots that bear on a change although no unit has them."""
+        reason = "a var switches this model off, so it is not checked; set that var under [dbt] in downwind.toml"
+        return [*self._plan.warnings, *(BlindSpot(at, reason) for at in self._plan.dormant if changed(at))]
 
     @cached_property
     def _touching(self) -> dict[str, list[Summary]]:

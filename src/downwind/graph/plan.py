@@ -18,6 +18,8 @@ class Plan:
     skipped: dict[str, int] = field(default_factory=dict)
     #: Models that a var switches off. They are not checked, which is worth saying when one of them changes.
     dormant: list[Place] = field(default_factory=list)
+    #: Blind spots that bear on every change, such as an old copy of another repository.
+    warnings: list[BlindSpot] = field(default_factory=list)
 
     def add(self, unit: Unit) -> int:
         self.units.append(unit)

@@ -77,10 +77,7 @@ class Queries(Sources):
             node = item.value
             if isinstance(node, q.Star):
                 starred = self.star(node, scope)
-                edited = {entry.name for entry in (*node.replaces, *node.renames)}
-                rows.columns += [
-                    (name, v if name in edited else replace(v, line=item.line)) for name, v in starred.columns
-                ]
+                rows.columns += [(name, v if v.line else replace(v, line=item.line)) for name, v in starred.columns]
                 rows.origins += starred.origins
                 if starred.open:
                     rows.lacks = tuple(name for name in starred.lacks if not rows.may_have(name))

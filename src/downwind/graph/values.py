@@ -47,7 +47,7 @@ class Value(Struct, frozen=True):
     keys: "dict[str, Value] | None" = None
     #: It may have keys that neither `keys` nor its inputs account for.
     open: bool = True
-    #: Where this statement gave it its present name.
+    #: Where this statement last spelt its name, or else the first star that carried it.
     line: int = 0
     #: The text of a literal.
     literal: str | None = None
@@ -88,7 +88,7 @@ class Rows(Struct):
 
 
 def field_value(ref: Ref, field: Field, line: int) -> Value:
-    return Value((Input(ref, line, field),), Logic("", (ref,)), field.type, field.nullable, None, False, line)
+    return Value((Input(ref, line, field),), Logic("", (ref,)), field.type, field.nullable, None, False)
 
 
 def asset_rows(asset: Asset, line: int) -> Rows:

@@ -93,7 +93,7 @@ class Workspace:
         )
         plan, sides, taken = home.plan, [home], home.layout.systems
         for other in others:
-            plan.blind_spots += other.blind_spots
+            plan.warnings += other.blind_spots
             if other.tree:
                 layout = Layout(other.tree, other.config, other.name, taken)
                 sides.append(

@@ -52,12 +52,21 @@ def _stranded(change: Change) -> dict[str, set[Broken]]:
         old_id = next((meant[use.written, key] for key in _askers(use) if (use.written, key) in meant), use.asset)
         was = change.before.asset(old_id)
         if was and ((use.at, use.reader) in faults or _dangles(change, was, use)):
-            found.setdefault(old_id, set()).add(Broken(use.at, use.reader))
+            found.setdefault(_original(change, old_id), set()).add(Broken(use.at, use.reader))
     # A view that CASCADE took along has no binding left.
     for fault in change.faults("asset"):
         if fault.once and change.before.asset(fault.refs[0].asset):
             found.setdefault(fault.refs[0].asset, set()).add(Broken.by(fault))
     return found
+
+
+def _original(change: Change, asset_id: str) -> str:
+    """A copy goes with the asset that it was a copy of."""
+    for edge in change.before.edges_to(asset_id):
+        source = change.after.asset(edge.source.asset)
+        if edge.copies and edge.origin == "declared" and not (source and source.defined):
+            return edge.source.asset
+    return asset_id
 
 
 def _askers(use: Binding) -> tuple[str, ...]:

@@ -69,6 +69,9 @@ def _cause(change: Change, removal: Removal) -> tuple[Place, str, str]:
     at, replaced = sources.follow(removal.was_at)
     if removal.successor:
         at, replaced = removal.successor[1], True
+    if replaced and sources.changed(at) and not sources.is_new(at):  # the edit is elsewhere, as in a star's EXCEPT
+        at = sources.edit_about(at, removal.ref.leaf)
+        return at, sources.replaced_by(at), sources.now(at)
     return at, sources.then(removal.was_at), sources.now(at) if replaced else ""
 
 
