@@ -68,13 +68,13 @@ def from_document(document: yaml.Mapping, path: str = "", repo: str = "") -> Con
         name=node.text("name"),
         status=node.text("status"),
         api_version=node.text("apiVersion"),
-        description=_plain(description) if isinstance(description, dict) else _purpose(description),
+        description=plain(description) if isinstance(description, dict) else _purpose(description),
         schema=tuple(map(_object, node.each("schema"))),
         slas=tuple(_sla(one, element) for one in node.each("slaProperties")),
         team_name=_text(team.get("name")) if isinstance(team, dict) else "",
         team=tuple(_member(_Node(one)) for one in members),
         support=tuple(map(_channel, node.each("support"))),
-        servers=tuple(map(_plain, _mappings(node.take("servers")))),
+        servers=tuple(map(plain, _mappings(node.take("servers")))),
         consumers=tuple(_consumers(node.custom.pop("consumers", None))),
         repo=repo,
         path=path,
@@ -111,7 +111,7 @@ class _Node:
         return [_Node(one) for one in _mappings(self.take(key))]
 
     def rest(self) -> dict[str, Any]:
-        return {"custom": _plain(self.custom), "extra": _plain(self.left), "line": self.line, "lines": self.lines}
+        return {"custom": plain(self.custom), "extra": plain(self.left), "line": self.line, "lines": self.lines}
 
 
 def _object(node: _Node) -> SchemaObject:
@@ -146,7 +146,7 @@ def _property(node: _Node) -> Property:
         primary_key=node.flag("primaryKey"),
         classification=node.text("classification"),
         options=_options(node.take("logicalTypeOptions")),
-        enum=tuple(_plain(one.get("value") if isinstance(one, dict) else one) for one in _listed(enum)),
+        enum=tuple(plain(one.get("value") if isinstance(one, dict) else one) for one in _listed(enum)),
         properties=_properties(node),
         items=_inner(node.take("items")),
         map_key=_inner(key),
@@ -162,7 +162,7 @@ def _inner(value: object) -> Property | None:
 
 
 def _options(stated: object) -> dict[str, Any]:
-    options: dict[str, Any] = _plain(stated) if isinstance(stated, dict) else {}
+    options: dict[str, Any] = plain(stated) if isinstance(stated, dict) else {}
     for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
         # In 3.0 it is a flag on the bound.
         if isinstance(options.get(exclusive), bool) and options.pop(exclusive) and bound in options:
@@ -186,10 +186,10 @@ def _quality(node: _Node) -> Quality:
     rule = node.text("rule")
     metric, query = node.text("metric") or _RENAMED_METRICS.get(rule, rule), node.text("query")
     operator = next((key for key in OPERATORS if key in node.left), "")
-    threshold, arguments = _plain(node.take(operator)), node.take("arguments")
-    arguments = _plain(arguments) if isinstance(arguments, dict) else {}
+    threshold, arguments = plain(node.take(operator)), node.take("arguments")
+    arguments = plain(arguments) if isinstance(arguments, dict) else {}
     if "validValues" in node.left:
-        arguments["validValues"] = _plain(node.take("validValues"))
+        arguments["validValues"] = plain(node.take("validValues"))
         operator, threshold = (operator, threshold) if operator else ("mustBe", 0)
     return Quality(
         type=node.text("type") or ("library" if metric else "sql" if query else "text"),
@@ -208,7 +208,7 @@ def _quality(node: _Node) -> Quality:
 
 
 def _sla(node: _Node, default_element: str) -> Sla:
-    name, value = node.text("property"), _plain(node.take("value"))
+    name, value = node.text("property"), plain(node.take("value"))
     return Sla(name, value, node.text("unit"), node.text("element") or default_element, **node.rest())
 
 
@@ -258,7 +258,8 @@ def _mappings(value: object) -> list[yaml.Mapping]:
     return [one for one in _listed(value) if isinstance(one, yaml.Mapping)]
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """Without its lines."""
     if isinstance(value, dict):
-        return {key: _plain(one) for key, one in value.items()}
-    return [_plain(one) for one in value] if isinstance(value, list) else value
+        return {key: plain(one) for key, one in value.items()}
+    return [plain(one) for one in value] if isinstance(value, list) else value

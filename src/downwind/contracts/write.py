@@ -6,7 +6,10 @@ from typing import Any
 
 import yaml
 
+from downwind.contracts import standard
 from downwind.contracts.model import METRICS, Contract, Part, Property, Quality, SchemaObject
+from downwind.contracts.read import plain
+from downwind.model import yaml as lenient
 
 Document = dict[str, Any]
 
@@ -16,6 +19,28 @@ def write_contract(contract: Contract) -> str:
 
 
 def to_document(contract: Contract) -> Document:
+    document = _document(contract)
+    return _without_strays(document) if standard.minor_version(contract.api_version) == 0 else document
+
+
+def _without_strays(document: Document) -> Document:
+    """ODCS 3.0 lets a server, a member or a rule have keys of its own. In 3.2 they can only be custom properties."""
+    parsed = lenient.load(to_yaml(document))
+    strays = {one.line: one.path for one in standard.problems(parsed) if one.message.startswith("unknown key")}
+    moved = []
+
+    def cleaned(value: Any) -> Any:
+        if isinstance(value, lenient.Mapping):
+            own = [key for key in value if strays.get(value.lines[key], "").endswith(key)]
+            moved.extend({"property": strays[value.lines[key]], "value": plain(value[key])} for key in own)
+            return {key: cleaned(one) for key, one in value.items() if key not in own}
+        return list(map(cleaned, value)) if isinstance(value, list) else value
+
+    result: Document = cleaned(parsed)
+    return result | _filled(customProperties=result.get("customProperties", []) + moved)
+
+
+def _document(contract: Contract) -> Document:
     consumers = [
         _filled(name=one.name, owner=one.owner, fields=list(one.fields), origin=one.in_code and "code")
         for one in contract.consumers
