@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from support import Repo
 
 BEFORE = Path(__file__).parents[1] / "cases" / "contracts" / "orders" / "before"

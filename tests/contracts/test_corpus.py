@@ -8,17 +8,19 @@ from datetime import date
 
 import jsonschema_rs
 import pytest
-from msgspec.structs import replace
-
 from downwind.contracts import announce, standard
 from downwind.contracts.evolve import compare_contracts
 from downwind.contracts.lint import lint_text
 from downwind.contracts.read import parse, plain, read_contract
 from downwind.contracts.write import to_yaml, write_contract
+from msgspec.structs import replace
 
 DAY = date(2031, 3, 1)
 # Two schemas of 3.0 have a slip that 3.0.2 mends: `staging_dir`, and no `physicalName` on a property.
-MENDED = {"datacontract-cli/odcs/athena-iceberg/iceberg_example.odcs.yaml", "datacontract-cli/odcs/excel/shipments-odcs.yaml"}
+MENDED = {
+    "datacontract-cli/odcs/athena-iceberg/iceberg_example.odcs.yaml",
+    "datacontract-cli/odcs/excel/shipments-odcs.yaml",
+}
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +73,9 @@ def test_what_we_write_is_valid_and_promises_the_same(valid, official):
         written = write_contract(contract)
         assert [error.message for error in official["v3.2.0"].iter_errors(plain(parse(written)))] == [], row["file"]
         # A library rule that only 3.0 has a name for can only be written as a custom one.
-        assert [one for one in compare_contracts(contract, read_contract(written)) if "quality rule" not in one.message] == []
+        assert [
+            one for one in compare_contracts(contract, read_contract(written)) if "quality rule" not in one.message
+        ] == []
         assert compare_contracts(contract, contract) == []
 
 

@@ -1,7 +1,6 @@
 import difflib
 
 import pytest
-
 from downwind.contracts.lint import mistakes
 from downwind.contracts.read import parse, read_contract
 

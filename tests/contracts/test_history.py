@@ -3,7 +3,6 @@
 import subprocess
 
 import pytest
-
 from downwind.contracts.model import MODES
 
 DEFAULTED = "{name: channel, logicalType: string, required: true, customProperties: [{property: default, value: web}]}"
@@ -18,6 +17,12 @@ def test_each_mode(shop, mode):
     )
     broken = {"channel": mode.startswith(("BACKWARD", "FULL")), "status": mode.startswith(("FORWARD", "FULL"))}
     assert shop.found() == [f"error schema-incompatible {name}" for name in broken if broken[name]]
+
+
+@pytest.mark.parametrize("stated", ["property: other\n    value: 1", "property: compatibility\n    value:"])
+def test_with_no_mode_the_strictest_holds(shop, stated):
+    shop.change("property: compatibility\n    value: FULL_TRANSITIVE", stated).commit()
+    assert "FULL_TRANSITIVE" in shop.undeclare("status").messages()
 
 
 def test_the_finding_has_a_record_that_proves_it(shop):

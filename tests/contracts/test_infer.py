@@ -1,6 +1,6 @@
-from support import downwind
-
 from downwind.contracts.read import read_contract
+
+from support import downwind
 
 
 def test_a_producers_contract_is_narrow_and_holds(shop):

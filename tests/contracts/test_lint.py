@@ -3,7 +3,6 @@ import sys
 from datetime import date
 
 import pytest
-
 from downwind.contracts.lint import lint_text
 
 OWNERS = ("@shop/commerce", "@shop/checkout")

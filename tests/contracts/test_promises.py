@@ -3,7 +3,6 @@
 from datetime import date
 
 import pytest
-
 from downwind.contracts.evolve import compare_contracts
 from downwind.contracts.read import read_contract
 

@@ -18,7 +18,7 @@ from downwind.model.types import sql_type
 
 def _any_case(choices: tuple[str, ...]) -> Shape:
     known = [choice.lower() for choice in choices]
-    return lambda spot: () if str(spot.value).lower() in known else shapes.one_of(choices)(spot)
+    return lambda spot: () if str(spot.value or "").lower() in known else shapes.one_of(choices)(spot)
 
 
 def _or_text(shape: Shape) -> Shape:

@@ -214,13 +214,15 @@ class Contract(Part, frozen=True):
     consumers: tuple[Consumer, ...] = ()
     repo: str = ""
     path: str = ""
+    #: It lies in another repository than the one being checked.
+    foreign: bool = False
 
     def at(self, part: Part | None = None, *keys: str) -> Place:
-        return Place(self.repo, self.path, (self if part is None else part).line_of(*keys))
+        return Place(self.repo, self.path, (self if part is None else part).line_of(*keys), self.foreign)
 
     @property
     def mode(self) -> str:
-        stated = str(self.custom.get("compatibility")).upper()
+        stated = str(self.custom.get("compatibility") or "").upper()
         return stated if stated in MODES else "FULL_TRANSITIVE"
 
     @property

@@ -33,7 +33,7 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
         if warn_only:
             findings = [replace(one, level="warning") if one.level == "error" else one for one in findings]
         near = _near(change)
-        blocking = [spot for spot in near if sources.changed(spot.at.path) or spot in change.new_blind_spots]
+        blocking = [spot for spot in near if sources.changed(spot.at) or spot in change.new_blind_spots]
         caused = {fault for fault in change.new_faults if fault.counts}
         return Report(
             in_order(findings),
@@ -90,4 +90,4 @@ def _near(change: Change) -> list[BlindSpot]:
             reshaped.add(old.id)
     readers = [unit for asset_id in reshaped for unit in change.after.touching(asset_id) if asset_id not in unit.shapes]
     near = {*change.blind_spots, *change.new_blind_spots, *(spot for unit in readers for spot in unit.blind_spots)}
-    return sorted(near | {spot for spot in change.after.blind_spots if change.sources.changed(spot.at.path)})
+    return sorted(near | {spot for spot in change.after.blind_spots if change.sources.changed(spot.at)})

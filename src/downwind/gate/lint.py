@@ -29,6 +29,7 @@ _FAULT_RULES = {
     "ambiguous": "name-ambiguous",
     "count": "position-shifted",
     "required": "required-omitted",
+    "contract": "dbt-contract-broken",
 }
 
 
@@ -69,8 +70,12 @@ def lint_repository(workspace: Workspace, describe: Callable[[Fault], str]) -> R
         for contract in head.contracts:
             text = workspace.head.text(contract.path)
             found += lint_text(text, contract.path, workspace.repo, workspace.owners.names(), today)
-        spots = [spot for spot in graph.blind_spots if all(spot.at != other.at for other in head.unread)]
-        found += [*_violations(head, spots), *_faults(workspace.repo, graph, describe)]
+        spots = [
+            spot
+            for spot in graph.blind_spots
+            if not spot.at.foreign and all(spot.at != other.at for other in head.unread)
+        ]
+        found += [*_violations(head, spots), *_faults(graph, describe)]
         waivers = waived.waivers_in(workspace.head)
         valid = [waiver for waiver in waivers if not waived.fault_of(waiver, today, graph.asset_ids)]
         found = [
@@ -103,9 +108,9 @@ def _violations(head: covers.Covered, spots: list[BlindSpot]) -> Iterator[Findin
                 yield producers.shadowed(producers.as_finding(cover, one), cover.contract)
 
 
-def _faults(repo: str, graph: Graph, describe: Callable[[Fault], str]) -> Iterator[Finding]:
+def _faults(graph: Graph, describe: Callable[[Fault], str]) -> Iterator[Finding]:
     for fault in graph.faults():
-        if fault.at.repo == repo:
-            rule = _FAULT_RULES.get(fault.kind, "contract-violated")
+        if not fault.at.foreign:
+            rule = _FAULT_RULES.get(fault.kind, "field-unknown")
             advice = f"`downwind explain {rule}` shows the way out. It does not fail `check`, where only new faults do."
             yield Finding(rule, "error", describe(fault), advice, fault.reader, fault.at, fault.name)

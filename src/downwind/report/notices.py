@@ -35,8 +35,7 @@ def notice_text(notice: "Notice", style: Style) -> str:
     lines.append(style(f"{name} is deprecated, and may be removed on {notice.remove_after}. {instead}"))
     if notice.readers:
         lines += ["", style(f"{plural(len(notice.readers), 'line')} to change", "bold")]
-        places = [f"{one.at.repo}/" * (one.at.repo != notice.at.repo) + str(one.at) for one in notice.readers]
-        rows = [(at, one.name, " ".join(one.owners)) for at, one in zip(places, notice.readers, strict=True)]
+        rows = [(str(one.at), one.name, " ".join(one.owners)) for one in notice.readers]
         lines += style.table(rows, ("cyan", "bold", "blue"), 2)
     if notice.downstream:
         lines += ["", style("Downstream", "bold")]

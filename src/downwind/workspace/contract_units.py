@@ -1,16 +1,20 @@
-"""Puts into the graph the readers that contracts declare: `consumers`, and a consumer's own contract."""
+"""Puts into the graph the readers that contracts declare, and the deprecations that other repositories must see."""
 
 import re
 from functools import partial
 
+from msgspec.structs import replace
+
+from downwind.contracts import deprecation
 from downwind.contracts.lower import promised_type
 from downwind.contracts.model import Contract, Property, SchemaObject, version_key
 from downwind.graph.catalog import Asker
 from downwind.graph.link import Linking, Unit
-from downwind.graph.results import Binding, Fault, Linked
+from downwind.graph.results import Binding, Deprecated, Fault, Linked
 from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.memo import digest
 from downwind.model.place import Place
+from downwind.model.types import BIGINT, Type
 from downwind.workspace.contract_loading import load_contracts
 from downwind.workspace.side import Side
 
@@ -22,14 +26,12 @@ def plan_units(side: Side, paths: list[str]) -> None:
     contracts, unread = load_contracts(side.tree, paths, side.repo, side.memo)
     for spot in unread:
         side.blind(spot.at.path, spot.at.line, f"the contract is not read, because {spot.reason}")
-    foreign = getattr(side, "foreign", False)
     for contract, one in current(contracts):
-        if contract.consumers or contract.consumer or foreign:
+        if contract.consumers or contract.consumer or side.foreign or deprecation.announced(one):
+            seen = replace(contract, foreign=side.foreign)
             asker = Asker(side.layout.system(contract.path), contract.path)
-            key = digest(
-                "contract unit", side.tree.digest(contract.path), contract.at(one), one.name, asker.system, foreign
-            )
-            side.plan.add(Unit(key, asker, partial(_link, contract, one, foreign)))
+            key = digest("contract unit", side.tree.digest(contract.path), seen.at(one), one.name, asker.system)
+            side.plan.add(Unit(key, asker, partial(_link, seen, one, side.foreign)))
 
 
 def current(contracts: list[Contract]) -> list[tuple[Contract, SchemaObject]]:
@@ -50,6 +52,10 @@ def current(contracts: list[Contract]) -> list[tuple[Contract, SchemaObject]]:
 def _link(contract: Contract, one: SchemaObject, foreign: bool, linking: Linking) -> Linked:
     linked = Linked()
     source = _source(contract, one, linking)
+    for path, part in deprecation.announced(one).items():
+        day = deprecation.due(part, contract.notice_days) or part.remove_after
+        ref = Ref(source.id, spelt(source.fields, path))
+        linked.usage.deprecated.append(Deprecated(ref, contract.at(part), str(day or ""), part.replaced_by))
     for consumer in contract.consumers:
         if paths := contract.needs(consumer, one):
             at = contract.at().on(consumer.line)
@@ -96,13 +102,19 @@ def _fields(contract: Contract, properties: tuple[Property, ...], on_wire: bool)
         Field(
             one.column,
             contract.at(one),
-            promised_type(one, on_wire=on_wire),
+            _needed_type(one, on_wire),
             one.nullable,
             _fields(contract, one.children, True),
             origin="declared",
         )
         for one in properties
     )
+
+
+def _needed_type(one: Property, on_wire: bool) -> Type:
+    """Published facts spell types as SQL does, where a plain `integer` has 32 bits."""
+    kind = promised_type(one, on_wire=on_wire)
+    return BIGINT if kind.kind == "integer" and kind.size is None else kind
 
 
 def _read(linked: Linked, source: Asset, path: str, target: Ref, at: Place) -> None:
@@ -115,6 +127,12 @@ def _read(linked: Linked, source: Asset, path: str, target: Ref, at: Place) -> N
             return
         fields, is_open = (found.fields, found.open) if found else ((), True)
     linked.usage.edges.append(Edge(ref, target, at, named=bool(path), origin="declared"))
+
+
+def spelt(fields: tuple[Field, ...], path: str) -> str:
+    """A contract's path, as the graph spells it."""
+    column, dot, rest = path.partition(".")
+    return found.name + dot + rest if (found := named(fields, column)) else path
 
 
 def named(fields: tuple[Field, ...], name: str) -> Field | None:

@@ -87,7 +87,7 @@ class Covered:
             ends,
             any(f".{known}".endswith(f".{schema}.{name}") for known in names for schema in schemas),
             asset.system == self.layout.system(contract.path),
-            asset.at.repo == contract.repo,
+            not asset.at.foreign,
             asset.kind != "query",
             any(field.column.lower() in fields for field in one.properties),
             name in names or f"public.{name}" in names,

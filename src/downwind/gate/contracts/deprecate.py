@@ -7,7 +7,6 @@ from downwind.contracts import announce, deprecation
 from downwind.contracts.model import Cover
 from downwind.contracts.waivers import is_ending
 from downwind.gate.contracts import conformance, covers, infer, reads
-from downwind.gate.sources import Sources
 from downwind.graph import walks
 from downwind.graph.graph import Graph
 from downwind.graph.implied import spell_out
@@ -48,7 +47,7 @@ def deprecate(workspace: Workspace, name: str, replaced_by: str = "", remove_aft
             return announce.deprecate(text, cover.object, path, start, end, heir)
 
         ref = reads.ref_of(graph, cover.asset, path)
-        readers, heir = _readers(workspace, graph, ref, heir), heir or part.replaced_by
+        readers, heir = _readers(graph, ref, heir), heir or part.replaced_by
         beyond = [one.asset for one in walks.downstream(graph, [ref]) if one.asset.kind not in infer.PLUMBING]
         declared = reads.declared_readers(cover, path)
         edit_file(workspace.root / cover.contract.path, edit)
@@ -121,11 +120,11 @@ def _successor(graph: Graph, cover: Cover, path: str, name: str) -> tuple[str, d
     return sibling, announce.type_keys(kind, cover.contract.api_version)
 
 
-def _readers(workspace: Workspace, graph: Graph, ref: Ref, heir: str) -> list[Reader]:
-    sources, found = Sources(workspace.head, workspace.head), {}
+def _readers(graph: Graph, ref: Ref, heir: str) -> list[Reader]:
+    found = {}
     for edge in reads.reads(graph, ref, heir):
         asset = graph.asset(edge.target.asset)
         owners = asset.owners if asset and asset.at.path == edge.at.path else graph.owners_at(edge.at)
-        code = sources.now(edge.at) if edge.at.repo == workspace.repo else ""
-        found[edge.at, edge.target.asset] = Reader(asset_name(edge.target.asset), edge.at, owners, edge.effect, code)
+        name = asset_name(edge.target.asset)
+        found[edge.at, name] = Reader(name, edge.at, owners, edge.effect, graph.cited(edge.at))
     return [found[key] for key in sorted(found)]

@@ -13,6 +13,7 @@ from downwind.graph.graph import Graph
 from downwind.graph.implied import spell_out
 from downwind.model.assets import Asset, Edge, Field, Ref, within
 from downwind.model.errors import DownwindError
+from downwind.model.place import Place
 from downwind.model.types import UNKNOWN, Type
 from downwind.workspace.contract_units import CONSUMER, CONTRACT
 
@@ -57,15 +58,15 @@ def producer_contract(graph: Graph, name: str) -> Contract:
 def consumer_contract(graph: Graph, name: str | None, repo: str, folder: str) -> Contract:
     """For the code in `folder` of this repository. With no `name`, of all that it reads and does not make."""
 
-    def is_own(path_repo: str, path: str) -> bool:
-        return path_repo == repo and path.startswith(folder)
+    def is_own(at: Place) -> bool:
+        return not at.foreign and at.path.startswith(folder)
 
     def counts(edge: Edge) -> bool:
-        return is_own(edge.at.repo, edge.at.path) and not edge.target.asset.startswith((f"{CONSUMER}:", f"{CONTRACT}:"))
+        return is_own(edge.at) and not edge.target.asset.startswith((f"{CONSUMER}:", f"{CONTRACT}:"))
 
     def makes(asset: Asset) -> bool:
         places = [asset.at] if asset.defined and asset.system != "kafka" else []
-        return any(is_own(at.repo, at.path) for at in places or [write.at for write in covers.writes(graph, asset.id)])
+        return any(is_own(at) for at in places or [write.at for write in covers.writes(graph, asset.id)])
 
     fields = spell_out(graph).fields
     assets = (

@@ -15,7 +15,7 @@ from downwind.workspace import clock
 from downwind.workspace.contract_loading import History
 from downwind.workspace.workspace import Workspace
 
-_BREAKS = ("field-removed", "asset-removed", "type-changed")
+_BREAKS = ("field-removed", "asset-removed", "type-changed", "dbt-contract-broken")
 #: A finding, and the contract whose policy says whether it blocks.
 Ruled = tuple[Finding, Contract | None]
 
@@ -61,6 +61,8 @@ def _judge(workspace: Workspace, change: Change, base: Covered, head: Covered) -
     for old, new in terms.values():
         yield from ((finding, old.contract) for finding in _terms(change, old, new))
     yield from ((finding, None) for finding in producers.judge_consumers(change))
+    if change.config.repos:
+        yield from ((finding, None) for finding in reads.foreign_deprecated_reads(change))
     if edited := [path for path in (*unread, *(one.path for one in head.contracts)) if sources.changed(path)]:
         yield from _written_wrongly(change, base, head, edited)
 

@@ -117,7 +117,7 @@ def _located(change: Change, finding: Finding, one: Violation, old_asset: str) -
     was_at = gone.was_at if gone else conformance.written(change.before, old_asset).get(one.path)
     if one.kind == "missing" and (statement := change.statements.get(gone.ref if gone else ref)):
         at, was, code = statement.at, "", sources.now(statement.at)
-    elif one.kind == "missing" and was_at and sources.changed(was_at.path):
+    elif one.kind == "missing" and was_at and sources.changed(was_at):
         at, replaced = (gone.successor[1], True) if gone and gone.successor else sources.follow(was_at)
         was, code = sources.then(was_at), sources.now(at) if replaced else ""
     message, advice = finding.message, finding.help

@@ -10,15 +10,12 @@ from downwind.graph import walks
 from downwind.graph.graph import Graph
 from downwind.model.assets import Edge, Ref, within
 from downwind.model.findings import Finding, Reader
-from downwind.workspace.contract_units import named
+from downwind.workspace.contract_units import spelt
 
 
 def ref_of(graph: Graph, asset_id: str, path: str) -> Ref:
-    """A contract's path, as the graph spells it."""
     asset = graph.asset(asset_id)
-    column, _, rest = path.partition(".")
-    found = named(asset.fields, column) if asset else None
-    return Ref(asset_id, f"{found.name}.{rest}".rstrip(".") if found else path)
+    return Ref(asset_id, spelt(asset.fields if asset else (), path))
 
 
 def reads(graph: Graph, ref: Ref, successor: str = "") -> list[Edge]:
@@ -55,7 +52,11 @@ def new_reads(change: Change, ref: Ref, remove_after: str, successor: str) -> It
     # A reader whose id changed with its file is not new.
     moved = {change.sources.then(edge.at) for edge in earlier if not change.after.asset(edge.target.asset)}
     edges = [edge for edge in reads(change.after, ref, successor) if edge.target.asset not in known]
-    broken = [Broken(edge.at, edge.target.asset) for edge in edges if change.sources.now(edge.at) not in moved - {""}]
+    broken = [
+        Broken(edge.at, edge.target.asset)
+        for edge in edges
+        if change.sources.now(edge.at) not in moved - {""} and not edge.at.foreign
+    ]
     if broken:
         at = min(broken).at
         goes = f" and may go on {remove_after}" if remove_after else ""
@@ -70,3 +71,13 @@ def deprecated_reads(change: Change, cover: Cover) -> Iterator[Finding]:
     for path, part in deprecation.announced(cover.object).items():
         day = deprecation.due(part, cover.contract.notice_days) or part.remove_after
         yield from new_reads(change, ref_of(change.after, cover.asset, path), str(day or ""), part.replaced_by)
+
+
+def foreign_deprecated_reads(change: Change) -> Iterator[Finding]:
+    """What other repositories have deprecated, among the assets whose fields can arrive at a changed reader."""
+    sources = list(dict.fromkeys(edge.source.asset for edge in change.new.edges))
+    for asset_id in sources:
+        sources += {edge.source.asset for edge in change.after.edges_to(asset_id) if edge.copies} - set(sources)
+    notices = {one for asset_id in sources for usage in change.after.usages(asset_id) for one in usage.deprecated}
+    for one in sorted((one for one in notices if one.at.foreign), key=lambda one: one.ref):
+        yield from new_reads(change, one.ref, one.remove_after, one.replaced_by)
