@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
-from downwind.schemas.result import Direction, Problem, Result
+from downwind.schemas.result import Direction, Problem, Result, nearest
 from downwind.schemas.schema import TITLES, Schema
 
-__all__ = ["MODES", "Mode", "Problem", "Result", "Schema", "compare", "compare_history", "json_schema"]
+__all__ = ["MODES", "Mode", "Problem", "Result", "Schema", "compare", "compare_history", "json_schema", "mode_named"]
 
 Mode = Literal["NONE", "BACKWARD", "FORWARD", "FULL", "BACKWARD_TRANSITIVE", "FORWARD_TRANSITIVE", "FULL_TRANSITIVE"]
 MODES: tuple[Mode, ...] = get_args(Mode)
@@ -17,6 +17,15 @@ _DIRECTIONS: dict[str, tuple[Direction, ...]] = {
     "FORWARD": ("forward",),
     "FULL": ("backward", "forward"),
 }
+
+
+def mode_named(word: str) -> Mode:
+    """In any case, and with hyphens or underscores. Raises ValueError."""
+    name = word.upper().replace("-", "_")
+    for mode in MODES:
+        if mode == name:
+            return mode
+    raise ValueError(f"there is no mode `{word}`{nearest(name, MODES) or '; the modes are ' + ', '.join(MODES)}")
 
 
 def json_schema(document: Any, references: Mapping[str, Any] | None = None) -> Schema:

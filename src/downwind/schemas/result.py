@@ -1,7 +1,10 @@
 """What a comparison of two schemas concludes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from downwind.model.errors import near_misses
 
 Direction = Literal["backward", "forward"]
 Verdict = Literal["compatible", "incompatible", "undecided"]
@@ -31,6 +34,8 @@ class Problem:
     direction: Direction = "backward"
     #: The earlier version that it concerns, when there is a history.
     version: str = ""
+    #: What to do, where the usual advice would not fit.
+    way_out: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,11 @@ class Result:
         if kinds - {"undecided"}:
             return "incompatible"
         return "undecided" if kinds else "compatible"
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """A clause to append to a reason, or nothing when no word is close."""
+    return "".join(f"; the nearest is `{close}`" for close in near_misses(word, known, 1))
 
 
 def inside(path: str, name: str) -> str:

@@ -9,6 +9,7 @@ from downwind.model.types import Type
 from downwind.schemas.avro.compare import Comparison
 from downwind.schemas.avro.model import AvroType, Reader
 from downwind.schemas.documents import line_of, load, load_each
+from downwind.schemas.glance import stem
 from downwind.schemas.outline import Node
 from downwind.schemas.result import Problem
 from downwind.schemas.schema import Schema
@@ -52,7 +53,7 @@ class AvroSchema:
         listed = self.root.parts if self.root.kind == "union" else [self.root]
         if listed and all(part.name and part.file == self.name for part in listed):
             return {part.name: AvroSchema(part, self.name) for part in listed}
-        return {self.name.rpartition("/")[2].partition(".")[0] or "schema": self}
+        return {stem(self.name): self}
 
     def outline(self) -> Node:
         return _node("", self.root, self.name, line_of(self.root.stated, "name"))

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from downwind.model.errors import did_you_mean
 from downwind.schemas.documents import line_of
-from downwind.schemas.result import SchemaError
+from downwind.schemas.result import SchemaError, nearest
 
 PRIMITIVES = ("null", "boolean", "int", "long", "float", "double", "bytes", "string")
 _NAMED = ("record", "error", "enum", "fixed")
@@ -75,16 +74,27 @@ class Reader:
     def __init__(self, documents: Mapping[str, Any]) -> None:
         self._definitions: dict[str, tuple[dict[str, Any], str]] = {}
         self._types: dict[str, AvroType] = {}
+        self._used: dict[tuple[str, str], None] = {}
         for file, document in documents.items():
             self._collect(document, "", file)
 
+    @property
+    def defined(self) -> tuple[str, ...]:
+        return tuple(self._definitions)
+
+    @property
+    def undefined(self) -> tuple[str, ...]:
+        return tuple(full for full, name in self._used if not self._definitions.keys() & {full, name})
+
     def _collect(self, node: Any, namespace: str, file: str) -> None:
-        if isinstance(node, list):
+        if isinstance(node, str) and node not in (*PRIMITIVES, *_NAMED, "array", "map"):
+            self._used[full_name({"name": node}, namespace), node] = None
+        elif isinstance(node, list):
             for part in node:
                 self._collect(part, namespace, file)
         elif isinstance(node, dict):
             if node.get("type") in _NAMED and isinstance(node.get("name"), str):
-                name = _full_name(node, namespace)
+                name = full_name(node, namespace)
                 self._definitions.setdefault(name, (node, file))
                 namespace = name.rpartition(".")[0]
             for key in ("type", "items", "values", "fields"):
@@ -108,15 +118,14 @@ class Reader:
             return AvroType(kind, node, parts=[self.read(inner, namespace, file, line)])
         if kind in _NAMED:
             _needed(node, "name", str)
-            return self._defined(_full_name(node, namespace), node, file)
+            return self._defined(full_name(node, namespace), node, file)
         return self.read(kind, namespace, file, line)
 
     def _named(self, name: str, namespace: str, line: int) -> AvroType:
-        for full in (name if "." in name or not namespace else f"{namespace}.{name}", name):
+        for full in (full_name({"name": name}, namespace), name):
             if full in self._definitions:
                 return self._defined(full, *self._definitions[full])
-        hint = did_you_mean(name, [*PRIMITIVES, *self._definitions]).removesuffix("?")
-        raise SchemaError(f"the type `{name}` is not defined{hint.replace(' Did you mean', '; the nearest is')}", line)
+        raise SchemaError(f"the type `{name}` is not defined{nearest(name, [*PRIMITIVES, *self._definitions])}", line)
 
     def _defined(self, name: str, node: dict[str, Any], file: str) -> AvroType:
         if name in self._types:
@@ -146,7 +155,7 @@ def _needed(node: dict[str, Any], key: str, kind: type) -> Any:
     return node[key]
 
 
-def _full_name(node: dict[str, Any], namespace: str) -> str:
+def full_name(node: dict[str, Any], namespace: str) -> str:
     name: str = node["name"]
     namespace = str(node.get("namespace", namespace) or "")
     return name if "." in name or not namespace else f"{namespace}.{name}"

@@ -1,7 +1,6 @@
 """A JSON Schema with the documents that it refers to."""
 
 import json
-import re
 import sys
 from collections.abc import Mapping
 from copy import copy
@@ -10,6 +9,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from downwind.schemas.documents import line_of, load, load_each
+from downwind.schemas.glance import stem
 from downwind.schemas.json_schema import formula as f
 from downwind.schemas.json_schema.breaks import breaks
 from downwind.schemas.json_schema.declared import Declared
@@ -72,7 +72,7 @@ class JsonSchema:
         return json.dumps([self.root, dict(self._references)], default=str) if self.root is self.index.root else ""
 
     @cached_property
-    def _definitions(self) -> dict[str, "JsonSchema"]:
+    def definitions(self) -> dict[str, "JsonSchema"]:
         """A document that says nothing by itself is a collection of its definitions."""
         if self.root is not self.index.root or self.lowering.formula(self.root) not in (f.TRUE, f.kind("object")):
             return {}
@@ -88,14 +88,13 @@ class JsonSchema:
         return other
 
     def subjects(self) -> dict[str, Schema]:
-        name = re.sub(r"(?:[._-]?(?:json)?schema)?\.(?:json|ya?ml|jsonschema)$", "", self.name, flags=re.IGNORECASE)
-        return {name.rstrip("/").rpartition("/")[2] or "schema": self}
+        return {stem(self.name): self}
 
     def outline(self) -> Node:
         root = outline(self.lowering, "", [self.root], self.name, 1, nullable=False)
         parts = [
             outline(self.lowering, name, [one.root], self.name, line_of(one.root), nullable=True)
-            for name, one in self._definitions.items()
+            for name, one in self.definitions.items()
         ]
         return replace(root, children=lambda: parts) if parts else root
 
@@ -108,7 +107,7 @@ class JsonSchema:
     def reads(self, writer: "JsonSchema", inclusion: bool) -> list[Problem]:
         if self._text and self._text == writer._text:
             return []
-        if not inclusion and (ours := self._definitions) and (theirs := writer._definitions):
+        if not inclusion and (ours := self.definitions) and (theirs := writer.definitions):
             shared = [name for name in theirs if name in ours]
             return [
                 replace(problem, path=f"{name}.{problem.path}".removesuffix("."))

@@ -54,6 +54,10 @@ def matches(pattern: str, text: str) -> bool | None:
     return regex.nullable(language)
 
 
+def is_valid(pattern: str) -> bool:
+    return _validator(pattern) is not None
+
+
 @lru_cache(maxsize=256)
 def _validator(pattern: str) -> Any:
     import jsonschema_rs

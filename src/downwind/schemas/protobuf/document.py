@@ -84,7 +84,8 @@ class ProtoSchema:
         ]
         gone = [path for path in old._lone(self) if all(pair.first is not old.messages[path] for pair in roots)]
         reason = "the message is removed, so whatever still sends or reads it is no longer checked"
-        return found + [Problem("meaning", path, reason, blocks=False) for path in gone]
+        way_out = "Make sure that nothing uses it, and that no stored data needs it."
+        return found + [Problem("meaning", path, reason, blocks=False, way_out=way_out) for path in gone]
 
     def subjects(self) -> dict[str, Schema]:
         """Each outermost message, with those declared inside it."""

@@ -29,7 +29,11 @@ def changes(pair: Pair, old: Types, new: Types, transitive: bool) -> Iterator[Pr
                 yield Problem("meaning", path, reason, blocks=False)
             elif was.name not in names:
                 reason = f"number {now.number} was `{was.name}`, whose values are now read as `{now.name}`"
-                yield Problem("meaning", path, reason, blocks=transitive or replaced)
+                way_out = (
+                    f'If it is only renamed, add `[json_name = "{was.json_name}"]`. '
+                    f"If it is a new field, give it a new number, and reserve {now.number}."
+                )
+                yield Problem("meaning", path, reason, blocks=transitive or replaced, way_out=way_out)
     for was, now in shared(pair):
         before, after = old.of(pair.first, was), new.of(pair.second, now)
         for reason in _values(was, now, before, after):

@@ -43,7 +43,7 @@ def reread(value: Scalar, written: str, read: str) -> Scalar | None:
     if read == "bool":
         return varint != 0
     bits = int(read[-2:])
-    varint %= 2**bits
+    varint %= 1 << bits
     if read.startswith("sint"):
         return (varint >> 1) ^ -(varint & 1)
     return varint - (1 << bits) if read.startswith("int") and varint >> (bits - 1) else varint

@@ -1,0 +1,182 @@
+"""Compares the schema files that a change touches with the base, and with the versions before it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from downwind.gate.change import Change
+from downwind.gate.rule import affected
+from downwind.model.assets import Ref, asset_name
+from downwind.model.findings import Affected, Finding
+from downwind.model.place import BlindSpot, Place
+from downwind.schemas.compat import Mode, compare, compare_history
+from downwind.schemas.findings import DEFAULT_MODE, finding, stated_mode
+from downwind.schemas.library import Library
+from downwind.schemas.outline import locate
+from downwind.schemas.parse import parse_schema
+from downwind.schemas.result import Problem, SchemaError
+from downwind.schemas.schema import Schema
+from downwind.workspace.layout import Layout
+from downwind.workspace.schema_files import schema_library
+from downwind.workspace.schema_history import earlier_texts
+
+
+@dataclass(frozen=True, slots=True)
+class _Subject:
+    path: str
+    name: str
+    id: str
+    schema: Schema
+
+
+def compare_schema_files(change: Change) -> list[Finding]:
+    base, head = (
+        schema_library(tree, Layout(tree, change.config, change.repo), change.after._memo)
+        for tree in (change.sources.base, change.sources.head)
+    )
+    touched = dict.fromkeys(path for one in (base, head) for path in one.own if _is_touched(change, one, path))
+    unreadable: dict[str, SchemaError] = {}
+    then = _subjects(base, [path for path in base.own if path in touched], {})
+    # A file stays a schema when the change takes away what showed it to be one.
+    now = _subjects(head, [path for path in touched if path in head.glances], unreadable)
+    found: list[Finding] = []
+    for old, new in _paired(then, now):
+        mode = _mode(base, old.path)
+        if mode == "NONE":
+            continue
+        if new:
+            found += _compared(change, base, old, new, mode)
+        else:
+            found.append(_gone(change, old, unreadable.get(old.path)))
+    return _one_for_each_cause(change, found)
+
+
+def _is_touched(change: Change, library: Library, path: str) -> bool:
+    return any(map(change.sources.changed, (path, *library.needed_by(path))))
+
+
+def _mode(library: Library, path: str) -> Mode:
+    with suppress(SchemaError):
+        return stated_mode(library.text(path))
+    return DEFAULT_MODE
+
+
+def _subjects(library: Library, paths: list[str], unreadable: dict[str, SchemaError]) -> list[_Subject]:
+    found = []
+    for path in paths:
+        try:
+            subjects = library.load(path).subjects()
+        except SchemaError as error:
+            unreadable[path] = error
+            continue
+        found += [_Subject(path, name, library.asset_id(path, name), one) for name, one in subjects.items()]
+    return found
+
+
+def _paired(then: list[_Subject], now: list[_Subject]) -> list[tuple[_Subject, _Subject | None]]:
+    """By file and name, and then through a move or a rename."""
+    keys = (
+        lambda one: (one.path, one.name),
+        lambda one: (one.path.rpartition("/")[2], one.name),
+        lambda one: one.name,
+        lambda one: (one.path, one.name.rpartition(".")[2]),
+    )
+    pairs: list[tuple[_Subject, _Subject | None]] = []
+    for key in keys:
+        free = {key(one): one for one in now}
+        matched = [(one, free.pop(key(one), None)) for one in then]
+        pairs += [pair for pair in matched if pair[1]]
+        taken = {id(new) for _, new in matched}
+        then, now = [old for old, new in matched if new is None], [one for one in now if id(one) not in taken]
+    for old in then:
+        new = max(now, key=lambda one: _likeness(old, one), default=None)
+        new = new if new and _likeness(old, new) > 0.5 else None
+        pairs.append((old, new))
+        now = [one for one in now if one is not new]
+    return pairs
+
+
+def _likeness(old: _Subject, new: _Subject) -> float:
+    """A file of Avro or JSON Schema is one kind of record, whatever it is called. A .proto file is many."""
+    if old.schema.format != new.schema.format:
+        return 0
+    before, after = ({child.name for child in one.schema.outline().children()} for one in (old, new))
+    same_file = old.path == new.path and old.schema.format != "protobuf"
+    return same_file + len(before & after) / max(len(before), len(after), 1)
+
+
+def _compared(change: Change, base: Library, old: _Subject, new: _Subject, mode: Mode) -> Iterator[Finding]:
+    problems = list(compare(old.schema, new.schema, mode).problems)
+    if mode.endswith("_TRANSITIVE") and (history := _history(change, base, old)):
+        # What the base already broke with its own past is not this change's doing.
+        known = {_cause(one) for one in compare_history(history, old.schema, mode).problems}
+        told = {one.path for one in problems if one.blocks}
+        later = compare_history(history, new.schema, mode).problems
+        problems += [one for one in later if one.blocks and _cause(one) not in known and one.path not in told]
+    for problem in problems:
+        one = finding(problem, mode, new.id, new.schema, change.repo)
+        was, there = locate(old.schema.outline(), problem.path)
+        before, at = Place(change.repo, was.file, was.line), one.at
+        if there and not locate(new.schema.outline(), problem.path)[1]:
+            at = change.sources.follow(before)[0] if before.path in change.sources.head else at
+            shown = change.sources.then(before), ""
+        else:
+            at = _nearby_edit(change, at)
+            code = change.sources.now(at)
+            shown = change.sources.replaced_by(at) if change.sources.is_new(at) else code, code
+        yield replace(one, at=at, was=shown[0], code=shown[1], downstream=affected(change, [Ref(new.id, problem.path)]))
+
+
+def _nearby_edit(change: Change, at: Place) -> Place:
+    """A field's type and limits are on the lines just after its name, indented further or as far as an Avro `name`."""
+    edit, lines = change.sources.first_edit(at), change.sources.head.lines(at.path)
+    indents = [len(line) - len(line.lstrip()) for line in lines[at.line - 1 : edit.line]]
+    own = '"name"' in change.sources.now(at)[:6]
+    return edit if all(indent + own > indents[0] for indent in indents[1:]) and len(indents) < 12 else at
+
+
+def _cause(problem: Problem) -> tuple[str, str, str]:
+    return problem.kind, problem.path, problem.direction
+
+
+def _history(change: Change, base: Library, old: _Subject) -> list[tuple[str, Schema]]:
+    """Its versions before the base's, oldest first."""
+    paths = (old.path, *base.needed_by(old.path))
+    versions, whole = earlier_texts(change.sources.base.root, change.base, paths)
+    if not whole:
+        reason = "its history is cut short, so only its latest versions were compared with this one"
+        change.blind_spots.append(BlindSpot(Place(change.repo, old.path, 1), reason))
+    history = []
+    for commit, texts in reversed(versions):
+        with suppress(SchemaError, KeyError):
+            references = {path: text for path, text in texts.items() if path != old.path}
+            subjects = parse_schema(texts[old.path], old.schema.format, references, old.path).subjects()
+            history.append((f"commit {commit[:7]}", subjects[old.name]))
+    return history
+
+
+def _gone(change: Change, old: _Subject, error: SchemaError | None) -> Finding:
+    at, name = Place(change.repo, old.path, old.schema.outline().line), f"`{asset_name(old.id)}`"
+    if error:
+        at = at.on(error.line)
+        message, advice = f"{name} can no longer be read: {error}", "Correct the file, or add what it refers to."
+        code = change.sources.now(at)
+        return Finding("compatibility-undecided", "error", message, advice, old.id, at, was=code, code=code)
+    message = f"{name} is removed, so whatever still sends or reads it is no longer checked"
+    advice, was = "Make sure that nothing uses it, and that no stored data needs it.", change.sources.then(at)
+    return Finding("schema-incompatible", "warning", message, advice, old.id, change.sources.follow(at)[0], was=was)
+
+
+def _one_for_each_cause(change: Change, found: list[Finding]) -> list[Finding]:
+    """A change to a shared type shows in every record that holds it. The shortest path names the cause."""
+    causes: dict[tuple[object, ...], Finding] = {}
+    for one in sorted(found, key=lambda one: (one.field or "").count(".")):
+        is_unreadable = one.rule == "compatibility-undecided" and not one.field
+        leaf = "" if is_unreadable else one.field.rpartition(".")[2] if one.field else one.asset
+        first = causes.setdefault(key := (one.rule, one.level, one.at, leaf), one)
+        if one.asset != first.asset and (asset := change.after.asset(one.asset)):
+            more = (Affected(asset.name, asset.kind, asset.at, asset.owners), *one.downstream)
+            causes[key] = replace(first, downstream=tuple(dict.fromkeys((*first.downstream, *more))))
+    return list(causes.values())

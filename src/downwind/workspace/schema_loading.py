@@ -1,0 +1,44 @@
+"""Loads a schema file that is named on the command line, with the files near it that it refers to."""
+
+import os
+from pathlib import Path
+
+from downwind.model.errors import DownwindError
+from downwind.schemas.glance import Glance, glance
+from downwind.schemas.library import Library
+from downwind.schemas.parse import format_of
+from downwind.schemas.result import SchemaError
+from downwind.schemas.schema import TITLES, Format, Schema
+from downwind.workspace.files import read_file
+
+_MOST_FILES = 2000
+
+
+def load_schema(path: Path, text: str, kind: Format | None = None) -> Schema:
+    """The files in its places are absolute paths."""
+    kind = kind or format_of(text, path.name)
+    start = Path(os.path.abspath(path))
+    texts, glances = {start.as_posix(): text}, {start.as_posix(): glance(text, path.name, kind)}
+    todo = [start]
+    for current in todo:
+        for other in _near(current, glances[current.as_posix()]):
+            name = Path(os.path.abspath(other)).as_posix()
+            if name not in texts and len(texts) < _MOST_FILES and os.path.isfile(name):
+                texts[name] = read_file(Path(name))
+                glances[name] = glance(texts[name], name, kind)
+                todo.append(Path(name))
+    try:
+        return Library(glances, texts.__getitem__, [], list(glances)).load(start.as_posix())
+    except SchemaError as error:
+        raise DownwindError(f"{path}:{error.line}: it cannot be read as {TITLES[kind]}: {error}.") from None
+
+
+def _near(path: Path, found: Glance) -> list[Path]:
+    """Where what it needs may be: at the path given, under a folder above it, or in a file beside it."""
+    if found.format == "protobuf":
+        options = ([folder / need for folder in path.parents] for need in found.needs)
+        return [next((one for one in each if os.path.isfile(one)), path) for each in options]
+    named = [path.parent / need for need in found.needs if found.format == "jsonschema"]
+    if len(named) == len(found.needs) and all(map(os.path.isfile, named)):
+        return named
+    return named + sorted(path.parent.glob(f"*{path.suffix}")) + sorted(path.parent.glob(f"*/*{path.suffix}"))
