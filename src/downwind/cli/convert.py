@@ -1,0 +1,90 @@
+"""`import` and `export`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from downwind.cli.common import all_option, common_options, show, style
+from downwind.convert import EXPORTS, IMPORTS
+from downwind.model.errors import DownwindError, did_you_mean
+
+if TYPE_CHECKING:
+    from downwind.convert.result import Converted
+
+_name_option = click.option("--name", metavar="NAME", help="Take only this table, model or record.")
+_file_option = click.option("-o", "--output", "destination", metavar="FILE", help="Write to FILE, not to stdout.")
+
+
+@click.command("import")
+@click.argument("file")
+@click.option("--from", "kind", type=click.Choice(IMPORTS), help="The file's format, where it cannot be told.")
+@click.option("--dialect", metavar="NAME", help="The SQL dialect, where it cannot be told.")
+@_name_option
+@_file_option
+@all_option
+@common_options()
+def import_command(
+    file: str, kind: str | None, dialect: str | None, name: str | None, destination: str | None, everything: bool,
+    directory: str, output: str,
+) -> None:  # fmt: skip
+    """Turn a schema, DDL, dbt properties or an older contract into ODCS."""
+    from downwind.convert.importing import import_file
+    from downwind.model.dialects import DIALECTS, dialect_named
+
+    if dialect and not dialect_named(dialect):
+        hint = did_you_mean(dialect, DIALECTS) or f" The dialects are {', '.join(DIALECTS)}."
+        raise DownwindError(f"There is no dialect `{dialect}`.{hint}")
+    # A contract is edited by hand once it is there.
+    if destination and Path(directory, destination).exists():
+        raise DownwindError(f"{destination} is there already. Remove it first, or choose another name.")
+    converted = import_file(Path(directory, file), kind, name, dialect and dialect_named(dialect))
+    _deliver(converted, file, destination, everything, directory, output)
+
+
+@click.command("export")
+@click.argument("contract")
+@click.option("--to", "target", type=click.Choice(EXPORTS), required=True, help="The format to write.")
+@_name_option
+@_file_option
+@all_option
+@common_options()
+def export_command(
+    contract: str, target: str, name: str | None, destination: str | None, everything: bool, directory: str, output: str
+) -> None:
+    """Write a contract as a schema, DDL, dbt properties, code or a page."""
+    from downwind.contracts.read import read_contract
+    from downwind.convert.exporting import export
+    from downwind.workspace.files import read_file
+
+    if destination and Path(directory, destination).resolve() == Path(directory, contract).resolve():
+        raise DownwindError(f"{destination} is the contract itself. Choose another name.")
+    converted = export(read_contract(read_file(Path(directory, contract)), contract), target, name)
+    _deliver(converted, contract, destination, everything, directory, output)
+
+
+def _deliver(
+    converted: "Converted", source: str, destination: str | None, everything: bool, directory: str, output: str
+) -> None:
+    """Losses go to stderr, so that stdout can be redirected to a file."""
+    from downwind.convert.result import grouped
+    from downwind.report import data
+    from downwind.report.terminal import printable
+    from downwind.workspace.files import write_file
+
+    if destination:
+        write_file(Path(directory, destination), converted.text)
+    if output == "json":
+        repo = Path(directory).resolve().name
+        losses = [
+            {"subject": one.subject, "reason": one.reason, "at": {"repo": repo, "path": source, "line": one.line}}
+            for one in converted.losses
+        ]
+        show(data.dump({"format": data.FORMAT, "text": converted.text, "losses": losses}))
+        return
+    if not destination:
+        show(converted.text.removesuffix("\n"))
+    click.echo("Lost in the conversion:" if converted.losses else "Nothing was lost in the conversion.", err=True)
+    for reason, subjects in grouped(converted.losses).items():
+        where = f": {style(everything).some(subjects, 6)}" if subjects else ""
+        click.echo(printable(f"  {reason}{where}"), err=True)
