@@ -143,6 +143,20 @@ def test_a_rename_in_one_branch_of_a_union_by_name_leaves_nulls(shop):
     assert rename(shop) == broken("mart models/mart.sql:1 (null)")
 
 
+def test_a_union_by_name_that_the_same_model_goes_on_to_read(shop):
+    union = "with u as ({{ dbt_utils.union_relations([ref('stg'), ref('other')]) }})\nselect id from u where user_id > 0"
+    shop.commit({"models/other.sql": "select id, user_id from raw.other", "models/wide.sql": union})
+    assert rename(shop) == broken("wide models/wide.sql:2 (null)")
+
+
+def test_the_changed_line_is_the_one_that_spells_the_field(shop):
+    model = "with final as (\nselect id,\nuser_id\nfrom {{ source('app', 'orders') }})\nselect * from final"
+    shop.commit({"models/stg.sql": model, "models/mart.sql": "select user_id from {{ ref('stg') }}"})
+    assert shop.edit("models/stg.sql", "user_id", "user_id as account_id").verdict() == broken("mart models/mart.sql:1")
+    (finding,) = shop.write({"models/stg.sql": model.replace("*", "* except (user_id)")}).check()["findings"]
+    assert finding["at"]["line"] == 5
+
+
 def test_star_over_a_source_with_no_known_columns_stays_open(shop):
     shop.commit(
         {

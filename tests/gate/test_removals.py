@@ -237,3 +237,10 @@ def test_a_table_of_the_same_name_that_nothing_defines_is_pointed_out(shop):
     report = shop.check()
     assert report["ok"]
     assert "may be a copy" in report["blind_spots"][0]["reason"]
+
+
+def test_a_removal_that_also_shortens_a_union_is_one_finding(shop):
+    shop.commit({"u.sql": "create view u as select * from orders\nunion all select 1, 2, 3, 'x'"})
+    assert shop.edit("schema.sql", "  user_id bigint not null,\n", "").verdict() == [
+        "error field-removed public.orders.user_id at schema.sql:3 <- report report.sql:2, public.u u.sql:2"
+    ]

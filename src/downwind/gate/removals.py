@@ -10,7 +10,7 @@ from downwind.gate.writers import Writers
 from downwind.graph import walks
 from downwind.graph.graph import Graph
 from downwind.graph.results import Fault
-from downwind.model.assets import Field, Ref, walk_fields, within
+from downwind.model.assets import Edge, Effect, Field, Ref, walk_fields, within
 from downwind.model.place import BlindSpot, Place
 
 
@@ -31,7 +31,7 @@ class Removals:
         self._found: dict[Ref, Removal] = {}
         #: The faults that a removal explains.
         self.explained: set[Fault] = set()
-        #: The fields that a removal leaves partly null.
+        #: The fields and assets that a removal leaves partly null.
         self.drained: set[Ref] = set()
         writers = Writers(change)
         self._unsent = writers.unsent
@@ -41,6 +41,8 @@ class Removals:
         for fault in dict.fromkeys(change.new.faults):
             if fault.kind in ("field", "shadowed"):
                 self._attribute(fault)
+        for fault in change.faults("count"):
+            self._add_miscount(fault)
 
     def __iter__(self) -> Iterator[Removal]:
         return iter(self._found.values())
@@ -111,12 +113,27 @@ class Removals:
         for start, silently in ((ref, False), *((place, True) for place in self._drained(ref))):
             for place in walks.carried(self.after, start):
                 for edge in self.after.edges_from(place.asset):
-                    reads = edge.named and edge.source.field and within(edge.source.field, place.field)
                     if edge.events and events and events.isdisjoint(("", *edge.events)):
                         continue
-                    effect = "null" if silently else edge.effect
-                    if reads and not (effect == "null" and self._finished(removal, edge.beside)):
-                        removal.broken.add(Broken(edge.at, edge.target.asset, effect))
+                    if edge.named and edge.source.field and within(edge.source.field, place.field):
+                        self._break(removal, edge, "null" if silently else edge.effect)
+        for edge in self._redirected(ref):
+            self._break(removal, edge, "null")
+
+    def _break(self, removal: Removal, edge: Edge, effect: Effect) -> None:
+        if not (effect == "null" and self._finished(removal, edge.beside)):
+            removal.broken.add(Broken(edge.at, edge.target.asset, effect))
+
+    def _redirected(self, ref: Ref) -> Iterator[Edge]:
+        """Lines that named `ref` and still resolve without it, because other branches of a UNION have the name."""
+        for edge in self.before.edges_from(ref.asset) if not self.after.field(ref) else ():
+            if edge.source == ref and edge.named and not self.change.sources.changed(edge.at):
+                now = self.after.edges_to(edge.target.asset)
+                there = {one.source for one in now if one.named and one.at == edge.at and not one.guessed}
+                others = {one.source for one in self.before.edges_to(edge.target.asset) if one.at == edge.at} - {ref}
+                if any(other.leaf == ref.leaf for other in there & others) and self.renamed(ref) not in there:
+                    self.drained.add(Ref(edge.target.asset))
+                    yield edge
 
     def _drained(self, ref: Ref) -> Iterator[Ref]:
         """Fields that carried `ref` and outlive it, as a column of a UNION BY NAME does, with nulls in its place."""
@@ -165,6 +182,16 @@ class Removals:
             if removal and not (fault.effect == "null" and self._finished(removal, fault.beside)):
                 removal.broken.add(Broken.by(fault))
             return
+
+    def _add_miscount(self, fault: Fault) -> None:
+        """A removal that is reported anyway also explains the INSERT or UNION that it leaves a column short."""
+        involved = {ref.asset for ref in fault.refs}
+        for removal in self:
+            places = walks.carried(self.before, removal.ref) if removal.broken and not removal.successor else ()
+            if any(place.asset in involved for place in places):
+                removal.broken.add(Broken.by(fault))
+                self.explained.add(fault)
+                return
 
     def _named_it(self, fault: Fault, ref: Ref) -> bool:
         """Whether the same reader took this name for `ref` at the base, and not already for something else."""

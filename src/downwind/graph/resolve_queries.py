@@ -6,7 +6,7 @@ from downwind.graph import operators
 from downwind.graph.resolve_sources import VALUE, Sources, renamed
 from downwind.graph.results import Pairing
 from downwind.graph.scope import Bound, Scope
-from downwind.graph.values import Rows, Value, combine, computed, one_of, row_value, unique
+from downwind.graph.values import LOST, Rows, Value, combine, computed, one_of, row_value, unique
 from downwind.model import query as q
 from downwind.model.assets import Logic, Ref
 from downwind.model.place import BlindSpot
@@ -195,8 +195,10 @@ class Queries(Sources):
         first = branches[0]
         for other in branches[1:]:
             self.pair(node.line, node.op.split()[0].upper(), [name for name, _ in first.columns], first.origins, other)
+        if any(len(rows.columns) != len(first.columns) for rows in branches):
+            return [(name, [replace(value, logic=LOST)]) for name, value in first.columns]
         return [
-            (name, [rows.columns[index][1] for rows in branches if index < len(rows.columns)])
+            (name, [rows.columns[index][1] for rows in branches])
             for index, (name, _) in enumerate(first.columns)
         ]
 

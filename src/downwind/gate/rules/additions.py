@@ -45,7 +45,8 @@ def position_shifted(change: Change) -> Iterator[Finding]:
     """
     groups: dict[Ref, list[Broken]] = {}
     details: dict[Ref, str] = {}
-    problems = [(Broken.by(fault), [ref.asset for ref in fault.refs], fault.detail) for fault in change.faults("count")]
+    miscounts = [fault for fault in change.faults("count") if fault not in removals(change).explained]
+    problems = [(Broken.by(fault), [ref.asset for ref in fault.refs], fault.detail) for fault in miscounts]
     for broken, assets, detail in (*problems, *_reordered(change)):
         ref = _reshaped(change, assets) or Ref(broken.reader)
         groups.setdefault(ref, []).append(broken)

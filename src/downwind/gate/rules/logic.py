@@ -36,11 +36,11 @@ def logic_changed(change: Change) -> Iterator[Finding]:
     said = removals(change).drained if any(removal.broken for removal in removals(change)) else set()
     for ref, old, new in change.kept_fields():
         is_leaf = not (old.fields and new.fields)
-        if is_leaf and ref not in said and not _same(change, old.logic, new.logic):
+        if is_leaf and said.isdisjoint((ref, Ref(ref.asset))) and not _same(change, old.logic, new.logic):
             fields.setdefault(ref.asset, {})[ref] = old.at, new.at
     for old_write, new_write in _rewritten(change):
         fields.setdefault(new_write.ref.asset, {}).setdefault(new_write.ref, (old_write.at, new_write.at))
-    filtered = {old.id for old, new in change.assets if new and _rows_differ(change, old, new)}
+    filtered = {old.id for old, new in change.assets if new and Ref(old.id) not in said and _rows_differ(change, old, new)}
     for asset_id in sorted(fields.keys() | filtered):
         asset, then = change.after.asset(asset_id), change.before.asset(asset_id)
         if asset is None or then is None or asset.unread or then.unread or asset.kind == "query":
