@@ -33,7 +33,7 @@ class _Subject:
 
 def compare_schema_files(change: Change) -> list[Finding]:
     base, head = (
-        schema_library(tree, Layout(tree, change.config, change.repo), change.after._memo)
+        schema_library(tree, Layout(tree, change.config, change.repo), change.after.memo)
         for tree in (change.sources.base, change.sources.head)
     )
     touched = dict.fromkeys(path for one in (base, head) for path in one.own if _is_touched(change, one, path))

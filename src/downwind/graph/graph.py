@@ -28,7 +28,7 @@ class Graph:
         self.cited = cited
         self.skipped = plan.skipped
         self._plan = plan
-        self._memo = memo
+        self.memo = memo
         self._loaded_assets: dict[str, dict[str, Asset]] = {}
         self._loaded_usages: dict[str, Usage] = {}
         self._assets: dict[str, Asset | None] = {}
@@ -65,7 +65,7 @@ class Graph:
 
     def usage(self, summary: Summary) -> Usage:
         if summary.usage_key not in self._loaded_usages:
-            self._loaded_usages[summary.usage_key] = self._memo.load(summary.usage_key, Usage)
+            self._loaded_usages[summary.usage_key] = self.memo.load(summary.usage_key, Usage)
         return self._loaded_usages[summary.usage_key]
 
     def usages(self, asset_id: str) -> Iterator[Usage]:
@@ -73,7 +73,7 @@ class Graph:
 
     def defined_by(self, summary: Summary) -> dict[str, Asset]:
         if summary.assets_key not in self._loaded_assets:
-            assets = self._memo.load(summary.assets_key, list[Asset])
+            assets = self.memo.load(summary.assets_key, list[Asset])
             self._loaded_assets[summary.assets_key] = {asset.id: asset for asset in assets}
         return self._loaded_assets[summary.assets_key]
 

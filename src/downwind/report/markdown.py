@@ -1,5 +1,6 @@
 """A report as Markdown, for a pull request comment or a step summary."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -53,6 +54,8 @@ def _finding(finding: Finding) -> Iterator[str]:
     if edit:
         fence = "`" * max(3, _longest_run("".join(edit)) + 1)
         yield from ("", f"{fence}diff", *edit, fence)
+    if finding.example is not None:
+        yield from ("", f"A record that shows it: {code(json.dumps(finding.example, ensure_ascii=False)[:600])}")
     if finding.readers:
         yield from ("", "| Reader | Line | Code | Effect | Owners |", "|---|---|---|---|---|")
         for one in finding.readers[:_MOST_ROWS]:

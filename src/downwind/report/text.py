@@ -1,5 +1,6 @@
 """A report for the terminal: the changed line, its readers, what lies beyond and the way out, in a screenful."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 from downwind.model.findings import Finding, Reader, Report
@@ -62,6 +63,8 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
     else:
         yield from [f"    {style('- ' + _short(finding.was), 'red')}"] if finding.was else []
         yield from [f"    {style('+ ' + _short(finding.code), 'green')}"] if finding.code else []
+    if finding.example is not None:
+        yield f"  {style('example:', 'bold')} {style(json.dumps(finding.example, ensure_ascii=False)[:600])}"
     named = set()
     if [reader.at for reader in finding.readers] not in ([], [finding.at]):
         shown = _pick(finding.readers, style)

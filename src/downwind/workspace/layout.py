@@ -34,10 +34,8 @@ class Layout:
         ]
         folders = {path.rpartition("/")[0] for path in manifests if not _VENDORED.search(path)}
         names = Counter(folder.rpartition("/")[2] for folder in folders if not _TESTS.search(folder + "/"))
-        self._services = {
-            folder: name if names[name := folder.rpartition("/")[2]] < 2 else folder for folder in folders if folder
-        }
-        self._services = {key: f"{repo}/{name}" if name in taken else name for key, name in self._services.items()}
+        services = {one: name if names[name := one.rpartition("/")[2]] < 2 else one for one in folders if one}
+        self._services = {key: f"{repo}/{name}" if name in taken else name for key, name in services.items()}
         self._nearest: dict[str, str] = {"": ""}
 
     @property

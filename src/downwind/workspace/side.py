@@ -28,6 +28,8 @@ class Side:
     plan: Plan = field(default_factory=Plan)
     #: It is the tree of another repository.
     foreign: bool = False
+    #: It is planned to be published, and so will be another repository's to whoever reads it.
+    published: bool = False
 
     def place(self, path: str, line: int = 1) -> Place:
         return Place(self.repo, path, line, self.foreign)

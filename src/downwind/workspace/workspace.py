@@ -91,6 +91,7 @@ class Workspace:
         home = Side(
             self.repo, tree, self.config, Layout(tree, self.config, self.repo), self.memo, self._progress, self._guesses
         )
+        home.published = alone
         plan, sides, taken = home.plan, [home], home.layout.systems
         for other in others:
             plan.warnings += other.blind_spots

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint docs constraints
+
+install: .venv/.all
+
+demo: .venv/.base
+	@$(BIN)/downwind demo
+
+test: .venv/.all
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: .venv/.all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Rewrites the rule pages and the expected files of the case folders.
+docs: .venv/.all
+	$(BIN)/pytest --update tests/test_docs.py tests/test_cases.py
+
+constraints:
+	uv pip compile --universal --all-extras --no-header --no-annotate --python-version 3.11 pyproject.toml -o constraints.txt
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/.all: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[all,dev]'
+	@touch $@ .venv/.base
