@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
+from msgspec import UNSET
+
 from downwind.model.findings import Finding, Report
 from downwind.model.text import plural
 from downwind.report import summary
@@ -54,7 +56,7 @@ def _finding(finding: Finding) -> Iterator[str]:
     if edit:
         fence = "`" * max(3, _longest_run("".join(edit)) + 1)
         yield from ("", f"{fence}diff", *edit, fence)
-    if finding.example is not None:
+    if finding.example is not UNSET:
         yield from ("", f"A record that shows it: {code(json.dumps(finding.example, ensure_ascii=False)[:600])}")
     if finding.readers:
         yield from ("", "| Reader | Line | Code | Effect | Owners |", "|---|---|---|---|---|")

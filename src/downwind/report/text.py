@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from msgspec import UNSET
+
 from downwind.model.findings import Finding, Reader, Report
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
@@ -63,7 +65,7 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
     else:
         yield from [f"    {style('- ' + _short(finding.was), 'red')}"] if finding.was else []
         yield from [f"    {style('+ ' + _short(finding.code), 'green')}"] if finding.code else []
-    if finding.example is not None:
+    if finding.example is not UNSET:
         yield f"  {style('example:', 'bold')} {style(json.dumps(finding.example, ensure_ascii=False)[:600])}"
     named = set()
     if [reader.at for reader in finding.readers] not in ([], [finding.at]):
