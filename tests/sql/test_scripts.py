@@ -59,6 +59,10 @@ def columns(repo, name="t"):
             ["a int", "d date", "b int"],
         ),
         ("create table t (a int encode zstd distkey, b super) diststyle key sortkey (a)", ["a int", "b super"]),
+        (
+            "create table dbo.t (a int)\ngo\nif col_length('t', 'b') is null begin exec('alter table t add b int') end",
+            ["a int", "b int"],
+        ),
         ("create table p (a int); create table t (b int, like p including all)", ["a int", "b int"]),
         (
             "create table t (a int); do $$ begin if not exists (select 1 from pg_catalog.x) then alter table t add b int; end if; end $$",
@@ -172,3 +176,39 @@ def test_a_file_that_is_not_text_is_a_blind_spot(repo):
 def test_queries_with_the_same_stem_get_their_folders(repo):
     repo.write({"a/query.sql": "select x from t", "b/query.sql": "select y from t", "b/other.sql": "select z from t"})
     assert set(repo.fields()) == {"a/query", "b/query", "other", "public.t"}
+
+
+def test_a_forgotten_semicolon_does_not_hide_a_rename(repo):
+    sql = "create table a (x int);\ninsert into a select 1\nrename table a to t;"
+    assert columns(repo.write({"s.sql": sql})) == ["x int"]
+
+
+def test_batched_deletes_and_temporary_tables_in_t_sql(repo):
+    procedure = """
+        create procedure dbo.p as
+        select a into #ids from t
+        delete top (@n) x from t x join #ids on #ids.a = x.b
+        go
+    """
+    graph = repo.write({"s.sql": "create table dbo.t (a int, b int)", "p.sql": procedure}).scan()
+    assert graph["blind_spots"] == graph["faults"] == []
+    assert "t.b > t" in repo.edges("indirect")
+
+
+def test_new_is_the_row_of_the_trigger_and_not_of_the_table_that_it_updates(repo):
+    sql = """
+        create table a (id int); create table b (n int);
+        create function f() returns trigger language plpgsql as $$ begin update b set n = new.id; end $$;
+    """
+    assert repo.write({"s.sql": sql}).scan()["faults"] == []
+
+
+def test_a_service_with_a_schema_for_each_engine(repo):
+    repo.write(
+        {
+            "mysql/schema.sql": "use app; create table t (a int)",
+            "mysql/q.sql": "select a from t",
+            "postgres/schema.sql": "create table t (b int)",
+        }
+    )
+    assert [edge["source"]["asset"] for edge in repo.scan()["edges"]] == ["shop:app.t"]

@@ -9,6 +9,9 @@ from downwind.model.query import HOLE
 
 _HOLE = re.compile(HOLE + r"(?:_(\w*?)_wd)?", re.IGNORECASE)
 
+# The distance of a bare name from a table in a schema that is not on its search path.
+_LOOSE = 50
+
 # Among claims to one id, the lowest rank is the truth.
 MODELLED, RERUN, MIGRATED, SCRIPTED, WRITTEN, DOCUMENTED = range(6)
 
@@ -75,7 +78,9 @@ class Catalog:
             if distance is not None:
                 foreign = not claim.id.startswith(asker.system + ":")
                 order = (claim.weak, foreign, distance) if len(parts) == 1 else (distance, claim.weak, foreign)
-                groups.setdefault((*order, claim.name[-1] != parts[-1]), []).append(claim)
+                # A service may keep one schema for each engine that it supports, each in a folder of its own.
+                near = _nearness(claim.path, asker.path) if distance >= _LOOSE and not foreign else 0
+                groups.setdefault((*order, claim.name[-1] != parts[-1], -near), []).append(claim)
         return [
             sorted(group, key=lambda claim: (claim.rank, -_nearness(claim.path, asker.path), claim.path))
             for _, group in sorted(groups.items())
@@ -96,7 +101,7 @@ def _distance(parts: Parts, claim: Claim, asker: Asker) -> int | None:
             return asker.schemas.index(name[-2])
         if len(name) == 1 and not asker.schemas:
             return 0
-        return 50 if claim.in_default_schema else None if asker.schemas else 51
+        return _LOOSE if claim.in_default_schema or not asker.schemas else None
     if len(name) == 1:
         return 2
     if same_name(parts, name):

@@ -95,7 +95,7 @@ class Linking:
         found = self._linker.find(self._index, question)
         if found.unit is not None:
             return self._linker.asset(found.unit, found.id)
-        name = asset_name(found.id)
+        name = asset_name(found.id).rstrip("?")
         if found.trouble == "cycle":
             self.blind_spots.append(
                 BlindSpot(at, f"`{name}` depends on this in turn, so its fields are not known here")

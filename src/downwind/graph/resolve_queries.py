@@ -197,10 +197,7 @@ class Queries(Sources):
             self.pair(node.line, node.op.split()[0].upper(), [name for name, _ in first.columns], first.origins, other)
         if any(len(rows.columns) != len(first.columns) for rows in branches):
             return [(name, [replace(value, logic=LOST)]) for name, value in first.columns]
-        return [
-            (name, [rows.columns[index][1] for rows in branches])
-            for index, (name, _) in enumerate(first.columns)
-        ]
+        return [(name, [rows.columns[index][1] for rows in branches]) for index, (name, _) in enumerate(first.columns)]
 
     def pair(self, line: int, what: str, names: list[str], origins: tuple[Ref, ...], rows: Rows) -> None:
         """Match columns by position. Only a star or a missing column list lets another file's change shift them."""

@@ -109,7 +109,11 @@ class Sources(Expressions):
                 return self._unnest(array, "", scope)
             else:
                 asset, rows = self.table(what)
-                names = (what.parts, *(tuple(alias.split("."))[-1:] for alias in asset.aliases))
+                names = (
+                    what.parts,
+                    (what.parts[-1].lstrip("#"),),
+                    *(tuple(alias.split("."))[-1:] for alias in asset.aliases),
+                )
         elif isinstance(what, q.Unnest):
             return self._unnest(what, source.alias, scope)
         elif isinstance(what, q.Computed):

@@ -116,7 +116,8 @@ class Resolver(Queries):
             scope, scope.ctes, inner.sources[1:], starred=[c for b in inner.sources[1:] for c in b.rows.columns]
         )
         for name in ("excluded", "inserted", "deleted", "new", "old"):
-            inner.sources.append(Bound(((name,),), own, hidden=True))
+            if name not in self.variables:  # in a trigger, NEW is the row that fired it
+                inner.sources.append(Bound(((name,),), own, hidden=True))
         for part in node.where:
             self.influence(self.value(part, inner), "filter")
         written = {name.parts[-1] for fill in node.fills if not fill.inserts for name in fill.columns}

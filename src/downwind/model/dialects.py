@@ -17,6 +17,8 @@ class Dialect(Struct, frozen=True):
 
     def fold(self, name: str, quoted: bool = False) -> str:
         """The one spelling of a name. Snowflake's upper case is shown in lower case, as people write it."""
+        if self.name == "clickhouse":
+            return name
         if quoted and self.case_sensitive and not (self.name == "snowflake" and name == name.upper()):
             return name
         return name.lower()

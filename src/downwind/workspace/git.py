@@ -71,9 +71,13 @@ def top_level(directory: Path) -> Path | None:
 
 def repository_name(root: Path) -> str:
     """The name of `origin`, so that ids do not depend on the folder that a clone was put in."""
+    url = _hosted_origin(root)
+    return url.rstrip("/").removesuffix(".git").replace(":", "/").rpartition("/")[2] if url else root.name
+
+
+def _hosted_origin(root: Path) -> str:
     url = ask(root, "config", "--get", "remote.origin.url") or ""
-    is_remote = "://" in url or "@" in url
-    return url.rstrip("/").removesuffix(".git").replace(":", "/").rpartition("/")[2] if is_remote else root.name
+    return url if ("://" in url or "@" in url) and not url.startswith("file:") else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +123,11 @@ def _target_branch(root: Path) -> str | None:
     wanted = (f"refs/remotes/origin/{target}", f"refs/heads/{target}") if target else _DEFAULT_BRANCHES
     listed = ask(root, "for-each-ref", "--format=%(refname) %(symref)", *wanted) or ""
     present = {line.split()[0]: line.split()[-1] for line in listed.splitlines()}
-    branch = next((present[name] for name in wanted if name in present), None)
+    found = [present[name] for name in wanted if name in present]
+    odd_default = _DEFAULT_BRANCHES[0] in present and found[0] not in _DEFAULT_BRANCHES
+    if odd_default and not _hosted_origin(root):  # in a clone of a folder it is only what that had checked out
+        found = found[1:] or ([] if _shallow(root) else found)
+    branch = found[0] if found else None
     if branch or not target:
         return branch
     if (commit := os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA")) and _commit(root, commit):

@@ -30,6 +30,10 @@ class Text:
     def of(self, tokens: list[Token]) -> str:
         return self.sql[tokens[0].start : tokens[-1].end] if tokens else ""
 
+    def blanked(self, start: int, end: int, instead: str = "") -> "Text":
+        """Without a part that the parser would refuse. Offsets stay as they are."""
+        return Text(self.sql[:start] + instead.ljust(end - start) + self.sql[end:], self.dialect, self.locate)
+
     def line(self, token: Token) -> int:
         return self.locate(token.start, "")[0]
 

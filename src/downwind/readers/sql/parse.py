@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sqlglot import exp
 
 # The dialect is often a guess, and each of these parses something that the others refuse.
-_FALLBACKS = ("duckdb", "snowflake", "bigquery", "postgres", "mysql", "databricks", "tsql")
+_FALLBACKS = ("duckdb", "snowflake", "bigquery", "postgres", "mysql", "databricks", "trino", "tsql")
 # The compiled parser has no recursion check of its own.
 _DEEPEST = 150
 _NESTING = re.compile(r"'[^'\n]*'|[()\[\]]|\b(?:case|end)\b", re.IGNORECASE)

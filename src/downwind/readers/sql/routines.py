@@ -1,7 +1,5 @@
 """Picks apart functions, procedures and triggers, so that the SQL in their bodies can be read."""
 
-from dataclasses import replace
-
 from downwind.model.query import Name, Table
 from downwind.readers.sql.cursor import Cursor, Text
 from downwind.readers.sql.tokens import Token, by_commas, closing, find, outermost, tokenize
@@ -87,16 +85,14 @@ def variables(text: Text, header: list[Token], body: list[Token]) -> tuple[str, 
 
 
 def without_into(text: Text, tokens: list[Token]) -> Text:
-    """In a routine, INTO fills variables and PERFORM is SELECT. Offsets stay as they are."""
-    sql = text.sql
+    """In a routine, INTO fills variables and PERFORM is SELECT."""
     if tokens[0].key == "perform":
-        sql = f"{sql[: tokens[0].start]}select {sql[tokens[0].end :]}"
+        text = text.blanked(tokens[0].start, tokens[0].end, "select")
     for index in outermost(tokens, 1):
         if tokens[index].key == "into" and tokens[index - 1].key not in ("insert", "merge", "ignore", "replace"):
             end = index + 1 + (index + 2 < len(tokens) and tokens[index + 1].key == "strict")
             end += end < len(tokens) and tokens[end].key == ":"
             while end + 2 < len(tokens) and tokens[end + 1].key in (",", "."):
                 end += 2 + (tokens[end + 2].key == ":")
-            start, stop = tokens[index].start, tokens[min(end, len(tokens) - 1)].end
-            sql = sql[:start] + " " * (stop - start) + sql[stop:]
-    return replace(text, sql=sql)
+            text = text.blanked(tokens[index].start, tokens[min(end, len(tokens) - 1)].end)
+    return text

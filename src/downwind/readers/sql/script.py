@@ -33,6 +33,7 @@ _HARMLESS = frozenset({
     "break", "iterate", "null", "signal", "get", "put", "list", "remove", "system", "dbcc", "waitfor", "goto",
     "security", "reassign", "uncache", "summarize", "unset", "undrop", "save", "bulk", "source",
 })  # fmt: skip
+_AROUND_LITERAL = frozenset({"", "(", ")", "immediate", "sp_executesql", "sys", "."})
 _DEEPEST_ROUTINE = 8
 
 
@@ -99,6 +100,8 @@ def _statement(text: Text, tokens: list[Token], depth: int) -> Iterator[Statemen
 def _query(text: Text, tokens: list[Token], depth: int) -> Statement:
     if depth and text.dialect.name != "tsql":
         text = without_into(text, tokens)
+    if tokens[0].key in ("update", "delete", "insert") and [token.key for token in tokens[1:3]] == ["top", "("]:
+        text = text.blanked(tokens[1].start, tokens[min(closing(tokens, 2), len(tokens) - 1)].end)
     return parse_statement(text, tokens[0].start, _useful_end(tokens))
 
 
@@ -191,8 +194,9 @@ def _execute(text: Text, tokens: list[Token], depth: int) -> Iterator[Statement]
     """DO blocks and EXECUTE run at once, as part of the script."""
     keys = [token.key for token in tokens]
     quoted = [token for token in tokens if token.kind in ("body", "string")]
-    if keys[0] == "do" or (len(quoted) == 1 and tokens[-1] is quoted[0] and keys[1] in ("", "immediate")):
-        body, language = body_of(text, tokens, "do")
+    is_literal = len(quoted) == 1 and _AROUND_LITERAL.issuperset(keys[1:]) and keys.count("") == 1
+    if keys[0] == "do" or is_literal:
+        body, language = body_of(text, quoted if is_literal else tokens, "do")
         if language or depth >= _DEEPEST_ROUTINE:
             raise Unreadable(f"the block is in {language or 'too many others'}, which is not read")
         yield Routine(Table((), text.line(tokens[0])), tuple(_block(text, body, depth + 1)), variables(text, [], body))

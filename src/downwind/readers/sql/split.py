@@ -52,8 +52,10 @@ def _plain_end(tokens: list[Token], start: int, sql: str) -> int:
         if key in (";", BATCH_END):
             return index
         # A forgotten semicolon must not hide the next definition.
-        if key == "create" and sql[tokens[index].start - 1] == "\n" and created_kind(tokens, index)[0]:
-            return index
+        if key in ("create", "alter", "drop", "rename") and sql[tokens[index].start - 1] == "\n":
+            kind, at = created_kind(tokens, index)
+            if kind and (key == "create" or (kind in ("table", "view") and at == index + 1)):
+                return index
     return len(tokens)
 
 

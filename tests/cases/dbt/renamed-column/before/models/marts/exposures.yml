@@ -1,0 +1,6 @@
+exposures:
+  - name: attribution
+    type: dashboard
+    owner: {name: "@shop/marketing"}
+    depends_on:
+      - ref('customers')

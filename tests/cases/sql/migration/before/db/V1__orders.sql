@@ -1,0 +1,4 @@
+create table orders (
+    id bigint primary key,
+    total integer not null
+);

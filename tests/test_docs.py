@@ -1,0 +1,25 @@
+"""The docs say what the code does."""
+
+import re
+from pathlib import Path
+
+from downwind.gate.rules import all_rules
+
+ROOT = Path(__file__).parents[1]
+RULES = ROOT / "docs" / "rules"
+
+
+def test_each_rule_has_its_page(golden):
+    rules = all_rules()
+    for rule in rules.values():
+        golden(RULES / f"{rule.id}.md", f"# `{rule.id}`\n\n{rule.page}\n")
+    rows = "".join(f"| [`{rule.id}`]({rule.id}.md) | {rule.summary} |\n" for rule in rules.values())
+    index = "# Rules\n\n`downwind explain RULE` prints the same pages.\n\n| Rule | Raised when |\n|---|---|\n"
+    golden(RULES / "README.md", index + rows)
+    assert {page.stem for page in RULES.iterdir()} == {"README", *rules}
+
+
+def test_links_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
+        for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), f"{page.name} links to {link}"
