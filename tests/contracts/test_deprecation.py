@@ -57,6 +57,14 @@ def test_removal_passes_once_the_date_has_come(noticed, on):
     assert noticed.commit().declare("{name: internal_note, logicalType: string}").found() == []
 
 
+def test_the_successor_of_a_required_field_may_be_required(noticed, on):
+    noticed.migrate("alter table orders alter column account_id set not null;")
+    noticed.change("- name: account_id\n", "- name: account_id\n        required: true\n")
+    assert noticed.found() == []
+    on("2031-03-15")
+    assert removed(moved(noticed)).found() == []
+
+
 def test_removal_waits_for_the_readers(noticed, on):
     on("2031-04-01")
     assert noticed.commit().undeclare("user_id").found() == ["error deprecation-unfinished user_id"]

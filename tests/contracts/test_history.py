@@ -55,6 +55,26 @@ def test_another_file_with_the_same_id_is_a_version(shop):
     assert shop.found() == ["error schema-incompatible status"]
 
 
+def test_a_new_file_with_the_same_id_cannot_hide_behind_a_low_version(shop):
+    shop.write(
+        {
+            "contracts/a.odcs.yaml": shop.text.replace(
+                "name: coupon, logicalType: string", "name: coupon, logicalType: integer"
+            )
+        }
+    )
+    assert shop.found() == ["error schema-incompatible coupon"]
+
+
+def test_a_narrower_column_has_a_record_that_does_not_fit(shop):
+    (finding,) = (
+        shop.change("varchar(32)", "varchar(16)")
+        .migrate("alter table orders alter status type varchar(16);")
+        .check()["findings"]
+    )
+    assert 16 < len(finding["example"]["status"]) <= 32
+
+
 def test_only_the_first_parent_counts(shop):
     shop.git("switch", "-qc", "try")
     shop.declare("{name: channel, logicalType: integer}").commit().undeclare("channel").commit({"a.txt": ""})

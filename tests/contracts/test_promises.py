@@ -84,6 +84,7 @@ def test_service_levels(text, name, strong, weak):
         ("classification: pii", "classification: PII", "classification: pseudonymous-id", "email"),
         ("classification: pii", "classification: restricted", "", "email"),
         ("classification: pii", "classification: amber", "classification: public", "email"),
+        ("classification: pii", "tags: [PII]", "tags: [contact]", "email"),
         ("role: business owner", "role: business owner", "role: analyst", "team"),
         ("role: technical owner", "role: technical owner", "role: technical owner, dateOut: 2031-01-01", "team"),
         (
@@ -127,6 +128,7 @@ def test_no_change(text, old, new):
         ("for each order", "for each line of an order", "meaning-changed"),
         ("primaryKey: true", "required: true", "meaning-changed"),
         ("element: orders.created_at", "element: orders.id", "promise-weakened slaProperties.latency"),
+        ("timezone: true", "timezone: true, minimum: '2020-01-01'", "schema-incompatible created_at"),
         ("varchar(32)", "varchar(16)", "schema-incompatible status"),
         ("numeric(12, 2)", "double", "schema-incompatible amount"),
         (COUPON, "name: coupon, logicalType: integer,", "schema-incompatible coupon"),

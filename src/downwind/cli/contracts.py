@@ -21,9 +21,11 @@ def lint_command(files: tuple[str, ...], everything: bool, directory: str, outpu
     from downwind.gate import lint
     from downwind.report.faults import describe
 
-    with opened(directory) as workspace:
-        paths = [Path(directory).resolve() / file for file in files]
-        report = lint.lint_files(workspace, paths) if paths else lint.lint_repository(workspace, describe)
+    if files:
+        report = lint.lint_files(Path(directory).resolve(), [Path(file) for file in files])
+    else:
+        with opened(directory) as workspace:
+            report = lint.lint_repository(workspace, describe)
     return show_report(report, output, everything)
 
 

@@ -7,6 +7,7 @@ from downwind.contracts import deprecation
 from downwind.contracts.model import Contract, Cover
 from downwind.contracts.promises import compare_promises
 from downwind.contracts.terms import compare_terms
+from downwind.model.assets import within
 from downwind.model.findings import Finding, in_order
 from downwind.model.place import Place
 
@@ -50,8 +51,10 @@ def compare_covers(
     yield from (one for one in promises if not (one.field in said and "`invalidValues" in one.message))
     yield from structure.reused_names(old, new, earlier, mode)
     yield from deprecation.compare_dates(old, new, written_on or date.min)
-    for path in removed_paths(old, new):
-        if finding := deprecation.removed_early(old, new, path, today):
+    gone = [path for path in deprecation.announced(old.object) if path and path not in new.object.fields]
+    for path in gone:
+        inside = any(within(path, outer) for outer in gone if outer != path)
+        if not inside and (finding := deprecation.removed_early(old, new, path, today)):
             yield finding
 
 

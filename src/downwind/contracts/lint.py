@@ -7,6 +7,7 @@ from datetime import date
 
 from downwind.contracts import ownership, service_levels, shapes, standard
 from downwind.contracts.model import MODES, Contract, Cover, Part, Property, words
+from downwind.contracts.promises import classification
 from downwind.contracts.read import ContractError, as_date, from_document, parse
 from downwind.contracts.shapes import COUNT, FLAG, SCALAR, TEXT, TEXTS, Problem, Shape, Spot, list_of, record, such
 from downwind.model import yaml
@@ -155,13 +156,8 @@ def _references(contract: Contract) -> Iterator[Problem]:
                     line, path = one.fields[parent + name].line, f"{one.name}.{parent}{name}"
                     yield Problem(line, path, f"`{path}` is declared {count} times", "Keep one of them.")
         for path, field in one.fields.items():
-            if field.replaced_by and not contract.locate(field.replaced_by) and not one.path_of(heir_path(path, field)):
+            if field.replaced_by and not contract.locate(field.replaced_by) and not one.heir(path):
                 yield from lacking(field.replaced_by, field.line_of("replacedBy"), f"{one.name}.{path}", "`replacedBy`")
-
-
-def heir_path(path: str, field: Property) -> str:
-    """`replacedBy`, taken as the name of a sibling."""
-    return f"{path.rpartition('.')[0]}.{field.replaced_by}".lstrip(".")
 
 
 def _missing_parts(contract: Contract, today: date) -> Iterator[Finding]:
@@ -196,19 +192,13 @@ def _missing_parts(contract: Contract, today: date) -> Iterator[Finding]:
         (path, field)
         for one in contract.schema
         for path, field in one.fields.items()
-        if not field.children and not any(outer.classification for outer in _around(one.fields, path))
+        if not field.children and not classification(one, path)
     ]
     advice = "Give each a `classification`: public, internal, pseudonymous-id or pii."
     yield from each("classification", unclassified, "classification", advice)
     if "compatibility" not in contract.custom:
         advice = "State the custom property `compatibility`. Until then, FULL_TRANSITIVE holds."
         yield part("evolution", "it does not say how it may change", advice, None, "customProperties")
-
-
-def _around(fields: dict[str, Property], path: str) -> Iterator[Property]:
-    while path:
-        yield from [fields[path]] if path in fields else []
-        path = path.rpartition(".")[0]
 
 
 def _risky_types(contract: Contract) -> Iterator[Finding]:

@@ -160,6 +160,12 @@ class SchemaObject(Part, frozen=True, dict=True):
             path.append(found.column)
         return ".".join(path)
 
+    def heir(self, path: str) -> str | None:
+        """The path of the property that `replacedBy` names: a sibling, or any by its path."""
+        name = self.fields[path].replaced_by if path in self.fields else ""
+        names = (f"{path.rpartition('.')[0]}.{name}".lstrip("."), name, name.partition(".")[2]) if name else ()
+        return next(filter(None, map(self.path_of, filter(None, names))), None)
+
 
 class Sla(Part, frozen=True):
     property: str

@@ -7,7 +7,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from downwind.contracts import deprecation, quality
-from downwind.contracts.model import Cover, Property, Quality, SchemaObject, version_key
+from downwind.contracts.model import Cover, Property, Quality, SchemaObject, version_key, words
 from downwind.model.findings import Finding, Level
 
 # Our four, with other common labels where they are usually meant to stand.
@@ -27,15 +27,42 @@ def compare_promises(old: Cover, new: Cover, today: date) -> Iterator[Finding]:
         now = new.object.fields.get(path)
         if now is None:
             continue
-        yield from list(_measure(new, path, then, now)) or _wording(old, new, path, then, now)
-        yield from _quality(old, new, path, then, now)
-        if _is_lower(then.classification, now.classification):
-            becomes = f"`{now.classification}`" if now.classification else "unclassified"
-            message = f"{new.label(path)} was classified `{then.classification}`, and is now {becomes}"
-            yield new.finding("promise-weakened", "error", path, message, RESTORE, "classification")
+        yield from _classification(old, new, path)
         if then.unique and not quality.is_kept(_UNIQUE, now) and _key(new.object) != [path]:
             message = f"{new.label(path)} is no longer promised to be unique"
             yield new.finding("promise-weakened", "error", path, message, RESTORE, "unique")
+        for was, one in _with_elements(then, now):
+            yield from list(_measure(new, path, was, one)) or _wording(old, new, path, was, one)
+            yield from _quality(old, new, path, was, one)
+
+
+def _with_elements(then: Property | None, now: Property | None) -> Iterator[tuple[Property, Property]]:
+    while then and now:
+        yield then, now
+        then, now = then.items or then.map_value, now.items or now.map_value
+
+
+def _classification(old: Cover, new: Cover, path: str) -> Iterator[Finding]:
+    """A label that a property only had from the object around it is told with that object."""
+    then, now = _label(old.object.fields[path]), classification(new.object, path)
+    if _is_lower(then, now):
+        message = f"{new.label(path)} was classified `{then}`, and is now " + (f"`{now}`" if now else "unclassified")
+        yield new.finding("promise-weakened", "error", path, message, RESTORE, "classification", "tags")
+
+
+def classification(one: SchemaObject, path: str) -> str:
+    """A property's own, or else that of the nearest object around it."""
+    while path and not (path in one.fields and _label(one.fields[path])):
+        path = path.rpartition(".")[0]
+    return _label(one.fields[path]) if path else ""
+
+
+def _label(one: Property) -> str:
+    """Other tools mark personal data with a tag or a custom property."""
+    if one.custom.get("pii") is True or "pii" in map(str.lower, words(one.extra.get("tags"))):
+        return "pii"
+    element = one.items or one.map_value
+    return one.classification or (_label(element) if element else "")
 
 
 _UNIQUE = Quality("library", "duplicateValues", operator="mustBe", threshold=0)
@@ -61,9 +88,9 @@ def _grain(old: Cover, new: Cover, today: date) -> Iterator[Finding]:
         message = f'the grain of {new.label()} changed from "{old.object.grain}" to "{new.object.grain}"'
         yield new.finding("meaning-changed", "error", "", message, advice, "dataGranularityDescription")
         return
-    then, now, fields = _key(old.object), _key(new.object), old.object.fields
+    then, now = _key(old.object), _key(new.object)
     # A key that is renamed through a deprecation is the same key.
-    renamed = sorted(path if path in now else old.object.path_of(fields[path].replaced_by) or path for path in then)
+    renamed = sorted(path if path in now else old.object.heir(path) or path for path in then)
     gone = all(deprecation.is_finished(old, path, today) for path in then if path not in now)
     if then and now != then and not (gone and set(now) <= set(renamed)):
         keys = [f"({', '.join(key)})" if key else "none" for key in (then, now)]
@@ -74,6 +101,8 @@ def _grain(old: Cover, new: Cover, today: date) -> Iterator[Finding]:
 
 def _measure(new: Cover, path: str, then: Property, now: Property) -> Iterator[Finding]:
     before, after = _measures(then), _measures(now)
+    if then.type.family != now.type.family:  # the rest goes with the type, which is judged as structure
+        before = {name: before[name] for name in ("unit", "currency")}
     for name, (value, key) in before.items():
         stated = after.get(name, ("", key))[0]
         if value and stated.lower() != value.lower():

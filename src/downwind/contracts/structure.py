@@ -8,12 +8,11 @@ from typing import Any, cast
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from downwind.contracts import deprecation, lower
-from downwind.contracts.model import Cover, Property, version_key
+from downwind.contracts import deprecation, lower, storage
+from downwind.contracts.model import Cover, Property, SchemaObject, version_key
 from downwind.contracts.terms import directions
 from downwind.model.assets import within
 from downwind.model.findings import Finding
-from downwind.model.types import Type, sql_type
 from downwind.schemas import compat
 from downwind.schemas.result import Problem, SchemaError
 
@@ -23,7 +22,7 @@ _ANNOTATIONS = ("description", "title", "deprecated")
 def shape(cover: Cover) -> object:
     """All that `compare_structure` can tell apart."""
     return _bare(lower.json_schema(cover.object)), {
-        path: one.physical_type for path, one in cover.object.fields.items()
+        path: (one.physical_type, one.options) for path, one in cover.object.fields.items()
     }
 
 
@@ -41,13 +40,13 @@ def compare_structure(
     """`earlier` are the versions before `old`, newest first. What `old` already broke with them is not new."""
     # A deprecated field that goes is judged by its dates, and not by the mode.
     told = {path for path in deprecation.announced(old.object) if path and path not in new.object.fields}
-    told |= {path for path in old.object.fields if deprecation.is_finished(old, path, today)} - new.object.fields.keys()
+    told |= {path for path in old.object.fields if deprecation.is_finished(old, path, today)}
     seen = [shape(new)]
     for version in (old, *(earlier if mode.endswith("_TRANSITIVE") else ())):
         if shape(version) in seen:
             continue
         seen.append(shape(version))
-        problems = _problems(version, new, mode, inclusion)
+        problems = [one for one in _problems(version, new, mode, inclusion) if not _is_inherited(version, new, one)]
         if problems and version is not old:
             known = {(one.path, one.direction) for one in _problems(version, old, mode, inclusion)}
             problems = [one for one in problems if (one.path, one.direction) not in known]
@@ -60,46 +59,46 @@ def compare_structure(
 def _problems(old: Cover, new: Cover, mode: str, inclusion: bool) -> list[Problem]:
     if not directions(mode):
         return []
+
+    def compared(then: SchemaObject, now: SchemaObject) -> tuple[Problem, ...]:
+        first = compat.json_schema(lower.json_schema(then, closed=inclusion and old.contract.closed))
+        second = compat.json_schema(lower.json_schema(now, closed=inclusion and new.contract.closed))
+        return compat.compare(first, second, cast(compat.Mode, mode), inclusion=inclusion).problems
+
     try:
-        then, now = (
-            compat.json_schema(lower.json_schema(one.object, closed=inclusion and one.contract.closed))
-            for one in (old, new)
-        )
-        found = compat.compare(then, now, cast(compat.Mode, mode), inclusion=inclusion).problems
+        found = compared(old.object, new.object)
+        stored = list(storage.differences(old.object, new.object, directions(mode)))
+        proofs = compared(storage.limited(old.object), storage.limited(new.object)) if stored else ()
     except SchemaError as error:
         return [Problem("undecided", "", str(error))]
+    examples = {(one.path, one.direction): one.example for one in proofs if one.kind == "incompatible"}
     # Changes of meaning are judged on the contract itself, which says more than its JSON Schema.
-    problems = [one for one in found if one.blocks and one.kind != "meaning" and not _is_filled_in(old, new, one)]
-    return problems + [replaced(one, example=UNSET) for one in _stored_differently(old, new, mode)]
+    problems = [one for one in found if one.blocks and one.kind != "meaning" and not _has_default(old, new, one)]
+    return problems + [replaced(one, example=examples.get((one.path, one.direction), UNSET)) for one in stored]
 
 
-def _is_filled_in(old: Cover, new: Cover, problem: Problem) -> bool:
+def _has_default(old: Cover, new: Cover, problem: Problem) -> bool:
     """A reader puts a property's `default` in the place of one that the writer does not have."""
     writer, reader = (old, new) if problem.direction == "backward" else (new, old)
     wanted = reader.object.fields.get(problem.path)
     return wanted is not None and "default" in wanted.custom and problem.path not in writer.object.fields
 
 
-def _stored_differently(old: Cover, new: Cover, mode: str) -> Iterator[Problem]:
-    """A physical type may widen under any mode, as a column does, and may narrow where old data need not be read."""
-    for path, one in old.object.fields.items():
-        other = new.object.fields.get(path)
-        then, now = _stored(one), _stored(other) if other else Type()
-        if (then.kind, now.kind) == ("decimal", "float"):
-            yield Problem("incompatible", path, f"{now} cannot hold every value of {then} exactly")
-        elif then.family == now.family == "moment" or (then.kind, now.kind) == ("uuid", "text") or now.holds(then):
-            continue
-        elif "BACKWARD" in directions(mode):
-            yield Problem("incompatible", path, f"{now} cannot hold every value of {then}")
-        elif not then.holds(now) and (now.kind, then.kind) != ("uuid", "text"):
-            yield Problem("incompatible", path, f"{then} cannot hold every value of {now}", direction="forward")
+def _is_inherited(old: Cover, new: Cover, problem: Problem) -> bool:
+    """The successor of a required property may be required too: old data has its value under the old name."""
+    wanted, sent = new.object.fields.get(problem.path), old.object.fields.get(problem.path)
+    if wanted is None or problem.direction != "backward":
+        return False
+    for cover in (old, new):
+        for path in deprecation.announced(cover.object):
+            earlier = old.object.fields.get(path)
+            if earlier and not earlier.nullable and cover.object.heir(path) == problem.path:
+                return all(_values(one) == _values(wanted) for one in (earlier, sent or earlier))
+    return False
 
 
-def _stored(one: Property) -> Type:
-    if one.physical_type:
-        return sql_type(one.physical_type)
-    width = str(one.options.get("format")) if one.logical_type == "integer" else ""
-    return Type("integer", width, int(width[1:])) if width[1:].isdigit() else Type()
+def _values(one: Property) -> object:
+    return _bare(lower.members((replace(one, name="value", physical_name="", required=True),), False))
 
 
 def _finding(old: Cover, new: Cover, problem: Problem, mode: str, *, is_base: bool) -> Finding:

@@ -37,11 +37,11 @@ def _may_become(old: Contract, new: Contract, sla: Sla) -> set[str] | None:
     """Its elements, with the fields that replace them. None if they have left the contract, which is judged apart."""
     targets = [target for name in words(sla.element) for target in old.locate(name)[:1]]
     heirs = {
-        f"{one.name}.{one.path_of(heir)}"
+        f"{one.name}.{heir}"
         for name in words(sla.element)
         for contract in (old, new)
         for one, path in contract.locate(name)[:1]
-        if path and (heir := one.fields[path].replaced_by)
+        if (heir := one.heir(path))
     }
     if targets and not any(
         other.name == one.name or other.asset_name == one.asset_name for one, _ in targets for other in new.schema
@@ -105,7 +105,7 @@ def _lost_owners(old: Contract, new: Contract, today: date) -> Iterator[tuple[st
     gone = [one for one in ownership.owners(old, today) if one.role.lower() not in roles]
     if kinds := sorted(lost - {ownership.ON_CALL}):
         yield "team", " or ".join(kinds)
-    elif (gone and not roles) or (old.team_name and not new.team_name and not roles):
+    elif not roles and (gone or (_named_owner(old) and not _named_owner(new))):
         yield "team", "an owner"
     elif (owning := [one for one in gone if "owner" in one.role.lower()]) and len(ownership.owners(old, today)) > sum(
         "owner" in role for role in roles
@@ -113,6 +113,10 @@ def _lost_owners(old: Contract, new: Contract, today: date) -> Iterator[tuple[st
         yield "team", f"its {owning[0].role}, {owning[0].username}"
     if ownership.ON_CALL in lost or ownership.has_pager(old, today) > ownership.has_pager(new, today):
         yield "support", ownership.ON_CALL
+
+
+def _named_owner(contract: Contract) -> object:
+    return contract.team_name or contract.custom.get("owner")
 
 
 def directions(mode: str) -> set[str]:

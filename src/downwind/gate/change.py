@@ -41,6 +41,11 @@ class Change:
         return _joined(map(self.after.usage, self.new_units))
 
     @cached_property
+    def touched(self) -> set[str]:
+        """The assets that a unit that differs defines, reads or writes."""
+        return {asset_id for unit in (*self.old_units, *self.new_units) for asset_id in unit.touches}
+
+    @cached_property
     def assets(self) -> list[tuple[Asset, Asset | None]]:
         """Each asset of the base that may differ, with what it has become."""
         ids = sorted({asset_id for unit in (*self.old_units, *self.new_units) for asset_id in unit.shapes})

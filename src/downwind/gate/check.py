@@ -12,7 +12,7 @@ from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.workspace import config, git
-from downwind.workspace.tree import CommitTree
+from downwind.workspace.tree import CommitTree, Tree
 from downwind.workspace.workspace import Workspace
 
 
@@ -22,7 +22,7 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
             f"{workspace.root} is not in a git repository, so there is no base to compare with. "
             "Run `git init` and commit, or use `downwind scan`, which needs no git."
         )
-    refuse_unknown_rules(workspace)
+    refuse_unknown_rules(workspace.config, workspace.head)
     found = git.find_base(workspace.root, base)
     sources = Sources(CommitTree(workspace.root, found.commit), workspace.head)
 
@@ -47,10 +47,10 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
     return workspace.with_cache(judge)
 
 
-def refuse_unknown_rules(workspace: Workspace) -> None:
-    for name in workspace.config.levels:
+def refuse_unknown_rules(settings: config.Config, tree: Tree) -> None:
+    for name in settings.levels:
         if name not in all_rules():
-            line = config.line_of(workspace.head.text(config.FILE), name)
+            line = config.line_of(tree.text(config.FILE), name)
             hint = did_you_mean(name, all_rules()) or " `downwind explain` lists them."
             raise DownwindError(f"{config.FILE}:{line}: there is no rule `{name}`.{hint}")
 
@@ -58,21 +58,21 @@ def refuse_unknown_rules(workspace: Workspace) -> None:
 def _findings(workspace: Workspace, change: Change) -> list[Finding]:
     """The rules' findings, with the say of the config, then of contracts, then of waivers."""
     judged = (finding for rule in all_rules().values() for finding in rule.judge(change))
-    findings = [kept for finding in judged if (kept := levelled(workspace, finding))]
+    findings = [kept for finding in judged if (kept := levelled(workspace.config, finding))]
     paths = (*change.sources.base.paths, *change.sources.head.paths)
     if any(path.endswith(ENDINGS) for path in paths) or workspace.config.repos:
         from downwind.gate.contracts.judge import with_contracts
 
-        findings = with_contracts(workspace, change, findings, partial(levelled, workspace))
+        findings = with_contracts(workspace, change, findings, partial(levelled, workspace.config))
     if WAIVERS in change.sources.head:
         from downwind.gate.waived import with_waivers
 
-        findings = with_waivers(change, findings, partial(levelled, workspace))
+        findings = with_waivers(change, findings, partial(levelled, workspace.config))
     return findings
 
 
-def levelled(workspace: Workspace, finding: Finding) -> Finding | None:
-    level = workspace.config.levels.get(finding.rule, finding.level)
+def levelled(settings: config.Config, finding: Finding) -> Finding | None:
+    level = settings.levels.get(finding.rule, finding.level)
     if finding.rule == "config-narrowed" and level != "error":
         level = finding.level
     return None if level == "off" else replace(finding, level=level)

@@ -1,6 +1,7 @@
 """Finds what is wrong as things stand, with no base to compare with."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,11 +19,17 @@ from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
-from downwind.workspace import clock
+from downwind.workspace import clock, config, git
 from downwind.workspace.files import read_file
-from downwind.workspace.tree import walk
+from downwind.workspace.owners import Owners
+from downwind.workspace.tree import WorkTree, walk
 from downwind.workspace.workspace import Workspace
 
+_SETTINGS = (
+    config.FILE,
+    ".gitlab-ci.yml",
+    *(f"{folder}CODEOWNERS" for folder in ("", ".github/", ".gitlab/", "docs/")),
+)
 _FAULT_RULES = {
     "field": "field-unknown",
     "asset": "asset-unknown",
@@ -33,21 +40,31 @@ _FAULT_RULES = {
 }
 
 
-def lint_files(workspace: Workspace, paths: Sequence[Path]) -> Report:
+def lint_files(directory: Path, paths: Sequence[Path]) -> Report:
     """Contracts, folders of them, or a file of waivers, each by itself."""
-    refuse_unknown_rules(workspace)
-    files = list(dict.fromkeys(file for path in paths for file in _files(path)))
+    top = git.top_level(directory)
+    root, repo = top or directory, git.repository_name(top) if top else directory.name
+    # Listing every file would take long in a large folder, and only these are read.
+    tree = WorkTree(root, in_git=False, paths=[name for name in _SETTINGS if (root / name).is_file()])
+    settings, owners = config.read_config(tree), Owners(tree).names()
+    refuse_unknown_rules(settings, tree)
+    files = list(dict.fromkeys(file for path in paths for file in _files(Path(os.path.normpath(directory / path)))))
     found: list[Finding] = []
     for file in files:
-        text, full = read_file(file), file.absolute()
-        name = full.relative_to(workspace.root).as_posix() if full.is_relative_to(workspace.root) else str(file)
+        text, inside = read_file(file), file.is_relative_to(root)
+        name = file.relative_to(root).as_posix() if inside else str(file)
         if file.name == WAIVERS:
-            own = list(waived.judge_waivers(read_waivers(text), workspace.repo, ()))
+            own = list(waived.judge_waivers(read_waivers(text), repo, ()))
         else:
-            own = lint_text(text, name, workspace.repo, workspace.owners.names(), clock.today())
+            own = lint_text(text, name, repo, owners if inside else (), clock.today())
         lines = text.split("\n")
-        found += (replace(one, code="".join(lines[one.at.line - 1 : one.at.line]).strip()) for one in own)
-    return Report(_levelled(workspace, found), subject=plural(len(files), "file"))
+        found += (replace(one, code="".join(lines[one.at.line - 1 : one.at.line]).strip()[:200]) for one in own)
+    return Report(_levelled(settings, _as_shown(found)), subject=plural(len(files), "file"))
+
+
+def _as_shown(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """With no change at hand, a line is as it was."""
+    return (replace(one, was=one.code) for one in findings)
 
 
 def _files(path: Path) -> list[Path]:
@@ -60,7 +77,7 @@ def _files(path: Path) -> list[Path]:
 
 def lint_repository(workspace: Workspace, describe: Callable[[Fault], str]) -> Report:
     """Every contract and waiver, each producer against its contract, and the faults of the graph."""
-    refuse_unknown_rules(workspace)
+    refuse_unknown_rules(workspace.config, workspace.head)
     sources, today = Sources(workspace.head, workspace.head), clock.today()
 
     def work() -> Report:
@@ -80,10 +97,10 @@ def lint_repository(workspace: Workspace, describe: Callable[[Fault], str]) -> R
         valid = [waiver for waiver in waivers if not waived.fault_of(waiver, today, graph.asset_ids)]
         found = [
             waived.waive(one, [waiver for waiver in valid if waiver.is_for(one)], today)
-            for one in _levelled(workspace, found)
+            for one in _levelled(workspace.config, found)
         ]
-        found += _levelled(workspace, list(waived.judge_waivers(waivers, workspace.repo, graph.asset_ids)))
-        shown = in_order(replace(one, code=sources.now(one.at)) for one in found)
+        found += _levelled(workspace.config, list(waived.judge_waivers(waivers, workspace.repo, graph.asset_ids)))
+        shown = in_order(_as_shown(replace(one, code=sources.now(one.at)) for one in found))
         subject = (
             f"{plural(len(head.contracts) + len(head.unread), 'contract')} and {plural(len(graph.asset_ids), 'asset')}"
         )
@@ -92,8 +109,8 @@ def lint_repository(workspace: Workspace, describe: Callable[[Fault], str]) -> R
     return workspace.with_cache(work)
 
 
-def _levelled(workspace: Workspace, findings: list[Finding]) -> tuple[Finding, ...]:
-    return in_order(kept for finding in findings if (kept := levelled(workspace, finding)))
+def _levelled(settings: config.Config, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return in_order(kept for finding in findings if (kept := levelled(settings, finding)))
 
 
 def _violations(head: covers.Covered, spots: list[BlindSpot]) -> Iterator[Finding]:

@@ -26,12 +26,13 @@ def plan_units(side: Side, paths: list[str]) -> None:
     contracts, unread = load_contracts(side.tree, paths, side.repo, side.memo)
     for spot in unread:
         side.blind(spot.at.path, spot.at.line, f"the contract is not read, because {spot.reason}")
+    shared = side.foreign or getattr(side, "published", False)
     for contract, one in current(contracts):
-        if contract.consumers or contract.consumer or side.foreign or deprecation.announced(one):
+        if contract.consumers or contract.consumer or shared or deprecation.announced(one):
             seen = replace(contract, foreign=side.foreign)
-            asker = Asker(side.layout.system(contract.path), contract.path)
-            key = digest("contract unit", side.tree.digest(contract.path), seen.at(one), one.name, asker.system)
-            side.plan.add(Unit(key, asker, partial(_link, seen, one, side.foreign)))
+            asker = Asker(one.asset_name.rpartition(":")[0] or side.layout.system(contract.path), contract.path)
+            key = digest("contract unit", side.tree.digest(contract.path), seen.at(one), one.name, asker.system, shared)
+            side.plan.add(Unit(key, asker, partial(_link, seen, one, shared)))
 
 
 def current(contracts: list[Contract]) -> list[tuple[Contract, SchemaObject]]:
@@ -49,7 +50,7 @@ def current(contracts: list[Contract]) -> list[tuple[Contract, SchemaObject]]:
     ]
 
 
-def _link(contract: Contract, one: SchemaObject, foreign: bool, linking: Linking) -> Linked:
+def _link(contract: Contract, one: SchemaObject, shared: bool, linking: Linking) -> Linked:
     linked = Linked()
     source = _source(contract, one, linking)
     for path, part in deprecation.announced(one).items():
@@ -64,7 +65,7 @@ def _link(contract: Contract, one: SchemaObject, foreign: bool, linking: Linking
             for path in paths:
                 _read(linked, source, path, Ref(reader.id), at)
     # Another repository's contract for an asset that it does not make says what it needs of that asset.
-    if contract.consumer or (foreign and not (source.defined and source.at.repo == contract.repo)):
+    if contract.consumer or (shared and not (source.defined and source.at.repo == contract.repo)):
         name = re.sub(r"[.:/]", "-", f"{contract.consumer or contract.repo}-needs-{one.asset_name}")
         owners = tuple(member.username for member in contract.team if member.username)
         fields = _fields(contract, one.properties, source.system == "kafka")

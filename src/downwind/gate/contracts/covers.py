@@ -29,6 +29,8 @@ class Covered:
     layout: Layout
     contracts: list[Contract]
     unread: list[BlindSpot]
+    #: The side before this one. An object stays with its asset, whatever else the change brings in.
+    base: "Covered | None" = None
     #: For a schema object that could be about several assets, by its place: their ids.
     rivals: dict[object, list[str]] = field(default_factory=dict)
 
@@ -41,6 +43,11 @@ class Covered:
         ]
 
     @cached_property
+    def bound(self) -> dict[tuple[str, str, bool], str]:
+        made = (one for one in self.covers if is_produced(self.graph, one.asset))
+        return {(one.contract.id, one.object.asset_name, one.contract.is_topic(one.object)): one.asset for one in made}
+
+    @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         return _indexed((asset_name(asset_id), asset_id) for asset_id in self.graph.asset_ids)
 
@@ -50,6 +57,9 @@ class Covered:
         return _indexed((alias, asset.id) for asset in self.graph.assets() for alias in asset.aliases)
 
     def _bind(self, contract: Contract, one: SchemaObject) -> str:
+        earlier = self.base.bound.get((contract.id, one.asset_name, contract.is_topic(one))) if self.base else None
+        if earlier and is_produced(self.graph, earlier):
+            return earlier
         system, _, name = one.asset_name.lower().rpartition(":")
         name = ".".join(part.strip('"`[]') for part in name.split("."))
         ranked: dict[tuple[object, ...], list[str]] = {}
@@ -89,7 +99,7 @@ class Covered:
             asset.system == self.layout.system(contract.path),
             not asset.at.foreign,
             asset.kind != "query",
-            any(field.column.lower() in fields for field in one.properties),
+            sum(field.column.lower() in fields for field in one.properties),
             name in names or f"public.{name}" in names,
         )
 
@@ -106,9 +116,10 @@ class Covered:
         )
 
 
-def read_side(workspace: Workspace, tree: Tree, graph: Graph) -> Covered:
+def read_side(workspace: Workspace, tree: Tree, graph: Graph, base: Covered | None = None) -> Covered:
     layout = Layout(tree, workspace.config, workspace.repo)
-    return Covered(graph, layout, *load_contracts(tree, contract_paths(tree, layout), workspace.repo, workspace.memo))
+    contracts, unread = load_contracts(tree, contract_paths(tree, layout), workspace.repo, workspace.memo)
+    return Covered(graph, layout, contracts, unread, base)
 
 
 def _indexed(names: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

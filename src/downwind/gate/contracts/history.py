@@ -78,6 +78,21 @@ def judge_removal(change: Change, old: Cover, files: list[Contract]) -> Iterator
         yield replace(finding, downstream=affected(change, [Ref(old.asset)]), was=change.sources.then(old.at()))
 
 
+def judge_rivals(change: Change, files: list[Contract], new: Cover) -> Iterator[Finding]:
+    """New files that share the id of the version in force are versions of it too."""
+    from downwind.contracts import structure
+
+    for file in files:
+        for one in (one for one in file.schema if one.asset_name.lower() == new.object.asset_name.lower()):
+            old = Cover(file, one, new.asset)
+            for finding in structure.compare_structure(old, new, (), file.mode, clock.today()):
+                yield replace(
+                    finding,
+                    help=f"{file.path} has the same `id`, so it is an earlier version. {finding.help}",
+                    code=change.sources.now(finding.at),
+                )
+
+
 def _earlier(change: Change, history: History, files: list[Contract], old: Cover, new: Cover) -> list[Cover]:
     versions: list[Contract] = []
     for version in history.versions(old.contract):

@@ -25,7 +25,7 @@ def with_contracts(
 ) -> list[Finding]:
     """`findings` are those of the graph's rules, and `levelled` gives a finding the level that the config asks for."""
     base = covers.read_side(workspace, change.sources.base, change.before)
-    head = covers.read_side(workspace, change.sources.head, change.after)
+    head = covers.read_side(workspace, change.sources.head, change.after, base)
     if "logic-changed" not in change.config.levels:
         findings = [_promised_logic(change, base, one) if one.rule == "logic-changed" else one for one in findings]
     ruled = [(one, _governing(base, one)) for one in findings]
@@ -43,6 +43,7 @@ def _with_command(finding: Finding) -> Finding:
 def _judge(workspace: Workspace, change: Change, base: Covered, head: Covered) -> Iterator[Ruled]:
     sources, unread = change.sources, {spot.at.path for spot in head.unread}
     history = History(workspace.root, change.base, head.layout, workspace.memo)
+    added = [one for one in head.contracts if one.id and one.path not in sources.base]
     terms: dict[tuple[str, str], tuple[Cover, Cover]] = {}
     for old, new in covers.pair(base.covers, head.covers):
         policy = old.contract if old else new.contract if new else None
@@ -57,6 +58,11 @@ def _judge(workspace: Workspace, change: Change, base: Covered, head: Covered) -
             else:
                 found += judge_history(change, history, [*base.contracts, *head.contracts], old, new)
                 terms.setdefault((old.contract.path, new.contract.path), (old, new))
+        if new and (rivals := [one for one in added if one.id == new.contract.id and one is not new.contract]):
+            from downwind.gate.contracts.history import judge_rivals
+
+            told = {finding.field for finding in found}
+            found += (finding for finding in judge_rivals(change, rivals, new) if finding.field not in told)
         yield from ((finding, policy) for finding in found)
     for old, new in terms.values():
         yield from ((finding, old.contract) for finding in _terms(change, old, new))

@@ -62,7 +62,9 @@ def judge_producer(change: Change, head: Covered, old: Cover | None, new: Cover)
         (change.blind_spots if edited or was_produced else change.old_blind_spots).append(spot)
         return
     after = conformance.against_contract(change.after, new, new.asset)
-    before = conformance.against_contract(change.before, old, old.asset) if old else Outcome()
+    before = after
+    if edited or old is None or old.asset != new.asset or new.asset in change.touched:
+        before = conformance.against_contract(change.before, old, old.asset) if old else Outcome()
     unchanged = conformance.against_contract(change.before, new, old.asset if old else new.asset) if edited else before
     if after.unseen:
         fresh = [path for path in after.unseen if path not in before.unseen]
@@ -142,9 +144,8 @@ def _needs(graph: Graph, consumer_id: str) -> dict[str, list[Expected]]:
 
 def judge_consumers(change: Change) -> Iterator[Finding]:
     """The types and nullability that consumers' contracts ask for. A field that is gone is a read like any other."""
-    changed = {asset_id for unit in (*change.old_units, *change.new_units) for asset_id in unit.touches}
     for consumer in (asset_id for asset_id in change.after.asset_ids if asset_id.startswith(CONTRACT + ":")):
-        if not any(changed.intersection(unit.touches) for unit in change.after.touching(consumer)):
+        if not any(change.touched.intersection(unit.touches) for unit in change.after.touching(consumer)):
             continue
         earlier = _needs(change.before, consumer)
         for source, expected in _needs(change.after, consumer).items():
