@@ -1,9 +1,11 @@
 import subprocess
 import sys
 from datetime import date
+from pathlib import Path
 
 import pytest
 from downwind.contracts.lint import lint_text
+from downwind.contracts.waivers import read_waivers
 
 OWNERS = ("@shop/commerce", "@shop/checkout")
 POLICY = "property: compatibility\n    value: FULL_TRANSITIVE"
@@ -103,3 +105,12 @@ def test_a_repository_with_no_contracts_loads_none_of_this(shop):
     modules = imported("from downwind.cli.main import main\nmain(['check', '-C', sys.argv[1]])", shop.root)
     assert "downwind.gate.check" in modules
     assert [name for name in modules if ".contracts." in name] == []
+
+
+def test_the_examples_in_the_docs_are_whole():
+    blocks = [
+        block.partition("```")[0]
+        for block in (Path(__file__).parents[2] / "docs/contracts.md").read_text().split("```yaml\n")[1:]
+    ]
+    assert lint(blocks[0]) == []
+    assert [one.fault(date(2031, 3, 1)) for one in read_waivers(blocks[1])] == [""]

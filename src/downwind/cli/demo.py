@@ -2,36 +2,48 @@
 
 import click
 
-from downwind.cli.common import common_options, opened, style
-from downwind.cli.output import show_report
+from downwind.cli.common import common_options, style
 
 
 @click.command("demo")
 @click.argument("folder", metavar="[DIR]", required=False)
 @common_options()
-def demo_command(folder: str | None, directory: str, output: str) -> None:
-    """Build a small shop, break it, and run the real check on it.
+@click.pass_context
+def demo_command(context: click.Context, folder: str | None, directory: str, output: str) -> None:
+    """Build a small shop, break it, and then make the same change safely, with the real commands.
 
     The shop is a git repository in DIR, which must be new or empty, or else in a temporary folder.
     """
-    from downwind.demo import story
-    from downwind.gate.check import check
+    import sys
+    from contextlib import nullcontext, redirect_stdout
+    from datetime import timedelta
 
-    look = style()
-    root = story.build(directory, folder)
+    from downwind.demo.story import CLOSING, OPENING, SCENES, build, rewind
+    from downwind.workspace import clock
+
+    look, start, top = style(), clock.now(), context.find_root().command
+    root = build(directory, folder)
 
     def say(text: str, *names: str) -> None:
         click.echo(look(text, *names), err=output == "json", color=look.colour)
 
-    say(story.OPENING.format(root=root))
-    for scene in story.SCENES:
+    say(OPENING.format(root=root))
+    for scene in SCENES:
         scene.act(root)
-        for line in ("", *scene.narration, ""):
+        for line in ("", *scene.narration):
             say(line)
-        say("$ downwind check", "bold")
-        with opened(str(root)) as workspace:
-            report = check(workspace, "main")
-        if output == "text" or scene is story.SCENES[0]:
-            show_report(report, output)
-    for line in ("", *story.CLOSING):
+        # As JSON, the result is the first check, and the rest is narration.
+        is_result = scene is SCENES[0] or output == "text"
+        for command in scene.commands:
+            say("")
+            say(f"$ downwind {' '.join(command)}", "bold")
+            with (
+                clock.fixed(start + timedelta(days=scene.day)),
+                nullcontext() if is_result else redirect_stdout(sys.stderr),
+            ):
+                top.main(
+                    [*command, "-C", str(root), "--format", output if is_result else "text"], standalone_mode=False
+                )
+    rewind(root)
+    for line in ("", *CLOSING):
         say(line.format(root=root))

@@ -90,4 +90,5 @@ def _near(change: Change) -> list[BlindSpot]:
             reshaped.add(old.id)
     readers = [unit for asset_id in reshaped for unit in change.after.touching(asset_id) if asset_id not in unit.shapes]
     near = {*change.blind_spots, *change.new_blind_spots, *(spot for unit in readers for spot in unit.blind_spots)}
+    near.update(change.after.notices(change.sources.changed))
     return sorted(near | {spot for spot in change.after.blind_spots if change.sources.changed(spot.at)})

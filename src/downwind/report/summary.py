@@ -7,7 +7,7 @@ from downwind.model.findings import LEVELS, Affected, Finding, Reader, Report
 from downwind.model.text import plural
 
 #: Assets of any other kind are what people look at: dashboards, models, metrics.
-PLUMBING = frozenset({"table", "view", "query", "topic", "file"})
+PLUMBING = frozenset({"table", "view", "query", "topic", "file", "schema"})
 
 
 def verdict(report: Report) -> str:

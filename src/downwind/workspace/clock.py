@@ -1,12 +1,28 @@
 """The time, which `DOWNWIND_NOW` can fix."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 
 from downwind.model.errors import DownwindError
 
+_fixed: list[datetime] = []
+
+
+@contextmanager
+def fixed(moment: datetime) -> Iterator[None]:
+    """Stops the clock at `moment`, for a story that spans weeks."""
+    _fixed.append(moment)
+    try:
+        yield
+    finally:
+        _fixed.pop()
+
 
 def now() -> datetime:
+    if _fixed:
+        return _fixed[-1]
     stated = os.environ.get("DOWNWIND_NOW", "").strip()
     if not stated:
         return datetime.now(UTC)

@@ -2,6 +2,7 @@
 
 from downwind.contracts import ENDINGS
 from downwind.workspace.layout import Layout
+from downwind.workspace.schema_files import plan_schemas
 from downwind.workspace.side import Side
 from downwind.workspace.tree import Tree
 
@@ -12,6 +13,7 @@ def contract_paths(tree: Tree, layout: Layout) -> list[str]:
 
 def plan_contracts(side: Side) -> None:
     """Add their units to `side.plan`. A repository with no contracts loads none of the code that reads them."""
+    plan_schemas(side)
     if paths := contract_paths(side.tree, side.layout):
         from downwind.workspace.contract_units import plan_units
 

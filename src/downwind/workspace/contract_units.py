@@ -26,7 +26,7 @@ def plan_units(side: Side, paths: list[str]) -> None:
     contracts, unread = load_contracts(side.tree, paths, side.repo, side.memo)
     for spot in unread:
         side.blind(spot.at.path, spot.at.line, f"the contract is not read, because {spot.reason}")
-    shared = side.foreign or getattr(side, "published", False)
+    shared = side.foreign or side.published
     for contract, one in current(contracts):
         if contract.consumers or contract.consumer or shared or deprecation.announced(one):
             seen = replace(contract, foreign=side.foreign)
@@ -80,22 +80,17 @@ def _link(contract: Contract, one: SchemaObject, shared: bool, linking: Linking)
 
 
 def _source(contract: Contract, one: SchemaObject, linking: Linking) -> Asset:
-    at, name = contract.at(one), one.asset_name
-    topic = Asset(f"kafka:{name.removeprefix('kafka:')}", "topic", at, open=True, defined=False)
+    at, name = contract.at(one), one.asset_name.rpartition(":")[2]
+    parts = tuple(part.strip('"`[]') for part in name.split("."))
+    topic = linking.find(("kafka", *parts), at, ())
     if contract.is_topic(one):
-        return topic
-    parts = tuple(part.strip('"`[]') for part in name.rpartition(":")[2].split("."))
-    schemas = tuple(
-        dict.fromkeys(str(s) for server in contract.servers if (s := server.get("schema") or server.get("dataset")))
-    )
-    known = len(linking.blind_spots)
-    found = linking.find(parts, at, tuple(schema.lower() for schema in schemas))
-    for other in () if found.defined else (tuple(map(str.lower, parts)), (name,)):
-        if len(linking.blind_spots) == known and (
-            (again := linking.find(other, at)).defined or again.system == "kafka"
-        ):
-            return again
-    return found
+        return topic if topic.id == f"kafka:{name}" else Asset(f"kafka:{name}", "topic", at, open=True, defined=False)
+    stated = (server.get("schema") or server.get("dataset") for server in contract.servers)
+    schemas = tuple(dict.fromkeys(str(schema).lower() for schema in stated if schema))
+    found = linking.find(parts, at, schemas)
+    if not found.defined and (folded := linking.find(tuple(map(str.lower, parts)), at, schemas)).defined:
+        return folded
+    return topic if topic.id == f"kafka:{name}" and not found.defined and not one.physical_type else found
 
 
 def _fields(contract: Contract, properties: tuple[Property, ...], on_wire: bool) -> tuple[Field, ...]:

@@ -12,7 +12,7 @@ from downwind.graph.results import Write
 from downwind.model.assets import Asset, Field, Logic, Ref, walk_fields
 from downwind.model.findings import Level
 from downwind.model.place import Place
-from downwind.model.types import Type, sql_type
+from downwind.model.types import STRUCT, Type, sql_type
 from downwind.workspace.contract_units import named
 
 _DEEPEST = 12
@@ -58,15 +58,29 @@ def against_contract(graph: Graph, cover: Cover, asset_id: str) -> Outcome:
         Expected(path, promised_type(one, on_wire=topic or "." in path), not one.nullable)
         for path, one in cover.object.fields.items()
     ]
-    outcome = conform(graph, asset_id, expected)
-    outcome.violations += _surplus(graph, cover, asset_id)
+    sent = _of_its_event(cover, writes(graph, asset_id))
+    outcome = conform(graph, asset_id, expected, sent)
+    outcome.violations += _surplus(cover, written(graph, asset_id, sent))
     return outcome
 
 
-def conform(graph: Graph, asset_id: str, expected: Iterable[Expected]) -> Outcome:
+def _of_its_event(cover: Cover, sent: list[Write]) -> list[Write]:
+    """Where a topic carries several types of event, an object picks some by its name or by a property's values."""
+    listed = (value for one in cover.object.properties for value in one.values)
+    names = {_plain(str(name)) for name in (cover.object.name, *listed)}
+    events = {write.event for write in sent if write.event and _plain(write.event) in names}
+    return [write for write in sent if write.event in events] if events else sent
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+def conform(graph: Graph, asset_id: str, expected: Iterable[Expected], among: list[Write] | None = None) -> Outcome:
+    """`among` are the writes that count, if not all do."""
     asset, outcome = graph.asset(asset_id), Outcome()
     by_path: dict[str, list[Write]] = {}
-    for write in writes(graph, asset_id):
+    for write in writes(graph, asset_id) if among is None else among:
         by_path.setdefault(write.ref.field, []).append(write)
     absent: set[str] = set()
     for one in expected:
@@ -76,7 +90,7 @@ def conform(graph: Graph, asset_id: str, expected: Iterable[Expected]) -> Outcom
             continue
         holder, defined = _definition(asset, one.path)
         sent = by_path.get(one.path, [])
-        built = [write for write in by_path.get(ref.parent.field, []) if write.built]
+        built = [write for write in by_path.get(ref.parent.field, []) if write.built and not write.open]
         if defined:
             found = list(_in_definition(graph, one, defined))
         elif holder and (not holder.open or (asset and one.path in asset.lacks)) and not (asset and asset.unread):
@@ -115,8 +129,13 @@ def _in_writes(
     graph: Graph, one: Expected, sent: list[Write], built: list[Write], all_seen: bool, *, on_wire: bool
 ) -> Iterator[Violation]:
     for write in sent:
-        yield from _retyped(one, write.type, write.at, on_wire=on_wire, stored=False)
-        if one.required and _may_be_null(graph, write.nullable, write.logic):
+        is_message = write.ref.asset.startswith("kafka:")
+        yield from _retyped(
+            one, STRUCT if is_message and write.built else write.type, write.at, on_wire=on_wire, stored=False
+        )
+        if one.required and is_message and write.nullable:
+            yield Violation("null", one.path, write.at, "may be null or left out")
+        elif one.required and _may_be_null(graph, write.nullable, write.logic):
             stated = write.type.known and not (write.logic and write.logic.inputs)
             yield Violation("null", one.path, write.at, "may be null", doubtful=not stated)
     sends = Counter(write.writer for write in sent)
@@ -180,13 +199,13 @@ def _fit(promised: Type, actual: Type, on_wire: bool) -> str:
     return "longer" if promised.kind == "text" and not on_wire and not promised.holds(actual) else "fits"
 
 
-def _surplus(graph: Graph, cover: Cover, asset_id: str) -> Iterator[Violation]:
+def _surplus(cover: Cover, paths: dict[str, Place]) -> Iterator[Violation]:
     """What the code writes, and the contract forbids."""
     reserved = {name.lower().removeprefix(f"{cover.object.name.lower()}.") for name in cover.contract.reserved}
     if not reserved and not cover.contract.closed:
         return
     declared = {path.lower(): one for path, one in cover.object.fields.items()}
-    for path, at in written(graph, asset_id).items():
+    for path, at in paths.items():
         parent = path.lower().rpartition(".")[0]
         if path.lower() in declared:
             continue
@@ -196,11 +215,12 @@ def _surplus(graph: Graph, cover: Cover, asset_id: str) -> Iterator[Violation]:
             yield Violation("undeclared", path, at, "is not declared")
 
 
-def written(graph: Graph, asset_id: str) -> dict[str, Place]:
+def written(graph: Graph, asset_id: str, among: list[Write] | None = None) -> dict[str, Place]:
     """Each path that code defines or writes."""
     asset = graph.asset(asset_id)
     found = {path: one.at for path, one in walk_fields(asset.fields if asset else ()) if one.origin == "code"}
-    return {write.ref.field: write.at for write in reversed(writes(graph, asset_id)) if write.ref.field} | found
+    sent = writes(graph, asset_id) if among is None else among
+    return {write.ref.field: write.at for write in reversed(sent) if write.ref.field} | found
 
 
 def caused(before: Outcome, unchanged: Outcome, after: Outcome) -> list[Violation]:

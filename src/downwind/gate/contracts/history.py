@@ -109,6 +109,9 @@ def _earlier(change: Change, history: History, files: list[Contract], old: Cover
     for version in versions:
         alike = [one for one in version.schema if one.asset_name.lower().rpartition(".")[2] in names]
         same = [one for one in alike if one.asset_name == old.object.asset_name]
+        # Several objects may share a topic, each for one type of event.
+        if same[1:] or sum(one.asset_name == old.object.asset_name for one in old.contract.schema) > 1:
+            alike = same = [one for one in same if one.name == old.object.name]
         if same or (len(alike) == 1 and alike[0].name == old.object.name):
             found.append(Cover(version, (same or alike)[0], old.asset))
     return found

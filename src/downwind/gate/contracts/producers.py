@@ -66,10 +66,13 @@ def judge_producer(change: Change, head: Covered, old: Cover | None, new: Cover)
     if edited or old is None or old.asset != new.asset or new.asset in change.touched:
         before = conformance.against_contract(change.before, old, old.asset) if old else Outcome()
     unchanged = conformance.against_contract(change.before, new, old.asset if old else new.asset) if edited else before
-    if after.unseen:
-        fresh = [path for path in after.unseen if path not in before.unseen]
-        (change.blind_spots if fresh else change.old_blind_spots).append(unseen(new, fresh or after.unseen))
     found = conformance.caused(before, unchanged, after)
+    # A key that a writer is seen to drop is gone, even beside others that we cannot see.
+    lost = {one.ref.field: one.was_at for one in removals(change) if one.ref.asset == new.asset and one.was_at}
+    found += (Violation("missing", path, at, "is not written") for path in after.unseen if (at := lost.get(path)))
+    if hidden := [path for path in after.unseen if path not in lost]:
+        fresh = [path for path in hidden if path not in before.unseen]
+        (change.blind_spots if fresh else change.old_blind_spots).append(unseen(new, fresh or hidden))
     told = {(one.kind, one.path) for one in found}
     change.old_violations += len({(v.kind, v.path) for v in after.violations if not v.doubtful} - told)
     for one in found:

@@ -56,19 +56,6 @@ promise_weakened = _page(
     """,
 )
 
-meaning_changed = _page(
-    "meaning-changed",
-    """A field keeps its name, and its contract gives it another meaning.
-
-    It is a changed unit, currency, time zone, grain or primary key, or a changed description.
-
-    ## The way out
-
-    A patch bump of `version` says that a description is only reworded, and passes with both texts shown. A new meaning
-    needs a new name, or a major version and a waiver.
-    """,
-)
-
 policy_weakened = _page(
     "policy-weakened",
     """A contract's own guard is loosened: its compatibility mode, enforcement, notice, tier, regions or consumers.
