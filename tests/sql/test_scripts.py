@@ -212,3 +212,25 @@ def test_a_service_with_a_schema_for_each_engine(repo):
         }
     )
     assert [edge["source"]["asset"] for edge in repo.scan()["edges"]] == ["shop:app.t"]
+
+
+def test_a_view_in_a_mysql_dump(repo):
+    dump = "/*!40101 SET NAMES utf8mb4 */;\n/*!50001 CREATE ALGORITHM=UNDEFINED */\n/*!50013 DEFINER=`a`@`b` */\n/*!50001 VIEW `v` AS select `x` from `t` */;"
+    assert repo.write({"dump.sql": dump}).edges() == {"t.x > v.x"}
+
+
+def test_a_comment_or_a_name_that_only_looks_like_a_down_migration(repo):
+    repo.write(
+        {
+            "migrations/1_drill_down.sql": "-- down\ncreate table t (a int)",
+            "migrations/2_b.sql": "alter table t add b int",
+        }
+    )
+    repo.write({"migrations/2_b_down.sql": "alter table t drop b"})
+    assert columns(repo) == ["a int", "b int"]
+
+
+@pytest.mark.parametrize("sql", ["copy t (a) from '/x.csv' csv", "copy t (a) to stdout", "copy into t (a) from @stage"])
+def test_copy_names_its_columns(sql, repo):
+    repo.commit({"s.sql": "create table t (a int)", "q.sql": sql})
+    assert not repo.edit("s.sql", "a int", "b int").check()["ok"]

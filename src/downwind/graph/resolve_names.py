@@ -18,6 +18,8 @@ Lookup = Callable[[q.Table], "Asset | tuple[Asset, Rows]"]
 
 # Where a select list's alias is not yet visible to the rest of the list, or to WHERE.
 _NO_LATERAL_ALIASES = frozenset({"postgres", "mysql", "bigquery", "trino", "tsql"})
+# Keywords that are more often a column.
+_ALSO_COLUMNS = frozenset({"level", "rank", "found", "oid"})
 # Where a table's name alone is its whole row.
 _WHOLE_ROWS = frozenset({"postgres", "bigquery", "duckdb", "redshift"})
 #: Where two columns of one subquery may share a name.
@@ -97,7 +99,7 @@ class Names:
                 self._passed_over(passed, name, node.line, [], "null")
                 return known
             rows = [bound.rows for bound in level.sources if not bound.hidden]
-            candidates = [] if no_column else [one for one in rows if one.may_have(name)]
+            candidates = [] if no_column and name not in _ALSO_COLUMNS else [one for one in rows if one.may_have(name)]
             if len(candidates) > 1:
                 likely = [b.rows for b in level.sources if not b.guess and not b.hidden and b.rows.may_have(name)]
                 candidates = likely if likely and all(b.element for b in level.sources if b.guess) else candidates

@@ -15,6 +15,9 @@ _CONSTANTS: dict[str, object] = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
+_YES_NO = {
+    form: word in ("yes", "on") for word in ("yes", "no", "on", "off") for form in (word, word.title(), word.upper())
+}
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -37,10 +40,13 @@ class Sequence(list[Any]):
     lines: list[int]
 
 
-def load(text: str, *, duplicates: bool = False) -> Any:
-    """The one document in `text`. With `duplicates`, the last of two equal keys wins, as it does in dbt."""
+def load(text: str, *, duplicates: bool = False, yes_no: bool = False) -> Any:
+    """The one document in `text`.
+
+    As in dbt: with `duplicates` the last of two equal keys wins, and with `yes_no` YAML 1.1's words are booleans.
+    """
     try:
-        documents = _Builder(duplicates).documents(text)
+        documents = _Builder(duplicates, yes_no).documents(text)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         raise YamlError(error.problem or "it is not valid YAML", mark.line + 1 if mark else 1) from None
@@ -55,7 +61,8 @@ def load(text: str, *, duplicates: bool = False) -> Any:
 class _Builder:
     """Builds from parser events, because the C composer overflows the stack on deep nesting."""
 
-    def __init__(self, duplicates: bool) -> None:
+    def __init__(self, duplicates: bool, yes_no: bool) -> None:
+        self.words = _YES_NO if yes_no else {}
         self.duplicates = duplicates
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.nodes = 0
@@ -73,7 +80,7 @@ class _Builder:
         self.nodes += 1
         result: Any
         if isinstance(event, yaml.ScalarEvent):
-            result = _scalar(event.value) if event.implicit[0] else event.value
+            result = self.words.get(event.value, _scalar(event.value)) if event.implicit[0] else event.value
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise YamlError(f"the alias `*{event.anchor}` has no anchor before it", _line(event))

@@ -38,7 +38,7 @@ def plan_sql(side: Side, taken: set[str]) -> None:
     paths = []
     for path in side.tree.paths:
         if path.lower().endswith(_ENDINGS) and path not in taken:
-            why = side.layout.why_skipped(path) or ("down migrations" if is_down(path) else None)
+            why = side.layout.why_skipped(path) or ("down migrations" if is_down(path, side.tree) else None)
             if why:
                 side.plan.skip(why)
             else:

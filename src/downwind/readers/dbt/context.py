@@ -317,8 +317,7 @@ class Context(Mapping[str, Any]):
                 value = scope[name]
                 if isinstance(value, str) and "{" in value:
                     return sandbox.render(value, self)
-                # dbt reads YAML 1.1. A template may change a list, and the next one must not see that.
-                return _YAML_WORDS.get(value, value) if isinstance(value, str) else copy.deepcopy(value)
+                return copy.deepcopy(value)  # a template may change a list, and the next one must not see that
         return self.unknown(f"the var `{name}`") if default is _MISSING else default
 
     def _env_var(self, var: str, default: Any = None) -> Any:
@@ -363,9 +362,6 @@ class Context(Mapping[str, Any]):
         if self.world is None:
             raise TooEarly
         return self.world.graph()
-
-
-_YAML_WORDS = {"yes": True, "Yes": True, "no": False, "No": False, "on": True, "off": False}
 
 
 @cache

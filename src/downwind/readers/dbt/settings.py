@@ -53,7 +53,7 @@ def load(text: str) -> dict[str, Any]:
     """A YAML file's mapping. Raises YamlError."""
     from downwind.model import yaml
 
-    return mapping(yaml.load(text, duplicates=True))
+    return mapping(yaml.load(text, duplicates=True, yes_no=True))
 
 
 def mapping(value: object) -> dict[str, Any]:
@@ -144,7 +144,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def is_true(value: object) -> bool:
-    """dbt reads YAML 1.1, where `no` and `off` are false too."""
+    """A setting that went through Jinja is text."""
     return str(value).strip().lower() not in ("false", "no", "off", "0", "none", "")
 
 

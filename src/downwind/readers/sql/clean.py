@@ -6,7 +6,7 @@ from downwind.model.query import HOLE
 
 _DOWN = re.compile(
     r"^[ \t]*(?:--|#)[ \t]*(?:\+goose[ \t]+down|migrate:down|\+migrate[ \t]+down|//@undo|-*[ \t]*!downs"
-    r"|-+ create above / drop below -+|down[ \t]*(?:migration)?[ \t]*$)",
+    r"|-+ create above / drop below -+|(?P<bare>down)[ \t]*(?:migration)?[ \t]*$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _UP = re.compile(
@@ -15,7 +15,7 @@ _UP = re.compile(
 )
 # These end a statement without a semicolon.
 _BOUNDARY = re.compile(
-    r"^[ \t]*(?:go(?:[ \t]+\d+)?[ \t]*;?[ \t]*(?:--.*)?|--[ \t]*changeset[ \t].*|--[ \t]*name:[ \t]*\w+.*)[ \t]*$",
+    r"^[ \t]*(?:go(?:[ \t]+\d+)?[ \t]*;?[ \t]*(?:--.*)?|--[ \t]*changeset[ \t].*|--[ \t]*name:[ \t]*\w+ :\w+.*)[ \t]*$",
     re.IGNORECASE | re.MULTILINE,
 )
 _COPIED_ROWS = re.compile(
@@ -26,6 +26,8 @@ _CLIENT_COMMAND = re.compile(
     r"|\.(?:mode|headers?|read|open|import|timer|output|once|bail|echo|separator|print|schema|tables|quit)(?=[ \t]|$)).*$",
     re.MULTILINE,
 )
+# mysqldump hides views and triggers from old servers in comments like these.
+_VERSIONED_COMMENT = re.compile(r"/\*!\d{5,6}((?s:.*?))\*/")
 _PSQL_RUN = re.compile(r"\\(?:gset|gexec|gx|g)\b[^\n'\"]*$", re.MULTILINE)
 _DELIMITER = re.compile(r"^[ \t]*delimiter[ \t]+([^\s'\"]+)[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _PLACEHOLDER = re.compile(
@@ -44,6 +46,7 @@ def clean(text: str) -> str:
     text = _without_down(text)
     if "stdin" in text or "STDIN" in text:
         text = _COPIED_ROWS.sub(lambda match: match[1] + "\n" * match[2].count("\n"), text)
+    text = _VERSIONED_COMMENT.sub(r"\1", text)
     text = _BOUNDARY.sub(BATCH_END, re.sub(r"(;\s*)^/[ \t]*$", r"\1", text, flags=re.MULTILINE))
     text = _CLIENT_COMMAND.sub("", _PSQL_RUN.sub(";", text))
     return _PLACEHOLDER.sub(_hole, _with_one_delimiter(text))
@@ -63,6 +66,9 @@ def _hole(match: re.Match[str]) -> str:
 def _without_down(text: str) -> str:
     start = 0
     while down := _DOWN.search(text, start):
+        if down["bare"] and not _UP.search(text):  # alone, it is just a comment
+            start = down.end()
+            continue
         up = _UP.search(text, down.end())
         if not up:
             return text[: down.start()]

@@ -1,7 +1,7 @@
-"""Reads CREATE TABLE and CREATE VIEW."""
+"""Reads CREATE TABLE, CREATE VIEW and COPY."""
 
-from downwind.model.facts import Column, Create
-from downwind.model.query import Item, Query, Select, Source, Star, Table
+from downwind.model.facts import Column, Create, Run
+from downwind.model.query import Change, Const, Fill, Item, Name, Query, Select, Source, Star, Table
 from downwind.readers.sql.columns import read_elements
 from downwind.readers.sql.cursor import Cursor, Text, Unreadable
 from downwind.readers.sql.parse import parse_query
@@ -69,3 +69,18 @@ def _query(text: Text, tokens: list[Token]) -> Query:
         table = Cursor(text, tokens[1:]).table()
         return Select((Item(Star(table.line), "", table.line),), (Source(table),))
     return parse_query(text, tokens[0].start, tokens[-1].end)
+
+
+def read_copy(text: Text, tokens: list[Token]) -> list[Run]:
+    """COPY between a table and a file names the columns that it lists."""
+    cursor = Cursor(text, tokens[1:])
+    cursor.take("into")
+    if cursor.done or cursor.rest[0].kind == "string":
+        return []
+    table = cursor.table()
+    names = tuple(Name((text.name(part[0]),), text.line(part[0])) for part in by_commas(cursor.group() or []))
+    if cursor.take("to"):
+        items = tuple(Item(name, "", name.line) for name in names) or (Item(Star(table.line), "", table.line),)
+        return [Run(Select(items, (Source(table),)), table.line)]
+    row = Select(tuple(Item(Const("file"), "", name.line) for name in names))
+    return [Run(Change(table, (Fill(names, row),) if names else (), alone=True), table.line)]

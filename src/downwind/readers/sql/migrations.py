@@ -1,16 +1,17 @@
 """Tells migrations from scripts by their paths, and puts them in their tool's order."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 
 _FLYWAY = re.compile(r"[VB](\d+(?:[._]\d+)*)__.*|V(\d+(?:[._]\d+)*)\.sql", re.IGNORECASE)
 _NUMBERED = re.compile(
     r"(?:[a-z]*[-_]?(?=\d+\.\d)|v|m|migration[-_]?|changelog[-_]?)?(\d+(?:[._-]\d+)*)(?![a-z]{2}).*", re.IGNORECASE
 )
-_DOWN = re.compile(r"U\d+(?:[._]\d+)*__.*|(?:.*[._-])?(?:down|undo|rollback|revert)\.sql|.*\.down\..*", re.IGNORECASE)
+_DOWN = re.compile(r"U\d+(?:[._]\d+)*__.*|(?i:(?:.*\.)?(?:down|undo|rollback|revert)\..*)")
+_DOWN_ENDING = re.compile(r"[_-]+(?:down|undo|rollback|revert)\.sql$", re.IGNORECASE)
 _IN_OWN_FOLDER = frozenset({"migration.sql", "up.sql"})
 _DOWN_FOLDERS = frozenset({"down", "undo", "rollback", "rollbacks", "revert"})
-_MIGRATION_FOLDER = re.compile(r"migrat|changelog|flyway|liquibase", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,16 +22,13 @@ class Step:
     order: tuple[tuple[int, ...], str]
 
 
-def is_down(path: str) -> bool:
-    """Whether a file undoes a migration."""
+def is_down(path: str, others: Container[str]) -> bool:
+    """Whether a file undoes a migration. `003_drill_down.sql` does only if the one that it undoes is among `others`."""
     folder, _, name = path.rpartition("/")
-    if folder.rpartition("/")[2].lower() in _DOWN_FOLDERS:
+    if folder.rpartition("/")[2].lower() in _DOWN_FOLDERS or _DOWN.fullmatch(name):
         return True
-    if not _DOWN.fullmatch(name):
-        return False
-    # `001_drill_down.sql` may be a query, and `V3__add_rollback.sql` goes up.
-    separate = re.search(r"(?:^|\.)(?:down|undo|rollback|revert)\.", name, re.IGNORECASE)
-    return bool(separate or name[0] == "U" or (_MIGRATION_FOLDER.search(folder) and not _FLYWAY.fullmatch(name)))
+    stem = _DOWN_ENDING.sub("", path)
+    return stem != path and any(stem + ending in others for ending in (".sql", "_up.sql", "-up.sql"))
 
 
 def migration_step(path: str, *, liquibase: bool = False) -> Step | None:

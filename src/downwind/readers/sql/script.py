@@ -10,7 +10,7 @@ from downwind.model.text import Lines
 from downwind.readers.sql import alter
 from downwind.readers.sql.clean import clean
 from downwind.readers.sql.columns import read_elements
-from downwind.readers.sql.create import created_table, read_create
+from downwind.readers.sql.create import created_table, read_copy, read_create
 from downwind.readers.sql.cursor import Cursor, Locate, Text, Unreadable
 from downwind.readers.sql.parse import parse_statement
 from downwind.readers.sql.routines import body_of, row_names, trigger_parts, variables, without_into
@@ -76,6 +76,9 @@ def _statement(text: Text, tokens: list[Token], depth: int) -> Iterator[Statemen
         yield from _guarded(text, rest, depth) if rest else ()
     elif first in ("create", "alter"):
         yield from _definition(text, tokens, depth)
+    elif first == "copy" and cursor.peek(1) != "(" and cursor.peek(2)[:1] != "@":
+        yield from read_copy(text, tokens)
+        yield from _embedded(text, tokens, depth)
     elif first == "drop":
         yield from alter.read_drop(text, tokens)
     elif cursor.take("rename table"):
@@ -154,6 +157,8 @@ def _definition(text: Text, tokens: list[Token], depth: int) -> Iterator[Stateme
             yield from alter.read_alter(Cursor(text, tokens[index + 1 :]))
     elif kind in ROUTINES and (tokens[0].key == "create" or text.dialect.name == "tsql"):
         yield _routine(text, tokens, kind, index, depth)
+    elif not kind and any(token.key == "select" for token in tokens) and tokens[1].key != "policy":
+        raise Unreadable(f"`{text.of(tokens[:2])}` holds a query that is not read")
     elif kind == "schema" and not redefines:
         cursor = Cursor(text, tokens[index + 1 :])
         schema = cursor.table()
