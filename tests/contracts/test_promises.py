@@ -113,6 +113,8 @@ def test_weaker(text, spot, strong, weak, field):
         ("varchar(32)", "varchar(64)"),
         ("numeric(12, 2)", "decimal(14,2)"),
         ("Etc/UTC", "UTC"),
+        ("order's", "order\u2019s"),
+        ("mustBeLessThan: 5", "mustBeLessThan: '5'"),
     ],
 )
 def test_no_change(text, old, new):

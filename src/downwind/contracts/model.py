@@ -253,7 +253,7 @@ class Contract(Part, frozen=True):
 
     @property
     def closed(self) -> bool:
-        return self.custom.get("closed") is True
+        return str(self.custom.get("closed")).lower() in ("true", "yes")
 
     @property
     def reserved(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """What a schema object promises besides its structure: meaning, quality and classification."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from datetime import date
 
@@ -15,6 +16,7 @@ _CLASSES = {
     "": 0, "public": 0, "internal": 1, "pseudonymous-id": 2, "confidential": 3, "restricted": 4, "sensitive": 4,
     "pii": 5, "phi": 5, "pci": 5, "secret": 5,
 }  # fmt: skip
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _NEW_NAME = "Add it under a new name, and deprecate this one."
 RESTORE = "Put it back. If the readers agree to less, run `downwind waive`."
 
@@ -75,7 +77,7 @@ def _is_lower(old: str, new: str) -> bool:
 
 
 def _words(text: str) -> str:
-    return " ".join(text.split()).rstrip(".").lower()
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).split()).rstrip(".").lower()
 
 
 def _key(one: SchemaObject) -> list[str]:

@@ -21,6 +21,7 @@ from downwind.contracts.model import (
 from downwind.model import yaml
 from downwind.model.errors import DownwindError
 
+_BOUNDS = ("min", "max", "exclusive", "multiple")
 _RENAMED_METRICS = {"duplicateCount": "duplicateValues", "nullCount": "nullValues", "validValues": "invalidValues"}
 
 
@@ -133,11 +134,11 @@ def _properties(node: _Node) -> tuple[Property, ...]:
 
 
 def _property(node: _Node) -> Property:
-    pair, enum = node.take("map"), node.take("enum")
+    kind, pair, enum = node.text("logicalType").lower(), node.take("map"), node.take("enum")
     key, value = (pair.get("key"), pair.get("value")) if isinstance(pair, dict) else (None, None)
     return Property(
         name=node.text("name"),
-        logical_type=node.text("logicalType").lower(),
+        logical_type=kind,
         physical_type=node.text("physicalType"),
         physical_name=node.text("physicalName"),
         description=node.text("description"),
@@ -145,7 +146,7 @@ def _property(node: _Node) -> Property:
         unique=node.flag("unique"),
         primary_key=node.flag("primaryKey"),
         classification=node.text("classification"),
-        options=_options(node.take("logicalTypeOptions")),
+        options=_options(node.take("logicalTypeOptions"), kind in ("date", "time", "timestamp")),
         enum=tuple(plain(one.get("value") if isinstance(one, dict) else one) for one in _listed(enum)),
         properties=_properties(node),
         items=_inner(node.take("items")),
@@ -161,8 +162,9 @@ def _inner(value: object) -> Property | None:
     return _property(_Node(value)) if isinstance(value, yaml.Mapping) else None
 
 
-def _options(stated: object) -> dict[str, Any]:
+def _options(stated: object, is_time: bool) -> dict[str, Any]:
     options: dict[str, Any] = plain(stated) if isinstance(stated, dict) else {}
+    options |= {key: _unquoted(value) for key, value in options.items() if key.startswith(_BOUNDS) and not is_time}
     for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
         # In 3.0 it is a flag on the bound.
         if isinstance(options.get(exclusive), bool) and options.pop(exclusive) and bound in options:
@@ -186,7 +188,7 @@ def _quality(node: _Node) -> Quality:
     rule = node.text("rule")
     metric, query = node.text("metric") or _RENAMED_METRICS.get(rule, rule), node.text("query")
     operator = next((key for key in OPERATORS if key in node.left), "")
-    threshold, arguments = plain(node.take(operator)), node.take("arguments")
+    threshold, arguments = _unquoted(node.take(operator)), node.take("arguments")
     arguments = plain(arguments) if isinstance(arguments, dict) else {}
     if "validValues" in node.left:
         arguments["validValues"] = plain(node.take("validValues"))
@@ -236,6 +238,13 @@ def as_date(value: object) -> date | None:
         return date.fromisoformat(found[1]) if found else None
     except ValueError:
         return None
+
+
+def _unquoted(value: object) -> Any:
+    """A number that someone has put in quotes is still that number."""
+    if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?", value):
+        return float(value) if "." in value else int(value)
+    return list(map(_unquoted, value)) if isinstance(value, list) else plain(value)
 
 
 def _purpose(value: object) -> dict[str, Any]:
