@@ -1,0 +1,1 @@
+"""Links what application code defines, reads and writes."""

@@ -1,0 +1,163 @@
+"""What evaluating code finds, in terms that no language owns. The linker turns it into assets and edges."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from downwind.model.assets import Effect, Field, Use
+from downwind.model.facts import Statement
+from downwind.model.place import BlindSpot, Place
+from downwind.model.types import UNKNOWN, Type
+
+Parts = tuple[str, ...]
+#: Begins a step of a path that is a column's position in a query's result.
+POSITION = "#"
+#: Begins the name that a parameter has in the text of a statement.
+PARAMETER = "dw__param_"
+#: The home of a store that the config names, which may be a table or a topic.
+EMITTED = "<emitted>"
+
+
+class Store(Struct, frozen=True, array_like=True, gc=False):
+    """Where data lives. A topic or file is named by its asset's id, a query by its key, a table as code spells it."""
+
+    kind: Literal["topic", "file", "table", "query"]
+    name: Parts
+    #: The system of the file that declares it, where that is not the reader's.
+    home: str = ""
+
+
+class Origin(Struct, frozen=True, array_like=True, gc=False):
+    """A field that a value comes from, and the line that named it."""
+
+    store: Store
+    path: Parts
+    at: Place
+    #: The value is that field unchanged.
+    copies: bool = True
+    effect: Effect = "fails"
+    #: Other stores that the name may belong to instead, as after a join.
+    rivals: tuple[Store, ...] = ()
+    named: bool = True
+
+
+class Read(Struct, frozen=True, array_like=True, gc=False):
+    origin: Origin
+    use: Use = "named"
+    #: The fields that stand in for it when it is missing.
+    beside: tuple[Origin, ...] = ()
+    #: It only happens for events of these types.
+    events: tuple[str, ...] = ()
+    #: "missing" when its model is known to lack the name, and "perhaps" when the name may be no field at all.
+    doubt: Literal["", "missing", "perhaps"] = ""
+
+
+class Datum(Struct, frozen=True, array_like=True, gc=False):
+    """A value as it is written. `keys` is None unless it is an object whose keys we see, all of them unless `open`."""
+
+    at: Place
+    origins: tuple[Origin, ...] = ()
+    keys: "tuple[tuple[str, Datum], ...] | None" = None
+    open: bool = False
+    sure: bool = True
+    type: Type = UNKNOWN
+    #: How it is computed. Empty for a plain copy.
+    form: str = ""
+    #: The keys of its origins that do not come along.
+    skips: tuple[str, ...] = ()
+
+
+class Put(Struct, frozen=True, array_like=True, gc=False):
+    """A message is sent, or rows are written."""
+
+    store: Store
+    value: Datum
+    at: Place
+    event: str = ""
+    #: Tells its writer from the service's others, where `event` does not.
+    shape: str = ""
+    #: It writes whole messages or rows, so a key that it lacks is not sent.
+    whole: bool = True
+
+
+class Sql(Struct, frozen=True, array_like=True):
+    """Statements from a string in the file of `at`, with the values of their parameters and temporary views."""
+
+    key: str
+    at: Place
+    statements: tuple[Statement, ...]
+    params: tuple[tuple[str, Datum], ...] = ()
+    dialect: str = ""
+    #: Part of its text is up to the callers of its function.
+    waits: bool = False
+
+
+class Model(Struct, frozen=True, array_like=True, gc=False):
+    """A table as an ORM declares it. One that is not `managed` is made by someone else."""
+
+    name: Parts
+    at: Place
+    fields: tuple[Field, ...]
+    open: bool = False
+    managed: bool = True
+
+
+class Operation(Struct, frozen=True, array_like=True):
+    """A step of a migration that only means something beside the steps before it. Its tool's module reads `args`."""
+
+    kind: str
+    line: int
+    args: tuple[str, ...] = ()
+    members: "tuple[Member, ...]" = ()
+    statements: tuple[Statement, ...] = ()
+    #: Whether it changes the database, and the tool's own picture of it.
+    database: bool = True
+    state: bool = True
+
+
+class Member(Struct, frozen=True, array_like=True, gc=False):
+    """A model's attribute: a column, a reference to the model `target`, or `many` of those through a table."""
+
+    name: str
+    at: Place
+    column: str = ""
+    type: Type = UNKNOWN
+    nullable: bool = False
+    has_default: bool = False
+    primary: bool = False
+    target: str = ""
+    many: bool = False
+    #: The table behind `many`: its name if one is given, or "-" when it is a model of its own.
+    through: str = ""
+    #: The name by which the target leads back.
+    back: str = ""
+
+
+class Migration(Struct, frozen=True, array_like=True):
+    tool: str
+    at: Place
+    name: str
+    after: tuple[str, ...]
+    operations: tuple[Operation, ...]
+    replaces: tuple[str, ...] = ()
+
+
+class Effects(Struct, array_like=True):
+    """What one function, or the top level of one file, does."""
+
+    reads: list[Read] = []
+    puts: list[Put] = []
+    sql: list[Sql] = []
+    models: list[Model] = []
+    migrations: list[Migration] = []
+    blind_spots: list[BlindSpot] = []
+    #: What only holds if no caller settles it: sends with what is known of them, and why they are not known.
+    open_puts: list[Put] = []
+    open_spots: list[BlindSpot] = []
+    #: Its callers know more than it does.
+    wraps: bool = False
+    #: The wrappers that it called and that were followed.
+    followed: list[str] = []
+
+    def __bool__(self) -> bool:
+        return any(getattr(self, name) for name in self.__struct_fields__)

@@ -1,0 +1,115 @@
+"""Evaluates a file: its top level, and each function as if called from anywhere.
+
+A function that leaves a send unsettled is a wrapper. Its callers are evaluated again once that is known, so work spreads
+outward from sends and reads, and the rest of a large repository is only skimmed.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+
+from downwind.model.place import Place
+from downwind.readers.code import form
+from downwind.readers.code.classes import Class, Function
+from downwind.readers.code.effects import Effects
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.machine import Exhausted
+from downwind.readers.code.program import Module, Program, Scope
+from downwind.readers.code.shapes import contents
+from downwind.readers.code.values import NOTHING, WHOLE, Unknown, Value
+
+Wrappers = Mapping[str, Sequence[str]]
+
+
+def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[str]) -> dict[str, Effects]:
+    """The effects of each function by its id. Given `news`, only of those that mention one of these wrappers."""
+    module = program.module(path)
+    hot = program.settings.triggers | wrappers.keys()
+    found: dict[str, Effects] = {}
+
+    def run(name: str, calls: Sequence[str], line: int, act: Callable[[Evaluator], None], always: bool = False) -> None:
+        if news and not always and news.isdisjoint(calls):
+            return
+        ev = Evaluator(program, deep=always or not hot.isdisjoint(calls), wrappers=wrappers)
+        ev.here = Place(program.settings.repo, path, line)
+        try:
+            act(ev)
+        except (Exhausted, RecursionError):
+            if ev.deep:
+                ev.blind(ev.outermost or ev.span[0], "there is too much code behind this to follow it to its end")
+        ev.effects.reads = list(dict.fromkeys(ev.effects.reads))
+        if ev.effects or news:
+            found[name] = ev.effects
+
+    lookup = Evaluator(program)
+    lookup.here = Place(program.settings.repo, path, 1)
+    if program.language.migration(lookup, module):
+        return {f"{path}::": lookup.effects}
+    run(f"{path}::", module.body.calls, 1, partial(_top_level, module))
+    for node in _definitions(module.body.body):
+        if isinstance(node, form.Function):
+            function = Function(node, module.scope)
+            run(function.id, node.calls, node.line, partial(_function, function, None))
+        elif isinstance(cls := module.scope.own(lookup, node.name), Class):
+            if not news:
+                run(f"{path}:{node.name}:", (), node.line, partial(_declare, cls))
+            for method in (Function(one, cls.scope, cls) for one in cls.node.body if isinstance(one, form.Function)):
+                run(method.id, method.node.calls, method.node.line, partial(_function, method, cls))
+            for method in _inherited(lookup, cls, wrappers, news):
+                name = f"{path}:{node.name}:{method.node.name}"
+                run(name, (), node.line, partial(_function, method, cls), always=True)
+                found[name].followed.append(method.id)
+    return found
+
+
+def _definitions(body: form.Block) -> Iterator[form.Function | form.Class]:
+    for node in body:
+        if isinstance(node, form.Function | form.Class):
+            yield node
+        elif isinstance(node, form.If | form.Try):
+            yield from _definitions(node.then + node.otherwise if isinstance(node, form.If) else node.body)
+
+
+def _inherited(ev: Evaluator, cls: Class, wrappers: Wrappers, news: frozenset[str]) -> Iterator[Function]:
+    """The wrappers that a class inherits, which its own attributes and methods may settle."""
+    for base in cls.classes(ev)[1:] if news else ():
+        for node in base.node.body if base.label in news else ():
+            if isinstance(node, form.Function) and node.name in wrappers:
+                method = cls.member(ev, node.name)
+                if isinstance(method, Function) and method.owner is base and method.id in wrappers[node.name]:
+                    yield method
+
+
+def _declare(cls: Class, ev: Evaluator) -> None:
+    ev.language.declared(ev, cls)
+
+
+def _top_level(module: Module, ev: Evaluator) -> None:
+    scope = Scope(module.path, module.scope)
+    ev.top, ev.span = (scope, module.scope), (ev.here, ev.here.on(1 << 30))
+    # Imports and definitions are looked up when they are used, so that a file depends only on what it needs.
+    body = [
+        node
+        for node in module.body.body
+        if not isinstance(node, form.Class)
+        and not (isinstance(node, form.Assign) and isinstance(node.value, form.Import))
+        and not (isinstance(node, form.If) and form.last_name(node.test) == "TYPE_CHECKING")
+    ]
+    ev.run(body, scope)
+
+
+def _function(function: Function, cls: Class | None, ev: Evaluator) -> None:
+    node = function.node
+    start = Place(ev.here.repo, function.scope.path, node.line)
+    ev.span, ev.in_method = (start, start.on(node.last_line)), cls is not None
+    if cls:
+        subject = ev.language.instance(ev, cls, Unknown((), WHOLE)) if node.receives == "instance" else None
+        ev.prepared.add((subject, node.name))  # type: ignore[arg-type]
+        function = function.on(subject, cls)
+    args = ev.language.entered(ev, function) if node.decorators else None
+    ev.deep |= args is not None
+    result: Value = ev.enter(function, ev.bound(function, args)) if node.body else NOTHING
+    if ev.deep and any(one.live for one in contents(ev, result)):
+        ev.effects.wraps = True  # its callers read what it fetched
+    for inner in ev.inner[:50]:
+        if (inner.scope.path, inner.node.line) not in ev.entered and inner.scope.path == start.path:
+            ev.enter(inner, ev.bound(inner, ev.language.entered(ev, inner)))

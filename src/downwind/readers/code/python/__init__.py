@@ -1,0 +1,1 @@
+"""Python: its front end, its built-ins, and what its frameworks mean."""

@@ -1,0 +1,360 @@
+"""Python's built-in functions, the methods of its strings, lists and dictionaries, and serialisers."""
+
+import re
+from string import Formatter
+
+from downwind.model.place import Place
+from downwind.readers.code import sends
+from downwind.readers.code.calls import FUNCTION, SUBJECT
+from downwind.readers.code.classes import Attributes, Class, Function, Instance, Parent
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.python.hints import SCALARS
+from downwind.readers.code.python.hooks import calls
+from downwind.readers.code.rows import Row, given
+from downwind.readers.code.shapes import KeyOf, Shape, State, keys_of, opened, poured, state_of
+from downwind.readers.code.values import (
+    FALSE,
+    NONE,
+    NOTHING,
+    TRUE,
+    Args,
+    Const,
+    Items,
+    Native,
+    Outside,
+    Piece,
+    Text,
+    Unknown,
+    Value,
+    derived,
+    either,
+    flat,
+    joined,
+    options,
+    text,
+    text_of,
+    texts_of,
+)
+
+_JSON = "json ujson orjson simplejson rapidjson msgpack ormsgpack pickle"
+_PERCENT = re.compile(r"%(?:\((\w+)\))?[-\d.]*([sdrf%])")
+
+
+@calls(_JSON, "dumps packb")
+@calls("fastapi msgspec pydantic_core", "jsonable_encoder encode to_builtins to_json to_jsonable_python")
+def _serialise(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    return sends.encoded(ev, args.first, args.at)
+
+
+@calls(_JSON, "loads unpackb")
+@calls("copy ast", "copy deepcopy literal_eval")
+def _parse(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    if callee.library == "copy" and isinstance(args.first, Instance):
+        copy = Instance(ev, args.at, args.first.cls, args.first.vague, args.first.given)
+        ev.heap[copy] = args.first.state(ev)
+        return copy
+    return either([opened(ev, one, args.at) for one in options(args.first)])
+
+
+@calls("base64 gzip zlib", "b64encode b64decode compress decompress")
+@calls("builtins", "bytes bytearray iter aiter reversed")
+@calls("textwrap inspect", "dedent cleandoc")
+@calls("asyncio", "run create_task ensure_future wait_for run_until_complete")
+@calls("contextlib types tqdm", "closing MappingProxyType tqdm")
+@calls("asgiref", "sync_to_async async_to_sync")
+def _same(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    return args.first
+
+
+@calls("typing", "cast")
+def _cast(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    value, kind = args.get(1) or NOTHING, args.first
+    return ev.language.instance(ev, kind, value) if isinstance(kind, Class) and type(value) is Unknown else value
+
+
+@calls("builtins", "str int float bool")
+@calls("decimal uuid", "Decimal UUID")
+def _convert(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    value = args.first
+    if callee.label == "str" and isinstance(value, Instance) and value.cls.member(ev, "__str__"):
+        return value.method(ev, "__str__", Args(args.at))
+    if callee.label == "str" and (texts_of(value) or isinstance(value, Text | Shape)):
+        return value
+    return Unknown(value.origins, min(value.given, 1), value.label, value.form, SCALARS[callee.label])
+
+
+@calls("builtins collections types", "dict OrderedDict defaultdict SimpleNamespace")
+def _dict(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    shape = Shape(ev, args.at)
+    _update(ev, shape, Args(args.at, [], args.named, args.places) if callee.label == "defaultdict" else args)
+    return shape
+
+
+def _update(ev: Evaluator, shape: Shape, args: Args) -> None:
+    for source in args.plain:
+        if isinstance(source, Items):
+            for pair in source.items:
+                key, value = (pair.index(ev, Const(position), args.at) for position in (0, 1))
+                shape.put(ev, key, value, key.place(args.at) if isinstance(key, Text) else args.at)
+        else:
+            shape.pour(ev, source, args.at)
+    ev.heap[shape] = poured(shape.state(ev), given(args))
+
+
+@calls("builtins", "list tuple set frozenset sorted")
+def _list(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    if not args.plain:
+        return Items((), True, ev)
+    source = _iterable(ev, args.first)
+    if isinstance(source, Items):
+        return Items(source.items, source.exact and callee.label in ("list", "tuple"), ev)
+    return Items([source.each(ev, args.at)], False, ev)
+
+
+def _iterable(ev: Evaluator, value: Value) -> Value:
+    is_keyed = type(value) is Shape and value.state(ev).slots
+    return value.method(ev, "keys", Args(ev.here)) if is_keyed else value
+
+
+@calls("builtins", "next anext")
+def _next(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    return args.first.each(ev, args.at)
+
+
+@calls("builtins", "enumerate zip")
+def _zip(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    lists = [_iterable(ev, one) for one in args.plain]
+    if callee.label == "enumerate":
+        first = lists[0] if lists else NOTHING
+        elements = first.items if isinstance(first, Items) else [first.each(ev, args.at)]
+        return Items([Items([NOTHING, one]) for one in elements], isinstance(first, Items) and first.exact)
+    sizes = [len(one.items) for one in lists if isinstance(one, Items) and one.exact]
+    if sizes:
+        return Items([Items([one.index(ev, Const(at), args.at) for one in lists]) for at in range(min(sizes))])
+    return Items([Items([one.each(ev, args.at) for one in lists])], False)
+
+
+@calls("builtins", "map filter")
+def _map(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    element = (args.get(1) or NOTHING).each(ev, args.at)
+    result = args.first.call(ev, Args(args.at, [element])) if args.first is not NONE else NOTHING
+    return Items([result if callee.label == "map" else element], False)
+
+
+@calls("builtins", "getattr setattr hasattr")
+def _reflect(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    subject, key = args.first, args.get(1) or NOTHING
+    if callee.label == "setattr":
+        subject.put(ev, key, args.get(2) or NOTHING, args.at)
+    elif callee.label == "getattr" and not (args.get(2) and isinstance(subject, Row) and not _has(subject, key)):
+        names = texts_of(key)
+        if not names and isinstance(key, Text) and isinstance(subject, Instance) and (start := key.spelt("\0")):
+            # A handler that is picked by the end of its name may be any of those that begin alike.
+            members = (name for cls in subject.cls.classes(ev) for name in cls.body.statements)
+            names = [name for name in members if start[0] != "\0" and name.startswith(start.partition("\0")[0])]
+        found = [subject.attr(ev, name, args.at) for name in names]
+        fallback = args.get(2)
+        return either([fallback if fallback and text_of(fallback) and type(o) in (Unknown, Outside) else o for o in found])
+    return NOTHING
+
+
+def _has(row: Row, key: Value) -> bool:
+    return text_of(key) in row.entity.columns
+
+
+@calls("builtins", "vars")
+def _vars(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    return args.first.attr(ev, "__dict__", args.at)
+
+
+@calls("builtins", "type")
+def _type(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    return getattr(args.first, "cls", None) or derived(args.values)
+
+
+@calls("builtins", "isinstance")
+def _isinstance(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    value, kinds = args.first, list(flat([args.get(1)]))
+    words = {kind.label for kind in kinds}
+    if isinstance(value, Instance) and not value.vague:
+        lineage = {one.label for one in value.cls.lineage(ev)}
+        certain = all(isinstance(kind, Class) for kind in kinds) or words <= {"list", "tuple", "str", "bytes", "dict"}
+        return TRUE if words & lineage else FALSE if certain else NOTHING
+    if type(value) is Shape and value.state(ev).slots and words <= {"list", "tuple", "set"}:
+        return FALSE
+    return TRUE if isinstance(value, Items) and "list" in words else NOTHING
+
+
+@calls("builtins", "super")
+def _super(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    function, subject = ev.scope.find(ev, FUNCTION), ev.scope.find(ev, SUBJECT)
+    return Parent(subject, function.owner) if isinstance(function, Function) and subject else NOTHING
+
+
+@calls("builtins", "print len")
+@calls("logging structlog loguru", "debug info warning error exception")
+def _nothing(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    return derived(args.values) if callee.label == "len" else NOTHING
+
+
+@calls("functools", "partial")
+def _partial(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    def call(now: Evaluator, later: Args) -> Value:
+        plain, named = [*args.plain[1:], *later.plain], args.named | later.named
+        return args.first.call(now, Args(later.at, plain, named, args.places | later.places, args.rest + later.rest))
+
+    return Native(call)
+
+
+@calls("asyncio concurrent", "to_thread submit run_in_executor")
+def _later(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    plain = args.plain[1:] if callee.label == "run_in_executor" else args.plain
+    return plain[0].call(ev, Args(args.at, plain[1:], args.named, args.places, args.rest)) if plain else NOTHING
+
+
+def shape_method(ev: Evaluator, shape: Shape, name: str, args: Args) -> Value | None:
+    key, state = args.first, shape.state(ev)
+    if name in ("get", "pop"):
+        found = lookup(ev, shape, name, args)
+        if name == "pop" and len(keys_of(key)) == 1:
+            shape.remove(ev, keys_of(key)[0])
+        return found
+    if name == "setdefault":
+        if text_of(key) not in state.slots:
+            shape.put(ev, key, args.get(1) or NONE, args.at)
+        return shape.index(ev, key, args.at)
+    if name == "update":
+        _update(ev, shape, args)
+        return NONE
+    if name in ("items", "keys", "values"):
+        pairs: list[tuple[Value, Value]] = [(text(word, slot.at), slot.value) for word, slot in state.slots.items()]
+        pairs += [(KeyOf(one), derived([one])) for one in state.rest]
+        picked = [Items(pair) if name == "items" else pair[name == "values"] for pair in pairs]
+        return Items(picked, not state.rest)
+    if name == "copy":
+        return Shape(ev, args.at, state)
+    return shape if name in ("encode", "decode") else None
+
+
+def lookup(ev: Evaluator, holder: Value, name: str, args: Args) -> Value:
+    """`get` or `pop`. A default that is itself read from the message stands in for the key."""
+    marks = [ev.argument_reads, len(ev.effects.reads)]
+    default = args.get(1, "default")
+    found = holder.index(ev, args.first, args.at, "fails" if name == "pop" and default is None else "null")
+    if default is None:
+        return found
+    if default.origins and marks[0] < marks[1]:
+        ev.stand_in(marks)
+    state = holder.state(ev) if isinstance(holder, Shape) else State({}, (holder,))
+    slot = state.slots.get(text_of(args.first) or "")
+    if (slot and slot.sure) or (found.origins and not default.origins):
+        return found
+    return default if found is NONE else either([found, default])
+
+
+def unknown_method(ev: Evaluator, value: Unknown, name: str, args: Args) -> Value | None:
+    if name in ("get", "pop") and args.plain:
+        return lookup(ev, value, name, args)
+    if name in ("encode", "decode", "strip", "copy", "read", "_asdict"):
+        return value
+    if name == "items":
+        return Items([Items([KeyOf(value), derived([value])])], False)
+    return None
+
+
+def items_method(ev: Evaluator, items: Items, name: str, args: Args) -> Value | None:
+    if name in ("append", "add"):
+        items.add(ev, args.plain)
+    elif name == "extend":
+        more = args.first
+        exact = isinstance(more, Items) and more.exact
+        items.add(ev, more.items if isinstance(more, Items) else [more.each(ev, args.at)], exact)
+    elif name == "pop":
+        return items.each(ev, args.at)
+    elif name in ("copy", "encode", "decode"):
+        return Items(items.items, items.exact, ev)
+    elif name in ("insert", "remove", "sort", "reverse"):
+        items.add(ev, args.plain[1:], exact=False)
+    return None
+
+
+def text_method(ev: Evaluator, value: Text, name: str, args: Args) -> Value | None:
+    words = [text_of(one) for one in args.plain]
+    if name in ("encode", "decode", "as_string") or (name.endswith("strip") and value.text is None):
+        return value
+    if name == "format":
+        return _formatted(value, args)
+    if name == "join":
+        source = _iterable(ev, args.first)
+        if not (isinstance(source, Items) and source.exact):
+            return derived([source.each(ev, args.at), source], "list")
+        return joined([part for one in source.items for part in (value, one)][1:], args.at)
+    if None in words:
+        return None
+    if name in ("lower", "upper") or (name == "replace" and len(words) == 2):
+        change = [p._replace(text=getattr(p.text, name)(*words)) if isinstance(p, Piece) else p for p in value.parts]
+        return Text(tuple(change)) if all(len(p.text) < 100_000 for p in change if isinstance(p, Piece)) else None
+    if value.text is None or len(words) > 1 or "" in words:
+        return None
+    if name.endswith("strip") and "\n" in value.text:
+        return value  # its lines keep their places
+    if name in ("strip", "lstrip", "rstrip") or (name in ("removeprefix", "removesuffix") and words):
+        return text(getattr(value.text, name)(*words), value.place(args.at))
+    if name == "split":
+        return Items([text(one, value.place(args.at)) for one in value.text.split(*words)[:200]])  # type: ignore[arg-type]
+    return None
+
+
+def _formatted(template: Text, args: Args) -> Value:
+    parts: list[Value] = []
+    count = 0
+    for piece in template.parts:
+        if not isinstance(piece, Piece):
+            parts.append(piece)
+            continue
+        try:
+            fields = list(Formatter().parse(piece.text))
+        except ValueError:
+            return NOTHING
+        for literal, name, _, _ in fields:
+            parts.append(Text((piece._replace(text=literal),)))
+            piece = _after(piece, literal)
+            if name is not None:
+                position = int(name) if name.isdecimal() else None if name else count
+                count += not name
+                parts.append(args.get(position, name) or derived(args.rest, name))
+    return joined(parts, args.at)
+
+
+def _after(piece: Piece, consumed: str) -> Piece:
+    return piece if piece.flat else piece._replace(at=piece.at.on(piece.at.line + consumed.count("\n")))
+
+
+def interpolated(ev: Evaluator, template: Text, values: Value, at: Place) -> Value:
+    """The `%` operator."""
+    parts: list[Value] = []
+    count = 0
+    for piece in template.parts:
+        if not isinstance(piece, Piece):
+            parts.append(piece)
+            continue
+        whole, start = piece.text, 0
+        for match in _PERCENT.finditer(whole):
+            parts.append(Text((piece._replace(text=whole[start : match.start()]),)))
+            piece, start = _after(piece, whole[start : match.start()]), match.end()
+            if match[2] == "%" or match[1]:
+                parts.append(values.index(ev, text(match[1], at), at) if match[1] else text("%", piece.at))
+            else:
+                parts.append(values.index(ev, Const(count), at) if isinstance(values, Items) else values)
+                count += 1
+        parts.append(Text((piece._replace(text=whole[start:]),)))
+    return joined(parts, at)
+
+
+def attributes(ev: Evaluator, instance: Instance) -> Shape:
+    """An instance's `__dict__`."""
+    if instance.vague:
+        instance.set_up(ev, lambda node: node.name == "__init__")
+        if not instance.state(ev).slots:
+            instance.spill(ev, Unknown((), instance.given))
+    return Attributes(ev, instance)

@@ -1,0 +1,98 @@
+"""Reads the operations of one Django migration."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from downwind.readers.code import form, sql_strings
+from downwind.readers.code.classes import INHERITED, Class, Instance
+from downwind.readers.code.effects import Member, Migration, Operation
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.program import Module
+from downwind.readers.code.python import django_fields
+from downwind.readers.code.python.django_models import app_label, auto_key
+from downwind.readers.code.shapes import state_of
+from downwind.readers.code.values import FALSE, NONE, TRUE, Args, Items, Outside, Text, Value, flat, text_of
+
+# The arguments of each operation that name something, in order.
+_ARGUMENTS = {
+    "CreateModel": ("name",),
+    "DeleteModel": ("name",),
+    "RenameModel": ("old_name", "new_name"),
+    "AlterModelTable": ("name", "table"),
+    "AddField": ("model_name", "name"),
+    "AlterField": ("model_name", "name"),
+    "RemoveField": ("model_name", "name"),
+    "RenameField": ("model_name", "old_name", "new_name"),
+    "AlterOrderWithRespectTo": ("name", "order_with_respect_to"),
+}
+
+
+def read(ev: Evaluator, module: Module) -> bool:
+    node = next(iter(module.scope.statements.get("Migration", ())), None)
+    cls = module.scope.own(ev, "Migration") if isinstance(node, form.Class) else None
+    if not isinstance(cls, Class) or not any(base.library == "django" for base in cls.outside(ev)):
+        return False
+    ev.migrating = True
+    app, at = app_label(ev, module.path), ev.at(cls.scope, cls.node.line)
+
+    def names(attribute: str) -> tuple[str, ...]:
+        listed = cls.member(ev, attribute)
+        pairs = [one.items for one in listed.items if isinstance(one, Items)] if isinstance(listed, Items) else []
+        return tuple(".".join(text_of(part) or "" for part in pair) for pair in pairs)
+
+    ev.here = at
+    operations = (Operation("Keys", at.line, (auto_key(ev, at).text,)), *_operations(ev, cls.member(ev, "operations"), app))
+    name = f"{app}.{module.path.rpartition('/')[2].removesuffix('.py')}"
+    ev.effects.migrations.append(Migration("django", at, name, names("dependencies"), operations, names("replaces")))
+    return True
+
+
+def _operations(ev: Evaluator, listed: Value | None, app: str) -> Iterator[Operation]:
+    for one in flat([listed]):
+        kind, args = one.label, one.args if isinstance(one, Outside) else None
+        if isinstance(one, Instance) and (slot := one.state(ev).slots.get(INHERITED)):
+            kind, args = next((base.label for base in one.cls.outside(ev)), ""), getattr(slot.value, "args", None)
+        if args is None:
+            ev.blind(getattr(one, "at", ev.here), "an operation of this migration is only known at run time")
+        elif kind == "SeparateDatabaseAndState":
+            yield from (replace(op, state=False) for op in _operations(ev, args.get(0, "database_operations"), app))
+            yield from (replace(op, database=False) for op in _operations(ev, args.get(1, "state_operations"), app))
+        elif kind == "RunSQL":
+            for sql in (part for part in flat([args.get(0, "sql")]) if isinstance(part, Text)):
+                sql_strings.run(ev, sql, None, args.at)
+            statements = tuple(statement for sql in ev.effects.sql for statement in sql.statements)
+            ev.effects.sql.clear()
+            yield Operation("SQL", args.at.line, statements=statements)
+            yield from (replace(op, database=False) for op in _operations(ev, args.get(2, "state_operations"), app))
+        elif kind in _ARGUMENTS:
+            words = [args.get(position, name) for position, name in enumerate(_ARGUMENTS[kind])]
+            if any(word is not NONE and text_of(word) is None for word in words):
+                ev.blind(args.at, "what this operation changes is only known at run time")
+            else:
+                yield _operation(ev, kind, tuple(text_of(word) or "" for word in words), args, app)
+
+
+def _operation(ev: Evaluator, kind: str, words: tuple[str, ...], args: Args, app: str) -> Operation:
+    members: list[Member | None] = []
+    if kind == "CreateModel":
+        listed = args.get(1, "fields")
+        for pair in listed.items if isinstance(listed, Items) else ():
+            if isinstance(pair, Items) and len(pair.items) == 2 and isinstance(name := pair.items[0], Text):
+                members.append(_member(ev, name, pair.items[1], args, app))
+        stated = {key: slot.value for key, slot in state_of(ev, args.get(2, "options") or NONE, args.at).slots.items()}
+        has_table = stated.get("proxy") is not TRUE and stated.get("managed") is not FALSE
+        words += (text_of(stated.get("db_table")) or "", "table" if has_table else "")
+    elif kind in ("AddField", "AlterField") and isinstance(name := args.get(1, "name"), Text):
+        members.append(_member(ev, name, args.get(2, "field"), args, app))
+    last = args.get(len(_ARGUMENTS[kind]) - 1, _ARGUMENTS[kind][-1])
+    at = last.place(args.at) if isinstance(last, Text) else args.at
+    return Operation(kind, (at if at.path == args.at.path else args.at).line, words, tuple(filter(None, members)))
+
+
+def _member(ev: Evaluator, name: Text, value: Value | None, args: Args, app: str) -> Member | None:
+    found = django_fields.member(ev, name.text or "", value, name.place(args.at))
+    if found is None or not found[0].target:
+        return found[0] if found else None
+    target = (text_of(found[1]) or "auth.user").lower()
+    return replace(found[0], target=target if "." in target else f"{app}.{target}")

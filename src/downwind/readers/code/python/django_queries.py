@@ -1,0 +1,207 @@
+"""Django's querysets: the columns that their lookups name, and those that they write."""
+
+from downwind.model.assets import Effect, Use
+from downwind.model.place import Place
+from downwind.readers.code import form, sql_strings
+from downwind.readers.code.classes import Class, Function
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.python import django_models
+from downwind.readers.code.python.hooks import calls, imports, methods
+from downwind.readers.code.python.settings import django_setting
+from downwind.readers.code.rows import Entity, Row, given
+from downwind.readers.code.shapes import Shape, Slot, State, poured, state_of
+from downwind.readers.code.values import NOTHING, Args, Items, Outside, Text, Value, derived, flat, text, text_of
+
+_FILTERS = frozenset({"filter", "exclude", "get", "get_or_create", "update_or_create"})
+_NAMES: dict[str, Use] = {
+    "order_by": "sort", "latest": "sort", "earliest": "sort", "distinct": "group", "only": "named", "defer": "named",
+    "select_related": "join", "dates": "named", "datetimes": "named",
+}  # fmt: skip
+_ONE = frozenset({"get", "first", "last", "latest", "earliest", "create"})
+_NO_ROWS = frozenset({"count", "exists", "delete", "update", "explain", "in_bulk", "aggregate", "add", "remove"})
+# Their strings are not names of columns.
+_CONSTANTS = frozenset({"Value", "RawSQL", "Subquery", "OuterRef", "Exists", "SearchQuery", "Prefetch"})
+
+
+def lookup(ev: Evaluator, entity: Entity, path: str, at: Place, use: Use, known: dict[str, Value]) -> Value:
+    """Follow `customer__country__in` over the relations, as far as it names columns."""
+    steps = path.lstrip("-").split("__")
+    if steps[0] in known or not steps[0].isidentifier():
+        return known.get(steps[0], NOTHING)
+    for step, following in zip(steps, [*steps[1:], ""], strict=True):
+        link = entity.links.get(step)
+        target = link.target(ev) if link and following and following not in _OPERATORS else None
+        if target is None:
+            return entity.read(ev, step, at, use)
+        entity.read(ev, step, at, "join")
+        entity = target
+    return NOTHING
+
+
+_OPERATORS = frozenset({"in", "isnull", "exact", "gt", "gte", "lt", "lte", "range"})
+
+
+class QuerySet(Value):
+    def __init__(self, entity: Entity, extras: dict[str, Value] | None = None, element: Value | None = None) -> None:
+        self.entity, self.extras, self.element = entity, extras or {}, element
+
+    def each(self, ev: Evaluator, at: Place) -> Value:
+        return self.element or Row(self.entity, self.extras)
+
+    def index(self, ev: Evaluator, key: Value, at: Place, effect: Effect = "fails") -> Value:
+        return self if key.label == ":" else self.each(ev, at)
+
+    def operate(self, ev: Evaluator, op: str, args: object) -> Value | None:
+        return self if op in ("|", "&") else None
+
+    def plain(self, ev: Evaluator, at: Place) -> Value:
+        return Items([self.each(ev, at)], False)
+
+    def _expression(self, ev: Evaluator, value: Value, at: Place, use: Use, *, named: bool, depth: int = 0) -> Value:
+        """Read what a Q, an F or a function names. `named` says that a bare string is a column."""
+        found = []
+        for one in flat([value]) if depth < 8 else ():
+            if isinstance(one, Text):
+                word = one.text if named else None
+                found.append(lookup(ev, self.entity, word, one.place(at), use, self.extras) if word else one)
+            elif isinstance(one, Outside) and one.library == "django" and one.label not in _CONSTANTS:
+                args, is_test = one.args or Args(at), one.label in ("Q", "When")
+                for key, inner in args.named.items():
+                    if is_test and key != "then":
+                        lookup(ev, self.entity, key, args.place(key), "filter", self.extras)
+                    found.append(self._expression(ev, inner, at, use, named=False, depth=depth + 1))
+                names = not is_test and one.label != "combined"
+                found += [self._expression(ev, inner, at, use, named=names, depth=depth + 1) for inner in args.plain]
+                if one.base and one.label in ("asc", "desc") and one.base.base:
+                    found.append(self._expression(ev, one.base.base, at, use, named=True, depth=depth + 1))
+            else:
+                found.append(one)
+        is_copy = len(found) == 1 and (not isinstance(value, Outside) or value.label == "F")
+        return value if not isinstance(value, Outside | Text) else found[0] if is_copy else derived(found)
+
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        entity, at = self.entity, args.at
+        if name[0] == "a" and name[1:] in (*_FILTERS, *_ONE, *_NO_ROWS):
+            name = name[1:]
+        if name in _FILTERS:
+            for key, value in args.named.items():
+                if not key.endswith("defaults"):
+                    lookup(ev, entity, key, args.place(key), "filter", self.extras)
+                    self._expression(ev, value, at, "filter", named=False)
+            self._expression(ev, Items(args.plain), at, "filter", named=False)
+        elif name in _NAMES:
+            self._expression(ev, Items(args.plain[:1] if "date" in name else args.plain), at, _NAMES[name], named=True)
+        elif name in ("annotate", "alias", "aggregate", "values", "values_list"):
+            return self._select(ev, name, args)
+        elif name in ("bulk_update", "raw"):
+            self._expression(ev, args.get(1, "fields") or NOTHING, at, "named", named=name != "raw")
+            if name == "raw":
+                sql_strings.run(ev, args.first, args.get(1, "params"), at)
+        if name in ("create", "update") or name.endswith("_or_create"):
+            self._write(ev, args)
+        if name.endswith("_or_create"):
+            return Items([Row(entity), NOTHING])
+        return self.each(ev, at) if name in _ONE else NOTHING if name in _NO_ROWS else self
+
+    def _write(self, ev: Evaluator, args: Args) -> None:
+        state = given(args)
+        for key in ("defaults", "create_defaults"):
+            if key in state.slots:
+                state = poured(state, state_of(ev, state.slots.pop(key).value, args.at))
+                state.slots.pop(key, None)
+        slots = {
+            key: slot._replace(value=self._expression(ev, slot.value, slot.at, "named", named=False))
+            for key, slot in state.slots.items()
+            if "__" not in key
+        }
+        # A manager of the repository's own may take other arguments.
+        manager = self.entity.cls.member(ev, "objects") if self.entity.cls else None
+        is_own = manager is not None and not isinstance(manager, Outside)
+        self.entity.write(ev, State(slots, state.rest), args.at, strict=not is_own)
+
+    def _select(self, ev: Evaluator, name: str, args: Args) -> Value:
+        at = args.at
+        picked = {}
+        for one in flat(args.plain):
+            place = one.place(at) if isinstance(one, Text) else at
+            picked[text_of(one) or ""] = Slot(self._expression(ev, one, at, "named", named=True), place)
+        extras = dict(self.extras)
+        for key, value in args.named.items():
+            if key not in ("flat", "named") or name != "values_list":
+                extras[key] = QuerySet(self.entity, extras)._expression(ev, value, at, "named", named=False)
+                picked[key] = Slot(extras[key], args.place(key))
+        if name in ("annotate", "alias"):
+            element = self.element
+            if isinstance(element, Shape):
+                element = Shape(ev, at, poured(element.state(ev), State(picked)))
+            return QuerySet(self.entity, extras, element)
+        row: Value = Shape(ev, at, State(picked)) if picked else self.entity.whole(ev, at)
+        if name == "values_list" and not args.flag("named"):
+            values = [slot.value for slot in picked.values()]
+            row = values[0] if args.flag("flat") and values else Items(values, bool(values) and not args.more)
+        return row if name == "aggregate" else QuerySet(self.entity, extras, row)
+
+
+def combined(args: list[Value], at: Place) -> Value | None:
+    """Q and F objects that an operator joins."""
+    is_ours = any(isinstance(one, Outside) and one.name.startswith("django.db.models") and one.args for one in args)
+    return Outside("django.db.models.combined()", Args(at, args)) if is_ours else None
+
+
+def class_attr(ev: Evaluator, entity: Entity, name: str) -> Value | None:
+    if name in ("objects", "_default_manager", "_base_manager"):
+        return QuerySet(entity)
+    statements = (node for cls in entity.cls.classes(ev) for node in cls.body.statements.get(name, ())) if entity.cls else ()  # fmt: skip
+    words = (form.last_name(node.value) for node in statements if isinstance(node, form.Assign))
+    return QuerySet(entity) if any(word.endswith(("Manager", "_manager", "from_queryset")) for word in words) else None
+
+
+def manager_rows(ev: Evaluator, cls: Class) -> Value | None:
+    """`self` in a queryset or manager class is the rows of the one model of its file that uses it."""
+    if not imports(ev, "django") or not cls.label.lower().endswith(("queryset", "manager")):
+        return None
+    stem = cls.label.lower().removesuffix("queryset").removesuffix("manager")
+    scope = ev.program.module(cls.scope.path).scope
+    model = next((scope.own(ev, name) for name in scope.statements if name.lower() == stem), None)
+    is_django = any(base.library == "django" for base in cls.outside(ev))
+    entity = django_models.entity_of(ev, model) if isinstance(model, Class) and is_django else None
+    return QuerySet(entity) if entity else None
+
+
+@calls("django", "get_object_or_404 get_list_or_404")
+def _shortcut(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    rows = args.first.attr(ev, "objects", args.at) if isinstance(args.first, Class) else args.first
+    name = "get" if "object" in callee.label else "filter"
+    return rows.method(ev, name, Args(args.at, args.plain[1:], args.named, args.places))
+
+
+@calls("django", "get_user_model get_model")
+def _model(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    name = django_setting(ev, "AUTH_USER_MODEL", args.at)
+    if callee.label == "get_model":
+        name = text(".".join(text_of(one) or "" for one in args.values), args.at)
+    return django_models.find_model(ev, name, None, args.at.path)
+
+
+@calls("django", "model_to_dict")
+def _to_dict(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    row, names = args.first, [text_of(one) for one in flat([args.get(1, "fields")])]
+    if not isinstance(row, Row):
+        return None
+    slots = {name: Slot(row.entity.read(ev, name, args.at), args.at) for name in names if name}
+    return Shape(ev, args.at, State(slots)) if slots else row.entity.whole(ev, args.at)
+
+
+@calls("django", "on_commit")
+def _on_commit(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    return None if isinstance(args.first, Function) and args.first.node.name else args.first.call(ev, Args(args.at))
+
+
+@methods("save asave refresh_from_db")
+def _save(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    if not isinstance(receiver, Row):
+        return None
+    for one in flat([args.get(None, "update_fields", "fields")]):
+        if isinstance(one, Text) and one.text:
+            receiver.entity.read(ev, one.text, one.place(args.at))
+    return NOTHING

@@ -1,0 +1,123 @@
+"""confluent-kafka, kafka-python, aiokafka and FastStream."""
+
+from downwind.model.place import Place
+from downwind.readers.code import form, sends
+from downwind.readers.code.calls import SUBJECT
+from downwind.readers.code.classes import Class, Function, Instance
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.python.hints import read_hint
+from downwind.readers.code.python.hooks import calls, imports, library_of, methods
+from downwind.readers.code.python.record_values import parse
+from downwind.readers.code.shapes import Shape, Slot, State, opened
+from downwind.readers.code.values import NOTHING, TOPIC, Args, Items, Outside, Unknown, Value, flat, text
+
+_LIBRARIES = "kafka aiokafka confluent_kafka"
+_FORMATS = ("Avro", "JSON", "Protobuf")
+
+
+@methods("produce send send_and_wait publish")
+def _send(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    library = library_of(ev, receiver)
+    if library == "faststream" and name == "publish":
+        maker = receiver.made_by("publisher") if isinstance(receiver, Outside) else None
+        topic = args.get(1, "topic") or (maker.get(0, "topic") if maker else None)
+        sends.send(ev, "kafka", topic, args.get(0, "message"), args.at)
+        return NOTHING
+    # One that was handed in without a type is known by its name, or by a method that only producers have.
+    hinted = name in ("produce", "send_and_wait") or any(word in receiver.label.lower() for word in ("producer", "kafka"))
+    guessed = type(receiver) is Unknown and hinted and imports(ev, _LIBRARIES) and len(args.values) > 1
+    if name == "publish" or not (library in _LIBRARIES.split() or guessed):
+        return None
+    if guessed and (found := ev.by_name(receiver, name, args)):
+        return found
+    payload = args.get(1, "value")
+    if payload is None and args.rest:
+        payload = args.rest[0]
+    maker = receiver.made_by("KafkaProducer", "AIOKafkaProducer") if isinstance(receiver, Outside) else None
+    serialiser = _setting(ev, receiver.args if isinstance(receiver, Outside) and not maker else maker, "serializer")
+    if serialiser and payload is not None:
+        payload = serialiser.call(ev, Args(args.at, [payload]))
+    sends.send(ev, "kafka", args.get(0, "topic") or (args.rest[0] if args.rest else None), payload, args.at)
+    return NOTHING
+
+
+def _setting(ev: Evaluator, args: Args | None, role: str) -> Value | None:
+    """The function that a client was given for its values, if we can follow it."""
+    found = args.named.get(f"value_{role}") if args else None
+    if args and found is None and isinstance(args.first, Shape):
+        found = args.first.index(ev, text(f"value.{role}", args.at), args.at)
+    is_known = isinstance(found, Function) or (isinstance(found, Outside) and found.label.startswith(_FORMATS))
+    return found if is_known else None
+
+
+@calls("confluent_kafka", " ".join(f"{kind}{role}" for kind in _FORMATS for role in ("Serializer", "Deserializer")))
+@calls("confluent_kafka", "StringSerializer StringDeserializer")
+def _serialiser(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    if callee.args is None:
+        return None
+    convert = next((one for one in callee.args.values if isinstance(one, Function)), None)
+    value = opened(ev, args.first, args.at) if "Deserializer" in callee.label else args.first
+    return convert.call(ev, Args(args.at, [value, NOTHING])) if convert else value
+
+
+class Consumer(Shape):
+    live = True
+
+    def __init__(self, ev: Evaluator, args: Args, confluent: bool) -> None:
+        topics = {} if confluent or not args.plain else {"topics": Slot(Items(args.plain), args.at)}
+        super().__init__(ev, args.at, State(topics), "consumer")
+        self.confluent, self.parse = confluent, _setting(ev, args, "deserializer")
+
+    def each(self, ev: Evaluator, at: Place) -> Value:
+        subject = ev.scope.find(ev, SUBJECT)
+        if not self.state(ev).slots and isinstance(subject, Instance):
+            subject.set_up(ev, lambda node: "subscribe" in node.calls)
+        topics = self.state(ev).slots.get("topics")
+        body = sends.receive(ev, "kafka", topics.value if topics else NOTHING, topics.at if topics else at)
+        return Message(self.parse.call(ev, Args(at, [body])) if self.parse else body)
+
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        if name in ("subscribe", "assign"):
+            topics = [one.args.first if isinstance(one, Outside) and one.args else one for one in flat([args.first])]
+            self.set(ev, "topics", Slot(NOTHING if "pattern" in args.named else Items(topics), args.at))
+        elif name == "getone" or (name == "poll" and self.confluent):
+            return self.each(ev, args.at)
+        elif name in ("consume", "poll", "getmany"):
+            batch = Items([self.each(ev, args.at)], False)
+            return batch if name == "consume" else Shape(ev, args.at, State({"partition": Slot(batch, args.at)}))
+        return NOTHING
+
+
+class Message(Value):
+    live = True
+
+    def __init__(self, body: Value) -> None:
+        self.body = body
+
+    def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
+        if name in ("value", "data", "body"):
+            return self.body
+        return Unknown(label=TOPIC) if name == "topic" else NOTHING
+
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        return self.attr(ev, name, args.at)
+
+
+@calls(_LIBRARIES, "KafkaConsumer AIOKafkaConsumer Consumer DeserializingConsumer AvroConsumer")
+def _consumer(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    return Consumer(ev, args, callee.library == "confluent_kafka")
+
+
+def subscriber(ev: Evaluator, function: Function) -> Args | None:
+    """FastStream hands a handler the message, parsed as its annotations say."""
+    for mark in function.node.decorators:
+        if isinstance(mark, form.Call) and form.last_name(mark) == "subscriber" and imports(ev, "faststream"):
+            args = ev.arguments(mark, function.scope)
+            body = sends.receive(ev, "kafka", Items(args.plain), args.at)
+            params = [one for one in function.node.params if form.last_name(one.type) not in ("Logger", "KafkaMessage")]
+            if len(params) != 1:
+                return Args(args.at, rest=[body])
+            cores = read_hint(ev, params[0].type, function.scope).cores
+            message = parse(ev, cores[0], body, args.at) if cores and isinstance(cores[0], Class) else body
+            return Args(args.at, named={params[0].name: message})
+    return None

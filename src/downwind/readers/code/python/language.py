@@ -1,0 +1,254 @@
+"""Python, as the evaluator needs it: imports, annotations, and the way to each framework's module."""
+
+from downwind.model.place import Place
+from downwind.readers.code import form
+from downwind.readers.code.classes import PLAIN, Class, Function, Instance
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.program import Module, Scope
+from downwind.readers.code.python import (  # noqa: F401  (some only register their hooks)
+    alembic,
+    analytics,
+    builtins,
+    cloud,
+    django_migrations,
+    django_models,
+    django_queries,
+    drivers,
+    kafka,
+    pandas,
+    record_values,
+    settings,
+    spark,
+    sqlalchemy_models,
+    sqlalchemy_queries,
+)
+from downwind.readers.code.python.hints import read_hint
+from downwind.readers.code.python.hooks import ANY, CALLS, METHODS, imports
+from downwind.readers.code.python.records import record_of
+from downwind.readers.code.rows import Entity, Row, given
+from downwind.readers.code.shapes import Shape, Slot, State
+from downwind.readers.code.values import (
+    DERIVED,
+    NONE,
+    NOTHING,
+    Args,
+    Items,
+    Outside,
+    Text,
+    Unknown,
+    Value,
+    derived,
+    either,
+    options,
+    text,
+)
+
+_BUILTINS = frozenset(
+    "str int float bool bytes bytearray dict list tuple set frozenset sorted next anext iter aiter reversed enumerate "
+    "zip map filter getattr setattr hasattr vars type isinstance super print len open object Exception".split()
+)
+
+
+class Member(Text):
+    """A member of an enum, which stands for its value."""
+
+    def __init__(self, value: Text, name: str) -> None:
+        super().__init__(value.parts)
+        self.label = name
+
+    def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
+        return self if name == "value" else text(self.label, at) if name == "name" else NOTHING
+
+
+class Package(Value):
+    """A folder of modules with no `__init__.py`."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
+        return _module(ev, self.folder, f".{name}") or Unknown(label=name)
+
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        return self.attr(ev, name, args.at).call(ev, args)
+
+
+def _module(ev: Evaluator, folder: str, name: str) -> Value | None:
+    path = ev.program.ask("import", folder, name)
+    return Package(path[:-1]) if path.endswith("/") else ev.program.module(path) if path else None
+
+
+def entity_of(ev: Evaluator, cls: Class) -> Entity | None:
+    if not cls.node.bases and not cls.node.decorators:
+        return None
+    return django_models.entity_of(ev, cls) or sqlalchemy_models.entity_of(ev, cls)
+
+
+class Python:
+    constructor = "__init__"
+
+    def builtin(self, ev: Evaluator, name: str) -> Value:
+        if name == "spark":
+            return Outside("pyspark.session()", Args(ev.here))
+        return Outside(f"builtins.{name}") if name in _BUILTINS else Unknown(label=name)
+
+    def imported(self, ev: Evaluator, path: str, module: str, name: str) -> Value:
+        folder = path.rpartition("/")[0]
+        if not module:  # a module of a package, which the package does not import itself
+            found = _module(ev, folder, f".{name}") if path.endswith("__init__.py") else None
+            return found or Unknown(label=name)
+        source = _module(ev, folder, module)
+        if isinstance(source, Module) and source.path == path and not module.startswith("."):
+            source = None  # a script that is named after the library that it uses
+        if source is None:
+            source = NOTHING if module.startswith(".") else Outside(module)
+        return source.attr(ev, name, ev.here) if name else source
+
+    def outside(self, ev: Evaluator, value: Outside, at: Place) -> Value:
+        if value.base and value.base.name == "django.conf.settings" and value.label.isupper():
+            return settings.django_setting(ev, value.label, at) or value
+        return spark.session_attr(value) or value
+
+    def unknown_attr(self, ev: Evaluator, value: Value, name: str) -> Value | None:
+        return spark.Channel(None, {}) if name in ("read", "readStream") and spark.is_session(ev, value) else None
+
+    def call(self, ev: Evaluator, callee: Outside, args: Args) -> Value:
+        act = CALLS.get((callee.library, callee.label)) or CALLS.get((callee.library, ANY))
+        if act and (found := act(ev, callee, args)) is not None:
+            return found
+        result = Outside(f"{callee.name}()" if len(callee.name) < 200 else f"{callee.library}.call()", args, callee)
+        inputs = [one for one in args.values if one.origins or one.given]
+        if inputs:
+            whole = derived([callee, *inputs])
+            result.origins, result.given, result.form = whole.origins, whole.given, whole.form
+        return result
+
+    def method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value:
+        found: Value | None = None
+        if isinstance(receiver, Text):
+            found = builtins.text_method(ev, receiver, name, args)
+        elif isinstance(receiver, Items):
+            found = builtins.items_method(ev, receiver, name, args)
+        elif isinstance(receiver, Instance):
+            found = self._instance_method(ev, receiver, name, args)
+        elif isinstance(receiver, Shape):
+            found = builtins.shape_method(ev, receiver, name, args)
+        elif isinstance(receiver, Unknown):
+            found = builtins.unknown_method(ev, receiver, name, args)
+        for act in METHODS.get(name, ()):
+            found = found or act(ev, receiver, name, args)
+        if found is not None:
+            return found
+        if isinstance(receiver, Outside):
+            return receiver.child(name).call(ev, args)
+        if isinstance(receiver, Instance) and name == PLAIN:
+            return builtins.attributes(ev, receiver)
+        if name in ev.wrappers and isinstance(receiver, Unknown | Instance | Function):
+            # A task queue runs the function that it wraps.
+            found = ev.by_name(receiver, name, args)
+        if isinstance(receiver, Function) and name in ("delay", "__call__"):
+            return receiver.call(ev, args)
+        if found is None and type(receiver) is Unknown and not receiver.origins and not _is_harmless(receiver, name):
+            return ev.call_unknown(Unknown((), receiver.given, name), args)
+        return found or derived([receiver, *args.values], name)
+
+    def _instance_method(self, ev: Evaluator, instance: Instance, name: str, args: Args) -> Value | None:
+        if name == self.constructor and (record := record_of(ev, instance.cls)):
+            record_values.fill(ev, instance, record, args)
+            return NONE
+        if any(base.name == "builtins.dict" for base in instance.cls.outside(ev)):
+            return builtins.shape_method(ev, instance, "update" if name == self.constructor else name, args)
+        return None
+
+    def operate(self, ev: Evaluator, op: str, args: list[Value]) -> Value | None:
+        if op == "%" and any(isinstance(one, Text) for one in options(args[0])):
+            templates = (one for one in options(args[0]) if isinstance(one, Text))
+            return either([builtins.interpolated(ev, one, args[1], ev.here) for one in templates])
+        if op == "/" and len(args) == 2 and isinstance(args[1], Text):
+            return settings.path_of(args, ev.here)
+        if found := django_queries.combined(args, ev.here):
+            return found
+        if op == "|" and all(one is NONE or isinstance(one, Class | Outside | Text | Unknown) for one in args):
+            if not any(one.origins or one.given for one in args):
+                return Outside("typing.Union").index(ev, Items(args), ev.here)
+        return None
+
+    def typed(self, ev: Evaluator, annotation: form.Expr, scope: Scope, value: Value) -> Value:
+        return record_values.hinted(ev, read_hint(ev, annotation, scope), value)
+
+    def construct(self, ev: Evaluator, cls: Class, args: Args) -> Value | None:
+        own = cls.member(ev, self.constructor)
+        if entity := entity_of(ev, cls):
+            record = record_of(ev, cls)
+            entity.write(ev, given(args), args.at, strict=own is None and record is None)
+            return Row(entity)
+        if _is_enum(ev, cls):
+            return args.first
+        if own is None and (record := record_of(ev, cls)):
+            if ev.deep or record.kind == "settings":
+                return record_values.make(ev, cls, record, args)
+            return Instance(ev, args.at, cls, vague=True)
+        return None
+
+    def instance(self, ev: Evaluator, cls: Class, like: Value) -> Value:
+        if entity := entity_of(ev, cls):
+            return Row(entity)
+        if (rows := django_queries.manager_rows(ev, cls)) or _is_enum(ev, cls):
+            return rows or like
+        record = record_of(ev, cls)
+        if record and record.kind == "dict":
+            members = record.members.values()
+            slots = {m.name: Slot(Unknown((), like.given and DERIVED, m.name), m.at, not m.hint.wrappers) for m in members}
+            shape = Shape(ev, ev.here, State(slots), cls.label)
+            shape.given = like.given
+            return shape
+        return Instance(ev, ev.here, cls, vague=True, given=like.given)
+
+    def class_attr(self, ev: Evaluator, cls: Class, name: str, at: Place) -> Value | None:
+        if name in ("__name__", "__qualname__"):
+            return text(cls.label, at)
+        if not cls.node.bases or name.startswith("__"):
+            return None
+        if entity := django_models.entity_of(ev, cls):
+            return django_queries.class_attr(ev, entity, name)
+        if entity := sqlalchemy_models.entity_of(ev, cls):
+            return sqlalchemy_queries.class_attr(ev, entity, name, at)
+        if _is_enum(ev, cls) and (value := cls.member(ev, name)):
+            value = value.items[0] if isinstance(value, Items) and value.items else value
+            value = text(name.lower(), at) if isinstance(value, Outside) and value.label == "auto" else value
+            return Member(value, name) if isinstance(value, Text) else None if isinstance(value, Function) else NOTHING
+        return None
+
+    def instance_attr(self, ev: Evaluator, instance: Instance, name: str, at: Place) -> Value | None:
+        if name == "__dict__":
+            is_declared = instance.vague and record_of(ev, instance.cls)
+            return instance.plain(ev, at) if is_declared else builtins.attributes(ev, instance)
+        if name == "__class__":
+            return instance.cls
+        if found := record_values.member_value(ev, instance, name):
+            return found
+        slot = instance.state(ev).slots.get(name)
+        for cls in instance.cls.classes(ev) if not (slot and (slot.value is NONE or slot.value.origins)) else ():
+            for node in cls.body.statements.get(name, ()):
+                if isinstance(node, form.Assign) and node.type and node.value in (None, form.Const(None)):
+                    return self.typed(ev, node.type, cls.scope, Unknown((), instance.given and DERIVED, name))
+        return None
+
+    def declared(self, ev: Evaluator, cls: Class) -> None:
+        if entity := entity_of(ev, cls):
+            ev.effects.models += entity.models
+
+    def migration(self, ev: Evaluator, module: Module) -> bool:
+        return django_migrations.read(ev, module) or alembic.read(ev, module)
+
+    def entered(self, ev: Evaluator, function: Function) -> Args | None:
+        return kafka.subscriber(ev, function) if imports(ev, "faststream") else None
+
+
+def _is_enum(ev: Evaluator, cls: Class) -> bool:
+    return any(base.library == "enum" or base.label == "TextChoices" for base in cls.outside(ev))
+
+
+def _is_harmless(receiver: Value, name: str) -> bool:
+    """A message that is logged or acknowledged is not read."""
+    return "log" in receiver.label.lower() or name in ("commit", "ack", "debug", "info", "warning", "error", "exception")

@@ -1,0 +1,148 @@
+"""SQLAlchemy's statements and sessions. A column is read wherever `Model.attribute` is written."""
+
+from downwind.model.assets import Effect, Use
+from downwind.model.place import Place
+from downwind.readers.code.classes import Class
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.python.drivers import Result
+from downwind.readers.code.python.hooks import calls, methods
+from downwind.readers.code.python.sqlalchemy_models import LIBRARIES, TableValue, entity_of, table_entity
+from downwind.readers.code.rows import Entity, Row, given
+from downwind.readers.code.shapes import Shape, Slot, State, poured, state_of
+from downwind.readers.code.values import NOTHING, Args, Items, Outside, Unknown, Value, derived, flat, options, texts_of
+
+_USES: dict[str, Use] = {
+    "where": "filter", "filter": "filter", "having": "filter", "join": "join", "outerjoin": "join",
+    "order_by": "sort", "group_by": "group",
+}  # fmt: skip
+_ONE = frozenset({"first", "one", "one_or_none", "get", "get_or_404", "first_or_404", "scalar"})
+
+
+def _entity(ev: Evaluator, value: Value | None) -> Entity | None:
+    return entity_of(ev, value) if isinstance(value, Class) else value.entity if isinstance(value, TableValue) else None
+
+
+class Columns(Value):
+    def __init__(self, entity: Entity) -> None:
+        self.entity = entity
+
+    def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
+        if self.entity.open:
+            self.entity = Entity(self.entity.store, None, {name: (self.entity.store, name)}, open=True)
+        return self.entity.read(ev, name, at)
+
+    def index(self, ev: Evaluator, key: Value, at: Place, effect: Effect = "fails") -> Value:
+        return derived([self.attr(ev, name, at) for name in texts_of(key)])
+
+
+class Core(TableValue):
+    def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
+        return Columns(self.entity) if name in ("c", "columns") else NOTHING
+
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        return Statement(name, [self]) if name in ("select", "insert", "update", "delete") else self
+
+
+class Selected(Shape):
+    """A row of several things, by position or by name."""
+
+    def __init__(self, ev: Evaluator, values: list[Value], at: Place) -> None:
+        slots = {key: Slot(one, at) for position, one in enumerate(values) for key in (str(position), one.label)}
+        super().__init__(ev, at, State(slots))
+
+
+class Statement(Value):
+    def __init__(self, kind: str, subjects: list[Value], joined: Entity | None = None) -> None:
+        self.kind, self.subjects, self.joined = kind, subjects, joined
+
+    def result(self, ev: Evaluator, at: Place) -> Result:
+        values = [Row(entity) if (entity := _entity(ev, one)) else one for one in self.subjects] or [NOTHING]
+        is_whole = len(values) == 1 and (isinstance(self.subjects[0], TableValue) or self.kind == "query")
+        return Result(values[0] if is_whole and isinstance(values[0], Row) else Selected(ev, values, at), values[0])
+
+    def each(self, ev: Evaluator, at: Place) -> Value:
+        return self.result(ev, at).row
+
+    def write(self, ev: Evaluator, values: Value | None, args: Args) -> None:
+        entity = _entity(ev, self.subjects[0]) if self.subjects else None
+        for row in list(flat([values])) or [Shape(ev, args.at)] if entity else ():
+            assert entity
+            entity.write(ev, poured(state_of(ev, row, args.at), given(args)), args.at)
+
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        if name in _USES:
+            ev.used_as(_USES[name], ev.argument_reads)
+            if name.endswith("join"):  # `filter_by` then means the joined table
+                return Statement(self.kind, self.subjects, _entity(ev, args.first) or _UNKNOWN_TABLE)
+        elif name == "filter_by":
+            entity = self.joined or (_entity(ev, self.subjects[0]) if self.subjects else None)
+            for key in args.named if entity and entity is not _UNKNOWN_TABLE else ():
+                assert entity
+                entity.read(ev, key, args.place(key), "filter")
+        elif name == "values" and self.kind != "query":
+            self.write(ev, args.get(0), args)
+        elif name in ("update", "on_conflict_do_update"):
+            self.write(ev, args.get(0 if name == "update" else None, "values", "set_"), Args(args.at))
+        elif name in ("with_entities", "with_only_columns", "returning"):
+            return Statement(self.kind, list(flat(args.plain)))
+        elif name in _ONE or name == "all":
+            return self.result(ev, args.at).method(ev, "scalar" if name == "scalar" else "first" if name in _ONE else name, args)  # fmt: skip
+        return NOTHING if name in ("count", "exists", "subquery", "cte", "scalar_subquery") else self
+
+
+_UNKNOWN_TABLE = Entity(None, None)  # type: ignore[arg-type]
+
+
+def class_attr(ev: Evaluator, entity: Entity, name: str, at: Place) -> Value | None:
+    if name == "query" and entity.cls:
+        return Statement("query", [entity.cls])
+    if name in entity.links:
+        return NOTHING
+    if name in entity.columns or not (entity.has_member(ev, name) or name == "metadata" or name.startswith("model_")):
+        return entity.read(ev, name, at)
+    return None
+
+
+@calls(LIBRARIES, "select insert update delete")
+def _statement(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    return Statement(callee.label, list(flat(args.plain)))
+
+
+@calls(LIBRARIES, "text aliased col")
+def _same(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    return args.first
+
+
+@calls(LIBRARIES, "Table")
+def _table(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    entity = None if ev.migrating else table_entity(ev, args)
+    if entity is None:
+        return None
+    ev.effects.models += entity.models
+    return Core(entity)
+
+
+@methods("query get get_one bulk_insert_mappings bulk_update_mappings")
+def _session(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    entity = _entity(ev, args.first)
+    if name == "query":
+        return Statement(name, args.plain) if entity or any(one.store.home for one in args.first.origins) else None
+    if entity and name.startswith("bulk"):
+        Statement("insert", [args.first]).write(ev, (args.get(1) or NOTHING).each(ev, args.at), Args(args.at))
+    return Row(entity) if entity and args.plain[1:] else None
+
+
+@methods("execute exec scalars scalar stream stream_scalars")
+def _execute(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    statement = next((one for one in options(args.first) if isinstance(one, Statement)), None)
+    if statement is None:
+        return None
+    if statement.kind in ("insert", "update") and isinstance(args.get(1), Shape | Items):
+        statement.write(ev, args.get(1), Args(args.at))
+    is_single = name == "stream_scalars" or (name == "exec" and len(statement.subjects) == 1)
+    return statement.result(ev, args.at).method(ev, "scalars" if is_single else name, args)
+
+
+@methods("label")
+def _label(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    return Unknown(receiver.origins, 0, args.text(0) or "", receiver.form) if receiver.origins else None

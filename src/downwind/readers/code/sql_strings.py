@@ -1,0 +1,163 @@
+"""SQL inside strings: its statements, the values of its parameters, and the rows that it returns."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from downwind.model.facts import Statement, Unread
+from downwind.model.memo import digest
+from downwind.model.place import Place
+from downwind.readers.code.effects import PARAMETER, Datum, Origin, Sql, Store
+from downwind.readers.code.sends import Writing
+from downwind.readers.code.shapes import Shape
+from downwind.readers.code.values import NOTHING, Const, Items, Piece, Text, Unknown, Value, either, options, text
+from downwind.readers.sql.clean import hole
+
+if TYPE_CHECKING:
+    from downwind.readers.code.evaluator import Evaluator
+
+_START = re.compile(
+    r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*(?:select\s|with\s.*\bas\b|insert\s+(?:into|or|ignore|overwrite)\s|update\s.*\bset\s"
+    r"|delete\s+from\s|merge\s+into\s|replace\s+into\s|(?:create|alter|drop)\s+\w+\s|begin\s*;|do\s+\$)",
+    re.IGNORECASE | re.DOTALL,
+)
+_DEFINES = re.compile(r"\b(?:create|alter|drop)\s+(?:\w+\s+){0,3}?(?:table|view|schema)\b", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"'(?!%s')(?:[^']|'')*'|--[^\n]*|\"[^\"\n]*\""
+    r"|(?P<next>'?%s'?(?!\w)|(?<=[\s(,=<>])\?(?![|&]|\s*'))|%\((?P<a>\w+)\)s|(?<![:\w\]'\")]):(?P<b>[a-zA-Z_]\w*)"
+    r"|(?<![\w$])\$(?P<n>\d+)|(?<![\w@])@(?P<c>[a-zA-Z_]\w*)|(?P<percent>%%)"
+)
+# psycopg fills these with many rows, or with a list.
+_BULK = re.compile(rf"\(([^()]*)\)(\s*values\s*)({PARAMETER}\w+)", re.IGNORECASE)
+_LIST = re.compile(rf"(\bin\s+)({PARAMETER}\w+)", re.IGNORECASE)
+
+
+def looks_like_sql(value: Value | None) -> bool:
+    return any(isinstance(one, Text) and _START.match(one.spelt(" x ")[:4000]) for one in options(value))
+
+
+def dialect_at(ev: Evaluator, path: str) -> str:
+    return ev.program.settings.dialects.get(ev.program.ask("system", path), "postgres")
+
+
+def run(ev: Evaluator, sql: Value, params: Value | None, at: Place, dialect: str = "") -> Value:
+    """Record the statements in a string. Returns one row of their result."""
+    rows = []
+    for one in options(sql):
+        if not isinstance(one, Text) or not any(isinstance(part, Piece) and part.text.strip() for part in one.parts):
+            ev.unsettled(ev.outermost or at, "the SQL that this runs is only known at run time", one)
+        elif looks_like_sql(one) and (not ev.migrating or _DEFINES.search(one.spelt())):
+            rows.append(_record(ev, one, params or NOTHING, at, dialect or dialect_at(ev, at.path)))
+    return either(rows)
+
+
+def _record(ev: Evaluator, sql: Text, params: Value, at: Place, dialect: str) -> Value:
+    pieces = [part for part in sql.parts if isinstance(part, Piece)]
+    home = max(pieces, key=lambda piece: len(piece.text)).at
+    found: dict[str, Value] = {}
+    statements = _read(ev, sql, params, home, dialect, found, blank=False)
+    if sql.text is None and _unread(statements):
+        # A hole may stand for a whole clause, which is better left out than guessed.
+        if not _unread(retry := _read(ev, sql, params, home, dialect, found, blank=True)):
+            statements = retry
+            holes = [part for part in sql.parts if isinstance(part, Value)]
+            ev.unsettled(home, "a part of this SQL is only known at run time, and is not read", *holes)
+    lowered = sql.spelt().lower()
+    found |= {name: view for name, view in ev.views.items() if name in lowered}
+    writing = Writing(ev)
+    data: dict[str, Datum] = {name: writing.datum(value, at) for name, value in found.items()}
+    kept = tuple((name, one) for name, one in data.items() if one.origins or one.keys or name in ev.views)
+    writes = not lowered.lstrip().startswith("select")
+    ev.effects.wraps |= bool(sql.given or (writes and (writing.wraps or params.given)))
+    key = digest(home, statements, kept)
+    ev.effects.sql.append(Sql(key, home, statements, kept, dialect, bool(sql.given)))
+    return Unknown((Origin(Store("query", (key,)), (), at, named=False),))
+
+
+def _unread(statements: tuple[Statement, ...]) -> bool:
+    return any(isinstance(one, Unread) for one in statements)
+
+
+def _read(
+    ev: Evaluator, sql: Text, params: Value, home: Place, dialect: str, found: dict[str, Value], *, blank: bool
+) -> tuple[Statement, ...]:
+    from downwind.readers.sql.script import read_sql
+
+    # Each line of the SQL, with the line of the file that it is on. A piece that starts mid-line gets its own.
+    whole, starts, lines = "", [0], [home.line]
+    for position, part in enumerate(sql.parts):
+        if isinstance(part, Value):
+            if part.origins and _is_value(whole):
+                found[f"{PARAMETER}h{position}"] = part
+                whole += f"{PARAMETER}h{position}"
+            elif not blank or not _is_clause(whole):
+                whole += hole(part.label or "value")
+            continue
+        for offset, line in enumerate(part.text.splitlines(keepends=True)):
+            if part.at.path == home.path:
+                starts.append(len(whole))
+                lines.append(part.at.line + (0 if part.flat else offset))
+            whole += line
+    count = 0
+
+    def parameter(match: re.Match[str]) -> str:
+        nonlocal count
+        if match.lastgroup is None or (match.lastgroup == "c" and dialect != "bigquery"):
+            return re.sub(rf"^'({PARAMETER}h\d+)'$", r"\1", match[0])
+        if match.lastgroup == "percent":
+            return "%"
+        word = str(count) if match.lastgroup == "next" else str(int(match["n"]) - 1) if match["n"] else match[match.lastgroup]  # fmt: skip
+        count += match.lastgroup == "next"
+        found[PARAMETER + word.lower()] = _argument(ev, params, word, home.on(lines[bisect_right(starts, match.start()) - 1]))  # fmt: skip
+        return PARAMETER + word.lower()
+
+    def bulk(match: re.Match[str]) -> str:
+        names = [f"{PARAMETER}{position}" for position in range(match[1].count(",") + 1)]
+        found.update({name: _argument(ev, params, str(position), home) for position, name in enumerate(names)})
+        return f"({match[1]}){match[2]}({', '.join(names)})"
+
+    whole, starts = _rewritten(_PLACEHOLDER, parameter, whole, starts)
+    whole, starts = _rewritten(_BULK, bulk, whole, starts)
+    whole, starts = _rewritten(_LIST, lambda match: f"{match[1]}({match[2]})", whole, starts)
+    return read_sql(whole, dialect, lambda offset, _word: (lines[max(bisect_right(starts, offset) - 1, 0)], False))
+
+
+def _is_value(before: str) -> bool:
+    return before.count("'") % 2 == 1 or before.rstrip()[-1:] in "=,(<>"
+
+
+def _is_clause(before: str) -> bool:
+    """Whether what comes before a hole could stand without it."""
+    needs_more = r"(?:\b(?:select|from|join|into|update|table|where|and|or|by|set|on|in|limit|offset)|[=,(<>.'])\s*$|\w$"
+    return not re.search(needs_more, before[-20:], re.IGNORECASE)
+
+
+def _argument(ev: Evaluator, params: Value, word: str, at: Place) -> Value:
+    found = []
+    for one in options(params):
+        if not word.isdigit():
+            found.append(one.index(ev, text(word, at), at))
+        elif isinstance(one, Items) and one.exact:
+            found.append(one.index(ev, Const(int(word)), at))
+        elif not isinstance(one, Shape):  # which of them goes where is not known
+            found.append(Unknown((), one.given) if isinstance(one, Items) else one.index(ev, Const(int(word)), at))
+    return either(found)
+
+
+def _rewritten(
+    pattern: re.Pattern[str], change: Callable[[re.Match[str]], str], sql: str, starts: list[int]
+) -> tuple[str, list[int]]:
+    """The text with each match changed, and the offsets moved along."""
+    ends, shifts = [0], [0]
+
+    def noted(match: re.Match[str]) -> str:
+        new = change(match)
+        ends.append(match.end())
+        shifts.append(shifts[-1] + len(new) - len(match[0]))
+        return new
+
+    result = pattern.sub(noted, sql)
+    return result, [start + shifts[bisect_right(ends, start) - 1] for start in starts]
