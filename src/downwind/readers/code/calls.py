@@ -202,9 +202,10 @@ class Calls(Machine):
                 continue
             cls = self.program.module(path).scope.own(self.ev, owner)
             method = cls.member(self.ev, name) if isinstance(cls, Class) else None
-            if isinstance(cls, Class) and isinstance(method, Function) and _fits(method.node, args):
-                if not _is_abstract(method.node) and not any(one is method.node for one in self.stack):
-                    results.append(method.on(Instance(self.ev, args.at, cls, vague=True), cls).call(self.ev, args))
+            if not isinstance(cls, Class) or not isinstance(method, Function) or not _fits(method.node, args):
+                continue
+            if not _is_abstract(method.node) and not any(one is method.node for one in self.stack):
+                results.append(method.on(Instance(self.ev, args.at, cls, vague=True), cls).call(self.ev, args))
         return either(results) if results else None
 
     def emits(self, callee: form.Expr, subject: Value, args: Args) -> bool:
@@ -219,7 +220,9 @@ class Calls(Machine):
 
 
 def _is_abstract(node: form.Function) -> bool:
-    return not node.body or (len(node.body) == 1 and isinstance(node.body[0], form.Leave) and node.body[0].how == "raise")
+    return not node.body or (
+        len(node.body) == 1 and isinstance(node.body[0], form.Leave) and node.body[0].how == "raise"
+    )
 
 
 def _fits(node: form.Function, args: Args) -> bool:

@@ -1,13 +1,12 @@
 """Evaluates a file: its top level, and each function as if called from anywhere.
 
-A function that leaves a send unsettled is a wrapper. Its callers are evaluated again once that is known, so work spreads
-outward from sends and reads, and the rest of a large repository is only skimmed.
+A function that leaves a send unsettled is a wrapper. Its callers are evaluated again once that is known, so work
+spreads outward from sends and reads, and the rest of a large repository is only skimmed.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
-from downwind.model.place import Place
 from downwind.readers.code import form
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Effects
@@ -30,7 +29,7 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
         if news and not always and news.isdisjoint(calls):
             return
         ev = Evaluator(program, deep=always or not hot.isdisjoint(calls), wrappers=wrappers)
-        ev.here = Place(program.settings.repo, path, line)
+        ev.here = ev.place(path, line)
         try:
             act(ev)
         except (Exhausted, RecursionError):
@@ -41,7 +40,7 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
             found[name] = ev.effects
 
     lookup = Evaluator(program)
-    lookup.here = Place(program.settings.repo, path, 1)
+    lookup.here = lookup.place(path, 1)
     if program.language.migration(lookup, module):
         return {f"{path}::": lookup.effects}
     run(f"{path}::", module.body.calls, 1, partial(_top_level, module))
@@ -99,7 +98,7 @@ def _top_level(module: Module, ev: Evaluator) -> None:
 
 def _function(function: Function, cls: Class | None, ev: Evaluator) -> None:
     node = function.node
-    start = Place(ev.here.repo, function.scope.path, node.line)
+    start = ev.at(function.scope, node.line)
     ev.span, ev.in_method = (start, start.on(node.last_line)), cls is not None
     if cls:
         subject = ev.language.instance(ev, cls, Unknown((), WHOLE)) if node.receives == "instance" else None

@@ -43,7 +43,7 @@ _ARITHMETIC = frozenset({"+", "-", "times", "/", "//", "%", "**"})
 
 class Evaluator(Calls):
     def at(self, scope: Scope, line: int) -> Place:
-        return Place(self.here.repo, scope.path, line)
+        return Place(self.here.repo, scope.path, line, self.here.foreign)
 
     def value(self, node: form.Expr, scope: Scope) -> Value:
         self.steps += 1

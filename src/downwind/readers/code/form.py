@@ -6,7 +6,7 @@ from msgspec import Struct
 SPREAD, SPREAD_NAMED = "*", "**"
 
 
-class Node(Struct, frozen=True, array_like=True, gc=False, tag=True):
+class Node(Struct, frozen=True, array_like=True, gc=False, tag=True, tag_field="node"):
     pass
 
 

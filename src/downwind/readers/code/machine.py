@@ -39,17 +39,22 @@ class Machine:
         self.views: dict[str, Value] = {}
         #: It is reading a migration, where every call counts and only definitions are kept.
         self.migrating = False
+        #: It is working out a model, and must not look into other models, which lead back to this one.
+        self.declaring = False
         #: The types that the event in hand is known to have.
         self.events: tuple[str, ...] = ()
         #: The fields that a test has shown to be there.
         self.guarded: tuple[Origin, ...] = ()
-        self.here = Place(program.settings.repo, "", 1)
+        self.here = program.settings.root
         #: The lines of the function where evaluation began, the call in it that is being followed, and whether
         #: subclasses may give it another meaning.
         self.span = (self.here, self.here)
         self.outermost: Place | None = None
         self.in_method = False
         self._clock = 0
+
+    def place(self, path: str, line: int) -> Place:
+        return Place(self.here.repo, path, line, self.here.foreign)
 
     def tick(self) -> int:
         self._clock += 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from msgspec.structs import replace
@@ -91,7 +92,8 @@ class Emitter:
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    repo: str
+    #: A place in the repository, for others to be made from.
+    root: Place
     #: The names whose calls may send or read data, and the libraries that the repository imports.
     triggers: frozenset[str]
     libraries: frozenset[str]
@@ -107,7 +109,12 @@ class Program:
         self.memory: Memory = {}
         self._modules: dict[str, Module] = {}
         self._pending: dict[tuple[int, object], int] = {}
+        self._passing: dict[tuple[int, object], tuple[Any, Memory]] = {}
         self._cycle = _NO_CYCLE
+
+    def begin(self) -> None:
+        """Start on another file."""
+        self.asked, self._passing = set(), {}
 
     def ask(self, *question: str) -> str:
         self.asked.add(question)
@@ -126,18 +133,22 @@ class Program:
             self.asked |= memory[key][1]
             return result
         mark, level = (id(memory), key), len(self._pending)
-        if mark in self._pending or level > _DEEPEST:
-            self._cycle = min(self._cycle, self._pending.get(mark, 0))
+        if self.is_pending(memory, key):
             return otherwise
+        if mark in self._pending or mark in self._passing or level > _DEEPEST:
+            self._cycle = min(self._cycle, self._pending.get(mark, -1))
+            return self._passing[mark][0] if mark in self._passing else otherwise  # type: ignore[no-any-return]
         self._pending[mark] = level
         outer, cycle, self.asked, self._cycle = self.asked, self._cycle, set(), _NO_CYCLE
         try:
             ev = self.start(self)
             result = compute(ev)
             ev.settle()
-            # What was worked out in a cycle depends on where the cycle was entered.
+            # What was worked out in a cycle depends on where the cycle was entered, so it holds for one file only.
             if self._cycle > level:
                 memory[key] = result, frozenset(self.asked)
+            else:
+                self._passing[mark] = result, memory
             return result
         finally:
             del self._pending[mark]
@@ -180,7 +191,8 @@ class Namespace(Scope):
     def own(self, ev: Evaluator, name: str) -> Value | None:
         if name not in self.statements or ev.program.is_pending(self.memory, name):
             return None
-        return ev.program.once(self.memory, name, lambda fresh: self.work_out(fresh, name), NOTHING)
+        unknown: Value | None = NOTHING
+        return ev.program.once(self.memory, name, partial(self.work_out, name=name), unknown)
 
     def work_out(self, ev: Evaluator, name: str) -> Value | None:
         return ev.run_for(name, self)

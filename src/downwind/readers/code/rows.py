@@ -123,7 +123,6 @@ class Row(Value):
         self.entity.write(ev, State(dict.fromkeys(texts_of(key), Slot(value, at))), at, strict=False)
 
 
-
 def given(args: Args) -> State:
     """The arguments by name, as an object."""
     slots = {name: Slot(value, args.place(name), name not in args.unsure) for name, value in args.named.items()}

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-
 from downwind.model import types
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.code.classes import INHERITED, Function
@@ -25,8 +24,8 @@ from downwind.readers.code.values import (
     Text,
     Unknown,
     Value,
-    either,
     distinct,
+    either,
     flat,
     options,
     text_of,
@@ -197,9 +196,9 @@ def emit(ev: Evaluator, emitter: Emitter, target: Value, receiver: Value, args: 
             if not all(part in steps for part in wanted) and wanted[:-2] != known[-len(wanted) : -2]:
                 continue
             values = ev.bound(one, args).names
-        elif isinstance(one, Outside) and f".{one.name.replace('()', '')}".endswith("." + emitter.call):
-            values = _by_guess(emitter, args)
-        elif isinstance(one, Unknown) and (len(wanted) == 1 or receiver.label.lower() == wanted[-2].lower()):
+        elif (isinstance(one, Outside) and f".{one.name.replace('()', '')}".endswith("." + emitter.call)) or (
+            isinstance(one, Unknown) and (len(wanted) == 1 or receiver.label.lower() == wanted[-2].lower())
+        ):
             values = _by_guess(emitter, args)
         else:
             continue

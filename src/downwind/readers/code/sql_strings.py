@@ -59,12 +59,11 @@ def _record(ev: Evaluator, sql: Text, params: Value, at: Place, dialect: str) ->
     home = max(pieces, key=lambda piece: len(piece.text)).at
     found: dict[str, Value] = {}
     statements = _read(ev, sql, params, home, dialect, found, blank=False)
-    if sql.text is None and _unread(statements):
-        # A hole may stand for a whole clause, which is better left out than guessed.
-        if not _unread(retry := _read(ev, sql, params, home, dialect, found, blank=True)):
-            statements = retry
-            holes = [part for part in sql.parts if isinstance(part, Value)]
-            ev.unsettled(home, "a part of this SQL is only known at run time, and is not read", *holes)
+    # A hole may stand for a whole clause, which is better left out than guessed.
+    holes = [part for part in sql.parts if isinstance(part, Value)]
+    if holes and _unread(statements) and not _unread(retry := _read(ev, sql, params, home, dialect, found, blank=True)):
+        statements = retry
+        ev.unsettled(home, "a part of this SQL is only known at run time, and is not read", *holes)
     lowered = sql.spelt().lower()
     found |= {name: view for name, view in ev.views.items() if name in lowered}
     writing = Writing(ev)
@@ -109,9 +108,17 @@ def _read(
             return re.sub(rf"^'({PARAMETER}h\d+)'$", r"\1", match[0])
         if match.lastgroup == "percent":
             return "%"
-        word = str(count) if match.lastgroup == "next" else str(int(match["n"]) - 1) if match["n"] else match[match.lastgroup]  # fmt: skip
+        word = (
+            str(count)
+            if match.lastgroup == "next"
+            else str(int(match["n"]) - 1)
+            if match["n"]
+            else match[match.lastgroup]
+        )
         count += match.lastgroup == "next"
-        found[PARAMETER + word.lower()] = _argument(ev, params, word, home.on(lines[bisect_right(starts, match.start()) - 1]))  # fmt: skip
+        found[PARAMETER + word.lower()] = _argument(
+            ev, params, word, home.on(lines[bisect_right(starts, match.start()) - 1])
+        )
         return PARAMETER + word.lower()
 
     def bulk(match: re.Match[str]) -> str:
@@ -131,7 +138,9 @@ def _is_value(before: str) -> bool:
 
 def _is_clause(before: str) -> bool:
     """Whether what comes before a hole could stand without it."""
-    needs_more = r"(?:\b(?:select|from|join|into|update|table|where|and|or|by|set|on|in|limit|offset)|[=,(<>.'])\s*$|\w$"
+    needs_more = (
+        r"(?:\b(?:select|from|join|into|update|table|where|and|or|by|set|on|in|limit|offset)|[=,(<>.'])\s*$|\w$"
+    )
     return not re.search(needs_more, before[-20:], re.IGNORECASE)
 
 

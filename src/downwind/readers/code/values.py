@@ -110,7 +110,7 @@ class Unknown(Value):
         return ev.results[self].each(ev, at) if self in ev.results else self
 
 
-NOTHING = Unknown()
+NOTHING: Value = Unknown()
 
 
 class Const(Value):

@@ -54,7 +54,11 @@ def _operation(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
         args = Args(args.at, plain, {**batch.named, **args.named}, args.places)
     name = args.text(int("key" in callee.label), "table_name", "old_table_name")
     schema = args.text(None, "schema")
-    statements = list(_statements(ev, callee.label, Table((schema, name) if schema else (name,), args.at.line), args)) if name else []  # fmt: skip
+    statements = (
+        list(_statements(ev, callee.label, Table((schema, name) if schema else (name,), args.at.line), args))
+        if name
+        else []
+    )
     if not statements:
         ev.blind(args.at, "what this operation changes is only known at run time")
     ev.effects.sql.append(Sql("", args.at, tuple(statements)))

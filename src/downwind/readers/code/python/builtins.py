@@ -11,7 +11,7 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.python.hints import SCALARS
 from downwind.readers.code.python.hooks import calls
 from downwind.readers.code.rows import Row, given
-from downwind.readers.code.shapes import KeyOf, Shape, State, keys_of, opened, poured, state_of
+from downwind.readers.code.shapes import KeyOf, Shape, State, keys_of, opened, poured
 from downwind.readers.code.values import (
     FALSE,
     NONE,
@@ -154,7 +154,9 @@ def _reflect(ev: Evaluator, callee: Outside, args: Args) -> Value:
             names = [name for name in members if start[0] != "\0" and name.startswith(start.partition("\0")[0])]
         found = [subject.attr(ev, name, args.at) for name in names]
         fallback = args.get(2)
-        return either([fallback if fallback and text_of(fallback) and type(o) in (Unknown, Outside) else o for o in found])
+        return either(
+            [fallback if fallback and text_of(fallback) and type(o) in (Unknown, Outside) else o for o in found]
+        )
     return NOTHING
 
 

@@ -45,6 +45,9 @@ def field_call(ev: Evaluator, value: Value | None) -> tuple[Outside, Args] | Non
     value = next(iter(options(value)), None)
     if isinstance(value, Instance):
         base = next((one for one in value.cls.outside(ev) if _is_field(one)), None)
+        # A field that caches another object, on the bare base class, is virtual.
+        if base and base.label == "Field" and any(one.label == "FieldCacheMixin" for one in value.cls.outside(ev)):
+            return None
         slot = value.state(ev).slots.get(INHERITED)
         args = slot.value.args if slot and isinstance(slot.value, Outside) else None
         return (base, args or Args(value.at)) if base else None

@@ -42,7 +42,10 @@ def read(ev: Evaluator, module: Module) -> bool:
         return tuple(".".join(text_of(part) or "" for part in pair) for pair in pairs)
 
     ev.here = at
-    operations = (Operation("Keys", at.line, (auto_key(ev, at).text,)), *_operations(ev, cls.member(ev, "operations"), app))
+    operations = (
+        Operation("Keys", at.line, (auto_key(ev, at).text,)),
+        *_operations(ev, cls.member(ev, "operations"), app),
+    )
     name = f"{app}.{module.path.rpartition('/')[2].removesuffix('.py')}"
     ev.effects.migrations.append(Migration("django", at, name, names("dependencies"), operations, names("replaces")))
     return True
@@ -83,8 +86,8 @@ def _operation(ev: Evaluator, kind: str, words: tuple[str, ...], args: Args, app
         stated = {key: slot.value for key, slot in state_of(ev, args.get(2, "options") or NONE, args.at).slots.items()}
         has_table = stated.get("proxy") is not TRUE and stated.get("managed") is not FALSE
         words += (text_of(stated.get("db_table")) or "", "table" if has_table else "")
-    elif kind in ("AddField", "AlterField") and isinstance(name := args.get(1, "name"), Text):
-        members.append(_member(ev, name, args.get(2, "field"), args, app))
+    elif kind in ("AddField", "AlterField") and isinstance(field := args.get(1, "name"), Text):
+        members.append(_member(ev, field, args.get(2, "field"), args, app))
     last = args.get(len(_ARGUMENTS[kind]) - 1, _ARGUMENTS[kind][-1])
     at = last.place(args.at) if isinstance(last, Text) else args.at
     return Operation(kind, (at if at.path == args.at.path else args.at).line, words, tuple(filter(None, members)))

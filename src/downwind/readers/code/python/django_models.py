@@ -70,7 +70,8 @@ def _declare(ev: Evaluator, cls: Class) -> _Declared | None:
         return None
     meta = cls.body.own(ev, "Meta")
     own_meta = meta if isinstance(meta, Class) else None
-    heirs = [found for base, parent in models if parent.abstract and isinstance(found := base.member(ev, "Meta"), Class)]
+    metas = (base.member(ev, "Meta") for base, parent in models if parent.abstract)
+    heirs = [one for one in metas if isinstance(one, Class)]
     stated = own_meta or next(iter(heirs), None)
 
     def option(name: str) -> Value | None:
@@ -84,8 +85,8 @@ def _declare(ev: Evaluator, cls: Class) -> _Declared | None:
         members |= parent.members if parent.abstract else {}
     for name, node in cls.declarations():
         value = cls.body.own(ev, name) if isinstance(node.value, form.Call | form.Const | form.Name) else None
-        if found := django_fields.member(ev, name, value, at.on(node.line)):
-            members[name] = found
+        if made := django_fields.member(ev, name, value, at.on(node.line)):
+            members[name] = made
         elif value is NONE or isinstance(node.value, form.Call):
             members.pop(name, None)
     parents = [one for base, parent in models for one in (parent.parents if parent.abstract else [base])]
@@ -121,6 +122,7 @@ def app_label(ev: Evaluator, path: str) -> str:
     """The label that an app's config states, or else the name of its package."""
     parts = path.removesuffix(".py").split("/")
     end = max((at for at, part in enumerate(parts) if part in ("models", "migrations")), default=len(parts) - 1)
+    end -= end > 1 and parts[end - 1] == "models"
     folders = ["/".join(parts[:size]) for size in range(end, 0, -1)]
     for folder in folders[:1] if end < len(parts) - 1 or parts[-1] == "models" else folders:
         for name in ("apps.py", "app.py", "__init__.py")[: 3 if folder == folders[0] else 1]:
@@ -130,7 +132,7 @@ def app_label(ev: Evaluator, path: str) -> str:
                     config = scope.own(ev, node.name)
                     label = text_of(config.member(ev, "label")) if isinstance(config, Class) else None
                     return label or folder.rpartition("/")[2]
-    return parts[end - 1] if end else ev.program.settings.repo
+    return parts[end - 1] if end else ev.program.settings.root.repo
 
 
 def find_model(ev: Evaluator, target: Value | None, beside: Class | None, path: str) -> Class | None:
@@ -159,7 +161,9 @@ def _key_type(ev: Evaluator, cls: Class | None, depth: int = 0) -> types.Type:
         return types.UNKNOWN
     for member, target in declared.members.values():
         if member.primary:
-            return _key_type(ev, find_model(ev, target, cls, member.at.path), depth + 1) if member.target else member.type
+            return (
+                _key_type(ev, find_model(ev, target, cls, member.at.path), depth + 1) if member.target else member.type
+            )
     if declared.parents:
         return _key_type(ev, declared.parents[0], depth + 1)
     return auto_key(ev, ev.at(cls.scope, 1))
@@ -210,7 +214,9 @@ def _implied(ev: Evaluator, cls: Class, declared: _Declared, at: Place) -> list[
     for parent in declared.parents:
         name = f"{parent.label.lower()}_ptr"
         if name not in declared.members and not any(one.primary and one.target == parent.label for one in members):
-            found.append(Member(name, at, f"{name}_id", _key_type(ev, parent), primary=not has_key, target=parent.label))
+            found.append(
+                Member(name, at, f"{name}_id", _key_type(ev, parent), primary=not has_key, target=parent.label)
+            )
     if has_key or declared.parents:
         return found
     return [Member("id", at, "id", auto_key(ev, at), has_default=True, primary=True)]

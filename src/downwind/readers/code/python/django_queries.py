@@ -151,7 +151,9 @@ def combined(args: list[Value], at: Place) -> Value | None:
 def class_attr(ev: Evaluator, entity: Entity, name: str) -> Value | None:
     if name in ("objects", "_default_manager", "_base_manager"):
         return QuerySet(entity)
-    statements = (node for cls in entity.cls.classes(ev) for node in cls.body.statements.get(name, ())) if entity.cls else ()  # fmt: skip
+    statements = (
+        (node for cls in entity.cls.classes(ev) for node in cls.body.statements.get(name, ())) if entity.cls else ()
+    )
     words = (form.last_name(node.value) for node in statements if isinstance(node, form.Assign))
     return QuerySet(entity) if any(word.endswith(("Manager", "_manager", "from_queryset")) for word in words) else None
 

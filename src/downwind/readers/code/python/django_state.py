@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from downwind.model import facts, types
+from downwind.model.place import Place
 from downwind.model.query import Table
 from downwind.readers.code.effects import Member, Migration, Operation
 from downwind.readers.code.python.django_tables import link_columns, parts_of, table_name
@@ -23,6 +24,11 @@ class _Model:
     @property
     def table(self) -> str:
         return self.stated or table_name(self.app, self.name)
+
+
+def replay_django(migrations: list[Migration]) -> Iterator[tuple[Place, tuple[facts.Statement, ...]]]:
+    state = State()
+    return ((one.at, tuple(state.statements(one))) for one in migrations)
 
 
 class State:
@@ -80,7 +86,9 @@ class State:
         new = _Model(app, name, stated, old.has_table, members)
         if key not in self.models and kind in ("RemoveField", "RenameField"):  # made by migrations that we lack
             table = Table(parts_of(old.table), line)
-            yield facts.AlterColumn(table, args[1], line, args[2]) if args[2:] else facts.DropColumn(table, args[1], line)
+            yield (
+                facts.AlterColumn(table, args[1], line, args[2]) if args[2:] else facts.DropColumn(table, args[1], line)
+            )
         before = self._tables(old)
         self.models.pop(key, None)
         self.models[f"{app}.{name}"] = new

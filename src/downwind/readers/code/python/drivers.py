@@ -82,7 +82,9 @@ def _execute(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | N
         is_cursor = "cursor" in receiver.label.lower() or receiver.label.lower().strip("_") in _CURSORS[:1]
         runs = name.startswith(("execute", "fetch")) and (isinstance(sql, Text) or is_vague(sql))
         if runs and sql.given and not (is_driver or is_cursor):
-            ev.effects.wraps |= library == "sqlalchemy" and sql.type.kind == "text" or receiver.label.lower().startswith(_CURSORS)  # fmt: skip
+            ev.effects.wraps |= (
+                library == "sqlalchemy" and sql.type.kind == "text"
+            ) or receiver.label.lower().startswith(_CURSORS)
         if not (runs and (is_driver or is_cursor)):
             return None
     elif type(receiver) is Unknown and (found := ev.by_name(receiver, name, args)):

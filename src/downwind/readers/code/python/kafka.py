@@ -24,7 +24,9 @@ def _send(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None
         sends.send(ev, "kafka", topic, args.get(0, "message"), args.at)
         return NOTHING
     # One that was handed in without a type is known by its name, or by a method that only producers have.
-    hinted = name in ("produce", "send_and_wait") or any(word in receiver.label.lower() for word in ("producer", "kafka"))
+    hinted = name in ("produce", "send_and_wait") or any(
+        word in receiver.label.lower() for word in ("producer", "kafka")
+    )
     guessed = type(receiver) is Unknown and hinted and imports(ev, _LIBRARIES) and len(args.values) > 1
     if name == "publish" or not (library in _LIBRARIES.split() or guessed):
         return None

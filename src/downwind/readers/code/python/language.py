@@ -168,13 +168,13 @@ class Python:
             return settings.path_of(args, ev.here)
         if found := django_queries.combined(args, ev.here):
             return found
-        if op == "|" and all(one is NONE or isinstance(one, Class | Outside | Text | Unknown) for one in args):
-            if not any(one.origins or one.given for one in args):
-                return Outside("typing.Union").index(ev, Items(args), ev.here)
+        are_types = all(one is NONE or isinstance(one, Class | Outside | Text | Unknown) for one in args)
+        if op == "|" and are_types and not any(one.origins or one.given for one in args):
+            return Outside("typing.Union").index(ev, Items(args), ev.here)
         return None
 
     def typed(self, ev: Evaluator, annotation: form.Expr, scope: Scope, value: Value) -> Value:
-        return record_values.hinted(ev, read_hint(ev, annotation, scope), value)
+        return value if ev.declaring else record_values.hinted(ev, read_hint(ev, annotation, scope), value)
 
     def construct(self, ev: Evaluator, cls: Class, args: Args) -> Value | None:
         own = cls.member(ev, self.constructor)
@@ -198,7 +198,9 @@ class Python:
         record = record_of(ev, cls)
         if record and record.kind == "dict":
             members = record.members.values()
-            slots = {m.name: Slot(Unknown((), like.given and DERIVED, m.name), m.at, not m.hint.wrappers) for m in members}
+            slots = {
+                m.name: Slot(Unknown((), like.given and DERIVED, m.name), m.at, not m.hint.wrappers) for m in members
+            }
             shape = Shape(ev, ev.here, State(slots), cls.label)
             shape.given = like.given
             return shape
@@ -211,7 +213,8 @@ class Python:
             return None
         if entity := django_models.entity_of(ev, cls):
             return django_queries.class_attr(ev, entity, name)
-        if entity := sqlalchemy_models.entity_of(ev, cls):
+        is_declaring = ev.declaring or (ev.defining is not None and ev.defining[1].owner is not None)
+        if not is_declaring and (entity := sqlalchemy_models.entity_of(ev, cls)):
             return sqlalchemy_queries.class_attr(ev, entity, name, at)
         if _is_enum(ev, cls) and (value := cls.member(ev, name)):
             value = value.items[0] if isinstance(value, Items) and value.items else value
@@ -251,4 +254,12 @@ def _is_enum(ev: Evaluator, cls: Class) -> bool:
 
 def _is_harmless(receiver: Value, name: str) -> bool:
     """A message that is logged or acknowledged is not read."""
-    return "log" in receiver.label.lower() or name in ("commit", "ack", "debug", "info", "warning", "error", "exception")
+    return "log" in receiver.label.lower() or name in (
+        "commit",
+        "ack",
+        "debug",
+        "info",
+        "warning",
+        "error",
+        "exception",
+    )

@@ -60,7 +60,9 @@ DRIVERS = {
 OFTEN_LOCAL = frozenset({"analytics", "segment", "amplitude", "posthog", "databases", "bigquery", "pubsub", "mysql"})
 NEVER_LOCAL = (sys.stdlib_module_names | TRIGGERS.keys() | {"pydantic", "attr", "attrs", "msgspec"}) - OFTEN_LOCAL
 
-_IMPORT = re.compile(r'^[ \t"]*(?:from|import)[ \t]+([\w.]+(?:[ \t]*,[ \t]*\w+)*)(?:[ \t]+import[ \t]+(.*))?', re.MULTILINE)
+_IMPORT = re.compile(
+    r'^[ \t"]*(?:from|import)[ \t]+([\w.]+(?:[ \t]*,[ \t]*\w+)*)(?:[ \t]+import[ \t]+(.*))?', re.MULTILINE
+)
 _VENDOR_URL = re.compile(r"amplitude\.com|api\.segment\.io|posthog\.com")
 
 

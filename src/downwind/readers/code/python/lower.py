@@ -401,7 +401,9 @@ def _unescape(match: re.Match[str]) -> str:
     return codecs.decode(match[0], "unicode_escape")
 
 
-def _each(names: str, act: "Callable[[Lowering, Node], form.Expr]") -> "dict[str, Callable[[Lowering, Node], form.Expr]]":
+def _each(
+    names: str, act: "Callable[[Lowering, Node], form.Expr]"
+) -> "dict[str, Callable[[Lowering, Node], form.Expr]]":
     return dict.fromkeys(names.split(), act)
 
 

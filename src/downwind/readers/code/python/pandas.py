@@ -4,6 +4,7 @@ from downwind.model.assets import Effect
 from downwind.model.place import Place
 from downwind.readers.code import frames, sql_strings
 from downwind.readers.code.classes import Function
+from downwind.readers.code.effects import Store
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.frames import ALL, Column, Frame
 from downwind.readers.code.python import drivers
@@ -138,7 +139,7 @@ class PandasFrame(Frame):
         return None
 
 
-def _files(ev: Evaluator, path: Value, at: Place) -> list[frames.Store]:
+def _files(ev: Evaluator, path: Value, at: Place) -> list[Store]:
     """A path that is not spelt out is most often a buffer, an upload or the user's own, which is no asset."""
     ev.effects.wraps |= bool(path.given)
     return frames.stores_of(ev, "file", path, at) if any(isinstance(one, Text) for one in flat([path])) else []
@@ -257,7 +258,12 @@ def _merge_function(ev: Evaluator, callee: Outside, args: Args) -> Value:
 def _polars(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     """A function of columns, in which a string names one."""
     name, at = callee.label, args.at
-    columns = [Column.named(one.text, one.place(at), dotted=False) if isinstance(one, Text) and one.text and name != "lit" else one for one in flat(args.plain)]  # fmt: skip
+    columns = [
+        Column.named(one.text, one.place(at), dotted=False)
+        if isinstance(one, Text) and one.text and name != "lit"
+        else one
+        for one in flat(args.plain)
+    ]
     if name == "all" and not columns:
         return Column.named(ALL, at)
     if name == "col":

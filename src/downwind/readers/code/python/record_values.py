@@ -106,7 +106,11 @@ def _default(ev: Evaluator, member: Member, record: Record) -> Value:
         return settings.variable(ev, (prefix + name).upper(), member.at, member.default)
     factory = member.options.get("default_factory") or member.options.get("factory")
     if factory is not None and len(ev.stack) < 8 and (not isinstance(factory, Class) or factory.label != member.name):
-        return Instance(ev, member.at, factory, vague=True) if isinstance(factory, Class) else factory.call(ev, Args(member.at))  # fmt: skip
+        return (
+            Instance(ev, member.at, factory, vague=True)
+            if isinstance(factory, Class)
+            else factory.call(ev, Args(member.at))
+        )
     return member.default or Unknown(label=member.name)
 
 
@@ -154,7 +158,9 @@ def dump(ev: Evaluator, value: Value, args: Args, depth: int = 0) -> Value:
     sparse = any(args.flag(name) for name in ("exclude_none", "exclude_unset", "exclude_defaults"))
     state = value.state(ev)
     places = {name: member.at for name, member in record.members.items() if not member.excluded} | record.computed
-    places |= {name: slot.at for name, slot in state.slots.items() if name not in record.members and name[0] not in "_<"}
+    places |= {
+        name: slot.at for name, slot in state.slots.items() if name not in record.members and name[0] not in "_<"
+    }
     slots = {}
     for name, at in places.items():
         if name not in (skipped or ()) and (kept is None or name in kept):
@@ -223,7 +229,9 @@ def _validate(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | 
     return parse(ev, receiver, args.first, args.at)
 
 
-@calls("msgspec pydantic dacite cattrs", "decode convert validate_python validate_json parse_obj_as from_dict structure")
+@calls(
+    "msgspec pydantic dacite cattrs", "decode convert validate_python validate_json parse_obj_as from_dict structure"
+)
 def _decode(ev: Evaluator, callee: Outside, args: Args) -> Value:
     maker = callee.made_by("Decoder", "TypeAdapter")
     kinds = [*args.values, *(maker.values if maker else ())]

@@ -102,7 +102,9 @@ def _config(ev: Evaluator, cls: Class) -> dict[str, Value]:
     return config
 
 
-def _member(ev: Evaluator, cls: Class, name: str, node: form.Assign, config: dict[str, Value], kind: str) -> Member | None:
+def _member(
+    ev: Evaluator, cls: Class, name: str, node: form.Assign, config: dict[str, Value], kind: str
+) -> Member | None:
     value = cls.body.own(ev, name) if node.value else None
     hint = read_hint(ev, node.type, cls.scope)
     specifiers = [one.args for one in (*hint.extras, value) if isinstance(one, Outside) and one.label in _SPECIFIERS]
@@ -124,7 +126,9 @@ def _member(ev: Evaluator, cls: Class, name: str, node: form.Assign, config: dic
     if any(getattr(config.get(key), "value", None) is True for key in _BY_NAME) and (name,) not in sources:
         sources.append((name,))
     excluded = getattr(options.get("exclude"), "value", None) is True
-    return Member(name, at, hint, required, default, tuple(sources), text_of(outward) or generated[1], excluded, options)
+    return Member(
+        name, at, hint, required, default, tuple(sources), text_of(outward) or generated[1], excluded, options
+    )
 
 
 _BY_NAME = ("populate_by_name", "validate_by_name", "allow_population_by_field_name")
@@ -144,7 +148,9 @@ def _generated(ev: Evaluator, config: dict[str, Value], name: str, at: Place) ->
     if isinstance(generator, Outside) and generator.label == "AliasGenerator" and generator.args:
         args = generator.args
         inward, outward = args.get(1, "validation_alias"), args.get(2, "serialization_alias")
-        return _renamed(ev, inward or args.get(0, "alias"), name, at), _renamed(ev, outward or args.get(0, "alias"), name, at)  # fmt: skip
+        return _renamed(ev, inward or args.get(0, "alias"), name, at), _renamed(
+            ev, outward or args.get(0, "alias"), name, at
+        )
     return (_renamed(ev, generator, name, at),) * 2
 
 

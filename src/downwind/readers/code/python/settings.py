@@ -76,7 +76,7 @@ def file_text(ev: Evaluator, name: Value, at: Place) -> Value:
         ending = one.spelt("\0").rpartition("\0")[2].lstrip("./") if isinstance(one, Text) else ""
         path = ev.program.ask("file", at.path.rpartition("/")[0], ending) if ending else ""
         if path and ev.program.ask("text", path):
-            found.append(Document(ev.program.world.text(path), Place(at.repo, path, 1)))
+            found.append(Document(ev.program.world.text(path), ev.place(path, 1)))
     return either(found) if found else derived([name])
 
 

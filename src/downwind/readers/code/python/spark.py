@@ -63,14 +63,21 @@ class SparkFrame(Frame):
         if name in _USES or name == "withWatermark":
             self.use(ev, args.plain[: 1 if name == "withWatermark" else None], _USES.get(name, "filter"), at)  # type: ignore[arg-type]
         elif name in ("filter", "where"):
-            self.use(ev, [frames.from_sql(ev, one, at) if isinstance(one, Text) else one for one in args.values], "filter", at)  # fmt: skip
+            self.use(
+                ev,
+                [frames.from_sql(ev, one, at) if isinstance(one, Text) else one for one in args.values],
+                "filter",
+                at,
+            )
         elif name in ("select", "selectExpr", "agg"):
             listed = [frames.from_sql(ev, one, at) for one in flat(args.plain)] if name == "selectExpr" else args.plain
             return self.selected(ev, self.expressions(listed, at), at)
         elif name in ("withColumn", "withColumns"):
             added = state_of(ev, args.first, at).slots if name == "withColumns" else {}
             added = added or {args.text(0, "colName") or "": Slot(args.get(1, "col") or NOTHING, at)}
-            columns = [Column(key, s.at, self.expressions([s.value, NOTHING], at)[0].compute) for key, s in added.items()]
+            columns = [
+                Column(key, s.at, self.expressions([s.value, NOTHING], at)[0].compute) for key, s in added.items()
+            ]
             return self.selected(ev, columns, at, state)
         elif name == "withColumnRenamed" and (old := args.text(0, "existing")):
             return self.renamed(ev, {old: Slot(args.get(1, "new") or NOTHING, at)}, at)
@@ -149,7 +156,13 @@ class Channel(Value):
 
     def _kafka(self, ev: Evaluator, options: dict[str, Value], at: Place) -> Value:
         if self.frame:
-            sends.send(ev, "kafka", options.get("topic") or self.frame.column(ev, "topic", at), self.frame.column(ev, "value", at), at)  # fmt: skip
+            sends.send(
+                ev,
+                "kafka",
+                options.get("topic") or self.frame.column(ev, "topic", at),
+                self.frame.column(ev, "value", at),
+                at,
+            )
             return NOTHING
         topics = options.get("subscribe", NOTHING)
         if word := text_of(topics):
@@ -234,8 +247,13 @@ def _function(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     if name == "expr":
         return frames.from_sql(ev, args.first, at)
     plain = list(flat(args.plain))
-    columns = [*_columns(plain[_COLUMN_ARGUMENTS.get(name, slice(None))], at), *(o for o in plain if isinstance(o, Column))]
-    first = columns[0] if columns and isinstance(columns[0], Column) else Column("", at, lambda _ev, _frame: derived(plain))
+    columns = [
+        *_columns(plain[_COLUMN_ARGUMENTS.get(name, slice(None))], at),
+        *(o for o in plain if isinstance(o, Column)),
+    ]
+    first = (
+        columns[0] if columns and isinstance(columns[0], Column) else Column("", at, lambda _ev, _frame: derived(plain))
+    )
     if name in ("col", "column", "to_json", "explode", "explode_outer", "asc", "desc"):
         return first
     if name == "struct":
@@ -252,4 +270,6 @@ def _function(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
 
 
 def _columns(values: list[Value], at: Place) -> list[Value]:
-    return [Column.named(one.text, one.place(at)) if isinstance(one, Text) and one.text else one for one in flat(values)]
+    return [
+        Column.named(one.text, one.place(at)) if isinstance(one, Text) and one.text else one for one in flat(values)
+    ]

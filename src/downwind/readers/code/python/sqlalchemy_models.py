@@ -69,7 +69,10 @@ def entity_of(ev: Evaluator, cls: Class) -> Entity | None:
 def _resolved(ev: Evaluator, cls: Class, member: Value | None) -> Value | None:
     """What a `declared_attr` gives for this class."""
     if isinstance(member, Function):
-        marks = (mark.of if isinstance(mark, form.Attr) and mark.name != "declared_attr" else mark for mark in member.node.decorators)  # fmt: skip
+        marks = (
+            mark.of if isinstance(mark, form.Attr) and mark.name != "declared_attr" else mark
+            for mark in member.node.decorators
+        )
         if any(form.last_name(mark) == "declared_attr" for mark in marks):
             return Function(member.node, member.scope, member.owner, cls).call(ev, Args(ev.here))
     return member
@@ -93,7 +96,9 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
     classes, outside = cls.classes(ev), cls.outside(ev)
     is_sqlmodel = any(base.label == "SQLModel" for base in outside)
     marks = {form.last_name(mark) for one in classes for mark in one.node.decorators}
-    unseen = any(base.library not in _NO_COLUMNS for base in outside) or len(cls.lineage(ev)) > len(classes) + len(outside)
+    unseen = any(base.library not in _NO_COLUMNS for base in outside) or len(cls.lineage(ev)) > len(classes) + len(
+        outside
+    )
     named = any(name in one.body.statements for one in classes for name in ("__tablename__", "__table__"))
     mapped = any(base.library in LIBRARIES.split() for base in outside) or marks & {"as_declarative", "mapped"}
     is_base = any(base.label.startswith("DeclarativeBase") for base in cls.bases(ev)) or any(
@@ -103,6 +108,7 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
         return None
     if is_sqlmodel and not any(arg.name == "table" and arg.value == form.Const(True) for arg in cls.node.bases):
         return None
+    ev.declaring = True
     at = ev.here = ev.at(cls.scope, cls.node.line)
     parent = next((found for one in classes[1:] if (found := entity_of(ev, one))), None)
     if isinstance(table := cls.body.own(ev, "__table__"), TableValue):
@@ -120,8 +126,8 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
     seen: set[str] = set()
     for one in classes:
         for attribute in (word for word in one.body.statements if word not in seen and not word.startswith("__")):
-            if one not in above and (found := _attribute(ev, cls, one, attribute, entity, is_sqlmodel)):
-                fields[attribute] = found
+            if one not in above and (made := _attribute(ev, cls, one, attribute, entity, is_sqlmodel)):
+                fields[attribute] = made
         seen |= one.body.statements.keys()
     entity.columns |= {attribute: (entity.store, one.name) for attribute, one in fields.items()}
     if not fields and not parent:

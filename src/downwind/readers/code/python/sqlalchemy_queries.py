@@ -86,7 +86,9 @@ class Statement(Value):
         elif name in ("with_entities", "with_only_columns", "returning"):
             return Statement(self.kind, list(flat(args.plain)))
         elif name in _ONE or name == "all":
-            return self.result(ev, args.at).method(ev, "scalar" if name == "scalar" else "first" if name in _ONE else name, args)  # fmt: skip
+            return self.result(ev, args.at).method(
+                ev, "scalar" if name == "scalar" else "first" if name in _ONE else name, args
+            )
         return NOTHING if name in ("count", "exists", "subquery", "cte", "scalar_subquery") else self
 
 

@@ -1,0 +1,47 @@
+"""Scores the tables read from a Python project against a dump of its real database.
+
+Usage: python benchmarks/python_orm.py CORPUS/orm/PROJECT.json CHECKOUT [--models-only] [--show]
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from downwind.workspace.workspace import Workspace
+
+
+def main(answers: str, checkout: str, *flags: str) -> None:
+    truth = json.loads(Path(answers).read_text())
+    notes = {key: value for note in truth["header"]["notes"] if isinstance(note, dict) for key, value in note.items()}
+    foreign = set(notes.get("tables_not_defined_in_repo", ()))
+    wanted = {
+        (table, name): column["nullable"]
+        for table, columns in truth["tables"].items()
+        for name, column in columns.items()
+        if table not in foreign and table != "alembic_version"
+    }
+    workspace = Workspace(checkout)
+    if "--models-only" in flags:
+        workspace.config = replace(workspace.config, exclude=(truth["header"]["migrations_path"] + "/**",))
+    tables = [asset for asset in workspace.scan().assets() if asset.kind == "table" and asset.defined]
+    found = {
+        (table.name.rpartition(".")[2], field.name): field.nullable
+        for table in tables
+        for field in table.fields
+        if table.at.path.endswith(".py") and table.name.rpartition(".")[2] not in foreign
+    }
+    right = wanted.keys() & found.keys()
+    wrong_nulls = {key for key in right if wanted[key] != found[key]}
+    print(
+        f"{truth['header']['repo']}: {len(right)} of {len(wanted)} columns ({len(right) / len(wanted):.1%}), "
+        f"precision {len(right) / max(len(found), 1):.1%}, nullability {1 - len(wrong_nulls) / max(len(right), 1):.1%}"
+    )
+    lists = {"missed": wanted.keys() - right, "invented": found.keys() - right, "wrong nulls": wrong_nulls}
+    for title, keys in lists.items() if "--show" in flags else ():
+        print(f"  {title}: {' '.join('.'.join(key) for key in sorted(keys)[:25])}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,67 @@
+"""ORM models and their migrations, when a change moves one without the other."""
+
+from collections.abc import Iterator
+
+from downwind.gate.change import Change
+from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.graph import walks
+from downwind.graph.code.schemas import NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS
+from downwind.graph.results import Fault
+from downwind.model.assets import Ref, within
+from downwind.model.findings import Finding
+
+_PROBLEMS = {
+    NOT_MIGRATED: "is in its model, but its migrations do not leave it in the database",
+    NOT_MODELLED: "is in the database, but no longer in its model",
+    OTHER_NULLS: "allows null in only one of its model and its migrations",
+}
+
+
+@rule
+def migration_missing(change: Change) -> Iterator[Finding]:
+    """A change leaves an ORM model and its migrations apart.
+
+    One of them has a table or column that the other lacks, or they disagree on whether it may be null. A gap that was
+    there at the base is not reported.
+
+    A column that either of them loses is as good as gone: the database drops it, or the application stops filling it.
+    If something still reads it, that is `field-removed`, and blocks.
+
+    ## The way out
+
+    Generate the migration (`manage.py makemigrations`, `alembic revision --autogenerate`), or change the model.
+    """
+    known = {(fault.refs, fault.detail) for fault in change.old.faults if fault.kind == "drift"}
+    gaps = [f for f in dict.fromkeys(change.new.faults) if f.kind == "drift" and (f.refs, f.detail) not in known]
+    for fault in gaps:
+        ref, old = fault.refs[0], change.before.field(fault.refs[0])
+        statement = change.statements.get(ref)
+        at, replaced = change.sources.follow(old.at) if old and fault.detail == NOT_MODELLED else (fault.at, True)
+        at = statement.at if statement else at
+        was = change.sources.then(old.at) if old and fault.detail == NOT_MODELLED else ""
+        code = change.sources.now(at) if replaced else ""
+        broken = _readers(change, fault) if old and fault.detail != OTHER_NULLS else []
+        if broken:
+            loser = "its model" if fault.detail == NOT_MODELLED else "the database"
+            yield Finding(
+                "field-removed", "error", f"{label(ref)} was removed from {loser} but is still read",
+                f"Keep `{ref.leaf}` until its readers have moved, or change them in this pull request.",
+                ref.asset, at, ref.field, readers(change, broken), affected(change, [ref], broken), was, code,
+            )  # fmt: skip
+        else:
+            problem = _PROBLEMS[fault.detail].replace("no longer", "no longer" if old else "not")
+            yield Finding(
+                "migration-missing", "warning", f"{label(ref)} {problem}",
+                "Generate the migration, or change the model to match.", ref.asset, at, ref.field or None,
+                was=was, code=code,
+            )  # fmt: skip
+
+
+def _readers(change: Change, fault: Fault) -> list[Broken]:
+    ref: Ref = fault.refs[0]
+    return [
+        Broken(edge.at, edge.target.asset, edge.effect)
+        for place in walks.carried(change.after, ref)
+        for edge in change.after.edges_from(place.asset)
+        if edge.named and edge.source.field and within(edge.source.field, place.field)
+    ]

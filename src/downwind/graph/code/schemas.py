@@ -1,0 +1,90 @@
+"""Links the tables that code defines: its migrations in order, and its models beside them."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from downwind.graph.code.flows import Service
+from downwind.graph.link import Linking
+from downwind.graph.results import MISSING, Binding, Fault, Linked
+from downwind.model.assets import Asset, Edge, Field, Ref
+from downwind.model.facts import Statement
+from downwind.model.place import Place
+from downwind.readers.code.effects import Migration, Model
+
+#: What a drift fault says is wrong with its column or table.
+NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS = "not migrated", "not modelled", "other nulls"
+
+
+class History(Struct, array_like=True):
+    files: list[tuple[Place, tuple[Statement, ...]]]
+
+
+def in_order(migrations: Sequence[Migration]) -> list[Migration]:
+    """Each after those that it depends on. One that squashes others stands in for them."""
+    squashed = {old: one.name for one in migrations for old in one.replaces if old != one.name}
+    by_name = {one.name: one for one in sorted(migrations, key=lambda one: one.at) if one.name not in squashed}
+    ordered: dict[str, Migration] = {}
+    seen: set[str] = set()
+    stack = [(name, False) for name in reversed(by_name)]
+    while stack:
+        name, ready = stack.pop()
+        if ready:
+            ordered[name] = by_name[name]
+        elif name not in seen and name in by_name:
+            seen.add(name)
+            stack += [(name, True), *((squashed.get(one, one), False) for one in reversed(by_name[name].after))]
+    return list(ordered.values())
+
+
+def link_model(linking: Linking, service: Service, models: Sequence[Model], migrates: bool) -> Linked:
+    """The table of one or more models. Where DDL defines it too, it has the columns of both, and each gap is noted."""
+    first, result = models[0], Linked()
+    own_id = service.table_id(first.name)
+    stated = {one.name: one for model in reversed(models) for one in model.fields}
+    stated = {one.name: stated[one.name] for model in models for one in model.fields}
+    is_open, managed = any(model.open for model in models), any(model.managed for model in models)
+    other = linking.find(first.name, first.at)
+    if not managed or (other.defined and other.id == own_id and other.kind != "table"):
+        return _reader(service, first, other, list(stated.values()))
+
+    def drift(name: str, at: Place, detail: str) -> None:
+        result.usage.faults.append(Fault("drift", own_id, at, name, (Ref(own_id, name),), detail))
+
+    if other.id != own_id or not (other.defined or other.fields):
+        if migrates or other.kind == MISSING:
+            drift("", first.at, NOT_MIGRATED)
+        result.assets.append(Asset(own_id, "table", first.at, tuple(stated.values()), is_open))
+        return result
+    made = {one.name: one for one in other.fields}
+    fields = []
+    for name, one in stated.items():
+        column = made.get(name) or made.get(name.lower())
+        if column is None and (not other.open or name in other.lacks):
+            drift(name, one.at, NOT_MIGRATED)
+        elif column and column.nullable != one.nullable:
+            drift(name, one.at, OTHER_NULLS)
+        kind = column.type if column and column.type.known else one.type
+        fields.append(replace(column, at=one.at, type=kind, altered_at=None) if column else one)
+    for name in (name for name in made if all(one.name != name for one in fields)):
+        fields.append(replace(made[name], at=first.at, altered_at=None))
+        if not is_open:
+            drift(name, first.at, NOT_MODELLED)
+    result.assets.append(Asset(own_id, "table", first.at, tuple(fields), other.open, aliases=other.aliases))
+    return result
+
+
+def _reader(service: Service, model: Model, table: Asset, fields: list[Field]) -> Linked:
+    """A model of a table that something else makes selects every column that it declares."""
+    result = Linked()
+    job = f"{service.system}:{model.at.path.removeprefix(service.folder + '/').rpartition('.')[0]}"
+    result.assets.append(Asset(job, "job", model.at.on(1)))
+    result.usage.bindings.append(Binding(model.name, table.id, job, model.at))
+    names = {one.name for one in table.fields}
+    for one in fields:
+        if table.open or one.name in names:
+            result.usage.edges.append(Edge(Ref(table.id, one.name), Ref(job), one.at, "named"))
+        else:
+            result.usage.faults.append(Fault("field", job, one.at, one.name, (Ref(table.id, one.name),)))
+    return result

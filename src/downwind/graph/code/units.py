@@ -1,0 +1,203 @@
+"""Groups what code does into units: one for each file, each table, each topic and each history of migrations."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from msgspec import Struct
+
+from downwind.graph.catalog import MIGRATED, RERUN, WRITTEN, Asker
+from downwind.graph.code.flows import Flows, Service
+from downwind.graph.code.schemas import History, in_order, link_model
+from downwind.graph.link import Linking, Unit
+from downwind.graph.plan import Plan
+from downwind.graph.results import Linked
+from downwind.graph.scripts import SqlFile, plan_scripts
+from downwind.model import facts
+from downwind.model import query as q
+from downwind.model.assets import Asset
+from downwind.model.dialects import DIALECTS
+from downwind.model.memo import Memo, digest, encode
+from downwind.model.place import BlindSpot, Place
+from downwind.readers.code.effects import Datum, Effects, Migration, Model, Parts, Put, Read, Sql, Store
+from downwind.readers.sql.outline import Piece, outline
+
+#: Turns a tool's migrations, in order, into the statements of each.
+Replayer = Callable[[list[Migration]], Iterator[tuple[Place, tuple[facts.Statement, ...]]]]
+
+
+class Work(Struct, array_like=True):
+    """What one unit links."""
+
+    reads: list[Read] = []
+    puts: list[Put] = []
+    sql: list[Sql] = []
+
+
+class Found(Struct, array_like=True):
+    """What a file does. The bulk of it is stored apart, and only opened by a unit that must be linked again."""
+
+    work: str = ""
+    models: list[tuple[Parts, bool, str]] = []
+    migrations: list[tuple[str, str]] = []
+    #: The topics and files that it writes, and those that it only reads.
+    sent: list[tuple[str, str, Place]] = []
+    taken: list[str] = []
+    tables: list[Parts] = []
+    #: DDL in strings: its file, dialect, stored statements and their outline.
+    scripts: list[tuple[Place, str, str, list[Piece]]] = []
+    blind_spots: list[BlindSpot] = []
+
+
+def gather(effects: list[Effects], memo: Memo) -> Found:
+    """Sum up the functions of one file."""
+    found = Found(blind_spots=list(dict.fromkeys(spot for one in effects for spot in one.blind_spots)))
+    work = Work(
+        list(dict.fromkeys(read for one in effects for read in one.reads)),
+        list(dict.fromkeys(put for one in effects for put in one.puts)),
+        list({sql.key: sql for one in effects for sql in one.sql}.values()),
+    )
+    found.work = memo.store(encode(work)) if work.reads or work.puts or work.sql else ""
+    for model in dict.fromkeys(model for one in effects for model in one.models):
+        found.models.append((model.name, model.managed, memo.store(encode(model))))
+    found.migrations = [(step.tool, memo.store(encode(step))) for one in effects for step in one.migrations]
+    found.sent = [(put.store.kind, put.store.name[0], put.at) for put in work.puts if put.store.kind != "table"]
+    found.taken = list({read.origin.store.name[0]: None for read in work.reads if read.origin.store.kind in _STREAMS})
+    found.tables = [put.store.name for put in work.puts if put.store.kind == "table" and not put.store.home]
+    for sql in work.sql:
+        runs = (one.query for one in sql.statements if isinstance(one, facts.Run))
+        found.tables += [table.parts for query in runs if (table := q.changed_table(query))]
+    for home, dialect in dict.fromkeys((sql.at.on(1), sql.dialect) for sql in work.sql):
+        own = sorted((sql for sql in work.sql if sql.at.path == home.path), key=lambda sql: sql.at)
+        ddl = tuple(dict.fromkeys(one for sql in own for one in sql.statements if _defines(one)))
+        found.scripts += [(home, dialect, memo.store(encode(ddl)), outline(ddl))] if ddl else []
+    return found
+
+
+_STREAMS = ("topic", "file")
+
+
+def _defines(statement: facts.Statement) -> bool:
+    """Code that drops a table does so to make it again, or only when it is asked to."""
+    if isinstance(statement, facts.Create):
+        return q.HOLE not in statement.table.parts[-1] and not statement.temporary
+    return isinstance(statement, facts.AddColumn) and q.HOLE not in statement.table.parts[-1] + statement.column.name
+
+
+def plan_units(
+    files: dict[Place, Found], service_of: Callable[[str], Service], plan: Plan, memo: Memo, tools: dict[str, Replayer]
+) -> None:
+    models: dict[tuple[Service, str], list[tuple[Place, Parts, bool, str]]] = {}
+    histories: dict[tuple[Service, str], list[tuple[Place, str]]] = {}
+    topics: dict[str, tuple[str, Place]] = {}
+    scripts = {}
+    for file, found in files.items():
+        service = service_of(file.path)
+        plan.blind_spots += found.blind_spots
+        for name, managed, key in found.models:
+            models.setdefault((service, service.table_id(name)), []).append((file, name, managed, key))
+        for tool, key in found.migrations:
+            histories.setdefault((service, tool), []).append((file, key))
+        for kind, asset_id, at in found.sent:
+            topics[asset_id] = min(topics.get(asset_id, (kind, at)), (kind, at))
+        for asset_id in found.taken:
+            _claim(plan, -1, asset_id, WRITTEN)
+        for name in dict.fromkeys(found.tables):
+            _claim(plan, -1, service.table_id(name), WRITTEN, service)
+        for home, dialect, body, pieces in found.scripts:
+            scripts[body] = SqlFile(home, service.system, dialect, service.schemas, body, pieces)
+    for (service, table_id), group in models.items():
+        migrates = any(key[0] == service for key in histories)
+        keys = [key for _, _, _, key in group]
+        link = partial(_link_model, service=service, keys=keys, migrates=migrates, memo=memo)
+        index = plan.add(Unit(digest("model", _key(service), keys, migrates), _asker(service, group[0][0]), link))
+        if any(managed for _, _, managed, _ in group):
+            _claim(plan, index, table_id, RERUN, service)
+    for (service, tool), steps in histories.items():
+        _plan_history(service, steps, tools[tool], plan, memo)
+    plan_scripts(list(scripts.values()), plan, memo)
+    for asset_id, (kind, at) in topics.items():
+        link = partial(_link_topic, asset=Asset(asset_id, kind, at, open=True))
+        _claim(plan, plan.add(Unit(digest("topic", asset_id, at), Asker("", at.path), link)), asset_id, WRITTEN)
+    for file, found in files.items():
+        if found.work:
+            service = service_of(file.path)
+            link = partial(_link_work, service=service, key=found.work, memo=memo)
+            plan.add(Unit(digest("code", _key(service), found.work), _asker(service, file), link))
+
+
+def _key(service: Service) -> tuple[object, ...]:
+    return service.system, service.dialect, service.schemas, service.folder
+
+
+def _asker(service: Service, file: Place) -> Asker:
+    return Asker(service.system, file.path, service.schemas)
+
+
+def _claim(plan: Plan, unit: int, asset_id: str, rank: int, service: Service | None = None) -> None:
+    """A topic goes by its system too, and no bare name of a table means it."""
+    system, _, name = asset_id.partition(":")
+    parts = tuple(name.split(".")) if service else (system, *name.split("."))
+    by_default = service is not None and (len(parts) == 1 or parts[-2:-1] == service.schemas[:1])
+    if q.HOLE not in name:
+        plan.claim(unit, asset_id, parts, rank, in_default_schema=by_default)
+
+
+def _link_topic(linking: Linking, asset: Asset) -> Linked:
+    return Linked([asset])
+
+
+def _link_model(linking: Linking, service: Service, keys: list[str], migrates: bool, memo: Memo) -> Linked:
+    return link_model(linking, service, [memo.load(key, Model) for key in keys], migrates)
+
+
+def _link_work(linking: Linking, service: Service, key: str, memo: Memo) -> Linked:
+    work = memo.load(key, Work)
+    return Flows(linking, service, {sql.key: sql for sql in work.sql}).run(work.reads, _distinct(work.puts))
+
+
+def _distinct(puts: list[Put]) -> list[Put]:
+    """One message that several calls lead to is sent once, with the origins of them all."""
+    kept: dict[tuple[Store, str, object], Put] = {}
+    for put in puts:
+        key = put.store, put.event, _layout(put.value)
+        other = kept.get(key)
+        kept[key] = (
+            Put(put.store, _joined(other.value, put.value), other.at, put.event, put.shape, put.whole) if other else put
+        )
+    return list(kept.values())
+
+
+def _layout(datum: Datum) -> object:
+    return datum.at, datum.keys is None, tuple((name, _layout(inner)) for name, inner in datum.keys or ())
+
+
+def _joined(one: Datum, other: Datum) -> Datum:
+    pairs = zip(one.keys or (), other.keys or (), strict=True)
+    keys = one.keys and tuple((name, _joined(mine, theirs)) for (name, mine), (_, theirs) in pairs)
+    origins, form = tuple(dict.fromkeys(one.origins + other.origins)), (one if one.origins else other).form
+    return Datum(one.at, origins, keys, one.open or other.open, one.sure and other.sure, one.type, form, one.skips)
+
+
+def _plan_history(service: Service, steps: list[tuple[Place, str]], replayer: Replayer, plan: Plan, memo: Memo) -> None:
+    def replayed() -> tuple[str, list[Parts]]:
+        history = History(list(replayer(in_order([memo.load(key, Migration) for _, key in steps]))))
+        names = []
+        for one in (statement for _, statements in history.files for statement in statements):
+            if isinstance(table := getattr(one, "table", None), q.Table) and not isinstance(one, facts.Routine):
+                names.append(table.parts)
+            if isinstance(one, facts.Rename):
+                names.append(one.table.parts[:-1] + one.to if len(one.to) == 1 else one.to)
+        return memo.store(encode(history)), list(dict.fromkeys(name for name in names if name))
+
+    body, names = memo.once(digest("history", [key for _, key in steps]), tuple[str, list[Parts]], replayed)
+
+    def link(linking: Linking) -> Linked:
+        from downwind.graph.replay import Replay, Script
+
+        files = memo.load(body, History).files
+        scripts = [Script(at, made, at.path.rpartition("/")[2], once=True) for at, made in files if made]
+        return Replay(linking, service.system, DIALECTS[service.dialect], service.schemas).run(scripts)
+
+    index = plan.add(Unit(digest("migrations", _key(service), body), _asker(service, steps[0][0]), link))
+    for name in names:
+        _claim(plan, index, service.table_id(name), MIGRATED, service)

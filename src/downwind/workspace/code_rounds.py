@@ -1,0 +1,114 @@
+"""Evaluates every file once, and then the callers of each wrapper that turns up, until none does."""
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from downwind.graph.code.units import Found, gather
+from downwind.model.memo import Asked, digest, encode
+from downwind.model.place import BlindSpot, Place
+from downwind.readers.code.effects import Effects
+from downwind.readers.code.form import Outline
+from downwind.readers.code.program import Program, Settings
+from downwind.workspace.code_world import Repository
+from downwind.workspace.config import FILE, line_of
+from downwind.workspace.pool import in_parallel
+from downwind.workspace.side import Side
+
+if TYPE_CHECKING:
+    from downwind.readers.code.entries import Wrappers
+
+#: How many wrappers may lie between a send and the line that names its fields.
+_ROUNDS = 7
+
+
+class _Result(Struct, array_like=True):
+    """One round's work on one file. `body` is the effects of its functions, by their ids."""
+
+    body: str
+    wrappers: list[str]
+    followed: list[str]
+
+
+class Rounds:
+    def __init__(self, side: Side, outlines: dict[str, Outline], settings: Settings) -> None:
+        self.side, self.outlines, self.settings = side, outlines, settings
+        self.world = Repository(side, {path: outline.body.decode() for path, outline in outlines.items()})
+        self.key = digest(settings.root, sorted(settings.libraries), settings.emitters, settings.dialects)
+
+    @cached_property
+    def program(self) -> Program:
+        from downwind.readers.code.evaluator import Evaluator
+        from downwind.readers.code.python.language import Python
+
+        return Program(self.world, Python(), self.settings, Evaluator)
+
+    def run(self) -> dict[Place, Found]:
+        results: dict[str, list[_Result]] = {}
+        wrappers: dict[str, list[str]] = {}
+        news: frozenset[str] = frozenset()
+        for _ in range(_ROUNDS):
+            paths = [p for p, one in self.outlines.items() if not news or not news.isdisjoint(one.mentions.split())]
+            fresh = set()
+            for path, result in self._round(paths, wrappers, news).items():
+                results.setdefault(path, []).append(result)
+                fresh |= {one for one in result.wrappers if one not in wrappers.get(one.rpartition(":")[2], ())}
+            for one in sorted(fresh):
+                wrappers.setdefault(one.rpartition(":")[2], []).append(one)
+            # A class is news too, to its subclasses and to those who make one.
+            news = frozenset(word for one in fresh for word in one.rsplit(":", 2)[1:] if word and word != "__init__")
+            if not news:
+                break
+        followed = {one for rounds in results.values() for result in rounds for one in result.followed}
+        self._check_emitters(followed)
+        found = {}
+        for path, rounds in results.items():
+            if bodies := [result.body for result in rounds if result.body]:
+                settled = sorted({one for result in rounds for one in result.wrappers} & followed)
+                compute = partial(self._gather, bodies, settled)
+                found[self.side.place(path)] = self.side.memo.once(digest("found", bodies, settled), Found, compute)
+        return found
+
+    def _round(self, paths: list[str], wrappers: "Wrappers", news: frozenset[str]) -> dict[str, _Result]:
+        memo, context = self.side.memo, digest(self.key, wrappers, sorted(news))
+        keys = {path: digest("evaluated", context, path, self.outlines[path].body) for path in paths}
+        results = {path: memo.recall(key, _Result, self.world.answer) for path, key in keys.items()}
+        todo = [path for path, result in results.items() if result is None]
+        work = partial(self._evaluate, wrappers=wrappers, news=news)
+        for path, (body, result, asked) in zip(
+            todo, in_parallel(work, todo, "Following Python", self.side.progress), strict=True
+        ):
+            result.body = memo.store(body) if body else ""
+            memo.remember(keys[path], result, asked)
+            results[path] = result
+        return {path: result for path, result in results.items() if result}
+
+    def _evaluate(self, path: str, wrappers: "Wrappers", news: frozenset[str]) -> tuple[bytes, _Result, Asked]:
+        from downwind.readers.code.entries import evaluate
+
+        self.program.begin()
+        effects = evaluate(self.program, path, wrappers, news)
+        wrapping = [name for name, one in effects.items() if one.wraps and not name.endswith(":")]
+        followed = sorted({other for name, one in effects.items() for other in one.followed if other != name})
+        asked = [(question, self.world.answer(question)) for question in sorted(self.program.asked)]
+        return encode(effects) if effects else b"", _Result("", wrapping, followed), asked
+
+    def _gather(self, bodies: list[str], settled: list[str]) -> Found:
+        """A later round knows better. What a wrapper left open stands only if no caller was found."""
+        effects: dict[str, Effects] = {}
+        for body in bodies:
+            effects |= self.side.memo.load(body, dict[str, Effects])
+        for name, one in effects.items():
+            if name in settled:
+                one.sql = [sql for sql in one.sql if not sql.waits]
+            else:
+                one.puts += [put for put in one.open_puts if "{}" not in put.store.name[-1]]
+                one.blind_spots += one.open_spots
+        return gather(list(effects.values()), self.side.memo)
+
+    def _check_emitters(self, followed: set[str]) -> None:
+        for emitter in self.settings.emitters:
+            if f"emitter {emitter.call}" not in followed:
+                at = self.side.place(FILE, line_of("\n".join(self.side.tree.lines(FILE)), emitter.call))
+                self.side.plan.warnings.append(BlindSpot(at, f"nothing calls the emitter `{emitter.call}`"))
