@@ -75,6 +75,12 @@ def test_a_narrower_column_has_a_record_that_does_not_fit(shop):
     assert 16 < len(finding["example"]["status"]) <= 32
 
 
+def test_a_contract_that_comes_back_meets_its_last_version(shop, text):
+    shop.commit({shop.path: None})
+    assert shop.write({shop.path: text}).found() == []
+    assert shop.undeclare("status").found() == ["error schema-incompatible status"]
+
+
 def test_only_the_first_parent_counts(shop):
     shop.git("switch", "-qc", "try")
     shop.declare("{name: channel, logicalType: integer}").commit().undeclare("channel").commit({"a.txt": ""})

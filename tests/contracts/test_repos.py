@@ -43,3 +43,9 @@ def test_an_unmarked_contract_in_another_repository_is_a_need(shop, tmp_path, te
     support = Repo(tmp_path / "support").commit({"needs.odcs.yaml": text.replace("id: orders", "id: support")})
     shop.commit(listing("path", support) | {shop.path: None})
     assert shop.migrate("alter table orders drop column coupon;").found() == ["error field-removed coupon"]
+
+
+def test_a_reader_of_another_repositorys_table_may_need_less(shop, tmp_path, text):
+    support = type(shop)(tmp_path / "support")
+    support.commit(listing("path", shop) | {shop.path: text, "q.sql": "select id from orders"})
+    assert support.undeclare("status").found() == []

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 
-from downwind.contracts import deprecation
+from downwind.contracts import deprecation, structure
 from downwind.contracts.model import Contract, Cover
 from downwind.contracts.promises import compare_promises
 from downwind.contracts.terms import compare_terms
@@ -17,7 +17,7 @@ def compare_contracts(
 ) -> list[Finding]:
     """All that two files show by themselves. With no `mode`, the old contract's own holds."""
     today = today or datetime.now(UTC).date()
-    found = list(compare_terms(old, new, f"contract:{new.id}", today))
+    found = list(compare_terms(old, new, {one.name: f"contract:{one.asset_name}" for one in old.schema}, today))
     for one in old.schema:
         then = Cover(old, one, f"contract:{one.asset_name}")
         same = [other for other in new.schema if other.asset_name.lower() == one.asset_name.lower()]
@@ -40,8 +40,6 @@ def compare_covers(
     written_on: date | None = None,
 ) -> Iterator[Finding]:
     """`earlier` are the versions before `old`, newest first. With no `written_on`, no date counts as backdated."""
-    from downwind.contracts import structure
-
     mode = mode or old.contract.mode
     promises = list(compare_promises(old, new, today))
     broken = list(structure.compare_structure(old, new, earlier, mode, today, inclusion=inclusion))

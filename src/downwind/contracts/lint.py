@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from datetime import date
 
 from downwind.contracts import ownership, service_levels, shapes, standard
-from downwind.contracts.model import MODES, Contract, Cover, Part, Property, words
+from downwind.contracts.model import MODES, Contract, Cover, Part, Property, is_number, words
 from downwind.contracts.promises import classification
 from downwind.contracts.read import ContractError, as_date, from_document, parse
 from downwind.contracts.shapes import COUNT, FLAG, SCALAR, TEXT, TEXTS, Problem, Shape, Spot, list_of, record, such
@@ -49,7 +49,7 @@ _CUSTOM: dict[str, dict[str, Shape]] = {
     "properties": _DEPRECATION | dict.fromkeys(("default", "unit", "currency", "timezone"), shapes.ANYTHING),
     "slaProperties": {
         "arrivedAt": TEXT,
-        "percentile": such("a number above 0, up to 100", lambda value: shapes.is_number(value) and 0 < value <= 100),
+        "percentile": such("a number above 0, up to 100", lambda value: is_number(value) and 0 < value <= 100),
     },
 }
 # Their names are too common to be told from someone else's in the wrong place.

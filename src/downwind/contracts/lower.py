@@ -4,8 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from downwind.contracts.model import Property, SchemaObject
-from downwind.contracts.shapes import is_number, is_whole
+from downwind.contracts.model import Property, SchemaObject, is_number, is_whole
 from downwind.model.types import Type
 
 Schema = dict[str, Any]

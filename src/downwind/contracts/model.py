@@ -335,3 +335,11 @@ def version_key(version: str) -> tuple[int, ...]:
     """Major, minor and patch."""
     numbers = re.findall(r"[0-9]{1,18}", re.split(r"[+]|-(?![0-9])", version)[0])
     return tuple(int(number) for number in (*numbers, 0, 0, 0)[:3])
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_whole(value: Any) -> bool:
+    return is_number(value) and value % 1 == 0

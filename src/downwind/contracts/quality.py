@@ -4,8 +4,7 @@ import re
 from math import inf
 from typing import Any
 
-from downwind.contracts.model import Property, Quality, SchemaObject
-from downwind.contracts.shapes import is_number
+from downwind.contracts.model import Property, Quality, SchemaObject, is_number
 
 # An end is a number, and -1, 0 or 1 for just below it, the number itself, or just above it.
 Span = tuple[tuple[float, int], tuple[float, int]]

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from downwind.contracts.model import Sla
-from downwind.contracts.shapes import is_number
+from downwind.contracts.model import Sla, is_number
 
 _SHORT = {
     "ly": "latency", "freshness": "latency", "fy": "frequency", "av": "availability", "th": "throughput",

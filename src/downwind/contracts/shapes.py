@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from downwind.contracts.model import is_number as is_number
+from downwind.contracts.model import is_whole as is_whole
 from downwind.model import yaml
 from downwind.model.errors import did_you_mean, near_misses
 
@@ -47,14 +49,6 @@ def shown(value: object) -> str:
         return "a mapping" if isinstance(value, dict) else "a list" if value else "an empty list"
     text = str(value).lower() if isinstance(value, bool) else " ".join(str(value).split())
     return "empty" if value is None or not text else f"`{text[:60]}`"
-
-
-def is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def is_whole(value: Any) -> bool:
-    return is_number(value) and value % 1 == 0
 
 
 def such(expected: str, holds: Callable[[Any], object]) -> Shape:

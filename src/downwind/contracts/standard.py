@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
-from downwind.contracts.model import METRICS, OPERATORS
+from downwind.contracts.model import METRICS, OPERATORS, is_number, is_whole
 from downwind.contracts.servers import server_types
 from downwind.contracts.shapes import (
     ANYTHING,
@@ -18,8 +18,6 @@ from downwind.contracts.shapes import (
     Problem,
     Shape,
     Spot,
-    is_number,
-    is_whole,
     list_of,
     matching,
     one_of,

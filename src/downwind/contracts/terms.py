@@ -11,10 +11,12 @@ from downwind.model.findings import Finding, Level
 _FOR_A_WHILE = "Put it back. If the readers agree to relax it for a while, run `downwind waive`."
 
 
-def compare_terms(old: Contract, new: Contract, asset: str, today: date) -> Iterator[Finding]:
-    """A finding's field is the key of the contract that it is about, so that a waiver can name it."""
+def compare_terms(old: Contract, new: Contract, assets: dict[str, str], today: date) -> Iterator[Finding]:
+    """`assets` has an id for each old object's name. A finding's field is an ODCS key, so that a waiver can name it."""
+    asset = next(iter(assets.values()), f"contract:{new.id}")
     for sla in old.slas:
-        yield from _service_level(old, new, asset, sla)
+        about = (assets.get(one.name) for name in words(sla.element) for one, _ in old.locate(name))
+        yield from _service_level(old, new, next(about, None) or asset, sla)
     for key, lost in _lost_owners(old, new, today):
         advice = f"Name whoever takes over under `{key}`."
         yield Finding(

@@ -44,10 +44,11 @@ class Waiver:
         return self.expires is not None and self.expires < today
 
     def is_for(self, finding: Finding) -> bool:
+        field = finding.field or ""
         return (
             self.rule == finding.rule
             and is_ending(self.asset, finding.asset)
-            and within((finding.field or "").lower(), self.field.lower())
+            and any(within(name.lower(), self.field.lower()) for name in (field, field.removeprefix("slaProperties.")))
         )
 
 

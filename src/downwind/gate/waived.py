@@ -18,6 +18,8 @@ from downwind.workspace.tree import Tree, Unavailable
 
 #: These show a reviewer that the gate itself is being loosened.
 NEVER = ("config-narrowed", "waiver-invalid", "waiver-stale")
+# These take the name of the asset that they describe, and do not make it ambiguous.
+_NAMESAKES = ("contract:", "consumer:", "schema:")
 
 
 def waivers_in(tree: Tree) -> list[Waiver]:
@@ -33,7 +35,14 @@ def with_waivers(
     today, waivers = clock.today(), waivers_in(change.sources.head)
     ids = {*change.before.asset_ids, *change.after.asset_ids, *(finding.asset for finding in findings)}
     valid = {waiver: _meant(waiver, ids) for waiver in waivers if not fault_of(waiver, today, ids)}
-    own = [[waiver for waiver in valid if one.asset in valid[waiver] and waiver.is_for(one)] for one in findings]
+    own = [
+        [
+            waiver
+            for waiver in valid
+            if waiver.is_for(one) and (one.asset in valid[waiver] or one.asset.startswith(_NAMESAKES))
+        ]
+        for one in findings
+    ]
     used = {waiver for some in own for waiver in some}
     reports = []
     for waiver in waivers:
@@ -55,7 +64,7 @@ def with_waivers(
 
 def _meant(waiver: Waiver, asset_ids: Collection[str]) -> list[str]:
     """A whole id or name comes before an ending."""
-    endings = sorted(one for one in asset_ids if is_ending(waiver.asset, one))
+    endings = sorted(one for one in asset_ids if is_ending(waiver.asset, one) and not one.startswith(_NAMESAKES))
     whole = [one for one in endings if one == waiver.asset]
     return whole or [one for one in endings if asset_name(one).lower() == waiver.asset.lower()] or endings
 

@@ -103,6 +103,13 @@ class Covered:
             name in names or f"public.{name}" in names,
         )
 
+    def is_need(self, cover: Cover) -> bool:
+        """Whether this repository reads the asset and another makes it, so that the contract is a consumer's."""
+        asset = self.graph.asset(cover.asset)
+        if asset is None or not asset.defined or not asset.at.foreign:
+            return False
+        return any(edge.origin == "code" and not edge.at.foreign for edge in self.graph.edges_from(asset.id))
+
     def why_unchecked(self, cover: Cover) -> BlindSpot | None:
         """The blind spot of a contract whose producer is not in the graph."""
         at = cover.at()

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
+from itertools import islice
 
 from msgspec.structs import replace
 
-from downwind.contracts import deprecation, evolve
+from downwind.contracts import deprecation, evolve, structure, terms
 from downwind.contracts.model import Contract, Cover, version_key
 from downwind.gate.change import Change
 from downwind.gate.contracts import conformance, reads
@@ -22,10 +23,30 @@ from downwind.workspace.contract_units import CONSUMER, CONTRACT
 _REVIEW_DAYS = 7
 
 
-def judge_history(change: Change, history: History, files: list[Contract], old: Cover, new: Cover) -> Iterator[Finding]:
-    """`files` are the contracts of both sides, among which may be earlier versions."""
-    from downwind.contracts import structure
+def judge_versions(
+    change: Change, history: History, base: list[Contract], head: list[Contract], old: Cover | None, new: Cover | None
+) -> Iterator[Finding]:
+    """`base` and `head` are all the contracts of each side."""
+    if new is None:
+        yield from _judge_removal(change, old, head) if old else ()
+        return
+    found = list(_judge_history(change, history, [*base, *head], old, new)) if old else []
+    same = [one for one in head if one.id == new.contract.id != "" and one is not new.contract]
+    files = [one for one in same if one.path not in change.sources.base]
+    if old is None and all(one.id != new.contract.id for one in base):  # it may have been deleted, and now come back
+        files += islice(
+            (one for one in history.versions(new.contract) if isinstance(one, Contract) and one.id == new.contract.id),
+            1,
+        )
+    told = {finding.field for finding in found}
+    yield from found
+    yield from {one.field: one for one in _against_files(change, files, new) if one.field not in told}.values()
 
+
+def _judge_history(
+    change: Change, history: History, files: list[Contract], old: Cover, new: Cover
+) -> Iterator[Finding]:
+    """`files` are the contracts of both sides, among which may be earlier versions."""
     today = clock.today()
     added = new.object.fields.keys() - old.object.fields.keys()
     reshaped = old.contract.mode.endswith("_TRANSITIVE") and structure.shape(old) != structure.shape(new)
@@ -55,7 +76,7 @@ def _is_redirected(change: Change, old: Cover, new: Cover) -> bool:
     return not old.asset.startswith(UNBOUND) or not is_produced(change.after, new.asset)
 
 
-def judge_removal(change: Change, old: Cover, files: list[Contract]) -> Iterator[Finding]:
+def _judge_removal(change: Change, old: Cover, files: list[Contract]) -> Iterator[Finding]:
     now = next((one for one in files if one.id == old.contract.id and one.path == old.contract.path), None)
     at = now.at(None, "status") if now and now.retired else change.sources.follow(old.at())[0]
     how = "is retired" if now and now.retired else "is no longer under contract"
@@ -78,19 +99,24 @@ def judge_removal(change: Change, old: Cover, files: list[Contract]) -> Iterator
         yield replace(finding, downstream=affected(change, [Ref(old.asset)]), was=change.sources.then(old.at()))
 
 
-def judge_rivals(change: Change, files: list[Contract], new: Cover) -> Iterator[Finding]:
-    """New files that share the id of the version in force are versions of it too."""
-    from downwind.contracts import structure
-
+def _against_files(change: Change, files: list[Contract], new: Cover) -> Iterator[Finding]:
+    """For versions that the base did not have in force, each under its own mode."""
     for file in files:
         for one in (one for one in file.schema if one.asset_name.lower() == new.object.asset_name.lower()):
-            old = Cover(file, one, new.asset)
-            for finding in structure.compare_structure(old, new, (), file.mode, clock.today()):
-                yield replace(
-                    finding,
-                    help=f"{file.path} has the same `id`, so it is an earlier version. {finding.help}",
-                    code=change.sources.now(finding.at),
-                )
+            if one.name == new.object.name or len(file.schema) == 1:
+                for finding in structure.compare_structure(
+                    Cover(file, one, new.asset), new, (), file.mode, clock.today()
+                ):
+                    advice = f"A file with the same `id` is an earlier version, as {file.path} is. {finding.help}"
+                    yield replace(finding, help=advice, code=change.sources.now(finding.at))
+
+
+def judge_terms(change: Change, pairs: list[tuple[Cover, Cover]]) -> Iterator[Finding]:
+    """`pairs` are the objects of one contract, on both sides."""
+    old, new = pairs[0]
+    assets = {then.object.name: now.asset for then, now in pairs}
+    for finding in terms.compare_terms(old.contract, new.contract, assets, clock.today()):
+        yield shown(change, finding, old, new)
 
 
 def _earlier(change: Change, history: History, files: list[Contract], old: Cover, new: Cover) -> list[Cover]:

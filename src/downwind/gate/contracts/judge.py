@@ -11,7 +11,6 @@ from downwind.gate.contracts.covers import Covered
 from downwind.graph import walks
 from downwind.model.assets import Ref, asset_name, within
 from downwind.model.findings import Finding
-from downwind.workspace import clock
 from downwind.workspace.contract_loading import History
 from downwind.workspace.workspace import Workspace
 
@@ -43,29 +42,21 @@ def _with_command(finding: Finding) -> Finding:
 def _judge(workspace: Workspace, change: Change, base: Covered, head: Covered) -> Iterator[Ruled]:
     sources, unread = change.sources, {spot.at.path for spot in head.unread}
     history = History(workspace.root, change.base, head.layout, workspace.memo)
-    added = [one for one in head.contracts if one.id and one.path not in sources.base]
-    terms: dict[tuple[str, str], tuple[Cover, Cover]] = {}
+    #: For each edited contract, by its old and new paths: its objects on both sides.
+    pairs: dict[tuple[str, str], list[tuple[Cover, Cover]]] = {}
     for old, new in covers.pair(base.covers, head.covers):
-        policy = old.contract if old else new.contract if new else None
-        found: list[Finding] = []
-        if new:
-            found += [*producers.judge_producer(change, head, old, new), *reads.deprecated_reads(change, new)]
-        if old and old.contract.path not in unread and (new is None or _is_edited(change, old, new)):
-            from downwind.gate.contracts.history import judge_history, judge_removal
+        found = [*producers.judge_producer(change, head, old, new), *reads.deprecated_reads(change, new)] if new else []
+        if _has_news(change, head, old, new) and not (old and (old.contract.path in unread or base.is_need(old))):
+            from downwind.gate.contracts.history import judge_versions
 
-            if new is None:
-                found += judge_removal(change, old, head.contracts)
-            else:
-                found += judge_history(change, history, [*base.contracts, *head.contracts], old, new)
-                terms.setdefault((old.contract.path, new.contract.path), (old, new))
-        if new and (rivals := [one for one in added if one.id == new.contract.id and one is not new.contract]):
-            from downwind.gate.contracts.history import judge_rivals
+            found += judge_versions(change, history, base.contracts, head.contracts, old, new)
+            if old and new:
+                pairs.setdefault((old.contract.path, new.contract.path), []).append((old, new))
+        yield from ((finding, governs.contract if (governs := old or new) else None) for finding in found)
+    for some in pairs.values():
+        from downwind.gate.contracts.history import judge_terms
 
-            told = {finding.field for finding in found}
-            found += (finding for finding in judge_rivals(change, rivals, new) if finding.field not in told)
-        yield from ((finding, policy) for finding in found)
-    for old, new in terms.values():
-        yield from ((finding, old.contract) for finding in _terms(change, old, new))
+        yield from ((finding, some[0][0].contract) for finding in judge_terms(change, some))
     yield from ((finding, None) for finding in producers.judge_consumers(change))
     if change.config.repos:
         yield from ((finding, None) for finding in reads.foreign_deprecated_reads(change))
@@ -73,16 +64,11 @@ def _judge(workspace: Workspace, change: Change, base: Covered, head: Covered) -
         yield from _written_wrongly(change, base, head, edited)
 
 
-def _is_edited(change: Change, old: Cover, new: Cover) -> bool:
-    return old.contract.path != new.contract.path or change.sources.changed(new.contract.path)
-
-
-def _terms(change: Change, old: Cover, new: Cover) -> Iterator[Finding]:
-    from downwind.contracts.terms import compare_terms
-    from downwind.gate.contracts.history import shown
-
-    for finding in compare_terms(old.contract, new.contract, new.asset, clock.today()):
-        yield shown(change, finding, old, new)
+def _has_news(change: Change, head: Covered, old: Cover | None, new: Cover | None) -> bool:
+    """Whether the change touches a file that holds a version of this contract."""
+    if old is None or new is None or old.contract.path != new.contract.path:
+        return True
+    return any(change.sources.changed(one.path) for one in head.contracts if one.id == new.contract.id)
 
 
 def _written_wrongly(change: Change, base: Covered, head: Covered, paths: list[str]) -> Iterator[Ruled]:
