@@ -65,6 +65,14 @@ def test_the_successor_of_a_required_field_may_be_required(noticed, on):
     assert removed(moved(noticed)).found() == []
 
 
+def test_moving_to_the_successor_is_no_change_of_logic(noticed):
+    contract = "apiVersion: v3.2.0\nkind: DataContract\nid: r\nversion: 1.0.0\nschema: [{name: revenue, properties: [{name: user_id}]}]"
+    noticed.commit({"revenue.odcs.yaml": contract})
+    noticed.edit("reports/revenue.sql", "select user_id", "select account_id as user_id")
+    assert noticed.edit("reports/revenue.sql", "by user_id", "by account_id").found() == []
+    assert "error logic-changed user_id" in noticed.edit("reports/revenue.sql", "account_id", "id").found()
+
+
 def test_removal_waits_for_the_readers(noticed, on):
     on("2031-04-01")
     assert noticed.commit().undeclare("user_id").found() == ["error deprecation-unfinished user_id"]

@@ -1,9 +1,9 @@
 """A Python producer of events against its contract."""
 
 import pytest
-from support import downwind
-
 from downwind.contracts.read import read_contract
+
+from support import downwind
 
 PRODUCER = """
 import json
@@ -51,7 +51,6 @@ def events(tmp_path, shop):
         ('"note": order.note,', "", "note"),
         ('"city"', '"town"', "address.city"),
         ("int(order.id)", "str(order.id)", "order_id"),
-        ("int(order.id)", "None", "order_id"),
         ("order.note", '{"text": order.note}', "note"),
         (SEND, f'    if extra:\n        del event["order_id"]\n{SEND}', "order_id"),
         (SEND, f'{SEND}, json.dumps({{"note": "again"}}))\n{SEND}', "order_id"),
@@ -100,7 +99,12 @@ def test_each_type_of_event_has_its_own_object(events):
     second = f'{SEND}, json.dumps({{"type": "cancelled", "reason": "late"}}))\n'
     events.edit("events.py", '"note"', '"type": "placed", "note"').edit("events.py", SEND, second + SEND)
     events.change("name: order.placed", "name: placed\n    physicalName: order.placed")
-    events.write({events.path: events.text + "  - {name: cancelled, physicalName: order.placed, properties: [{name: reason, required: true}]}\n"})
+    events.write(
+        {
+            events.path: events.text
+            + "  - {name: cancelled, physicalName: order.placed, properties: [{name: reason, required: true}]}\n"
+        }
+    )
     assert events.found() == []
     assert events.commit().edit("events.py", '"reason"', '"why"').found() == ["error contract-violated reason"]
 

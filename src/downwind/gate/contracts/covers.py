@@ -7,7 +7,7 @@ from functools import cached_property
 from downwind.contracts.model import Contract, Cover, SchemaObject
 from downwind.graph.graph import Graph
 from downwind.graph.results import Write
-from downwind.model.assets import Asset, asset_name
+from downwind.model.assets import Asset, Ref, asset_name, within
 from downwind.model.place import BlindSpot
 from downwind.workspace.contract_files import contract_paths
 from downwind.workspace.contract_loading import load_contracts
@@ -167,3 +167,12 @@ def pair(before: list[Cover], after: list[Cover]) -> list[tuple[Cover | None, Co
             if (match := waiting.pop(key(cover), None)) is not None:
                 pairs.append((olds.pop(match), news.pop(index)))
     return [*pairs, *((old, None) for old in olds.values()), *((None, new) for new in news.values())]
+
+
+def has_say(cover: Cover, ref: Ref) -> bool:
+    """A narrow contract has no say in the fields that it leaves out."""
+    if cover.asset != ref.asset:
+        return False
+    field = ref.field.lower()
+    leaves = (path.lower() for path, one in cover.object.fields.items() if not one.children)
+    return not field or any(within(field, path) or within(path, field) for path in leaves)

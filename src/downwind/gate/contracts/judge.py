@@ -8,8 +8,8 @@ from downwind.contracts.model import Contract, Cover
 from downwind.gate.change import Change
 from downwind.gate.contracts import covers, producers, reads
 from downwind.gate.contracts.covers import Covered
-from downwind.graph import walks
-from downwind.model.assets import Ref, asset_name, within
+from downwind.gate.contracts.logic import judge_logic
+from downwind.model.assets import Ref, asset_name
 from downwind.model.findings import Finding
 from downwind.workspace.contract_loading import History
 from downwind.workspace.workspace import Workspace
@@ -25,9 +25,7 @@ def with_contracts(
     """`findings` are those of the graph's rules, and `levelled` gives a finding the level that the config asks for."""
     base = covers.read_side(workspace, change.sources.base, change.before)
     head = covers.read_side(workspace, change.sources.head, change.after, base)
-    if "logic-changed" not in change.config.levels:
-        findings = [_promised_logic(change, base, one) if one.rule == "logic-changed" else one for one in findings]
-    ruled = [(one, _governing(base, one)) for one in findings]
+    ruled = [(one, _governing(base, one)) for one in judge_logic(change, base, findings)]
     for finding, contract in _judge(workspace, change, base, head):
         if kept := levelled(finding):
             ruled = _merged(ruled, (kept, contract))
@@ -97,46 +95,10 @@ def _written_wrongly(change: Change, base: Covered, head: Covered, paths: list[s
                 yield replace(finding, level="warning", code=change.sources.now(finding.at)), None
 
 
-def _covers(cover: Cover, ref: Ref) -> bool:
-    """A narrow contract has no say in the fields that it leaves out."""
-    if cover.asset != ref.asset:
-        return False
-    field = ref.field.lower()
-    leaves = (path.lower() for path, one in cover.object.fields.items() if not one.children)
-    return not field or any(within(field, path) or within(path, field) for path in leaves)
-
-
 def _governing(base: Covered, finding: Finding) -> Contract | None:
     """Of the base's contracts over a finding's field, the one that blocks, if any does."""
-    over = [cover.contract for cover in base.covers if _covers(cover, Ref(finding.asset, finding.field or ""))]
+    over = [cover.contract for cover in base.covers if covers.has_say(cover, Ref(finding.asset, finding.field or ""))]
     return max(over, key=lambda contract: contract.blocking, default=None)
-
-
-def _promised_logic(change: Change, base: Covered, finding: Finding) -> Finding:
-    """New logic blocks if a blocking contract covers the field, or one that its value flows into."""
-    blocking = [cover for cover in base.covers if cover.contract.blocking]
-    starts = [Ref(finding.asset, finding.field)] if finding.field else _recomputed(change, finding.asset)
-    reached = list(starts)
-    for ref in reached if blocking else ():
-        hops = walks.steps_down(change.after, ref) if ref.field else ()
-        reached += {hop.ref for hop in hops if hop.edge.use == "value" and hop.ref.field and hop.ref not in reached}
-    found = next(((cover, ref) for ref in reached for cover in blocking if _covers(cover, ref)), None)
-    if found is None:
-        return finding
-    cover, ref = found
-    under = "under" if ref in starts else f"and feeds {cover.label(ref.field)} under"
-    advice = "If the meaning is new, give it a new name. If the readers agree to it, run `downwind waive`."
-    return replace(
-        finding, level="error", message=f"{finding.message}, {under} the contract `{cover.contract.title}`", help=advice
-    )
-
-
-def _recomputed(change: Change, asset_id: str) -> list[Ref]:
-    """What a finding about a whole asset stands for: its rows, or its many changed fields."""
-    then, now = change.before.asset(asset_id), change.after.asset(asset_id)
-    fields = [ref for ref, old, new in change.kept_fields() if ref.asset == asset_id and old.logic != new.logic]
-    same_rows = then and now and (then.filters, then.joins) == (now.filters, now.joins)
-    return fields if fields and same_rows else [Ref(asset_id), *fields]
 
 
 def _merged(ruled: list[Ruled], new: Ruled) -> list[Ruled]:

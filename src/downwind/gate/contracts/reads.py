@@ -8,6 +8,7 @@ from downwind.gate.change import Change
 from downwind.gate.rule import Broken, label, readers
 from downwind.graph import walks
 from downwind.graph.graph import Graph
+from downwind.graph.results import Deprecated
 from downwind.model.assets import Edge, Ref, within
 from downwind.model.findings import Finding, Reader
 from downwind.workspace.contract_units import spelt
@@ -73,11 +74,15 @@ def deprecated_reads(change: Change, cover: Cover) -> Iterator[Finding]:
         yield from new_reads(change, ref_of(change.after, cover.asset, path), str(day or ""), part.replaced_by)
 
 
-def foreign_deprecated_reads(change: Change) -> Iterator[Finding]:
-    """What other repositories have deprecated, among the assets whose fields can arrive at a changed reader."""
+def notices_in_reach(change: Change) -> list[Deprecated]:
+    """The deprecations, of any repository, among the assets whose fields can arrive at a changed reader."""
     sources = list(dict.fromkeys(edge.source.asset for edge in change.new.edges))
     for asset_id in sources:
         sources += {edge.source.asset for edge in change.after.edges_to(asset_id) if edge.copies} - set(sources)
     notices = {one for asset_id in sources for usage in change.after.usages(asset_id) for one in usage.deprecated}
-    for one in sorted((one for one in notices if one.at.foreign), key=lambda one: one.ref):
-        yield from new_reads(change, one.ref, one.remove_after, one.replaced_by)
+    return sorted(notices, key=lambda one: (one.ref, one.at))
+
+
+def foreign_deprecated_reads(change: Change) -> Iterator[Finding]:
+    for one in notices_in_reach(change):
+        yield from new_reads(change, one.ref, one.remove_after, one.replaced_by) if one.at.foreign else ()
