@@ -179,7 +179,7 @@ class _Reader:
         examples = plain([*listed(entry.get("examples")), *listed(entry.get("example"))])
         extra = {"businessName": text(entry.get("title")), "examples": examples}
         classification, is_pii = text(entry.get("classification")), entry.get("pii") is True
-        if is_pii and classification not in ("", "pii"):
+        if is_pii and classification.lower() not in ("", "pii"):
             source.lose(path, f"`pii` takes the place of its classification, `{classification}`", line)
         one = replace(
             one,

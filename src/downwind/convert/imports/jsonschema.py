@@ -29,7 +29,7 @@ def read(source: Source) -> Contract:
     objects, closed = [], []
     for name, root in roots.items():
         words = reader.merged(root, name, ())
-        if not name and isinstance(words.get("items"), dict):
+        if not name and isinstance(words.get("items"), dict) and "properties" not in words:
             source.lose("", "the schema is of a list, and the contract is of one item")
             words = reader.merged(words["items"], name, ())
         name = name or text(words.get("title")) or stem(source.path.name)

@@ -15,11 +15,14 @@ REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 
 
 def keywords(schema: Any, index: Index) -> dict[str, Any]:
-    """The keywords that count, as 2020-12 spells them. Targets of references join `allOf`, or else `$missing`."""
+    """The keywords that count, as 2020-12 spells them. Targets of references join `allOf`.
+
+    `$missing` is a reference that names nothing, and `$loop` one that comes back without entering the value.
+    """
     if not isinstance(schema, dict):
         return {}
     draft = index.draft_at(schema)
-    found = {key: value for key, value in schema.items() if _SINCE.get(key, 0) <= draft and key != "$missing"}
+    found = {key: value for key, value in schema.items() if _SINCE.get(key, 0) <= draft and key not in ("$missing", "$loop")}
     if "$ref" in found and draft <= 7:
         found = {"$ref": found["$ref"]}
     for key in REFERENCES:
@@ -27,6 +30,8 @@ def keywords(schema: Any, index: Index) -> dict[str, Any]:
             target = index.target(schema, key)
             if target is None:
                 found["$missing"] = index.address(schema, key)
+            elif _leads_to(target, schema, index):
+                found["$loop"] = True
             else:
                 found["allOf"] = [target, *found.get("allOf", ())]
     if isinstance(found.get("items"), list):
@@ -40,3 +45,17 @@ def keywords(schema: Any, index: Index) -> dict[str, Any]:
         key = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
         found[key] = {**found.get(key, {}), name: needs}
     return found
+
+
+def _leads_to(start: Any, goal: Any, index: Index) -> bool:
+    todo, seen = [start], set()
+    for schema in todo:
+        if schema is goal:
+            return True
+        if isinstance(schema, dict) and id(schema) not in seen:
+            seen.add(id(schema))
+            todo += [index.target(schema, key) for key in REFERENCES if key in schema]
+            todo += [part for key in ("allOf", "anyOf", "oneOf") for part in schema.get(key, ())]
+            todo += [*map(schema.get, ("not", "if", "then", "else")), *schema.get("dependentSchemas", {}).values()]
+            todo += schema.get("dependencies", {}).values()
+    return False

@@ -74,6 +74,8 @@ class Lowering:
             yield f.make("pattern", words["pattern"])
         if self.formats and words.get("format") in FORMATS:
             yield f.make("format", words["format"])
+        if "$loop" in words:
+            yield f.Formula("opaque", ("a reference that means nothing, and so is equal to no other",))
         if "$missing" in words:
             self.missing[words["$missing"]] = None
             yield f.make("opaque", words["$missing"])
