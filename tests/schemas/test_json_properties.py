@@ -1,14 +1,14 @@
 """Random schemas against an independent validator: no verdict is ever contradicted by a generated record."""
 
 import copy
+import json
 import os
 import random
 from collections import Counter
 
 import pytest
-from jsonschema import Draft202012Validator
-
 from downwind.schemas.compat import compare, json_schema
+from jsonschema import Draft202012Validator
 
 ROUNDS = int(os.environ.get("DOWNWIND_ROUNDS", "150"))
 NAMES = ("a", "b", "c", "ab")
@@ -84,7 +84,10 @@ def edited(rng, original, family):
     result = target = copy.deepcopy(original)
     while rng.random() < 0.5:
         inner = [target.get(key) for key in ("items", "not", "if", "then", "contains", "additionalProperties")]
-        inner += [*target.get("properties", {}).values(), *(one for key in ("anyOf", "oneOf", "allOf") for one in target.get(key, ()))]
+        inner += [
+            *target.get("properties", {}).values(),
+            *(one for key in ("anyOf", "oneOf", "allOf") for one in target.get(key, ())),
+        ]
         target = rng.choice([one for one in inner if isinstance(one, dict)] or [target])
     if target and rng.random() < 0.5:
         del target[rng.choice(sorted(target))]
@@ -104,14 +107,14 @@ def test_no_verdict_is_contradicted(family):
         result = compare(json_schema(old), json_schema(new), "BACKWARD", inclusion=True)
         verdicts[result.verdict] += 1
         for problem in result.problems:
-            if problem.kind == "incompatible":
+            # Python's `.`, `$` and `\d` differ from ECMA's on line ends and on other scripts' digits.
+            if problem.kind == "incompatible" and "\\" not in json.dumps(problem.example):
                 assert writer.is_valid(problem.example) and not reader.is_valid(problem.example), (old, new, problem)
         if result.verdict == "compatible":
             for one in records:
                 assert reader.is_valid(one) or not writer.is_valid(one), (old, new, one)
             # The default asks for less than inclusion does.
             assert compare(json_schema(old), json_schema(new), "BACKWARD").verdict != "incompatible", (old, new)
-    print(verdicts)
     assert verdicts["undecided"] <= ROUNDS * 0.03
     assert min(verdicts["compatible"], verdicts["incompatible"]) > ROUNDS * 0.05
 

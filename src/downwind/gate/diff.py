@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from downwind.model.errors import DownwindError
-from downwind.model.findings import LEVELS, Finding, Report
+from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot, Place
 from downwind.schemas.compat import Mode, compare
 from downwind.schemas.findings import finding, stated_mode
@@ -52,8 +52,7 @@ def diff(directory: Path, old: str, new: str, mode: Mode | None = None, *, inclu
         else one
         for one in found
     ]
-    found.sort(key=lambda one: (LEVELS.index(one.level), one.at))
-    return Report(tuple(found), tuple(spots), tuple(spots), base=old)
+    return Report(in_order(found), tuple(spots), tuple(spots), base=old)
 
 
 def _schemas(

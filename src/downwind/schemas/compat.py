@@ -59,13 +59,19 @@ def _problems(old: Schema, new: Schema, mode: Mode, inclusion: bool) -> Iterator
             "undecided", "", f"it changes from {TITLES[old.format]} to {TITLES[new.format]}", direction=directions[0]
         )
         return
+    broken = set()
     for direction in directions:
         writer, reader = (old, new) if direction == "backward" else (new, old)
         try:
             problems = reader.reads(writer, inclusion)
         except RecursionError:
             problems = [Problem("undecided", "", "the schema is nested too deeply, or refers to itself without end")]
+        broken |= {problem.path.rpartition(".")[0] for problem in problems if problem.blocks}
         yield from (replace(problem, direction=direction) for problem in problems)
     if directions:
-        changes = new.changes_since(old, mode.endswith("_TRANSITIVE"))
+        changes = (
+            new.changes_since(old, mode.endswith("_TRANSITIVE")) if not inclusion or new.format != "jsonschema" else []
+        )
+        # A guess at a rename adds nothing where the fields beside it are known to break.
+        changes = [one for one in changes if one.blocks or one.path.rpartition(".")[0] not in broken]
         yield from (replace(problem, direction=directions[0]) for problem in changes)

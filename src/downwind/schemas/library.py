@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from urllib.parse import unquote
 
-from downwind.schemas.glance import Glance, stem
+from downwind.schemas.glance import Glance, file_name, stem
 from downwind.schemas.schema import Schema
 
 SYSTEM = "schema"
@@ -49,12 +49,13 @@ class Library:
                 return beside
         if kind == "protobuf":
             # Import paths start at a root that only the build knows.
-            options = [one for one in self._by_file_name.get(_last(need), ()) if f"/{one}".endswith(f"/{need}")]
+            options = [one for one in self._by_file_name.get(file_name(need), ()) if f"/{one}".endswith(f"/{need}")]
             options = [one for one in options if path.startswith(one.removesuffix(need))] or options
         elif kind == "avro":
             options = self._by_definition.get(need) or self._by_definition.get(need.rpartition(".")[2], [])
         else:
-            options = self._by_definition.get(need) or self._by_definition.get(_last(need), [])
+            options = self._by_definition.get(need) or self._by_definition.get(file_name(need), [])
+            options = options or self._by_file_name.get(file_name(need), [])
         others = [one for one in options if one != path and one in self.glances and self.glances[one].format == kind]
         return max(
             others,
@@ -66,14 +67,14 @@ class Library:
     def _by_file_name(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path in self._importable:
-            found.setdefault(_last(path), []).append(path)
+            found.setdefault(file_name(path), []).append(path)
         return found
 
     @cached_property
     def _by_definition(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path, glance in list(self.glances.items()):
-            for name in {one for defined in glance.defines for one in (defined, _last(defined))}:
+            for name in {one for defined in glance.defines for one in (defined, file_name(defined))}:
                 found.setdefault(name, []).append(path)
         return found
 
@@ -90,7 +91,3 @@ class Library:
     @cached_property
     def _subject_counts(self) -> Counter[str]:
         return Counter(name for path in self.own for name in self.subjects(path))
-
-
-def _last(address: str) -> str:
-    return address.rpartition("/")[2]

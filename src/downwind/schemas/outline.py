@@ -1,11 +1,12 @@
 """The fields of a schema in any format, with their places."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from downwind.model.assets import Field
 from downwind.model.place import Place
 from downwind.model.types import UNKNOWN, Type
+from downwind.schemas.result import inside
 
 # Types that refer to each other would otherwise unfold without bound.
 _DEEPEST = 6
@@ -33,6 +34,20 @@ def locate(root: Node, path: str) -> tuple[Node, bool]:
         root = max(fitting, key=lambda child: len(child.name))
         path = path[len(root.name) + 1 :]
     return root, True
+
+
+def likely_renames(old: Node, new: Node) -> Iterator[tuple[str, str]]:
+    """The new path and the old name of each field that came just where one of the same type went."""
+    todo, seen = [("", old, new)], set()
+    for path, before, after in todo:
+        if (before.identity, after.identity) in seen:
+            continue
+        seen.add((before.identity, after.identity))
+        then, now = ({child.name: child for child in node.children()} for node in (before, after))
+        todo += [(inside(path, name), then[name], now[name]) for name in then if name in now]
+        for was, one in zip(then.values(), now.values(), strict=False):
+            if was.name not in now and one.name not in then and was.type == one.type:
+                yield inside(path, one.name), was.name
 
 
 def fields(root: Node, repo: str) -> tuple[Field, ...]:

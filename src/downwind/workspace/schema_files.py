@@ -40,6 +40,8 @@ def may_be_schema(path: str) -> bool:
 
 def plan_schemas(side: Side) -> None:
     """Add a unit for each schema file to `side.plan`. They claim no name, so that no SQL takes one for a table."""
+    if side.foreign or side.published:
+        return  # only their own repository's check compares them
     for path in side.tree.paths:
         if path.endswith(_UNREAD) and not side.layout.why_skipped(path):
             side.blind(path, 1, "Avro IDL and protocols are not read; commit the .avsc files that are made from it")
@@ -71,7 +73,7 @@ def schema_library(tree: Tree, layout: Layout, memo: Memo, unread: dict[str, str
     own = [path for path in paths if path in glances and glances[path].is_schema]
     if unread is not None:
         unread |= {path: reason for path, reason in glances.unread.items() if _is_likely(path)}
-    imported = [path for path in tree.paths if path.endswith(".proto")]
+    imported = [path for path in tree.paths if path.endswith(".proto")] + paths
     return Library(glances, tree.text, own, imported)
 
 

@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 
 from downwind.model.errors import DownwindError
+from downwind.schemas.documents import load
 from downwind.schemas.glance import Glance, glance
+from downwind.schemas.json_schema.keywords import has_keywords
 from downwind.schemas.library import Library
 from downwind.schemas.parse import format_of
 from downwind.schemas.result import SchemaError
@@ -28,6 +30,8 @@ def load_schema(path: Path, text: str, kind: Format | None = None) -> Schema:
                 glances[name] = glance(texts[name], name, kind)
                 todo.append(Path(name))
     try:
+        if kind == "jsonschema" and not has_keywords(load(text, path.name)):
+            raise SchemaError("it has no keyword of JSON Schema, and is no Avro, Protobuf or ODCS either")
         return Library(glances, texts.__getitem__, [], list(glances)).load(start.as_posix())
     except SchemaError as error:
         raise DownwindError(f"{path}:{error.line}: it cannot be read as {TITLES[kind]}: {error}.") from None

@@ -57,23 +57,13 @@ class Comparison:
             yield self._broken(path, reason, lambda: wrap(lost[0]))
 
     def _fields(self, writer: AvroType, reader: AvroType, path: str, wrap: _Wrap) -> Iterator[Problem]:
-        sources = [source_of(field, writer) for field in reader.fields]
-        for index, (field, source) in enumerate(zip(reader.fields, sources, strict=True)):
-            here = inside(path, field.name)
+        for field in reader.fields:
+            source, here = source_of(field, writer), inside(path, field.name)
             if source:
                 yield from self._types(source.type, field.type, here, partial(_in_field, wrap, writer, source))
             elif "default" not in field.stated:
                 reason = "the reader has no default for it, and the writer does not send it"
                 yield self._broken(here, reason, lambda: wrap(sample(writer)))
-            elif (was := next(iter(writer.fields[index : index + 1]), None)) and _renamed(was, field, sources):
-                reason = (
-                    f"if `{was.name}` and `{field.name}` are one field, its value is lost: the reader sees the default"
-                )
-                yield Problem("meaning", inside(path, min(was.name, field.name)), reason, blocks=False)
-
-
-def _renamed(was: AvroField, field: AvroField, sources: list[AvroField | None]) -> bool:
-    return not any(was is source for source in sources) and str(was.type) == str(field.type)
 
 
 def _in_branch(wrap: _Wrap, branch: AvroType, value: Any) -> Any:

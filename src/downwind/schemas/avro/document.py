@@ -10,8 +10,8 @@ from downwind.schemas.avro.compare import Comparison
 from downwind.schemas.avro.model import AvroType, Reader
 from downwind.schemas.documents import line_of, load, load_each
 from downwind.schemas.glance import stem
-from downwind.schemas.outline import Node
-from downwind.schemas.result import Problem
+from downwind.schemas.outline import Node, likely_renames
+from downwind.schemas.result import RENAMED, RENAMED_WAY_OUT, Problem
 from downwind.schemas.schema import Schema
 
 _KINDS: dict[str, tuple[types.Kind, int | None]] = {
@@ -45,8 +45,11 @@ class AvroSchema:
         return Comparison(writer.root, self.root).problems()
 
     def changes_since(self, old: "AvroSchema", transitive: bool) -> list[Problem]:
-        """Every change of meaning shows when one side reads the other."""
-        return []
+        """A renamed field with a default decodes, as that default. Other changes show when one side reads."""
+        return [
+            Problem("meaning", path, RENAMED.format(was), blocks=False, way_out=RENAMED_WAY_OUT)
+            for path, was in likely_renames(old.outline(), self.outline())
+        ]
 
     def subjects(self) -> dict[str, Schema]:
         """A file that is a list of named types is how several are kept together."""

@@ -17,8 +17,8 @@ from downwind.schemas.json_schema.fields import outline
 from downwind.schemas.json_schema.lower import Lowering
 from downwind.schemas.json_schema.refs import HOME, Index
 from downwind.schemas.json_schema.validate import refuse_invalid, validator
-from downwind.schemas.outline import Node
-from downwind.schemas.result import Problem, SchemaError
+from downwind.schemas.outline import Node, likely_renames
+from downwind.schemas.result import RENAMED, RENAMED_WAY_OUT, Problem, SchemaError
 from downwind.schemas.schema import Schema
 
 # Each reference in a chain costs a few frames.
@@ -138,5 +138,9 @@ class JsonSchema:
         return [replace(one, reason=reason, blocks=False) for one in closed if one.kind == "incompatible"]
 
     def changes_since(self, old: "JsonSchema", transitive: bool) -> list[Problem]:
-        """JSON carries its values as they are, so whatever is read is read as it was written."""
-        return []
+        """JSON carries its values as they are. But an optional property under a new name is null to old readers."""
+        renamed = [] if self._text == old._text != "" else likely_renames(old.outline(), self.outline())
+        return [
+            Problem("meaning", path, RENAMED.format(was), blocks=False, way_out=RENAMED_WAY_OUT)
+            for path, was in renamed
+        ]

@@ -33,9 +33,10 @@ def outline(lowering: Lowering, name: str, schemas: list[Any], file: str, line: 
     def children() -> list[Node]:
         inner, seen = list(parts), set()
         for _, words in inner:
-            if isinstance(words.get("items"), dict) and id(words["items"]) not in seen:
-                seen.add(id(words["items"]))
-                inner += parts_of([words["items"]])
+            for item in (*words.get("prefixItems", ()), words.get("items")):
+                if isinstance(item, dict) and id(item) not in seen:
+                    seen.add(id(item))
+                    inner += parts_of([item])
         required = {key for _, words in inner for key in words.get("required", ())}
         found: dict[str, list[Any]] = {}
         places: dict[str, tuple[str, int]] = {}

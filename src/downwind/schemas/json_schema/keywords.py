@@ -12,6 +12,21 @@ _SINCE = {
     **dict.fromkeys(("prefixItems", "$dynamicRef"), 2020),
 }
 REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+_OTHERS = (
+    "$schema $id $defs $comment definitions title description default examples format type enum allOf anyOf oneOf not "
+    "properties patternProperties additionalProperties required dependencies minProperties maxProperties items "
+    "additionalItems minItems maxItems uniqueItems minLength maxLength pattern contentEncoding contentMediaType "
+    "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf"
+)
+
+
+def has_keywords(document: Any) -> bool:
+    """Any mapping is a schema that allows everything, so two files of another kind would always pass."""
+    return (
+        not isinstance(document, dict)
+        or not document
+        or not document.keys().isdisjoint((*_SINCE, *REFERENCES, *_OTHERS.split()))
+    )
 
 
 def keywords(schema: Any, index: Index) -> dict[str, Any]:
@@ -22,7 +37,9 @@ def keywords(schema: Any, index: Index) -> dict[str, Any]:
     if not isinstance(schema, dict):
         return {}
     draft = index.draft_at(schema)
-    found = {key: value for key, value in schema.items() if _SINCE.get(key, 0) <= draft and key not in ("$missing", "$loop")}
+    found = {
+        key: value for key, value in schema.items() if _SINCE.get(key, 0) <= draft and key not in ("$missing", "$loop")
+    }
     if "$ref" in found and draft <= 7:
         found = {"$ref": found["$ref"]}
     for key in REFERENCES:

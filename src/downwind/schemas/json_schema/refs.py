@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urldefrag, urljoin
 
+from downwind.schemas.glance import file_name
+
 #: Documents without an address of their own are placed under this one. The name is reserved, so no host has it.
 HOME = "https://schemas.invalid/"
 _ONE = "additionalProperties unevaluatedProperties propertyNames items additionalItems unevaluatedItems contains"
@@ -66,6 +68,7 @@ class Index:
             self._add(document, Scope(address, draft_of(document, self.draft), key))
             if isinstance(document, dict):
                 self._places.setdefault(self.scopes[id(document)].base, address)
+        self._documents = [address for address in self.addresses if "#" not in address]
 
     def _add(self, schema: Any, scope: Scope) -> None:
         if not isinstance(schema, dict) or id(schema) in self.scopes:
@@ -96,12 +99,23 @@ class Index:
         found = self._at(joined(base, reference))
         if found is None and base in self._places:
             found = self._at(joined(self._places[base], reference))
+        if found is None:
+            found = self._by_file_name(reference)
         rivals = self._dynamic.get(reference.partition("#")[2], []) if key != "$ref" else []
         if len(rivals) > 1 and any(found is rival for rival in rivals):
             # The outermost anchor wins. Only the root's is outermost on every path.
             outermost = self.scopes[id(self.root)].base
             return next((rival for rival in rivals if self.scopes[id(rival)].base == outermost), None)
         return found
+
+    def _by_file_name(self, reference: str) -> Any:
+        """Tools map `file:`, `classpath:` and their own hosts to files in ways that no schema states."""
+        document, _, fragment = reference.partition("#")
+        named = [one for one in self._documents if file_name(one) == file_name(document) != ""]
+        # A schema that shares its file name with one elsewhere does not mean itself by it.
+        others = [one for one in named if self.addresses[one] is not self.root]
+        named = others or ([] if document.startswith("http") else named)
+        return self._at(f"{named[0]}#{fragment}") if len({id(self.addresses[one]) for one in named}) == 1 else None
 
     def _at(self, address: str) -> Any:
         document, fragment = urldefrag(address)

@@ -14,6 +14,7 @@ from downwind.schemas.json_schema.patterns import language_of
 from downwind.schemas.json_schema.search import Found, Search, Tests, size_range
 
 _LONGEST = 1 << 21
+_PRINTABLE = regex.repeated(regex.chars(((32, 126),)), 0, None)
 _Bound = tuple[Fraction, bool]
 
 
@@ -51,6 +52,9 @@ def string(tests: Tests, search: Search) -> Found:
     text = regex.shortest(regex.both(parts), min(least, _LONGEST), most, search.spend)
     if text is None:
         return None
+    if not (text.isascii() and text.isprintable()):
+        # Engines differ on other characters, and people cannot see them.
+        text = regex.shortest(regex.both([*parts, _PRINTABLE]), min(least, _LONGEST), most, search.spend) or text
     # Formats and patterns that are not regular were only approximated, so try some more.
     padded = [sample[:at] + "a" * (least - len(sample)) + sample[at:] for sample in samples for at in (0, len(sample))]
     guesses = (text, *padded, *(char * max(least, size) for char in "a0A !(" for size in (1, 2, 8)))
