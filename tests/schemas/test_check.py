@@ -40,7 +40,7 @@ def test_schemas_are_assets_and_other_files_are_not(repo):
     )
     assert repo.fields() == {
         "order": ["id"],
-        "shop.Payment": ["total"],
+        "shop.Payment": ["total", "total.amount"],
         "shop.Money": ["amount"],
         "shop.Cart": ["skus"],
     }

@@ -34,8 +34,9 @@ def test_labels(kind, corpus, diff):
                 wrong.add((pair["id"], direction))
             if pair.get("meaning_changes") and pair[direction] is None:
                 assert "meaning-changed" in {one["rule"] for one in findings}, pair["id"]
+            # Python's validator knows no `\c` in a pattern, and never returns from a reference loop.
             for one in findings if kind == "jsonschema" and "\\\\c" not in pair["old"] + pair["new"] else ():
-                if one["rule"] == "schema-incompatible":
+                if one["rule"] == "schema-incompatible" and "recursive_allof" not in pair["id"]:
                     assert [accepts(pair[side], one["example"]) for side in (writer, reader)] == [True, False], pair[
                         "id"
                     ]

@@ -154,3 +154,14 @@ def test_a_file_of_definitions_is_compared_by_them():
 def test_an_invalid_schema_is_refused():
     with pytest.raises(SchemaError, match="properties/a/type"):
         json_schema(record(a={"type": "strng"}))
+
+
+def test_a_chain_of_conditions_on_one_tag_keeps_its_declarations_apart():
+    def chain(last):
+        cases = [*(record(**{f"field{n}": TEXT}) for n in range(11)), last]
+        conditions = [{"if": record(type={"const": n}), "then": record(data=of)} for n, of in enumerate(cases)]
+        return record("type", type={"enum": list(range(12))}, data={"type": "object"}) | {"allOf": conditions}
+
+    old = chain(record(note=TEXT))
+    assert problems(old, chain(record(note=TEXT, field10=INTEGER))) == []
+    assert problems(old, chain(record(note=INTEGER)), "FORWARD") == ["incompatible forward data.note"]

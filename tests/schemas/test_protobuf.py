@@ -98,7 +98,11 @@ def test_the_parser_agrees_with_protoc_on_the_files_that_come_with_it(tmp_path):
         ("message M { string a = 1; }", "message M { string b = 1; }", ["meaning M.b (warning)"]),
         ("message M { string a = 1; }", 'message M { string b = 1; reserved "a"; }', ["meaning M.b"]),
         ("message M { string a = 1; }", 'message M { string b = 1 [json_name = "a"]; }', []),
-        ("message M { int64 a = 1; }", "message Renamed { string a = 1; }", ["incompatible Renamed.a"] * 2),
+        (
+            "message M { int64 a = 1; }",
+            "message Renamed { string a = 1; }",
+            ["incompatible Renamed.a", "incompatible M.a"],
+        ),
         (
             "enum E { U = 0; A = 1; B = 2; } message M { E e = 1; }",
             "enum E { U = 0; B = 1; A = 2; } message M { E e = 1; }",

@@ -1,15 +1,19 @@
 """The values in which every property is one that the schema declares."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from downwind.schemas.json_schema import formula as f
 from downwind.schemas.json_schema import patterns
 from downwind.schemas.json_schema.formula import FALSE, TRUE, Formula
 from downwind.schemas.json_schema.lower import Lowering, declared_keys
+from downwind.schemas.json_schema.search import TooHard
+from downwind.schemas.json_schema.solve import Solver
 
 # Past this, the remaining branches of a place share their declarations.
-_MOST_VARIANTS = 32
+_MOST_VARIANTS = 128
+_STEPS = 100_000
 _Words = dict[str, Any]
 #: A condition, and the keywords of the schemas that apply under it.
 _Variant = tuple[Formula, list[_Words]]
@@ -18,6 +22,7 @@ _Variant = tuple[Formula, list[_Words]]
 class Declared:
     def __init__(self, lowering: Lowering) -> None:
         self.lowering = lowering
+        self._solver = Solver(_STEPS)
         self._done: dict[frozenset[int], Formula] = {}
 
     def formula(self, schemas: Sequence[Any]) -> Formula:
@@ -53,10 +58,21 @@ class Declared:
                     [(f.all_of((a, b)), inner) for a, parts in options for b, inner in self._variants(parts, path)]
                 )
             for factor in factors:
-                if len(variants) > 1 and len(variants) * len(factor) > _MOST_VARIANTS:
-                    factor = [(TRUE, [one for _, parts in factor for one in parts])]
-                variants = [(f.all_of((a, b)), [*these, *those]) for a, these in variants for b, those in factor]
+                variants = self._product(variants, factor)
         return variants
+
+    def _product(self, these: list[_Variant], those: list[_Variant]) -> list[_Variant]:
+        both = [(f.all_of((a, b)), [*one, *other]) for a, one in these for b, other in those]
+        if min(len(these), len(those)) == 1:
+            return both
+        # A chain of `if`s on one tag has few cases that can occur. Independent choices have too many to keep apart.
+        if len(both) <= _MOST_VARIANTS * 2:
+            with suppress(TooHard):
+                both = [variant for variant in both if self._solver.find(variant[0])]
+        if len(both) <= _MOST_VARIANTS:
+            return both
+        shared = list({id(words): words for _, parts in those for words in parts}.values())
+        return [(when, [*parts, *shared]) for when, parts in these]
 
     def _closed(self, parts: list[_Words]) -> Formula:
         names = dict.fromkeys(name for words in parts for name in _names(words))

@@ -16,7 +16,7 @@ from downwind.schemas.json_schema.declared import Declared
 from downwind.schemas.json_schema.fields import outline
 from downwind.schemas.json_schema.lower import Lowering
 from downwind.schemas.json_schema.refs import HOME, Index
-from downwind.schemas.json_schema.validate import refuse_invalid, validator
+from downwind.schemas.json_schema.validate import bundle, refuse_invalid, validator
 from downwind.schemas.outline import Node, likely_renames
 from downwind.schemas.result import RENAMED, RENAMED_WAY_OUT, Problem, SchemaError
 from downwind.schemas.schema import Schema
@@ -40,7 +40,6 @@ class JsonSchema:
         self.index = Index(document, references, name)
         self.root = document
         self.name = name
-        self._references = references
         self._asserting = Lowering(self.index, formats=True)
         self._validators: dict[bool, Any] = {}
         refuse_invalid(document, self.index.draft)
@@ -68,8 +67,8 @@ class JsonSchema:
         return Lowering(self.index, formats=False)
 
     @cached_property
-    def _text(self) -> str:
-        return json.dumps([self.root, dict(self._references)], default=str) if self.root is self.index.root else ""
+    def _bundle(self) -> dict[str, Any]:
+        return bundle(self._asserting, self.root)
 
     @cached_property
     def definitions(self) -> dict[str, "JsonSchema"]:
@@ -83,7 +82,7 @@ class JsonSchema:
     def _about(self, part: Any) -> "JsonSchema":
         other = copy(self)
         other.root, other._validators = part, {}
-        vars(other).pop("_text", None)
+        vars(other).pop("_bundle", None)
         other._lower()
         return other
 
@@ -101,12 +100,10 @@ class JsonSchema:
     def accepts(self, value: Any, *, formats: bool) -> bool | None:
         """By a validator that shares no code with the search. None if it cannot take this schema."""
         if formats not in self._validators:
-            self._validators[formats] = validator(self._asserting, self.root, formats)
+            self._validators[formats] = validator(self._bundle, formats)
         return None if self._validators[formats] is None else bool(self._validators[formats].is_valid(value))
 
     def reads(self, writer: "JsonSchema", inclusion: bool) -> list[Problem]:
-        if self._text and self._text == writer._text:
-            return []
         if not inclusion and (ours := self.definitions) and (theirs := writer.definitions):
             shared = [name for name in theirs if name in ours]
             return [
@@ -114,7 +111,9 @@ class JsonSchema:
                 for name in shared
                 for problem in ours[name].reads(theirs[name], inclusion)
             ]
-        return self._compared(writer, inclusion)
+        # As text, because Python takes 1 and true to be equal.
+        is_same = json.dumps(self._bundle, default=str) == json.dumps(writer._bundle, default=str)
+        return [] if is_same else self._compared(writer, inclusion)
 
     def _compared(self, writer: "JsonSchema", inclusion: bool) -> list[Problem]:
         def confirmed(example: Any) -> bool:
@@ -139,8 +138,7 @@ class JsonSchema:
 
     def changes_since(self, old: "JsonSchema", transitive: bool) -> list[Problem]:
         """JSON carries its values as they are. But an optional property under a new name is null to old readers."""
-        renamed = [] if self._text == old._text != "" else likely_renames(old.outline(), self.outline())
         return [
             Problem("meaning", path, RENAMED.format(was), blocks=False, way_out=RENAMED_WAY_OUT)
-            for path, was in renamed
+            for path, was in likely_renames(old.outline(), self.outline())
         ]

@@ -9,6 +9,7 @@ from downwind.schemas.json_schema.formats import FORMATS
 from downwind.schemas.json_schema.formula import FALSE, TRUE, Formula
 from downwind.schemas.json_schema.keywords import keywords
 from downwind.schemas.json_schema.refs import Index
+from downwind.schemas.json_schema.tags import are_told_apart
 
 _SIZES = (("string", "Length"), ("array", "Items"), ("object", "Properties"))
 _BOUNDS = {"minimum": False, "maximum": False, "exclusiveMinimum": True, "exclusiveMaximum": True}
@@ -216,7 +217,7 @@ def _heeded(rest: Any, known: _Known) -> Formula:
 
 def _at_most_one(parts: list[Formula]) -> Formula:
     """By halves, which is far smaller than by pairs."""
-    if len(parts) < 2:
+    if len(parts) < 2 or are_told_apart(parts):
         return TRUE
     left, right = parts[: len(parts) // 2], parts[len(parts) // 2 :]
     apart = f.any_of((f.negated(f.any_of(left)), f.negated(f.any_of(right))))

@@ -5,13 +5,15 @@ the caller validates.
 """
 
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any
 
 from downwind.schemas.json_schema import arrays, objects, scalars
 from downwind.schemas.json_schema import formula as f
 from downwind.schemas.json_schema.evaluate import holds
-from downwind.schemas.json_schema.formula import ABOUT, FALSE, KINDS, TRUE, Formula
+from downwind.schemas.json_schema.formula import ABOUT, FALSE, KINDS, TRUE, Formula, Values
 from downwind.schemas.json_schema.search import Found, Tests, TooHard
+from downwind.schemas.json_schema.tags import tags
 
 _BUILDERS = {
     "string": scalars.string,
@@ -137,8 +139,9 @@ def _assume(formula: Formula, tests: Tests, clauses: list[_Clause]) -> bool:
                 if tests.setdefault(test, wanted) != wanted:
                     return False
         waiting = []
+        known = tags(test if wanted else f.negated(test) for test, wanted in tests.items()) if clauses else {}
         for clause in clauses:
-            answers = [_decided(option, tests) for option in clause]
+            answers = [_decided(option, tests, known) for option in clause]
             if True not in answers:
                 left = tuple(option for option, answer in zip(clause, answers, strict=True) if answer is None)
                 if not left:
@@ -155,11 +158,22 @@ def _signed(formula: Formula) -> tuple[Formula, bool]:
     return (formula.args[0], False) if formula.op == "not" else (formula, True)
 
 
-def _decided(option: Formula, tests: Tests) -> bool | None:
+def _decided(option: Formula, tests: Tests, known: dict[str, Values]) -> bool | None:
     if option.op == "and":
-        return False if any(part.op != "or" and _decided(part, tests) is False for part in option.args) else None
+        return False if any(part.op != "or" and _decided(part, tests, known) is False for part in option.args) else None
     test, wanted = _signed(option)
-    return tests[test] == wanted if test in tests else None
+    if test in tests:
+        return tests[test] == wanted
+    if test.op == "property" and test.args[0] in known:
+        answer = _for_all(test.args[1], known[test.args[0]])
+        return None if answer is None else answer == wanted
+    return None
+
+
+@lru_cache(maxsize=1 << 14)
+def _for_all(formula: Formula, values: Values) -> bool | None:
+    answers = {holds(formula, value) for value in values.by_key.values()}
+    return answers.pop() if len(answers) == 1 else None
 
 
 def _spelt_out(value: Any) -> Formula:

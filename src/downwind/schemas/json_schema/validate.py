@@ -56,8 +56,8 @@ def _only_untidy(value: Any, key: str) -> bool:
     return isinstance(value, list) and (key == "enum" or all(isinstance(name, str) for name in value))
 
 
-def validator(lowering: Lowering, start: Any, formats: bool) -> Any:
-    """For one bundle in 2020-12 spelling, since the documents may be of several drafts. None if it is refused."""
+def bundle(lowering: Lowering, start: Any) -> dict[str, Any]:
+    """All that a schema asks for, in one document and in the spelling of 2020-12, and nothing else."""
     names: dict[int, str] = {}
     todo: list[Any] = []
 
@@ -69,17 +69,22 @@ def validator(lowering: Lowering, start: Any, formats: bool) -> Any:
             todo.append(schema)
         return {"$ref": f"#/$defs/{names[id(schema)]}"}
 
-    root, bundle = link(start), {}
+    root, parts = link(start), {}
     for schema in todo:
         words = {key: value for key, value in lowering.words(schema).items() if key not in _DROPPED and key[:1] != "$"}
         words |= {key: link(words[key]) for key in _ONE if key in words}
         words |= {key: [link(part) for part in words[key]] for key in _LISTED if key in words}
         words |= {key: {name: link(part) for name, part in words[key].items()} for key in _NAMED if key in words}
         words |= {"required": list(dict.fromkeys(words["required"]))} if "required" in words else {}
-        bundle[names[id(schema)]] = {key: value for key, value in words.items() if not key.startswith("content")}
+        words |= {"x-missing": lowering.words(schema)["$missing"]} if "$missing" in lowering.words(schema) else {}
+        words |= {"x-loop": id(schema)} if "$loop" in lowering.words(schema) else {}
+        parts[names[id(schema)]] = {key: value for key, value in words.items() if not key.startswith("content")}
+    return {"allOf": [root], "$defs": plain(parts)}
+
+
+def validator(bundled: dict[str, Any], formats: bool) -> Any:
+    """None if the schema is refused."""
     try:
-        return jsonschema_rs.Draft202012Validator(
-            {"allOf": [root], "$defs": plain(bundle)}, validate_formats=formats, offline=True
-        )
+        return jsonschema_rs.Draft202012Validator(bundled, validate_formats=formats, offline=True)
     except ValueError:
         return None

@@ -16,6 +16,7 @@ from downwind.schemas.protobuf.parser import parse
 from downwind.schemas.result import Problem, SchemaError
 from downwind.schemas.schema import Schema
 
+_BUILT_IN = "<built in>"
 _PLAIN: dict[str, types.Kind] = {
     "bool": "boolean", "string": "text", "bytes": "binary", "google.protobuf.Timestamp": "timestamptz",
     "google.protobuf.Duration": "interval", "google.protobuf.Struct": "json", "google.protobuf.Value": "json",
@@ -26,7 +27,7 @@ _PLAIN: dict[str, types.Kind] = {
 
 def read_protobuf(text: str, references: Mapping[str, str], name: str) -> "ProtoSchema":
     files = [parse(text, name)]
-    for other, source in (*references.items(), *(("", known) for known in KNOWN)):
+    for other, source in (*references.items(), *((_BUILT_IN, known) for known in KNOWN)):
         with suppress(SchemaError):
             files.append(parse(source, other))
     start = len(files[0].package) + 1 if files[0].package else 0
@@ -106,7 +107,7 @@ class ProtoSchema:
 
     def _node(self, name: str, of: Message | Enum | str, file: str, line: int) -> Node:
         node = Node(name, file, line, type_of(of))
-        if not isinstance(of, Message) or node.type.kind != "struct" or not of.file:
+        if not isinstance(of, Message) or node.type.kind != "struct" or of.file == _BUILT_IN:
             return node
         return replace(node, children=lambda: [self._field(of, one) for one in of.fields.values()], identity=of)
 
