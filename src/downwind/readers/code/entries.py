@@ -11,7 +11,7 @@ from downwind.readers.code import form
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Effects
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.machine import Exhausted
+from downwind.readers.code.machine import Deepen, Exhausted
 from downwind.readers.code.program import Module, Program, Scope
 from downwind.readers.code.shapes import contents
 from downwind.readers.code.values import NOTHING, WHOLE, Unknown, Value
@@ -27,17 +27,20 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
 
     def run(name: str, calls: Sequence[str], line: int, act: Callable[[Evaluator], None], always: bool = False) -> None:
         if news and not always and news.isdisjoint(calls):
-            return
+            return None
         ev = Evaluator(program, deep=always or not hot.isdisjoint(calls), wrappers=wrappers)
         ev.here = ev.place(path, line)
         try:
             act(ev)
+        except Deepen:
+            return run(name, calls, line, act, always=True)
         except (Exhausted, RecursionError):
             if ev.deep:
                 ev.blind(ev.outermost or ev.span[0], "there is too much code behind this to follow it to its end")
         ev.effects.reads = list(dict.fromkeys(ev.effects.reads))
         if ev.effects or news:
             found[name] = ev.effects
+        return None
 
     lookup = Evaluator(program)
     lookup.here = lookup.place(path, 1)

@@ -22,6 +22,10 @@ class Exhausted(Exception):
     """The budget is spent."""
 
 
+class Deepen(Exception):
+    """A function that was only skimmed turns out to need following in depth."""
+
+
 class Machine:
     def __init__(self, program: Program, *, deep: bool = True, wrappers: Mapping[str, Sequence[str]] = {}) -> None:
         self.program, self.language = program, program.language
@@ -41,6 +45,8 @@ class Machine:
         self.migrating = False
         #: It is working out a model, and must not look into other models, which lead back to this one.
         self.declaring = False
+        #: It may be started again, in depth.
+        self.skimming = not deep
         #: The types that the event in hand is known to have.
         self.events: tuple[str, ...] = ()
         #: The fields that a test has shown to be there.

@@ -137,7 +137,7 @@ class Program:
             return otherwise
         if mark in self._pending or mark in self._passing or level > _DEEPEST:
             self._cycle = min(self._cycle, self._pending.get(mark, -1))
-            return self._passing[mark][0] if mark in self._passing else otherwise  # type: ignore[no-any-return]
+            return self._passing[mark][0] if mark in self._passing else otherwise
         self._pending[mark] = level
         outer, cycle, self.asked, self._cycle = self.asked, self._cycle, set(), _NO_CYCLE
         try:

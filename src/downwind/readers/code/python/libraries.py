@@ -4,7 +4,8 @@ import re
 import sys
 
 _KAFKA = "produce send send_and_wait poll consume subscribe getone getmany"
-_SQL = "execute executemany executescript"
+# `execute` is left to its hook, which can tell a string from an ORM's statement.
+_SQL = "executemany executescript"
 _AWS = (
     "send_message send_message_batch send_messages receive_message receive_messages publish publish_batch put_record "
     "put_records put_record_batch get_records"
@@ -35,7 +36,7 @@ TRIGGERS = {
     "psycopg": f"{_SQL}",
     "psycopg2": f"{_SQL} execute_values execute_batch",
     "asyncpg": f"{_SQL} fetch fetchrow fetchval",
-    "databases": "execute execute_many fetch_all fetch_one fetch_val",
+    "databases": "execute_many fetch_all fetch_one fetch_val",
     "bigquery": "query query_and_wait insert_rows_json",
     "duckdb": f"{_SQL} sql query",
     "airflow": f"{_SQL} get_records get_first get_pandas_df",
