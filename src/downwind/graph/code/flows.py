@@ -233,6 +233,8 @@ class Flows:
         """`own` says that its keys are all that the target gets."""
         usage = self.result.usage
         edges = [edge for origin in datum.origins for edge in self._edges(origin, ref, "value")]
+        # A query's columns arrive one by one, and those that were dropped or replaced since do not.
+        edges = [edge for edge in edges if edge.target == ref or edge.target.leaf not in datum.skips]
         usage.edges += [replace(edge, skips=datum.skips) if edge.copies else edge for edge in edges]
         inputs = tuple(dict.fromkeys(edge.source for edge in edges))
         logic = Logic(datum.form or ("" if len(inputs) == 1 else "many"), inputs) if inputs or datum.form else None

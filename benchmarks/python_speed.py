@@ -1,0 +1,55 @@
+"""Measures a cold scan and a warm check of a Python project, in CPU time, against bare tree-sitter parsing.
+
+Usage: python benchmarks/python_speed.py CHECKOUT [FILE_TO_EDIT]
+
+It works on a clone of CHECKOUT's commit. The edit adds a line at the top of the file, by default the median in size.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import tree_sitter
+import tree_sitter_python
+
+
+def downwind(*args: str) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run = subprocess.run([sys.executable, "-m", "downwind", *args], stdout=subprocess.DEVNULL, check=False)
+    if run.returncode > 1:
+        sys.exit(run.returncode)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def main(checkout: str, edited: str = "") -> None:
+    os.environ.setdefault("DOWNWIND_JOBS", "1")
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["git", "clone", "-q", "--shared", checkout, folder], check=True, stderr=subprocess.DEVNULL)
+        files = sorted(Path(folder).rglob("*.py"), key=lambda path: (path.stat().st_size, path))
+        parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_python.language()))
+        start = time.process_time()
+        for path in files:
+            parser.parse(path.read_bytes())
+        bare = time.process_time() - start
+        cold = downwind("scan", "-C", folder)
+        megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
+            2**20 if sys.platform == "darwin" else 1024
+        )
+        source = [path for path in files if not {"tests", "migrations"} & {*path.relative_to(folder).parts}]
+        target = Path(folder, edited) if edited else source[len(source) // 2]
+        target.write_text("EDITED = 1\n" + target.read_text())
+        warm = downwind("check", "-C", folder, "--base", "HEAD")
+        print(f"bare parsing of {len(files)} files: {bare:.1f} s")
+        print(f"cold scan: {cold:.1f} s, {cold / bare:.1f} times that, in {megabytes:.0f} MB")
+        print(
+            f"warm check after editing {target.relative_to(folder)}: {warm:.1f} s, {warm / cold:.0%} of the cold scan"
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

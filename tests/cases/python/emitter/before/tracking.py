@@ -1,0 +1,5 @@
+import vendor
+
+
+def send_event(event):
+    vendor.enqueue(event)

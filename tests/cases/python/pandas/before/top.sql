@@ -1,0 +1,1 @@
+select user_id from spend order by spent desc;

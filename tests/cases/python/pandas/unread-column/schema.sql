@@ -1,0 +1,6 @@
+create table orders (
+  id int,
+  user_id int,
+  total int,
+  remark text
+);
