@@ -1,6 +1,5 @@
 """Turns the problems between two schemas into findings."""
 
-import json
 import re
 
 from msgspec import UNSET
@@ -21,7 +20,6 @@ _WAYS_OUT = {
     "avro": "Leave it as it was, and add a field with a `default` beside it.",
     "protobuf": "Leave it as it was, and add an optional field with a new number beside it.",
 }
-_LONGEST_EXAMPLE = 160
 
 
 def stated_mode(text: str) -> Mode:
@@ -43,9 +41,7 @@ def finding(problem: Problem, mode: Mode, asset: str, new: Schema, repo: str) ->
     if problem.kind == "incompatible" and problem.blocks:
         breaks = f"readers on {which}" if problem.direction == "forward" else f"reading data written with {which}"
         message = f"{subject} breaks {breaks}: {problem.reason}"
-        example = json.dumps(problem.example, ensure_ascii=False)
-        example = example if len(example) <= _LONGEST_EXAMPLE else example[:_LONGEST_EXAMPLE] + "..."
-        advice = f"{mode} fails on the record {example}. {_way_out(problem, new)}"
+        advice = f"{_way_out(problem, new)} The mode is {mode}."
     elif problem.kind == "incompatible":
         message, advice = f"{subject}: {problem.reason}", "Update such readers first. All others are unaffected."
     elif problem.kind == "undecided":

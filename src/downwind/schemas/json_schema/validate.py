@@ -77,7 +77,7 @@ def bundle(lowering: Lowering, start: Any) -> dict[str, Any]:
         words |= {key: {name: link(part) for name, part in words[key].items()} for key in _NAMED if key in words}
         words |= {"required": list(dict.fromkeys(words["required"]))} if "required" in words else {}
         words |= {"x-missing": lowering.words(schema)["$missing"]} if "$missing" in lowering.words(schema) else {}
-        words |= {"x-loop": id(schema)} if "$loop" in lowering.words(schema) else {}
+        words |= {"x-loop": id(lowering)} if "$loop" in lowering.words(schema) else {}
         parts[names[id(schema)]] = {key: value for key, value in words.items() if not key.startswith("content")}
     return {"allOf": [root], "$defs": plain(parts)}
 
