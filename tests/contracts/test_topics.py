@@ -72,7 +72,18 @@ def test_break(events, old, new, field):
     ],
 )
 def test_pass(events, old, new):
-    assert [one for one in events.edit("events.py", old, new).found() if "logic-changed" not in one] == []
+    assert events.edit("events.py", old, new).found() == []
+
+
+def test_new_arithmetic_is_new_logic(events):
+    events.edit("events.py", "int(order.id)", "order.id").commit()
+    assert events.edit("events.py", "order.id", "order.id / 100").found() == ["error logic-changed order_id"]
+
+
+def test_another_attribute_is_new_logic_and_a_renamed_one_is_not(events):
+    events.commit({"models.py": "class Order:\n    note: str\n    comment: str\n"})
+    assert events.edit("events.py", "order.note", "order.comment").found() == ["error logic-changed note"]
+    assert events.edit("events.py", "order.comment", "order.remark").edit("models.py", "note", "remark").found() == []
 
 
 def test_a_rename_beside_keys_that_cannot_be_seen(events):

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from downwind.model.findings import Finding, Level
 from downwind.model.place import Place
-from downwind.model.types import Kind, Type, sql_type
+from downwind.model.types import Kind, Type, array_of, sql_type
 
 MODES = ("NONE", "BACKWARD", "FORWARD", "FULL", "BACKWARD_TRANSITIVE", "FORWARD_TRANSITIVE", "FULL_TRANSITIVE")
 OPERATORS = (
@@ -113,7 +113,7 @@ class Property(Part, frozen=True):
         kind = _KINDS[self.logical_type]
         if kind == "timestamp" and self.options.get("timezone") is True:
             return Type("timestamptz", "timestamp with offset")
-        return Type(kind, self.logical_type, element=self.items.type if self.items else None)
+        return array_of(self.items.type) if kind == "array" and self.items else Type(kind, self.logical_type)
 
 
 def walk(properties: tuple[Property, ...], prefix: str = "") -> Iterator[tuple[str, Property]]:

@@ -130,9 +130,9 @@ def _in_writes(
 ) -> Iterator[Violation]:
     for write in sent:
         is_message = write.ref.asset.startswith("kafka:")
-        yield from _retyped(
-            one, STRUCT if is_message and write.built else write.type, write.at, on_wire=on_wire, stored=False
-        )
+        # A list of objects is built too.
+        is_object = is_message and write.built and write.type.kind == "json" and one.type.kind != "array"
+        yield from _retyped(one, STRUCT if is_object else write.type, write.at, on_wire=on_wire, stored=False)
         if one.required and is_message and write.nullable:
             yield Violation("null", one.path, write.at, "may be null or left out")
         elif one.required and _may_be_null(graph, write.nullable, write.logic):

@@ -82,7 +82,7 @@ def consumer_contract(graph: Graph, name: str | None, repo: str, folder: str) ->
         what = f"`{assets[0].name}`" if name else "an asset that is made elsewhere"
         raise DownwindError(f"No code in {folder or 'this repository'} names a field of {what}, so it needs nothing.")
     systems = {reader.system for reader in readers}
-    who = systems.pop() if len(systems) == 1 else folder.rstrip("/").rpartition("/")[2] or repo
+    who = folder.rstrip("/").rpartition("/")[2] or (systems.pop() if len(systems) == 1 else repo)
     return Contract(
         _slug(f"{who}-needs-{objects[0].name}" if name else f"{who}-needs"),
         schema=tuple(objects),

@@ -8,7 +8,7 @@ from downwind.contracts.model import Contract, Cover
 from downwind.gate.change import Change
 from downwind.gate.contracts import covers, producers, reads
 from downwind.gate.contracts.covers import Covered
-from downwind.gate.contracts.logic import judge_logic
+from downwind.gate.contracts.logic import judge_logic, recomputed_keys
 from downwind.model.assets import Ref, asset_name
 from downwind.model.findings import Finding
 from downwind.workspace.contract_loading import History
@@ -25,6 +25,7 @@ def with_contracts(
     """`findings` are those of the graph's rules, and `levelled` gives a finding the level that the config asks for."""
     base = covers.read_side(workspace, change.sources.base, change.before)
     head = covers.read_side(workspace, change.sources.head, change.after, base)
+    findings = [*findings, *filter(None, map(levelled, recomputed_keys(change, base)))]
     ruled = [(one, _governing(base, one)) for one in judge_logic(change, base, findings)]
     for finding, contract in _judge(workspace, change, base, head):
         if kept := levelled(finding):

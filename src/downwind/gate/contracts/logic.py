@@ -1,5 +1,6 @@
 """What contracts make of a change of logic."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -7,9 +8,14 @@ from msgspec.structs import replace
 from downwind.gate.change import Change
 from downwind.gate.contracts import reads
 from downwind.gate.contracts.covers import Covered, has_say
+from downwind.gate.rule import affected, label
 from downwind.graph import walks
+from downwind.graph.results import Write
 from downwind.model.assets import Logic, Ref
 from downwind.model.findings import Finding
+from downwind.model.place import Place
+
+_ARITHMETIC = re.compile(r"\(?[-+*/%]")
 
 
 def judge_logic(change: Change, base: Covered, findings: list[Finding]) -> Iterator[Finding]:
@@ -20,6 +26,46 @@ def judge_logic(change: Change, base: Covered, findings: list[Finding]) -> Itera
             yield finding
         elif not (was and _has_only_moved(change, finding, was)):
             yield finding if finding.rule in change.config.levels else _promised_logic(change, base, finding)
+
+
+def recomputed_keys(change: Change, base: Covered) -> Iterator[Finding]:
+    """Keys under contract whose values come from objects that the graph does not follow.
+
+    All that is known of such a value is its arithmetic, or the name of the attribute that it is.
+    """
+    for ref, (old, new) in _rewritten(change).items():
+        forms = [write.logic.form if write.logic else "" for write in (old, new)]
+        is_number = all(write.type.family in ("number", "unknown") for write in (old, new))
+        recomputed = is_number and any(_ARITHMETIC.match(form) for form in forms)
+        if any(has_say(cover, ref) for cover in base.covers) and (recomputed or _are_siblings(change, forms, new.at)):
+            message = f"{label(ref)} keeps its name but is computed differently"
+            yield Finding(
+                "logic-changed", "warning", message, "If the meaning is new, give it a new name.", ref.asset, new.at,
+                ref.field, (), affected(change, [ref]), change.sources.then(old.at), change.sources.now(new.at),
+            )  # fmt: skip
+
+
+def _rewritten(change: Change) -> dict[Ref, tuple[Write, Write]]:
+    """For each key, a way of computing it that is gone, and one that is new."""
+    then, now = (
+        {(w.ref, w.event, w.logic.form): w for w in side.writes if w.logic and not w.logic.inputs and not w.built}
+        for side in (change.old, change.new)
+    )
+    gone = {key[:2]: then[key] for key in sorted(then.keys() - now.keys())}
+    return {key[0]: (gone[key[:2]], now[key]) for key in sorted(now.keys() - then.keys()) if key[:2] in gone}
+
+
+def _are_siblings(change: Change, names: list[str], at: Place) -> bool:
+    """Whether one file declares both attributes on both sides, so that one is not the other renamed."""
+    if not all(name.isidentifier() for name in names):
+        return False
+    patterns = [re.compile(rf"\s+(self\.)?{name}(: | = )") for name in names]
+    head, base, ending = change.sources.head, change.sources.base, "." + at.path.rpartition(".")[2]
+    return any(
+        all(any(map(pattern.match, tree.lines(path))) for tree in (head, base) for pattern in patterns)
+        for path in head.paths
+        if path.endswith(ending)
+    )
 
 
 def _predecessors(change: Change) -> dict[Ref, Ref]:
