@@ -144,7 +144,9 @@ def test_a_rename_in_one_branch_of_a_union_by_name_leaves_nulls(shop):
 
 
 def test_a_union_by_name_that_the_same_model_goes_on_to_read(shop):
-    union = "with u as ({{ dbt_utils.union_relations([ref('stg'), ref('other')]) }})\nselect id from u where user_id > 0"
+    union = (
+        "with u as ({{ dbt_utils.union_relations([ref('stg'), ref('other')]) }})\nselect id from u where user_id > 0"
+    )
     shop.commit({"models/other.sql": "select id, user_id from raw.other", "models/wide.sql": union})
     assert rename(shop) == broken("wide models/wide.sql:2 (null)")
 
@@ -392,3 +394,8 @@ def test_bad_yaml_and_python_models_are_blind_spots(shop):
     )
     assert [spot["at"]["path"] for spot in shop.scan()["blind_spots"]] == ["models/p.py", "models/x.yml"]
     assert "stg > p" in shop.edges()
+
+
+def test_a_relation_is_a_mapping_as_packages_expect(shop):
+    model = "{% set r = ref('stg') %}{% if r is mapping and r.get('metadata').get('type') == 'Relation' %}select id from {{ r }}{% endif %}"
+    assert "stg.id > m.id" in shop.write({"models/m.sql": model}).edges()

@@ -4,6 +4,7 @@ import random
 
 import duckdb
 import pytest
+
 from support import Repo
 
 NAMES = ["a", "b", "c", "d", "e", "f"]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support import Repo
 
 # Each file's forms. None is the file's absence.

@@ -5,9 +5,8 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
-import pytest
-
 import downwind
+import pytest
 
 HOSTILE = 'select a as "x\x1b[31m|`<b>" from t -- %0A ##[error] </testcase>'
 

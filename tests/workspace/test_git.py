@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+
 from support import Repo, downwind
 
 FILES = {"t.sql": "create table t (a int)", "q.sql": "select a from t"}

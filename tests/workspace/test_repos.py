@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+
 from support import Repo
 
 TABLES = "create table orders (\nid int,\nuser_id int,\nnote text);\ncreate table users (id int, email text)"

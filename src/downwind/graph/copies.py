@@ -16,7 +16,7 @@ from downwind.model.place import Place
 
 @dataclass(frozen=True, slots=True)
 class Hop:
-    """`source` is copied to `target`. A target that nothing else defines gets the source's fields, and may have more."""
+    """`source` is copied to `target`. A target that nothing defines gets the source's fields, and may have more."""
 
     source: Claim
     target: str

@@ -8,7 +8,8 @@ from msgspec import Struct
 from downwind.graph.catalog import Asker, Catalog, Claim, plain, qualify
 from downwind.graph.results import MISSING, Linked, Parts
 from downwind.model.assets import Asset, Field, asset_name
-from downwind.model.memo import Asked, Memo, Question, digest, encode
+from downwind.model.errors import DownwindError, our_fault
+from downwind.model.memo import Asked, CacheDamaged, Memo, Question, digest, encode
 from downwind.model.place import BlindSpot, Place
 
 # How far one unit's demands may nest before the stack is unwound, so that no chain of views can overflow it.
@@ -112,7 +113,8 @@ class Linking:
 
 
 class Linker:
-    def __init__(self, units: Sequence[Unit], catalog: Catalog, memo: Memo) -> None:
+    def __init__(self, units: Sequence[Unit], catalog: Catalog, memo: Memo, repo: str) -> None:
+        self._repo = repo
         self.units = units
         self._catalog = catalog
         self._memo = memo
@@ -140,12 +142,26 @@ class Linker:
         summary = self._memo.recall(unit.key, Summary, lambda question: self.answer(index, question))
         if summary is None:
             linking = Linking(self, index)
-            linked = unit.link(linking)
-            summary = self._summarise(linked, linking)
+            try:
+                linked = unit.link(linking)
+                summary = self._summarise(linked, linking)
+            except (CacheDamaged, DownwindError):
+                raise
+            except Exception as error:
+                linked = self._unlinked(index, our_fault(error))
+                summary = self._summarise(linked, linking)
             self._assets[index] = {asset.id: asset for asset in linked.assets}
             self._memo.remember(unit.key, summary, linking.asked)
         self._summaries[index] = summary
         del self._active[index]
+
+    def _unlinked(self, index: int, reason: str) -> Linked:
+        """What it claims stays, unread, so that its readers are not told that it is gone."""
+        at = Place(self._repo, self.units[index].asker.path, 1)
+        ids = dict.fromkeys(claim.id for claim in self._catalog.claims() if claim.unit == index)
+        return Linked(
+            [Asset(one, "table", at, open=True, unread=True) for one in ids], blind_spots=[BlindSpot(at, reason)]
+        )
 
     def _summarise(self, linked: Linked, linking: Linking) -> Summary:
         usage = linked.usage

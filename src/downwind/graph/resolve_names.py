@@ -169,12 +169,11 @@ class Names:
 
     def mention(self, value: Value, line: int, effect: Effect = "fails") -> Value:
         """The value, with the fields that only stars have carried so far marked as named here."""
-        if all(one.named or not one.copies or not one.ref.field for one in value.inputs):
+        if not any(one.carried for one in value.inputs):
             return value
-        inputs = tuple([
-            one if one.named or not one.copies or not one.ref.field else replace(one, named=True, line=line, effect=effect)
-            for one in value.inputs
-        ])  # fmt: skip
+        inputs = tuple(
+            [replace(one, named=True, line=line, effect=effect) if one.carried else one for one in value.inputs]
+        )
         for one in inputs:
             if one.named:
                 self.mentions.setdefault(one.ref, one)

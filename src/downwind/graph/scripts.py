@@ -180,7 +180,8 @@ def _add(group: _Group, labels: dict[str, str], plan: Plan, memo: Memo) -> None:
     ]
 
     def link(linking: Linking) -> Linked:
-        from downwind.graph.replay import Replay, Script
+        from downwind.graph.replay import Replay
+        from downwind.graph.session import Script
 
         scripts = []
         for file, body, positions, label, once in parts:

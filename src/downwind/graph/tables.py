@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from downwind.graph.results import Parts, Usage
 from downwind.graph.values import Input, Rows, field_value
 from downwind.model import facts
-from downwind.model.assets import Asset, Field, Ref
+from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.place import BlindSpot, Place
 
 
@@ -22,6 +22,8 @@ class Entry:
     view: "View | None" = None
     temporary: bool = False
     dropped: bool = False
+    #: A migration dropped it, so it is known not to exist.
+    migrated: bool = False
 
     def become(self, asset: Asset) -> None:
         self.asset = asset
@@ -64,6 +66,8 @@ class View:
     pins: dict[Parts, Pin] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     blind_spots: list[BlindSpot] = field(default_factory=list)
+    #: The edges that its stars made when it was first resolved.
+    starred: list[Edge] = field(default_factory=list)
     #: How many definitions had changed when it was last resolved.
     resolved_at: int = -1
 

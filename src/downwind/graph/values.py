@@ -34,6 +34,11 @@ class Input(Struct, frozen=True, gc=False):
     beside: tuple[Ref, ...] = ()
 
     @property
+    def carried(self) -> bool:
+        """Only stars have brought it this far."""
+        return self.copies and not self.named and self.ref.field != ""
+
+    @property
     def open(self) -> bool:
         return self.field is None or self.field.open
 

@@ -1,10 +1,22 @@
 """The one error that means "could not run"."""
 
+import os
 from collections.abc import Iterable
 
 
 class DownwindError(Exception):
     """Downwind could not run. The message is a sentence with the fix, and the command exits 2."""
+
+
+def our_fault(error: Exception) -> str:
+    """The reason for a blind spot where Downwind itself failed on one piece, so that the rest is still checked."""
+    if os.environ.get("DOWNWIND_DEBUG") and not isinstance(error, RecursionError):
+        raise error
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return (
+        f"Downwind itself failed here ({type(error).__name__}); set DOWNWIND_DEBUG=1 to see where, and please report it"
+    )
 
 
 def near_misses(word: str, known: Iterable[str], limit: int = 3) -> list[str]:

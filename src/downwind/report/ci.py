@@ -120,7 +120,7 @@ def code_quality(report: Report) -> str:
     findings = _with_blind_spots(report)
     return dump([
         {
-            "description": " ".join(line.rstrip(".") + "." for line in summary.sentence(finding, 5).strip().split("\n")),
+            "description": summary.sentence(finding, 5).strip().replace("\n", ". "),
             "check_name": finding.rule,
             "fingerprint": fingerprint,
             "severity": {"error": "critical", "warning": "minor", "note": "info"}[finding.level],

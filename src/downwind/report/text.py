@@ -54,7 +54,8 @@ def blind_spots(title: str, spots: Sequence[BlindSpot], style: Style, most: int 
 
 
 def _heading(finding: Finding, style: Style) -> str:
-    return f"{style(f'{finding.level}[{finding.rule}]', 'bold', _COLOURS[finding.level])}: {style(finding.message, 'bold')}"
+    label = style(f"{finding.level}[{finding.rule}]", "bold", _COLOURS[finding.level])
+    return f"{label}: {style(finding.message, 'bold')}"
 
 
 def _finding(finding: Finding, style: Style) -> Iterator[str]:

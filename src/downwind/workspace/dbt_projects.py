@@ -1,26 +1,29 @@
 """Plans the units of a side's dbt projects."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
-from downwind.graph.catalog import DOCUMENTED, MODELLED, Asker, plain
+from msgspec.structs import replace
+
+from downwind.graph.catalog import MODELLED, Asker, plain
 from downwind.graph.link import Linking, Meaning, Unit
 from downwind.graph.results import Linked, Parts
 from downwind.model.assets import Asset, Field
 from downwind.model.dialects import DIALECTS
-from downwind.model.memo import Question, decode, digest, encode
-from downwind.model.place import BlindSpot, Place
-from downwind.model.query import HOLE
+from downwind.model.memo import Question, digest
+from downwind.model.place import BlindSpot
 from downwind.model.text import decode as decode_text
 from downwind.model.types import sql_type
 from downwind.readers.dbt import names
 from downwind.readers.dbt.project import Body, Outline, Project
-from downwind.readers.dbt.properties import Exposure, Patch, documented, owners_of
-from downwind.readers.dbt.settings import configured, is_true, mapping, merged
+from downwind.readers.dbt.properties import Exposure, documented, owners_of
+from downwind.readers.dbt.settings import mapping
 from downwind.workspace.dbt_nodes import Entry, Renderer, list_nodes
 from downwind.workspace.dbt_packages import Installation, Package, installations, macros_of, properties_of, under
-from downwind.workspace.dbt_target import CompiledSql, rendered, settle_target
+from downwind.workspace.dbt_sources import plan_undefined, source_tables
+from downwind.workspace.dbt_target import CompiledSql, settle_target
+from downwind.workspace.dbt_world import Inventory, World
 from downwind.workspace.side import Side
 from downwind.workspace.tree import Unavailable
 
@@ -38,7 +41,7 @@ def plan_dbt(side: Side) -> tuple[set[str], Callable[[], None]]:
 
     def plan_sources() -> None:
         for planner in planners:
-            planner.plan_sources()
+            plan_undefined(side, planner.inventory.sources, planner.dialect)
 
     return {path for planner in planners for path in planner.files()}, plan_sources
 
@@ -68,10 +71,17 @@ class _Planner:
             for entry in list_nodes(side, root, package, self.properties[package.name])
         ]
         self.renderer = Renderer(side, self.project, CompiledSql(root, self.project), entries)
-        self.nodes: list[tuple[Entry, Outline]] = []
+        tables = [
+            one
+            for package in reversed(self.packages)
+            for one in source_tables(side, self.project, package, self.properties[package.name])
+        ]
+        self.inventory = Inventory([], tables)
         #: The packages that have a model of each name, and what each source is called in the warehouse.
         self.models: dict[str, list[str]] = {}
-        self.sources: dict[Parts, Parts] = {}
+        self.sources: dict[Parts, Parts] = {
+            names.source_name(one.source, one.table.name): one.relation for one in tables
+        }
         self.ids: set[str] = set()
 
     def files(self) -> list[str]:
@@ -96,7 +106,7 @@ class _Planner:
     def plan_nodes(self) -> None:
         for entry, outline in self.renderer.outlines():
             if outline.enabled:
-                self.nodes.append((entry, outline))
+                self.inventory.nodes.append((entry.node, outline))
                 self._plan_node(entry, outline)
             else:
                 self.side.plan.skip("disabled dbt models")
@@ -152,8 +162,6 @@ class _Planner:
             self.side.plan.claim(unit, asset.id, relation, MODELLED)
 
     def _link_model(self, entry: Entry, asset: Asset, outline: Outline, linking: Linking) -> Linked:
-        from msgspec.structs import replace
-
         from downwind.graph.dbt import Model, documented_fields, link_model
 
         body = (
@@ -175,74 +183,14 @@ class _Planner:
             linking.ask(("compiled", entry.path))
             return self.renderer.compiled.find(entry.package, entry.path)
 
-        world = _World(linking, self.side.place(entry.path), self)
+        world = World(linking, self.side.place(entry.path), self.inventory)
         body, asked = late_body(self.project, entry.node, entry.source(), outline.config, world, compiled)
         for question in asked:
             linking.ask(question)
         return body
 
     def _answer(self, question: Question) -> str:
-        if question == ("tables",):
-            return self._tables_digest
-        return self._graph_digest if question == ("graph",) else self.renderer.answer(question)
-
-    @cached_property
-    def tables(self) -> list[Parts]:
-        made = (outline.relation for _, outline in self.nodes if outline.config.get("materialized") != "ephemeral")
-        return sorted({*made, *(relation for *_, relation in self._source_tables)})
-
-    @cached_property
-    def _tables_digest(self) -> str:
-        return digest(self.tables)
-
-    @cached_property
-    def _graph_digest(self) -> str:
-        return digest(self.graph)
-
-    @cached_property
-    def graph(self) -> bytes:
-        """dbt's `graph`, encoded, so that each template gets a copy of its own."""
-        ids = {
-            names.word(entry.node.name): f"{entry.node.kind}.{entry.node.package}.{entry.node.name}"
-            for entry, _ in self.nodes
-        }
-        nodes = {}
-        for entry, outline in self.nodes:
-            node, (*database, schema, alias) = entry.node, outline.relation
-            needs = [
-                ids[use.parts[1]] for use in outline.uses if use.parts[0].startswith(names.REF) and use.parts[1] in ids
-            ]
-            columns = {
-                c.name: {
-                    "name": c.name,
-                    "data_type": c.data_type or None,
-                    "meta": c.meta,
-                    "tags": c.tags,
-                    "config": {"meta": c.meta},
-                }
-                for c in documented(node.patch)
-            }
-            config: dict[str, Any] = {"meta": {}, "tags": []} | outline.config
-            unique_id = f"{node.kind}.{node.package}.{node.name}"
-            nodes[unique_id] = {
-                "unique_id": unique_id, "name": node.name, "resource_type": node.kind, "package_name": node.package,
-                "database": "".join(database) or None, "schema": schema, "alias": alias, "config": config,
-                "tags": config["tags"], "meta": config["meta"], "columns": columns, "depends_on": {"nodes": needs},
-                "path": node.path.partition("/")[2], "original_file_path": node.path,
-                "fqn": [node.package, *node.path.split("/")[1:-1], node.name],
-            }  # fmt: skip
-        sources = {}
-        for package, _, source, table, config, relation in self._source_tables:
-            columns = {
-                c.name: {"name": c.name, "data_type": c.data_type or None, "meta": c.meta} for c in documented(table)
-            }
-            unique_id = f"source.{package.name}.{source}.{table.name}"
-            sources[unique_id] = {
-                "unique_id": unique_id, "name": table.name, "source_name": source, "resource_type": "source",
-                "package_name": package.name, "database": "".join(relation[:-2]) or None, "schema": relation[-2],
-                "identifier": relation[-1], "meta": config.get("meta", {}), "tags": config.get("tags", []), "columns": columns,
-            }  # fmt: skip
-        return encode({"nodes": nodes, "sources": sources, "exposures": {}, "metrics": {}, "groups": {}})
+        return self.inventory.answer(question[1]) if question[0] == "inventory" else self.renderer.answer(question)
 
     def _seed_digest(self, entry: Entry) -> str:
         try:
@@ -251,8 +199,6 @@ class _Planner:
             return str(error)
 
     def _link_seed(self, entry: Entry, asset: Asset, config: dict[str, Any], _linking: Linking) -> Linked:
-        from msgspec.structs import replace
-
         from downwind.readers.dbt.seeds import read_seed
 
         try:
@@ -287,82 +233,3 @@ class _Planner:
             return linked
 
         self._unit(package, path, digest("exposure", asset, exposure.uses), link)
-
-    @cached_property
-    def _source_tables(self) -> list[tuple[Package, str, str, Patch, dict[str, Any], Parts]]:
-        """Each enabled table of each source, with its file, its settings and its name in the warehouse."""
-        found = []
-        for package in reversed(self.packages):
-            tree = package.settings.configs.get("source", {})
-            for path, properties in self.properties[package.name].items():
-                for source in properties.sources:
-                    outer = merged(configured(tree, [package.name, source.name]), source.config)
-                    configs = rendered(
-                        self.side, self.project, [merged(outer, table.config) for table in source.tables]
-                    )
-                    for table, config in zip(source.tables, configs, strict=True):
-                        database = str(config.get("database") or config.get("project") or HOLE)
-                        parts = (
-                            database,
-                            config.get("schema") or config.get("dataset") or source.name,
-                            config.get("alias") or table.name,
-                        )
-                        relation = tuple(str(part).strip('`" ').lower() for part in parts[HOLE in database :])
-                        if is_true(config.get("enabled", True)):
-                            found.append((package, path, source.name, table, config, plain(relation)))
-        return found
-
-    def plan_sources(self) -> None:
-        plan = self.side.plan
-        undefined: dict[tuple[str, str], list[tuple[Asset, Patch, Parts]]] = {}
-        for package, path, source, table, config, relation in self._source_tables:
-            self.sources[names.source_name(source, table.name)] = relation
-            asker = Asker(package.system, path, is_source=True)
-            claims = (claim for group in plan.catalog.candidates(relation, asker) for claim in group)
-            if all(claim.rank == DOCUMENTED for claim in claims):
-                asset_id, at = f"{package.system}:{'.'.join(relation[-2:])}", self.side.place(path, table.line)
-                aliases = (f"{source}.{table.name}", ".".join(relation))
-                asset = Asset(
-                    asset_id, "table", at, open=True, owners=self._owners(config), defined=False, aliases=aliases
-                )
-                undefined.setdefault((package.system, path), []).append((asset, table, relation))
-        for (system, path), tables in undefined.items():
-            unit = plan.add(
-                Unit(
-                    digest("sources", self.dialect.name, tables),
-                    Asker(system, path),
-                    partial(self._link_sources, tables),
-                )
-            )
-            for asset, _, relation in tables:
-                plan.claim(
-                    unit, asset.id, relation, DOCUMENTED, in_default_schema=relation[-2] == self.dialect.default_schema
-                )
-
-    def _link_sources(self, tables: list[tuple[Asset, Patch, Parts]], _linking: Linking) -> Linked:
-        from msgspec.structs import replace
-
-        from downwind.graph.dbt import documented_fields
-
-        return Linked(
-            [
-                replace(asset, fields=documented_fields(documented(table), asset.at, self.dialect))
-                for asset, table, _ in tables
-            ]
-        )
-
-
-class _World:
-    def __init__(self, linking: Linking, at: Place, planner: _Planner) -> None:
-        self._linking, self._at, self._planner = linking, at, planner
-
-    def asset(self, parts: tuple[str, ...]) -> Asset:
-        return self._linking.find(parts, self._at)
-
-    def tables(self) -> list[Parts]:
-        self._linking.ask(("tables",))
-        return self._planner.tables
-
-    def graph(self) -> dict[str, Any]:
-        self._linking.ask(("graph",))
-        return decode(self._planner.graph, dict[str, Any])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from downwind.graph.plan import Plan
+from downwind.model.errors import DownwindError, our_fault
 from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place
 from downwind.workspace.config import Config
@@ -69,6 +70,10 @@ class Side:
                 return read(item[0], tree.text(item[0]))
             except Unavailable as error:
                 return error
+            except DownwindError:
+                raise
+            except Exception as error:
+                return Unavailable(our_fault(error))
 
         for (path, key), result in zip(todo, in_parallel(work, todo, what, self.progress), strict=True):
             if isinstance(result, Unavailable):

@@ -32,7 +32,7 @@ class Tree:
         #: Folders that are repositories of their own.
         self.submodules: list[str] = []
 
-    def __contains__(self, path: str) -> bool:
+    def __contains__(self, path: object) -> bool:
         return path in self._listed
 
     def digest(self, path: str) -> str:

@@ -10,15 +10,15 @@ from downwind.graph.graph import Graph
 from downwind.graph.link import Linker
 from downwind.model.errors import DownwindError
 from downwind.model.memo import CacheDamaged, Memo
+from downwind.model.place import Place
 from downwind.workspace import config, git
 from downwind.workspace.cache import FOLDER, Cache
 from downwind.workspace.code_files import plan_code
 from downwind.workspace.contract_files import plan_contracts
 from downwind.workspace.copies import plan_copies
-from downwind.workspace.other import Other
-from downwind.model.place import Place
 from downwind.workspace.dbt_projects import plan_dbt
 from downwind.workspace.layout import Layout
+from downwind.workspace.other import Other
 from downwind.workspace.owners import Owners
 from downwind.workspace.pool import Progress
 from downwind.workspace.side import Side
@@ -119,7 +119,7 @@ class Workspace:
         if not alone:
             plan_copies(sides, [copy for other in others for copy in other.copies])
         done = iter(range(1, len(plan.units) + 1))
-        linker = Linker(plan.units, plan.catalog, self.memo)
+        linker = Linker(plan.units, plan.catalog, self.memo, self.repo)
         summaries = linker.link_all(lambda: self._progress("Linking", next(done), len(plan.units)))
         return Graph(
             summaries,

@@ -30,9 +30,10 @@ def asset_removed(change: Change) -> Iterator[Finding]:
             happened = f"was renamed to `{asset_name(statement.now)}`"
         elif now and now.defined:
             happened = "has a new name in the warehouse"
+        message = f"{label(Ref(asset_id))} {happened} but is still used"
         advice = "Change its readers in this pull request, or keep a view under the old name until they have moved."
         yield Finding(
-            "asset-removed", "error", f"{label(Ref(asset_id))} {happened} but is still used", advice, asset_id, at, None,
+            "asset-removed", "error", message, advice, asset_id, at, None,
             readers(change, broken), affected(change, [], broken),
             "" if statement else change.sources.then(old.at), change.sources.now(at) if statement else "",
         )  # fmt: skip

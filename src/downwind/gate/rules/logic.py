@@ -40,7 +40,9 @@ def logic_changed(change: Change) -> Iterator[Finding]:
             fields.setdefault(ref.asset, {})[ref] = old.at, new.at
     for old_write, new_write in _rewritten(change):
         fields.setdefault(new_write.ref.asset, {}).setdefault(new_write.ref, (old_write.at, new_write.at))
-    filtered = {old.id for old, new in change.assets if new and Ref(old.id) not in said and _rows_differ(change, old, new)}
+    filtered = {
+        old.id for old, new in change.assets if new and Ref(old.id) not in said and _rows_differ(change, old, new)
+    }
     for asset_id in sorted(fields.keys() | filtered):
         asset, then = change.after.asset(asset_id), change.before.asset(asset_id)
         if asset is None or then is None or asset.unread or then.unread or asset.kind == "query":

@@ -13,10 +13,9 @@ from downwind.model.memo import Question
 from downwind.model.query import HOLE, REST
 from downwind.readers.dbt import names, objects
 from downwind.readers.dbt.builtins import builtin_macros, expression_macros
-from downwind.readers.dbt.dbt_utils import ALWAYS_OURS, Utils
+from downwind.readers.dbt.dbt_utils import Utils
 from downwind.readers.dbt.objects import Column, Config, Namespace, Relation
 from downwind.readers.dbt.project import Node, Project
-from downwind.readers.dbt.properties import documented
 from downwind.readers.dbt.settings import load, mapping, plain
 from downwind.readers.templates import sandbox
 from downwind.readers.templates.unknown import Unknown
@@ -170,17 +169,12 @@ class Context(Mapping[str, Any]):
         return call
 
     def _packaged(self, package: str, name: str) -> Any:
-        """`package.name`. A project may override dbt's and dbt_utils' macros through dispatch."""
-        ours = (
-            self._dbt.get(name) or self._own_names.get(name)
-            if package == "dbt"
-            else self._utils(name)
-            if package == "dbt_utils"
-            else None
-        )
-        installed = None if package == "dbt_utils" and name in ALWAYS_OURS else self.macro(package, name)
-        override = self.dispatched(name, package, but=package) if ours and not installed else None
-        return installed or override or ours or partial(self.call_missing, f"{package}.{name}")
+        """`package.name`. Our equivalents need no warehouse, so they outrank all but a project's own overrides."""
+        ours = None
+        if package in ("dbt", "dbt_utils"):
+            ours = self._utils(name) if package == "dbt_utils" else self._dbt.get(name) or self._own_names.get(name)
+        found = self.dispatched(name, package, but=package) or ours if ours else self.macro(package, name)
+        return found or partial(self.call_missing, f"{package}.{name}")
 
     def call_missing(self, name: str, *_args: Any, **_kwargs: Any) -> Any:
         self.missing_macros = True
@@ -261,26 +255,9 @@ class Context(Mapping[str, Any]):
         }
 
     def describe(self) -> dict[str, Any]:
-        node = self.node
-        columns = {
-            one.name: {"name": one.name, "data_type": one.data_type or None, "meta": one.meta, "tags": one.tags}
-            for one in documented(node.patch)
-        }
-        return {
-            "name": node.patch.model if node.patch and node.patch.model else node.name,
-            "version": (node.patch and node.patch.version) or None,
-            "resource_type": node.kind,
-            "package_name": node.package,
-            "unique_id": f"{node.kind}.{node.package}.{node.name}",
-            "original_file_path": node.path,
-            "path": node.path.partition("/")[2],
-            "fqn": [node.package, *node.path.split("/")[1:-1], node.name],
-            "alias": self.config.get("alias") or node.name,
-            "config": self.config,
-            "meta": self.config.get("meta") or {},
-            "tags": self.config.get("tags") or [],
-            "columns": columns,
-        }
+        config = self.config
+        labels = {"meta": config.get("meta") or {}, "tags": config.get("tags") or []}
+        return self.node.described() | labels | {"alias": config.get("alias") or self.node.name, "config": config}
 
     def text(self, value: Any) -> Any:
         """A setting, with the Jinja in it rendered."""

@@ -9,13 +9,6 @@ from downwind.model.query import HOLE, REST
 from downwind.readers.dbt.objects import Column, Relation
 from downwind.readers.sql.clean import hole
 
-#: These ask the warehouse, or copy unseen columns, so ours serve even where the package is installed.
-ALWAYS_OURS = frozenset({
-    "star", "union_relations", "get_filtered_columns_in_relation", "get_column_values", "get_single_value",
-    "get_relations_by_pattern", "get_relations_by_prefix", "get_tables_by_pattern", "get_query_results_as_dict",
-    "date_spine", "generate_series",
-})  # fmt: skip
-
 
 def slugify(string: Any) -> str:
     slug = re.sub(r"[^a-z0-9_]+", "", re.sub(r"[ -]+", "_", str(string).lower()))
@@ -115,7 +108,8 @@ class Utils:
         items = []
         for value in values:
             text = re.sub(r"['\\]", "", str(value))
-            total = f"{agg}({'distinct ' * bool(distinct)}case when {column} {cmp} '{text}' then {then_value} else {else_value} end)"
+            choice = f"case when {column} {cmp} '{text}' then {then_value} else {else_value} end"
+            total = f"{agg}({'distinct ' * bool(distinct)}{choice})"
             name = (
                 f"{self._quote}{prefix}{value}{suffix}{self._quote}"
                 if quote_identifiers
@@ -141,7 +135,8 @@ class Utils:
         value = f"cast(dbt_unpivot({', '.join(values)}) as {cast_to})"
         if any(name.lower() == REST for name in names):
             bool(self._unknown(f"the columns of `{relation.identifier}`"))
-        return f"select {', '.join([*kept, f'cast(null as varchar) as {field_name}', f'{value} as {value_name}'])} from {relation}"
+        items = [*kept, f"cast('name' as varchar) as {field_name}", f"{value} as {value_name}"]
+        return f"select {', '.join(items)} from {relation}"
 
     def deduplicate(self, relation: Any, partition_by: Any, order_by: Any) -> str:
         return (

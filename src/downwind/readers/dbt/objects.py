@@ -3,7 +3,7 @@
 import datetime
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -61,6 +61,10 @@ class Relation:
 
     def information_schema(self, view: str | None = None) -> "Relation":
         return Relation(self.database, "information_schema", view, self._quote)
+
+
+# dbt's relations are mappings, and macros test for that.
+Mapping.register(Relation)
 
 
 class Column:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from downwind.model.facts import Statement
 from downwind.model.memo import Asked, Question, digest
 from downwind.model.query import Table
-from downwind.readers.dbt.properties import Patch
+from downwind.readers.dbt.properties import Patch, documented
 
 
 @dataclass(slots=True)
@@ -57,6 +57,32 @@ class Node(Struct, array_like=True):
     config: dict[str, Any]
     forced: dict[str, Any]
     patch: Patch | None = None
+
+    @property
+    def unique_id(self) -> str:
+        return f"{self.kind}.{self.package}.{self.name}"
+
+    def described(self) -> dict[str, Any]:
+        """As a template sees it, apart from its settings."""
+        return {
+            "name": self.patch.model if self.patch and self.patch.model else self.name,
+            "version": (self.patch and self.patch.version) or None,
+            "resource_type": self.kind,
+            "package_name": self.package,
+            "unique_id": self.unique_id,
+            "original_file_path": self.path,
+            "path": self.path.partition("/")[2],
+            "fqn": [self.package, *self.path.split("/")[1:-1], self.name],
+            "columns": described_columns(self.patch),
+        }
+
+
+def described_columns(patch: Patch | None) -> dict[str, Any]:
+    labelled = ((one, {"meta": one.meta, "tags": one.tags}) for one in documented(patch))
+    return {
+        one.name: {"name": one.name, "data_type": one.data_type or None, "config": labels} | labels
+        for one, labels in labelled
+    }
 
 
 class Outline(Struct, array_like=True):

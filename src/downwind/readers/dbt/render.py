@@ -12,10 +12,9 @@ from downwind.model.query import HOLE, Table
 from downwind.model.text import Lines
 from downwind.readers.dbt import names
 from downwind.readers.dbt.context import Context, TooEarly, World
-from downwind.readers.dbt.objects import Namespace
 from downwind.readers.dbt.project import Body, Node, Outcome, Outline, Project
 from downwind.readers.dbt.settings import as_list, is_true, mapping, merged, node_settings, plain
-from downwind.readers.sql.cursor import Locate, Text, Unreadable
+from downwind.readers.sql.cursor import Locate, Text
 from downwind.readers.sql.parse import parse_query
 from downwind.readers.sql.script import read_sql
 from downwind.readers.templates import sandbox
@@ -196,7 +195,7 @@ def _read(sql: str, dialect: str, locate: Locate) -> tuple[Statement, ...]:
     """A model is one query, so the splitting of scripts is only a second try."""
     try:
         return (Run(parse_query(Text(sql, DIALECTS[dialect], locate), 0, len(sql)), 1),)
-    except (Unreadable, RecursionError):
+    except Exception:  # the second try meets the same trouble, and says what it is
         return read_sql(sql, dialect, locate)
 
 

@@ -159,6 +159,8 @@ def read_sp_rename(text: Text, tokens: list[Token]) -> Iterator[Statement]:
 
     old, new, line = parts(strings[0]), parts(strings[1]), text.line(tokens[0])
     kind = parts(strings[2])[0] if len(strings) > 2 else ""
+    if kind == "column" and len(old) < 2:
+        raise Unreadable("`sp_rename` is given a column without its table")
     if kind == "column" or (not kind and (len(old) == 3 or (len(old) == 2 and old[0] != "dbo"))):
         yield AlterColumn(Table(old[:-1], line), old[-1], line, new_name=new[-1])
     if kind == "object" or (not kind and len(old) < 3):

@@ -23,7 +23,8 @@ _COPIED_ROWS = re.compile(
 )
 _CLIENT_COMMAND = re.compile(
     r"^[ \t]*(?:\\[a-zA-Z!.]|:(?:setvar|r|connect|on error)[ \t]|!set[ \t]"
-    r"|\.(?:mode|headers?|read|open|import|timer|output|once|bail|echo|separator|print|schema|tables|quit)(?=[ \t]|$)).*$",
+    r"|\.(?:mode|headers?|read|open|import|timer|output|once|bail|echo|separator|print|schema|tables|quit)"
+    r"(?=[ \t]|$)).*$",
     re.MULTILINE,
 )
 # mysqldump hides views and triggers from old servers in comments like these.

@@ -64,6 +64,8 @@ class Cursor:
 
     @property
     def line(self) -> int:
+        if not self.tokens:
+            raise Unreadable("a name is missing")
         return self.text.line(self.tokens[min(self.index, len(self.tokens) - 1)])
 
     def take(self, *phrases: str) -> str:

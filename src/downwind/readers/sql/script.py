@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from downwind.model.dialects import DIALECTS
+from downwind.model.errors import our_fault
 from downwind.model.facts import Create, Rename, Routine, SearchPath, Statement, Unread
 from downwind.model.query import HOLE, Table
 from downwind.model.text import Lines
@@ -61,8 +62,8 @@ def _guarded(text: Text, tokens: list[Token], depth: int) -> list[Statement]:
     except Unreadable as error:
         line = text.line(tokens[0]) if error.offset is None else text.locate(error.offset, "")[0]
         return [_unread(text, tokens, line, str(error))]
-    except RecursionError:
-        return [_unread(text, tokens, text.line(tokens[0]), "it is nested too deeply")]
+    except Exception as error:
+        return [_unread(text, tokens, text.line(tokens[0]), our_fault(error))]
 
 
 def _statement(text: Text, tokens: list[Token], depth: int) -> Iterator[Statement]:

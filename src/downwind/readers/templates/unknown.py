@@ -39,10 +39,16 @@ class Unknown(str):
     def __bool__(self) -> bool:
         return self._decided()
 
-    def _compare(self, _other: Any) -> bool:
-        return self._decided()
+    def _exceeds(self, other: Any) -> bool:
+        """Counts are the usual case, so beside a number it is taken to be 1."""
+        side = self._decided()
+        return other < 1 if isinstance(other, int | float) else side
 
-    __lt__ = __le__ = __gt__ = __ge__ = _compare
+    def _is_below(self, other: Any) -> bool:
+        return not self._exceeds(other)
+
+    __gt__ = __ge__ = _exceeds
+    __lt__ = __le__ = _is_below
 
     def __iter__(self) -> Iterator["Unknown"]:
         self._decided()

@@ -1,0 +1,90 @@
+"""ALTER, RENAME and DROP in a replayed script."""
+
+from msgspec.structs import replace
+
+from downwind.graph import tables
+from downwind.graph.catalog import plain
+from downwind.graph.results import Gone, Parts
+from downwind.graph.session import Session
+from downwind.graph.tables import Entry
+from downwind.graph.views import cascade
+from downwind.model import facts
+from downwind.model.assets import Edge, Ref
+
+Alteration = facts.AddColumn | facts.DropColumn | facts.AlterColumn | facts.Rename | facts.Drop
+
+
+def alter(session: Session, statement: Alteration) -> None:
+    session.changes += 1
+    table, gone = statement.table, session.result.usage.gone
+    if isinstance(statement, facts.Drop):
+        _drop(session, statement)
+    elif isinstance(statement, facts.Rename) and table.parts[-1] == "*":
+        for entry in _in_schema(session, table.parts[-2]):
+            _rename(session, entry, (statement.to[0], entry.name[-1]), table.line)
+    elif isinstance(statement, facts.Rename):
+        entry, to = session.existing(table), statement.to
+        _rename(session, entry, (*entry.name[:-1], *to) if len(to) == 1 else to, table.line)
+    elif isinstance(statement, facts.AddColumn):
+        entry, column = session.existing(table), tables.declared(statement.column, session.script.file)
+        entry.become(tables.with_column(entry.asset, column, statement.after))
+    elif isinstance(statement, facts.DropColumn):
+        entry = session.existing(table)
+        entry.become(tables.without_column(entry.asset, statement.name))
+        gone.append(Gone(Ref(entry.asset.id, statement.name), session.at(statement.line)))
+    else:
+        entry, at = session.existing(table), session.at(statement.line)
+        tables.altered(entry, statement, at)
+        if statement.new_name:
+            gone.append(Gone(Ref(entry.asset.id, statement.name), at, statement.new_name))
+        if statement.new_name and entry.view:
+            names = tuple(facts.Column(field.name, table.line) for field in entry.asset.fields)
+            entry.view.create = replace(entry.view.create, columns=names)
+    if isinstance(statement, facts.Drop | facts.DropColumn) and statement.cascade:
+        cascade(session)
+
+
+def _is_step(session: Session, entry: Entry) -> bool:
+    """A table that a script fills from a query, and then drops or renames, is a step that lineage runs through."""
+    derived = entry.asset.kind == "table" and any(field.logic for field in entry.asset.fields)
+    return entry.temporary or (derived and not session.script.once)
+
+
+def _rename(session: Session, entry: Entry, name: Parts, line: int) -> None:
+    at, name = session.at(line), plain(name)
+    old = Entry(entry.asset, entry.name, temporary=_is_step(session, entry), dropped=True, migrated=session.script.once)
+    siblings = session.entries[entry.name[-1]]
+    siblings[siblings.index(entry)] = old
+    entry.name, entry.temporary = name, False
+    entry.asset = replace(entry.asset, id=session.id(name), at=at)
+    session.add(entry)
+    usage = session.result.usage
+    usage.gone.append(Gone(Ref(old.asset.id), at, entry.asset.id))
+    for field in entry.asset.fields if old.temporary else ():
+        usage.edges.append(
+            Edge(Ref(old.asset.id, field.name), Ref(entry.asset.id, field.name), at, named=False, copies=True)
+        )
+
+
+def _in_schema(session: Session, schema: str) -> list[Entry]:
+    return [entry for entry in session.all() if not entry.dropped and entry.name[-2:-1] == (schema,)]
+
+
+def _drop(session: Session, statement: facts.Drop) -> None:
+    table, routines = statement.table, session.routines
+    if statement.what in ("routine", "trigger"):
+        for key in [
+            key for key in routines if key[0] == table.parts[-1] and bool(key[1]) == (statement.what == "trigger")
+        ]:
+            del routines[key]
+        return
+    if statement.what == "schema":
+        entries = _in_schema(session, table.parts[-1])
+    else:  # a script that drops what it did not make is only clearing the way
+        entries = [session.existing(table)] if session.script.once or session.local(table.parts) else []
+    for entry in entries:
+        entry.dropped, entry.temporary = True, _is_step(session, entry)
+        entry.migrated = session.script.once and not entry.temporary
+        session.result.usage.gone.append(Gone(Ref(entry.asset.id), session.at(table.line)))
+        for key in [key for key in routines if key[1] == entry.name[-1]]:
+            del routines[key]

@@ -1,0 +1,81 @@
+"""Views in a replayed script: how they see later changes to the tables under them."""
+
+from msgspec.structs import replace
+
+from downwind.graph.resolve_sources import renamed
+from downwind.graph.resolver import Resolver
+from downwind.graph.results import MISSING, Fault
+from downwind.graph.scope import Scope
+from downwind.graph.session import Script, Session
+from downwind.graph.tables import Entry, Pin, View
+from downwind.graph.values import Rows, asset_rows
+from downwind.model.assets import Asset
+from downwind.model.query import Table
+
+
+def resolve_view(session: Session, entry: Entry, view: View, *, first: bool = False) -> None:
+    """The `first` time, an engine that tracks renames ties the view to the tables and columns that it finds."""
+    sqlite = session.dialect.name == "sqlite"
+
+    def lookup(table: Table) -> Asset | tuple[Asset, Rows]:
+        local = session.local(table.parts)
+        if first and local and local is not entry and session.dialect.tracks_renames:
+            view.pins[table.parts] = Pin(local, dict(local.columns), local.asset.lacks)
+        pin = view.pins.get(table.parts)
+        # A table may have been rebuilt under its name, and SQLite always looks again.
+        if pin is None or (pin.entry.dropped and (sqlite or local)):
+            return refresh(session, local) if local else session.lookup(table)
+        asset = refresh(session, pin.entry)
+        if pin.entry.dropped:
+            return replace(asset, kind=MISSING)
+        return asset, _sqlite_rows(pin, table.line) if sqlite else pin.rows(table.line)
+
+    view.resolved_at = session.changes
+    create = view.create
+    assert create.query
+    resolver = Resolver(lookup, session.dialect, view.file.on(create.table.line), entry.asset.id)
+    rows = renamed(resolver.rows(create.query, Scope()), tuple(column.name for column in create.columns))
+    entry.become(resolver.define(entry.asset, rows))
+    view.usage, view.blind_spots = resolver.finish(), resolver.blind_spots
+    if first:
+        view.starred = [edge for edge in view.usage.edges if not edge.named and edge.use == "value"]
+    for pin in view.pins.values() if session.dialect.name == "postgres" else ():
+        # PostgreSQL fixes a star when the view is made, and then refuses to drop any of its columns.
+        lost = (
+            edge for edge in view.starred if edge.source.asset == pin.entry.asset.id and edge.source.field in pin.lost()
+        )
+        view.usage.faults += [
+            Fault("field", entry.asset.id, edge.at, edge.source.field, (edge.source,)) for edge in lost
+        ]
+
+
+def refresh(session: Session, entry: Entry) -> Asset:
+    """The asset as it stands now."""
+    view = entry.view
+    if view and view.resolved_at != session.changes:
+        with session.inside(Script(view.file, (), session.script.label, session.script.once), view.schemas):
+            resolve_view(session, entry, view)
+    return entry.asset
+
+
+def cascade(session: Session) -> None:
+    """CASCADE drops the views that no longer hold. Unless they are made again, that breaks them."""
+    for entry in session.all():
+        view = entry.view
+        if view and not entry.dropped and any(pin.entry.dropped or pin.lost() for pin in view.pins.values()):
+            refresh(session, entry)
+            if faults := [fault for fault in view.usage.faults if fault.kind in ("field", "asset")]:
+                entry.dropped = True
+                session.changes += 1
+                session.cascaded.append((entry, faults))
+                cascade(session)
+                return
+
+
+def _sqlite_rows(pin: Pin, line: int) -> Rows:
+    """SQLite rewrites a view when a column is renamed, and expands its stars afresh each time."""
+    rows = asset_rows(pin.entry.asset, line)
+    today, names = dict(rows.columns), pin.renamed()
+    rows.columns = [(old, today[new]) for old, new in names.items() if new in today]
+    rows.columns += [(name, value) for name, value in today.items() if name not in names.values()]
+    return rows

@@ -1,0 +1,80 @@
+"""A dbt project's sources: their names in the warehouse, and assets for those that nothing else defines."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from downwind.graph.catalog import DOCUMENTED, Asker, plain
+from downwind.graph.link import Linking, Unit
+from downwind.graph.results import Linked, Parts
+from downwind.model.assets import Asset
+from downwind.model.dialects import Dialect
+from downwind.model.memo import digest
+from downwind.model.query import HOLE
+from downwind.readers.dbt.project import Project
+from downwind.readers.dbt.properties import Patch, Properties, documented, owners_of
+from downwind.readers.dbt.settings import configured, is_true, mapping, merged
+from downwind.workspace.dbt_packages import Package
+from downwind.workspace.dbt_target import rendered
+from downwind.workspace.side import Side
+
+
+@dataclass(slots=True)
+class SourceTable:
+    package: Package
+    path: str
+    source: str
+    table: Patch
+    config: dict[str, Any]
+    relation: Parts
+
+
+def source_tables(side: Side, project: Project, package: Package, files: dict[str, Properties]) -> list[SourceTable]:
+    """Those that are enabled."""
+    found = []
+    for path, properties in files.items():
+        for source in properties.sources:
+            outer = merged(
+                configured(package.settings.configs.get("source", {}), [package.name, source.name]), source.config
+            )
+            configs = rendered(side, project, [merged(outer, table.config) for table in source.tables])
+            for table, config in zip(source.tables, configs, strict=True):
+                database = str(config.get("database") or config.get("project") or HOLE)
+                schema = config.get("schema") or config.get("dataset") or source.name
+                parts = (database, schema, config.get("alias") or table.name)[HOLE in database :]
+                relation = plain(tuple(str(part).strip('`" ').lower() for part in parts))
+                if is_true(config.get("enabled", True)):
+                    found.append(SourceTable(package, path, source.name, table, config, relation))
+    return found
+
+
+def plan_undefined(side: Side, tables: list[SourceTable], dialect: Dialect) -> None:
+    plan = side.plan
+    files: dict[Asker, list[tuple[Asset, Patch, Parts]]] = {}
+    for one in tables:
+        asker, relation = Asker(one.package.system, one.path, is_source=True), one.relation
+        if all(claim.rank == DOCUMENTED for group in plan.catalog.candidates(relation, asker) for claim in group):
+            asset = Asset(
+                f"{asker.system}:{'.'.join(relation[-2:])}",
+                "table",
+                side.place(one.path, one.table.line),
+                open=True,
+                owners=owners_of(mapping(one.config.get("meta")).get("owner")),
+                defined=False,
+                aliases=(f"{one.source}.{one.table.name}", ".".join(relation)),
+            )
+            files.setdefault(asker, []).append((asset, one.table, relation))
+    for asker, own in files.items():
+        unit = plan.add(Unit(digest("sources", dialect.name, own), asker, partial(_link, own, dialect)))
+        for asset, _, relation in own:
+            plan.claim(unit, asset.id, relation, DOCUMENTED, in_default_schema=relation[-2] == dialect.default_schema)
+
+
+def _link(tables: list[tuple[Asset, Patch, Parts]], dialect: Dialect, _linking: Linking) -> Linked:
+    from downwind.graph.dbt import documented_fields
+
+    return Linked(
+        [replace(asset, fields=documented_fields(documented(table), asset.at, dialect)) for asset, table, _ in tables]
+    )
