@@ -7,6 +7,7 @@ spreads outward from sends and reads, and the rest of a large repository is only
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
+from downwind.model.place import BlindSpot
 from downwind.readers.code import form
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Effects
@@ -17,6 +18,8 @@ from downwind.readers.code.shapes import contents
 from downwind.readers.code.values import NOTHING, WHOLE, Unknown, Value
 
 Wrappers = Mapping[str, Sequence[str]]
+# Code can call a library in ways that no framework module expects. That loses one function, and says so.
+_MISREAD = (AssertionError, AttributeError, LookupError, TypeError, ValueError, RecursionError, Exhausted)
 
 
 def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[str]) -> dict[str, Effects]:
@@ -37,6 +40,8 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
         except (Exhausted, RecursionError):
             if ev.deep:
                 ev.blind(ev.outermost or ev.span[0], "there is too much code behind this to follow it to its end")
+        except _MISREAD as error:
+            ev.blind(ev.here, _failure(error))
         ev.effects.reads = list(dict.fromkeys(ev.effects.reads))
         if ev.effects or news:
             found[name] = ev.effects
@@ -44,8 +49,11 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
 
     lookup = Evaluator(program)
     lookup.here = lookup.place(path, 1)
-    if program.language.migration(lookup, module):
-        return {f"{path}::": lookup.effects}
+    try:
+        if program.language.migration(lookup, module):
+            return {f"{path}::": lookup.effects}
+    except _MISREAD as error:
+        return {f"{path}::": Effects(blind_spots=[BlindSpot(lookup.here, _failure(error))])}
     run(f"{path}::", module.body.calls, 1, partial(_top_level, module))
     for node in _definitions(module.body.body):
         if isinstance(node, form.Function):
@@ -61,6 +69,10 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
                 run(name, (), node.line, partial(_function, method, cls), always=True)
                 found[name].followed.append(method.id)
     return found
+
+
+def _failure(error: Exception) -> str:
+    return f"this code is not followed, because Downwind failed on it ({type(error).__name__}: {error})"
 
 
 def _definitions(body: form.Block) -> Iterator[form.Function | form.Class]:

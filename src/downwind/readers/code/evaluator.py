@@ -196,10 +196,13 @@ class Evaluator(Calls):
             results.append(self.value(part, scope))
             return ""
 
-        self._decide(node.test, scope, partial(arm, node.then), partial(arm, node.otherwise))
+        self._decide(node.test, scope, partial(arm, node.then), partial(arm, node.otherwise), rivals=True)
         return either(results)
 
-    def _decide(self, test: form.Expr, scope: Scope, then: Callable[[], str], otherwise: Callable[[], str]) -> str:
+    def _decide(
+        self, test: form.Expr, scope: Scope, then: Callable[[], str], otherwise: Callable[[], str], *, rivals: bool
+    ) -> str:
+        """Arms that are `rivals` give the same thing a value."""
         marks = [len(self.effects.reads)]
         value = self.value(test, scope)
         truth = conditions.truth(value)
@@ -216,7 +219,7 @@ class Evaluator(Calls):
             return then() if holds else otherwise()
 
         left = self.branches(scope, (partial(arm, True), partial(arm, False)))
-        if value.present:
+        if value.present and rivals:
             self.stand_in(marks)
         return left
 
@@ -284,9 +287,17 @@ class Evaluator(Calls):
             holder.put(self, key, value, at.on(target.line))
 
     def _if(self, node: form.If, scope: Scope) -> str:
-        return self._decide(
-            node.test, scope, partial(self.run, node.then, scope), partial(self.run, node.otherwise, scope)
-        )
+        then, otherwise = (partial(self.run, block, scope) for block in (node.then, node.otherwise))
+        target, mark = _given_value(node.then), len(self.effects.reads)
+        earlier = scope.names.get(target.name) if isinstance(target, form.Name) else None
+        left = self._decide(node.test, scope, then, otherwise, rivals=_are_rivals(node.then, node.otherwise))
+        if earlier and node.test in (form.Op("not", (target,)), form.Op("==", (target, form.Const(None)))):  # type: ignore[arg-type]
+            # `if x is None: x = ...` falls back from the read that gave it its value.
+            reads = self.effects.reads
+            first = [at for at in range(max(mark - 8, 0), mark) if reads[at].origin in earlier.origins]
+            if first and first[0] + len(first) == mark:
+                self.stand_in([first[0], mark])
+        return left
 
     def _loop(self, node: form.Loop, scope: Scope) -> str:
         over, at = self.value(node.over, scope), self.at(scope, node.line)
@@ -322,7 +333,8 @@ class Evaluator(Calls):
             return self.run(block, scope)
 
         left = self.branches(scope, [partial(arm, block) for block in (node.body, *node.handlers)])
-        if len(marks) > 1 and marks[1] - marks[0] == 1 and len(self.effects.reads) > marks[1]:
+        is_fallback = len(marks) == 2 and _are_rivals(node.body, node.handlers[0])
+        if is_fallback and marks[1] - marks[0] == 1 and len(self.effects.reads) > marks[1]:
             first = self.effects.reads[marks[0]]  # its failure is caught, and another key is tried
             self.effects.reads[marks[0]] = replace(first, origin=replace(first.origin, effect="null"))
             self.stand_in(marks)
@@ -351,6 +363,18 @@ class Evaluator(Calls):
                     if isinstance(inner, Shape):
                         inner.spill(self, NOTHING)
         return ""
+
+
+def _given_value(block: form.Block) -> form.Expr | None:
+    """What a block of one statement gives a value: a variable, or its function's result."""
+    only = block[0] if len(block) == 1 else None
+    if isinstance(only, form.Leave) and only.how == "return":
+        return form.Op("return")
+    return only.target if isinstance(only, form.Assign) and isinstance(only.target, form.Name) else None
+
+
+def _are_rivals(one: form.Block, other: form.Block) -> bool:
+    return _given_value(one) is not None and _given_value(one) == _given_value(other)
 
 
 _EXPRESSIONS: dict[type, Callable[[Evaluator, Any, Scope], Value]] = {

@@ -109,6 +109,7 @@ class Frame(Shape):
 
     def column(self, ev: Evaluator, name: str, at: Place) -> Value:
         state = self.state(ev)
+        name = name.lower() if name not in state.slots and name.lower() in state.slots else name  # SQL folds names
         if name in state.slots or name in state.lacks:
             return state.slots[name].value if name in state.slots else NOTHING
         stores = [origin.store for one in state.rest for origin in one.origins if origin.copies]
@@ -208,6 +209,7 @@ def stores_of(ev: Evaluator, kind: str, name: Value | None, at: Place, schema: s
 
 
 def rows_of(ev: Evaluator, stores: list[Store], at: Place) -> Value:
+    ev.deepen()
     origins = tuple(Origin(store, (), at, named=False) for store in stores)
     for origin in origins:
         ev.read(origin, "rows")

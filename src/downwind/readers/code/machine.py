@@ -89,6 +89,11 @@ class Machine:
         reads = self.effects.reads
         reads[start:] = [replace(one, use=use) if one.use == "named" else one for one in reads[start:]]
 
+    def deepen(self) -> None:
+        """Data is sent or received here, so every call counts."""
+        if self.skimming:
+            raise Deepen
+
     def blind(self, at: Place, reason: str) -> None:
         self.effects.blind_spots.append(BlindSpot(at, reason))
 

@@ -7,12 +7,13 @@ from bisect import bisect_right
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from downwind.model.facts import Statement, Unread
+from downwind.model import query as q
+from downwind.model.facts import Run, Statement, Unread
 from downwind.model.memo import digest
 from downwind.model.place import Place
-from downwind.readers.code.effects import PARAMETER, Datum, Origin, Sql, Store
+from downwind.readers.code.effects import PARAMETER, POSITION, Datum, Origin, Sql, Store
 from downwind.readers.code.sends import Writing
-from downwind.readers.code.shapes import Shape
+from downwind.readers.code.shapes import Shape, Slot, State
 from downwind.readers.code.values import NOTHING, Const, Items, Piece, Text, Unknown, Value, either, options, text
 from downwind.readers.sql.clean import hole
 
@@ -73,7 +74,35 @@ def _record(ev: Evaluator, sql: Text, params: Value, at: Place, dialect: str) ->
     ev.effects.wraps |= bool(sql.given or (writes and (writing.wraps or params.given)))
     key = digest(home, statements, kept)
     ev.effects.sql.append(Sql(key, home, statements, kept, dialect, bool(sql.given)))
-    return Unknown((Origin(Store("query", (key,)), (), at, named=False),))
+    origin = Origin(Store("query", (key,)), (), at, named=False)
+    names = _result_names(statements)
+    return NamedRow(origin, {name: home.on(line) for name, line in names}) if names else Unknown((origin,))
+
+
+class NamedRow(Unknown):
+    """A row of a query that lists its columns, so that they are its keys wherever it goes."""
+
+    def __init__(self, origin: Origin, columns: dict[str, Place]) -> None:
+        super().__init__((origin,))
+        self.columns = columns
+
+    def plain(self, ev: Evaluator, at: Place) -> Value:
+        store = self.origins[0].store
+        slots = {
+            name: Slot(Unknown((Origin(store, (f"{POSITION}{position}",), place),)), place)
+            for position, (name, place) in enumerate(self.columns.items())
+        }
+        return Shape(ev, at, State(slots))
+
+
+def _result_names(statements: tuple[Statement, ...]) -> list[tuple[str, int]]:
+    query = statements[-1].query if statements and isinstance(statements[-1], Run) else None
+    while isinstance(query, q.With | q.Combine):
+        query = query.body if isinstance(query, q.With) else query.branches[0]
+    items = query.items if isinstance(query, q.Select) else ()
+    names = [(item.alias or q.natural_name(item.value), item.line) for item in items]
+    is_whole = len({name for name, _ in names if name and q.HOLE not in name}) == len(names)
+    return names if is_whole else []
 
 
 def _unread(statements: tuple[Statement, ...]) -> bool:

@@ -4,7 +4,6 @@ from downwind.model.place import Place
 from downwind.readers.code import sends, sql_strings
 from downwind.readers.code.effects import Store
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.machine import Deepen
 from downwind.readers.code.python.hooks import calls, library_of, methods
 from downwind.readers.code.python.libraries import DRIVERS
 from downwind.readers.code.rows import given
@@ -79,8 +78,8 @@ def _execute(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | N
     if sql is None or isinstance(receiver, Text | Items):
         return None
     is_session = "session" in receiver.label.lower()
-    if ev.skimming and (sql_strings.looks_like_sql(sql) or (name == "execute" and is_vague(sql) and not is_session)):
-        raise Deepen
+    if sql_strings.looks_like_sql(sql) or (name == "execute" and is_vague(sql) and not is_session):
+        ev.deepen()
     if not sql_strings.looks_like_sql(sql):
         is_driver = library in DRIVERS and library not in ("sqlalchemy", "django", "pyspark")
         is_cursor = "cursor" in receiver.label.lower() or receiver.label.lower().strip("_") in _CURSORS[:1]

@@ -17,6 +17,7 @@ from downwind.readers.code.python import (  # noqa: F401  (some only register th
     kafka,
     pandas,
     record_values,
+    serializers,
     settings,
     spark,
     sqlalchemy_models,
@@ -226,6 +227,8 @@ class Python:
         if name == "__dict__":
             is_declared = instance.vague and record_of(ev, instance.cls)
             return instance.plain(ev, at) if is_declared else builtins.attributes(ev, instance)
+        if name == "data" and (data := serializers.data_of(ev, instance, at)):
+            return data
         if name == "__class__":
             return instance.cls
         if found := record_values.member_value(ev, instance, name):

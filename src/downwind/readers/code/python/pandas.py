@@ -240,9 +240,9 @@ def _frame(ev: Evaluator, callee: Outside, args: Args) -> Value:
     data = data.row if isinstance(data, drivers.Result) else data.plain(ev, args.at)
     frame = PandasFrame.of(ev, data, args.at)
     if isinstance(names := args.named.get("columns"), Items):
-        if frame.state(ev).slots:
-            return frame.index(ev, names, args.at)
         row = data.each(ev, args.at)
+        if frame.state(ev).slots and not isinstance(row, sql_strings.NamedRow):
+            return frame.index(ev, names, args.at)
         words = enumerate(frame.expressions([names], args.at))
         return frame.having(ev, State({c.label: Slot(row.index(ev, Const(n), c.at), c.at) for n, c in words}), args.at)
     return frame

@@ -1,0 +1,54 @@
+"""Django REST framework's and marshmallow's serializers, as the shapes that they put out."""
+
+from downwind.model.place import Place
+from downwind.readers.code.classes import INHERITED, Class, Instance
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.python.hooks import library_of, methods
+from downwind.readers.code.rows import Row
+from downwind.readers.code.shapes import Shape, Slot, State
+from downwind.readers.code.values import NOTHING, Args, Items, Outside, Text, Unknown, Value, flat
+
+_LIBRARIES = ("rest_framework", "marshmallow")
+
+
+def data_of(ev: Evaluator, serializer: Instance, at: Place) -> Value | None:
+    """The `data` of a REST framework serializer."""
+    if library_of(ev, serializer) != "rest_framework":
+        return None
+    base = serializer.state(ev).slots.get(INHERITED)
+    args = base.value.args if base and isinstance(base.value, Outside) else None
+    subject = (args.get(0, "instance") if args else None) or NOTHING
+    if serializer.cls.member(ev, "to_representation"):
+        return serializer.method(ev, "to_representation", Args(at, [subject]))
+    return _shape(ev, serializer.cls, subject, at, 0)
+
+
+@methods("dump dumps to_representation")
+def _dump(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    is_ours = isinstance(receiver, Instance) and library_of(ev, receiver) in _LIBRARIES
+    return _shape(ev, receiver.cls, args.first, args.at, 0) if is_ours and isinstance(receiver, Instance) else None
+
+
+def _shape(ev: Evaluator, cls: Class, subject: Value, at: Place, depth: int) -> Shape:
+    def taken(name: str, place: Place) -> Value:
+        return subject.attr(ev, name, place) if isinstance(subject, Row | Shape) else Unknown(label=name)
+
+    slots = {}
+    for owner in reversed(cls.classes(ev)):
+        for name, node in owner.declarations():
+            field, place = owner.body.own(ev, name), ev.at(owner.scope, node.line)
+            if isinstance(field, Instance) and library_of(ev, field) in _LIBRARIES and depth < 4:
+                is_nested = any(base.label.endswith("Serializer") for base in field.cls.outside(ev))
+                slots[name] = Slot(_shape(ev, field.cls, NOTHING, place, depth + 1) if is_nested else NOTHING, place)
+            elif isinstance(field, Outside) and field.library in _LIBRARIES and (args := field.args):
+                source = (args.text(None, "source", "attribute") or name).partition(".")[0]
+                if not (args.flag("write_only") or args.flag("load_only")):
+                    value = NOTHING if "Method" in field.label else taken(source, place)
+                    slots[args.text(None, "data_key") or name] = Slot(value, place)
+    meta = cls.member(ev, "Meta")
+    listed = meta.member(ev, "fields") if isinstance(meta, Class) else None
+    if isinstance(listed, Items):
+        names = [(one.text, one.place(at)) for one in flat([listed]) if isinstance(one, Text) and one.text]
+        slots = {name: slots.get(name) or Slot(taken(name, place), place) for name, place in names}
+    is_open = isinstance(meta, Class) and "model" in meta.body.statements and not isinstance(listed, Items)
+    return Shape(ev, at, State(slots, (NOTHING,) if is_open else ()), cls.label)
