@@ -153,6 +153,13 @@ def test_the_version_says_what_a_rewording_is(text, version, level):
     assert '"The total, with tax." is now "The total, without tax."' in finding.message
 
 
+def test_a_protobuf_number_is_not_moved_or_used_again(text):
+    old = text.replace(COUPON, COUPON + " customProperties: [{property: protobufNumber, value: 4}],")
+    assert compare(old, old.replace("value: 4}", "value: 5}")) == ["error meaning-changed coupon"]
+    assert compare(old, old.replace("name: coupon", "name: voucher")) == ["error name-reused voucher"]
+    assert compare(old, old.replace("name: coupon", "name: voucher").replace("value: 4}", "value: 5}")) == []
+
+
 def test_moving_from_3_0_to_3_2_changes_nothing():
     head = "kind: DataContract\nid: a\nversion: 1.0.0\nschema:\n- name: t\n  properties:\n"
     old = """

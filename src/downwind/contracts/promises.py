@@ -130,6 +130,7 @@ def _measures(one: Property) -> dict[str, tuple[str, str]]:
         found["offset"] = found["offset"][0], "timezone"
     if one.logical_type in ("date", "time", "timestamp"):
         found["format"] = str(one.options.get("format") or ""), "format"
+    found["Protobuf number"] = str(one.custom.get("protobufNumber") or ""), "protobufNumber"
     found["embedding model"] = str(one.options.get("embeddingModel") or ""), "embeddingModel"
     return found
 

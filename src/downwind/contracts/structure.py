@@ -149,3 +149,20 @@ def reused_names(old: Cover, new: Cover, earlier: Sequence[Cover], mode: str) ->
             binds = mode.endswith("_TRANSITIVE") or last.object.fields[path].deprecated
             message = f"{new.label(path)} was removed after version {last.contract.version}, and is used again"
             yield new.finding("name-reused", "error" if binds else "warning", path, message, advice)
+        elif holder := _number_holder(new, path, (old, *earlier)):
+            message = f"{new.label(path)} takes the Protobuf number that `{holder}` had"
+            yield new.finding(
+                "name-reused", "error", path, message, "Choose a number that was never used.", "protobufNumber"
+            )
+
+
+def _number_holder(new: Cover, path: str, versions: Sequence[Cover]) -> str | None:
+    """The sibling that had this property's `protobufNumber` before it."""
+    number, parent = new.object.fields[path].custom.get("protobufNumber"), path.rpartition(".")[0]
+    siblings = (
+        (other, one)
+        for cover in versions
+        for other, one in cover.object.fields.items()
+        if other.rpartition(".")[0] == parent
+    )
+    return next((other for other, one in siblings if number and one.custom.get("protobufNumber") == number), None)

@@ -116,6 +116,8 @@ name_reused = _page(
     "name-reused",
     """A field takes a name that is `reserved`, or that an earlier version of the contract had and removed.
 
+    The same holds for its custom property `protobufNumber`.
+
     Old data and old readers still know the name by its old meaning. It is only a warning where the mode is not
     transitive and the old field was never deprecated. A field that left a narrow contract but never left the code
     may come back.
