@@ -399,3 +399,8 @@ def test_bad_yaml_and_python_models_are_blind_spots(shop):
 def test_a_relation_is_a_mapping_as_packages_expect(shop):
     model = "{% set r = ref('stg') %}{% if r is mapping and r.get('metadata').get('type') == 'Relation' %}select id from {{ r }}{% endif %}"
     assert "stg.id > m.id" in shop.write({"models/m.sql": model}).edges()
+
+
+def test_yaml_that_the_change_breaks_is_a_blind_spot_and_no_removal(shop):
+    report = shop.write({"models/sources.yml": "sources: ["}).check()
+    assert (report["findings"], report["blind_spots"][0]["near_change"]) == ([], True)

@@ -153,3 +153,22 @@ def test_config_that_hides_a_reader_is_a_warning_that_cannot_be_switched_off(rep
     repo.commit({"v.sql": VIEW, "bi/r.sql": "select id from v"}).edit("v.sql", "o.id,", "")
     repo.write({"downwind.toml": 'exclude = ["bi/**"]\nlevels = { config-narrowed = "off" }'})
     assert repo.verdict()[0] == "warning config-narrowed downwind.toml.bi/** at downwind.toml:1"
+
+
+@pytest.mark.parametrize(("dialect", "level"), [("bigquery", "error"), ("snowflake", "warning")])
+def test_a_new_cast_of_a_field_whose_type_we_did_not_know(dialect, level, repo):
+    files = {"v.sql": "create view d.v as select a from raw.t", "q.sql": "select sum(a) from d.v"}
+    repo.commit(files | {"downwind.toml": f'dialect = "{dialect}"'})
+    assert repo.edit("v.sql", "select a", "select cast(a as string) as a").verdict() == [
+        f"{level} type-changed d.v.a at v.sql:1 <- q q.sql:1"
+    ]
+    assert repo.edit("v.sql", "string", "numeric").verdict() == []
+
+
+def test_a_column_put_in_the_middle_shifts_an_insert_that_postgres_would_still_run(repo):
+    repo.commit({"t.sql": "create table t (a int, b int)", "q.sql": "insert into t values (1, 2)"})
+    assert repo.write({"t.sql": "create table t (a int, b int, c int)"}).verdict() == []
+    assert repo.write({"t.sql": "create table t (a int, z int)"}).verdict() == []
+    assert repo.write({"t.sql": "create table t (a int, c int, b int)"}).verdict() == [
+        "error position-shifted public.t.c at t.sql:1 <- public.t q.sql:1 (null)"
+    ]

@@ -1,5 +1,8 @@
 """Migrations are replayed in their tool's order, and only upwards."""
 
+import contextlib
+import sqlite3
+
 import pytest
 
 CREATE = "create table orders (id int, user_id int, note text);"
@@ -143,3 +146,13 @@ def test_functions_and_triggers_stand_until_they_are_replaced(repo):
     (finding,) = repo.check()["findings"]
     assert [reader["at"]["line"] for reader in finding["readers"]] == [4, 5]
     assert repo.write({"db/V4__f.sql": function.replace("user_id", "account_id")}).verdict() == []
+
+
+@pytest.mark.parametrize("select", ["user_id", "*", "user_id as user_id", "id, orders.user_id"])
+def test_the_columns_of_a_sqlite_view_follow_a_rename_as_they_do_in_sqlite(select, repo):
+    first, reader = f"{CREATE} create view v as select {select} from orders;", "select user_id from v"
+    repo.commit({"downwind.toml": 'dialect = "sqlite"', "db/1_a.sql": first, "r.sql": reader})
+    with contextlib.closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(first + RENAME)
+        kept = "user_id" in [row[1] for row in db.execute("pragma table_info(v)")]
+    assert repo.write({"db/2_b.sql": RENAME}).check()["ok"] == kept

@@ -45,7 +45,10 @@ class Names:
     def fault(
         self, kind: FaultKind, line: int, name: str, refs: tuple[Ref, ...], detail: str = "", effect: Effect = "fails"
     ) -> None:
-        self.usage.faults.append(Fault(kind, self.reader, self.file.on(line), name, refs, detail, effect))
+        coerced = kind == "type" and self.dialect.coerces
+        self.usage.faults.append(
+            Fault(kind, self.reader, self.file.on(line), name, refs, detail, effect, coerced=coerced)
+        )
 
     def name(self, node: q.Name, scope: Scope) -> Value:
         value, keys = self._head(node, scope)

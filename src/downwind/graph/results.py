@@ -33,6 +33,8 @@ class Fault(Struct, frozen=True, array_like=True, gc=False):
     beside: tuple[Ref, ...] = ()
     #: In a migration that runs only once, so that it matters only to the change that adds it.
     once: bool = False
+    #: For a clash of types: the engine converts, so whether it fails depends on the values.
+    coerced: bool = False
 
     @property
     def counts(self) -> bool:

@@ -10,7 +10,7 @@ from downwind.graph.session import Script, Session
 from downwind.graph.tables import Entry, Pin, View
 from downwind.graph.values import Rows, asset_rows
 from downwind.model.assets import Asset
-from downwind.model.query import Table
+from downwind.model.query import Query, Select, Star, Table, natural_name
 
 
 def resolve_view(session: Session, entry: Entry, view: View, *, first: bool = False) -> None:
@@ -35,6 +35,8 @@ def resolve_view(session: Session, entry: Entry, view: View, *, first: bool = Fa
     assert create.query
     resolver = Resolver(lookup, session.dialect, view.file.on(create.table.line), entry.asset.id)
     rows = renamed(resolver.rows(create.query, Scope()), tuple(column.name for column in create.columns))
+    if sqlite and not first and not create.columns:
+        rows = _following(rows, create.query)
     entry.become(resolver.define(entry.asset, rows))
     view.usage, view.blind_spots = resolver.finish(), resolver.blind_spots
     if first:
@@ -70,6 +72,16 @@ def cascade(session: Session) -> None:
                 session.cascaded.append((entry, faults))
                 cascade(session)
                 return
+
+
+def _following(rows: Rows, query: Query) -> Rows:
+    """A column of a SQLite view that has no alias takes the new name of the one that it selects."""
+    items = query.items if isinstance(query, Select) else ()
+    bare = {natural_name(item.value) for item in items if not item.alias}
+    if any(isinstance(item.value, Star) for item in items):
+        bare |= {name for name, _ in rows.columns} - {item.alias for item in items}
+    columns = [(v.logic.inputs[0].leaf if name in bare and not v.logic.form else name, v) for name, v in rows.columns]
+    return rows.with_columns(columns)
 
 
 def _sqlite_rows(pin: Pin, line: int) -> Rows:

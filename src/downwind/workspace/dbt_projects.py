@@ -97,7 +97,9 @@ class _Planner:
         if schema.startswith(names.SOURCE):
             if physical := self.sources.get(parts):
                 return Meaning(physical, ".".join(physical[-2:]), is_source=True)
-            return Meaning((), f"{schema.removeprefix(names.SOURCE)}.{name}", required=not self.installation.incomplete)
+            all_read = not any(one.problem for files in self.properties.values() for one in files.values())
+            missing = f"{schema.removeprefix(names.SOURCE)}.{name}"
+            return Meaning((), missing, required=all_read and not self.installation.incomplete)
         wanted, having = schema.removeprefix(names.REF), self.models.get(name, [])
         owner = wanted or next((one for one in (package, names.word(self.root.name), *having) if one in having), "")
         ours = any(names.word(one.name) == wanted for one in self.packages)

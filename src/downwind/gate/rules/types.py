@@ -34,17 +34,20 @@ def type_changed(change: Change) -> Iterator[Finding]:
                 break
     for ref, (old, new) in changed.items():
         faults = refusals.get(ref, [])
+        if not old.type.known and not change.sources.is_new(new.at):
+            continue  # we have only learnt what its type always was
         if not faults and (new.type.holds(old.type) or _root(change, ref, changed) != ref):
             continue
         broken = [Broken.by(fault) for fault in faults]
         downstream = affected(change, [ref], broken)
         if not faults and not downstream:
             continue
-        message = f"{label(ref)} changed from {old.type} to {new.type}"
+        message = f"{label(ref)} " + (f"changed from {old.type} to" if old.type.known else "is now") + f" {new.type}"
         level: Level = "warning"
         advice = "Its readers pass it on or cast it. Check that what lies beyond them can take the new type."
         if faults:
-            level, message = "error", f"{message}, and a reader {faults[0].detail}"
+            level = "error" if old.type.known or not all(fault.coerced for fault in faults) else "warning"
+            message = f"{message}, and a reader {faults[0].detail}"
             advice = "Add a field of the new type beside the old one, or cast in the readers in this pull request."
         at = new.altered_at or new.at
         was = change.sources.then(old.at) if at.path == old.at.path else ""
@@ -61,7 +64,7 @@ def _retyped(change: Change) -> Iterator[tuple[Ref, tuple[Field, Field]]]:
         if (old := change.before.field(removal.ref)) and (new := change.after.field(ref)):
             pairs.append((ref, old, new))
     for ref, old, new in pairs:
-        if old.type.known and new.type.known and not old.type.same(new.type):
+        if new.type.known and not old.type.same(new.type):
             yield ref, (old, new)
 
 
