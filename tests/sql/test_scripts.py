@@ -63,6 +63,10 @@ def columns(repo, name="t"):
             "create table dbo.t (a int)\ngo\nif col_length('t', 'b') is null begin exec('alter table t add b int') end",
             ["a int", "b int"],
         ),
+        (
+            "create table d.t (s struct<x int64 not null>, noe\u0308 int64 not null)",
+            ["s struct<x int64 not null>", "s.x int64!", "noe\u0308 int64!"],
+        ),
         ("create table p (a int); create table t (b int, like p including all)", ["a int", "b int"]),
         (
             "create table t (a int); do $$ begin if not exists (select 1 from pg_catalog.x) then alter table t add b int; end if; end $$",

@@ -68,28 +68,31 @@ def read_column(text: Text, tokens: list[Token]) -> Column:
     cursor.take(":")
     rest = cursor.rest
     kind, fields = read_type(text, rest)
-    words = {rest[index].key for index in outermost(rest)}
+    spelling, rest = rest[: _type_end(rest)], rest[_type_end(rest) :]
+    words = {rest[index].key for index in outermost(rest)} | {token.key for token in spelling[:1]}
     dialect = text.dialect.name
     is_key = has_phrase(rest, "primary key")
     required = is_key or has_phrase(rest, "not null") or "identity" in words or str(kind).endswith("serial")
     has_default = bool(words & _FILLS_ITSELF) or (dialect == "sqlite" and is_key and kind.kind == "integer")
     if dialect == "clickhouse":
-        required, has_default = "null" not in words and all(token.key != "nullable" for token in rest), True
+        required, has_default = "null" not in words and all(token.key != "nullable" for token in spelling), True
     return Column(name, line, kind, not required, has_default, fields)
 
 
-def read_type(text: Text, tokens: list[Token]) -> tuple[Type, tuple[Column, ...]]:
-    """The type at the start of `tokens`, with the fields of a struct or of an array of structs."""
-    end = angles = 0
+def _type_end(tokens: list[Token]) -> int:
+    angles = 0
     for index in outermost(tokens):
         key = tokens[index].key
         angles += (key == "<") - (key == ">")
         ahead = tokens[index + 1].key if index + 1 < len(tokens) else ""
         if not angles and (key in _AFTER_TYPE or (key, ahead) in (("character", "set"), ("with", "masking"))):
-            end = index
-            break
-    else:
-        end = len(tokens)
+            return index
+    return len(tokens)
+
+
+def read_type(text: Text, tokens: list[Token]) -> tuple[Type, tuple[Column, ...]]:
+    """The type at the start of `tokens`, with the fields of a struct or of an array of structs."""
+    end = _type_end(tokens)
     if not end:
         return UNKNOWN, ()
     spelling = text.of(tokens[:end])

@@ -37,7 +37,7 @@ def _pattern(dialect: str) -> re.Pattern[str]:
         names.append(r"\[[^\]\n]+\]")
     return re.compile(
         rf"\s*+(?:(?P<comment>{'|'.join(comments)})|(?P<string>{'|'.join(strings)})|(?P<name>{'|'.join(names)})"
-        r"|(?P<body>\$(?P<tag>[^\W\d]\w*|)\$(?s:.*?)\$(?P=tag)\$)|(?P<word>[#@]{0,2}\w[\w$]*)|(?P<mark>\S))"
+        r"|(?P<body>\$(?P<tag>[^\W\d]\w*|)\$(?s:.*?)\$(?P=tag)\$)|(?P<word>[#@]{0,2}\w[\w$\u0300-\u036f]*)|(?P<mark>\S))"
     )
 
 
