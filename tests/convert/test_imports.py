@@ -290,3 +290,10 @@ def test_what_cannot_be_imported_is_said_in_a_sentence(name, text, words, tmp_pa
 def test_a_contract_that_is_there_is_never_overwritten(tmp_path):
     (tmp_path / "a.sql").write_text("create table a (id int)")
     assert [downwind("import", "a.sql", "-o", "a.odcs.yaml", "-C", tmp_path).code for _ in range(2)] == [0, 2]
+
+
+def test_dbt_doc_blocks_are_looked_up(imported, tmp_path):
+    (tmp_path / "dbt_project.yml").write_text("name: shop\n")
+    (tmp_path / "docs.md").write_text("{% docs orders %}\nOne order.\n{% enddocs %}\n")
+    contract, lost = imported("schema.yml", "models:\n  - {name: orders, description: \"{{ doc('orders') }}\"}\n")
+    assert (contract.schema[0].description, lost) == ("One order.", [])

@@ -84,6 +84,10 @@ def test_a_free_form_object_may_hold_anything():
     assert problems(record(a={"type": "object"}), record(a=record(x=TEXT))) == ["incompatible backward a.x"]
 
 
+def test_a_writer_that_must_send_more_than_it_declares_is_not_taken_to_send_nothing():
+    assert problems(record(a=TEXT) | {"minProperties": 2}, record(a=INTEGER), "BACKWARD") == ["incompatible backward a"]
+
+
 def test_a_format_counts_unless_inclusion_is_asked_for():
     old, new = (record(at={"type": "string", "format": name}) for name in ("date", "date-time"))
     assert problems(old, new) == ["incompatible backward at", "incompatible forward at"]
@@ -96,6 +100,8 @@ def test_a_format_counts_unless_inclusion_is_asked_for():
     [
         ({"$schema": DRAFT_4, "minimum": 1, "exclusiveMinimum": True}, {"exclusiveMinimum": 1}),
         ({"$schema": DRAFT_7, "items": [TEXT], "additionalItems": False}, {"prefixItems": [TEXT], "maxItems": 1}),
+        ({"$schema": DRAFT_7, "minimum": 1, "exclusiveMinimum": True}, {"exclusiveMinimum": 1}),
+        ({"$schema": "https://json-schema.org/draft/2020-12/schema", "items": [TEXT]}, {"prefixItems": [TEXT]}),
         ({"$schema": DRAFT_7, "dependencies": {"a": ["b"]}}, {"dependentRequired": {"a": ["b"]}}),
         ({"$schema": DRAFT_7, "$ref": "#/definitions/a", "minLength": 9, "definitions": {"a": TEXT}}, TEXT),
         ({"pattern": r"^\d{2}(-\d)?$"}, {"pattern": "^[0-9][0-9]$|^[0-9]{2}-[0-9]$"}),

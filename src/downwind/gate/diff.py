@@ -64,13 +64,17 @@ def _schemas(
     spots: list[BlindSpot],
 ) -> Iterator[Finding]:
     kind, repo = _shared_format(names, texts), directory.resolve().name
-    old, new = (load_schema(directory / name, text, kind) for name, text in zip(names, texts, strict=True))
+    old, new = (
+        load_schema(directory / name, text, kind, as_written=inclusion) for name, text in zip(names, texts, strict=True)
+    )
     try:
         mode = mode or stated_mode(texts[0])
     except SchemaError as error:
         raise DownwindError(f"{names[0]}:{error.line}: {error}.") from None
+    # Paths begin at the record in Avro, and at the package in Protobuf.
     subjects = list(new.subjects())
-    asset = f"{SYSTEM}:{subjects[0] if kind == 'avro' and len(subjects) == 1 else stem(names[1])}"
+    named = {"avro": subjects, "protobuf": list({name.rpartition(".")[0] for name in subjects})}.get(kind, [])
+    asset = f"{SYSTEM}:{named[0] if len(named) == 1 and named[0] else stem(names[1])}"
     own_file = new.outline().file
     for problem in compare(old, new, mode, inclusion=inclusion).problems:
         one = finding(problem, mode, asset, new, repo)

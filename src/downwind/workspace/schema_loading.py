@@ -16,8 +16,8 @@ from downwind.workspace.files import read_file
 _MOST_FILES = 2000
 
 
-def load_schema(path: Path, text: str, kind: Format | None = None) -> Schema:
-    """The files in its places are absolute paths."""
+def load_schema(path: Path, text: str, kind: Format | None = None, *, as_written: bool = False) -> Schema:
+    """The files in its places are absolute paths. `as_written` takes any mapping for a JSON Schema."""
     kind = kind or format_of(text, path.name)
     start = Path(os.path.abspath(path))
     texts, glances = {start.as_posix(): text}, {start.as_posix(): glance(text, path.name, kind)}
@@ -30,7 +30,7 @@ def load_schema(path: Path, text: str, kind: Format | None = None) -> Schema:
                 glances[name] = glance(texts[name], name, kind)
                 todo.append(Path(name))
     try:
-        if kind == "jsonschema" and not has_keywords(load(text, path.name)):
+        if kind == "jsonschema" and not as_written and not has_keywords(load(text, path.name)):
             raise SchemaError("it has no keyword of JSON Schema, and is no Avro, Protobuf or ODCS either")
         return Library(glances, texts.__getitem__, [], list(glances)).load(start.as_posix())
     except SchemaError as error:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,10 +14,24 @@ from downwind.convert.imports.common import Source, listed, mapping, text, typed
 from downwind.convert.imports.table import Table
 from downwind.model.types import sql_type
 from downwind.schemas.documents import line_of
+from downwind.workspace.files import read_file
+from downwind.workspace.tree import walk
 
 _KEPT = ("name", "description", "columns", "tests", "data_tests", "constraints", "config", "meta", "tags")
 _RANGES = ("accepted_range", "expect_column_values_to_be_between")
 _UNITS = {"minute": "min", "hour": "h", "day": "d"}
+_DOC = re.compile(r"""\{\{-?\s*doc\((?:[^(),]*,)?\s*["']([^"']+)["']\s*\)\s*-?\}\}""")
+_BLOCK = re.compile(r"\{%-?\s*docs\s+(\w+)\s*-?%\}(.*?)\{%-?\s*enddocs", re.DOTALL)
+#: What dbt-expectations calls the tests, and their arguments, that dbt and dbt-utils have too.
+_SYNONYMS = {
+    "expect_column_values_to_not_be_null": "not_null",
+    "expect_column_values_to_be_unique": "unique",
+    "expect_column_values_to_be_in_set": "accepted_values",
+    "expect_compound_columns_to_be_unique": "unique_combination_of_columns",
+    "value_set": "values",
+    "column_list": "combination_of_columns",
+    "row_condition": "where",
+}
 _Entry = dict[str, Any]
 
 
@@ -100,11 +116,22 @@ def _tags(entry: _Entry) -> dict[str, list[str]]:
 
 
 def _description(source: Source, entry: _Entry, subject: str) -> str:
-    words = text(entry.get("description"))
-    if re.search(r"\{\{\s*doc\(", words):
-        source.lose(subject, "a `doc()` block is not looked up; import `target/manifest.json` for it", line_of(entry))
-        return ""
-    return words
+    def looked_up(call: re.Match[str]) -> str:
+        blocks = _doc_blocks(source.path.resolve())
+        if call[1] not in blocks:
+            source.lose(
+                subject, "a `doc()` block is not in this project; `target/manifest.json` has it", line_of(entry)
+            )
+        return blocks.get(call[1], "")
+
+    return _DOC.sub(looked_up, text(entry.get("description"))).strip()
+
+
+@lru_cache(maxsize=1)
+def _doc_blocks(path: Path) -> dict[str, str]:
+    root = next((folder for folder in path.parents if (folder / "dbt_project.yml").is_file()), None)
+    pages = [root / name for name in walk(root) if name.endswith(".md")] if root else []
+    return {name: words.strip() for page in pages if page.is_file() for name, words in _BLOCK.findall(read_file(page))}
 
 
 def _object(source: Source, entry: _Entry) -> SchemaObject:
@@ -141,9 +168,11 @@ def _column(source: Source, table: Table, entry: _Entry) -> None:
     name, meta = text(entry["name"]), _meta(entry)
     subject = f"{table.name}.{name}"
     source.rest(subject, entry, (*_KEPT, "data_type", "quote"))
-    source.rest(subject, meta, ("classification", "pii", "contains_pii"), line_of(entry))
+    source.rest(subject, meta, ("classification", "pii", "contains_pii", "data_type"), line_of(entry))
     classification = text(meta.get("classification")) or "pii" * (True in (meta.get("pii"), meta.get("contains_pii")))
-    one = typed(name, sql_type(text(entry.get("data_type")), source.dialect or ""), line_of(entry))
+    one = typed(
+        name, sql_type(text(entry.get("data_type") or meta.get("data_type")), source.dialect or ""), line_of(entry)
+    )
     table.columns[name] = replace(
         one, description=_description(source, entry, subject), classification=classification, extra=_tags(entry)
     )
@@ -181,6 +210,7 @@ def _test(table: Table, column: str, stated: object, line: int) -> None:
     given = entry if "test_name" in entry else mapping(entry.get(full))
     given = given | mapping(given.get("arguments")) | mapping(given.get("config"))
     name, column = full.rpartition(".")[2], table.spelt(column or text(given.get("column_name")))
+    name, given = _SYNONYMS.get(name, name), {_SYNONYMS.get(key, key): value for key, value in given.items()}
     subject, source = f"{table.name}.{column}".rstrip("."), table.source
     if given.get("where") or text(given.get("severity")).lower() == "warn" or given.get("error_if", "!= 0") != "!= 0":
         source.lose(subject, f"the test `{full}` allows exceptions, so it is not made a promise", line)

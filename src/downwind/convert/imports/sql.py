@@ -80,7 +80,7 @@ class _Script:
             if table := self.table(cursor.dotted()):
                 table.unique(self.names(cursor.rest), line)
         elif tokens[0].key not in _SILENT:
-            words = " ".join(token.key for token in tokens[: max(index, 1) + 1] if token.kind == "word").upper()
+            words = " ".join(self.text.of(tokens[: max(index, 1) + 1]).upper().split())[:40]
             self.source.lose("", f"`{words}` is not carried over", line)
 
     def value(self, tokens: list[Token]) -> object:

@@ -97,7 +97,8 @@ class Declared:
             )
         # An object that lists no properties is a free-form one, and may hold anything.
         listed = any("properties" in words or "patternProperties" in words for words in parts)
-        if maps or not listed or any("$missing" in words for words in parts):
+        wants_more = any("$missing" in words or words.get("minProperties", 0) > len(names) for words in parts)
+        if maps or wants_more or not listed:
             rules.append(f.each(others, self.formula(maps)))
         else:
             rules.append(f.each(others, FALSE))

@@ -42,6 +42,9 @@ def refuse_invalid(document: Any, draft: int) -> None:
     for error in errors:
         path, value, line = list(error.instance_path), document, 1
         harmless = bool(path) and path[-1] in _HARMLESS and path[-2:-1] != ["properties"]
+        # Many files keep an older draft's spelling of these under a newer `$schema`.
+        older = {"items": list, "exclusiveMinimum": bool, "exclusiveMaximum": bool}.get(str(path[-1]) if path else "")
+        harmless = harmless or bool(older and isinstance(error.instance, older) and path[-2:-1] != ["properties"])
         if harmless or (path[-1:] in (["required"], ["enum"]) and _only_untidy(error.instance, path[-1])):
             continue
         for step in path:
