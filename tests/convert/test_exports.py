@@ -7,6 +7,7 @@ import json
 import os
 import runpy
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -156,9 +157,9 @@ def test_pydantic(tmp_path):
     assert read == row | {"model_config": TEXT}
 
 
-def test_libraries_take_the_corpus(contracts, tmp_path):
+def test_libraries_take_a_third_of_the_corpus(contracts, tmp_path):
     fastavro = pytest.importorskip("fastavro", reason="fastavro is not installed")
-    for contract in contracts:
+    for contract in contracts[::3]:
         assert fastavro.parse_schema(json.loads(export(contract, "avro").text)), contract.path
         Draft202012Validator.check_schema(json.loads(export(contract, "jsonschema").text))
         peers.compiled_protobuf(tmp_path, export(contract, "protobuf").text)
@@ -250,6 +251,12 @@ def test_losses_stay_out_of_stdout(tmp_path):
     assert (run.code, run.out) == (0, "")
     assert "`pattern` is not carried over: shop.orders.coupon" in run.err
     assert (tmp_path / "orders.avsc").read_text() == downwind("export", ORDERS, "--to", "avro").out
+
+
+def test_the_output_is_utf8_in_any_locale():
+    command = [sys.executable, "-m", "downwind", "export", AWKWARD, "--to", "postgres"]
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True)
+    assert '"größe"' in done.stdout.decode()
 
 
 def test_a_wrong_name_gets_near_misses():

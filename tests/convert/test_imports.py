@@ -239,7 +239,7 @@ def test_the_older_specification(imported):
           orders:
             fields:
               id: {$ref: "#/definitions/id", primaryKey: true}
-              email: {type: text, pii: true, required: true}
+              email: {type: text, pii: true, required: true, maxLength: "80"}
             quality:
               - {type: sql, query: "select count(*) from {model}", mustBeGreaterThanOrEqualTo: 5}
         definitions:
@@ -255,7 +255,7 @@ def test_the_older_specification(imported):
         "checkout",
         90,
     )
-    assert summary(orders) == {"id": "string primary_key format=uuid", "email": "string required"}
+    assert summary(orders) == {"id": "string primary_key format=uuid", "email": "string required maxLength=80"}
     assert (orders.fields["email"].classification, orders.quality[0].operator) == ("pii", "mustBeGreaterOrEqualTo")
     assert [(sla.property, sla.value, sla.unit) for sla in contract.slas] == [("freshness", 25, "h")]
     assert lost == ["terms: `billing` is not carried over", "servers.live: `topic` is not carried over"]

@@ -1,5 +1,7 @@
 """`import` and `export`."""
 
+import io
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -83,6 +85,9 @@ def _deliver(
         show(data.dump({"format": data.FORMAT, "text": converted.text, "losses": losses}))
         return
     if not destination:
+        # It is a file's content, which a narrow locale would fill with question marks.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         show(converted.text.removesuffix("\n"))
     click.echo("Lost in the conversion:" if converted.losses else "Nothing was lost in the conversion.", err=True)
     for reason, subjects in grouped(converted.losses).items():

@@ -1,5 +1,6 @@
 """What every import shares: the list of losses, and properties that are valid ODCS whatever went into them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -76,6 +77,9 @@ class Source:
         """With those of the limits and listed values that ODCS allows for its type."""
         options = dict(one.options)
         for key, value in limits.items():
+            is_count = key not in ("pattern", "format") and (key not in _BOUNDS or one.logical_type in _WIDTHS)
+            if is_count and isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,30}(\.[0-9]+)?", value):
+                value = float(value) if "." in value else int(value)
             if key in _OPTIONS.get(one.logical_type, ()) and _is_valid(key, value, one.logical_type):
                 options[key] = value
             else:
