@@ -169,6 +169,11 @@ def test_hostile_code_ends_and_the_rest_is_read(repo, code):
     assert fields(repo, code + "\nproducer.send('t', {'a': 1})")["t"] == ["a"]
 
 
+def test_a_message_that_a_library_takes_is_a_blind_spot(repo):
+    repo.write({"a.py": "import kafka, crm\nfor m in kafka.KafkaConsumer('t'):\n    crm.sync(m.value)"})
+    assert [spot["at"]["line"] for spot in repo.scan()["blind_spots"]] == [3]
+
+
 def test_a_cached_answer_follows_an_imported_constant(repo):
     assert fields(repo, "from names import KEY\nproducer.send('t', {KEY: 1})", **{"names.py": "KEY = 'a'"})["t"] == [
         "a"

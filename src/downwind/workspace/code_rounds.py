@@ -73,7 +73,7 @@ class Rounds:
     def _round(self, paths: list[str], wrappers: "Wrappers", news: frozenset[str]) -> dict[str, _Result]:
         memo, context = self.side.memo, digest(self.key, wrappers, sorted(news))
         keys = {path: digest("evaluated", context, path, self.outlines[path].body) for path in paths}
-        results = {path: memo.recall(key, _Result, self.world.answer) for path, key in keys.items()}
+        results = {path: memo.recall(key, _Result, self.world.answer_packed) for path, key in keys.items()}
         todo = [path for path, result in results.items() if result is None]
         work = partial(self._evaluate, wrappers=wrappers, news=news)
         for path, (body, result, asked) in zip(
@@ -91,7 +91,7 @@ class Rounds:
         effects = evaluate(self.program, path, wrappers, news)
         wrapping = [name for name, one in effects.items() if one.wraps and not name.endswith(":")]
         followed = sorted({other for name, one in effects.items() for other in one.followed if other != name})
-        asked = [(question, self.world.answer(question)) for question in sorted(self.program.asked)]
+        asked = self.world.packed(self.program.asked)
         return encode(effects) if effects else b"", _Result("", wrapping, followed), asked
 
     def _gather(self, bodies: list[str], settled: list[str]) -> Found:

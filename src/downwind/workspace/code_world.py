@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cache, cached_property
 
-from downwind.model.memo import Question
+from downwind.model.memo import Asked, Question, digest
 from downwind.readers.code import form
 from downwind.readers.code.python.libraries import NEVER_LOCAL, OFTEN_LOCAL
 from downwind.workspace.side import Side
@@ -26,11 +27,20 @@ class Repository:
         """`bodies` has the key of each source file's form."""
         self._side, self._bodies = side, bodies
         self._answers: dict[Question, str] = {}
+        self._answer_spelt = cache(lambda spelt: self.answer(tuple(spelt.split("\1"))))
 
     def answer(self, question: Question) -> str:
         if (found := self._answers.get(question)) is None:
             found = self._answers[question] = getattr(self, f"_{question[0]}")(*question[1:])
         return found
+
+    def packed(self, questions: Iterable[Question]) -> Asked:
+        """Many questions as one, because a file asks hundreds and a warm run must ask them all again."""
+        question = ("\0".join(sorted("\1".join(one) for one in questions)),)
+        return [(question, self.answer_packed(question))]
+
+    def answer_packed(self, question: Question) -> str:
+        return digest("\0".join(map(self._answer_spelt, question[0].split("\0"))).encode(errors="replace"))
 
     def form(self, key: str) -> form.Module:
         return self._side.memo.load(key, form.Module)

@@ -46,7 +46,8 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
     stated = {one.name: stated[one.name] for model in models for one in model.fields}
     is_open, managed = any(model.open for model in models), any(model.managed for model in models)
     other = linking.find(first.name, first.at)
-    if not managed or (other.defined and other.id == own_id and other.kind != "table"):
+    is_foreign = migrates and first.apart and other.kind != MISSING and not (other.defined and other.id == own_id)
+    if is_foreign or not managed or (other.defined and other.id == own_id and other.kind != "table"):
         return _reader(service, first, other, list(stated.values()))
 
     def drift(name: str, at: Place, detail: str) -> None:

@@ -73,7 +73,7 @@ class Calls(Machine):
             return found
         matters = self._matters(function, args)
         if matters and self.in_method and function.bound is not None and function.bound.given:
-            self.effects.wraps |= self._holds_message(args)  # a subclass may take the message over
+            self.effects.wraps |= self.holds_message(args)  # a subclass may take the message over
         if not (matters or self.deep or not node.name) or (not matters and self._side >= _SIDE_DEPTH):
             return self._skip(function, args)
         if len(self.stack) >= _DEEPEST or sum(one is node for one in self.stack) > 1:
@@ -98,7 +98,7 @@ class Calls(Machine):
             return self.language.typed(self.ev, node.returns, function.scope, NOTHING if result is NONE else result)
         return derived(args.values) if _is_abstract(node) else result
 
-    def _holds_message(self, args: Args) -> bool:
+    def holds_message(self, args: Args) -> bool:
         found = (one for value in args.values for one in contents(self.ev, value))
         return any(origin.store.kind == "topic" and not origin.path for one in found for origin in one.origins)
 
@@ -188,7 +188,7 @@ class Calls(Machine):
         return self.rehearse(Function(node, scope))
 
     def call_unknown(self, callee: Value, args: Args) -> Value:
-        if self.deep and self._holds_message(args):
+        if self.deep and self.holds_message(args):
             self.unsettled(args.at, "a message is handed to a function that is only known at run time", callee)
         return derived([callee, *args.values], callee.label)
 

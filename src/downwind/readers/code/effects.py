@@ -100,6 +100,8 @@ class Model(Struct, frozen=True, array_like=True, gc=False):
     fields: tuple[Field, ...]
     open: bool = False
     managed: bool = True
+    #: It stands apart from the ORM's other models, so it may only describe a table of another database.
+    apart: bool = False
 
 
 class Operation(Struct, frozen=True, array_like=True):

@@ -117,11 +117,14 @@ class Program:
         self.asked, self._passing = set(), {}
 
     def ask(self, *question: str) -> str:
+        if not "".join(question).isprintable():
+            return ""
         self.asked.add(question)
         return self.world.answer(question)
 
     def module(self, path: str) -> Module:
-        key = self.ask("form", path)
+        self.asked.add(("form", path))
+        key = self.world.answer(("form", path))
         if path not in self._modules:
             self._modules[path] = Module(path, self.world.form(key) if key else form.Module(()))
         return self._modules[path]

@@ -77,7 +77,9 @@ class Unknown(Value):
             self.live = any(not one.store.home for one in origins)
 
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
-        if self.origins and not name.startswith("_") and any(one.copies and not one.path for one in self.origins):
+        # A column's value may be a date or a series, with attributes of its own. What is parsed from a message is not.
+        has_keys = any(one.copies and (not one.path or one.store.kind == "topic") for one in self.origins)
+        if has_keys and not name.startswith("_"):
             return self.key(ev, name, at, "fails")
         return ev.language.unknown_attr(ev, self, name) or derived([self], label=name)
 

@@ -1,5 +1,7 @@
 """Python, as the evaluator needs it: imports, annotations, and the way to each framework's module."""
 
+import re
+
 from downwind.model.place import Place
 from downwind.readers.code import form
 from downwind.readers.code.classes import PLAIN, Class, Function, Instance
@@ -27,7 +29,7 @@ from downwind.readers.code.python.hints import read_hint
 from downwind.readers.code.python.hooks import ANY, CALLS, METHODS, imports
 from downwind.readers.code.python.records import record_of
 from downwind.readers.code.rows import Entity, Row, given
-from downwind.readers.code.shapes import Shape, Slot, State
+from downwind.readers.code.shapes import Shape, Slot, State, opened
 from downwind.readers.code.values import (
     DERIVED,
     NONE,
@@ -48,6 +50,10 @@ _BUILTINS = frozenset(
     "str int float bool bytes bytearray dict list tuple set frozenset sorted next anext iter aiter reversed enumerate "
     "zip map filter getattr setattr hasattr vars type isinstance super print len open object Exception".split()
 )
+
+
+_DECODES = re.compile("load|decode|parse|deserial|reader|unpack|FromString|BytesIO|StringIO", re.IGNORECASE)
+_BLIND_TO_KEYS = frozenset("builtins logging structlog loguru pprint sys hashlib sentry_sdk traceback".split())
 
 
 class Member(Text):
@@ -117,6 +123,10 @@ class Python:
         act = CALLS.get((callee.library, callee.label)) or CALLS.get((callee.library, ANY))
         if act and (found := act(ev, callee, args)) is not None:
             return found
+        if ev.deep and callee.library not in _BLIND_TO_KEYS and ev.holds_message(args):
+            if _DECODES.search(callee.label):
+                return next(opened(ev, one, args.at) for one in args.values if ev.holds_message(Args(args.at, [one])))
+            ev.blind(args.at, f"a message is handed to `{callee.label}`, and which fields that uses is not known")
         result = Outside(f"{callee.name}()" if len(callee.name) < 200 else f"{callee.library}.call()", args, callee)
         inputs = [one for one in args.values if one.origins or one.given]
         if inputs:

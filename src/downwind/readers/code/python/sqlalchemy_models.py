@@ -38,7 +38,8 @@ def table_entity(ev: Evaluator, args: Args) -> Entity | None:
     fields = table_columns(ev, args)
     entity = Entity(store, None, {one.name: (store, one.name) for one in fields})
     entity.open = any(key.startswith("autoload") for key in args.named) or args.more
-    entity.models.append(Model(store.name, args.at, tuple(fields), entity.open, not entity.open))
+    apart = isinstance(metadata := args.get(1), Outside) and metadata.label == "MetaData"
+    entity.models.append(Model(store.name, args.at, tuple(fields), entity.open, not entity.open, apart))
     return entity
 
 
