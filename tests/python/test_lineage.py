@@ -125,6 +125,19 @@ def test_a_subclass_takes_a_message_through_a_model_into_a_table(repo):
         "j.select('email', (pl.col('total') * 2).alias('paid')).write_database('out', c)",
         "spark.table('orders').join(spark.table('users'), 'id').createOrReplaceTempView('j')\n"
         "spark.sql('select email, total from j').withColumnRenamed('total', 'paid').write.saveAsTable('out')",
+        "import pandas as pd\ndef extract():\n    return pd.read_sql('select * from orders join users using (id)', c)\n"
+        "def load(df, table):\n    df.to_sql(table, c)\n"
+        "def main():\n    df = extract()\n    df['paid'] = df.total.fillna(0)\n"
+        "    load(df.loc[:, ['paid', 'email']], 'out')",
+        "from pyspark.sql import functions as F\no, u = spark.table('orders'), spark.read.table('users')\n"
+        "j = o.alias('o').join(u, o.user_id == u.id).where('total > 0')\n"
+        "j.groupBy(u.email).agg(F.sum('o.total').alias('paid')).write.mode('append').insertInto('out')",
+        "import sqlalchemy as sa\ndef f(c):\n"
+        "    for r in c.execute(sa.text('select * from orders join users using (id)')).mappings():\n"
+        "        c.execute(sa.text('insert into out (paid, email) values (:p, :e)'), {'p': r['total'], 'e': r.email})",
+        "import psycopg2.extras as x\ndef f(cur):\n    cur.execute('select total, email from orders, users')\n"
+        "    rows = [(r[0], r[1]) for r in cur]\n"
+        "    x.execute_values(cur, 'insert into out (paid, email) values %s', rows)",
         "import asyncpg\nasync def f(c: asyncpg.Connection):\n"
         "    for email, total in await c.fetch('select email, total from orders join users using (id)'):\n"
         "        await c.execute('insert into out (paid, email) values ($2, $1)', email, total)",

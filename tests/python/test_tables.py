@@ -26,7 +26,9 @@ def test_django_conventions(repo):
             class Meta:
                 proxy = True
     """
-    assert tables(repo.write({"shop/models/models.py": models, "shop/models/__init__.py": "from .models import *"})) == {
+    assert tables(
+        repo.write({"shop/models/models.py": models, "shop/models/__init__.py": "from .models import *"})
+    ) == {
         "public.shop_order": "id made total?",
         "public.shop_order_follows": "from_order_id id to_order_id",
         "public.shop_gift": "giver_id? order_ptr_id",

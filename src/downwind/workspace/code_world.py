@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from downwind.model.memo import Asked, Question, digest
 from downwind.readers.code import form
@@ -125,10 +125,14 @@ class Repository:
         paths = [p for p in side.tree.paths if _HOLDS_VARIABLES.search(p) and _DEPLOYS.search(p)]
         kept = [path for path in paths if not side.layout.why_skipped(path) and "test" not in path.rpartition("/")[2]]
         found: dict[str, list[tuple[str, str]]] = {}
-        for path, pairs in side.read_each(kept, list[tuple[str, str]], _read_variables, "Reading settings").items():
-            for name, value in pairs:
+        for path in filter(self._text, kept):  # one at a time, because this may be running in a worker
+            read = partial(self._read_variables, path)
+            for name, value in side.memo.once(digest("variables", self._text(path)), list[tuple[str, str]], read):
                 found.setdefault(name, []).append((path, value))
         return found
+
+    def _read_variables(self, path: str) -> list[tuple[str, str]]:
+        return _variables_in(self.text(path))
 
     def _variable(self, folder: str, name: str) -> str:
         """The nearest files decide, unless they disagree."""
@@ -138,7 +142,7 @@ class Repository:
         return values.pop() if len(values) == 1 else ""
 
 
-def _read_variables(_path: str, text: str) -> list[tuple[str, str]]:
+def _variables_in(text: str) -> list[tuple[str, str]]:
     """Secrets have no business in a cache, so only what may name data is kept."""
     pairs = ((match[1] or match[3], match[2] or match[4]) for match in _VARIABLE.finditer(text))
     return [

@@ -104,6 +104,9 @@ class Flows:
         known = _field(asset, path[0]) if path else None
         ref = Ref(asset.id, ".".join((known.name, *path[1:]) if known else path))
         rivals = [self._asset(one, at) if one.name[0] and one.kind != "query" else None for one in origin.rivals]
+        if read.doubt == "missing":
+            self.result.usage.faults.append(Fault("field", self._job(at), at, path[0], (ref,)))
+            return
         if path and not known:
             taken = any(one and _field(one, path[0]) for one in rivals)
             if not asset.open or read.doubt:

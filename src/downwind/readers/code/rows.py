@@ -44,7 +44,9 @@ class Entity:
         """A name that is no attribute of the model is noted too, as it may be one that a change took away."""
         if name not in self.columns:
             if name not in self.links and not name.startswith("_") and not self.has_member(ev, name):
-                ev.read(Origin(self.store, (name,), at), use, "perhaps")
+                # A column that the model maps under another name cannot be reached by its own.
+                is_hidden = (self.store, name) in self.columns.values()
+                ev.read(Origin(self.store, (name,), at), use, "missing" if is_hidden else "perhaps")
             return Unknown(label=name)
         store, column = self.columns[name]
         origin = Origin(store, (column,), at)

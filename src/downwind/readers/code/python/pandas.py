@@ -8,7 +8,7 @@ from downwind.readers.code.effects import Store
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.frames import ALL, Column, Frame
 from downwind.readers.code.python import drivers
-from downwind.readers.code.python.hooks import ANY, calls
+from downwind.readers.code.python.hooks import ANY, calls, methods
 from downwind.readers.code.python.sqlalchemy_queries import Statement
 from downwind.readers.code.rows import Row
 from downwind.readers.code.shapes import Shape, Slot, State, state_of
@@ -23,6 +23,7 @@ from downwind.readers.code.values import (
     Value,
     derived,
     flat,
+    is_vague,
     text_of,
     texts_of,
 )
@@ -246,6 +247,12 @@ def _frame(ev: Evaluator, callee: Outside, args: Args) -> Value:
         words = enumerate(frame.expressions([names], args.at))
         return frame.having(ev, State({c.label: Slot(row.index(ev, Const(n), c.at), c.at) for n, c in words}), args.at)
     return frame
+
+
+@methods("to_sql write_database to_gbq")
+def _write_unknown(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    """A frame that we did not see made still fills its table."""
+    return PandasFrame.of(ev, receiver, args.at).method(ev, name, args) if args.values and is_vague(receiver) else None
 
 
 @calls("pandas", "merge merge_asof")

@@ -63,11 +63,11 @@ class Statement(Value):
     def each(self, ev: Evaluator, at: Place) -> Value:
         return self.result(ev, at).row
 
-    def write(self, ev: Evaluator, values: Value | None, args: Args) -> None:
+    def write(self, ev: Evaluator, values: Value | None, args: Args, *, strict: bool = True) -> None:
         entity = _entity(ev, self.subjects[0]) if self.subjects else None
         for row in list(flat([values])) or [Shape(ev, args.at)] if entity else ():
             assert entity
-            entity.write(ev, poured(state_of(ev, row, args.at), given(args)), args.at)
+            entity.write(ev, poured(state_of(ev, row, args.at), given(args)), args.at, strict=strict)
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         if name in _USES:
@@ -81,6 +81,7 @@ class Statement(Value):
                 entity.read(ev, key, args.place(key), "filter")
         elif name == "values" and self.kind != "query":
             self.write(ev, args.get(0), args)
+            return Statement("filled", self.subjects)
         elif name in ("update", "on_conflict_do_update"):
             self.write(ev, args.get(0 if name == "update" else None, "values", "set_"), Args(args.at))
         elif name in ("with_entities", "with_only_columns", "returning"):
@@ -140,7 +141,8 @@ def _execute(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | N
     if statement is None:
         return None
     if statement.kind in ("insert", "update") and isinstance(args.get(1), Shape | Items):
-        statement.write(ev, args.get(1), Args(args.at))
+        # The keys of an update may as well name its bound parameters.
+        statement.write(ev, args.get(1), Args(args.at), strict=statement.kind == "insert")
     is_single = name == "stream_scalars" or (name == "exec" and len(statement.subjects) == 1)
     return statement.result(ev, args.at).method(ev, "scalars" if is_single else name, args)
 
