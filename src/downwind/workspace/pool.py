@@ -1,9 +1,10 @@
 """Spreads cold work over the cores, and says how far it has come."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -12,7 +13,8 @@ Progress = Callable[[str, int, int], None]
 
 # With fewer items, starting workers costs more than it saves.
 _WORTH_IT = 48
-_work: Callable[[int], object]
+#: In a worker, what it is to do. Empty in the main process.
+_jobs: list[Callable[[int], Any]] = []
 
 
 def cores() -> int:
@@ -24,6 +26,8 @@ def cores() -> int:
 def in_parallel(work: Callable[[T], R], items: Sequence[T], label: str, progress: Progress) -> list[R]:
     """`work` for each item, in order. Workers are forked, so they share all that it refers to."""
     results: list[R] = []
+    if _jobs:  # only the main process draws on the terminal
+        return [work(item) for item in items]
     workers = min(cores(), len(items) // (_WORTH_IT // 2))
     if workers > 1 and sys.platform != "win32":
         _forked(work, items, workers, results, lambda: progress(label, len(results), len(items)))
@@ -37,25 +41,27 @@ def _forked(
     work: Callable[[T], R], items: Sequence[T], workers: int, results: list[R], step: Callable[[], None]
 ) -> None:
     import multiprocessing
-    import signal
     import threading
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     if threading.active_count() > 1:  # forking beside other threads can deadlock
         return
-    global _work
-    _work = lambda index: work(items[index])  # noqa: E731
     # The first item loads the libraries, once for all workers.
     results.append(work(items[0]))
-    context = multiprocessing.get_context("fork")
+    context, size = multiprocessing.get_context("fork"), max(len(items) // (workers * 24), 1)
     try:
-        with ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_DFL)) as pool:
-            for result in pool.map(_run, range(1, len(items)), chunksize=max(len(items) // (workers * 24), 1)):
-                results.append(result)  # type: ignore[arg-type]
+        with ProcessPoolExecutor(workers, context, _start, (lambda index: work(items[index]),)) as pool:
+            for result in pool.map(_run, range(1, len(items)), chunksize=size):
+                results.append(result)
                 step()
     except (BrokenExecutor, OSError):
         return  # the caller does what is left
 
 
-def _run(index: int) -> object:
-    return _work(index)
+def _start(job: Callable[[int], Any]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _jobs.append(job)
+
+
+def _run(index: int) -> Any:
+    return _jobs[0](index)
