@@ -5,6 +5,8 @@ from pathlib import Path
 
 from downwind.gate.rules import all_rules
 
+from support import downwind
+
 ROOT = Path(__file__).parents[1]
 RULES = ROOT / "docs" / "rules"
 
@@ -23,3 +25,9 @@ def test_links_lead_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
         for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
+
+
+def test_the_message_in_the_readme_is_the_demos(tmp_path):
+    run = downwind("demo", tmp_path / "shop")
+    assert run.code == 0
+    assert re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1] in run.out

@@ -1,8 +1,9 @@
 """Which fields a change takes away, who still reads each, and which one line is the cause."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+
+from msgspec import Struct, field
 
 from downwind.gate.change import Change
 from downwind.gate.rule import Broken
@@ -14,8 +15,7 @@ from downwind.model.assets import Edge, Effect, Field, Ref, walk_fields, within
 from downwind.model.place import BlindSpot, Place
 
 
-@dataclass(slots=True)
-class Removal:
+class Removal(Struct):
     ref: Ref
     #: Where it was at the base. None when nothing there defined it.
     was_at: Place | None

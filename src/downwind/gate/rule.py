@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from downwind.graph import walks
 from downwind.graph.results import Fault
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
 Judge = Callable[["Change"], Iterator["Finding"]]
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(Struct, frozen=True):
     id: str
     #: Markdown: one sentence, a blank line, and the rest.
     page: str
@@ -35,8 +35,7 @@ def rule(judge: Judge) -> Rule:
     return Rule(judge.__name__.replace("_", "-"), inspect.cleandoc(judge.__doc__ or ""), judge)
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class Broken:
+class Broken(Struct, frozen=True, order=True):
     """A line of the head that no longer works, and the id of the asset that it makes or changes."""
 
     at: Place

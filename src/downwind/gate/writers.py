@@ -1,7 +1,8 @@
 """Which keys a writer sent at the base and sends no more. Each writer is judged by itself."""
 
 from collections import Counter
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from downwind.gate.change import Change
 from downwind.graph.results import Write
@@ -9,8 +10,7 @@ from downwind.model.assets import Ref, asset_name
 from downwind.model.place import BlindSpot
 
 
-@dataclass(slots=True)
-class Unsent:
+class Unsent(Struct):
     write: Write
     #: The key that took its place.
     successor: Write | None

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from downwind.graph.results import Parts
 from downwind.model.query import HOLE
@@ -16,8 +17,7 @@ _LOOSE = 50
 MODELLED, RERUN, MIGRATED, SCRIPTED, WRITTEN, DOCUMENTED = range(6)
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
+class Claim(Struct, frozen=True):
     """A unit may define the asset `id`, which goes by `name`. Linking the unit tells whether it does."""
 
     id: str
@@ -33,8 +33,7 @@ class Claim:
         return self.rank >= WRITTEN
 
 
-@dataclass(frozen=True, slots=True)
-class Asker:
+class Asker(Struct, frozen=True):
     system: str
     path: str
     #: Where its bare names are looked for.

@@ -1,8 +1,8 @@
 """Hops outside code: replication, change data capture, a vendor."""
 
 import re
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.graph.catalog import RERUN, Asker, Claim
@@ -14,8 +14,7 @@ from downwind.model.memo import digest
 from downwind.model.place import Place
 
 
-@dataclass(frozen=True, slots=True)
-class Hop:
+class Hop(Struct, frozen=True):
     """`source` is copied to `target`. A target that nothing defines gets the source's fields, and may have more."""
 
     source: Claim

@@ -1,8 +1,8 @@
 """Links dbt's models, seeds, sources and exposures."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.graph.link import Linking
@@ -28,8 +28,7 @@ _SNAPSHOT_COLUMNS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Model:
+class Model(Struct, frozen=True):
     """`asset` has all but what the SQL says."""
 
     asset: Asset

@@ -1,7 +1,6 @@
 """Spells out the fields that no file defines but that readers and writers show to exist."""
 
-from dataclasses import dataclass
-
+from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.graph.graph import Graph
@@ -9,8 +8,7 @@ from downwind.graph.walks import across
 from downwind.model.assets import Edge, Field, Ref, walk_fields, within
 
 
-@dataclass(frozen=True, slots=True)
-class Spelt:
+class Spelt(Struct, frozen=True):
     #: Each asset's fields by their paths: first those that it defines, then the implied ones.
     fields: dict[str, dict[str, Field]]
     edges: list[Edge]

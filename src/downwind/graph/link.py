@@ -1,7 +1,6 @@
 """Links units on demand, each after those that it reads, and reuses every result whose inputs are unchanged."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from msgspec import Struct
 
@@ -16,8 +15,7 @@ from downwind.model.place import BlindSpot, Place
 _DEEPEST = 12
 
 
-@dataclass(frozen=True, slots=True)
-class Meaning:
+class Meaning(Struct, frozen=True):
     """What a name stands for that only its own unit understands, such as a dbt ref."""
 
     #: The name to look for in the catalog, if any.
@@ -28,8 +26,7 @@ class Meaning:
     is_source: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Unit:
+class Unit(Struct, frozen=True):
     """What is linked in one go: a statement, a folder of migrations, a dbt model.
 
     `key` covers every input of `link` but the answers that it gets through its Linking.
@@ -56,8 +53,7 @@ class Summary(Struct, frozen=True, array_like=True):
     blind_spots: tuple[BlindSpot, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class _Found:
+class _Found(Struct, frozen=True):
     id: str
     #: The unit that defines it, if one does.
     unit: int | None = None

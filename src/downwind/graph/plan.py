@@ -1,6 +1,6 @@
 """Gathers the units of one side of a check, with the names that they claim."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from downwind.graph.catalog import Catalog, Claim
 from downwind.graph.link import Unit
@@ -8,18 +8,17 @@ from downwind.graph.results import Parts
 from downwind.model.place import BlindSpot, Place
 
 
-@dataclass(slots=True)
-class Plan:
-    units: list[Unit] = field(default_factory=list)
+class Plan(Struct):
+    units: list[Unit] = []
     catalog: Catalog = field(default_factory=Catalog)
     #: Those that belong to no unit, such as a file that could not be read.
-    blind_spots: list[BlindSpot] = field(default_factory=list)
+    blind_spots: list[BlindSpot] = []
     #: What was left out on purpose, with how many files, for `scan` to mention.
-    skipped: dict[str, int] = field(default_factory=dict)
+    skipped: dict[str, int] = {}
     #: Models that a var switches off. They are not checked, which is worth saying when one of them changes.
-    dormant: list[Place] = field(default_factory=list)
+    dormant: list[Place] = []
     #: Blind spots that bear on every change, such as an old copy of another repository.
-    warnings: list[BlindSpot] = field(default_factory=list)
+    warnings: list[BlindSpot] = []
 
     def add(self, unit: Unit) -> int:
         self.units.append(unit)

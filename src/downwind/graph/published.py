@@ -1,7 +1,8 @@
 """Turns a graph into published facts, and joins published facts to another repository's graph."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from downwind.graph.catalog import DOCUMENTED, SCRIPTED, WRITTEN, Asker
 from downwind.graph.graph import Graph
@@ -106,8 +107,7 @@ def _edge_record(e: Edge) -> records.EdgeRecord:
     )
 
 
-@dataclass(frozen=True, slots=True)
-class Published:
+class Published(Struct, frozen=True):
     repo: str
     file: records.FactsFile
     digest: str

@@ -1,14 +1,14 @@
 """What the names in one part of a query can mean."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from downwind.graph.values import Rows, Value
 from downwind.model.query import Expr
 
 
-@dataclass(slots=True)
-class Bound:
+class Bound(Struct):
     """One item of a FROM clause. It answers to any ending of any of its `names`."""
 
     names: tuple[tuple[str, ...], ...]
@@ -33,21 +33,20 @@ class Bound:
         return False
 
 
-@dataclass(slots=True)
-class Scope:
+class Scope(Struct):
     parent: "Scope | None" = None
-    ctes: dict[str, Rows] = field(default_factory=dict)
-    sources: list[Bound] = field(default_factory=list)
+    ctes: dict[str, Rows] = {}
+    sources: list[Bound] = []
     #: The columns that USING merges, which hide those of both sides.
-    merged: dict[str, Value] = field(default_factory=dict)
+    merged: dict[str, Value] = {}
     #: What a bare star yields, in order.
-    starred: list[tuple[str, Value]] = field(default_factory=list)
+    starred: list[tuple[str, Value]] = []
     #: Lambda parameters and other names that hide columns.
-    locals: dict[str, Value] = field(default_factory=dict)
+    locals: dict[str, Value] = {}
     #: Named expressions, which mean what they say wherever they are used.
-    expressions: dict[str, Expr] = field(default_factory=dict)
+    expressions: dict[str, Expr] = {}
     #: The select list so far.
-    aliases: dict[str, Value] = field(default_factory=dict)
+    aliases: dict[str, Value] = {}
     #: Names that open sources have been assumed to have.
     assumed: set[str] = field(default_factory=set)
     #: "select" (with WHERE and ON), "group" (with HAVING and QUALIFY) or "order".

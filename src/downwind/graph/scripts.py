@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 from functools import partial
+
+from msgspec import Struct, field
 
 from downwind.graph.catalog import MIGRATED, RERUN, SCRIPTED, WRITTEN, Asker, plain, qualify
 from downwind.graph.link import Linking, Unit
@@ -19,8 +20,7 @@ from downwind.readers.sql.outline import Piece
 _NAMED_AS_MIGRATIONS = re.compile(r"migrat|changelog|(?:^|/)V\d[\d._]*__", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class SqlFile:
+class SqlFile(Struct, frozen=True):
     file: Place
     system: str
     dialect: str
@@ -34,11 +34,10 @@ class SqlFile:
         return {plain(qualify(name, self.schemas)) for name in parts}
 
 
-@dataclass(slots=True, eq=False)
-class _Group:
+class _Group(Struct, eq=False):
     """Pieces that are replayed together: each with its file, its statements, and whether it runs only once."""
 
-    parts: list[tuple[SqlFile, tuple[int, ...] | None, bool]] = field(default_factory=list)
+    parts: list[tuple[SqlFile, tuple[int, ...] | None, bool]] = []
     tables: set[Parts] = field(default_factory=set)
     derived: set[Parts] = field(default_factory=set)
     alters: set[Parts] = field(default_factory=set)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.graph.catalog import plain, qualify, same_name
@@ -18,8 +18,7 @@ from downwind.model.place import BlindSpot, Place
 from downwind.model.query import Table
 
 
-@dataclass(frozen=True, slots=True)
-class Script:
+class Script(Struct, frozen=True):
     """Statements of one file. Those of a versioned migration run only `once`."""
 
     file: Place
@@ -29,8 +28,7 @@ class Script:
     once: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Stored:
+class Stored(Struct, frozen=True):
     """A routine, with where it was defined."""
 
     routine: facts.Routine

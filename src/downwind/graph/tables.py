@@ -1,7 +1,6 @@
 """The tables and views that exist at one point of a script, and what DDL does to their columns."""
 
-from dataclasses import dataclass, field
-
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from downwind.graph.results import Parts, Usage
@@ -11,14 +10,13 @@ from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.place import BlindSpot, Place
 
 
-@dataclass(slots=True, eq=False)
-class Entry:
+class Entry(Struct, eq=False):
     """A table or view. It stays the same object through renames."""
 
     asset: Asset
     name: Parts
     #: An identity for each column, which it also keeps through renames.
-    columns: dict[str, object] = field(default_factory=dict)
+    columns: dict[str, object] = {}
     view: "View | None" = None
     temporary: bool = False
     dropped: bool = False
@@ -30,8 +28,7 @@ class Entry:
         self.columns = {column.name: self.columns.get(column.name) or object() for column in asset.fields}
 
 
-@dataclass(frozen=True, slots=True)
-class Pin:
+class Pin(Struct, frozen=True):
     """A table as a view saw it when the view was made."""
 
     entry: Entry
@@ -56,18 +53,17 @@ class Pin:
         return {name: today.get(id(identity), name) for name, identity in self.columns.items()}
 
 
-@dataclass(slots=True)
-class View:
+class View(Struct):
     """What is needed to resolve a view again, once the statements after it have run."""
 
     create: facts.Create
     file: Place
     schemas: Parts
-    pins: dict[Parts, Pin] = field(default_factory=dict)
+    pins: dict[Parts, Pin] = {}
     usage: Usage = field(default_factory=Usage)
-    blind_spots: list[BlindSpot] = field(default_factory=list)
+    blind_spots: list[BlindSpot] = []
     #: The edges that its stars made when it was first resolved.
-    starred: list[Edge] = field(default_factory=list)
+    starred: list[Edge] = []
     #: How many definitions had changed when it was last resolved.
     resolved_at: int = -1
 

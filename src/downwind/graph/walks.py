@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from downwind.graph.graph import Graph
 from downwind.model.assets import Asset, Edge, Ref, within
@@ -11,8 +12,7 @@ from downwind.model.assets import Asset, Edge, Ref, within
 _DEEPEST_PATH = 12
 
 
-@dataclass(frozen=True, slots=True)
-class Hop:
+class Hop(Struct, frozen=True):
     """`ref` was reached from `origin` by `edge`."""
 
     origin: Ref
@@ -20,13 +20,12 @@ class Hop:
     edge: Edge
 
 
-@dataclass(slots=True)
-class Reached:
+class Reached(Struct):
     """An asset that a walk reached, `depth` assets away from its start."""
 
     asset: Asset
     depth: int
-    hops: list[Hop] = field(default_factory=list)
+    hops: list[Hop] = []
 
     @property
     def fields(self) -> list[str]:

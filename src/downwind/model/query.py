@@ -4,6 +4,7 @@ Readers lower to it, and the linker resolves it against the assets that exist. N
 dialect folds them, and lines count in the file as written.
 """
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -17,6 +18,11 @@ HOLE = "dw__hole"
 REST = "dw__rest"
 #: A Combine of the forms that one template can take. Only one of them runs at a time.
 EITHER = "either"
+
+
+def hole(label: str) -> str:
+    """An identifier for text that is only known at run time. The same placeholder gives the same one."""
+    return f"{HOLE}_{re.sub(r'[^a-z0-9]+', '_', label.lower()).strip('_')[:40]}_wd"
 
 
 class Node(Struct, frozen=True, array_like=True, gc=False, tag=True, tag_field="node"):

@@ -1,7 +1,8 @@
 """Lists a dbt project's nodes, and renders those whose inputs have changed."""
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from downwind.model.memo import Question, digest
 from downwind.readers.dbt.macros import read_snapshots
@@ -17,8 +18,7 @@ from downwind.workspace.tree import Unavailable
 _ENDINGS = {"model": (".sql", ".py"), "seed": (".csv",), "snapshot": (".sql",), "analysis": (".sql",)}
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct):
     """A node, with where it is."""
 
     node: Node

@@ -2,7 +2,8 @@
 
 import posixpath
 from bisect import bisect_left
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from downwind.readers.dbt.macros import read_macros
 from downwind.readers.dbt.properties import Properties, read_properties
@@ -19,8 +20,7 @@ _ONLY_MACROS = frozenset({
 })  # fmt: skip
 
 
-@dataclass(slots=True)
-class Package:
+class Package(Struct):
     #: Empty for the root of the repository, and otherwise ends in a slash.
     folder: str
     tree: Tree
@@ -42,8 +42,7 @@ class Package:
         return list(found.items())
 
 
-@dataclass(slots=True)
-class Installation:
+class Installation(Struct):
     """A root project with its packages, which come after it."""
 
     packages: list[Package]

@@ -1,9 +1,9 @@
 """A dbt project's sources: their names in the warehouse, and assets for those that nothing else defines."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.graph.catalog import DOCUMENTED, Asker, plain
@@ -21,8 +21,7 @@ from downwind.workspace.dbt_target import rendered
 from downwind.workspace.side import Side
 
 
-@dataclass(slots=True)
-class SourceTable:
+class SourceTable(Struct):
     package: Package
     path: str
     source: str

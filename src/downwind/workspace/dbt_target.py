@@ -9,10 +9,10 @@ from typing import Any
 
 from downwind.model.dialects import dialect_named
 from downwind.model.memo import digest
+from downwind.model.query import hole
 from downwind.model.text import decode
 from downwind.readers.dbt.project import Project
 from downwind.readers.dbt.settings import Profile, mapping, read_profiles
-from downwind.readers.sql.clean import hole
 from downwind.readers.sql.detect import dialect_clues, vote
 from downwind.workspace.dbt_packages import Package
 from downwind.workspace.side import Side

@@ -1,8 +1,9 @@
 """What a template may ask about the rest of its project: `graph`, the tables, and their columns."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct
 
 from downwind.graph.link import Linking
 from downwind.graph.results import Parts
@@ -14,8 +15,7 @@ from downwind.readers.dbt.project import Node, Outline, described_columns
 from downwind.workspace.dbt_sources import SourceTable
 
 
-@dataclass
-class Inventory:
+class Inventory(Struct, dict=True):
     nodes: list[tuple[Node, Outline]]
     sources: list[SourceTable]
 
@@ -59,8 +59,7 @@ def _placed(relation: Parts, config: dict[str, Any]) -> dict[str, Any]:
     return labels | name | {"identifier": relation[-1], "config": labels | config}
 
 
-@dataclass(frozen=True, slots=True)
-class World:
+class World(Struct, frozen=True):
     """Each answer is recorded with the unit that asked."""
 
     linking: Linking

@@ -2,8 +2,9 @@
 
 import os
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from downwind.model.errors import DownwindError
 
@@ -80,8 +81,7 @@ def _hosted_origin(root: Path) -> str:
     return url if ("://" in url or "@" in url) and not url.startswith("file:") else ""
 
 
-@dataclass(frozen=True, slots=True)
-class Base:
+class Base(Struct, frozen=True):
     #: None before the first commit.
     commit: str | None
     label: str

@@ -1,8 +1,9 @@
 """Another repository, as its files or as the facts that it published."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
 
 from downwind.graph.plan import Plan
 from downwind.model.place import BlindSpot, Place
@@ -14,17 +15,16 @@ if TYPE_CHECKING:
     from downwind.graph.published import Published
 
 
-@dataclass(slots=True)
-class Other:
+class Other(Struct):
     name: str
     tree: Tree | None = None
     config: Config = field(default_factory=Config)
     owners: Owners | None = None
     facts: "Published | None" = None
     #: Such as that it could not be refreshed.
-    blind_spots: list[BlindSpot] = field(default_factory=list)
-    guesses: dict[str, str] = field(default_factory=dict)
-    _lines: dict[str, list[str]] = field(default_factory=dict)
+    blind_spots: list[BlindSpot] = []
+    guesses: dict[str, str] = {}
+    _lines: dict[str, list[str]] = {}
 
     @property
     def copies(self) -> list[tuple[Copy, Place]]:

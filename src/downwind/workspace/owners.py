@@ -1,8 +1,9 @@
 """Who owns a path, by GitHub's or GitLab's rules for CODEOWNERS."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from downwind.workspace.globs import path_pattern
 from downwind.workspace.tree import Tree
@@ -14,8 +15,7 @@ _OWNER = re.compile(r"@@?[\w.\-/]+|[^@\s]+@[^@\s]+\.\w+")
 _WORD = re.compile(r"(?:\\.|\S)+")
 
 
-@dataclass(frozen=True, slots=True)
-class _Rule:
+class _Rule(Struct, frozen=True):
     glob: str
     owners: tuple[str, ...]
     excludes: bool = False

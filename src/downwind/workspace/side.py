@@ -1,8 +1,9 @@
 """One side of a check, as the code that plans its units sees it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import TypeVar
+
+from msgspec import Struct, field
 
 from downwind.graph.plan import Plan
 from downwind.model.errors import DownwindError, our_fault
@@ -16,8 +17,7 @@ from downwind.workspace.tree import Tree, Unavailable
 T = TypeVar("T")
 
 
-@dataclass(slots=True)
-class Side:
+class Side(Struct):
     repo: str
     tree: Tree
     config: Config

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import Any
 
-from downwind.model.query import HOLE, REST
+from downwind.model.query import HOLE, REST, hole
 from downwind.readers.dbt.objects import Column, Relation
-from downwind.readers.sql.clean import hole
 
 
 def slugify(string: Any) -> str:

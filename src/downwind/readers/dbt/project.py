@@ -1,6 +1,5 @@
 """A dbt project and its packages as plain values: all that rendering may consult."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec import Struct
@@ -11,8 +10,7 @@ from downwind.model.query import Table
 from downwind.readers.dbt.properties import Patch, documented
 
 
-@dataclass(slots=True)
-class Project:
+class Project(Struct):
     root: str
     dialect: str
     target: dict[str, Any]
@@ -23,8 +21,8 @@ class Project:
     env: dict[str, str]
     dispatch: dict[str, list[str]]
     #: The source of each macro, by package.
-    macros: dict[str, dict[str, str]] = field(default_factory=dict)
-    _answers: dict[Question, str] = field(default_factory=dict)
+    macros: dict[str, dict[str, str]] = {}
+    _answers: dict[Question, str] = {}
 
     @property
     def key(self) -> str:
@@ -113,7 +111,6 @@ class Body(Struct, array_like=True):
     compiled: bool = False
 
 
-@dataclass(slots=True)
-class Outcome:
+class Outcome(Struct):
     outline: Outline
     asked: Asked

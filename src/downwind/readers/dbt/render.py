@@ -16,7 +16,6 @@ from downwind.readers.dbt.project import Body, Node, Outcome, Outline, Project
 from downwind.readers.dbt.settings import as_list, is_true, mapping, merged, node_settings, plain
 from downwind.readers.sql.cursor import Locate, Text
 from downwind.readers.sql.parse import parse_query
-from downwind.readers.sql.script import read_sql
 from downwind.readers.templates import sandbox
 from downwind.readers.templates.lines import Rendered
 
@@ -196,6 +195,8 @@ def _read(sql: str, dialect: str, locate: Locate) -> tuple[Statement, ...]:
     try:
         return (Run(parse_query(Text(sql, DIALECTS[dialect], locate), 0, len(sql)), 1),)
     except Exception:  # the second try meets the same trouble, and says what it is
+        from downwind.readers.sql.script import read_sql
+
         return read_sql(sql, dialect, locate)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from downwind.model.query import HOLE
+from downwind.model.query import hole as hole
 
 _DOWN = re.compile(
     r"^[ \t]*(?:--|#)[ \t]*(?:\+goose[ \t]+down|migrate:down|\+migrate[ \t]+down|//@undo|-*[ \t]*!downs"
@@ -51,11 +51,6 @@ def clean(text: str) -> str:
     text = _BOUNDARY.sub(BATCH_END, re.sub(r"(;\s*)^/[ \t]*$", r"\1", text, flags=re.MULTILINE))
     text = _CLIENT_COMMAND.sub("", _PSQL_RUN.sub(";", text))
     return _PLACEHOLDER.sub(_hole, _with_one_delimiter(text))
-
-
-def hole(label: str) -> str:
-    """An identifier for text that is only known at run time. The same placeholder gives the same one."""
-    return f"{HOLE}_{re.sub(r'[^a-z0-9]+', '_', label.lower()).strip('_')[:40]}_wd"
 
 
 def _hole(match: re.Match[str]) -> str:

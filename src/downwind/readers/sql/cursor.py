@@ -1,7 +1,8 @@
 """Steps through the tokens of one statement."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from downwind.model.dialects import Dialect
 from downwind.model.query import Table
@@ -19,8 +20,7 @@ class Unreadable(Exception):
         self.offset = offset
 
 
-@dataclass(frozen=True, slots=True)
-class Text:
+class Text(Struct, frozen=True):
     """SQL, with what is needed to read it."""
 
     sql: str

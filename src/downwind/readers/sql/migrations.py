@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Container
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 _FLYWAY = re.compile(r"[VB](\d+(?:[._]\d+)*)__.*|V(\d+(?:[._]\d+)*)\.sql", re.IGNORECASE)
 _NUMBERED = re.compile(
@@ -14,8 +15,7 @@ _IN_OWN_FOLDER = frozenset({"migration.sql", "up.sql"})
 _DOWN_FOLDERS = frozenset({"down", "undo", "rollback", "rollbacks", "revert"})
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(Struct, frozen=True):
     """A file's place in the migrations of `folder`."""
 
     folder: str

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from downwind.readers.sql.clean import hole
+from downwind.model.query import hole
 
 
 class Unknown(str):
