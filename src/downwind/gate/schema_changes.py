@@ -109,12 +109,18 @@ def _likeness(old: _Subject, new: _Subject) -> float:
 
 def _compared(change: Change, base: Library, old: _Subject, new: _Subject, mode: Mode) -> Iterator[Finding]:
     problems = list(compare(old.schema, new.schema, mode).problems)
-    if mode.endswith("_TRANSITIVE") and (history := _history(change, base, old)):
-        # What the base already broke with its own past is not this change's doing.
-        known = {_cause(one) for one in compare_history(history, old.schema, mode).problems}
+    for version in reversed(_history(change, base, old)) if mode.endswith("_TRANSITIVE") else ():
         told = {one.path for one in problems if one.blocks}
-        later = compare_history(history, new.schema, mode).problems
-        problems += [one for one in later if one.blocks and _cause(one) not in known and one.path not in told]
+        later = [
+            one for one in compare_history([version], new.schema, mode).problems if one.blocks and one.path not in told
+        ]
+        # What the base already broke with its own past is not this change's doing.
+        known = (
+            {_cause(one) for one in compare_history([version], old.schema, mode).problems if one.blocks}
+            if later
+            else set()
+        )
+        problems += [one for one in later if _cause(one) not in known]
     for problem in problems:
         one = finding(problem, mode, new.id, new.schema, change.repo)
         was, there = locate(old.schema.outline(), problem.path)
