@@ -187,6 +187,11 @@ def test_a_message_that_a_library_takes_is_a_blind_spot(repo):
     assert [spot["at"]["line"] for spot in repo.scan()["blind_spots"]] == [3]
 
 
+def test_a_cached_answer_follows_a_file_of_settings(repo):
+    assert fields(repo, "producer.send(os.environ['TOPIC'], {'a': 1})", **{".env": "TOPIC=old"}) == {"old": ["a"]}
+    assert repo.edit(".env", "old", "new").fields() == {"new": ["a"]}
+
+
 def test_a_cached_answer_follows_an_imported_constant(repo):
     assert fields(repo, "from names import KEY\nproducer.send('t', {KEY: 1})", **{"names.py": "KEY = 'a'"})["t"] == [
         "a"

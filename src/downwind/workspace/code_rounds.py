@@ -45,6 +45,19 @@ class Rounds:
         return Program(self.world, Python(), self.settings, Evaluator)
 
     def run(self) -> dict[Place, Found]:
+        """A tree whose code is all unchanged, as the base most often is, costs one look-up."""
+        memo, layout = self.side.memo, self.side.layout
+        files = [(path, one.body, layout.service(path), layout.system(path)) for path, one in self.outlines.items()]
+        key = digest("code", self.key, files)
+        whole = memo.recall(key, tuple[dict[str, Found], list[str]], self.world.answer)
+        if whole is None:
+            whole = self._all_rounds()
+            memo.remember(key, whole, self.world.asked_beyond_code())
+        self._check_emitters(whole[1])
+        return {self.side.place(path): found for path, found in whole[0].items()}
+
+    def _all_rounds(self) -> tuple[dict[str, Found], list[str]]:
+        """What each file does, and the wrappers and emitters that something calls."""
         results: dict[str, list[_Result]] = {}
         wrappers: dict[str, list[str]] = {}
         news: frozenset[str] = frozenset()
@@ -61,14 +74,13 @@ class Rounds:
             if not news:
                 break
         followed = {one for rounds in results.values() for result in rounds for one in result.followed}
-        self._check_emitters(followed)
         found = {}
         for path, rounds in results.items():
             if bodies := [result.body for result in rounds if result.body]:
                 settled = sorted({one for result in rounds for one in result.wrappers} & followed)
                 compute = partial(self._gather, bodies, settled)
-                found[self.side.place(path)] = self.side.memo.once(digest("found", bodies, settled), Found, compute)
-        return found
+                found[path] = self.side.memo.once(digest("found", bodies, settled), Found, compute)
+        return found, sorted(followed)
 
     def _round(self, paths: list[str], wrappers: "Wrappers", news: frozenset[str]) -> dict[str, _Result]:
         memo, context = self.side.memo, digest(self.key, wrappers, sorted(news))
@@ -81,6 +93,7 @@ class Rounds:
         ):
             result.body = memo.store(body) if body else ""
             memo.remember(keys[path], result, asked)
+            self.world.answer_packed(asked[0][0])  # what a worker asked, this process must know of too
             results[path] = result
         return {path: result for path, result in results.items() if result}
 
@@ -107,7 +120,7 @@ class Rounds:
                 one.blind_spots += one.open_spots
         return gather(list(effects.values()), self.side.memo)
 
-    def _check_emitters(self, followed: set[str]) -> None:
+    def _check_emitters(self, followed: list[str]) -> None:
         for emitter in self.settings.emitters:
             if f"emitter {emitter.call}" not in followed:
                 at = self.side.place(FILE, line_of("\n".join(self.side.tree.lines(FILE)), emitter.call))

@@ -42,6 +42,10 @@ class Repository:
     def answer_packed(self, question: Question) -> str:
         return digest("\0".join(map(self._answer_spelt, question[0].split("\0"))).encode(errors="replace"))
 
+    def asked_beyond_code(self) -> Asked:
+        """The questions so far whose answers lie in other files than source code."""
+        return sorted(item for item in self._answers.items() if item[0][0] in ("variable", "file", "text"))
+
     def form(self, key: str) -> form.Module:
         return self._side.memo.load(key, form.Module)
 
