@@ -156,3 +156,10 @@ def test_the_columns_of_a_sqlite_view_follow_a_rename_as_they_do_in_sqlite(selec
         db.executescript(first + RENAME)
         kept = "user_id" in [row[1] for row in db.execute("pragma table_info(v)")]
     assert repo.write({"db/2_b.sql": RENAME}).check()["ok"] == kept
+
+
+def test_a_function_that_is_renamed_and_then_dropped_is_gone(repo):
+    function = "create function f() returns int language sql as $$ select user_id from orders $$;"
+    repo.commit({"db/V1__a.sql": CREATE + function + "alter function f() rename to g;"})
+    assert repo.write({"db/V2__b.sql": RENAME}).check()["findings"][0]["readers"][0]["name"] == "public.g()"
+    assert repo.write({"db/V2__b.sql": RENAME + "drop function g"}).verdict() == []

@@ -238,3 +238,23 @@ def test_a_comment_or_a_name_that_only_looks_like_a_down_migration(repo):
 def test_copy_names_its_columns(sql, repo):
     repo.commit({"s.sql": "create table t (a int)", "q.sql": sql})
     assert not repo.edit("s.sql", "a int", "b int").check()["ok"]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select 1 where exists (select from t)",
+        "select * from read_csv('x.csv', header = true)",
+        "create table s using template (select 1 from u); select anything from s",
+    ],
+)
+def test_what_only_looks_like_a_fault(sql, repo):
+    graph = repo.write({"s.sql": sql}).scan()
+    assert graph["faults"] == graph["blind_spots"] == []
+
+
+def test_the_very_name_outranks_one_with_a_database_in_front(repo):
+    repo.write(
+        {"a.sql": "create table a.t (x int)", "b.sql": "create table db.a.t (y int)", "q.sql": "select x from a.t"}
+    )
+    assert repo.edges() == {"t.x > q.x"}

@@ -19,6 +19,14 @@ def alter(session: Session, statement: Alteration) -> None:
     table, gone = statement.table, session.result.usage.gone
     if isinstance(statement, facts.Drop):
         _drop(session, statement)
+    elif isinstance(statement, facts.Rename) and statement.what != "relation":
+        for key in _routines(session, statement):
+            stored = session.routines.pop(key)
+            routine = replace(
+                stored.routine,
+                table=replace(table, parts=(*table.parts[:-1], *statement.to), line=stored.routine.table.line),
+            )
+            session.routines[statement.to[-1], key[1]] = replace(stored, routine=routine)
     elif isinstance(statement, facts.Rename) and table.parts[-1] == "*":
         for entry in _in_schema(session, table.parts[-2]):
             _rename(session, entry, (statement.to[0], entry.name[-1]), table.line)
@@ -70,12 +78,15 @@ def _in_schema(session: Session, schema: str) -> list[Entry]:
     return [entry for entry in session.all() if not entry.dropped and entry.name[-2:-1] == (schema,)]
 
 
+def _routines(session: Session, statement: facts.Rename | facts.Drop) -> list[tuple[str, str]]:
+    name, is_trigger = statement.table.parts[-1], statement.what == "trigger"
+    return [key for key in session.routines if key[0] == name and bool(key[1]) == is_trigger]
+
+
 def _drop(session: Session, statement: facts.Drop) -> None:
     table, routines = statement.table, session.routines
     if statement.what in ("routine", "trigger"):
-        for key in [
-            key for key in routines if key[0] == table.parts[-1] and bool(key[1]) == (statement.what == "trigger")
-        ]:
+        for key in _routines(session, statement):
             del routines[key]
         return
     if statement.what == "schema":

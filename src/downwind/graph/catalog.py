@@ -79,7 +79,9 @@ class Catalog:
                 order = (claim.weak, foreign, distance) if len(parts) == 1 else (distance, claim.weak, foreign)
                 # A service may keep one schema for each engine that it supports, each in a folder of its own.
                 near = _nearness(claim.path, asker.path) if distance >= _LOOSE and not foreign else 0
-                groups.setdefault((*order, claim.name[-1] != parts[-1], -near), []).append(claim)
+                groups.setdefault(
+                    (*order, claim.name[-1] != parts[-1], len(parts) > 1 and claim.name != parts, -near), []
+                ).append(claim)
         return [
             sorted(group, key=lambda claim: (claim.rank, -_nearness(claim.path, asker.path), claim.path))
             for _, group in sorted(groups.items())

@@ -203,6 +203,8 @@ class Queries(Sources):
         """Match columns by position. Only a star or a missing column list lets another file's change shift them."""
         involved = tuple(dict.fromkeys((*origins, *rows.origins)))
         if len(names) != len(rows.columns):
+            if any(value.literal == q.HOLE for _, value in rows.columns):
+                return  # a placeholder may stand for several columns
             self.fault("count", line, "", involved, f"its {what} matches {len(names)} columns with {len(rows.columns)}")
         elif involved:
             right = tuple(name for name, _ in rows.columns)

@@ -174,11 +174,11 @@ class Sources(Expressions):
             return Rows(
                 [(entry.name, replace(self.value(entry.value, scope), line=entry.line)) for entry in node.columns]
             )
+        known = len(self.usage.faults)
+        inputs = computed("", [self.value(arg, scope) for arg in node.args]).inputs
         # An argument may also be a table, or an option that only looks like a column.
-        args = [
-            replace(arg, optional=True) if isinstance(arg, q.Name) and len(arg.parts) == 1 else arg for arg in node.args
-        ]
-        return Rows([], True, computed("", [self.value(arg, scope) for arg in args]).inputs)
+        self.usage.faults[known:] = [replace(fault, kind="shadowed") for fault in self.usage.faults[known:]]
+        return Rows([], True, inputs)
 
     def _pivot(self, node: q.Pivot, scope: Scope) -> Rows:
         source = scope.sources[0].rows

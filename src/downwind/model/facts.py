@@ -59,10 +59,11 @@ class AlterColumn(Node, frozen=True):
 
 
 class Rename(Node, frozen=True):
-    """A bare `to` keeps the schema."""
+    """A bare `to` keeps the schema. `what` is as for Drop."""
 
     table: Table
     to: tuple[str, ...]
+    what: str = "relation"
 
 
 class Drop(Node, frozen=True):

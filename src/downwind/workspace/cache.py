@@ -2,10 +2,10 @@
 
 import contextlib
 import os
+import re
 import sqlite3
 import sys
 import zlib
-from importlib.machinery import PathFinder
 from pathlib import Path
 
 from downwind.model.memo import digest
@@ -13,29 +13,24 @@ from downwind.model.memo import digest
 FOLDER = ".downwind"
 # Entries are never evicted one by one, because each may be pointed to. A cache that grows past this starts afresh.
 _LARGEST = 1 << 30
+_LIBRARY = re.compile(r"(?:sqlglot|jinja2|pyyaml|msgspec|tree_sitter)\w*-.*\.dist-info", re.IGNORECASE)
 
 
 def code_version() -> str:
-    """Changes with our own source and with the libraries whose output we store."""
+    """Changes with our own source and with the releases of the libraries whose output we store.
+
+    It goes by content and not by time, so that a cache restored in CI suits a fresh install.
+    """
     package = Path(__file__).parent.parent
-    stamps = []
+    checksum = 0
     for folder in ("model", "readers", "graph", "workspace", "schemas", "contracts"):
         for directory, folders, files in os.walk(package / folder):
             folders[:] = sorted(name for name in folders if name != "__pycache__")
-            stamps += [_stamp(os.path.join(directory, name)) for name in sorted(files)]
-    for library in ("sqlglot", "jinja2", "yaml", "tree_sitter"):
-        spec = PathFinder.find_spec(library)
-        stamps.append(_stamp(spec.origin) if spec and spec.origin else "")
-    return digest(sys.version_info[:2], stamps)
-
-
-def _stamp(path: str) -> str:
-    """By content, so that a cache restored in CI suits a fresh install of the same release."""
-    with open(path, "rb", buffering=0) as file:
-        checksum = zlib.crc32(file.read())
-    with contextlib.suppress(OSError), open(os.path.join(os.path.dirname(path), "_version.py"), "rb") as file:
-        checksum = zlib.crc32(file.read(), checksum)
-    return f"{checksum:x}"
+            for name in sorted(files):
+                with open(os.path.join(directory, name), "rb", buffering=0) as file:
+                    checksum = zlib.crc32(file.read(), checksum)
+    installed = (name for path in sys.path if os.path.isdir(path) for name in os.listdir(path))
+    return digest(sys.version_info[:2], checksum, sorted(filter(_LIBRARY.match, installed)))
 
 
 def make_folder(root: Path) -> Path:

@@ -38,6 +38,8 @@ def read_create(text: Text, tokens: list[Token], kind: str, index: int) -> Creat
     rest = cursor.rest
     for at in outermost(rest):
         after = Cursor(text, rest[at:])
+        if after.take("using template"):  # its columns come from files
+            break
         if after.peek() == "select" or (after.peek() == "(" and after.peek(1) in ("select", "with")):
             query = _query(text, after.rest)
         elif after.peek() == "as" and after.peek(1) in _QUERY_STARTS:

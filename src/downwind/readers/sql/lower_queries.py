@@ -60,7 +60,7 @@ class Queries(Values):
             table = self.table(into.this)
             self.into = table, bool(into.args.get("temporary")) or table.parts[-1].startswith("#")
         items = tuple([item for part in node.expressions for item in self.items(part)])
-        if not items and (self.text.dialect.name != "postgres" or not isinstance(node.parent, exp.Exists)):
+        if not items and (self.text.dialect.name != "postgres" or not args.get("from_")):
             raise Unreadable("a SELECT has no columns", self.offset(node))
         sources = self.sources(args["from_"].this) if args.get("from_") else []
         sources += self.joined(node)

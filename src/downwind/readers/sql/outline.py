@@ -46,7 +46,7 @@ def _is_context(statement: facts.Statement) -> bool:
 
 
 def _subject(statement: facts.Statement) -> object:
-    if isinstance(statement, facts.Routine) or (isinstance(statement, facts.Drop) and statement.what != "relation"):
+    if isinstance(statement, facts.Routine) or getattr(statement, "what", "relation") != "relation":
         return "routines"
     table = getattr(statement, "table", None)
     return table.parts[-1:] if table else "queries"
@@ -106,7 +106,9 @@ def _piece(statements: tuple[facts.Statement, ...], positions: list[int]) -> Pie
             piece.queries |= not statement.table and bool(statement.uses)
         elif isinstance(statement, facts.Drop):
             piece.drops += [name(statement.table.parts)] if statement.what == "relation" else []
-        elif not isinstance(statement, facts.Routine | facts.Uses) and statement.table.parts not in temporary:
+        elif isinstance(statement, facts.Routine | facts.Uses) or _subject(statement) == "routines":
+            continue
+        elif statement.table.parts not in temporary:
             old = name(statement.table.parts)
             piece.alters.append(old)
             if isinstance(statement, facts.Rename):

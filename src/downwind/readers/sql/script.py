@@ -158,6 +158,9 @@ def _definition(text: Text, tokens: list[Token], depth: int) -> Iterator[Stateme
             yield from alter.read_alter(Cursor(text, tokens[index + 1 :]))
     elif kind in ROUTINES and (tokens[0].key == "create" or text.dialect.name == "tsql"):
         yield _routine(text, tokens, kind, index, depth)
+    elif kind in ROUTINES and (at := find(tokens, "rename")) and at + 2 < len(tokens):
+        name, what = created_table(text, tokens, index)[0], "trigger" if kind == "trigger" else "routine"
+        yield Rename(name, (text.name(tokens[at + 2]),), what)
     elif not kind and any(token.key == "select" for token in tokens) and tokens[1].key != "policy":
         raise Unreadable(f"`{text.of(tokens[:2])}` holds a query that is not read")
     elif kind == "schema" and not redefines:

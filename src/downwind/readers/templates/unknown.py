@@ -54,6 +54,10 @@ class Unknown(str):
         self._decided()
         return iter((self,))
 
+    def __index__(self) -> int:
+        self._decided()
+        return 1
+
     def __len__(self) -> int:
         return 1
 
