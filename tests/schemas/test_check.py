@@ -132,3 +132,8 @@ def test_a_warm_check_of_unchanged_schemas_loads_no_parser(repo):
     script = f"import sys; from downwind.cli.main import main; main(['check']); print({heavy} & set(sys.modules))"
     done = subprocess.run([sys.executable, "-c", script], cwd=repo.root, capture_output=True, text=True, check=True)
     assert done.stdout.endswith("set()\n")
+
+
+def test_a_break_is_named_after_the_file_that_holds_it(repo):
+    repo.commit({"copy.schema.json": '{"$ref": "order.json"}', "order.json": order(id="string")})
+    assert subjects(repo.edit("order.json", "string", "integer")) == ["error schema-incompatible order.id"]

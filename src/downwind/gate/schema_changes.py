@@ -176,9 +176,14 @@ def _gone(change: Change, old: _Subject, error: SchemaError | None) -> Finding:
 
 
 def _one_for_each_cause(change: Change, found: list[Finding]) -> list[Finding]:
-    """A change to a shared type shows in every record that holds it. The shortest path names the cause."""
+    """A change to a shared type shows in every record that holds it. The nearest names the cause."""
     causes: dict[tuple[object, ...], Finding] = {}
-    for one in sorted(found, key=lambda one: (one.field or "").count(".")):
+
+    def distance(one: Finding) -> tuple[bool, int]:
+        asset = change.after.asset(one.asset)
+        return asset is None or asset.at.path != one.at.path, (one.field or "").count(".")
+
+    for one in sorted(found, key=distance):
         is_unreadable = one.rule == "compatibility-undecided" and not one.field
         leaf = "" if is_unreadable else one.field.rpartition(".")[2] if one.field else one.asset
         first = causes.setdefault(key := (one.rule, one.level, one.at, leaf), one)
