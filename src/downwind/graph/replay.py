@@ -49,8 +49,6 @@ class Replay(Session):
                 self._run(statement)
             elif isinstance(statement, facts.Unread):
                 self._unread(statement)
-            elif isinstance(statement, facts.Uses):
-                self._uses(statement.tables, self._query_asset(1).id)
             elif isinstance(statement, facts.SearchPath):
                 self.schemas = plain(statement.schemas) or self.default_schemas
             elif isinstance(statement, facts.Routine):

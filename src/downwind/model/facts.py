@@ -97,12 +97,6 @@ class Routine(Node, frozen=True):
     calls: Table | None = None
 
 
-class Uses(Node, frozen=True):
-    """Tables that are used, in ways that we do not see."""
-
-    tables: tuple[Table, ...]
-
-
 class Unread(Node, frozen=True):
     """A statement that could not be read, with what it seems to define or alter, and to use."""
 
@@ -120,4 +114,4 @@ class SearchPath(Node, frozen=True):
     schemas: tuple[str, ...]
 
 
-Statement = Create | AddColumn | DropColumn | AlterColumn | Rename | Drop | Run | Routine | Uses | Unread | SearchPath
+Statement = Create | AddColumn | DropColumn | AlterColumn | Rename | Drop | Run | Routine | Unread | SearchPath

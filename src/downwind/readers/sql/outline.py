@@ -106,9 +106,7 @@ def _piece(statements: tuple[facts.Statement, ...], positions: list[int]) -> Pie
             piece.queries |= not statement.table and bool(statement.uses)
         elif isinstance(statement, facts.Drop):
             piece.drops += [name(statement.table.parts)] if statement.what == "relation" else []
-        elif isinstance(statement, facts.Routine | facts.Uses) or _subject(statement) == "routines":
-            continue
-        elif statement.table.parts not in temporary:
+        elif _subject(statement) != "routines" and statement.table.parts not in temporary:
             old = name(statement.table.parts)
             piece.alters.append(old)
             if isinstance(statement, facts.Rename):
