@@ -55,6 +55,7 @@ def events(tmp_path, shop):
         (SEND, f'    if extra:\n        del event["order_id"]\n{SEND}', "order_id"),
         (SEND, f'{SEND}, json.dumps({{"note": "again"}}))\n{SEND}', "order_id"),
         ('"order.placed"', '"order.created"', ""),
+        ("int(order.id)", "None", "order_id"),
     ],
 )
 def test_break(events, old, new, field):

@@ -219,3 +219,48 @@ def test_a_reader_that_takes_either_name_survives_the_rename(repo, read):
     repo.commit({"pay.py": PRODUCER, "work.py": consumer})
     assert repo.edit("pay.py", "user_id", "account_id").verdict() == []
     assert len(repo.edit("pay.py", '"account_id": order.user, ', "").verdict()) == 1
+
+
+MODEL = """
+    from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+    class Base(DeclarativeBase): pass
+    class Order(Base):
+        __tablename__ = "orders"
+        id: Mapped[int] = mapped_column(primary_key=True)
+        total: Mapped[int]
+"""
+MIGRATION = "create table orders (id int primary key, total int not null)"
+
+
+def test_a_column_that_only_the_model_loses_is_reported_on_the_models_line(repo):
+    repo.commit({"m.py": MODEL, "db/V1__a.sql": MIGRATION, "q.sql": "select total from orders"})
+    assert (
+        repo.edit("m.py", "total:", "amount:").verdict()[0]
+        == "error field-removed public.orders.total at m.py:6 <- q q.sql:1"
+    )
+
+
+def test_a_model_that_is_deleted_with_no_migration(repo):
+    repo.commit({"m.py": MODEL, "db/V1__a.sql": MIGRATION, "q.sql": "select total from orders"})
+    assert repo.write({"m.py": None, "moved.py": MODEL}).verdict() == []
+    assert repo.write({"moved.py": None}).verdict() == ["error asset-removed public.orders at m.py:3 <- q q.sql:1"]
+    assert repo.write({"q.sql": None}).verdict() == ["warning migration-missing public.orders at m.py:3"]
+
+
+def test_names_from_a_star_import_of_a_library(repo):
+    producer = """
+        import json
+        from kafka import *
+        KafkaProducer().send("orders", json.dumps({"user_id": 1}).encode())
+    """
+    job = """
+        from pyspark.sql.functions import *
+        from pyspark.sql.types import *
+        schema = StructType([StructField("user_id", IntegerType())])
+        rows = spark.readStream.format("kafka").option("subscribe", "orders").load()
+        rows.select(from_json(col("value").cast("string"), schema).alias("d")).select("d.*").writeStream.toTable("lake.o")
+    """
+    (finding,) = (
+        repo.commit({"p.py": producer, "job.py": job}).edit("p.py", "user_id", "account_id").check()["findings"]
+    )
+    assert (finding["field"], finding["readers"][0]["at"]["line"]) == ("user_id", 3)

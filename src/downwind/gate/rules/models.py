@@ -6,8 +6,9 @@ from downwind.gate.change import Change
 from downwind.gate.rule import Broken, affected, label, readers, rule
 from downwind.graph import walks
 from downwind.graph.code.schemas import NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS
+from downwind.graph.graph import Graph
 from downwind.graph.results import Fault
-from downwind.model.assets import Ref, within
+from downwind.model.assets import Asset, Field, Ref, within
 from downwind.model.findings import Finding
 
 _PROBLEMS = {
@@ -31,10 +32,12 @@ def migration_missing(change: Change) -> Iterator[Finding]:
 
     Generate the migration (`manage.py makemigrations`, `alembic revision --autogenerate`), or change the model.
     """
+    yield from _unmodelled_tables(change)
     known = {(fault.refs, fault.detail) for fault in change.old.faults if fault.kind == "drift"}
     gaps = [f for f in dict.fromkeys(change.new.faults) if f.kind == "drift" and (f.refs, f.detail) not in known]
     for fault in gaps:
-        ref, old = fault.refs[0], change.before.field(fault.refs[0])
+        ref = fault.refs[0]
+        old = _edited_field(change, ref) or change.before.field(ref)
         statement = change.statements.get(ref)
         at, replaced = change.sources.follow(old.at) if old and fault.detail == NOT_MODELLED else (fault.at, True)
         at = statement.at if statement else at
@@ -55,6 +58,40 @@ def migration_missing(change: Change) -> Iterator[Finding]:
                 "Generate the migration, or change the model to match.", ref.asset, at, ref.field or None,
                 was=was, code=code,
             )  # fmt: skip
+
+
+def _unmodelled_tables(change: Change) -> Iterator[Finding]:
+    """A deleted model leaves no fault behind, so it shows only in that its table has one definition less."""
+    drifting = {fault.refs[0].asset for fault in change.new.faults if fault.kind == "drift"}
+    for old, new in change.assets:
+        then, now = (_definitions(graph, old.id) for graph in (change.before, change.after))
+        gone = [
+            one for one in then if one.at.path.endswith(".py") and all(one.at.path != other.at.path for other in now)
+        ]
+        if new and gone and 0 < len(now) < len(then) and old.id not in drifting:
+            ref, at = Ref(old.id), change.sources.follow(gone[0].at)[0]
+            broken = [
+                Broken(use.at, use.reader)
+                for usage in change.after.usages(old.id)
+                for use in usage.bindings
+                if use.asset == old.id
+            ]
+            yield Finding(
+                "asset-removed" if broken else "migration-missing", "error" if broken else "warning",
+                f"{label(ref)} has lost its model, " + ("but is still used" if broken else "and no migration drops it"),
+                "Move its readers first, and generate the migration that drops it.", old.id, at, None,
+                readers(change, broken), affected(change, [], broken), change.sources.then(gone[0].at),
+            )  # fmt: skip
+
+
+def _definitions(graph: Graph, asset_id: str) -> list[Asset]:
+    return [graph.defined_by(unit)[asset_id] for unit in graph.touching(asset_id) if asset_id in unit.shapes]
+
+
+def _edited_field(change: Change, ref: Ref) -> Field | None:
+    """The column as a file that the change edits had it. The model and the migrations each state it."""
+    fields = (one for asset in _definitions(change.before, ref.asset) for one in asset.fields if one.name == ref.field)
+    return next((field for field in fields if change.sources.changed(field.at)), None)
 
 
 def _readers(change: Change, fault: Fault) -> list[Broken]:

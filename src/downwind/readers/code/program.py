@@ -59,6 +59,9 @@ class Language(Protocol):
 
     def operate(self, ev: Evaluator, op: str, args: list[Value]) -> Value | None: ...
 
+    def starred(self, ev: Evaluator, path: str, stars: tuple[str, ...], name: str) -> Value | None:
+        """A name that no file defines, if a library that is imported whole may."""
+
     def typed(self, ev: Evaluator, annotation: form.Expr, scope: Scope, value: Value) -> Value:
         """An unknown value, with what its declared type tells."""
 
@@ -205,6 +208,10 @@ class TopLevel(Namespace):
     def __init__(self, path: str, module: form.Module) -> None:
         super().__init__(path, None, module.body)
         self.stars = module.stars
+
+    def find(self, ev: Evaluator, name: str) -> Value | None:
+        found = self.own(ev, name)
+        return found if found is not None or not self.stars else ev.language.starred(ev, self.path, self.stars, name)
 
     def own(self, ev: Evaluator, name: str, seen: tuple[str, ...] = ()) -> Value | None:
         found = super().own(ev, name)

@@ -72,7 +72,8 @@ class Writing:
         origins = [origin for one in others for origin in one.origins]
         if not shapes or depth > _DEEPEST or self._budget < 0:
             only = choices[0] if len(choices) == 1 else NOTHING
-            form = only.form if origins else text_of(only) or only.label
+            form = only.form if origins else only.form or text_of(only) or only.label
+            sure &= not any(one is NONE or one.optional for one in options(value))
             kind = types.array_of(_type(only)) if isinstance(value, Items) else _type(only)
             return Datum(at, distinct(origins), None, False, sure, kind, form[:80])
         state = merged([shape.state(ev) for shape in shapes])
@@ -86,7 +87,8 @@ class Writing:
         is_open = bool(state.rest or others)
         if is_open and not keys and not state.lacks:
             return Datum(at, distinct(origins), None, False, sure)
-        return Datum(at, distinct(origins), keys, is_open, sure, types.JSON, "", (*state.lacks, *state.slots))
+        kind = types.array_of(types.JSON) if isinstance(value, Items) else types.JSON
+        return Datum(at, distinct(origins), keys, is_open, sure, kind, "", (*state.lacks, *state.slots))
 
 
 def _type(value: Value) -> types.Type:

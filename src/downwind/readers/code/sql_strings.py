@@ -11,11 +11,11 @@ from downwind.model import query as q
 from downwind.model.facts import Run, Statement, Unread
 from downwind.model.memo import digest
 from downwind.model.place import Place
+from downwind.model.query import hole
 from downwind.readers.code.effects import PARAMETER, POSITION, Datum, Origin, Sql, Store
 from downwind.readers.code.sends import Writing
 from downwind.readers.code.shapes import Shape, Slot, State
 from downwind.readers.code.values import NOTHING, Const, Items, Piece, Text, Unknown, Value, either, options, text
-from downwind.readers.sql.clean import hole
 
 if TYPE_CHECKING:
     from downwind.readers.code.evaluator import Evaluator

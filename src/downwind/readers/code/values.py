@@ -35,6 +35,8 @@ class Value:
     #: The arithmetic that made it.
     form = ""
     type: Type = UNKNOWN
+    #: It is a field of a record whose annotation allows None.
+    optional = False
     #: It holds or yields data that must be followed into every call.
     live = False
 
@@ -370,4 +372,4 @@ def derived(values: Iterable[Value], label: str = "", op: str = "", kind: Type =
             form += f" {value.value}" if isinstance(value, Const) else f" {value.form or '_'}"
         elif value.form:
             form += value.form
-    return Unknown(distinct(origins), given, label, (f"({op}{form})" if op else form)[:200] if origins else "", kind)
+    return Unknown(distinct(origins), given, label, (f"({op}{form})" if op else form)[:200], kind)

@@ -2,7 +2,7 @@
 
 import re
 
-from downwind.model.query import hole as hole
+from downwind.model.query import hole
 
 _DOWN = re.compile(
     r"^[ \t]*(?:--|#)[ \t]*(?:\+goose[ \t]+down|migrate:down|\+migrate[ \t]+down|//@undo|-*[ \t]*!downs"

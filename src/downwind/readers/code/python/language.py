@@ -27,6 +27,7 @@ from downwind.readers.code.python import (  # noqa: F401  (some only register th
 )
 from downwind.readers.code.python.hints import read_hint
 from downwind.readers.code.python.hooks import ANY, CALLS, METHODS, imports
+from downwind.readers.code.python.libraries import TRIGGERS
 from downwind.readers.code.python.records import record_of
 from downwind.readers.code.rows import Entity, Row, given
 from downwind.readers.code.shapes import Shape, Slot, State, opened
@@ -110,6 +111,17 @@ class Python:
         if source is None:
             source = NOTHING if module.startswith(".") else Outside(module)
         return source.attr(ev, name, ev.here) if name else source
+
+    def starred(self, ev: Evaluator, path: str, stars: tuple[str, ...], name: str) -> Value | None:
+        for star in reversed(stars):
+            if star.startswith("pyspark"):  # its functions are in lower case, and hide some of Python's own
+                fits = name[0].islower() == star.endswith(".functions") and name not in ("spark", "dbutils")
+                fits = fits and (name not in _BUILTINS or name in ("sum", "min", "max", "round", "abs"))
+            else:
+                fits = star.partition(".")[0] in TRIGGERS and name not in _BUILTINS
+            if fits and isinstance(self.imported(ev, path, star, ""), Outside):
+                return self.imported(ev, path, star, name)
+        return None
 
     def outside(self, ev: Evaluator, value: Outside, at: Place) -> Value:
         if value.base and value.base.name == "django.conf.settings" and value.label.isupper():

@@ -51,6 +51,14 @@ def hinted(ev: Evaluator, hint: Hint, value: Value) -> Value:
     return value
 
 
+def _of_field(ev: Evaluator, hint: Hint, value: Value) -> Value:
+    found = hinted(ev, hint, value)
+    if hint.optional and type(found) is Unknown:
+        found = Unknown(found.origins, found.given, found.label, found.form, found.type)
+        found.optional = True
+    return found
+
+
 def make(ev: Evaluator, cls: Class, record: Record, args: Args) -> Value:
     if record.kind == "dict":
         return Shape(ev, args.at, poured(state_of(ev, args.first, args.at) if args.plain else State({}), given(args)))
@@ -118,7 +126,7 @@ def _nested(ev: Evaluator, hint: Hint, value: Value, depth: int) -> Value:
     """A value as the field's own class takes it."""
     classes = [(core, found) for core in hint.cores if isinstance(core, Class) and (found := record_of(ev, core))]
     if type(value) in (Unknown, Outside) and not any(origin.copies for origin in value.origins):
-        return hinted(ev, hint, value)
+        return _of_field(ev, hint, value)
     raw = [one for one in flat([value]) if type(one) in (Shape, Unknown, Row)]
     if len(classes) != 1 or not raw or depth > _DEEPEST or classes[0][1].kind not in ("pydantic", "msgspec"):
         return value
@@ -201,7 +209,7 @@ def member_value(ev: Evaluator, instance: Instance, name: str) -> Value | None:
         return None
     if record.kind == "settings" or (text_of(member.default) and name.lower().endswith(("type", "topic", "name"))):
         return _default(ev, member, record)
-    return hinted(ev, member.hint, Unknown((), instance.given and DERIVED, name))
+    return _of_field(ev, member.hint, Unknown((), instance.given and DERIVED, name))
 
 
 @methods(f"model_dump model_dump_json dict json to_dict to_json _asdict asdict {PLAIN}")

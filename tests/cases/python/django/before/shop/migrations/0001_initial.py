@@ -5,6 +5,10 @@ class Migration(migrations.Migration):
     operations = [
         migrations.CreateModel(
             "Order",
-            [("id", models.AutoField(primary_key=True)), ("total", models.IntegerField()), ("note", models.TextField())],
+            [
+                ("id", models.AutoField(primary_key=True)),
+                ("total", models.IntegerField()),
+                ("note", models.TextField()),
+            ],
         )
     ]
