@@ -7,12 +7,14 @@ import sqlite3
 import sys
 import zlib
 from pathlib import Path
+from typing import Any
 
 from downwind.model.memo import digest
 
 FOLDER = ".downwind"
 # Entries are never evicted one by one, because each may be pointed to. A cache that grows past this starts afresh.
 _LARGEST = 1 << 30
+_SMALL, _MOST_SMALL = 2048, 100_000
 _LIBRARY = re.compile(r"(?:sqlglot|jinja2|pyyaml|msgspec|tree_sitter)\w*-.*\.dist-info", re.IGNORECASE)
 
 
@@ -49,6 +51,7 @@ class Cache:
 
     def __init__(self, root: Path | None) -> None:
         self._new: dict[str, bytes] = {}
+        self._small: dict[str, Any] | None = None
         self._path: Path | None = None
         self._db: sqlite3.Connection | None = None
         folder = root / FOLDER if root else None
@@ -64,16 +67,21 @@ class Cache:
     def get(self, key: str) -> bytes | None:
         if key in self._new:
             return self._new[key]
-        if self._db is None:
-            return None
+        if self._small is None:
+            # One query costs as much as a few dozen rows, and a run wants most of the small ones.
+            rows = self._rows("length(value) < ? limit ?", _SMALL, _MOST_SMALL)
+            self._small = {row[0]: row for row in rows}
+        row = self._small.get(key) or next(iter(self._rows("key = ?", key)), None)
+        sound = row is not None and isinstance(row[1], bytes) and _checksum(key, row[1]) == row[2]
+        return row[1] if row and sound else None
+
+    def _rows(self, condition: str, *values: object) -> list[Any]:
         try:
-            row = self._db.execute("select value, checksum from entries where key = ?", (key,)).fetchone()
+            return self._db.execute(f"select * from entries where {condition}", values).fetchall() if self._db else []
         except sqlite3.Error as error:
             if not _is_busy(error):
                 self.discard()
-            return None
-        sound = row and isinstance(row[0], bytes) and _checksum(key, row[0]) == row[1]
-        return row[0] if sound else None
+            return []
 
     def put(self, key: str, value: bytes) -> None:
         self._new[key] = value

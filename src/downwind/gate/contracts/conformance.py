@@ -129,7 +129,7 @@ def _in_writes(
     graph: Graph, one: Expected, sent: list[Write], built: list[Write], all_seen: bool, *, on_wire: bool
 ) -> Iterator[Violation]:
     for write in sent:
-        is_message = write.ref.asset.startswith("kafka:")
+        is_message = (asset := graph.asset(write.ref.asset)) is not None and asset.kind == "topic"
         # A list of objects is built too.
         is_object = is_message and write.built and write.type.kind == "json" and one.type.kind != "array"
         yield from _retyped(one, STRUCT if is_object else write.type, write.at, on_wire=on_wire, stored=False)

@@ -63,23 +63,23 @@ def migration_missing(change: Change) -> Iterator[Finding]:
 def _unmodelled_tables(change: Change) -> Iterator[Finding]:
     """A deleted model leaves no fault behind, so it shows only in that its table has one definition less."""
     drifting = {fault.refs[0].asset for fault in change.new.faults if fault.kind == "drift"}
-    for old, new in change.assets:
-        then, now = (_definitions(graph, old.id) for graph in (change.before, change.after))
+    for asset_id in sorted({one for unit in change.old_units for one in unit.shapes} - drifting):
+        then, now = (_definitions(graph, asset_id) for graph in (change.before, change.after))
         gone = [
             one for one in then if one.at.path.endswith(".py") and all(one.at.path != other.at.path for other in now)
         ]
-        if new and gone and 0 < len(now) < len(then) and old.id not in drifting:
-            ref, at = Ref(old.id), change.sources.follow(gone[0].at)[0]
+        if gone and len(now) < len(then) and any(one.kind == "table" and one.defined for one in now):
+            ref, at = Ref(asset_id), change.sources.follow(gone[0].at)[0]
             broken = [
                 Broken(use.at, use.reader)
-                for usage in change.after.usages(old.id)
+                for usage in change.after.usages(asset_id)
                 for use in usage.bindings
-                if use.asset == old.id
+                if use.asset == asset_id
             ]
             yield Finding(
                 "asset-removed" if broken else "migration-missing", "error" if broken else "warning",
                 f"{label(ref)} has lost its model, " + ("but is still used" if broken else "and no migration drops it"),
-                "Move its readers first, and generate the migration that drops it.", old.id, at, None,
+                "Move its readers first, and generate the migration that drops it.", asset_id, at, None,
                 readers(change, broken), affected(change, [], broken), change.sources.then(gone[0].at),
             )  # fmt: skip
 

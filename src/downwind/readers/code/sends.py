@@ -19,6 +19,7 @@ from downwind.readers.code.values import (
     WHOLE,
     Args,
     Const,
+    Either,
     Items,
     Outside,
     Text,
@@ -73,7 +74,8 @@ class Writing:
         if not shapes or depth > _DEEPEST or self._budget < 0:
             only = choices[0] if len(choices) == 1 else NOTHING
             form = only.form if origins else only.form or text_of(only) or only.label
-            sure &= not any(one is NONE or one.optional for one in options(value))
+            possible = value.options if isinstance(value, Either) else (value,)
+            sure &= not any(one is NONE or one.optional for one in possible)
             kind = types.array_of(_type(only)) if isinstance(value, Items) else _type(only)
             return Datum(at, distinct(origins), None, False, sure, kind, form[:80])
         state = merged([shape.state(ev) for shape in shapes])
