@@ -19,16 +19,38 @@ from pathlib import Path
 QUIET = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
 
 
-def timed(command, before, runs):
-    seconds = []
-    for run in range(runs):
-        before(run)
-        start = time.perf_counter()
-        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | QUIET, check=False)
-        seconds.append(time.perf_counter() - start)
-        if done.returncode:
-            sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-    return statistics.median(seconds)
+def timed(command):
+    start = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | QUIET, check=False)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return time.perf_counter() - start
+
+
+def measure(args, scratch):
+    """One round of each, close together, so that a machine whose speed drifts treats them alike."""
+    model, project = args.checkout / args.model, args.checkout / args.folder
+    original = model.read_bytes()
+    downwind = [sys.executable, "-m", "downwind"]
+    check = [*downwind, "check", "--base", "HEAD", "-C", args.checkout]
+
+    def cold(command):
+        shutil.rmtree(args.checkout / ".downwind", ignore_errors=True)
+        return timed(command)
+
+    def warm():
+        """A new column each time, so that no run finds its answer in the cache."""
+        start = original.lower().index(b"select") + len(b"select")
+        model.write_bytes(original[:start] + f" 1 as added_{time.time_ns()},".encode() + original[start:])
+        return timed(check)
+
+    places = ["--project-dir", project, "--profiles-dir", project, "--target-path", scratch, "--log-path", scratch]
+    seconds = {"dbt parse": timed([args.dbt, "parse", "--no-partial-parse", *places])} if args.dbt else {}
+    seconds |= {"cold scan": cold([*downwind, "scan", "-C", args.checkout]), "cold check": cold(check)}
+    try:
+        return seconds | {"warm check": statistics.median(warm() for _ in range(3))}
+    finally:
+        model.write_bytes(original)
 
 
 def main():
@@ -39,44 +61,14 @@ def main():
     parser.add_argument("--dbt", help="the dbt executable; without it only Downwind is timed")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    model = args.checkout / args.model
-    original = model.read_bytes()
-    downwind = [sys.executable, "-m", "downwind"]
-    check = [*downwind, "check", "--base", "HEAD", "-C", args.checkout]
-
-    def forget(_run):
-        shutil.rmtree(args.checkout / ".downwind", ignore_errors=True)
-
-    def edit(run):
-        """A new column each time, so that no run finds its answer in the cache."""
-        start = original.lower().index(b"select") + len(b"select")
-        model.write_bytes(original[:start] + f" {run} as added_{time.time_ns()},".encode() + original[start:])
-
-    scan = timed([*downwind, "scan", "-C", args.checkout], forget, args.runs)
-    try:
-        edit(0)
-        cold = timed(check, forget, args.runs)
-        warm = timed(check, edit, 3 * args.runs)
-    finally:
-        model.write_bytes(original)
-    print(f"cold scan   {scan:6.2f} s")
-    print(f"cold check  {cold:6.2f} s")
-    print(f"warm check  {warm:6.2f} s   {warm / cold:.3f} of the cold check")
+    with tempfile.TemporaryDirectory() as scratch:
+        rounds = [measure(args, scratch) for _ in range(args.runs)]
+    medians = {name: statistics.median(one[name] for one in rounds) for name in rounds[0]}
+    for name, seconds in medians.items():
+        print(f"{name:<11}{seconds:6.2f} s   ({', '.join(f'{one[name]:.2f}' for one in rounds)})")
+    print(f"a warm check takes {medians['warm check'] / medians['cold check']:.1%} of a cold one")
     if args.dbt:
-        with tempfile.TemporaryDirectory() as scratch:
-            project = args.checkout / args.folder
-            places = [
-                "--project-dir",
-                project,
-                "--profiles-dir",
-                project,
-                "--target-path",
-                scratch,
-                "--log-path",
-                scratch,
-            ]
-            parse = timed([args.dbt, "parse", "--no-partial-parse", *places], lambda _run: None, args.runs)
-        print(f"dbt parse   {parse:6.2f} s   {parse / scan:.1f} times the cold scan")
+        print(f"a cold scan is {medians['dbt parse'] / medians['cold scan']:.1f} times as fast as dbt parse")
 
 
 if __name__ == "__main__":

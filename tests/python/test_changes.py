@@ -264,3 +264,13 @@ def test_names_from_a_star_import_of_a_library(repo):
         repo.commit({"p.py": producer, "job.py": job}).edit("p.py", "user_id", "account_id").check()["findings"]
     )
     assert (finding["field"], finding["readers"][0]["at"]["line"]) == ("user_id", 3)
+
+
+def test_a_select_from_a_table_that_is_named_at_run_time(repo):
+    job = """
+        import pandas as pd
+        from sqlalchemy import MetaData, Table
+        def load(name, engine):
+            return pd.read_sql_query(Table(name, MetaData(), autoload_with=engine).select(), engine)
+    """
+    assert all("failed" not in spot["reason"] for spot in repo.write({"job.py": job}).scan()["blind_spots"])

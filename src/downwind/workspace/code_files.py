@@ -1,6 +1,5 @@
 """Finds a side's application code, and evaluates what has changed in it."""
 
-import gc
 import sys
 from functools import cache, partial
 
@@ -27,14 +26,12 @@ def plan_code(side: Side) -> None:
         return
     for why in filter(None, skipped.values()):
         side.plan.skip(why)
-    limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
-    gc.set_threshold(200_000, 20, 100)  # most of what is made here lives to the end
+    limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _STACK))
     try:
         _plan(side, {path: glance.libraries for path, glance in glances.items()})
     finally:
         sys.setrecursionlimit(limit)
-        gc.set_threshold(*thresholds)
 
 
 def _plan(side: Side, imports: dict[str, list[str]]) -> None:

@@ -7,6 +7,7 @@ spreads outward from sends and reads, and the rest of a large repository is only
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
+from downwind.model.errors import our_fault
 from downwind.model.place import BlindSpot
 from downwind.readers.code import form
 from downwind.readers.code.classes import Class, Function
@@ -41,7 +42,7 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
             if ev.deep:
                 ev.blind(ev.outermost or ev.span[0], "there is too much code behind this to follow it to its end")
         except _MISREAD as error:
-            ev.blind(ev.here, _failure(error))
+            ev.blind(ev.here, our_fault(error))
         ev.effects.reads = list(dict.fromkeys(ev.effects.reads))
         if ev.effects or news:
             found[name] = ev.effects
@@ -53,7 +54,7 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
         if program.language.migration(lookup, module):
             return {f"{path}::": lookup.effects}
     except _MISREAD as error:
-        return {f"{path}::": Effects(blind_spots=[BlindSpot(lookup.here, _failure(error))])}
+        return {f"{path}::": Effects(blind_spots=[BlindSpot(lookup.here, our_fault(error))])}
     run(f"{path}::", module.body.calls, 1, partial(_top_level, module))
     for node in _definitions(module.body.body):
         if isinstance(node, form.Function):
@@ -69,10 +70,6 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
                 run(name, (), node.line, partial(_function, method, cls), always=True)
                 found[name].followed.append(method.id)
     return found
-
-
-def _failure(error: Exception) -> str:
-    return f"this code is not followed, because Downwind failed on it ({type(error).__name__}: {error})"
 
 
 def _definitions(body: form.Block) -> Iterator[form.Function | form.Class]:

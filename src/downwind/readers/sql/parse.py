@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 _FALLBACKS = ("duckdb", "snowflake", "bigquery", "postgres", "mysql", "databricks", "trino", "tsql")
 # The compiled parser has no recursion check of its own.
 _DEEPEST = 150
-_NESTING = re.compile(r"'[^'\n]*'|[()\[\]]|\b(?:case|end)\b", re.IGNORECASE)
-_PREFIXES = re.compile(r"(?:\bnot\s+|[-+~]\s+|[+~]){150}", re.IGNORECASE)
+_TOO_DEEP = f"it is nested more than {_DEEPEST} levels deep"
+_NESTING = re.compile(r"'[^'\n]*'|[()\[\]]|case\b(?<!\wcase)|end\b(?<!\wend)")
+_PREFIXES = re.compile(r"(?:\bnot\s+|[-+~]\s+|[+~]){150}")
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
@@ -75,13 +76,12 @@ def _parse(sql: str, dialect: str, start: int) -> "exp.Expr":
 
 
 def _refuse_deep_nesting(sql: str) -> None:
-    if len(sql) < 2 * _DEEPEST:
-        return
-    depth = deepest = 0
-    if sql.count("(") + sql.count("[") + sql.lower().count("case") > _DEEPEST:
-        for mark in _NESTING.findall(sql):
-            if mark[0] != "'":
-                depth = depth + 1 if mark[0] in "([cC" else max(depth - 1, 0)
-                deepest = max(deepest, depth)
-    if deepest > _DEEPEST or _PREFIXES.search(sql):
-        raise Unreadable(f"it is nested more than {_DEEPEST} levels deep")
+    lowered = sql.lower()
+    if sum(map(lowered.count, ("(", "[", "case"))) > _DEEPEST:
+        depth = 0
+        for mark in _NESTING.findall(lowered):
+            depth = depth if mark[0] == "'" else depth + 1 if mark[0] in "([c" else max(depth - 1, 0)
+            if depth > _DEEPEST:
+                raise Unreadable(_TOO_DEEP)
+    if sum(map(lowered.count, ("not", "- ", "-\n", "+", "~"))) >= _DEEPEST and _PREFIXES.search(lowered):
+        raise Unreadable(_TOO_DEEP)

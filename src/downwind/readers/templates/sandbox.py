@@ -13,6 +13,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
+from downwind.readers.templates import simple
 from downwind.readers.templates.lines import mark
 
 MOST_STEPS = 1_000_000
@@ -152,21 +153,28 @@ def _mark(node: nodes.Node) -> nodes.TemplateData:
 
 
 @lru_cache(maxsize=2048)
-def _compiled(source: str, role: str) -> Template:
-    tree = _Count().visit(_SANDBOX.parse(source))
+def _prepared(source: str, role: str) -> Template | nodes.Template:
+    """Compiled, unless it is simple enough to render from its tree."""
+    tree = _SANDBOX.parse(source)
+    is_simple = simple.is_simple(tree)
     if role == "lines":
         _mark_lines(tree.body)
     elif role == "macro":
         # Under another name, a call to itself goes through the caller's names like any other call.
-        tree.body[0].name = "this_macro"
-    return _SANDBOX.from_string(tree.set_environment(_SANDBOX))
+        tree.body[0].name = "this_macro"  # type: ignore[attr-defined]
+    return tree if is_simple else _SANDBOX.from_string(_Count().visit(tree).set_environment(_SANDBOX))
 
 
 def render(source: str, names: Mapping[str, Any], *, lines: bool = False) -> str:
-    """With `lines`, the output holds marks that `lines.unmark` turns into line numbers."""
-    template = _compiled(source, "lines" if lines else "text")
+    """With `lines`, the output holds marks that `Rendered` turns into line numbers."""
+    template = _prepared(source, "lines" if lines else "text")
+    context = Context(_SANDBOX, names, None, {})  # type: ignore[arg-type]
+    if isinstance(template, Template):
+        output = template.root_render_func(template.new_context(names, shared=True))  # type: ignore[arg-type]
+    else:
+        output = simple.pieces(template, _SANDBOX, context)
     pieces, size = [], 0
-    for piece in template.root_render_func(template.new_context(names, shared=True)):  # type: ignore[arg-type]
+    for piece in output:
         pieces.append(piece)
         if (size := size + len(piece)) > LARGEST:
             raise TemplateFailed(f"its output is longer than {LARGEST:,} characters")
@@ -175,7 +183,7 @@ def render(source: str, names: Mapping[str, Any], *, lines: bool = False) -> str
 
 def macro(source: str, names: Mapping[str, Any]) -> Callable[..., Any]:
     """The one macro that `source` defines."""
-    function: Callable[..., Any] = _compiled(source, "macro").make_module(names, shared=True).this_macro  # type: ignore[arg-type,attr-defined]
+    function: Callable[..., Any] = _prepared(source, "macro").make_module(names, shared=True).this_macro  # type: ignore[arg-type,union-attr]
     return function
 
 

@@ -57,7 +57,8 @@ class Statement(Value):
 
     def result(self, ev: Evaluator, at: Place) -> Result:
         values = [Row(entity) if (entity := _entity(ev, one)) else one for one in self.subjects] or [NOTHING]
-        is_whole = len(values) == 1 and (isinstance(self.subjects[0], TableValue) or self.kind == "query")
+        of_table = any(isinstance(subject, TableValue) for subject in self.subjects[:1])
+        is_whole = len(values) == 1 and (of_table or self.kind == "query")
         return Result(values[0] if is_whole and isinstance(values[0], Row) else Selected(ev, values, at), values[0])
 
     def each(self, ev: Evaluator, at: Place) -> Value:
