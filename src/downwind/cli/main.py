@@ -1,5 +1,6 @@
 """The `downwind` command. Exit 0: nothing blocks. 1: a finding blocks. 2: it could not run."""
 
+import contextlib
 import gc
 import io
 import os
@@ -68,5 +69,8 @@ def run() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     status = main()
-    gc.freeze()
-    sys.exit(status)
+    # Freeing every object one by one is time that someone waits for, and changes nothing.
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    os._exit(status)

@@ -71,8 +71,11 @@ class Catalog:
 
     def candidates(self, parts: Parts, asker: Asker) -> list[list[Claim]]:
         """Groups of claims that the name could mean equally well, the likeliest group first."""
+        claims = self._by_name.get(parts[-1].lower(), [])
+        if len(claims) == 1 and claims[0].name == parts and (len(parts) > 1 or claims[0].in_default_schema):
+            return [claims]
         groups: dict[tuple[int, ...], list[Claim]] = {}
-        for claim in self._by_name.get(parts[-1].lower(), ()):
+        for claim in claims:
             distance = _distance(parts, claim, asker)
             if distance is not None:
                 foreign = not claim.id.startswith(asker.system + ":")

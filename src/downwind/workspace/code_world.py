@@ -11,8 +11,8 @@ from downwind.readers.code.python.libraries import NEVER_LOCAL, OFTEN_LOCAL
 from downwind.workspace.side import Side
 from downwind.workspace.tree import Unavailable
 
-_HOLDS_VARIABLES = re.compile(r"(?:^|/)(?:\.env[\w.-]*|[\w.-]*\.env|Dockerfile[\w.-]*|[\w.-]+\.ya?ml)$")
-_DEPLOYS = re.compile(r"compose|deploy|k8s|kube|helm|chart|manifest|config|values|env|Dockerfile", re.IGNORECASE)
+_HOLDS_VARIABLES = re.compile(r"(?:\.env|Dockerfile)[\w.-]*|[\w.-]*\.env|[\w.-]+\.ya?ml")
+_DEPLOYS = re.compile(r"compose|deploy|k8s|kube|helm|chart|manifest|config|values|env|dockerfile")
 _VALUE = r"""[ \t]*["']?(?:\$\{\w+:?-)?([\w./:@-]+)}?["']?[ \t]*(?:#.*)?$"""
 _VARIABLE = re.compile(
     rf"^[ \t]*(?:export |ENV |- )?[\"']?([A-Z][A-Z0-9_]+)[\"']?[ \t]*[=:]{_VALUE}"
@@ -117,7 +117,7 @@ class Repository:
         return "\n".join(sorted(own, key=lambda path: (path.count("/"), -_shared(path, folder), path))[:4])
 
     def _file(self, folder: str, ending: str) -> str:
-        paths = self._side.tree.paths if ending.endswith(_READABLE) else ()
+        paths = [path for path in self._side.tree.paths if path.endswith(ending)] if ending.endswith(_READABLE) else ()
         found = [
             path for path in paths if f"/{path}".endswith(f"/{ending}") and not self._side.layout.why_skipped(path)
         ]
@@ -126,7 +126,7 @@ class Repository:
     @cached_property
     def _variables(self) -> dict[str, list[tuple[str, str]]]:
         side = self._side
-        paths = [p for p in side.tree.paths if _HOLDS_VARIABLES.search(p) and _DEPLOYS.search(p)]
+        paths = [p for p in side.tree.paths if _holds_variables(p)]
         kept = [path for path in paths if not side.layout.why_skipped(path) and "test" not in path.rpartition("/")[2]]
         found: dict[str, list[tuple[str, str]]] = {}
         for path in filter(self._text, kept):  # one at a time, because this may be running in a worker
@@ -156,3 +156,8 @@ def _variables_in(text: str) -> list[tuple[str, str]]:
 
 def _shared(one: str, other: str) -> int:
     return len(posixpath.commonprefix([one.split("/"), other.split("/")]))
+
+
+@cache
+def _holds_variables(path: str) -> bool:
+    return bool(_HOLDS_VARIABLES.fullmatch(path.rpartition("/")[2]) and _DEPLOYS.search(path.lower()))

@@ -12,14 +12,14 @@ from downwind.workspace.side import Side
 
 _SETTINGS = (".json", ".yml", ".yaml", ".properties")
 # Maven's `resources` holds the word `source`, and dbt's sources are no connectors either.
-_CONNECTOR_FILE = re.compile(r"connect|debezium|register|cdc|dbz|outbox|(?<!re)source(?!s)", re.IGNORECASE)
+_CONNECTOR_FILE = re.compile(r"connect|debezium|register|cdc|dbz|outbox|source(?<!resource)(?!s)")
 
 
 def plan_copies(sides: list[Side], published: list[tuple[config.Copy, Place]]) -> None:
     plan = sides[0].plan
     for side in sides:
         paths = [path for path in side.tree.paths if path.endswith(_SETTINGS)]
-        paths = [path for path in paths if _CONNECTOR_FILE.search(path) and not side.layout.why_skipped(path)]
+        paths = [path for path in paths if _CONNECTOR_FILE.search(path.lower()) and not side.layout.why_skipped(path)]
         files = side.read_each(paths, list[Connector], lambda _, text: read_connectors(text), "Reading connectors")
         for path, connectors in files.items():
             for connector in connectors:

@@ -126,7 +126,10 @@ def _downloaded(side: Side, root: Package) -> list[Package]:
         on_disk = tree.root / folder
         if not on_disk.is_dir() or not on_disk.resolve().is_relative_to(tree.root):
             return []
-        tree = WorkTree(tree.root, in_git=False, paths=walk(tree.root, folder))
+        key = tree.root, folder
+        if key not in side.ignored:
+            side.ignored[key] = WorkTree(tree.root, in_git=False, paths=walk(tree.root, folder))
+        tree = side.ignored[key]
     paths = [path for path in under(tree, folder + "/") if path[len(folder) + 1 :].partition("/")[2] == PROJECT_FILE]
     return _packages(side, tree, paths, root.system)
 

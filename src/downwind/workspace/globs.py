@@ -35,4 +35,4 @@ def _translate(special: str) -> str:
 
 
 def matches(path: str, globs: tuple[str, ...]) -> bool:
-    return any(path_pattern(glob.removeprefix("./")).match(path) for glob in globs)
+    return bool(globs) and any(path_pattern(glob.removeprefix("./")).match(path) for glob in globs)

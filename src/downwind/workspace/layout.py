@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
 
 from downwind.workspace.config import Config, System
 from downwind.workspace.globs import matches
@@ -18,10 +19,15 @@ _VENDORED = re.compile(
 )
 _TESTS = re.compile(
     r"(?:^|/)(?:tests?|__tests__|__mocks__|test[-_]?data|fixtures?|__fixtures__|e2e|(?:unit|integration)[-_]tests?"
-    r"|test[-_](?:fixtures|resources|utils))/|(?:^|/)(?:conftest\.py|tests\.py|test_[^/]*\.py)$"
-    r"|(?:\.(?:test|spec)\.\w+|_test\.(?:go|py))$",
+    r"|test[-_](?:fixtures|resources|utils))/",
     re.IGNORECASE,
 )
+_TEST_FILE = re.compile(r"(?:conftest|tests|test_.*)\.py|.*(?:\.(?:test|spec)\.\w+|_test\.(?:go|py))", re.IGNORECASE)
+
+
+@cache
+def _folder_looks_like(folder: str) -> str | None:
+    return "vendored" if _VENDORED.search(folder) else "tests or fixtures" if _TESTS.search(folder) else None
 
 
 class Layout:
@@ -51,7 +57,8 @@ class Layout:
             return "excluded by the config"
         if matches(path, self.config.include):
             return None
-        return "vendored" if _VENDORED.search(path) else "tests or fixtures" if _TESTS.search(path) else None
+        folder, slash, name = path.rpartition("/")
+        return _folder_looks_like(folder + slash) or ("tests or fixtures" if _TEST_FILE.fullmatch(name) else None)
 
     def service(self, path: str) -> str:
         """The nearest folder above `path` that has a build manifest. The root is the empty folder."""

@@ -1,6 +1,7 @@
 """One side of a check, as the code that plans its units sees it."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from msgspec import Struct, field
@@ -31,6 +32,8 @@ class Side(Struct):
     foreign: bool = False
     #: It is planned to be published, and so will be another repository's to whoever reads it.
     published: bool = False
+    #: Folders that git ignores, by their repository's root. Each is read once, for both sides.
+    ignored: dict[tuple[Path, str], Tree] = {}
 
     def place(self, path: str, line: int = 1) -> Place:
         return Place(self.repo, path, line, self.foreign)

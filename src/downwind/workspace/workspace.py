@@ -47,6 +47,7 @@ class Workspace:
         self.config = config.read_config(self.head)
         self.owners = Owners(self.head)
         self._progress = progress or (lambda _what, _done, _total: None)
+        self._ignored: dict[tuple[Path, str], Tree] = {}
         self._guesses: dict[str, str] = {}
 
     def with_cache(self, work: Callable[[], T]) -> T:
@@ -91,7 +92,7 @@ class Workspace:
         home = Side(
             self.repo, tree, self.config, Layout(tree, self.config, self.repo), self.memo, self._progress, self._guesses
         )
-        home.published = alone
+        home.published, home.ignored = alone, self._ignored
         plan, sides, taken = home.plan, [home], home.layout.systems
         for other in others:
             plan.warnings += other.blind_spots
