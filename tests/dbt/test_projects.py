@@ -361,6 +361,18 @@ def test_columns_that_the_data_decides_are_a_blind_spot_and_the_rest_is_read(sho
     assert rename(shop) == broken("m models/m.sql:1")
 
 
+@pytest.mark.parametrize("now", ["date.today()", "datetime.now()"])
+@pytest.mark.parametrize("pick", ["[last, floor] | max", "[floor, last] | min", "last if last >= floor else floor"])
+def test_a_date_can_be_compared_with_a_value_from_the_warehouse(now, pick, shop):
+    model = (
+        "{% set last = dbt_utils.get_column_values(ref('stg'), 'id')[0] %}"
+        f"{{% set floor = modules.datetime.{now} - modules.datetime.timedelta(days=7) %}}"
+        f"select user_id from {{{{ ref('stg') }}}} where id >= '{{{{ {pick} }}}}'"
+    )
+    shop.commit({"models/m.sql": model})
+    assert rename(shop) == broken("m models/m.sql:1")
+
+
 @pytest.mark.parametrize("with_manifest", [False, True])
 def test_compiled_sql_stands_in_only_while_it_is_fresh(with_manifest, shop):
     model = "{{ secret.make(ref('stg')) }}\n-- reads user_id"
