@@ -362,7 +362,15 @@ def test_columns_that_the_data_decides_are_a_blind_spot_and_the_rest_is_read(sho
 
 
 @pytest.mark.parametrize("now", ["date.today()", "datetime.now()"])
-@pytest.mark.parametrize("pick", ["[last, floor] | max", "[floor, last] | min", "last if last >= floor else floor"])
+@pytest.mark.parametrize(
+    "pick",
+    [
+        "[last, floor] | max",
+        "[floor, last] | min",
+        "last if last >= floor else floor",
+        "last if floor < last else floor",
+    ],
+)
 def test_a_date_can_be_compared_with_a_value_from_the_warehouse(now, pick, shop):
     model = (
         "{% set last = dbt_utils.get_column_values(ref('stg'), 'id')[0] %}"
@@ -370,6 +378,7 @@ def test_a_date_can_be_compared_with_a_value_from_the_warehouse(now, pick, shop)
         f"select user_id from {{{{ ref('stg') }}}} where id >= '{{{{ {pick} }}}}'"
     )
     shop.commit({"models/m.sql": model})
+    assert ["only a run can tell" in spot["reason"] for spot in shop.scan()["blind_spots"]] == [True]
     assert rename(shop) == broken("m models/m.sql:1")
 
 

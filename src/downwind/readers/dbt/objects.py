@@ -164,29 +164,13 @@ class OrderedSet(set[Any]):
         return iter(sorted(super().__iter__(), key=str))
 
 
-class _OrdersWithText:
-    """Text stands in for what the warehouse would answer, and a template may take the later of that and a date."""
-
-    def __lt__(self, other: Any) -> Any:
-        return str(self) < other if isinstance(other, str) else super().__lt__(other)  # type: ignore[misc]
-
-    def __gt__(self, other: Any) -> Any:
-        return str(self) > other if isinstance(other, str) else super().__gt__(other)  # type: ignore[misc]
-
-    def __le__(self, other: Any) -> Any:
-        return not self > other
-
-    def __ge__(self, other: Any) -> Any:
-        return not self < other
-
-
-class _Date(_OrdersWithText, datetime.date):
+class _Date(datetime.date):
     @classmethod
     def today(cls) -> "_Date":
         return cls(NOW.year, NOW.month, NOW.day)
 
 
-class _Moment(_OrdersWithText, datetime.datetime):
+class _Moment(datetime.datetime):
     @classmethod
     def now(cls, tz: datetime.tzinfo | None = None) -> "_Moment":
         return cls(NOW.year, NOW.month, NOW.day, tzinfo=tz)

@@ -28,7 +28,8 @@ class Unknown(str):
         return self
 
     __call__ = __getitem__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __neg__ = _same
-    format = split = _same  # type: ignore[assignment]
+    # Jinja's `max`, `min` and `sort` lower text before they compare it.
+    format = split = lower = _same  # type: ignore[assignment]
 
     def __add__(self, other: Any) -> Any:
         return str(self) + other if isinstance(other, str) else self
