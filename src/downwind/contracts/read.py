@@ -72,7 +72,7 @@ def from_document(document: yaml.Mapping, path: str = "", repo: str = "") -> Con
         description=plain(description) if isinstance(description, dict) else _purpose(description),
         schema=tuple(map(_object, node.each("schema"))),
         slas=tuple(_sla(one, element) for one in node.each("slaProperties")),
-        team_name=_text(team.get("name")) if isinstance(team, dict) else "",
+        team_name=as_text(team.get("name")) if isinstance(team, dict) else "",
         team=tuple(_member(_Node(one)) for one in members),
         support=tuple(map(_channel, node.each("support"))),
         servers=tuple(map(plain, _mappings(node.take("servers")))),
@@ -95,7 +95,7 @@ class _Node:
         if isinstance(listed, yaml.Mapping) and "property" not in listed:
             self.custom, self.lines = dict(listed), listed.lines | self.lines
         for one in _mappings(listed):
-            if name := _text(one.get("property")):
+            if name := as_text(one.get("property")):
                 self.custom[name] = one.get("value")
                 self.lines.setdefault(name, one.lines.get("value", one.line))
 
@@ -103,7 +103,7 @@ class _Node:
         return self.left.pop(key, None)
 
     def text(self, key: str) -> str:
-        return _text(self.take(key))
+        return as_text(self.take(key))
 
     def flag(self, key: str) -> bool:
         return _is_true(self.take(key))
@@ -180,7 +180,7 @@ def _deprecation(node: _Node) -> dict[str, Any]:
         "deprecated": any(map(_is_true, flags)) or (any(stated) and False not in flags),
         "deprecated_on": as_date(stated[0]),
         "remove_after": as_date(stated[1]),
-        "replaced_by": _text(node.custom.pop("replacedBy", None)),
+        "replaced_by": as_text(node.custom.pop("replacedBy", None)),
     }
 
 
@@ -224,11 +224,11 @@ def _channel(node: _Node) -> Channel:
 
 def _consumers(listed: object) -> Iterator[Consumer]:
     for one, line in zip(listed, listed.lines, strict=True) if isinstance(listed, yaml.Sequence) else ():
-        if isinstance(one, dict) and _text(one.get("name")):
+        if isinstance(one, dict) and as_text(one.get("name")):
             owner, in_code = " ".join(words(one.get("owner"))), one.get("origin") == "code"
-            yield Consumer(_text(one["name"]), owner, words(one.get("fields")), line, in_code)
-        elif _text(one):
-            yield Consumer(_text(one), line=line)
+            yield Consumer(as_text(one["name"]), owner, words(one.get("fields")), line, in_code)
+        elif as_text(one):
+            yield Consumer(as_text(one), line=line)
 
 
 def as_date(value: object) -> date | None:
@@ -248,14 +248,14 @@ def _unquoted(value: object) -> Any:
 
 
 def _purpose(value: object) -> dict[str, Any]:
-    return {"purpose": _text(value)} if _text(value) else {}
+    return {"purpose": as_text(value)} if as_text(value) else {}
 
 
 def _is_true(value: object) -> bool:
     return str(value).lower() in ("true", "yes", "on")
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
     return "" if value is None or isinstance(value, dict | list) else str(value).strip()
 
 

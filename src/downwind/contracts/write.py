@@ -37,47 +37,45 @@ def _without_strays(document: Document) -> Document:
         return list(map(cleaned, value)) if isinstance(value, list) else value
 
     result: Document = cleaned(parsed)
-    return result | _filled(customProperties=result.get("customProperties", []) + moved)
+    return result | filled(customProperties=result.get("customProperties", []) + moved)
 
 
 def _document(contract: Contract) -> Document:
     consumers = [
-        _filled(name=one.name, owner=one.owner, fields=list(one.fields), origin=one.in_code and "code")
+        filled(name=one.name, owner=one.owner, fields=list(one.fields), origin=one.in_code and "code")
         for one in contract.consumers
     ]
     members = [
-        {"username": one.username} | _filled(role=one.role, dateOut=_day(one.left_on)) | _rest(one)
+        {"username": one.username} | filled(role=one.role, dateOut=_day(one.left_on)) | _rest(one)
         for one in contract.team
     ]
     return {
         "apiVersion": "v3.2.0",
         "kind": "DataContract",
         "id": contract.id,
-        **_filled(name=contract.name),
+        **filled(name=contract.name),
         "version": contract.version,
-        **_filled(
+        **filled(
             status=contract.status,
             description=contract.description,
             servers=list(contract.servers),
             schema=[_object(one) for one in contract.schema],
             slaProperties=[
-                {"property": one.property, "value": one.value}
-                | _filled(unit=one.unit, element=one.element)
-                | _rest(one)
+                {"property": one.property, "value": one.value} | filled(unit=one.unit, element=one.element) | _rest(one)
                 for one in contract.slas
             ],
-            team=_filled(name=contract.team_name, members=members),
+            team=filled(name=contract.team_name, members=members),
             support=[
-                {"channel": one.channel} | _filled(url=one.url, tool=one.tool, scope=one.scope) | _rest(one)
+                {"channel": one.channel} | filled(url=one.url, tool=one.tool, scope=one.scope) | _rest(one)
                 for one in contract.support
             ],
         ),
-        **_rest(contract, _filled(consumers=consumers)),
+        **_rest(contract, filled(consumers=consumers)),
     }
 
 
 def _object(one: SchemaObject) -> Document:
-    stated = _filled(
+    stated = filled(
         physicalName=one.physical_name,
         physicalType=one.physical_type,
         description=one.description,
@@ -91,7 +89,7 @@ def _object(one: SchemaObject) -> Document:
 
 def property_document(one: Property) -> Document:
     pair = {"key": one.map_key or Property(logical_type="string"), "value": one.map_value or Property()}
-    return _filled(
+    return filled(
         name=one.name,
         physicalName=one.physical_name,
         logicalType=one.logical_type,
@@ -112,26 +110,26 @@ def property_document(one: Property) -> Document:
 
 
 def _quality(rule: Quality) -> Document:
-    head = _filled(id=rule.id, name=rule.name, description=rule.description, type=rule.type)
-    body = _filled(metric=rule.metric, arguments=rule.arguments, query=rule.query)
+    head = filled(id=rule.id, name=rule.name, description=rule.description, type=rule.type)
+    body = filled(metric=rule.metric, arguments=rule.arguments, query=rule.query)
     if rule.operator:
         body[rule.operator] = rule.threshold
     if rule.type == "library" and (rule.metric not in METRICS or not rule.operator):
         # ODCS 3.0 let a library rule have any name.
         head["type"], body = "custom", {"engine": "library", "implementation": body}
-    return head | body | _filled(unit=rule.unit, severity=rule.severity) | _rest(rule)
+    return head | body | filled(unit=rule.unit, severity=rule.severity) | _rest(rule)
 
 
 def _deprecation(one: Property | SchemaObject) -> Document:
-    return _filled(deprecatedOn=_day(one.deprecated_on), removeAfter=_day(one.remove_after), replacedBy=one.replaced_by)
+    return filled(deprecatedOn=_day(one.deprecated_on), removeAfter=_day(one.remove_after), replacedBy=one.replaced_by)
 
 
 def _rest(part: Part, more: Document | None = None) -> Document:
     custom = [{"property": key, "value": value} for key, value in (part.custom | (more or {})).items()]
-    return part.extra | _filled(customProperties=custom)
+    return part.extra | filled(customProperties=custom)
 
 
-def _filled(**values: Any) -> Document:
+def filled(**values: Any) -> Document:
     return {key: value for key, value in values.items() if value}
 
 

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from downwind.contracts.model import Contract
-from downwind.contracts.write import to_yaml
+from downwind.contracts.write import filled, to_yaml
 from downwind.convert.exports import sql
 from downwind.convert.exports.names import Names, comment, identifier, origin
 from downwind.convert.exports.shape import Shape, take_values
@@ -63,7 +63,7 @@ def _model(table: Shape, models: dict[Shape, str], has_own_types: bool) -> dict[
         {"type": kind, "columns": list(map(_spelt, listed))} for kind, listed in keys if known >= set(listed)
     ]
     config = {"materialized": "view" if table.physical == "view" else "table", "contract": {"enforced": True}}
-    return _filled(
+    return filled(
         name=models[table],
         description=_text(table.take("description", "")),
         deprecation_date=str(table.take("removeAfter", "")),
@@ -96,17 +96,13 @@ def _column(shape: Shape, key: list[str], has_own_types: bool) -> dict[str, Any]
         listed = [value.replace("'", "''") if isinstance(value, str) else value for value in values]
         arguments = {"values": listed} | ({} if shape.kind == "text" else {"quote": False})
         tests.append({"accepted_values": {"arguments": arguments}})
-    meta = _filled(classification=_text(shape.take("classification", "")))
-    return _filled(
+    meta = filled(classification=_text(shape.take("classification", "")))
+    return filled(
         name=shape.name,
         quote=_spelt(shape.name) != shape.name,
         data_type=of,
         description=_text(shape.take("description", "")),
-        config=_filled(meta=meta),
+        config=filled(meta=meta),
         constraints=constraints,
         data_tests=tests,
     )
-
-
-def _filled(**values: Any) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value}

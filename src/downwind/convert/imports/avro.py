@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Property, SchemaObject
-from downwind.convert.imports.common import Source, as_map, text, typed, with_custom
+from downwind.contracts.read import as_text
+from downwind.convert.imports.common import Source, as_map, typed, with_custom
 from downwind.schemas.avro.document import AvroSchema, type_of
 from downwind.schemas.avro.model import AvroField, AvroType
 from downwind.schemas.documents import line_of
@@ -25,7 +26,9 @@ def read(source: Source) -> Contract:
         source.rest(name, of.stated, _KEPT)
         properties = tuple(_field(source, one, name, (of,)) for one in of.fields)
         custom = {"namespace": namespace} if namespace else {}
-        objects.append(SchemaObject(name, description=text(of.stated.get("doc")), properties=properties, custom=custom))
+        objects.append(
+            SchemaObject(name, description=as_text(of.stated.get("doc")), properties=properties, custom=custom)
+        )
     return Contract("", schema=tuple(objects))
 
 
@@ -34,7 +37,7 @@ def _field(source: Source, field: AvroField, path: str, above: tuple[AvroType, .
     source.rest(path, field.stated, ("name", "type", "doc", "default", "aliases"))
     one = _value(source, field.name, field.type, path, line_of(field.stated), above)
     kept = {key: field.stated[key] for key in ("default", "aliases") if field.stated.get(key) is not None}
-    return replace(with_custom(one, **kept), description=text(field.stated.get("doc")) or one.description)
+    return replace(with_custom(one, **kept), description=as_text(field.stated.get("doc")) or one.description)
 
 
 def _value(source: Source, name: str, of: AvroType, path: str, line: int, above: tuple[AvroType, ...]) -> Property:
@@ -47,7 +50,7 @@ def _value(source: Source, name: str, of: AvroType, path: str, line: int, above:
     of = parts[0]
     understood = ("logicalType", "precision", "scale") if "logicalType" in of.stated and of.logical else ()
     source.rest(path, of.stated, (*_KEPT, *understood, "avro.java.string"), line)
-    one = replace(typed(name, type_of(of), line), required=required, description=text(of.stated.get("doc")))
+    one = replace(typed(name, type_of(of), line), required=required, description=as_text(of.stated.get("doc")))
     if of.kind in _WIDTHS and one.logical_type in ("integer", "number"):
         return replace(one, options={"format": _WIDTHS[of.kind]})
     if of.kind == "enum":

@@ -149,10 +149,6 @@ def related(source: Source, one: Property, subject: str, target: str) -> Propert
     return replace(one, extra=one.extra | {"relationships": listed})
 
 
-def text(value: object) -> str:
-    return "" if value is None or isinstance(value, dict | list) else str(value).strip()
-
-
 def mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 

@@ -9,8 +9,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, SchemaObject, Sla
-from downwind.contracts.read import as_date
-from downwind.convert.imports.common import Source, listed, mapping, text, typed
+from downwind.contracts.read import as_date, as_text
+from downwind.convert.imports.common import Source, listed, mapping, typed
 from downwind.convert.imports.table import Table
 from downwind.model.types import sql_type
 from downwind.schemas.documents import line_of
@@ -46,13 +46,13 @@ def read(source: Source) -> Contract:
             for key, value in (group | mapping(group.get("config"))).items()
             if key in ("freshness", "loaded_at_field")
         }
-        source.rest(text(group.get("name")), group, ("name", "schema", "tables", "config", *shared))
+        source.rest(as_text(group.get("name")), group, ("name", "schema", "tables", "config", *shared))
         entries += [
             shared | {"schema": group.get("schema", group.get("name"))} | mapping(t)
             for t in listed(group.get("tables"))
         ]
-    entries = [_latest(source, entry) for entry in entries if text(entry.get("name"))]
-    owners = [text(_meta(entry).get("owner")) for entry in entries]
+    entries = [_latest(source, entry) for entry in entries if as_text(entry.get("name"))]
+    owners = [as_text(_meta(entry).get("owner")) for entry in entries]
     return Contract(
         "",
         schema=tuple(_object(source, entry) for entry in entries),
@@ -80,11 +80,13 @@ def _from_manifest(manifest: _Entry) -> _Entry:
             config = {key: mapping(node.get("config")).get(key) for key in ("materialized", "alias")}
             models[key] = {key: node.get(key) for key in kept} | {"columns": columns, "config": config}
     for node in map(mapping, nodes.values()):
-        if (model := models.get(text(node.get("attached_node")))) and (test := mapping(node.get("test_metadata"))):
-            column = text(node.get("column_name"))
+        if (model := models.get(as_text(node.get("attached_node")))) and (test := mapping(node.get("test_metadata"))):
+            column = as_text(node.get("column_name"))
             holder = model["columns"].setdefault(column, {"name": column}) if column else model
             config = {key: mapping(node.get("config")).get(key) for key in ("severity", "where")}
-            holder.setdefault("data_tests", []).append({text(test.get("name")): mapping(test.get("kwargs")) | config})
+            holder.setdefault("data_tests", []).append(
+                {as_text(test.get("name")): mapping(test.get("kwargs")) | config}
+            )
     return {"models": [model | {"columns": list(model["columns"].values())} for model in models.values()]}
 
 
@@ -93,14 +95,18 @@ def _latest(source: Source, entry: _Entry) -> _Entry:
     versions = [mapping(one) for one in listed(entry.get("versions"))]
     if not versions:
         return entry
-    latest = next((one for one in versions if text(one.get("v")) == text(entry.get("latest_version"))), versions[-1])
-    source.lose(text(entry["name"]), f"only version {text(latest.get('v'))} is imported", line_of(entry, "versions"))
+    latest = next(
+        (one for one in versions if as_text(one.get("v")) == as_text(entry.get("latest_version"))), versions[-1]
+    )
+    source.lose(
+        as_text(entry["name"]), f"only version {as_text(latest.get('v'))} is imported", line_of(entry, "versions")
+    )
     own = [mapping(one) for one in listed(latest.get("columns"))]
     rule = next((one for one in own if "name" not in one), {})
-    columns = {text(mapping(one).get("name")): one for one in listed(entry.get("columns"))}
+    columns = {as_text(mapping(one).get("name")): one for one in listed(entry.get("columns"))}
     wanted = [name for name in columns if not isinstance(rule.get("include"), list) or name in rule["include"]]
     columns = {name: columns[name] for name in wanted if name not in listed(rule.get("exclude"))}
-    columns |= {text(one["name"]): one for one in own if "name" in one}
+    columns |= {as_text(one["name"]): one for one in own if "name" in one}
     return {k: v for k, v in entry.items() if k not in ("versions", "latest_version")} | {
         "columns": list(columns.values())
     }
@@ -111,7 +117,7 @@ def _meta(entry: _Entry) -> _Entry:
 
 
 def _tags(entry: _Entry) -> dict[str, list[str]]:
-    tags = [text(tag) for holder in (entry, mapping(entry.get("config"))) for tag in listed(holder.get("tags"))]
+    tags = [as_text(tag) for holder in (entry, mapping(entry.get("config"))) for tag in listed(holder.get("tags"))]
     return {"tags": list(dict.fromkeys(tags))} if tags else {}
 
 
@@ -124,7 +130,7 @@ def _description(source: Source, entry: _Entry, subject: str) -> str:
             )
         return blocks.get(call[1], "")
 
-    return _DOC.sub(looked_up, text(entry.get("description"))).strip()
+    return _DOC.sub(looked_up, as_text(entry.get("description"))).strip()
 
 
 @lru_cache(maxsize=1)
@@ -135,21 +141,21 @@ def _doc_blocks(path: Path) -> dict[str, str]:
 
 
 def _object(source: Source, entry: _Entry) -> SchemaObject:
-    name, config = text(entry["name"]), mapping(entry.get("config"))
+    name, config = as_text(entry["name"]), mapping(entry.get("config"))
     source.rest(name, entry, (*_KEPT, "schema", "identifier", "freshness", "loaded_at_field", "deprecation_date"))
     source.rest(name, config, ("materialized", "contract", "alias", "meta", "tags", "freshness", "loaded_at_field"))
     source.rest(name, _meta(entry), ("owner",), line_of(entry))
     table = Table(source, (name,), line_of(entry), description=_description(source, entry, name))
-    columns = [one for one in map(mapping, listed(entry.get("columns"))) if text(one.get("name"))]
+    columns = [one for one in map(mapping, listed(entry.get("columns"))) if as_text(one.get("name"))]
     for stated in columns:
         _column(source, table, stated)
-    for column, holder in (("", entry), *((text(one["name"]), one) for one in columns)):
+    for column, holder in (("", entry), *((as_text(one["name"]), one) for one in columns)):
         for constraint in map(mapping, listed(holder.get("constraints"))):
             _constraint(table, column, constraint)
         for test in (*listed(holder.get("tests")), *listed(holder.get("data_tests"))):
             _test(table, column, test, line_of(holder))
     physical = ".".join(
-        filter(None, (text(entry.get("schema")), text(entry.get("identifier") or config.get("alias")) or name))
+        filter(None, (as_text(entry.get("schema")), as_text(entry.get("identifier") or config.get("alias")) or name))
     )
     one, until = (
         table.finished("view" if config.get("materialized") == "view" else "table"),
@@ -165,13 +171,15 @@ def _object(source: Source, entry: _Entry) -> SchemaObject:
 
 
 def _column(source: Source, table: Table, entry: _Entry) -> None:
-    name, meta = text(entry["name"]), _meta(entry)
+    name, meta = as_text(entry["name"]), _meta(entry)
     subject = f"{table.name}.{name}"
     source.rest(subject, entry, (*_KEPT, "data_type", "quote"))
     source.rest(subject, meta, ("classification", "pii", "contains_pii", "data_type"), line_of(entry))
-    classification = text(meta.get("classification")) or "pii" * (True in (meta.get("pii"), meta.get("contains_pii")))
+    classification = as_text(meta.get("classification")) or "pii" * (
+        True in (meta.get("pii"), meta.get("contains_pii"))
+    )
     one = typed(
-        name, sql_type(text(entry.get("data_type") or meta.get("data_type")), source.dialect or ""), line_of(entry)
+        name, sql_type(as_text(entry.get("data_type") or meta.get("data_type")), source.dialect or ""), line_of(entry)
     )
     table.columns[name] = replace(
         one, description=_description(source, entry, subject), classification=classification, extra=_tags(entry)
@@ -180,13 +188,13 @@ def _column(source: Source, table: Table, entry: _Entry) -> None:
 
 def _target(stated: object) -> str:
     """The model or table in `ref('a')`, `source('a', 'b')` or `a.b`."""
-    names = re.findall(r"""(?<![=\w])['"]([^'"]+)['"]""", text(stated))
-    return str(names[-1]) if names else text(stated).rpartition(".")[2]
+    names = re.findall(r"""(?<![=\w])['"]([^'"]+)['"]""", as_text(stated))
+    return str(names[-1]) if names else as_text(stated).rpartition(".")[2]
 
 
 def _constraint(table: Table, column: str, stated: _Entry) -> None:
     kind, line = stated.get("type"), line_of(stated)
-    columns = [column] if column else [text(one).strip('"`') for one in listed(stated.get("columns"))]
+    columns = [column] if column else [as_text(one).strip('"`') for one in listed(stated.get("columns"))]
     if kind == "not_null":
         for one in columns:
             table.change(one, required=True)
@@ -195,31 +203,35 @@ def _constraint(table: Table, column: str, stated: _Entry) -> None:
     elif kind == "unique":
         table.unique(columns, line)
     elif kind == "check":
-        table.check(text(stated.get("expression")), table.source.dialect or "postgres", line)
+        table.check(as_text(stated.get("expression")), table.source.dialect or "postgres", line)
     elif kind == "foreign_key" and stated.get("to"):
-        table.refer(columns, _target(stated["to"]), [text(one) for one in listed(stated.get("to_columns"))], line)
+        table.refer(columns, _target(stated["to"]), [as_text(one) for one in listed(stated.get("to_columns"))], line)
     else:
         table.source.lose(
-            f"{table.name}.{column}".rstrip("."), f"the constraint `{text(kind)}` is not carried over", line
+            f"{table.name}.{column}".rstrip("."), f"the constraint `{as_text(kind)}` is not carried over", line
         )
 
 
 def _test(table: Table, column: str, stated: object, line: int) -> None:
-    entry = mapping(stated) if isinstance(stated, dict) else {text(stated): {}}
-    full = text(entry.get("test_name")) or next(iter(entry), "")
+    entry = mapping(stated) if isinstance(stated, dict) else {as_text(stated): {}}
+    full = as_text(entry.get("test_name")) or next(iter(entry), "")
     given = entry if "test_name" in entry else mapping(entry.get(full))
     given = given | mapping(given.get("arguments")) | mapping(given.get("config"))
-    name, column = full.rpartition(".")[2], table.spelt(column or text(given.get("column_name")))
+    name, column = full.rpartition(".")[2], table.spelt(column or as_text(given.get("column_name")))
     name, given = _SYNONYMS.get(name, name), {_SYNONYMS.get(key, key): value for key, value in given.items()}
     subject, source = f"{table.name}.{column}".rstrip("."), table.source
-    if given.get("where") or text(given.get("severity")).lower() == "warn" or given.get("error_if", "!= 0") != "!= 0":
+    if (
+        given.get("where")
+        or as_text(given.get("severity")).lower() == "warn"
+        or given.get("error_if", "!= 0") != "!= 0"
+    ):
         source.lose(subject, f"the test `{full}` allows exceptions, so it is not made a promise", line)
     elif name == "unique_combination_of_columns":
-        table.unique([text(one) for one in listed(given.get("combination_of_columns"))], line)
+        table.unique([as_text(one) for one in listed(given.get("combination_of_columns"))], line)
     elif column and name in ("not_null", "unique"):
         table.change(column, **{"required" if name == "not_null" else "unique": True})
     elif column and name == "relationships":
-        table.refer([column], _target(given.get("to")), [text(given.get("field")).strip('"`')], line)
+        table.refer([column], _target(given.get("to")), [as_text(given.get("field")).strip('"`')], line)
     elif column and name == "accepted_values" and isinstance(given.get("values"), list):
         values = [value.replace("''", "'") if isinstance(value, str) else value for value in given["values"]]
         table.columns[column] = source.limited(table.columns[column], subject, {}, values)
@@ -234,11 +246,11 @@ def _test(table: Table, column: str, stated: object, line: int) -> None:
 
 def _freshness(source: Source, entry: _Entry) -> Iterator[Sla]:
     stated = entry | mapping(entry.get("config"))
-    limit, column = mapping(mapping(stated.get("freshness")).get("error_after")), text(stated.get("loaded_at_field"))
+    limit, column = mapping(mapping(stated.get("freshness")).get("error_after")), as_text(stated.get("loaded_at_field"))
     columns = [mapping(one).get("name") for one in listed(entry.get("columns"))]
-    if isinstance(limit.get("count"), int) and text(limit.get("period")) in _UNITS and column in columns:
-        yield Sla("latency", limit["count"], _UNITS[limit["period"]], f"{text(entry['name'])}.{column}")
+    if isinstance(limit.get("count"), int) and as_text(limit.get("period")) in _UNITS and column in columns:
+        yield Sla("latency", limit["count"], _UNITS[limit["period"]], f"{as_text(entry['name'])}.{column}")
     elif stated.get("freshness"):
         source.lose(
-            text(entry["name"]), "`freshness` needs `error_after` and a listed `loaded_at_field`", line_of(entry)
+            as_text(entry["name"]), "`freshness` needs `error_after` and a listed `loaded_at_field`", line_of(entry)
         )

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from downwind.contracts import standard
 from downwind.contracts.model import METRICS, OPERATORS, Channel, Contract, Property, Quality, SchemaObject, Sla
-from downwind.contracts.read import parse
+from downwind.contracts.read import as_text, parse
 from downwind.contracts.shapes import is_number
 from downwind.contracts.write import to_document, to_yaml
-from downwind.convert.imports.common import LIMITS, Source, as_map, keyed, listed, mapping, related, text, typed
+from downwind.convert.imports.common import LIMITS, Source, as_map, keyed, listed, mapping, related, typed
 from downwind.model.types import sql_type
 from downwind.schemas.documents import line_of, plain
 
@@ -43,14 +43,14 @@ def read(source: Source) -> Contract:
     }
     reader = _Reader(source, document)
     return Contract(
-        text(document.get("id")),
-        text(info.get("version")) or "1.0.0",
-        text(info.get("title")),
-        text(info.get("status")) or "active",
-        description={key: text(value) for key, value in described.items() if text(value)},
+        as_text(document.get("id")),
+        as_text(info.get("version")) or "1.0.0",
+        as_text(info.get("title")),
+        as_text(info.get("status")) or "active",
+        description={key: as_text(value) for key, value in described.items() if as_text(value)},
         schema=tuple(reader.model(name, mapping(one)) for name, one in mapping(document.get("models")).items()),
         slas=tuple(_slas(source, mapping(document.get("servicelevels")))),
-        team_name=text(info.get("owner")),
+        team_name=as_text(info.get("owner")),
         support=tuple(_channels(mapping(info.get("contact")))),
         servers=tuple(_servers(source, mapping(document.get("servers")))),
         extra=_labels(document),
@@ -87,21 +87,21 @@ def _faults(server: _Entry) -> int:
 
 
 def _channels(contact: _Entry) -> Iterator[Channel]:
-    name, email, url = (text(contact.get(key)) for key in ("name", "email", "url"))
+    name, email, url = (as_text(contact.get(key)) for key in ("name", "email", "url"))
     yield from [Channel(name or email, f"mailto:{email}", "email")] if email else []
     yield from [Channel(url if email or not name else name, url)] if url or (name and not email) else []
 
 
 def _labels(entry: _Entry) -> _Entry:
-    links = [{"type": name, "url": text(url)} for name, url in mapping(entry.get("links")).items()]
-    labels = {"tags": [text(tag) for tag in listed(entry.get("tags"))], "authoritativeDefinitions": links}
+    links = [{"type": name, "url": as_text(url)} for name, url in mapping(entry.get("links")).items()]
+    labels = {"tags": [as_text(tag) for tag in listed(entry.get("tags"))], "authoritativeDefinitions": links}
     return {key: value for key, value in labels.items() if value}
 
 
 def _duration(stated: object, *, months: bool = False) -> tuple[float, str] | None:
-    if months and (found := re.fullmatch(r"P(\d+)M|(\d+) ?months?", text(stated))):
+    if months and (found := re.fullmatch(r"P(\d+)M|(\d+) ?months?", as_text(stated))):
         return int(found[1] or found[2]) * 30, "d"
-    if "mo" in text(stated) or "ms" in text(stated) or not (found := _DURATION.fullmatch(text(stated))):
+    if "mo" in as_text(stated) or "ms" in as_text(stated) or not (found := _DURATION.fullmatch(as_text(stated))):
         return None
     number, unit = float(found[1] or found[3] or found[5]), (found[2] or found[4] or found[6]).lower()
     return int(number) if number.is_integer() else number, _UNITS.get(unit, unit)
@@ -111,18 +111,18 @@ def _slas(source: Source, levels: _Entry) -> Iterator[Sla]:
     values = {"availability": "percentage", "retention": "period", "frequency": "interval", "support": "time"}
     for name, level in ((name, mapping(level)) for name, level in levels.items()):
         key, subject = values.get(name, "threshold"), f"servicelevels.{name}"
-        if not text(level.get(key)):
+        if not as_text(level.get(key)):
             source.lose(subject, "it is not carried over", line_of(levels, name))
             continue
         source.rest(
             subject, level, (key, "description", "timestampField", "sourceTimestampField", "processedTimestampField")
         )
-        value, unit = _duration(level[key]) or (text(level[key]), "")
-        arrival = text(level.get("processedTimestampField")).rpartition(".")[2]
+        value, unit = _duration(level[key]) or (as_text(level[key]), "")
+        arrival = as_text(level.get("processedTimestampField")).rpartition(".")[2]
         yield Sla(
-            name, value, unit, text(level.get("timestampField") or level.get("sourceTimestampField")),
+            name, value, unit, as_text(level.get("timestampField") or level.get("sourceTimestampField")),
             custom={"arrivedAt": arrival} if arrival else {},
-            extra={"description": text(level["description"])} if text(level.get("description")) else {},
+            extra={"description": as_text(level["description"])} if as_text(level.get("description")) else {},
         )  # fmt: skip
 
 
@@ -148,15 +148,15 @@ class _Reader:
         config = mapping(entry.get("config"))
         table = next((key for key in config if key.endswith("Table")), "")
         self.source.rest(name, config, (table, "avroNamespace"))
-        namespace = text(entry.get("namespace") or config.get("avroNamespace"))
+        namespace = as_text(entry.get("namespace") or config.get("avroNamespace"))
         return SchemaObject(
             name,
-            text(config.get(table)),
-            text(entry.get("type")),
-            text(entry.get("description")),
-            properties=keyed(self.fields(entry, name, ()), [text(one) for one in listed(entry.get("primaryKey"))]),
+            as_text(config.get(table)),
+            as_text(entry.get("type")),
+            as_text(entry.get("description")),
+            properties=keyed(self.fields(entry, name, ()), [as_text(one) for one in listed(entry.get("primaryKey"))]),
             quality=tuple(self.quality(entry, name)),
-            extra=_labels(entry) | ({"businessName": text(entry["title"])} if text(entry.get("title")) else {}),
+            extra=_labels(entry) | ({"businessName": as_text(entry["title"])} if as_text(entry.get("title")) else {}),
             custom={"namespace": namespace} if namespace else {},
         )
 
@@ -166,7 +166,9 @@ class _Reader:
 
     def field(self, name: str, entry: _Entry, path: str, above: tuple[str, ...]) -> Property:
         source, line = self.source, line_of(entry)
-        while (reference := text(entry.get("$ref"))) and source.may_unfold(path, 1, line, recursive=reference in above):
+        while (reference := as_text(entry.get("$ref"))) and source.may_unfold(
+            path, 1, line, recursive=reference in above
+        ):
             target: Any = self.document if reference.startswith("#/") else None
             for step in reference.split("/")[1:]:
                 target = mapping(target).get(step)
@@ -177,13 +179,13 @@ class _Reader:
         source.rest(path, entry, _KEPT, line)
         one = self.typed(name, entry, path, line)
         examples = plain([*listed(entry.get("examples")), *listed(entry.get("example"))])
-        extra = {"businessName": text(entry.get("title")), "examples": examples}
-        classification, is_pii = text(entry.get("classification")), entry.get("pii") is True
+        extra = {"businessName": as_text(entry.get("title")), "examples": examples}
+        classification, is_pii = as_text(entry.get("classification")), entry.get("pii") is True
         if is_pii and classification.lower() not in ("", "pii"):
             source.lose(path, f"`pii` takes the place of its classification, `{classification}`", line)
         one = replace(
             one,
-            description=text(entry.get("description")),
+            description=as_text(entry.get("description")),
             required=entry.get("required") is True,
             unique=entry.get("unique") is True,
             primary_key=True in (entry.get("primaryKey"), entry.get("primary")),
@@ -199,12 +201,12 @@ class _Reader:
         elif one.logical_type == "map":
             key, value = (self.field("", mapping(entry.get(part)), path, above) for part in ("keys", "values"))
             one = as_map(one, value, key if key.logical_type else None)
-        one = related(source, one, path, text(entry["references"])) if entry.get("references") else one
+        one = related(source, one, path, as_text(entry["references"])) if entry.get("references") else one
         limits = {key: entry[key] for key in LIMITS if entry.get(key) is not None}
         return source.limited(one, path, limits, listed(entry.get("enum", entry.get("const"))))
 
     def typed(self, name: str, entry: _Entry, path: str, line: int) -> Property:
-        spelt, config = text(entry.get("type")).lower(), mapping(entry.get("config"))
+        spelt, config = as_text(entry.get("type")).lower(), mapping(entry.get("config"))
         spelt = _TYPES.get(spelt, spelt)
         if sql_type(spelt).kind == "decimal" and is_number(entry.get("precision")):
             spelt = f"decimal({entry['precision']}, {entry.get('scale') or 0})"
@@ -213,23 +215,25 @@ class _Reader:
         one = typed(name, sql_type(spelt), line)
         own = [key for key in config if key.endswith("Type") and not key.startswith("avro")]
         self.source.rest(path, config, own if len(own) == 1 else (), line)
-        return replace(one, physical_type=text(config[own[0]])) if len(own) == 1 else one
+        return replace(one, physical_type=as_text(config[own[0]])) if len(own) == 1 else one
 
     def quality(self, entry: _Entry, path: str) -> Iterator[Quality]:
         for rule in map(mapping, listed(entry.get("quality"))):
-            kind, metric, query = (text(rule.get(key)) for key in ("type", "metric", "query"))
+            kind, metric, query = (as_text(rule.get(key)) for key in ("type", "metric", "query"))
             stated = next((key for key in rule if key.replace("ThanOr", "Or") in OPERATORS), "")
             operator = stated.replace("ThanOr", "Or")
-            one = Quality("text", name=text(rule.get("name")), description=text(rule.get("description")))
+            one = Quality("text", name=as_text(rule.get("name")), description=as_text(rule.get("description")))
             kept = ["type", "name", "description"]
             if operator and (query or metric in METRICS):
                 query = query.replace("{model}", "{object}").replace("{table}", "{object}")
                 query = query.replace("{field}", "{property}").replace("{column}", "{property}")
                 one = replace(one, type="sql" if query else "library", query=query, metric="" if query else metric)
-                one = replace(one, operator=operator, threshold=plain(rule[stated]), unit=text(rule.get("unit")))
+                one = replace(one, operator=operator, threshold=plain(rule[stated]), unit=as_text(rule.get("unit")))
                 one = replace(one, arguments={} if query else plain(mapping(rule.get("arguments"))))
                 kept += [stated, "query", "metric", "arguments", "unit"]
-            elif kind == "custom" and text(rule.get("engine")) and isinstance(rule.get("implementation"), str | dict):
+            elif (
+                kind == "custom" and as_text(rule.get("engine")) and isinstance(rule.get("implementation"), str | dict)
+            ):
                 one = replace(one, type="custom", extra={key: plain(rule[key]) for key in ("engine", "implementation")})
                 kept += ["engine", "implementation"]
             self.source.rest(path, rule, kept)

@@ -5,7 +5,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Property, SchemaObject
-from downwind.convert.imports.common import LIMITS, Source, as_map, text, with_custom
+from downwind.contracts.read import as_text
+from downwind.convert.imports.common import LIMITS, Source, as_map, with_custom
 from downwind.schemas.documents import line_of, plain
 from downwind.schemas.glance import stem
 from downwind.schemas.json_schema.document import JsonSchema
@@ -32,7 +33,7 @@ def read(source: Source) -> Contract:
         if not name and isinstance(words.get("items"), dict) and "properties" not in words:
             source.lose("", "the schema is of a list, and the contract is of one item")
             words = reader.merged(words["items"], name, ())
-        name = name or text(words.get("title")) or stem(source.path.name)
+        name = name or as_text(words.get("title")) or stem(source.path.name)
         if "properties" not in words:
             source.lose(name, "it is not an object with properties, and is left out", line_of(root))
             continue
@@ -40,7 +41,7 @@ def read(source: Source) -> Contract:
         closed.append(words.get("additionalProperties") is False)
         first = next(iter(words["properties"].values()), [None])[0]
         properties = reader.properties(words, name, (id(first),))
-        objects.append(SchemaObject(name, description=text(words.get("description")), properties=properties))
+        objects.append(SchemaObject(name, description=as_text(words.get("description")), properties=properties))
     custom = {"closed": True} if closed and all(closed) else {}
     for subject, line in [] if custom else reader.closed:
         source.lose(subject, "`additionalProperties: false` is not carried over", line)
@@ -154,10 +155,10 @@ class _Reader:
             kind = _TIMES[limits.pop("format")]
         elif limits.get("format") in _WIDTHS and kind != "string":
             limits["format"] = _WIDTHS[limits["format"]]
-        extra = {"businessName": text(words.get("title")), "examples": plain(words.get("examples"))}
+        extra = {"businessName": as_text(words.get("title")), "examples": plain(words.get("examples"))}
         extra["examples"] = extra["examples"] if isinstance(extra["examples"], list) else None
         one = Property(
-            name, kind, description=text(words.get("description")), deprecated=words.get("deprecated") is True,
+            name, kind, description=as_text(words.get("description")), deprecated=words.get("deprecated") is True,
             options={"timezone": True} if kind == "timestamp" else {}, line=line,
             extra={key: value for key, value in extra.items() if value},
         )  # fmt: skip
