@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import peers
 from support import Repo
 
 settings.register_profile(
@@ -20,6 +21,7 @@ _CI_VARIABLES = (
     "CHANGE_TARGET",
     "GIT_",
     "FORCE_COLOR",
+    "DOWNWIND_STORE",
 )
 
 
@@ -41,6 +43,30 @@ def plain_environment():
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "shop")
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with peers.postgres_server() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """A new, empty database."""
+    return postgres_server.database()
+
+
+@pytest.fixture(scope="session")
+def kafka_servers():
+    with peers.kafka() as servers:
+        yield servers
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store_location(request, tmp_path):
+    """What `--store` takes, once for each kind of store."""
+    return request.getfixturevalue("postgres_url") if request.param == "postgres" else str(tmp_path / "store.sqlite")
 
 
 @pytest.fixture(scope="session")

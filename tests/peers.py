@@ -1,9 +1,12 @@
 """Other people's tools, which judge what Downwind writes. A test skips where its tool is not installed."""
 
 import glob
+import itertools
 import os
 import shutil
+import socket
 import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,27 +47,92 @@ def needs_zod():
     return HOME / "node" / "node_modules"
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class PostgresServer:
+    """Listens on loopback, with pg_stat_statements loaded. `stop` and `start` keep its data and its port."""
+
+    def __init__(self, initdb, folder):
+        self.folder, self.port = Path(folder), free_port()
+        self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+        self._initdb, self._numbers = Path(initdb).resolve(), itertools.count(1)
+        # PostgreSQL refuses to run as root, and nobody else may enter pytest's folders.
+        self._user = "nobody" if os.getuid() == 0 else None
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+
+    def _run(self, program, *args, check=True):
+        command = [self._initdb.with_name(program), "-D", "data", *args]
+        subprocess.run(command, cwd=self.folder, user=self._user, check=check, capture_output=True)
+
+    def start(self, *settings):
+        """Each setting is `name=value`."""
+        usual = "listen_addresses=127.0.0.1 unix_socket_directories='' shared_preload_libraries=pg_stat_statements"
+        options = " ".join(f"-c {one}" for one in (*usual.split(), "fsync=off", "wal_level=logical", *settings))
+        self._run("pg_ctl", "-l", "log", "-w", "start", "-o", f"-p {self.port} {options}")
+
+    def stop(self, mode="immediate"):
+        self._run("pg_ctl", "-m", mode, "-w", "stop", check=False)
+
+    def connect(self, url=None):
+        import psycopg
+
+        return psycopg.connect(url or self.url, autocommit=True)
+
+    def database(self):
+        """The URL of a new, empty database."""
+        name = f"test_{next(self._numbers)}"
+        with self.connect() as connection:
+            connection.execute(f"create database {name}")
+        return f"{self.url.rpartition('/')[0]}/{name}"
+
+
 @contextmanager
-def postgres():
-    """A connection to a server of its own, which listens only on a socket in a new folder."""
-    psycopg = pytest.importorskip("psycopg", reason="psycopg is not installed")
+def postgres_server(*settings):
+    """A server of its own. The fixtures `postgres_server` and `postgres_url` share one, which must be left running."""
+    pytest.importorskip("psycopg", reason="psycopg is not installed")
     found = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None)
     if not found:
         pytest.skip("PostgreSQL is not installed: run .ci/install-peers")
-    # PostgreSQL refuses to run as root, and nobody else may enter pytest's folders.
-    user = "nobody" if os.getuid() == 0 else None
     with tempfile.TemporaryDirectory() as folder:
-
-        def run(program, *args):
-            command = [Path(found).resolve().with_name(program), "-D", "data", *args]
-            subprocess.run(command, cwd=folder, user=user, check=True, capture_output=True)
-
-        if user:
-            shutil.chown(folder, user)
-        run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
-        run("pg_ctl", "-l", "log", "-w", "start", "-o", f"-c listen_addresses='' -k {folder} -c fsync=off")
+        server = PostgresServer(found, folder)
         try:
-            with psycopg.connect(host=folder, user="postgres", autocommit=True) as connection:
-                yield connection
+            server.start(*settings)
+            yield server
         finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+            server.stop()
+
+
+@contextmanager
+def postgres():
+    """A connection to a server of its own."""
+    with postgres_server() as server, server.connect() as connection:
+        yield connection
+
+
+_BROKER = """
+import sys
+from confluent_kafka import Producer
+host = Producer({"test.mock.num.brokers": 3, "log_level": 0, "enable.metrics.push": False})
+print(",".join(f"{one.host}:{one.port}" for one in host.list_topics(timeout=30).brokers.values()), flush=True)
+sys.stdin.read()
+"""
+
+
+@contextmanager
+def kafka():
+    """The `bootstrap.servers` of librdkafka's mock cluster. A topic is made when first used, with four partitions."""
+    pytest.importorskip("confluent_kafka", reason="confluent-kafka is not installed")
+    command = [sys.executable, "-c", _BROKER]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as broker:
+        try:
+            servers = broker.stdout.readline().strip()
+            assert servers, "the mock cluster did not start"
+            yield servers
+        finally:
+            broker.kill()

@@ -1,0 +1,1 @@
+"""The engines that hold data, and run our queries where it is."""
