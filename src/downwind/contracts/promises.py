@@ -12,7 +12,7 @@ from downwind.contracts.model import Cover, Property, Quality, SchemaObject, ver
 from downwind.model.findings import Finding, Level
 
 # Our four, with other common labels where they are usually meant to stand.
-_CLASSES = {
+CLASSES = {
     "": 0, "public": 0, "internal": 1, "pseudonymous-id": 2, "confidential": 3, "restricted": 4, "sensitive": 4,
     "pii": 5, "phi": 5, "pci": 5, "secret": 5,
 }  # fmt: skip
@@ -73,7 +73,7 @@ _UNIQUE = Quality("library", "duplicateValues", operator="mustBe", threshold=0)
 def _is_lower(old: str, new: str) -> bool:
     """A label that we cannot place is lower than all but the lowest, and only the highest is as high."""
     old, new = (re.sub(r"[_ ]", "-", name.lower()) for name in (old, new))
-    return old != new and _CLASSES.get(new, 0) < _CLASSES.get(old, max(_CLASSES.values()))
+    return old != new and CLASSES.get(new, 0) < CLASSES.get(old, max(CLASSES.values()))
 
 
 def _words(text: str) -> str:

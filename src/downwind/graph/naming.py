@@ -15,6 +15,7 @@ def find(graph: Graph, name: str) -> Ref:
     exact: list[Ref] = []
     endings: list[Ref] = []
     paths: list[Ref] = []
+    datasets = {asset.id for asset in graph.assets() if asset.kind in ("dataset", "explore")}
     for asset in graph.assets():
         spellings = set(_spellings(asset))
         for path in ("", *fields[asset.id]):
@@ -24,7 +25,9 @@ def find(graph: Graph, name: str) -> Ref:
                 (exact if start in (asset.id.lower(), asset.name.lower()) else endings).append(ref)
             elif suffix.endswith("." + wanted):
                 paths.append(ref)
-    found = exact or endings or paths
+    # A dashboard's dataset is often called after its table, which is then what is meant.
+    plain = [[ref for ref in refs if ref.asset not in datasets] for refs in (exact, endings)]
+    found = plain[0] or plain[1] or exact or endings or paths
     if len(found) == 1:
         return found[0]
     if found:

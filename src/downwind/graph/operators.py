@@ -38,6 +38,8 @@ _TEMPORAL = _ops(
     "timestampadd timestampsub datediff timestampdiff datetimediff attimezone lastday age"
 )
 _LOGICAL = _ops("and or not logicaland logicalor countif")
+#: Operators, and the commonest functions. None of them hides a value.
+TRANSPARENT = COMPARISONS | _ARITHMETIC | CHOOSES | _ops("and or not dpipe concat lower upper trim sum avg abs")
 _RESULTS = {
     **dict.fromkeys((COMPARISONS - {"nullif"}) | _ops("and or not is like ilike regexplike contains"), types.BOOLEAN),
     **dict.fromkeys(_ops("logicaland logicalor startswith endswith arraycontains"), types.BOOLEAN),

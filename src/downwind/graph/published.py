@@ -104,6 +104,7 @@ def _edge_record(e: Edge) -> records.EdgeRecord:
         beside,
         e.origin,
         e.events,
+        e.through,
     )
 
 
@@ -173,6 +174,7 @@ class Published(Struct, frozen=True):
                 beside,
                 e.origin,
                 e.events,
+                e.through,
             )
             usage.edges.append(edge)
         for w in self.file.writes:

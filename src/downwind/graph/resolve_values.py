@@ -18,6 +18,7 @@ from downwind.graph.values import (
     constant,
     distinct,
     one_of,
+    passed_through,
     refs_of,
     row_value,
     steered,
@@ -101,7 +102,10 @@ class Expressions(Names):
         carrier = self.carry(op, args)
         if carrier is None:
             kind = operators.common_type(args) if op in operators.CHOOSES else operators.result_type(op, args)
-            return computed(node.op, args, kind)
+            result = computed(node.op, args, kind)
+            if op == "sum" and _is_tally(node.args[0]):
+                return passed_through("count", result)
+            return result if op in operators.TRANSPARENT else passed_through(op, result)
         return replace(carrier, logic=combine(node.op, [arg.logic for arg in args]), literal=None)
 
     def carry(self, op: str, args: list[Value]) -> Value | None:
@@ -276,6 +280,13 @@ def element(array: Value) -> Value:
     """One element of an array. Arrays are transparent in paths, so it has the array's keys."""
     kind: Type = array.type.element or (array.type if array.type.kind == "json" else UNKNOWN)
     return replace(array, type=kind, nullable=True, literal=None)
+
+
+def _is_tally(node: q.Expr) -> bool:
+    """`case when ... then 1 else 0 end`, whose sum is a count."""
+    if not (isinstance(node, q.Call) and node.op == "case"):
+        return False
+    return all(isinstance(result, q.Const) for result in (*node.args[1::2], node.args[-1]))
 
 
 def _with_inputs(value: Value, others: list[Value]) -> Value:

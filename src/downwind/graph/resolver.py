@@ -82,8 +82,11 @@ class Resolver(Queries):
         copies = one.copies and use == "value"
         at = self.file.on(one.line)
         skips = one.skips if copies else ()
+        through = one.through if use == "value" else ()
         self.usage.edges.append(
-            Edge(one.ref, target, at, use, one.named, copies, skips, one.effect, one.guessed, one.beside)
+            Edge(
+                one.ref, target, at, use, one.named, copies, skips, one.effect, one.guessed, one.beside, through=through
+            )
         )
 
     def finish(self) -> Usage:

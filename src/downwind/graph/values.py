@@ -32,6 +32,7 @@ class Input(Struct, frozen=True, gc=False):
     guessed: bool = False
     skips: tuple[str, ...] = ()
     beside: tuple[Ref, ...] = ()
+    through: tuple[str, ...] = ()
 
     @property
     def carried(self) -> bool:
@@ -122,6 +123,12 @@ def computed(op: str, args: Sequence[Value], kind: Type = UNKNOWN) -> Value:
     return Value(distinct(inputs), combine(op, [arg.logic for arg in args]), kind)
 
 
+def passed_through(op: str, value: Value) -> Value:
+    """Notes the function on each input, so that it can be told later whether it was counted or masked."""
+    inputs = [one if op in one.through else replace(one, through=(*one.through, op)) for one in value.inputs]
+    return replace(value, inputs=tuple(inputs))
+
+
 def one_of(op: str, options: Sequence[Value], kind: Type) -> Value:
     """A value that is one of `options`, unchanged: the keys of each are its keys."""
     logics = list(dict.fromkeys(option.logic for option in options))
@@ -156,8 +163,13 @@ def distinct(inputs: list[Input]) -> tuple[Input, ...]:
     kept: dict[tuple[Ref, str], Input] = {}
     for one in inputs:
         other = kept.setdefault((one.ref, one.use), one)
-        if other is not one and (one.named, not one.beside, one.copies) > (other.named, not other.beside, other.copies):
+        if other is one:
+            continue
+        if (one.named, not one.beside, one.copies) > (other.named, not other.beside, other.copies):
             kept[one.ref, one.use] = replace(one, copies=one.copies or other.copies)
+        if one.through != other.through:
+            shared = tuple(op for op in one.through if op in other.through)
+            kept[one.ref, one.use] = replace(kept[one.ref, one.use], through=shared)
     return tuple(kept.values())
 
 

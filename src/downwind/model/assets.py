@@ -95,6 +95,8 @@ class Asset(Struct, frozen=True, array_like=True, gc=False):
     joins: tuple[Logic, ...] = ()
     #: The fields that an enforced dbt contract promises.
     promised: tuple[Field, ...] = ()
+    #: How dbt builds it: its materialization, or `seed` or `snapshot`. Empty for what is not dbt's.
+    built: str = ""
 
     @property
     def system(self) -> str:
@@ -130,6 +132,8 @@ class Edge(Struct, frozen=True, array_like=True, gc=False):
     origin: Origin = "code"
     #: The reader looks at this field only in events of these types. Empty for all.
     events: tuple[str, ...] = ()
+    #: The functions that the value passes through on every way to the target, such as `count` or `md5`.
+    through: tuple[str, ...] = ()
 
     @property
     def kind(self) -> Literal["direct", "indirect"]:

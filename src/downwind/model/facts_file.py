@@ -53,6 +53,7 @@ class EdgeRecord(Record):
     beside: tuple[Name, ...] = ()
     origin: Literal["code", "runtime", "declared"] = "code"
     events: tuple[str, ...] = ()
+    through: tuple[str, ...] = ()
 
 
 class WriteRecord(Record):

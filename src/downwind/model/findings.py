@@ -33,6 +33,14 @@ class Affected(Struct, frozen=True):
     owners: tuple[str, ...] = ()
 
 
+class Step(Struct, frozen=True):
+    """A field on the way that a value takes, and the line that brings it there."""
+
+    name: str
+    at: Place
+    code: str = ""
+
+
 class Finding(Struct, frozen=True):
     """One cause, with all that it affects."""
 
@@ -51,6 +59,8 @@ class Finding(Struct, frozen=True):
     #: A record that proves it. UNSET where there is none, since null is a record too.
     example: Any = UNSET
     waivable: bool = True
+    #: The way that classified data takes to get here.
+    path: tuple[Step, ...] = ()
 
     @property
     def fingerprint(self) -> str:

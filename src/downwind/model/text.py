@@ -14,8 +14,7 @@ _MARKS = (
 
 def decode(data: bytes) -> str:
     """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with every line ending turned into a line feed."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _unmarked_utf16(data)
-    if encoding:
+    if encoding := wide_encoding(data):
         text = data.decode(encoding, errors="replace")
     else:
         try:
@@ -25,6 +24,11 @@ def decode(data: bytes) -> str:
     if "\r" in text:
         text = re.sub(r"\r\r\n|\r\n?", "\n", text)
     return text.lstrip("\ufeff").removesuffix("\x1a")
+
+
+def wide_encoding(start: bytes) -> str | None:
+    """UTF-16 or UTF-32, if that is what a file with these first bytes is in."""
+    return next((name for mark, name in _MARKS if start.startswith(mark)), None) or _unmarked_utf16(start)
 
 
 def _unmarked_utf16(data: bytes) -> str | None:

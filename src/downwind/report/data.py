@@ -56,6 +56,7 @@ def _finding(finding: Finding) -> Json:
         "at": place(finding.at),
         "readers": list(map(reader, finding.readers)),
         "downstream": list(map(affected, finding.downstream)),
+        **({"path": [{"name": one.name, "at": place(one.at)} for one in finding.path]} if finding.path else {}),
         **({} if finding.example is UNSET else {"example": finding.example}),
     }
 

@@ -58,6 +58,9 @@ def _finding(finding: Finding) -> Iterator[str]:
         yield from ("", f"{fence}diff", *edit, fence)
     if finding.example is not UNSET:
         yield from ("", f"A record that shows it: {code(json.dumps(finding.example, ensure_ascii=False)[:600])}")
+    if finding.path:
+        yield from ("", "| Path | Line | Code |", "|---|---|---|")
+        yield from (_row(code(one.name), code(str(one.at)), code(one.code[:120])) for one in finding.path[:_MOST_ROWS])
     if finding.readers:
         yield from ("", "| Reader | Line | Code | Effect | Owners |", "|---|---|---|---|---|")
         for one in finding.readers[:_MOST_ROWS]:

@@ -7,7 +7,7 @@ from downwind.model.findings import LEVELS, Affected, Finding, Reader, Report
 from downwind.model.text import plural
 
 #: Assets of any other kind are what people look at: dashboards, models, metrics.
-PLUMBING = frozenset({"table", "view", "query", "topic", "file", "schema"})
+PLUMBING = frozenset({"table", "view", "query", "topic", "file", "schema", "dataset", "explore", "chart"})
 
 
 def verdict(report: Report) -> str:
@@ -56,6 +56,7 @@ _PLURALS = {"query": "queries", "analysis": "analyses"}
 def sentence(finding: Finding, most: int = 20) -> str:
     """A finding as plain lines, for formats that hold one message."""
     lines = [finding.message]
+    lines += [f"Path: {' -> '.join(one.name for one in finding.path)}"] if finding.path else []
     for reader in finding.readers[:most]:
         lines.append(f"Read by {reader.name} at {reader.at}{_owned(reader.owners)}")
     if len(finding.readers) > most:

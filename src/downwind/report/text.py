@@ -68,6 +68,10 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
         yield from [f"    {style('+ ' + _short(finding.code), 'green')}"] if finding.code else []
     if finding.example is not UNSET:
         yield f"  {style('example:', 'bold')} {style(json.dumps(finding.example, ensure_ascii=False)[:600])}"
+    if finding.path:
+        yield from ("", f"  {style('Path', 'bold')}")
+        rows = [(one.name, str(one.at), _short(one.code)) for one in finding.path]
+        yield from style.table(rows, ("bold", "cyan", "dim"), 4)
     named = set()
     if [reader.at for reader in finding.readers] not in ([], [finding.at]):
         shown = _pick(finding.readers, style)

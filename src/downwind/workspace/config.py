@@ -1,10 +1,10 @@
 """Reads downwind.toml. An unknown key is an error that suggests the right one."""
 
 import re
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from downwind.model.dialects import DIALECTS, dialect_named
@@ -22,6 +22,9 @@ class System(Struct, frozen=True):
     paths: tuple[str, ...] = ()
     dialect: str | None = None
     default_schema: str | None = None
+    region: str | None = None
+    #: The highest class that it may hold.
+    classification: str | None = None
 
 
 class Dbt(Struct, frozen=True):
@@ -58,6 +61,35 @@ class Repo(Struct, frozen=True):
     facts: str | None = None
 
 
+class Classification(Struct, frozen=True):
+    #: From the lowest to the highest, in place of the usual ones.
+    classes: tuple[str, ...] = ()
+    #: The functions that mask, each with the class of its result. In a list, they leave no class at all.
+    masks: dict[str, str] | tuple[str, ...] = ()
+    #: For how long a class may be kept, such as `30 d`.
+    retention: dict[str, str] = {}
+
+
+class Evidence(Struct, frozen=True):
+    """How to take what `ingest` has seen at run time."""
+
+    #: A read counts until this many days of later evidence lack it. That is enough for a monthly report.
+    days: Annotated[int, Meta(ge=1, le=3660)] = 35
+    #: Roles and jobs whose code the repositories show. `*` stands for any text.
+    ignore: tuple[str, ...] = ()
+    owners: dict[str, str] = {}
+
+
+class Alert(Struct, frozen=True):
+    """Where an owner's alerts go. `${NAME}` in `url` and `key` is taken from the environment."""
+
+    to: Literal["slack", "pagerduty", "alertmanager", "webhook"]
+    #: `*` takes what no other route does.
+    owner: str = "*"
+    url: str = ""
+    key: str = ""
+
+
 class Config(Struct, frozen=True):
     format: int = FORMAT
     dialect: str | None = None
@@ -70,6 +102,9 @@ class Config(Struct, frozen=True):
     repos: tuple[Repo, ...] = ()
     copies: tuple[Copy, ...] = ()
     emitters: tuple[Emitter, ...] = ()
+    classification: Classification = Classification()
+    evidence: Evidence = Evidence()
+    alerts: tuple[Alert, ...] = ()
 
 
 def read_config(tree: Tree) -> Config:
@@ -98,6 +133,7 @@ def parse_config(text: str) -> Config:
     except msgspec.ValidationError as error:
         problem = str(error).replace("`$.", "`").replace(" - at ", ", in ").replace("`str`", "text")
         choices = ' A level is "error", "warning", "note" or "off".' if "levels" in problem else ""
+        choices += ' It is "slack", "pagerduty", "alertmanager" or "webhook".' * problem.endswith("].to`")
         raise DownwindError(f"{FILE}: {problem}.{choices}") from None
     for system in config.systems:
         if not system.name or ":" in system.name:
@@ -113,6 +149,9 @@ def parse_config(text: str) -> Config:
     for copy in config.copies:
         if copy.source.count("*") > 1 or copy.source.count("*") != copy.target.count("*"):
             raise DownwindError(f"{FILE}:{line_of(text, copy.source)}: a copy has one `*` on both sides, or none.")
+    for alert in config.alerts:
+        if not getattr(alert, needed := "key" if alert.to == "pagerduty" else "url"):
+            raise DownwindError(f"{FILE}:{line_of(text, alert.to)}: give an alert to {alert.to} its `{needed}`.")
     systems = tuple(replace(system, dialect=_dialect(system.dialect, text)) for system in config.systems)
     return replace(config, dialect=_dialect(config.dialect, text), systems=systems)
 

@@ -148,6 +148,7 @@ class _Planner:
             self.side.place(entry.path, entry.line),
             owners=self._owners(config),
             aliases=aliases,
+            built=node.kind if node.kind != "model" else str(materialized),
         )
         if node.kind == "seed":
             link, content = partial(self._link_seed, entry, asset, config), self._seed_digest(entry)

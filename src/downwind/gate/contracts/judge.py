@@ -8,6 +8,7 @@ from downwind.contracts.model import Contract, Cover
 from downwind.gate.change import Change
 from downwind.gate.contracts import covers, producers, reads
 from downwind.gate.contracts.covers import Covered
+from downwind.gate.contracts.exposure import judge_exposure
 from downwind.gate.contracts.logic import judge_logic, recomputed_keys
 from downwind.model.assets import Ref, asset_name
 from downwind.model.findings import Finding
@@ -57,6 +58,7 @@ def _judge(workspace: Workspace, change: Change, base: Covered, head: Covered) -
 
         yield from ((finding, some[0][0].contract) for finding in judge_terms(change, some))
     yield from ((finding, None) for finding in producers.judge_consumers(change))
+    yield from judge_exposure(workspace, change, base, head)
     if change.config.repos:
         yield from ((finding, None) for finding in reads.foreign_deprecated_reads(change))
     if edited := [path for path in (*unread, *(one.path for one in head.contracts)) if sources.changed(path)]:

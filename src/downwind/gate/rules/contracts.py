@@ -5,11 +5,11 @@ import inspect
 from downwind.gate.rule import Rule
 
 
-def _page(name: str, text: str) -> Rule:
+def page(name: str, text: str) -> Rule:
     return Rule(name, inspect.cleandoc(text), lambda _change: iter(()))
 
 
-contract_violated = _page(
+contract_violated = page(
     "contract-violated",
     """The producer's code does not write what a contract promises.
 
@@ -27,7 +27,7 @@ contract_violated = _page(
     """,
 )
 
-contract_removed = _page(
+contract_removed = page(
     "contract-removed",
     """An asset leaves its contract: the file or the schema object is deleted, retired, or pointed at another asset.
 
@@ -40,7 +40,7 @@ contract_removed = _page(
     """,
 )
 
-promise_weakened = _page(
+promise_weakened = page(
     "promise-weakened",
     """A contract promises less than it did, in something other than its structure.
 
@@ -56,7 +56,7 @@ promise_weakened = _page(
     """,
 )
 
-policy_weakened = _page(
+policy_weakened = page(
     "policy-weakened",
     """A contract's own guard is loosened: its compatibility mode, enforcement, notice, tier, regions or consumers.
 
@@ -69,7 +69,7 @@ policy_weakened = _page(
     """,
 )
 
-deprecation_invalid = _page(
+deprecation_invalid = page(
     "deprecation-invalid",
     """A deprecation is backdated, gives less notice than `noticeDays`, or has its removal date moved earlier.
 
@@ -82,7 +82,7 @@ deprecation_invalid = _page(
     """,
 )
 
-deprecation_unfinished = _page(
+deprecation_unfinished = page(
     "deprecation-unfinished",
     """A deprecated field or asset is removed before its deprecation has run its course.
 
@@ -99,7 +99,7 @@ deprecation_unfinished = _page(
     """,
 )
 
-deprecated_read = _page(
+deprecated_read = page(
     "deprecated-read",
     """A change adds a reader of a field or asset that is deprecated.
 
@@ -112,7 +112,7 @@ deprecated_read = _page(
     """,
 )
 
-name_reused = _page(
+name_reused = page(
     "name-reused",
     """A field takes a name that is `reserved`, or that an earlier version of the contract had and removed.
 
@@ -128,7 +128,7 @@ name_reused = _page(
     """,
 )
 
-waiver_invalid = _page(
+waiver_invalid = page(
     "waiver-invalid",
     """A waiver does not count, because of how it is written.
 
@@ -141,7 +141,7 @@ waiver_invalid = _page(
     """,
 )
 
-waiver_stale = _page(
+waiver_stale = page(
     "waiver-stale",
     """A waiver has expired, or matches no finding.
 
@@ -154,7 +154,7 @@ waiver_stale = _page(
     """,
 )
 
-contract_invalid = _page(
+contract_invalid = page(
     "contract-invalid",
     """A contract cannot be read, or breaks the rules of the ODCS version that it declares.
 
@@ -167,7 +167,7 @@ contract_invalid = _page(
     """,
 )
 
-contract_mistaken = _page(
+contract_mistaken = page(
     "contract-mistaken",
     """A contract is valid ODCS, but does not say what its author meant.
 
@@ -181,7 +181,7 @@ contract_mistaken = _page(
     """,
 )
 
-contract_incomplete = _page(
+contract_incomplete = page(
     "contract-incomplete",
     """A contract lacks one of its six parts.
 
@@ -202,7 +202,7 @@ contract_incomplete = _page(
     """,
 )
 
-owner_unknown = _page(
+owner_unknown = page(
     "owner-unknown",
     """A contract names an owner that CODEOWNERS does not know.
 
@@ -215,7 +215,7 @@ owner_unknown = _page(
     """,
 )
 
-type_risky = _page(
+type_risky = page(
     "type-risky",
     """Money is a float, or a timestamp has no offset.
 
