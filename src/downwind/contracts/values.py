@@ -4,7 +4,7 @@
 - `true` is no number, and "1" is none in JSON. 12.0 is an integer. NaN and infinity are no numbers.
 - An integer fits 64 bits, unless its `format` or physical type says otherwise. In JSON, a number that is written
   with neither point nor exponent lies within WIRE_INTEGERS.
-- No text holds NUL. Lengths count code points.
+- No text in JSON holds NUL. Lengths count code points.
 - A format matches the whole text. A `pattern` is ECMA-262's: it may match anywhere, and `$` is the very end.
 - In JSON a timestamp has an offset, unless the contract says that it has none. Elsewhere it needs one only if the
   contract says so. A time with no offset is in `zone`.
@@ -26,6 +26,8 @@ Kind = Literal["any", "string", "integer", "number", "boolean", "date", "time", 
 WIRE_INTEGERS = (-(2**63), 2**64 - 1)
 #: A quotient that is this near to a whole number counts as one, since 0.3 / 0.1 is not 3 in binary.
 MULTIPLE_TOLERANCE = 1e-9
+#: A large quotient may be off by this share of itself as well.
+MULTIPLE_DRIFT = 1e-15
 BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
 
 _LEAP = "(?:[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:0[48]|[2468][048]|[13579][26])00)"
@@ -164,6 +166,20 @@ def domain_of(one: Property, *, required: bool = False) -> Domain:
         found["element"] = one.map_value and domain_of(one.map_value)
         found["key"] = one.map_key and domain_of(one.map_key)
     return Domain(one, kind, required or not one.nullable, **found)
+
+
+def is_multiple(value: float, step: float) -> bool:
+    if isinstance(value, int) and step % 1 == 0:
+        return value % int(step) == 0
+    quotient = value / step
+    return (
+        abs(quotient) >= 2**53 or abs(quotient - round(quotient)) <= MULTIPLE_TOLERANCE + abs(quotient) * MULTIPLE_DRIFT
+    )
+
+
+def is_masked(label: str) -> bool:
+    """Whether values with this classification are kept out of messages and samples."""
+    return label.lower() not in ("", "none", "public", "internal")
 
 
 def _width(one: Property) -> tuple[int, int]:
