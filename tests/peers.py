@@ -127,12 +127,19 @@ sys.stdin.read()
 @contextmanager
 def kafka():
     """The `bootstrap.servers` of librdkafka's mock cluster. A topic is made when first used, with four partitions."""
+    with kafka_broker() as (servers, _):
+        yield servers
+
+
+@contextmanager
+def kafka_broker():
+    """The same, with its process, which SIGSTOP pauses."""
     pytest.importorskip("confluent_kafka", reason="confluent-kafka is not installed")
     command = [sys.executable, "-c", _BROKER]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as broker:
         try:
             servers = broker.stdout.readline().strip()
             assert servers, "the mock cluster did not start"
-            yield servers
+            yield servers, broker
         finally:
             broker.kill()

@@ -10,15 +10,34 @@ from downwind.model.version import __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from downwind.api import Lineage, check, scan
+    from downwind.emit.contract import Contract
+    from downwind.emit.emitter import Emitter, Outbox
+    from downwind.emit.violation import ContractViolation
     from downwind.model.errors import DownwindError
     from downwind.model.findings import Finding, Report
 
-__all__ = ["DownwindError", "Finding", "Lineage", "Report", "__version__", "check", "scan"]
+__all__ = [
+    "Contract",
+    "ContractViolation",
+    "DownwindError",
+    "Emitter",
+    "Finding",
+    "Lineage",
+    "Outbox",
+    "Report",
+    "__version__",
+    "check",
+    "scan",
+]
 
 _HOMES = {
     "DownwindError": "model.errors",
     "Finding": "model.findings",
     "Report": "model.findings",
+    "Contract": "emit.contract",
+    "ContractViolation": "emit.violation",
+    "Emitter": "emit.emitter",
+    "Outbox": "emit.emitter",
     "Lineage": "api",
     "check": "api",
     "scan": "api",

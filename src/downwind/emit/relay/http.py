@@ -1,0 +1,119 @@
+"""POSTs each event to an endpoint. Keys go side by side, and the events of one key one after another."""
+
+import base64
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from queue import SimpleQueue
+from urllib.parse import quote, unquote, urlsplit
+
+from downwind.emit.relay.rows import Outcome, Row, Stop
+from downwind.model.errors import DownwindError
+from downwind.model.version import __version__
+
+_CONNECTIONS = 8
+# The endpoint has looked at this event and will never take it.
+_REFUSALS = (400, 409, 413, 415, 422, 431)
+# It may be this event that makes the endpoint fail. Any other answer is about the endpoint, or our right to use it.
+_FAILURES = (500,)
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+
+
+class HttpSink:
+    def __init__(self, address: str, headers: dict[str, str], timeout: float) -> None:
+        try:
+            url = urlsplit(address)
+            kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
+            host, port = (url.hostname or "").encode("idna").decode(), url.port or kind.default_port
+            connections = [kind(host, port, timeout=timeout) for _ in range(_CONNECTIONS)]
+        except (ValueError, HTTPException):
+            host = ""
+        if not host:
+            raise DownwindError("`--to` is not a URL that can be used. Write it as https://host:port/path.")
+        if not all(value.isascii() and value.isprintable() for value in headers.values()):
+            raise DownwindError("A header given with `--set` must be ASCII text on one line.")
+        # A webhook's path is often its secret.
+        self.name = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
+        self._target = quote((url.path or "/") + (f"?{url.query}" if url.query else ""), safe="%/?:@!$&'()*+,;=[]")
+        self._headers = {"Content-Type": "application/json", "User-Agent": f"downwind/{__version__}"}
+        if url.username:
+            pair = f"{unquote(url.username)}:{unquote(url.password or '')}"
+            self._headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
+        self._headers |= {name.title(): value for name, value in headers.items()}
+        self._timeout, self._connections = timeout, connections
+        self._pool = ThreadPoolExecutor(_CONNECTIONS)
+
+    def send(self, rows: Sequence[Row], stop: Stop) -> Outcome:
+        runs: dict[object, list[Row]] = {}
+        for row in rows:
+            runs.setdefault(row.seq if row.key is None else row.key, []).append(row)
+        waiting: SimpleQueue[list[Row] | None] = SimpleQueue()
+        for run in (*runs.values(), *[None] * _CONNECTIONS):
+            waiting.put(run)
+        outcome, deadline = Outcome(), time.monotonic() + self._timeout
+
+        def work(connection: HTTPConnection) -> None:
+            while run := waiting.get():
+                for row in run:
+                    if outcome.down or stop.asked or time.monotonic() > deadline:
+                        return
+                    if not self._deliver(connection, row, outcome):
+                        break
+
+        list(self._pool.map(work, self._connections))
+        return outcome
+
+    def _deliver(self, connection: HTTPConnection, row: Row, outcome: Outcome) -> bool:
+        try:
+            status, retry_after = self._post(connection, row)
+        except (OSError, HTTPException) as error:
+            reason = getattr(error, "strerror", None) or (str(error) if isinstance(error, OSError) else "a bad answer")
+            outcome.down = f"{self.name} cannot be reached: {reason}."
+            return False
+        if 200 <= status < 300:
+            outcome.acknowledged.add(row.seq)
+            return True
+        # The body stays out of it: it may repeat classified values.
+        answer = f"{self.name} answered {status} {_PHRASES.get(status, '')}".rstrip() + "."
+        if status in _REFUSALS:
+            outcome.refused[row.seq] = answer
+        elif status in _FAILURES:
+            outcome.failed[row.seq] = answer
+            if len(outcome.failed) >= _CONNECTIONS and not outcome.acknowledged:
+                outcome.down = answer
+        else:
+            outcome.down = answer + " Redirects are not followed: give `--to` the final URL." * (300 <= status < 400)
+            outcome.pause = float(retry_after) if retry_after.isascii() and retry_after.isdigit() else 0
+        return False
+
+    def _post(self, connection: HTTPConnection, row: Row) -> tuple[int, str]:
+        stated = {"Idempotency-Key": row.id, "Downwind-Subject": row.subject, "Downwind-Version": row.version}
+        stated |= {"Downwind-Time": row.time} | ({} if row.key is None else {"Downwind-Key": row.key})
+        headers: dict[str, str | bytes] = {name.title(): value.encode() for name, value in (row.headers or {}).items()}
+        headers |= self._headers | {name: quote(value, safe=":/@+") for name, value in stated.items()}
+        while True:
+            reused = connection.sock is not None
+            try:
+                try:
+                    connection.request("POST", self._target, row.payload.encode(), headers)
+                except (BrokenPipeError, ConnectionResetError):
+                    # A server may answer 413 and hang up before it has read the body.
+                    if connection.sock is None:
+                        raise
+                with connection.getresponse() as response:
+                    response.read(1 << 16)
+                    if not response.isclosed():
+                        connection.close()
+                    return response.status, response.getheader("Retry-After", "")
+            except (OSError, HTTPException) as error:
+                connection.close()
+                # The server may have closed a connection that lay idle.
+                if not reused or isinstance(error, TimeoutError):
+                    raise
+
+    def close(self) -> None:
+        self._pool.shutdown()
+        for connection in self._connections:
+            connection.close()

@@ -1,0 +1,81 @@
+"""An outbox in SQLite. Relays take turns, and none holds the application's write lock while it sends."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from downwind.emit.relay.rows import Hold, Row
+from downwind.emit.relay.source import Source, Unreachable
+from downwind.model.errors import DownwindError
+
+_STAMP = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now'{})"
+_PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PROTOCOL")
+
+
+class Sqlite(Source):
+    now = _STAMP.format("")
+    time = "created_at"
+    age = "(julianday('now') - julianday(created_at)) * 86400"
+
+    def __init__(self, path: Path, table: str) -> None:
+        super().__init__(table)
+        if not path.is_file():
+            raise DownwindError(f"There is no SQLite file {path}. Give its path, or a postgresql:// URL.")
+        self.name, self._path = str(path), path.resolve()
+        self._connection: sqlite3.Connection | None = None
+
+    def run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        try:
+            if self._connection is None:
+                address = f"{self._path.as_uri()}?mode=rw"
+                self._connection = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
+            try:
+                return self._connection.execute(sql, values).fetchall()
+            except sqlite3.OperationalError as error:
+                if not str(error).startswith("Could not decode"):
+                    raise
+                # Another program wrote text that is not UTF-8. The relay parks that row.
+                self._connection.text_factory = lambda data: data.decode(errors="surrogateescape")
+                return self._connection.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            self.close()
+            if getattr(error, "sqlite_errorname", "").startswith(_PASSING):
+                raise Unreachable(f"{self.name} cannot be used at present: {error}.") from None
+            raise self.unusable(str(error)) from None
+
+    @contextmanager
+    def claim(self, most: int) -> Iterator[list[Row]]:
+        # An empty database beside the real one is a lock that works on every system, and ends with its process.
+        lock = f"{self._path}-relay"
+        try:
+            with closing(sqlite3.connect(lock, timeout=0, isolation_level=None)) as turn:
+                turn.execute("pragma journal_mode = off")
+                turn.execute("begin exclusive")
+                yield self.oldest(most)
+        except sqlite3.Error as error:
+            if error.sqlite_errorname != "SQLITE_BUSY":
+                raise DownwindError(
+                    f"The lock file {lock} cannot be used: {error}. Let the relay write there."
+                ) from None
+            yield []
+
+    def settle(self, delivered: Sequence[int], holds: Sequence[Hold]) -> None:
+        if not delivered and not holds:
+            return
+        self.run("begin immediate")
+        self.run(f"delete from {self.table} where seq in (select value from json_each(?))", [str(list(delivered))])
+        for hold in holds:
+            later = None if hold.seconds is None else f"+{hold.seconds:.3f} seconds"
+            self.run(
+                f"update {self.table} set attempts = attempts + 1, error = ?, retry_at = {_STAMP.format(', ?')} "
+                "where seq = ?",
+                [hold.error, later, hold.seq],
+            )
+        self.run("commit")
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+        self._connection = None
