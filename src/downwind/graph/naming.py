@@ -7,6 +7,8 @@ from downwind.graph.implied import spell_out
 from downwind.model.assets import Asset, Ref
 from downwind.model.errors import DownwindError, did_you_mean
 
+_NAMESAKES = ("dataset", "explore", "chart")
+
 
 def find(graph: Graph, name: str) -> Ref:
     """`orders`, `shop:public.orders`, `shop.orders.user_id` and `user_id` all do, as long as they are unambiguous."""
@@ -15,7 +17,7 @@ def find(graph: Graph, name: str) -> Ref:
     exact: list[Ref] = []
     endings: list[Ref] = []
     paths: list[Ref] = []
-    datasets = {asset.id for asset in graph.assets() if asset.kind in ("dataset", "explore")}
+    datasets = {one.id for one in graph.assets() if one.kind in _NAMESAKES or one.system in ("role", "job")}
     for asset in graph.assets():
         spellings = set(_spellings(asset))
         for path in ("", *fields[asset.id]):
@@ -25,7 +27,7 @@ def find(graph: Graph, name: str) -> Ref:
                 (exact if start in (asset.id.lower(), asset.name.lower()) else endings).append(ref)
             elif suffix.endswith("." + wanted):
                 paths.append(ref)
-    # A dashboard's dataset is often called after its table, which is then what is meant.
+    # A dashboard's dataset or a job is often called after its table, which is then what is meant.
     plain = [[ref for ref in refs if ref.asset not in datasets] for refs in (exact, endings)]
     found = plain[0] or plain[1] or exact or endings or paths
     if len(found) == 1:

@@ -76,17 +76,17 @@ def graph_json(graph: Graph) -> Json:
     return {
         "format": FORMAT,
         "assets": [
-            _asset(asset)
+            asset_json(asset)
             | {"fields": [_field(graph, Ref(asset.id, path), field) for path, field in spelt.fields[asset.id].items()]}
             for asset in graph.assets()
         ],
-        "edges": [_edge(edge) for edge in edges],
+        "edges": [edge_json(edge) for edge in edges],
         "blind_spots": blind_spots(graph.blind_spots),
         "faults": [_fault(fault) for fault in graph.faults()],
     }
 
 
-def _asset(asset: Asset) -> Json:
+def asset_json(asset: Asset) -> Json:
     return {
         "id": asset.id,
         "name": asset.name,
@@ -111,14 +111,14 @@ def _field(graph: Graph, ref: Ref, field: Field) -> Json:
     }
 
 
-def _ref(ref: Ref) -> Json:
+def ref_json(ref: Ref) -> Json:
     return {"asset": ref.asset, "field": ref.field or None}
 
 
-def _edge(edge: Edge) -> Json:
+def edge_json(edge: Edge) -> Json:
     return {
-        "source": _ref(edge.source),
-        "target": _ref(edge.target),
+        "source": ref_json(edge.source),
+        "target": ref_json(edge.target),
         "kind": edge.kind,
         "named": edge.named,
         "origin": edge.origin,
@@ -134,9 +134,10 @@ def _fault(fault: Fault) -> Json:
 def walk_json(start: Ref, reached: list[Reached], spots: Iterable[BlindSpot]) -> Json:
     return {
         "format": FORMAT,
-        "start": _ref(start),
+        "start": ref_json(start),
         "assets": [
-            _asset(one.asset) | {"depth": one.depth, "fields": one.fields, "edges": [_edge(e) for e in one.edges]}
+            asset_json(one.asset)
+            | {"depth": one.depth, "fields": one.fields, "edges": [edge_json(e) for e in one.edges]}
             for one in reached
         ],
         "blind_spots": blind_spots(spots),

@@ -60,17 +60,17 @@ def _finding(finding: Finding) -> Iterator[str]:
         yield from ("", f"A record that shows it: {code(json.dumps(finding.example, ensure_ascii=False)[:600])}")
     if finding.path:
         yield from ("", "| Path | Line | Code |", "|---|---|---|")
-        yield from (_row(code(one.name), code(str(one.at)), code(one.code[:120])) for one in finding.path[:_MOST_ROWS])
+        yield from (row(code(one.name), code(str(one.at)), code(one.code[:120])) for one in finding.path[:_MOST_ROWS])
     if finding.readers:
         yield from ("", "| Reader | Line | Code | Effect | Owners |", "|---|---|---|---|---|")
         for one in finding.readers[:_MOST_ROWS]:
             effect = "silently wrong" if one.effect == "null" else "fails"
-            yield _row(code(one.name), code(str(one.at)), code(one.code[:120]), effect, _owners(one.owners))
+            yield row(code(one.name), code(str(one.at)), code(one.code[:120]), effect, _owners(one.owners))
         yield from _more(len(finding.readers), "readers")
     if finding.downstream:
         yield from ("", "| Downstream | Kind | Owners |", "|---|---|---|")
         yield from (
-            _row(code(one.name), escape(one.kind), _owners(one.owners)) for one in finding.downstream[:_MOST_ROWS]
+            row(code(one.name), escape(one.kind), _owners(one.owners)) for one in finding.downstream[:_MOST_ROWS]
         )
         yield from _more(len(finding.downstream), "assets")
     yield from ("", f"**The way out:** {prose(finding.help)}")
@@ -80,7 +80,7 @@ def _more(count: int, what: str) -> list[str]:
     return ["", f"And {count - _MOST_ROWS:,} more {what}."] if count > _MOST_ROWS else []
 
 
-def _row(*cells: str) -> str:
+def row(*cells: str) -> str:
     return "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in cells) + " |"
 
 

@@ -79,7 +79,8 @@ def _consumed_whole(change: Change, ref: Ref) -> bool:
     for place in walks.carried(change.before, ref):
         for edge in () if change.after.field(place) else change.after.edges_from(place.asset):
             consumer = change.after.asset(edge.target.asset)
-            if not edge.source.field and edge.origin == "declared" and consumer:
+            takes_all = edge.origin == "declared" or (edge.origin == "runtime" and edge.use == "value")
+            if not edge.source.field and takes_all and consumer:
                 return True
     return False
 
