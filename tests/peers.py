@@ -40,10 +40,10 @@ def needs_dbt():
     return found or pytest.skip("dbt is not installed: run .ci/install-peers, or set DOWNWIND_DBT")
 
 
-def needs_zod():
-    """The folder that holds Zod and TypeScript."""
-    if not (shutil.which("node") and (HOME / "node" / "node_modules" / "zod").is_dir()):
-        pytest.skip("node or Zod is not installed: run .ci/install-peers")
+def needs_zod(*others):
+    """The folder that holds Zod, TypeScript and these other packages."""
+    if not (shutil.which("node") and all((HOME / "node" / "node_modules" / one).is_dir() for one in ("zod", *others))):
+        pytest.skip("node or one of its packages is not installed: run .ci/install-peers")
     return HOME / "node" / "node_modules"
 
 

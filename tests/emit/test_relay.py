@@ -1,4 +1,5 @@
 import json
+import random
 import re
 import signal
 import socket
@@ -109,6 +110,12 @@ def test_a_parked_row_holds_only_its_key_until_it_is_replayed(database, ticks):
     assert outbox(database).out == "The outbox is empty.\n"
 
 
+def test_a_long_key_can_be_parked(database, ticks):
+    database.fill(ticks(), [random.Random(0).randbytes(5000).hex()])
+    with endpoint(lambda _: 431) as server:
+        assert relay(database, server.url).code == 1
+
+
 def test_rows_of_other_writers_that_cannot_be_sent_are_parked(database, ticks, tmp_path):
     database.fill(ticks(), "aabcde")
     database.run("update outbox set format = 2 where seq = 1")
@@ -131,10 +138,11 @@ def test_an_outage_parks_nothing(sqlite, ticks, monkeypatch, status):
     assert [n for n in numbers(server) if n < 2] == [0, 1]
 
 
-def test_a_row_that_always_crashes_the_endpoint_is_parked(database, ticks, monkeypatch):
+@pytest.mark.parametrize("status", [500, 404])
+def test_a_row_that_always_fails_while_others_pass_is_parked(database, ticks, monkeypatch, status):
     monkeypatch.setattr(loop, "backoff", lambda *_: 0)
     database.fill(ticks(), ["a", "a", *map(str, range(40))])
-    with endpoint(lambda event: 200 if event["n"] else 500) as server:
+    with endpoint(lambda event: 200 if event["n"] else status) as server:
         run = relay(database, server.url, "--batch", 3)
     assert (run.code, sorted(numbers(server))) == (1, list(range(2, 42)))
     assert "It failed 8 times while other events got through" in run.err

@@ -213,6 +213,7 @@ def test_the_subject(edited):
 def test_a_contract_that_is_written_wrongly_does_not_load(edited, tmp_path):
     with pytest.raises(DownwindError, match=r"yaml:11: unknown key `requird`. Did you mean `required`"):
         edited(old="required", new="requird")
+    assert edited("team: 5\n").version == "2.1.0"
     with pytest.raises(DownwindError, match="pattern"):
         edited(old="[A-Z]{2}", new="([A-Z]")
     with pytest.raises(DownwindError, match="cannot be read: No such file"):

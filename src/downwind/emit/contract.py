@@ -24,6 +24,7 @@ from downwind.model.text import decode
 from downwind.workspace import clock
 
 log = logging.getLogger("downwind")
+_NOT_ABOUT_EVENTS = "id status description team roles support servers slaProperties price tags".split()
 Location = str | os.PathLike[str]
 
 
@@ -52,9 +53,10 @@ class Contract:
         """
         document = parse(_text(Path(path)), str(path))
         contract = from_document(document, str(path))
-        # A misspelt `required` would let every event through.
-        for mistake in (one for one in mistakes(document, contract) if one.level == "error"):
-            raise DownwindError(f"{path}:{mistake.at.line}: {mistake.message}. {mistake.help}")
+        # A misspelt `required` would let every event through. A slip under `team` is no reason to stop a service.
+        for mistake in mistakes(document, contract):
+            if mistake.level == "error" and (mistake.field or "").partition(".")[0] not in _NOT_ABOUT_EVENTS:
+                raise DownwindError(f"{path}:{mistake.at.line}: {mistake.message}. {mistake.help}")
         listing = _nearest_waivers(Path(path)) if waivers is None else Path(waivers)
         return cls(contract, subject, read_waivers(_text(listing)) if listing else [])
 

@@ -71,7 +71,7 @@ def statements(dialect: str, table: str) -> list[str]:
     index, on = (f'{name[:-1]}_held"', f'"{bare}"') if dialect == "sqlite" else (f'"{bare}_held"', name)
     return [
         f"create table if not exists {name} ({columns})",
-        f"create index if not exists {index} on {on} (aggregateid) where error is not null",
+        f"create index if not exists {index} on {on} (seq) where error is not null",
     ]
 
 

@@ -15,9 +15,9 @@ from downwind.model.version import __version__
 
 _CONNECTIONS = 8
 # The endpoint has looked at this event and will never take it.
-_REFUSALS = (400, 409, 413, 415, 422, 431)
-# It may be this event that makes the endpoint fail. Any other answer is about the endpoint, or our right to use it.
-_FAILURES = (500,)
+_REFUSALS = (400, 413, 415, 422, 431)
+# These are about the endpoint, or our right to use it. Any other failure may be about either it or the event.
+_OUTAGES = (401, 405, 407, 429, 503)
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -50,7 +50,8 @@ class HttpSink:
         for row in rows:
             runs.setdefault(row.seq if row.key is None else row.key, []).append(row)
         waiting: SimpleQueue[list[Row] | None] = SimpleQueue()
-        for run in (*runs.values(), *[None] * _CONNECTIONS):
+        # Those that have failed go last, so that they cannot make a healthy endpoint look dead.
+        for run in (*sorted(runs.values(), key=lambda run: run[0].attempts), *[None] * _CONNECTIONS):
             waiting.put(run)
         outcome, deadline = Outcome(), time.monotonic() + self._timeout
 
@@ -68,9 +69,10 @@ class HttpSink:
     def _deliver(self, connection: HTTPConnection, row: Row, outcome: Outcome) -> bool:
         try:
             status, retry_after = self._post(connection, row)
-        except (OSError, HTTPException) as error:
-            reason = getattr(error, "strerror", None) or (str(error) if isinstance(error, OSError) else "a bad answer")
-            outcome.down = f"{self.name} cannot be reached: {reason}."
+        except (TimeoutError, ConnectionResetError, HTTPException):
+            return _failed(row, f"{self.name} gave no answer that can be read within {self._timeout:g} s.", outcome)
+        except OSError as error:
+            outcome.down = f"{self.name} cannot be reached: {error.strerror or error}."
             return False
         if 200 <= status < 300:
             outcome.acknowledged.add(row.seq)
@@ -79,13 +81,13 @@ class HttpSink:
         answer = f"{self.name} answered {status} {_PHRASES.get(status, '')}".rstrip() + "."
         if status in _REFUSALS:
             outcome.refused[row.seq] = answer
-        elif status in _FAILURES:
-            outcome.failed[row.seq] = answer
-            if len(outcome.failed) >= _CONNECTIONS and not outcome.acknowledged:
-                outcome.down = answer
-        else:
-            outcome.down = answer + " Redirects are not followed: give `--to` the final URL." * (300 <= status < 400)
+        elif status < 400:
+            outcome.down = f"{answer} Redirects are not followed: give `--to` the final URL."
+        elif status in _OUTAGES:
+            outcome.down = answer
             outcome.pause = float(retry_after) if retry_after.isascii() and retry_after.isdigit() else 0
+        else:
+            _failed(row, answer, outcome)
         return False
 
     def _post(self, connection: HTTPConnection, row: Row) -> tuple[int, str]:
@@ -117,3 +119,10 @@ class HttpSink:
         self._pool.shutdown()
         for connection in self._connections:
             connection.close()
+
+
+def _failed(row: Row, reason: str, outcome: Outcome) -> bool:
+    outcome.failed[row.seq] = reason
+    if len(outcome.failed) >= _CONNECTIONS and not outcome.acknowledged:
+        outcome.down = reason
+    return False

@@ -41,19 +41,20 @@ class Relay:
         self._strikes: dict[int, tuple[int, int]] = {}
 
     def run(self) -> None:
-        settings, failures, moved, trouble = self._settings, 0, time.monotonic(), ""
+        settings, failures, moved = self._settings, 0, time.monotonic()
         while not self.stop.asked:
             try:
                 outcome, settled = self.step()
-                if settings.once and not settled and not self._source.has_work():
-                    return
+                # An empty batch proves little: the rows may be waiting, or in another relay's hands.
+                done = not settled and bool(settings.once or failures) and not self._source.has_work()
             except Unreachable as error:
-                outcome, settled = Outcome(down=str(error)), 0
-            trouble = outcome.down or next(iter(outcome.failed.values()), trouble)
+                outcome, settled, done = Outcome(down=str(error)), 0, False
             if settled:
-                moved, trouble = time.monotonic(), outcome.down
-            elif settings.once and trouble and time.monotonic() - moved >= settings.timeout:
-                raise DownwindError(f"{trouble} The rows stay in the outbox; run the relay again when that is mended.")
+                moved = time.monotonic()
+            elif settings.once and done:
+                return
+            elif settings.once and time.monotonic() - moved >= settings.timeout and not self.stop.asked:
+                self._give_up(outcome.down)
             if outcome.down and not self.stop.asked:
                 failures = 1 if settled else failures + 1
                 pause = max(backoff(failures, _LONGEST_PAUSE), min(outcome.pause, _LONGEST_HOLD))
@@ -62,11 +63,16 @@ class Relay:
                 self._say(f"{outcome.down} Trying again in {pause:.1f} s.")
                 self.stop.sleep(min(pause, settings.timeout) if settings.once else pause)
                 continue
-            if failures and settled:
-                self._say("Delivering again.")
-            failures, self.counts.up = 0, True
+            if failures and (settled or done):
+                self._say("Working again.")
+                failures, self.counts.up = 0, True
             if not settled:
                 self.stop.sleep(min(settings.interval, 0.02) if settings.once else settings.interval)
+
+    def _give_up(self, down: str) -> None:
+        """Unless it is only another relay that we wait for."""
+        if reason := down or next((one.reason for one in self._source.stuck() if not one.parked), ""):
+            raise DownwindError(f"{reason} The events stay in the outbox; run the relay again when that is mended.")
 
     def step(self) -> tuple[Outcome, int]:
         """One batch, and how many of its rows were delivered or parked."""

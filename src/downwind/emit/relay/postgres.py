@@ -60,7 +60,8 @@ class Postgres(Source):
         self.run(
             "begin isolation level read committed; "
             f"set local idle_in_transaction_session_timeout = {int(self._patience * 1000)}; "
-            "set local enable_seqscan = off; set local enable_bitmapscan = off; set local jit = off"
+            "set local enable_seqscan = off; set local enable_bitmapscan = off; set local jit = off; "
+            "set local work_mem = '64MB'"
         )
         try:
             # Lanes are locked in a statement of their own. Rows read in the same one would be as they were before the

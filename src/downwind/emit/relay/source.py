@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from downwind.emit.relay.rows import Hold, Row
 from downwind.emit.table import quoted
@@ -95,21 +96,20 @@ class Source(ABC):
         return bool(self.run(f"select 1 from {self.table} where {self._free(None)} limit 1"))
 
     def backlog(self) -> list[Backlog]:
-        behind = f"aggregateid in (select aggregateid from {self.table} where error is not null)"
-        kinds = ("error is not null and retry_at is null", "error is not null and retry_at is not null",
-                 f"error is null and {behind}")  # fmt: skip
-        counts = ", ".join(f"count(*) filter (where {kind})" for kind in kinds)
-        found = self.run(f"select aggregatetype, count(*), max({self.age}), {counts} from {self.table} group by 1")
-        return [
-            Backlog(name, rows, round(max(float(age or 0), 0), 3), *rest) for name, rows, age, *rest in sorted(found)
-        ]
+        found = self.run(
+            f"select aggregatetype, count(*), max({self.age}), count(error) - count(retry_at), count(retry_at), "
+            f"count(held) filter (where error is null) from {self.table} left join "
+            f"(select distinct aggregateid as held from {self.table} where error is not null) as holds "
+            "on held = aggregateid group by 1 order by 1"
+        )
+        return [Backlog(name, rows, round(max(float(age or 0), 0), 3), *rest) for name, rows, age, *rest in found]
 
     def stuck(self) -> list[Stuck]:
         found = self.run(
             f"select cast(id as text), aggregatetype, aggregateid, {self.time}, attempts, retry_at is null, error "
             f"from {self.table} where error is not null order by seq"
         )
-        return [Stuck(*one[:5], bool(one[5]), one[6]) for one in found]  # type: ignore[call-arg]
+        return [replace(one, parked=bool(one.parked)) for one in (Stuck(*row) for row in found)]
 
     def replay(self, ids: Sequence[str]) -> int:
         """Let these parked or retrying rows go again, or with no ids all of them."""
