@@ -13,7 +13,6 @@ from downwind.gate import waived
 from downwind.gate.check import levelled, refuse_unknown_rules
 from downwind.gate.contracts import conformance, covers, producers
 from downwind.gate.sources import Sources
-from downwind.graph.graph import Graph
 from downwind.graph.results import Fault
 from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding, Report, in_order
@@ -36,6 +35,7 @@ _FAULT_RULES = {
     "ambiguous": "name-ambiguous",
     "count": "position-shifted",
     "required": "required-omitted",
+    "metric": "metric-broken",
     "contract": "dbt-contract-broken",
 }
 
@@ -92,7 +92,7 @@ def lint_repository(workspace: Workspace, describe: Callable[[Fault], str]) -> R
             for spot in graph.blind_spots
             if not spot.at.foreign and all(spot.at != other.at for other in head.unread)
         ]
-        found += [*_violations(head, spots), *_faults(graph, describe)]
+        found += [*_violations(head, spots), *graph_faults(graph.faults(), describe)]
         waivers = waived.waivers_in(workspace.head)
         valid = [waiver for waiver in waivers if not waived.fault_of(waiver, today, graph.asset_ids)]
         found = [
@@ -125,8 +125,8 @@ def _violations(head: covers.Covered, spots: list[BlindSpot]) -> Iterator[Findin
                 yield producers.shadowed(producers.as_finding(cover, one), cover.contract)
 
 
-def _faults(graph: Graph, describe: Callable[[Fault], str]) -> Iterator[Finding]:
-    for fault in graph.faults():
+def graph_faults(faults: Iterable[Fault], describe: Callable[[Fault], str]) -> Iterator[Finding]:
+    for fault in faults:
         if not fault.at.foreign:
             rule = _FAULT_RULES.get(fault.kind, "field-unknown")
             advice = f"`downwind explain {rule}` shows the way out. It does not fail `check`, where only new faults do."

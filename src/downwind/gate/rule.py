@@ -65,15 +65,22 @@ def readers(change: "Change", broken: Iterable[Broken]) -> tuple[Reader, ...]:
 
 def affected(change: "Change", starts: Iterable[Ref], broken: Iterable[Broken] = ()) -> tuple[Affected, ...]:
     """All that lies downstream of these fields and of these readers, consumers first."""
-    starts = list(starts)
+    starts, broken = list(starts), list(broken)
     stopped = list(dict.fromkeys(one.reader for one in broken))
-    reached = walks.downstream(change.after, [*starts, *map(Ref, stopped)])
+    reached = walks.downstream(change.after, [*starts, *(ref for one in broken for ref in _lost(change, one))])
     # A star that carried a removed field no longer shows in the head.
     reached += [one for ref in starts if not change.after.field(ref) for one in _carriers(change, ref)]
     hidden = {*stopped, *(ref.asset for ref in starts)}
     assets = {one.asset.id: one.asset for one in reached if one.asset.id not in hidden and "#" not in one.asset.id}
     ordered = sorted(assets.values(), key=lambda asset: asset.kind in ("table", "view", "query"))
     return tuple(Affected(asset.name, asset.kind, asset.at, asset.owners) for asset in ordered)
+
+
+def _lost(change: "Change", broken: Broken) -> list[Ref]:
+    """A broken line stops a whole statement, but of a semantic model only the element that it defines."""
+    asset = change.after.asset(broken.reader)
+    fields = asset.fields if asset and asset.kind == "semantic" else ()
+    return [Ref(broken.reader, one.name) for one in fields if one.at == broken.at] or [Ref(broken.reader)]
 
 
 def _carriers(change: "Change", ref: Ref) -> Iterator[walks.Reached]:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from downwind.graph.catalog import Asker, Catalog, Claim, plain, qualify
 from downwind.graph.results import MISSING, Linked, Parts
+from downwind.graph.statements import Resolved, listening
 from downwind.model.assets import Asset, Field, asset_name
 from downwind.model.errors import DownwindError, our_fault
 from downwind.model.memo import Asked, CacheDamaged, Memo, Question, digest, encode
@@ -150,6 +151,17 @@ class Linker:
             self._memo.remember(unit.key, summary, linking.asked)
         self._summaries[index] = summary
         del self._active[index]
+
+    def statements(self, index: int) -> list[Resolved]:
+        """Links a unit again, to hear what it resolves. Call it once all are linked."""
+        with listening() as statements:
+            try:
+                self.units[index].link(Linking(self, index))
+            except (CacheDamaged, DownwindError):
+                raise
+            except Exception as error:
+                our_fault(error)  # it was a blind spot the first time
+        return statements
 
     def _unlinked(self, index: int, reason: str) -> Linked:
         """What it claims stays, unread, so that its readers are not told that it is gone."""

@@ -8,6 +8,7 @@ from downwind.graph.resolve_queries import Queries
 from downwind.graph.resolve_sources import VALUE
 from downwind.graph.results import Usage, Write
 from downwind.graph.scope import Bound, Scope
+from downwind.graph.statements import Resolved, heard
 from downwind.graph.values import Input, Rows, Value, refs_of
 from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Field, Logic, Origin, Ref, Use
@@ -19,9 +20,23 @@ _SCALARS_WITH_KEYS = frozenset({"unknown", "json", "map", "struct", "array", "te
 class Resolver(Queries):
     #: Names this statement's script among the writers of a table.
     writer = ""
+    #: The outermost queries that it has resolved, and whether they define its reader.
+    _queries: tuple[q.Query, ...] = ()
+    _defines = False
+    _is_inside = False
+
+    def rows(self, query: q.Query, scope: Scope) -> Rows:
+        if self._is_inside:
+            return super().rows(query, scope)
+        self._queries, self._is_inside = (*self._queries, query), True
+        try:
+            return super().rows(query, scope)
+        finally:
+            self._is_inside = False
 
     def define(self, asset: Asset, rows: Rows) -> Asset:
         """`asset`, with the fields of `rows` and an edge for each of their inputs."""
+        self._defines = True
         if len(rows.columns) == 1 and rows.columns[0][0] == VALUE:
             rows = replace(self.spread(rows.columns[0][1], self.line), filters=rows.filters, joins=rows.joins)
         fields: dict[str, Field] = {}
@@ -109,6 +124,9 @@ class Resolver(Queries):
                 read.add(binding.asset)
                 self.usage.edges.append(Edge(Ref(binding.asset), whole, binding.at, "rows", named=False))
         self.usage.edges = list(dict.fromkeys(self.usage.edges))
+        if (statements := heard.get()) is not None and self._queries:
+            tables = {binding.written: binding.asset for binding in self.usage.bindings}
+            statements.append(Resolved(self.reader, self.file, self.dialect.name, self._queries, tables, self._defines))
         return self.usage
 
     def change(self, node: q.Change, scope: Scope) -> Rows:

@@ -45,6 +45,18 @@ def load(text: str, *, duplicates: bool = False, yes_no: bool = False) -> Any:
 
     As in dbt: with `duplicates` the last of two equal keys wins, and with `yes_no` YAML 1.1's words are booleans.
     """
+    filled = _documents(text, duplicates, yes_no)
+    if len(filled) > 1:
+        raise YamlError("the file holds more than one document", filled[1][1])
+    return filled[0][0] if filled else None
+
+
+def load_all(text: str, *, duplicates: bool = False, yes_no: bool = False) -> list[Any]:
+    """Every document in `text`."""
+    return [document for document, _ in _documents(text, duplicates, yes_no)]
+
+
+def _documents(text: str, duplicates: bool, yes_no: bool) -> list[tuple[Any, int]]:
     try:
         documents = _Builder(duplicates, yes_no).documents(text)
     except yaml.MarkedYAMLError as error:
@@ -52,10 +64,7 @@ def load(text: str, *, duplicates: bool = False, yes_no: bool = False) -> Any:
         raise YamlError(error.problem or "it is not valid YAML", mark.line + 1 if mark else 1) from None
     except yaml.YAMLError as error:
         raise YamlError(str(error).partition("\n")[0], 1) from None
-    filled = [(document, line) for document, line in documents if document is not None]
-    if len(filled) > 1:
-        raise YamlError("the file holds more than one document", filled[1][1])
-    return filled[0][0] if filled else None
+    return [(document, line) for document, line in documents if document is not None]
 
 
 class _Builder:

@@ -7,7 +7,7 @@ from downwind.model.findings import LEVELS, Affected, Finding, Reader, Report
 from downwind.model.text import plural
 
 #: Assets of any other kind are what people look at: dashboards, models, metrics.
-PLUMBING = frozenset({"table", "view", "query", "topic", "file", "schema", "dataset", "explore", "chart"})
+PLUMBING = frozenset({"table", "view", "query", "topic", "file", "schema", "semantic", "dataset", "explore", "chart"})
 
 
 def verdict(report: Report) -> str:
@@ -45,11 +45,10 @@ def consumers(finding: Finding) -> tuple[list[Affected], list[Affected]]:
 
 def kinds(names: Iterable[str]) -> str:
     counts = Counter(names).most_common()
-    return ", ".join(
-        plural(count, "ML model" if kind == "ml" else kind, _PLURALS.get(kind, "")) for kind, count in counts
-    )
+    return ", ".join(plural(count, _NOUNS.get(kind, kind), _PLURALS.get(kind, "")) for kind, count in counts)
 
 
+_NOUNS = {"ml": "ML model", "semantic": "semantic model"}
 _PLURALS = {"query": "queries", "analysis": "analyses"}
 
 

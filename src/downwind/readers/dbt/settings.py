@@ -94,6 +94,7 @@ def read_settings(text: str) -> Settings:
             str(path).removeprefix("./").strip("/") for path in (given if isinstance(given, list) else [given])
         ]
     trees = {"model": "models", "seed": "seeds", "snapshot": "snapshots", "analysis": "analyses", "source": "sources"}
+    trees |= {"metric": "metrics", "semantic model": "semantic-models", "saved query": "saved-queries"}
     return Settings(
         str(data.get("name") or ""),
         str(data.get("profile") or ""),
