@@ -190,10 +190,11 @@ def test_a_waiver_holds_until_it_expires(edited, order, tmp_path, monkeypatch, c
         "  - {rule: field-removed, asset: orders.placed, reason: another rule, by: ana, expires: 2030-02-01}\n"
         "  - {rule: data-invalid, asset: orders.placed, reason: too long, by: ana, expires: 2040-01-01}\n"
     )
-    contract, event = edited(), order | {"items": [{"sku": "x"}]}
     monkeypatch.setenv("DOWNWIND_NOW", "2030-02-01T23:59:59Z")
+    contract, event = edited(), order | {"items": [{"sku": "x"}]}
     assert issues(contract, event) == issues(contract, event) == []
     assert caplog.text.count("waived by ana until 2030-02-01: old tills") == 2
+    assert "on `orders.placed` does not count: it expires in" in caplog.text
     assert issues(contract, event | {"total": -1}) == ["total: minimum"]
     monkeypatch.setenv("DOWNWIND_NOW", "2030-02-02T00:00:00Z")
     assert issues(contract, event) == ["items[0].sku: pattern"]

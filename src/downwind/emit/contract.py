@@ -41,6 +41,11 @@ class Contract:
         self._passes = Screen(self._rule).passes
         self._waivers = [waiver for waiver in waivers if _is_about(waiver, self.subject)]
         self._counting = Lock()
+        for waiver in self._waivers:
+            if fault := waiver.fault(clock.today()):
+                log.warning(
+                    "%s:%s: the waiver of %s does not count: it %s.", WAIVERS, waiver.line, waiver.subject, fault
+                )
         for warning in _unchecked(self._rule):
             log.warning("%s: %s", contract.path, warning)
 

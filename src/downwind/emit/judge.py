@@ -100,7 +100,7 @@ def _wrong_type(value: Any, rule: Rule) -> str:
             if not low <= value <= high:
                 return f"must lie between {low} and {high}{shown}"
     elif _is_moment(domain) and moments.parsed(value, domain) is None:
-        return f"{must} written as {domain.layout or 'in RFC 3339'}{shown}"
+        return f"{must} written as {domain.layout or 'RFC 3339 has it'}{shown}"
     return ""
 
 
