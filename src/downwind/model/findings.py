@@ -41,6 +41,20 @@ class Step(Struct, frozen=True):
     code: str = ""
 
 
+class Sample(Struct, frozen=True):
+    """A row of data that breaks a check."""
+
+    #: A file and line, a key, or a partition and offset.
+    place: str
+    #: As text, and masked if it is classified. None for null.
+    value: str | None = None
+    #: Counted from 1, without a header. None where rows have no order.
+    row: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.place}: {'null' if self.value is None else self.value}"
+
+
 class Finding(Struct, frozen=True):
     """One cause, with all that it affects."""
 
@@ -61,11 +75,17 @@ class Finding(Struct, frozen=True):
     waivable: bool = True
     #: The way that classified data takes to get here.
     path: tuple[Step, ...] = ()
+    #: Of a test on data: which check it is, the rows that break it, their share of all rows, and a few of them.
+    check: str = ""
+    count: int | None = None
+    rate: float | None = None
+    samples: tuple[Sample, ...] = ()
 
     @property
     def fingerprint(self) -> str:
         """Holds while lines move and messages are reworded."""
-        return hashlib.sha256(f"{self.rule}\0{self.asset}\0{self.field or ''}".encode()).hexdigest()[:16]
+        parts = (self.rule, self.asset, self.field or "", *filter(None, [self.check]))
+        return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
 
 
 def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:

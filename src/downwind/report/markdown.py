@@ -61,6 +61,8 @@ def _finding(finding: Finding) -> Iterator[str]:
     if finding.path:
         yield from ("", "| Path | Line | Code |", "|---|---|---|")
         yield from (row(code(one.name), code(str(one.at)), code(one.code[:120])) for one in finding.path[:_MOST_ROWS])
+    if finding.samples:
+        yield from ("", *(f"- {code(str(one))}" for one in finding.samples))
     if finding.readers:
         yield from ("", "| Reader | Line | Code | Effect | Owners |", "|---|---|---|---|---|")
         for one in finding.readers[:_MOST_ROWS]:

@@ -14,7 +14,7 @@ def verdict(report: Report) -> str:
     counts = Counter(finding.level for finding in report.findings)
     found = [plural(counts[level], level) for level in LEVELS if counts[level]]
     if report.blocking_blind_spots:
-        found.append(f"{plural(len(report.blocking_blind_spots), 'blind spot')} in this change")
+        found.append(plural(len(report.blocking_blind_spots), "blind spot") + " in this change" * (not report.subject))
     against = f" against {report.base}" if report.base else f" on {report.subject}" if report.subject else ""
     nothing = ": no fault found" if report.subject else ": no break found"
     if not report.ok:
@@ -54,7 +54,7 @@ _PLURALS = {"query": "queries", "analysis": "analyses"}
 
 def sentence(finding: Finding, most: int = 20) -> str:
     """A finding as plain lines, for formats that hold one message."""
-    lines = [finding.message]
+    lines = [finding.message, *map(str, finding.samples)]
     lines += [f"Path: {' -> '.join(one.name for one in finding.path)}"] if finding.path else []
     for reader in finding.readers[:most]:
         lines.append(f"Read by {reader.name} at {reader.at}{_owned(reader.owners)}")

@@ -72,6 +72,8 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
         yield from ("", f"  {style('Path', 'bold')}")
         rows = [(one.name, str(one.at), _short(one.code)) for one in finding.path]
         yield from style.table(rows, ("bold", "cyan", "dim"), 4)
+    samples = [(one.place, "null" if one.value is None else one.value) for one in finding.samples]
+    yield from style.table(samples, ("cyan", ""), 4)
     named = set()
     if [reader.at for reader in finding.readers] not in ([], [finding.at]):
         shown = _pick(finding.readers, style)
@@ -91,7 +93,7 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
         if plumbing:
             names = style.some((one.name for one in plumbing), 4)
             yield f"    {style(summary.kinds(one.kind for one in plumbing) + ':', 'dim')} {style(names)}"
-    yield ""
+    yield from [] if finding.check else [""]
     if others := [owner for owner in summary.owners(finding) if owner not in named]:
         yield f"  {style('Also owned by:' if named else 'Owners:', 'bold')} {style(style.some(others, 8), 'blue')}"
     yield f"  {style('help:', 'bold')} {style(finding.help)}"
