@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import traceback
+from contextlib import closing
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
@@ -12,7 +13,7 @@ from uuid import UUID
 
 import pydantic
 import pytest
-from downwind import Contract, ContractViolation, DownwindError
+from downwind import Contract, ContractViolation, DownwindError, Emitter
 from downwind.testing import example, invalid_examples, valid_examples
 
 SHADOW = "customProperties: [{property: enforcement, value: shadow}]\n"
@@ -196,8 +197,17 @@ def test_a_waiver_holds_until_it_expires(edited, order, tmp_path, monkeypatch, c
     assert caplog.text.count("waived by ana until 2030-02-01: old tills") == 2
     assert "on `orders.placed` does not count: it expires in" in caplog.text
     assert issues(contract, event | {"total": -1}) == ["total: minimum"]
+    assert issues(contract, order | {"items": [{}]}) == ["items[0].sku: required"]
     monkeypatch.setenv("DOWNWIND_NOW", "2030-02-02T00:00:00Z")
     assert issues(contract, event) == ["items[0].sku: pattern"]
+
+
+def test_a_date_is_written_in_the_contracts_format(edited, order, sqlite):
+    contract = edited(old='minimum: "2020-01-01"', new="format: dd MMM yyyy")
+    with closing(sqlite.connect()) as connection, connection:
+        Emitter(contract).emit(connection, order | {"due": date(2030, 1, 5)})
+    assert sqlite.run("select payload ->> 'due' from outbox") == [("05 Jan 2030",)]
+    assert issues(contract, order | {"due": "2030-01-05"}) == ["due: type"]
 
 
 def test_the_subject(edited):

@@ -20,11 +20,14 @@ from downwind.emit.screen import Screen
 from downwind.emit.violation import ContractViolation, Issue
 from downwind.model.assets import within
 from downwind.model.errors import DownwindError
-from downwind.model.text import decode
 from downwind.workspace import clock
+from downwind.workspace.files import read_file
 
 log = logging.getLogger("downwind")
 _NOT_ABOUT_EVENTS = "id status description team roles support servers slaProperties price tags".split()
+#: The rules that `downwind test` reports these checks under, and so what a waiver names.
+_RULES = {"required": "data-missing", "type": "data-type", "closed": "data-undeclared"}
+_RULES |= dict.fromkeys(("nullValues", "missingValues", "invalidValues"), "quality-failed")
 Location = str | os.PathLike[str]
 
 
@@ -56,14 +59,14 @@ class Contract:
         `subject` chooses among several schema objects. `waivers` is by default the nearest `downwind-waivers.yaml`
         at or above the contract's folder, within its repository.
         """
-        document = parse(_text(Path(path)), str(path))
+        document = parse(read_file(Path(path)), str(path))
         contract = from_document(document, str(path))
         # A misspelt `required` would let every event through. A slip under `team` is no reason to stop a service.
         for mistake in mistakes(document, contract):
             if mistake.level == "error" and (mistake.field or "").partition(".")[0] not in _NOT_ABOUT_EVENTS:
                 raise DownwindError(f"{path}:{mistake.at.line}: {mistake.message}. {mistake.help}")
         listing = _nearest_waivers(Path(path)) if waivers is None else Path(waivers)
-        return cls(contract, subject, read_waivers(_text(listing)) if listing else [])
+        return cls(contract, subject, read_waivers(read_file(listing)) if listing else [])
 
     def __repr__(self) -> str:
         return f"<Contract {self.subject} {self.version}>"
@@ -131,14 +134,13 @@ class Contract:
         for waiver in self._waivers:
             today = clock.today()
             holds = not waiver.has_expired(today) and not waiver.fault(today)
-            if holds and waiver.rule == rule_of(issue) and within(issue.field.lower(), waiver.field.lower()):
+            if (
+                holds
+                and waiver.rule == _RULES.get(issue.check, "data-invalid")
+                and within(issue.field.lower(), waiver.field.lower())
+            ):
                 return waiver
         return None
-
-
-def rule_of(issue: Issue) -> str:
-    """The rule under which `downwind test` reports the same fault."""
-    return "data-invalid"
 
 
 def _is_about(waiver: Waiver, subject: str) -> bool:
@@ -150,17 +152,10 @@ def _unchecked(rule: Rule) -> Iterator[str]:
     domain = rule.domain
     if domain.format and domain.format not in FORMATS:
         yield f"the format `{domain.format}` of `{rule.field}` is not one that Downwind knows, and is not checked."
-    if domain.layout and moments.directives(domain.layout) is None:
+    if domain.layout and not moments.is_known(domain):
         yield f"the format `{domain.layout}` of `{rule.field}` is not one that Downwind knows, and is not checked."
     for inner in (*rule.members.values(), *filter(None, (rule.element, rule.key))):
         yield from _unchecked(inner)
-
-
-def _text(path: Path) -> str:
-    try:
-        return decode(path.read_bytes())
-    except OSError as error:
-        raise DownwindError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
 
 
 def _nearest_waivers(contract: Path) -> Path | None:

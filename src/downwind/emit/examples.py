@@ -52,7 +52,7 @@ def invalid_examples(contract: Contract) -> dict[str, dict[str, Any]]:
 
 
 def _value(rule: Rule, random: Random, full: bool) -> Any:
-    optional = next(judge.issues(None, rule), None) is None
+    optional = not rule.needed
     if optional and not full and random.random() < 0.3:
         return random.choice([None, _ABSENT])
     for candidate in islice(_candidates(rule, random, full), 300):
@@ -65,7 +65,7 @@ def _value(rule: Rule, random: Random, full: bool) -> Any:
 
 def _candidates(rule: Rule, random: Random, full: bool) -> Iterator[Any]:
     domain, stated = rule.domain, rule.domain.source.extra.get("examples")
-    listed = [*domain.enum, *(value for one in rule.strict for value in one.arguments.get("validValues") or ())]
+    listed = [value for one in rule.limits for value in one.allowed or ()]
     yield from listed if full else random.sample(listed, len(listed))
     stated = stated if isinstance(stated, list) else []
     yield from stated if full else ()
@@ -126,12 +126,13 @@ def _written(moment: datetime, later: float, domain: Domain) -> str:
     except OverflowError:
         return ""
     moment = moment if domain.needs_offset(in_json=True) or domain.layout else moment.replace(tzinfo=None)
-    return moments.written({"date": moment.date(), "time": moment.timetz()}.get(domain.kind, moment), domain.layout)  # type: ignore[arg-type]
+    part = moment.date() if domain.kind == "date" else moment.timetz() if domain.kind == "time" else moment
+    return moments.written(part, domain)
 
 
 def _text(rule: Rule, random: Random) -> str:
     domain = rule.domain
-    patterns = [str(one) for one in (domain.pattern, *(one.arguments.get("pattern") for one in rule.strict)) if one]
+    patterns = [one.pattern for one in rule.limits if one.pattern]
     if domain.format in FORMATS and (not patterns or random.random() < 0.5):
         uuid = str(UUID(int=random.getrandbits(128), version=4))
         return _TEXTS.get(domain.format, uuid).format(random.randrange(1, 250))
@@ -161,7 +162,7 @@ def _spoilt(value: Any, rule: Rule) -> Iterator[Any]:
     domain = rule.domain
     if rule.field:
         yield from (None, *([12345] if isinstance(value, str) else ["text"]))
-        yield from (one for each in rule.strict for one in judge.missing_values(each.arguments))
+        yield from (one for limit in rule.limits for one in limit.refused)
     sizes = [size for size in ((domain.least or 0) - 1, -1 if domain.most is None else domain.most + 1) if size >= 0]
     sizes = [size for size in sizes if size < 100_000]
     if isinstance(value, dict):

@@ -6,13 +6,12 @@ import operator
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from downwind.contracts.values import FORMATS, MOMENTS, MULTIPLE_TOLERANCE, WIRE_INTEGERS, Domain
+from downwind.contracts.values import FORMATS, MOMENTS, WIRE_INTEGERS, Domain, is_multiple
 from downwind.emit import moments
-from downwind.emit.rules import ANY, Rule, searcher
+from downwind.emit.rules import ANY, Rule, scalar, searcher
 from downwind.emit.violation import Issue
 from downwind.model.errors import did_you_mean
 from downwind.model.text import plural
@@ -41,8 +40,8 @@ _NO_TEXT = re.compile("[\0\ud800-\udfff]")
 def issues(value: Any, rule: Rule, path: str = "", field: str = "") -> Iterator[Issue]:
     field = rule.field or field
     if value is None:
-        if rule.domain.required or any(_forbids(one.metric, one.arguments, None) for one in rule.strict):
-            yield Issue(path, "required", "is required, and is null", field)
+        if rule.needed:
+            yield Issue(path, rule.needed, "is required, and is null", field)
         return
     if wrong := _wrong_type(value, rule):
         yield Issue(path, "type", wrong, field)
@@ -62,8 +61,8 @@ def _inside(value: dict[Any, Any], rule: Rule, path: str, field: str) -> Iterato
     for name, member in rule.members.items():
         if name in value:
             yield from issues(value[name], member, start + name)
-        elif next(issues(None, member), None):
-            yield Issue(start + name, "required", "is required, and is missing", member.field)
+        elif member.needed:
+            yield Issue(start + name, member.needed, "is required, and is missing", member.field)
     for name in (name for name in value if name not in rule.members):
         # The keys of a map are data, as much as its values.
         plain = type(name) is str and re.fullmatch(r"[\w$@. -]{1,80}", name) and not (path and rule.secret)
@@ -76,7 +75,9 @@ def _inside(value: dict[Any, Any], rule: Rule, path: str, field: str) -> Iterato
             hint = f" ({close[0].lower()}{close[1:]}?)" if close else ""
             yield Issue(inner, "closed", f"is not in the contract, which is closed{hint}", own)
         else:
-            for one in issues(name, rule.key, inner) if rule.key and _HOLDS[rule.key.domain.kind] == (str,) else ():
+            # JSON writes every key as text.
+            key = scalar(name) if rule.key and str not in _HOLDS[rule.key.domain.kind] else name
+            for one in issues(key, rule.key) if rule.key else ():
                 yield Issue(inner, one.check, f"has a key that {one.message}", field)
             yield from issues(value[name], rule.element or ANY, inner, own)
 
@@ -99,47 +100,37 @@ def _wrong_type(value: Any, rule: Rule) -> str:
         for low, high in filter(None, (domain.width, WIRE_INTEGERS if written_whole else None)):
             if not low <= value <= high:
                 return f"must lie between {low} and {high}{shown}"
-    elif _is_moment(domain) and moments.parsed(value, domain) is None:
+    elif moments.is_known(domain) and moments.parsed(value, domain) is None:
         return f"{must} written as {domain.layout or 'RFC 3339 has it'}{shown}"
     return ""
 
 
 def _faults(value: Any, rule: Rule) -> Iterator[Fault]:
     domain, kind = rule.domain, type(value)
-    if domain.enum and not is_among(value, domain.enum):
-        yield "enum", _one_of(domain.enum, rule)
     if kind in _SIZES:
         size, unit = _SIZES[kind]
         if domain.least is not None and len(value) < domain.least:
             yield f"min{size}", f"have at least {plural(domain.least, unit)}"
         if domain.most is not None and len(value) > domain.most:
             yield f"max{size}", f"have at most {plural(domain.most, unit)}"
-    if _is_moment(domain):
+    if moments.is_known(domain):
         yield from _moment(value, domain)
     elif kind is str:
         if domain.format in FORMATS and not _format(domain.format)(value):
             yield "format", f"have the format {domain.format}"
-        if domain.pattern and not searcher(domain.pattern)(value):
-            yield "pattern", f"match {domain.pattern}"
     elif kind in (int, float, Decimal):
         yield from _number(value, domain)
     elif kind is list and domain.unique_items and len(set(map(_identity, value))) < len(value):
         yield "uniqueItems", "not hold an item twice"
-    for one in rule.strict:
-        if _forbids(one.metric, one.arguments, value):
-            listed, pattern = one.arguments.get("validValues"), one.arguments.get("pattern")
-            if one.metric == "missingValues":
-                yield one.metric, "not be a value that stands for a missing one"
-            else:
-                yield (
-                    one.metric,
-                    _one_of(listed, rule) if listed and not is_among(value, listed) else f"match {pattern}",
-                )
-
-
-def _is_moment(domain: Domain) -> bool:
-    """One whose layout we cannot read is only text."""
-    return domain.kind in MOMENTS and moments.directives(domain.layout) is not None
+    for limit in rule.limits:
+        if limit.allowed is not None and not _is_among(value, limit.allowed, domain):
+            yield limit.check, _one_of(limit.allowed, rule)
+        elif limit.refused and _is_among(value, limit.refused, domain):
+            yield limit.check, "not be a value that stands for a missing one"
+        elif limit.pattern and not searcher(limit.pattern)(
+            value if domain.kind == "any" or kind is str else str(value)
+        ):
+            yield limit.check, f"match {limit.pattern}"
 
 
 @cache
@@ -148,16 +139,14 @@ def _format(name: str) -> Any:
 
 
 def _number(value: int | float | Decimal, domain: Domain) -> Iterator[Fault]:
-    # As it is written: the float 0.1 is a little more than the Decimal.
-    exact = Decimal(str(value))
+    # A number is a double to whoever reads the JSON.
+    number = int(value) if domain.kind == "integer" else float(value)
     for name, bound in domain.bounds.items():
         holds, words, _ = _BOUNDS[name]
-        if not holds(exact, Decimal(str(bound))):
+        if not holds(number, bound):
             yield name, f"be {words} {bound}"
-    if step := domain.multiple_of:
-        quotient = Fraction(exact if exact.adjusted() > -400 else 0) / Fraction(str(step))
-        if abs(quotient - round(quotient)) > MULTIPLE_TOLERANCE:
-            yield "multipleOf", f"be a multiple of {step}"
+    if domain.multiple_of and not is_multiple(number, domain.multiple_of):
+        yield "multipleOf", f"be a multiple of {domain.multiple_of}"
 
 
 def _moment(text: str, domain: Domain) -> Iterator[Fault]:
@@ -172,25 +161,12 @@ def _moment(text: str, domain: Domain) -> Iterator[Fault]:
             yield name, f"be {words} {stated}"
 
 
-def _forbids(metric: str, arguments: dict[str, Any], value: Any) -> bool:
-    if metric == "nullValues":
-        return value is None
-    if metric == "missingValues":
-        return is_among(value, missing_values(arguments))
-    listed, pattern = arguments.get("validValues"), arguments.get("pattern")
-    if value is None:
-        return False
-    unlisted = isinstance(listed, list) and not is_among(value, listed)
-    return unlisted or bool(pattern and not searcher(str(pattern))(value if type(value) is str else _shown(value)))
-
-
-def missing_values(arguments: dict[str, Any]) -> list[Any]:
-    listed = arguments.get("missingValues")
-    return listed if isinstance(listed, list) else [None, ""]
-
-
-def is_among(value: Any, listed: Any) -> bool:
-    return _identity(value) in map(_identity, listed)
+def _is_among(value: Any, listed: tuple[Any, ...], domain: Domain) -> bool:
+    if not moments.is_known(domain):
+        return _identity(value) in map(_identity, listed)
+    found = (moments.parsed(one, domain) or moments.iso(one, domain.kind) for one in (value, *listed))
+    own, *others = (one and moments.instant(one, domain) for one in found)
+    return own in others
 
 
 def _identity(value: Any) -> object:

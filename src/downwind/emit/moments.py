@@ -2,55 +2,49 @@
 
 import re
 from datetime import UTC, date, datetime, time, tzinfo
-from functools import cache
 from zoneinfo import ZoneInfo
 
+from downwind.contracts.layouts import layout_of, to_iso
 from downwind.contracts.values import MOMENTS, Domain
 
 _ISO = {kind: re.compile(pattern) for kind, pattern in MOMENTS.items()}
-_LETTERS = {
-    "yyyy": "%Y", "uuuu": "%Y", "YYYY": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
-    "DD": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "a": "%p", "EEE": "%a",
-    "EEEE": "%A",
+_SPELT = {
+    "y": "%Y", "u": "%Y", "Y": "%Y", "M": "%m", "d": "%d", "D": "%d", "H": "%H", "h": "%I", "m": "%M", "s": "%S",
+    "a": "%p", "yy": "%y", "YY": "%y", "MMM": "%b", "MMMM": "%B", "Z": "%z", "X": "%z", "x": "%z", "S": "%f",
 }  # fmt: skip
-_TOKEN = re.compile(r"'([^']*)'|([A-Za-z])\2*|.", re.DOTALL)
 
 
-@cache
-def directives(layout: str) -> tuple[tuple[str, str], ...] | None:
-    """Each piece of a layout, with what strptime calls it. None if it has letters that we cannot check."""
-    pieces = []
-    for found in _TOKEN.finditer(layout):
-        token, letter = found[0], found[2]
-        if not letter or token == "T":
-            pieces.append((token, (token if found[1] is None else found[1] or "'").replace("%", "%%")))
-        elif spelt := "%f" if letter == "S" else "%z" if letter in "XxZ" else _LETTERS.get(token):
-            pieces.append((token, spelt))
-        else:
-            return None
-    return tuple(pieces)
+def is_known(domain: Domain) -> bool:
+    """Whether it is a date or time that can be read. One in a layout that we do not know is only text."""
+    return domain.kind in MOMENTS and (not domain.layout or layout_of(domain.layout, domain.kind) is not None)
 
 
-def written(value: date | time, layout: str) -> str:
+def written(value: date | time, domain: Domain) -> str:
     if value != value:  # pandas' NaT
         return "NaT"
-    pieces = directives(layout) if layout else None
-    # A time is not quietly dropped, nor made up.
-    used = {spelt for _, spelt in pieces or ()}
-    if pieces and isinstance(value, datetime | time) == bool(used & {"%H", "%I"}):
-        return "".join(value.strftime(spelt)[: len(token) if spelt == "%f" else None] for token, spelt in pieces)
+
+    def piece(found: re.Match[str]) -> str:
+        token, letter = found[0], found[1]
+        if letter not in _SPELT:
+            return token.strip("'")
+        text = value.strftime(_SPELT.get(token) or _SPELT[letter])
+        if letter in "XxZ" and text and len(token) == 3 and letter != "Z":
+            return f"{text[:3]}:{text[3:]}"
+        return text.ljust(len(token), "0")[: len(token)] if letter == "S" else text
+
+    # A time of day is neither dropped nor made up to fit a layout.
+    kind = "timestamp" if isinstance(value, datetime) else "date" if isinstance(value, date) else "time"
+    if domain.layout and kind == domain.kind and is_known(domain):
+        return re.sub(r"'[^']*'|([A-Za-z])\1*", piece, domain.layout)
     text = value.isoformat()
     return text[:-6] + "Z" if text.endswith("+00:00") else text
 
 
 def parsed(text: str, domain: Domain) -> datetime | None:
     """None if the text is not such a date or time."""
-    if not domain.layout:
-        return iso(text, domain.kind) if _ISO[domain.kind].fullmatch(text) else None
-    try:
-        return datetime.strptime(text, "".join(spelt for _, spelt in directives(domain.layout) or ()))
-    except (ValueError, re.error):
-        return None
+    if domain.layout and (layout := layout_of(domain.layout, domain.kind)):
+        text = to_iso(text, layout, domain.kind) or ""
+    return iso(text, domain.kind) if _ISO[domain.kind].fullmatch(text) else None
 
 
 def iso(text: str, kind: str) -> datetime | None:

@@ -123,7 +123,7 @@ def on_wire(value: Any, rule: Rule, depth: int = 0) -> Any:
     if isinstance(value, UUID):
         return str(value)
     if isinstance(value, date | time):
-        return moments.written(value, rule.domain.layout)
+        return moments.written(value, rule.domain)
     if isinstance(value, Decimal):
         as_text = rule.domain.kind == "string" and value.is_finite() and abs(value.adjusted()) < 1000
         return format(value, "f") if as_text else Decimal(value)

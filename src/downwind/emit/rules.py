@@ -1,11 +1,12 @@
 """A schema object as a tree of rules for one event: the domains of `contracts.values`, ready to be applied."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import jsonschema_rs
+import msgspec
 
 from downwind.contracts.model import Contract, Property, Quality, SchemaObject
 from downwind.contracts.promises import classification
@@ -13,6 +14,17 @@ from downwind.contracts.values import Domain, domain_of, portable
 from downwind.model.errors import DownwindError
 
 NO_DEFAULT: Any = object()
+_NO_NULLS = ("nullValues", "missingValues")
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """An enum, a pattern, or a `quality` rule that no single event may break. Values have the field's own type."""
+
+    check: str
+    allowed: tuple[Any, ...] | None = None
+    refused: tuple[Any, ...] = ()
+    pattern: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,24 +42,25 @@ class Rule:
     default: Any
     #: Something inside it has a default.
     fills: bool
-    #: Its `quality` rules that no single event may break.
-    strict: tuple[Quality, ...]
+    limits: tuple[Limit, ...]
+    #: The check that null or absence breaks, if any does.
+    needed: str
 
 
 #: For what the contract does not describe.
-ANY = Rule(Domain(Property()), "", True, {}, None, None, False, NO_DEFAULT, False, ())
+ANY = Rule(Domain(Property()), "", True, {}, None, None, False, NO_DEFAULT, False, (), "")
 
 
 def rules_of(contract: Contract, one: SchemaObject) -> Rule:
     def build(domain: Domain, field: str, secret: bool) -> Rule:
         source = domain.source
         label = classification(one, field) or source.classification
-        secret = secret or label.lower() not in ("", "public")
+        secret = secret or label.lower() not in ("", "none", "public")
         members = {each.name: build(each, f"{field}.{each.name}".lstrip("."), secret) for each in domain.members}
         element, key = (build(each, field, secret) if each else None for each in (domain.element, domain.key))
         inner = [*members.values(), *filter(None, (element, key))]
-        strict = tuple(filter(_binds_each_event, source.quality))
-        for pattern in (domain.pattern, *(str(rule.arguments.get("pattern") or "") for rule in strict)):
+        limits = tuple(_limits(domain))
+        for pattern in (limit.pattern for limit in limits if limit.pattern):
             try:
                 searcher(pattern)
             except ValueError:
@@ -65,11 +78,49 @@ def rules_of(contract: Contract, one: SchemaObject) -> Rule:
             contract.closed and (bool(members) or not field) and element is None,
             NO_DEFAULT if default is None else default,
             any(each.fills or each.default is not NO_DEFAULT for each in inner),
-            strict,
+            limits,
+            "required" if domain.required else next((it.check for it in limits if it.check in _NO_NULLS), ""),
         )
 
     whole = Property(logical_type="object", required=True, properties=one.properties)
     return build(domain_of(whole), "", False)
+
+
+def _limits(domain: Domain) -> Iterator[Limit]:
+    if domain.enum:
+        yield Limit("enum", _typed(domain.enum, domain))
+    if domain.pattern:
+        yield Limit("pattern", pattern=domain.pattern)
+    for rule in filter(_binds_each_event, domain.source.quality):
+        stated = rule.arguments
+        if rule.metric == "invalidValues":
+            allowed = _typed(stated["validValues"], domain) if "validValues" in stated else None
+            yield Limit(rule.metric, allowed, pattern=str(stated.get("pattern") or ""))
+        else:
+            refused = stated.get("missingValues", [""]) if rule.metric == "missingValues" else []
+            yield Limit(rule.metric, refused=_typed(refused, domain))
+
+
+def _typed(listed: Any, domain: Domain) -> tuple[Any, ...]:
+    """YAML makes a number of `404`, and text of `"1"`, whatever the field's type."""
+    found: list[Any] = []
+    for one in listed if isinstance(listed, list | tuple) else [listed]:
+        word = str(one).lower() if isinstance(one, bool) else str(one)
+        if one is None:
+            continue
+        if domain.kind in ("integer", "number", "boolean"):
+            found.append(scalar(word.lower()))
+        else:
+            found.append(one if domain.kind in ("any", "array", "object") else word)
+    return tuple(found)
+
+
+def scalar(text: str) -> Any:
+    """The number or boolean that a text spells, or else the text."""
+    try:
+        return msgspec.json.decode(text, type=int | float | bool)
+    except ValueError:
+        return text
 
 
 def _binds_each_event(rule: Quality) -> bool:
@@ -77,7 +128,7 @@ def _binds_each_event(rule: Quality) -> bool:
     none = (rule.operator, rule.threshold) in (("mustBe", 0), ("mustBeLessOrEqualTo", 0), ("mustBeBetween", [0, 0]))
     none |= (rule.operator, rule.threshold) == ("mustBeLessThan", 1) and rule.unit.lower() not in ("percent", "%")
     blocks = rule.severity.lower() not in ("info", "low", "warn", "warning", "medium")
-    return none and blocks and rule.metric in ("nullValues", "missingValues", "invalidValues")
+    return none and blocks and rule.metric in (*_NO_NULLS, "invalidValues")
 
 
 def validator(schema: Any) -> Callable[[object], bool]:

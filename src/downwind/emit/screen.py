@@ -10,7 +10,6 @@ from uuid import UUID
 
 from downwind.contracts.model import is_whole
 from downwind.contracts.values import FORMATS, MOMENTS, WIRE_INTEGERS, Domain, portable
-from downwind.emit.judge import missing_values
 from downwind.emit.rules import Rule, validator
 
 Schema = dict[str, Any]
@@ -62,14 +61,7 @@ def _typed(rule: Rule) -> list[tuple[str, type]]:
     found: list[tuple[str, type]] = []
     for name, member in rule.members.items():
         one = member.domain
-        if (
-            member.strict
-            or one.enum
-            or one.pattern
-            or one.bounds
-            or one.layout
-            or (one.least, one.most) != (None, None)
-        ):
+        if member.limits or one.bounds or one.layout or (one.least, one.most) != (None, None):
             continue
         if one.kind == "string" and one.format == "uuid":
             found.append((name, UUID))
@@ -106,21 +98,16 @@ def _whole(pattern: str) -> str:
     return rf"\A(?:{pattern})\z"
 
 
-def _is_required(rule: Rule) -> bool:
-    missing = (missing_values(one.arguments) for one in rule.strict if one.metric == "missingValues")
-    nulls = any(one.metric == "nullValues" for one in rule.strict)
-    return rule.domain.required or nulls or any(None in listed for listed in missing)
-
-
 def _schema(rule: Rule, thorough: bool) -> Schema | bool:
-    domain, required = rule.domain, _is_required(rule)
+    domain, required = rule.domain, bool(rule.needed)
     kind = "string" if domain.kind in MOMENTS else domain.kind
     schema: Schema = {}
     also: list[Schema] = []
-    patterns = [portable(domain.pattern, "rust")] if domain.pattern else []
-    if domain.kind in MOMENTS:
-        if domain.layout or domain.bounds:
-            return False if required else {"type": "null"}
+    patterns = [portable(limit.pattern, "rust") for limit in rule.limits if limit.pattern]
+    is_moment = domain.kind in MOMENTS
+    if (is_moment and (domain.layout or domain.bounds or rule.limits)) or (patterns and kind not in ("string", "any")):
+        return False if required else {"type": "null"}
+    if is_moment:
         shape = MOMENTS[domain.kind]
         patterns.append(_whole(shape.removesuffix("?") if domain.needs_offset(in_json=True) else shape))
     elif domain.format in FORMATS:
@@ -139,29 +126,26 @@ def _schema(rule: Rule, thorough: bool) -> Schema | bool:
     if kind in _SIZES:
         limits = {f"min{_SIZES[kind]}": domain.least, f"max{_SIZES[kind]}": domain.most}
         schema |= {name: max(limit, 0) for name, limit in limits.items() if limit is not None}
-    if domain.enum:
-        schema["enum"] = [one for one in domain.enum if "\0" not in str(one)] + [None] * (not required)
-    for one in rule.strict:
-        if one.metric == "missingValues":
-            also.append({"not": {"enum": missing_values(one.arguments)}})
-        elif one.metric == "invalidValues":
-            if isinstance(listed := one.arguments.get("validValues"), list):
-                also.append({"enum": [*listed, None]})
-            if pattern := one.arguments.get("pattern"):
-                also.append({"type": ["string", "null"], "pattern": portable(str(pattern), "rust")})
+    for limit in rule.limits:
+        if limit.allowed is not None:
+            also.append({"enum": [one for one in limit.allowed if "\0" not in str(one)] + [None] * (not required)})
+        if limit.refused:
+            also.append({"not": {"enum": list(limit.refused)}})
     if kind == "any":
         also += [_any(), *[{"not": {"type": "null"}}] * required]
     elif kind not in ("integer", "number"):
         schema["type"] = kind if required else [kind, "null"]
     schema |= {"pattern": patterns.pop()} if patterns else {}
     also += [{"pattern": pattern} for pattern in patterns]
-    return also[0] if len(also) == 1 and not schema else schema | ({"allOf": also} if also else {})
+    if len(also) == 1 and not also[0].keys() & schema.keys():
+        return schema | also[0]
+    return schema | ({"allOf": also} if also else {})
 
 
 def _object(rule: Rule, thorough: bool) -> Schema:
     schema: Schema = {
         "properties": {name: _schema(one, thorough) for name, one in rule.members.items()},
-        "required": [name for name, one in rule.members.items() if _is_required(one)],
+        "required": [name for name, one in rule.members.items() if one.needed],
     }
     # Looking at other keys would slow every event, so one that has some is screened a second time.
     if rule.closed or (rule.members and not rule.element and not thorough):
