@@ -4,12 +4,9 @@ import json
 import random
 
 import pytest
-
 from downwind import Contract, ContractViolation
 from downwind.emit import judge, records
 from downwind.testing import invalid_examples, valid_examples
-
-from support import downwind
 
 TEXTS = [
     "",

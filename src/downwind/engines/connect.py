@@ -1,5 +1,6 @@
 """Opens a database to read it. Nothing that runs through here can change one."""
 
+import glob
 import os
 import re
 from pathlib import Path
@@ -15,9 +16,10 @@ TIME_LIMIT = 600.0
 class QueryError(DownwindError):
     """The engine refused a query, or gave up on it. The connection can still be used."""
 
-    def __init__(self, engine: str, reason: str) -> None:
+    def __init__(self, engine: str, reason: str, *, fatal: bool = False) -> None:
+        """`fatal` if a smaller query would do no better."""
         super().__init__(f"{engine} could not run a query: {reason}.")
-        self.reason = reason
+        self.reason, self.fatal = reason, fatal
 
 
 class Rows(NamedTuple):
@@ -102,6 +104,23 @@ class DuckDb(Connection):
         except duckdb.Error as error:
             raise QueryError("DuckDB", duckdb_reason(error)) from error
 
+    def run(self, sql: str) -> None:
+        """Our own statements, such as one that makes a view."""
+        import duckdb
+
+        try:
+            self.raw.execute(sql)
+        except duckdb.Error as error:
+            raise QueryError("DuckDB", duckdb_reason(error)) from error
+
+    def confine(self, files: list[str]) -> None:
+        """Leaves it no file but these and its own scratch folder."""
+        if self.raw.sql("select current_setting('enable_external_access')").fetchall()[0][0]:
+            # A path that holds a glob's marks is asked for with them escaped.
+            self.raw.execute("set allowed_paths = ?", [[*files, *map(glob.escape, files)] or [self.scratch.name]])
+            self.raw.execute("set allowed_directories = ?", [[self.scratch.name]])
+            self.raw.execute("set enable_external_access = false")
+
     def close(self) -> None:
         self.raw.close()
         self.scratch.cleanup()
@@ -122,15 +141,16 @@ class Postgres(Connection):
 
     dialect = "postgres"
 
-    def __init__(self, url: str, time_limit: float = TIME_LIMIT) -> None:
+    def __init__(self, url: str, time_limit: float = TIME_LIMIT, schema: str = "") -> None:
         self.name = postgres.redacted(url)
         self._url, self._time_limit = url, time_limit
         self.raw = postgres.connect(url)
+        path = 'set local search_path = "{}", public;'.format(schema.replace('"', '""')) if schema else ""
         self.raw.execute(
             "begin isolation level repeatable read read only; set local timezone = 'UTC';"
             "set local standard_conforming_strings = on; set local datestyle = 'ISO';"
             f"set local statement_timeout = {min(max(1, round(time_limit * 1000)), 2**31 - 1)};"
-            "select 1; savepoint start"
+            f"set local jit = off; {path} select 1; savepoint start"
         )
 
     def select(self, sql: str) -> Rows:
@@ -148,7 +168,8 @@ class Postgres(Connection):
                 raise DownwindError(f"{self.name} went away: {postgres.reason(error, self._url)}.") from None
             self.raw.execute("rollback to start")
             if isinstance(error, psycopg.errors.QueryCanceled):
-                raise QueryError("PostgreSQL", f"it passed the time limit of {self._time_limit:g} s") from error
+                why = f"it passed the time limit of {self._time_limit:g} s"
+                raise QueryError("PostgreSQL", why, fatal=True) from error
             raise QueryError("PostgreSQL", postgres.reason(error, self._url)) from error
 
     def close(self) -> None:

@@ -1,0 +1,183 @@
+"""The SQL that differs among engines. Arguments and results are SQL, but for names, patterns and Python values.
+
+A function of null gives null. A moment is a count of microseconds since 1970 in UTC, which all engines compare alike.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+
+from downwind.contracts.values import portable
+
+#: Gives an expression a name, so that it is computed once.
+Bind = Callable[[str], str]
+JsonKind = Literal["string", "number", "boolean", "array", "object", "null"]
+
+
+class Dialect:
+    name: str
+    flavour: Literal["re2", "java", "postgres"]
+    text_type = "text"
+    double_type = "double precision"
+    float_type = "real"
+
+    # Names and literals
+
+    def quote(self, name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    def text(self, value: str) -> str:
+        return "'" + value.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+    def number(self, value: float, *, single: bool = False) -> str:
+        """Exact where it can be. `single` is for comparing with a 32-bit float, which cannot hold 0.1 either."""
+        exact = format(Decimal(str(value)), "f")
+        if single and abs(value) < 1e38:
+            return f"cast('{value}' as {self.float_type})"
+        return f"({exact})" if len(exact) <= 38 and exact[-1].isdigit() else f"cast('{value}' as {self.double_type})"
+
+    def moment_literal(self, moment: datetime, kind: str) -> str:
+        """For a column of this kind, so that an index or a file's statistics can be used."""
+        if kind == "date":
+            return f"date '{moment:%Y-%m-%d}'"
+        return f"{kind} '{moment.replace(tzinfo=None) if kind == 'timestamp' else moment}'"
+
+    # Text
+
+    def as_text(self, value: str) -> str:
+        return f"cast({value} as {self.text_type})"
+
+    def shown(self, value: str, kind: str) -> str:
+        """Any value as text for people."""
+        return self.as_text(value)
+
+    def search(self, value: str, regex: str) -> str:
+        raise NotImplementedError
+
+    def finds(self, value: str, pattern: str) -> str:
+        """`search`, for a pattern of someone else's."""
+        return self.search(value, pattern)
+
+    def matches(self, value: str, regex: str) -> str:
+        return self.search(value, f"^(?:{regex}){portable('$', self.flavour)}")
+
+    def group(self, value: str, regex: str, number: int) -> str:
+        """Empty or null where it does not match."""
+        return f"regexp_extract({value}, {self.text(regex)}, {number})"
+
+    # Numbers and times, from text that has been seen to hold one
+
+    def to_integer(self, text: str, *, wide: bool) -> str:
+        """Null if it has too many digits."""
+        return f"try_cast({text} as {'decimal(38, 0)' if wide else 'bigint'})"
+
+    def to_double(self, text: str) -> str:
+        return f"try_cast({text} as {self.double_type})"
+
+    def is_finite(self, value: str, kind: str) -> str:
+        return f"abs({value}) < cast('Infinity' as {self.double_type})" if kind == "float" else ""
+
+    def moment(self, value: str, kind: str) -> str:
+        """Of a date, a timestamp in UTC, or a timestamptz."""
+        raise NotImplementedError
+
+    def in_zone(self, timestamp: str, zone: str) -> str:
+        """The timestamptz at which that zone's clocks show it."""
+        return f"({timestamp} at time zone {self.text(zone)})"
+
+    def to_time(self, text: str, kind: str) -> str:
+        """ISO 8601 in capitals as a date, a timestamp or a timestamptz. Only the last may have an offset."""
+        return f"try_cast({text} as {kind})"
+
+    def from_moment(self, moment: str, kind: str) -> str:
+        raise NotImplementedError
+
+    # Lists, structs and maps
+
+    def size(self, items: str) -> str:
+        return f"cardinality({items})"
+
+    def any_of(self, items: str, name: str, condition: str) -> str:
+        raise NotImplementedError
+
+    def first_of(self, items: str, name: str, condition: str, result: str) -> str:
+        """`result`, for the first item that meets the condition."""
+        raise NotImplementedError
+
+    def has_repeats(self, items: str) -> str:
+        raise NotImplementedError
+
+    def comparable(self, items: str, kind: str) -> str:
+        """A list of JSON as one whose items are equal if their values are."""
+        return items
+
+    def explode(self, items: str) -> str:
+        """In a SELECT list: a row for each item."""
+        return f"unnest({items})"
+
+    def member(self, struct: str, name: str) -> str:
+        return f"({struct}).{self.quote(name)}"
+
+    def map_keys(self, pairs: str) -> str:
+        return f"map_keys({pairs})"
+
+    def map_values(self, pairs: str) -> str:
+        return f"map_values({pairs})"
+
+    def map_get(self, pairs: str, key: str) -> str:
+        return f"({pairs})[{self.text(key)}]"
+
+    # JSON
+
+    def to_json(self, text: str) -> str:
+        """Null if it is not JSON. Empty if the engine cannot tell without failing."""
+        return ""
+
+    def json_is(self, value: str, kind: JsonKind) -> str:
+        raise NotImplementedError
+
+    def json_string(self, value: str) -> str:
+        """What a JSON string holds."""
+        raise NotImplementedError
+
+    def json_text(self, value: str) -> str:
+        """As it is written."""
+        return self.as_text(value)
+
+    def json_members(self, value: str, names: Sequence[str], bind: Bind | None) -> list[str]:
+        raise NotImplementedError
+
+    def json_items(self, value: str) -> str:
+        """This and the next two take only a value of the right kind, or null."""
+        raise NotImplementedError
+
+    def json_keys(self, value: str) -> str:
+        raise NotImplementedError
+
+    def json_values(self, value: str) -> str:
+        raise NotImplementedError
+
+    def has_nul(self, text: str) -> str:
+        """Empty if no text can."""
+        return f"contains({text}, chr(0))"
+
+    # Aggregates
+
+    def count(self, condition: str) -> str:
+        return f"count(case when {condition} then 1 end)"
+
+    def distinct(self, keys: Sequence[str]) -> str:
+        """The number of different keys that have no null."""
+        return f"count(distinct {self._whole(keys, '(' + ', '.join(keys) + ')')})"
+
+    def distinct_at_least(self, keys: Sequence[str], span: tuple[int, int] | None) -> str:
+        """A quicker count that may fall short of `distinct`, and is never above it."""
+        return self.distinct(keys)
+
+    def _whole(self, keys: Sequence[str], value: str) -> str:
+        return value if len(keys) == 1 else f"case when {all_present(keys)} then {value} end"
+
+
+def all_present(values: Sequence[str]) -> str:
+    return " and ".join(f"{one} is not null" for one in values)

@@ -1,0 +1,141 @@
+"""PostgreSQL. It has no cast that fails softly, so text is cast only behind a pattern that it has matched."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from downwind.engines.connect import Postgres
+from downwind.engines.dialect import Bind, Dialect, JsonKind
+from downwind.engines.table import JSON, Column, Engine, Spot, Stored, Table, Wanted, pick_table
+from downwind.model.types import sql_type
+
+_TABLES = """
+    select current_database(), n.nspname, c.relname, c.oid, c.relkind
+    from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = c.relnamespace
+    where c.relkind in ('r', 'p', 'v', 'm', 'f') and n.nspname !~ '^(pg_|information_schema$)'"""
+_COLUMNS = """
+    select attname, atttypid from pg_catalog.pg_attribute
+    where attrelid = {} and attnum > 0 and not attisdropped order by attnum"""
+_TYPES = """
+    with recursive used(id) as (
+        select unnest(array[{}]::oid[])
+        union select greatest(typbasetype, typelem) from pg_catalog.pg_type join used on oid = id)
+    select oid, format_type(oid, null), typtype, typcategory, typbasetype, typelem
+    from pg_catalog.pg_type join used on oid = id"""
+
+
+class PostgresSql(Dialect):
+    name = "PostgreSQL"
+    flavour = "postgres"
+
+    def text(self, value: str) -> str:
+        return super().text(value.replace("\0", "\x01"))
+
+    def search(self, value: str, regex: str) -> str:
+        return f'({value} collate "C" ~ {self.text(regex)})'
+
+    def group(self, value: str, regex: str, number: int) -> str:
+        return f"(regexp_match({value}, {self.text(regex)}))[{number}]"
+
+    def to_integer(self, text: str, *, wide: bool) -> str:
+        return f"cast({text} as numeric)"
+
+    def to_double(self, text: str) -> str:
+        size = f"abs(cast({text} as numeric))"
+        return f"case when {size} < 1e-307 then 0 when {size} <= 1.7976931348623157e308 then cast({text} as float8) end"
+
+    def is_finite(self, value: str, kind: str) -> str:
+        if kind == "decimal":
+            return f"{self.as_text(value)} not in ('NaN', 'Infinity', '-Infinity')"
+        return super().is_finite(value, kind)
+
+    def moment(self, value: str, kind: str) -> str:
+        return f"(extract(epoch from {value}) * 1000000)"
+
+    def to_time(self, text: str, kind: str) -> str:
+        return f"cast({text} as {kind})"
+
+    def from_moment(self, moment: str, kind: str) -> str:
+        return f"cast(to_timestamp({moment} / 1000000.0) as {kind})"
+
+    def any_of(self, items: str, name: str, condition: str) -> str:
+        return f"exists (select 1 from (select unnest({items}) as {name}) as each where {condition})"
+
+    def first_of(self, items: str, name: str, condition: str, result: str) -> str:
+        return f"(select {result} from (select unnest({items}) as {name}) as each where {condition} limit 1)"
+
+    def has_repeats(self, items: str) -> str:
+        return f"(select count(distinct item) < count(item) from (select unnest({items}) as item) as each)"
+
+    def json_is(self, value: str, kind: JsonKind) -> str:
+        return f"(jsonb_typeof({value}) = '{kind}')"
+
+    def json_string(self, value: str) -> str:
+        return f"({value} #>> '{{}}')"
+
+    def json_members(self, value: str, names: Sequence[str], bind: Bind | None) -> list[str]:
+        return [f"({value} -> {self.text(name)})" for name in names]
+
+    def json_items(self, value: str) -> str:
+        return f"array(select jsonb_array_elements({value}))"
+
+    def json_keys(self, value: str) -> str:
+        return f"array(select jsonb_object_keys({value}))"
+
+    def json_values(self, value: str) -> str:
+        return f"array(select value from jsonb_each({value}))"
+
+    def has_nul(self, text: str) -> str:
+        return ""
+
+
+class PostgresEngine(Engine):
+    sql = PostgresSql()
+
+    def __init__(self, url: str, time_limit: float, schema: str = "") -> None:
+        self.connection = Postgres(url, time_limit, schema)
+        self.name, self._schema = self.connection.name, schema
+        self._tables = {one[:3]: one[3:] for one in self.select(_TABLES)}
+
+    def names(self) -> list[str]:
+        return [one[-1] for one in self._tables]
+
+    def table(self, wanted: Wanted) -> Table | None:
+        ((path,),) = self.select("select current_schemas(false)::text[]")
+        qualified = any("." in name for name in wanted.names)
+        among = [one for one in self._tables if qualified or self._schema in ("", one[1])]
+        found = pick_table(wanted, among, path)
+        if not found:
+            return None
+        oid, kind = self._tables[tuple(found)]
+        attributes = self.select(_COLUMNS.format(oid))
+        types = {one[0]: one[1:] for one in self.select(_TYPES.format(", ".join(str(one[1]) for one in attributes)))}
+        columns = []
+        for name, type_id in attributes:
+            stored, cast = _stored(type_id, types)
+            columns.append(Column(name, cast.format(self.sql.quote(name)), stored))
+        source = ".".join(map(self.sql.quote, found[1:]))
+        table = Table(".".join(found[1:]), source, columns, declared=True)
+        if kind in "rpm":
+            table.placed, table.place = f"(select *, ctid as _dw_row from {source})", ["_dw_row"]
+            table.locate = lambda rows: [Spot(f"ctid {row}") for (row,) in rows]
+        return table
+
+
+def _stored(type_id: int, types: dict[int, tuple[Any, ...]]) -> tuple[Stored, str]:
+    """With the cast that gives a value of it the operators that checks use."""
+    name, how, category, base, element = types[type_id]
+    if how == "d":
+        return _stored(base, types)
+    if category == "A":
+        inner, cast = _stored(element, types)
+        if inner.kind == "json":
+            return JSON, "to_jsonb({})"
+        return Stored("array", name, element=inner), cast + "[]" * ("::" in cast)
+    if how == "c" or name in ("json", "jsonb", "hstore"):
+        return JSON, "{}" if name == "jsonb" else "to_jsonb({})"
+    if name == "vector":
+        return Stored("array", name, element=Stored("float", "real", 32)), "{}::real[]"
+    known = sql_type(name)
+    if how == "e" or known.kind in ("unknown", "text") or name.startswith("bit"):
+        return Stored("text", name), "{}::text"
+    return Stored(known.kind, name, known.size), "{}::numeric" if name == "money" else "{}"

@@ -1,0 +1,261 @@
+"""The files of one table as DuckDB's SQL, with a way back from each row to its file and line."""
+
+import io
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from downwind.engines.delimited import FLAW, Sheet, encoding_of, literal_path, open_sheet
+from downwind.engines.duck import SQL
+from downwind.engines.paths import Disk, partitions
+from downwind.engines.table import CELL, WORKBOOK, Column, Spot, Table, Wanted, folded
+from downwind.model.errors import DownwindError
+
+if TYPE_CHECKING:
+    from downwind.engines.files import Files
+
+# Up to this row, it is quicker to read a file again than to show that each row has one line.
+_NEAR = 100_000
+
+
+class Scan(NamedTuple):
+    name: str
+    files: list[str]
+    format: str
+    #: The columns that come from the names of folders.
+    keys: list[str]
+    wanted: Wanted
+
+    def constants(self, path: str) -> str:
+        values = map(partitions(path).get, self.keys)
+        return "".join(f", {SQL.text(one) if one else 'null'}::varchar as k{at}" for at, one in enumerate(values))
+
+    def key_columns(self, taken: Iterable[str] = ()) -> list[Column]:
+        return [Column(key, f"k{at}", CELL) for at, key in enumerate(self.keys) if folded(key) not in taken]
+
+
+def parquet(engine: "Files", scan: Scan) -> Table:
+    listed = f"[{', '.join(map(literal_path, scan.files))}]"
+    options = f"union_by_name = {len(scan.files) > 1}, hive_partitioning = {bool(scan.keys)}"
+    source = f"read_parquet({listed}, {options}{', hive_types_autocast = false' * bool(scan.keys)}"
+    above = partitions(scan.files[0]).keys() - set(scan.keys) if scan.keys else ()
+    columns = [one for one in engine.columns_of(source + ")") if one.name not in above]
+    footers = f"""select path_in_schema, min(try_cast(stats_min_value as bigint)),
+                         max(try_cast(stats_max_value as bigint))
+                  from parquet_metadata({listed}) where type in ('INT32', 'INT64') group by all"""
+    spans = {name: (low, high) for name, low, high in engine.select(footers) if None not in (low, high)}
+    table = Table(
+        scan.name,
+        source + ")",
+        [
+            one._replace(stored=CELL)
+            if one.name in scan.keys
+            else one._replace(span=spans.get(one.name) if one.stored.kind == "integer" else None)
+            for one in columns
+        ],
+        placed=f"(select *, file_row_number as _dw_row from {source}, filename = '_dw_file'))",
+        place=["_dw_file", "_dw_row"],
+        locate=lambda rows: [Spot(f"{engine.disk.label(path)} row {row + 1}", row + 1) for path, row in rows],
+    )
+    if len(scan.files) > 1:
+        table.blind += _mixed_types(engine, listed, {one.name for one in columns})
+    return table
+
+
+def _mixed_types(engine: "Files", listed: str, names: set[str]) -> list[str]:
+    """DuckDB casts the columns of several files to one type, and these casts would hide a wrong one."""
+    kinds = f"""select name, list_sort(list(distinct duckdb_type)) from parquet_schema({listed})
+                where duckdb_type is not null group by name having count(*) <= count(distinct file_name)"""
+    return [
+        f"`{name}` is {' in some files and '.join(found).lower()} in others, and is read as one type"
+        for name, found in engine.select(kinds)
+        if name in names
+        and len(found) > 1
+        and any(one == "BOOLEAN" or one.startswith(("DATE", "TIME")) for one in found)
+    ]
+
+
+def sheets(engine: "Files", scan: Scan) -> Table | None:
+    if scan.format == "excel":
+        from downwind.engines.records import open_workbook
+
+        opened = [open_workbook(engine.disk, path, scan.wanted) for path in scan.files]
+    else:
+        opened = [open_sheet(engine.disk, path, scan.wanted, engine.settings) for path in scan.files]
+    if not any(opened):
+        return None
+    found = [one for one in opened if one and one.layout.names]
+    names: dict[str, str] = {}
+    table = Table(scan.name, engine.view(), malformed="broken", flaw=FLAW, placed=engine.view())
+    for sheet in found:
+        sheet.notes = table.notes
+        _check_header(sheet, scan.wanted)
+        names |= {folded(name): name for name in sheet.layout.names if name and folded(name) not in names}
+    marks = Counter(one.layout.decimal for one in found)
+    stored = replace(CELL, decimal=".," if len(marks) > 1 else next(iter(marks), "."))
+    stored = WORKBOOK if scan.format == "excel" else stored
+    table.columns = [Column(name, f"t{at}", stored) for at, name in enumerate(names.values())]
+    table.columns += scan.key_columns(names)
+    if not found:
+        # A file with no header lacks rows, and not columns.
+        table.columns = [Column(name, "null::varchar", CELL) for name in scan.wanted.kinds]
+        table.source, table.placed = "(select false as broken limit 0)", ""
+        return table
+
+    def part(sheet: Sheet, paths: Sequence[str], more: str = "") -> str:
+        own = [folded(name) for name in sheet.layout.names]
+        cells = (
+            f"{f'c{own.index(name)}' if name in own else 'null::varchar'} as t{at}" for at, name in enumerate(names)
+        )
+        return f"select broken, {', '.join(cells)}{scan.constants(sheet.path)}{more} from {sheet.scan(paths)}"
+
+    def define(*, careful: bool = True) -> None:
+        alike: dict[str, list[Sheet]] = {}
+        for sheet in found:
+            if not sheet.copy and (careful or not sheet.options):
+                sheet.tidy(engine.scratch(".csv"))
+            alike.setdefault(part(sheet, []), []).append(sheet)
+        _define(engine, table.source, [part(one[0], [it.copy or it.path for it in one]) for one in alike.values()])
+        place = ", {} as _dw_file, row_number() over () as _dw_row, line as _dw_line"
+        _define(
+            engine, table.placed, [part(one, [one.copy or one.path], place.format(at)) for at, one in enumerate(found)]
+        )
+
+    def locate(rows: list[tuple[Any, ...]]) -> list[Spot]:
+        lines: dict[int, dict[int, int]] = {}
+        for at in {at for at, _, line in rows if line is None}:
+            sheet, wanted = found[at], [row for file, row, _ in rows if file == at]
+            plain = _has_a_line_a_row(engine, sheet.path, sheet.scan([sheet.path]), sheet.layout.line, wanted)
+            lines[at] = {row: row + sheet.layout.line for row in wanted} if plain else sheet.lines_of(wanted)
+        return [Spot(f"{found[at].label}:{line or lines[at].get(row, '?')}", row) for at, row, line in rows]
+
+    define(careful=False)
+    engine.retries += [define] * any(not one.copy for one in found)
+    table.place, table.locate = ["_dw_file", "_dw_row", "_dw_line"], locate
+    return table
+
+
+def _check_header(sheet: Sheet, wanted: Wanted) -> None:
+    layout, declared = sheet.layout, set(map(folded, wanted.kinds))
+    for name, times in Counter(map(folded, layout.names)).items():
+        if times > 1 and name in declared:
+            raise DownwindError(
+                f"{sheet.label}:{layout.line}: {times} columns are called `{name}`. Rename all but one."
+            )
+    if layout.titled:
+        sheet.notes.append(f"{sheet.label}:{layout.line}: this is the header, and what is above it is passed over")
+
+
+def _define(engine: "Files", view: str, parts: list[str]) -> None:
+    engine.connection.run(f"create or replace temporary view {view} as {_union(parts)}")
+
+
+def _union(parts: list[str]) -> str:
+    half = len(parts) // 2
+    return f"({_union(parts[:half])}) union all ({_union(parts[half:])})" if half else parts[0]
+
+
+def _has_a_line_a_row(engine: "Files", path: str, source: str, above: int, rows: list[int]) -> bool:
+    if max(rows) < _NEAR:
+        return False
+    lines, last = 0, b"\n"
+    with engine.disk.open(path) as file:
+        while chunk := file.read(1 << 22):
+            lines, last = lines + chunk.count(b"\n"), chunk[-1:]
+    return bool(engine.select(f"select count(*) from {source}")[0][0] == lines + (last != b"\n") - above)
+
+
+class _Document(NamedTuple):
+    path: str
+    #: What DuckDB reads: the file, or a copy in UTF-8.
+    source: str
+    options: str
+
+    @property
+    def has_lines(self) -> bool:
+        return "newline_delimited" in self.options
+
+
+def lines(engine: "Files", scan: Scan) -> Table:
+    """JSON Lines, a JSON array, JSON values one after another, or Avro."""
+    found = [_document(engine, path, scan.format) for path in scan.files]
+
+    def locate(rows: list[tuple[Any, ...]]) -> list[Spot]:
+        known: dict[int, dict[int, int]] = {}
+        for at in {at for at, _ in rows if found[at].has_lines and scan.format == "json"}:
+            one, wanted = found[at], [row for file, row in rows if file == at]
+            plain = _has_a_line_a_row(engine, one.source, json_scan([one.source], one.options), 0, wanted)
+            known[at] = {row: row for row in wanted} if plain else _lines_of(engine.disk, one.source, wanted)
+        labels = [engine.disk.label(one.path) for one in found]
+        return [
+            Spot(labels[at] + (f":{known[at].get(row)}" if at in known else f" record {row}"), row) for at, row in rows
+        ]
+
+    alike: dict[tuple[str, str], list[str]] = {}
+    for one in found:
+        alike.setdefault((one.options, scan.constants(one.path)), []).append(one.source)
+    parts = [f"select *{constants} from {json_scan(paths, options)}" for (options, constants), paths in alike.items()]
+    placed = [
+        f"select *{scan.constants(one.path)}, {at} as _dw_file, row_number() over () as _dw_row "
+        f"from {json_scan([one.source], one.options)}"
+        for at, one in enumerate(found)
+    ]
+    table = json_table(scan.name, f"({_union(parts)})", f"({_union(placed)})", locate)
+    table.columns, table.place = scan.key_columns(), ["_dw_file", "_dw_row"]
+    return table
+
+
+LINES = "format = 'newline_delimited', ignore_errors = true"
+
+
+def json_scan(paths: Sequence[str], options: str) -> str:
+    listed = ", ".join(map(literal_path, paths))
+    return f"(select json from read_json_objects([{listed}], hive_partitioning = false, {options}))"
+
+
+def json_table(name: str, source: str, placed: str, locate: Callable[[list[tuple[Any, ...]]], list[Spot]]) -> Table:
+    malformed = f"not coalesce({SQL.json_is('json', 'object')}, false)"
+    return Table(name, source, (), "json", malformed, "something other than a JSON object", placed, ["_dw_row"], locate)
+
+
+def _document(engine: "Files", path: str, format: str) -> _Document:
+    if format == "avro":
+        from downwind.engines.records import avro_to_lines
+
+        avro_to_lines(engine.disk, path, copy := engine.scratch(".jsonl"))
+        return _Document(path, copy, LINES)
+    source, head = path, engine.disk.head(path, 1 << 20)
+    encoding = encoding_of(head, engine.settings)
+    if encoding != "utf-8-sig" or head.startswith(b"\xef\xbb\xbf") or (b"\r" in head and b"\n" not in head):
+        source = engine.scratch(".json")
+        with engine.disk.open(path) as file, open(source, "w", encoding="utf-8") as plain:
+            plain.writelines(line.lstrip("\ufeff") for line in io.TextIOWrapper(file, encoding, "replace"))
+    first = [line.strip() for line in head.decode(encoding, "replace").lstrip("\ufeff").strip().splitlines()[:2]]
+    options = LINES
+    if first and first[0][0] == "[" and not (first[1:] and _is_whole(first[0])):
+        options = "format = 'array'"
+    elif first and first[0][0] == "{" and not path.lower().endswith(("jsonl", "ndjson", "jsonl.gz", "ndjson.gz")):
+        options = LINES if any(one[:1] == "{" and _is_whole(one) for one in first) else "format = 'unstructured'"
+    packing = "gzip" if engine.disk.is_packed(source) else "uncompressed"
+    return _Document(path, source, f"{options}, compression = '{packing}'")
+
+
+def _is_whole(line: str) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _lines_of(disk: Disk, path: str, rows: list[int]) -> dict[int, int]:
+    found, row, wanted = {}, 0, set(rows)
+    with disk.open(path) as file:
+        for line, text in enumerate(file, 1):
+            if not text.isspace() and (row := row + 1) in wanted:
+                found[row] = line
+                if len(found) == len(wanted):
+                    break
+    return found

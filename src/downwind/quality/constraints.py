@@ -1,0 +1,119 @@
+"""What a value of the right type must still meet: its enum, format, pattern, size, bounds and offset."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from downwind.contracts.values import BOUNDS, FORMATS, MOMENTS, MULTIPLE_DRIFT, MULTIPLE_TOLERANCE, Domain, portable
+from downwind.engines.dialect import Dialect
+from downwind.model.text import plural
+from downwind.quality import moments
+from downwind.quality.check import Plan, Scope
+from downwind.quality.query import Blind
+from downwind.quality.reading import Reader, Value
+
+_ADVICE = "Mend the producer, or allow it in the contract."
+_OUTSIDE = {">=": "is below", ">": "is not above", "<=": "is above", "<": "is not below"}
+_SIZES = {"string": ("Length", "character"), "array": ("Items", "item"), "object": ("Properties", "key")}
+#: Its name, the SQL for a value that meets it, and what a value does that does not.
+Constraint = tuple[str, Callable[[], str], str]
+
+
+def type_name(domain: Domain) -> str:
+    if domain.width and domain.width != (-(2**63), 2**63 - 1):
+        return f"an integer from {domain.width[0]:,} to {domain.width[1]:,}"
+    return f"a{'n' * (domain.kind[0] in 'aio')} {domain.kind}" + (
+        f" in the format {domain.layout}" if domain.layout else ""
+    )
+
+
+def plan_constraints(plan: Plan, scope: Scope, reader: Reader, found: Value, domain: Domain) -> None:
+    line_of = domain.source.line_of
+    for name, meets, what in _constraints(reader, found, domain):
+        line = line_of(name, "logicalTypeOptions", "physicalType")
+        try:
+            plan.add_rows(scope, name, "data-invalid", line, f"not ({meets()})", found.shown, what, _ADVICE)
+        except Blind as reason:
+            plan.add_blind(scope.prefix + name, "semantics", scope.path, line, reason)
+    if found.kind in ("time", "timestamp") and domain.needs_offset(in_json=found.stored.kind == "json"):
+        advice = "Write it with its offset, as in 2030-01-31T09:00:00Z."
+        advice += "" if domain.offset else " If it has none by design, state `defaultTimezone` or `timezone: false`."
+        line = line_of("logicalTypeOptions", "physicalType", "logicalType")
+        plan.add_rows(scope, "timezone", "data-invalid", line, found.naive, found.shown, "has no offset", advice)
+
+
+def _constraints(reader: Reader, found: Value, domain: Domain) -> Iterator[Constraint]:
+    sql, value = reader.sql, found.value
+    if domain.enum:
+        listed = ", ".join(map(str, domain.enum[:6])) + (", ..." if domain.enum[6:] else "")
+        yield "enum", partial(reader.among, found, domain.enum), f"is none of {listed}"
+    if domain.format and found.stored.kind not in ("binary", domain.format):
+        yield "format", partial(_format, sql, found, domain.format), f"is not a valid {domain.format}"
+    if domain.pattern:
+        yield "pattern", partial(fits, sql, found, domain.pattern), f"does not match `{domain.pattern}`"
+    for end, limit, operator, word in (("min", domain.least, ">=", "fewer"), ("max", domain.most, "<=", "more")):
+        if limit is not None and found.kind in _SIZES:
+            key, noun = _SIZES[found.kind]
+            meets = f"{_size(sql, found)} {operator} {limit}"
+            yield end + key, partial(str, meets), f"has {word} than {plural(limit, noun)}"
+    for key, bound in domain.bounds.items():
+        yield key, partial(_bound, reader, found, key, bound), f"{_OUTSIDE[BOUNDS[key]]} {bound}"
+    if domain.multiple_of:
+        yield (
+            "multipleOf",
+            partial(_multiple, sql, found, domain.multiple_of),
+            f"is no multiple of {domain.multiple_of}",
+        )
+    if domain.unique_items:
+        yield (
+            "uniqueItems",
+            lambda: f"not {sql.has_repeats(sql.comparable(value, found.stored.kind))}",
+            "repeats an item",
+        )
+
+
+def as_text(sql: Dialect, found: Value) -> str:
+    """What a pattern or a format is held against."""
+    if found.kind in ("string", "any"):
+        return found.value
+    return sql.json_string(found.raw) if found.stored.kind == "json" else sql.as_text(found.raw)
+
+
+def fits(sql: Dialect, found: Value, pattern: str) -> str:
+    return sql.finds(as_text(sql, found), portable(pattern, sql.flavour))
+
+
+def _format(sql: Dialect, found: Value, name: str) -> str:
+    if name not in FORMATS:
+        raise Blind(f"the format `{name}` is not one of {', '.join(FORMATS)}")
+    return sql.matches(as_text(sql, found), FORMATS[name])
+
+
+def _size(sql: Dialect, found: Value) -> str:
+    value, stored = found.value, found.stored
+    if found.kind == "string":
+        return f"octet_length({found.raw})" if stored.kind == "binary" else f"length({value})"
+    if stored.kind == "struct":
+        size = " + ".join(
+            f"case when {sql.member(value, name)} is null then 0 else 1 end" for name, _ in stored.members
+        )
+    else:
+        size = sql.size(
+            value if found.kind == "array" else (sql.json_keys if stored.kind == "json" else sql.map_keys)(value)
+        )
+    return f"case when {value} is not null then {size} end"
+
+
+def _bound(reader: Reader, found: Value, key: str, bound: object) -> str:
+    limit = moments.literal(bound, found.kind, found.zone) if found.kind in MOMENTS else bound
+    return f"{found.value} {BOUNDS[key]} {reader.number(found, limit)}"
+
+
+def _multiple(sql: Dialect, found: Value, step: float) -> str:
+    """What `values.is_multiple` does, in SQL."""
+    if found.stored.kind == "decimal" or (found.kind == "integer" and step % 1 == 0 and found.stored.kind != "float"):
+        return f"{found.value} % {sql.number(int(step) if step % 1 == 0 else step)} = 0"
+    value = f"cast({found.value} as {sql.double_type})"
+    quotient = f"({value} / cast('{step}' as {sql.double_type}))"
+    drift = 1e-7 if (found.stored.kind, found.stored.size) == ("float", 32) else MULTIPLE_DRIFT
+    near = f"abs({quotient} - round({quotient})) <= {MULTIPLE_TOLERANCE} + abs({quotient}) * {drift}"
+    return f"case when abs({value}) >= {float(step) * 2**53:e} then true else {near} end"

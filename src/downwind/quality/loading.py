@@ -1,0 +1,67 @@
+"""Reads a contract for a test. A mistake in it would check less than its author thinks, so it is refused."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from downwind.contracts import service_levels
+from downwind.contracts.lint import mistakes
+from downwind.contracts.model import METRICS, Contract, Property, SchemaObject, is_number, words
+from downwind.contracts.read import from_document, parse
+from downwind.contracts.shapes import misspelling
+from downwind.contracts.values import FORMATS, domain_of
+from downwind.model.errors import DownwindError, did_you_mean
+from downwind.workspace.files import read_file
+
+_ARGUMENTS = ("validValues", "missingValues", "pattern", "properties")
+_LEVELS = ("latency", "freshness", "throughput", "completeness")
+
+
+def load_contract(path: Path, root: Path) -> Contract:
+    if not path.is_file():
+        beside = [one.name for one in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise DownwindError(f"There is no file {path}.{did_you_mean(path.name, beside) or ' Give a contract.'}")
+    name = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+    document = parse(read_file(path), name)
+    contract = from_document(document, name, root.name)
+    found = [
+        (one.at.line, f"{one.message}. {one.help}")
+        for one in mistakes(document, contract)
+        if one.level == "error" or (one.help.startswith("Did you mean") and "custom property" not in one.message)
+    ]
+    # A misspelt key is the cause of the key that is then lacking.
+    found = sorted([*found, *_misspellings(contract)], key=lambda one: "Did you mean" not in one[1])
+    if found:
+        more = f" `downwind lint {name}` may list more." if found[1:] else ""
+        raise DownwindError(f"{name}:{found[0][0]}: {found[0][1].strip()}{more}")
+    if not contract.schema:
+        raise DownwindError(f"{name} has no `schema`, so there is nothing to test. Add an object with its properties.")
+    return contract
+
+
+def _misspellings(contract: Contract) -> Iterator[tuple[int, str]]:
+    """Those that ODCS allows, since it leaves these words open."""
+    for sla in contract.slas:
+        amount, kind = service_levels.amount(sla), service_levels.kind(sla)
+        if not service_levels.is_standard(sla) and (meant := misspelling(sla.property, _LEVELS)):
+            yield sla.line, f"there is no service level `{sla.property}`. Did you mean `{meant}`?"
+        elif kind == "latency" and is_number(sla.value) and not (amount and amount.measure == "seconds"):
+            stated = service_levels.describe(sla)
+            yield sla.line, f"a latency of `{stated}` is not a length of time. Give a `unit` such as s, min, h or d."
+    for one in contract.schema:
+        holders: list[Property | SchemaObject] = [one, *one.fields.values()]
+        holders += [it for field in one.fields.values() for it in (field.items, field.map_key, field.map_value) if it]
+        for holder in holders:
+            stated = domain_of(holder).format if isinstance(holder, Property) else ""
+            if stated and stated not in FORMATS and (meant := misspelling(stated, list(FORMATS))):
+                yield holder.line_of("logicalTypeOptions"), f"there is no format `{stated}`. Did you mean `{meant}`?"
+            for rule in (rule for rule in holder.quality if rule.metric in METRICS):
+                line = rule.line_of("arguments")
+                for key in rule.arguments:
+                    if key not in _ARGUMENTS and (meant := misspelling(key, _ARGUMENTS)):
+                        yield line, f"`{rule.metric}` has no argument `{key}`. Did you mean `{meant}`?"
+                for name in words(rule.arguments.get("properties")) if holder is one else ():
+                    if not one.path_of(name):
+                        yield (
+                            line,
+                            f"a rule names `{name}`, which `{one.name}` does not have.{did_you_mean(name, one.fields)}",
+                        )

@@ -1,0 +1,241 @@
+"""`downwind test`: finds each schema object's table, plans its checks, and reports what they found."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from downwind.contracts import WAIVERS
+from downwind.contracts.model import Contract, SchemaObject
+from downwind.contracts.values import domain_of
+from downwind.contracts.waivers import Waiver, read_waivers
+from downwind.engines.choose import filled_in, location_of, open_engine
+from downwind.engines.connect import TIME_LIMIT
+from downwind.engines.table import Engine, Table, Wanted
+from downwind.model.errors import DownwindError, did_you_mean
+from downwind.model.findings import Finding, Report, in_order
+from downwind.model.place import BlindSpot
+from downwind.model.text import plural
+from downwind.quality import keys, levels, library, sql_rules, structure, verdicts, window
+from downwind.quality.check import Check, Plan, Scope
+from downwind.quality.loading import load_contract
+from downwind.quality.query import Blind, Query
+from downwind.quality.reading import Reader
+from downwind.store import runs
+from downwind.store.database import Store
+from downwind.workspace import clock
+from downwind.workspace.files import read_file
+from downwind.workspace.storage import root_of
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where the data is, and how much of it to read."""
+
+    #: A path, a URL, a DataFrame, or DataFrames by name. None for one of the contract's servers.
+    data: Any = None
+    server: str | None = None
+    #: A SparkSession, a master or an sc:// URL.
+    spark: Any = None
+    #: The schema object, where not all are meant.
+    object: str | None = None
+    since: str | None = None
+    partition: dict[str, str] = field(default_factory=dict)
+    time_limit: float = TIME_LIMIT
+
+
+class Result(NamedTuple):
+    report: Report
+    #: One for each schema object. They are not in the store until `record` is called.
+    runs: list[runs.Run]
+    #: What was passed over or assumed.
+    notes: list[str]
+    contract: Contract
+
+
+def test_file(path: str | Path, source: Source, directory: str | Path = ".", *, strict: bool = False) -> Result:
+    here, root = Path(directory).resolve(), root_of(directory)
+    file = (here / path).resolve()
+    contract = load_contract(file, root)
+    waivers = read_waivers(read_file(root / WAIVERS)) if (root / WAIVERS).is_file() else []
+    with _opened(contract, source, [here, file.parent, root]) as engine:
+        return test_on(engine, contract, source, waivers, strict=strict)
+
+
+def record(store: Store, result: Result) -> Result:
+    with store.write(runs.RUNS):
+        return result._replace(runs=[runs.record(store, one) for one in result.runs])
+
+
+@contextmanager
+def _opened(contract: Contract, source: Source, folders: list[Path]) -> Iterator[Engine]:
+    servers = {str(one.get("server")): one for one in contract.servers}
+    if source.server and source.server not in servers:
+        advice = did_you_mean(source.server, servers) or f" It has {', '.join(servers) or 'none'}."
+        raise DownwindError(f"The contract has no server `{source.server}`.{advice}")
+    server, data = filled_in(servers[source.server]) if source.server else {}, source.data
+    if data is None and not server:
+        if len(servers) == 1:
+            server = filled_in(*servers.values())
+        elif source.spark is None or servers:
+            choices = f", or `--server` with one of {', '.join(servers)}" if servers else ""
+            raise DownwindError(f"Say where the data is: `--data` with a path or a URL{choices}.")
+    if data is None:
+        data = location_of(server, list(map(str, folders)), on_spark=source.spark is not None)
+    with closing(
+        open_engine(data, str(folders[0]), server, spark=source.spark, time_limit=source.time_limit)
+    ) as engine:
+        yield engine
+
+
+class _Tables:
+    """Opens each table once."""
+
+    def __init__(self, engine: Engine, contract: Contract, tested: Sequence[SchemaObject]) -> None:
+        self.engine, self._contract, self._tested = engine, contract, tested
+        self.opened: dict[tuple[str, bool], Table | None] = {}
+
+    def plan(self, one: SchemaObject, partition: dict[str, str]) -> Plan | None:
+        if (key := (one.name, bool(partition))) not in self.opened:
+            alone = one in self._tested and len({it.asset_name for it in self._tested}) == 1
+            kinds = {it.column: domain_of(it).kind for it in one.properties}
+            names = tuple(dict.fromkeys((one.asset_name, one.name)))
+            self.opened[key] = self.engine.table(Wanted(names, dict(kinds), alone, partition))
+        if (table := self.opened[key]) is None:
+            return None
+        query = Query(self.engine, table)
+        reader = Reader(query.sql, query.bind, self._contract.api_version.lstrip("v").startswith("3.0"))
+        plan = Plan(self._contract, one, query, reader)
+        structure.plan_structure(plan)
+        return plan
+
+    def whole(self, one: SchemaObject) -> Plan:
+        if (plan := self.plan(one, {})) is None:
+            raise Blind(f"`{one.asset_name}` is not in {self.engine.name}")
+        return plan
+
+
+def test_on(
+    engine: Engine, contract: Contract, source: Source, waivers: Sequence[Waiver] = (), *, strict: bool = False
+) -> Result:
+    now, tested = clock.now(), _chosen(contract, source.object)
+    tables = _Tables(engine, contract, tested)
+    plans = [tables.plan(one, source.partition) for one in tested]
+    found = [plan for plan in plans if plan]
+    if engine.single and not found:
+        raise DownwindError(
+            f"{engine.name} is one table, and the contract has {', '.join(one.name for one in tested)}. "
+            "Say which with `--object`, or give a folder with a file for each."
+        )
+    notes = _narrow(found, source, now)
+    for each in found:
+        _plan_across_rows(each, tables, now)
+    if any(True for plan in found for _ in sql_rules.sql_rules(plan.object)):
+        engine.confine()
+    findings: list[Finding] = []
+    spots: list[BlindSpot] = []
+    done = []
+    limits = [
+        *(f"{name}={value}" for name, value in source.partition.items()),
+        *[f"since {source.since}"] * bool(source.since),
+    ]
+    for one, plan in zip(tested, plans, strict=True):
+        if plan is None and engine.single:
+            spots.append(BlindSpot(contract.at(one), f"`{one.name}` is not tested, since {engine.name} is one table"))
+        elif plan and (reason := _unseparated(plan)):
+            spots.append(BlindSpot(contract.at(one), reason))
+        else:
+            own = verdicts.judge(plan, now, waivers) if plan else _missing(engine, contract, one, now, waivers)
+            findings += own.findings
+            spots += own.blind_spots
+            done.append(replace(own.run, source=engine.name, filter=", ".join(limits)))
+    notes += [note for table in tables.opened.values() if table for note in table.notes]
+    blind = tuple(dict.fromkeys(spots))
+    report = Report(in_order(findings), blind, blind, blind if strict else (), subject=_subject(done, engine.name))
+    return Result(report, done, list(dict.fromkeys(notes)), contract)
+
+
+def _plan_across_rows(plan: Plan, tables: _Tables, now: datetime) -> None:
+    """These come after the filters, which their subqueries hold."""
+    library.plan_rules(plan, Scope(present=plan.readable), plan.reader, None, None)
+    keys.plan_keys(plan)
+    keys.plan_relationships(plan, tables.whole)
+    sql_rules.plan_sql_rules(plan, tables.whole)
+    levels.plan_levels(plan, now)
+
+
+def _chosen(contract: Contract, name: str | None) -> list[SchemaObject]:
+    found = [
+        one for one in contract.schema if name is None or name.lower() in (one.name.lower(), one.asset_name.lower())
+    ]
+    if not found:
+        names = [one.name for one in contract.schema]
+        advice = did_you_mean(name or "", names) or f" It has {', '.join(names)}."
+        raise DownwindError(f"The contract has no object `{name}`.{advice}")
+    return found
+
+
+def _narrow(plans: list[Plan], source: Source, now: datetime) -> list[str]:
+    since = window.parse_since(source.since, now) if source.since else None
+    applied: set[str] = set()
+    whole = []
+    for plan in plans:
+        applied |= window.apply_partition(plan.query, plan.reader, plan.values, source.partition | _event_type(plan))
+        whole += [] if window.apply_since(plan, since) else [plan.object.name]
+    known = [name for plan in plans for name in (*plan.values, *(one.name for one in plan.query.table.columns))]
+    if plans:
+        window.require_applied(source.partition, applied, known)
+    if since and plans and len(whole) == len(plans):
+        lacks = f"`{since.column}` is not one.{did_you_mean(since.column, known)}" if since.column else "it has none."
+        raise DownwindError(f"`--since` needs a date or a timestamp of the contract, and {lacks}")
+    return [f"`{name}` has no time for `--since`, and is read whole" for name in whole if since]
+
+
+def _is_shared(plan: Plan) -> bool:
+    contract, one = plan.contract, plan.object
+    return contract.is_topic(one) and sum(other.asset_name == one.asset_name for other in contract.schema) > 1
+
+
+def _event_type(plan: Plan) -> dict[str, str]:
+    """Where a topic carries several types of event, a property with one allowed value tells them apart."""
+    named = {one.column: str(one.values[0]) for one in plan.object.properties if len(one.values) == 1}
+    others = [
+        one for one in plan.contract.schema if one is not plan.object and one.asset_name == plan.object.asset_name
+    ]
+    return {
+        name: value
+        for name, value in named.items()
+        if _is_shared(plan)
+        and all(name in one.fields and value not in map(str, one.fields[name].values or [value]) for one in others)
+    }
+
+
+def _unseparated(plan: Plan) -> str:
+    if not _is_shared(plan) or _event_type(plan):
+        return ""
+    return (
+        f"`{plan.object.name}` is not tested, since nothing tells its messages from the others of "
+        f"`{plan.object.asset_name}`. Give each object a property whose `enum` has one value"
+    )
+
+
+def _missing(
+    engine: Engine, contract: Contract, one: SchemaObject, now: datetime, waivers: Sequence[Waiver]
+) -> verdicts.Verdicts:
+    advice = did_you_mean(one.asset_name, engine.names()).strip() or "Make it, or correct its `physicalName`."
+    message, asset = f"`{one.asset_name}` is not in {engine.name}", f"contract:{one.asset_name}"
+    check = Check("present", "data-missing", "schema", "", one.line, list)
+    finding = Finding(check.rule, "error", message, advice, asset, contract.at(one), check=check.name)
+    finding, outcome = verdicts.enforced(finding, check, contract, waivers, now.date())
+    return verdicts.Verdicts([finding], [], replace(verdicts.empty_run(contract, one, now), outcomes=(outcome,)))
+
+
+def _subject(done: Sequence[runs.Run], name: str) -> str:
+    outcomes = [one for run in done for one in run.outcomes]
+    ran = sum(one.verdict != "blind" for one in outcomes)
+    checks = plural(ran, "check") if ran == len(outcomes) else f"{ran:,} of {plural(len(outcomes), 'check')}"
+    return f"{plural(sum(run.rows for run in done), 'row')} of {name} ({checks})"
