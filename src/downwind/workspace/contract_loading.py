@@ -117,11 +117,16 @@ class History:
 
     def versions(self, contract: Contract) -> Iterator[Contract | str]:
         """Newest first, through moves and changes of id. A text says why a version could not be had."""
+        return (version for _, version in self.committed(contract))
+
+    def committed(self, contract: Contract) -> Iterator[tuple[str, Contract | str]]:
+        """Each of the versions with its commit."""
         ids, paths = {contract.id} - {""}, {contract.path}
         for state in self._states:
             if state.blob not in self._blobs:
                 if state.path in paths:
-                    yield f"this clone lacks its version at {state.commit[:7]}. Fetch it with `git fetch --refetch`"
+                    lack = f"this clone lacks its version at {state.commit[:7]}. Fetch it with `git fetch --refetch`"
+                    yield state.commit, lack
                 continue
             text = decode(self._blobs[state.blob])
             if state.path not in paths and not any(name in text for name in ids):
@@ -132,6 +137,7 @@ class History:
             if found and (found.id in ids or state.path in paths):
                 ids |= {found.id} - {""}
                 paths.add(state.path)
-                yield found
+                yield state.commit, found
                 if state.commit in self._cut_at:
-                    yield "this clone is shallow. Fetch the rest with `git fetch --unshallow`, or set `fetch-depth: 0`"
+                    fix = "Fetch the rest with `git fetch --unshallow`, or set `fetch-depth: 0`"
+                    yield state.commit, f"this clone is shallow. {fix}"
