@@ -2,11 +2,14 @@
 
 import json
 import random
+from collections import Counter
 
 import pytest
 from downwind import Contract, ContractViolation
 from downwind.emit import judge, records
 from downwind.testing import invalid_examples, valid_examples
+
+from support import downwind
 
 TEXTS = [
     "",
@@ -96,7 +99,10 @@ OTHERS = [
     {"a": 1},
     {"a": None},
     {"z": "\0"},
+    {"z": ["NaN", "\\u0000", 2**64 - 1]},
+    [{"z": 2**64}],
 ]
+QUALITY = ("nullValues", "missingValues", "invalidValues")
 
 
 def some_property(chance, depth=0):
@@ -193,3 +199,40 @@ def test_the_fast_path_changes_no_verdict(seed, tmp_path):
     for event in events:
         judged = not list(judge.issues(records.on_wire(event, contract._rule), contract._rule))
         assert is_valid(contract, event) == is_valid(contract, json.dumps(event)) == judged, event
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_validate_and_test_agree(seed, tmp_path):
+    """The valid records pass together. Of the others, each check of each field fails in just as many."""
+    path, contract, events = some_case(seed, tmp_path)
+
+    def tested(some):
+        (data := tmp_path / "events.jsonl").write_text("".join(json.dumps(one) + "\n" for one in some))
+        run = downwind("test", path, "--data", data, "--format", "json", "-C", tmp_path)
+        assert run.code != 2, run.err
+        assert run.json["blind_spots"] == []
+        return [one for one in run.json["findings"] if one["level"] == "error"]
+
+    valid = [one for one in events if is_valid(contract, one)]
+    assert 10 < len(valid) < len(events)
+    assert tested(valid) == []
+    invalid = [one for one in events if not is_valid(contract, one)]
+    # A value of the wrong type may count against a quality rule as well, so those rules are compared apart.
+    by_quality = [one for one in invalid if all(check in QUALITY for _, check in faults(contract, [one]))]
+    for some, is_quality in ((invalid, False), (by_quality, True)):
+        found = Counter()
+        for one in tested(some) if some else ():
+            # The check of a list's items is `items.type` there, and `type` here.
+            found[one["field"] or "", one["check"].rpartition(".")[2].replace("undeclared", "closed")] += one["count"]
+        theirs, ours = (
+            {key: n for key, n in it.items() if (key[1] in QUALITY) == is_quality}
+            for it in (found, faults(contract, some))
+        )
+        assert theirs == ours
+
+
+def faults(contract, events):
+    contract.violations.clear()
+    for event in events:
+        is_valid(contract, event)
+    return contract.violations.copy()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from downwind.contracts.model import Property
 from downwind.contracts.promises import classification
@@ -10,7 +11,7 @@ from downwind.engines.table import CELL, JSON, TEXT, Column, Stored, folded
 from downwind.model.errors import did_you_mean
 from downwind.model.findings import Level
 from downwind.model.types import sql_type
-from downwind.quality import constraints, library
+from downwind.quality import constraints, library, undescribed
 from downwind.quality.check import Check, Failure, Plan, Scope
 from downwind.quality.query import Blind
 from downwind.quality.reading import Value
@@ -96,19 +97,24 @@ def _keys(plan: Plan, scope: Scope, members: Sequence[Domain], holder: str, stor
     is_stray = f"{key} not in ({', '.join(map(sql.text, declared))})" if declared else "true"
     where, _ = each.lifted(sql, is_stray, key)
 
-    def failures() -> Iterable[Failure]:
+    @cache
+    def strays() -> list[str]:
         if not plan.query.count(where):
-            return
+            return []
         rows = plan.query.select([f"{sql.explode(each.loops[0][0])} as {each.loops[0][1]}"], where)
         for items, name in each.loops[1:]:
             rows = f"select {sql.explode(items)} as {name} from ({rows}) as _dw_rows"
         commonest = f"select {key} from ({rows}) as _dw_rows where {is_stray} group by 1 order by count(*) desc, 1"
-        found = [name for (name,) in plan.query.fetch(f"{commonest} limit {_MOST_UNDECLARED}")]
-        holds = {name: each.lifted(sql, f"{key} = {sql.text(name)}", key)[0] for name in found}
+        return [name for (name,) in plan.query.fetch(f"{commonest} limit {_MOST_UNDECLARED}")]
+
+    def failures() -> Iterable[Failure]:
+        holds = {name: each.lifted(sql, f"{key} = {sql.text(name)}", key)[0] for name in strays()}
         plan.query.gather(map(sql.count, holds.values()))
         yield from (_stray(plan, scope, name, members, condition) for name, condition in holds.items())
 
     _undeclared(plan, scope, line, failures, [sql.count(where)])
+    if stored.kind == "json" and not plan.contract.closed:
+        undescribed.plan_strays(plan, scope, holder, strays, line)
 
 
 def _undeclared(plan: Plan, scope: Scope, line: int, judge: Callable[[], Iterable[Failure]], needs: list[str]) -> None:
@@ -154,6 +160,8 @@ def _value(plan: Plan, scope: Scope, domain: Domain, raw: str, stored: Stored) -
         )
         return
     constraints.plan_constraints(plan, scope, reader, found, domain)
+    if stored.kind == "json" and found.kind in ("any", "array", "object") and not (domain.members or domain.element):
+        undescribed.plan_whole(plan, scope, found.raw, source.line)
     # Only a classification of its own passes down to what it holds.
     inner = replace(scope, masked=is_masked(source.classification), present=f"{found.value} is not null")
     if found.kind == "array" and domain.element:
