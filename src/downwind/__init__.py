@@ -9,7 +9,7 @@ from downwind.model.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from downwind.api import Lineage, check, scan
+    from downwind.api import Lineage, check, query_metrics, scan
     from downwind.emit.contract import Contract
     from downwind.emit.emitter import Emitter, Outbox
     from downwind.emit.violation import ContractViolation
@@ -27,6 +27,7 @@ __all__ = [
     "Report",
     "__version__",
     "check",
+    "query_metrics",
     "scan",
 ]
 
@@ -40,6 +41,7 @@ _HOMES = {
     "Outbox": "emit.emitter",
     "Lineage": "api",
     "check": "api",
+    "query_metrics": "api",
     "scan": "api",
 }
 

@@ -1,6 +1,8 @@
 """The functions that `downwind` exports."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from downwind.gate import check as gate
 from downwind.graph import naming, walks
@@ -8,6 +10,10 @@ from downwind.model.assets import Asset, Edge
 from downwind.model.findings import Report
 from downwind.model.place import BlindSpot
 from downwind.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from downwind.metrics.filters import Where
+    from downwind.metrics.query import MetricTable
 
 
 class Lineage:
@@ -45,3 +51,27 @@ def scan(directory: str | Path = ".") -> Lineage:
 def check(directory: str | Path = ".", base: str | None = None, *, strict: bool = False) -> Report:
     """Compare the working tree with `base`, as `downwind check` does. Raises DownwindError if it cannot."""
     return gate.check(Workspace(directory), base, strict=strict)
+
+
+def query_metrics(
+    metrics: str | Sequence[str],
+    *,
+    by: str | Sequence[str] = (),
+    where: "Where" = (),
+    grain: str | None = None,
+    limit: int | None = None,
+    data: str | Path | None = None,
+    dialect: str | None = None,
+    directory: str | Path = ".",
+) -> "MetricTable":
+    """Compute metrics as `downwind metrics query` does. It gives `sql`, and with `data` its `columns` and `rows`.
+
+    `where` is `{"channel": "web"}`, or a list of `("amount", ">=", 20)` or `"amount >= 20"`. Raises DownwindError.
+    """
+    from downwind.metrics.query import Request, answer
+
+    names, groups = ([one] if isinstance(one, str) else list(one) for one in (metrics, by))
+    location = None if data is None else str(data)
+    return answer(
+        Workspace(directory), Request(names, groups, where, grain, limit), location, Path(), dialect, runs=True
+    )

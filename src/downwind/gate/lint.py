@@ -12,6 +12,7 @@ from downwind.contracts.waivers import read_waivers
 from downwind.gate import waived
 from downwind.gate.check import levelled, refuse_unknown_rules
 from downwind.gate.contracts import conformance, covers, producers
+from downwind.gate.metrics.standing import broken, duplicated
 from downwind.gate.sources import Sources
 from downwind.graph.results import Fault
 from downwind.model.errors import DownwindError
@@ -35,7 +36,6 @@ _FAULT_RULES = {
     "ambiguous": "name-ambiguous",
     "count": "position-shifted",
     "required": "required-omitted",
-    "metric": "metric-broken",
     "contract": "dbt-contract-broken",
 }
 
@@ -93,6 +93,7 @@ def lint_repository(workspace: Workspace, describe: Callable[[Fault], str]) -> R
             if not spot.at.foreign and all(spot.at != other.at for other in head.unread)
         ]
         found += [*_violations(head, spots), *graph_faults(graph.faults(), describe)]
+        found += (one for one in (*broken(graph), *duplicated(graph)) if not one.at.foreign)
         waivers = waived.waivers_in(workspace.head)
         valid = [waiver for waiver in waivers if not waived.fault_of(waiver, today, graph.asset_ids)]
         found = [

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from downwind.graph.catalog import MODELLED, Asker, plain
 from downwind.graph.link import Linking, Meaning, Unit
 from downwind.graph.results import Linked, Parts
+from downwind.graph.semantic.layer import METRIC_KIND, own_name
 from downwind.model.assets import Asset, Field
 from downwind.model.dialects import DIALECTS
 from downwind.model.memo import Question, digest
@@ -24,6 +25,7 @@ from downwind.workspace.dbt_packages import Installation, Package, installations
 from downwind.workspace.dbt_sources import plan_undefined, source_tables
 from downwind.workspace.dbt_target import CompiledSql, settle_target
 from downwind.workspace.dbt_world import Inventory, World
+from downwind.workspace.semantic_files import dbt_layer
 from downwind.workspace.side import Side
 from downwind.workspace.tree import Unavailable
 
@@ -83,6 +85,7 @@ class _Planner:
             names.source_name(one.source, one.table.name): one.relation for one in tables
         }
         self.ids: set[str] = set()
+        self.layer = dbt_layer(side, self.project, self.packages, self.groups)
 
     def files(self) -> list[str]:
         kinds = ("model", "seed", "snapshot", "analysis", "macro", "test")
@@ -94,6 +97,9 @@ class _Planner:
         schema, name = parts[0], parts[-1]
         if len(parts) != 2 or not schema.startswith("dbt__"):
             return None
+        if schema == names.METRIC:
+            all_known = not self.installation.incomplete and not (self.layer and self.layer.incomplete)
+            return Meaning(own_name(self.root.system, f"{METRIC_KIND}.{name}"), f"{METRIC_KIND}.{name}", all_known)
         if schema.startswith(names.SOURCE):
             if physical := self.sources.get(parts):
                 return Meaning(physical, ".".join(physical[-2:]), is_source=True)
@@ -118,6 +124,11 @@ class _Planner:
             for path, properties in self.properties[package.name].items():
                 for exposure in properties.exposures:
                     self._plan_exposure(package, path, exposure)
+        if self.layer:
+            from downwind.graph.semantic.units import plan_layer
+
+            schemas = (self.dialect.default_schema,) if self.dialect.default_schema else ()
+            plan_layer(self.side.plan, self.layer, schemas, partial(self.meaning, names.word(self.root.name)))
 
     def _id(self, package: Package, name: str, kind: str) -> str:
         asset_id = f"{package.system}:{name}"

@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec import Struct, field
 
 from downwind.graph.plan import Plan
+from downwind.graph.semantic.layer import Layer
 from downwind.model.errors import DownwindError, our_fault
 from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place
@@ -34,6 +35,7 @@ class Side(Struct):
     published: bool = False
     #: Folders that git ignores, by their repository's root. Each is read once, for both sides.
     ignored: dict[tuple[Path, str], Tree] = {}
+    layers: list[Layer] = []
 
     def place(self, path: str, line: int = 1) -> Place:
         return Place(self.repo, path, line, self.foreign)

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from downwind.graph.graph import Graph
 from downwind.graph.link import Linker
+from downwind.graph.semantic.graph import SemanticGraph
 from downwind.model.errors import DownwindError
 from downwind.model.memo import CacheDamaged, Memo
 from downwind.model.place import Place
@@ -21,6 +21,7 @@ from downwind.workspace.layout import Layout
 from downwind.workspace.other import Other
 from downwind.workspace.owners import Owners
 from downwind.workspace.pool import Progress
+from downwind.workspace.semantic_files import plan_semantic
 from downwind.workspace.side import Side
 from downwind.workspace.sql_files import plan_sql
 from downwind.workspace.tree import Tree, WorkTree
@@ -76,17 +77,17 @@ class Workspace:
 
         return open_others(self.root, self.repo, self.head, self.config)
 
-    def scan(self, *, alone: bool = False) -> Graph:
+    def scan(self, *, alone: bool = False) -> SemanticGraph:
         """The working tree's whole graph, with the other repositories unless it is wanted `alone`."""
 
-        def work() -> Graph:
+        def work() -> SemanticGraph:
             graph = self.graph(self.head, alone=alone)
             graph.load()
             return graph
 
         return self.with_cache(work)
 
-    def graph(self, tree: Tree, *, alone: bool = False) -> Graph:
+    def graph(self, tree: Tree, *, alone: bool = False) -> SemanticGraph:
         """Link the head first: its config, owners and guesses serve both sides."""
         others = [] if alone else self.others
         home = Side(
@@ -122,13 +123,13 @@ class Workspace:
         done = iter(range(1, len(plan.units) + 1))
         linker = Linker(plan.units, plan.catalog, self.memo, self.repo)
         summaries = linker.link_all(lambda: self._progress("Linking", next(done), len(plan.units)))
-        return Graph(
+        return SemanticGraph(
             summaries,
             self.memo,
             plan,
             lambda at: self._home_of(at).owners_of(at.path),
             lambda at: self._home_of(at).line(at),
-        )
+        ).with_layers([layer for side in sides for layer in side.layers], linker)
 
     def _home_of(self, at: Place) -> Other:
         return next(other for other in self.others if other.name == at.repo) if at.foreign else self._own
@@ -145,6 +146,7 @@ class Workspace:
                 side.blind(folder, 1, "it is a repository of its own: list it under [[repos]] to have it read")
         taken, plan_sources = plan_dbt(side)
         plan_sql(side, taken)
+        plan_semantic(side, taken)
         plan_code(side)
         plan_contracts(side)
         return plan_sources

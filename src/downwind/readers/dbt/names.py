@@ -12,11 +12,13 @@ from downwind.model.text import Lines
 REF = "dbt__ref__"
 SOURCE = "dbt__source__"
 THIS = "dbt__this"
+METRIC = "dbt__metric"
 
 _TEXT = r"""\s*(?:\w+\s*=\s*)?["']([^"'\n]+)["']\s*"""
 _CALL = re.compile(
     rf"\b(ref|source)\s*\({_TEXT}(?:,(?!\s*v(?:ersion)?\s*=){_TEXT})?(?:,\s*v(?:ersion)?\s*=\s*[\"']?([\w.]+))?"
 )
+_METRIC = re.compile(rf"\bmetric\s*\({_TEXT}(?:,{_TEXT})?\)")
 _COMMENT = re.compile(r"\{#(?s:.*?)#\}")
 
 
@@ -33,6 +35,11 @@ def ref_name(name: str, package: str = "", version: str = "") -> tuple[str, str]
 
 def source_name(source: str, table: str) -> tuple[str, str]:
     return SOURCE + word(source), word(table)
+
+
+def metrics_in(text: str) -> list[Table]:
+    """The metrics that an exposure depends on."""
+    return [Table((METRIC, (call[2] or call[1]).lower()), 1) for call in _METRIC.finditer(text)]
 
 
 def mentioned(text: str) -> list[Table]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from downwind.model.memo import decode, encode
 from downwind.model.query import Table
-from downwind.readers.dbt.names import mentioned
+from downwind.readers.dbt.names import mentioned, metrics_in
 from downwind.readers.dbt.settings import as_list, entries, is_true, load, mapping, merged, node_settings, plain
 
 
@@ -169,7 +169,9 @@ def _patches(entry: Any) -> list[Patch]:
 def _exposure(entry: Any) -> Exposure:
     needs = entry.get("depends_on")
     pairs = zip(needs, needs.lines, strict=True) if isinstance(needs, list) else ()  # type: ignore[attr-defined]
-    uses = tuple(Table(table.parts, line) for need, line in pairs for table in mentioned(str(need)))
+    uses = tuple(
+        Table(table.parts, line) for need, line in pairs for table in (*mentioned(str(need)), *metrics_in(str(need)))
+    )
     kind = str(entry.get("type") or "dashboard").lower()
     return Exposure(
         str(entry["name"]), entry.line, kind, str(entry.get("label") or ""), owners_of(entry.get("owner")), uses

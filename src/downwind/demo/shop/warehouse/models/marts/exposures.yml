@@ -14,3 +14,9 @@ exposures:
     owner: {name: "@shop/growth"}
     depends_on:
       - ref('first_touch')
+  - name: board_deck
+    type: dashboard
+    owner: {name: "@shop/finance"}
+    depends_on:
+      - metric('revenue')
+      - metric('churn')

@@ -2,3 +2,4 @@ sources:
   - name: raw
     tables:
       - name: checkouts
+      - name: subscriptions

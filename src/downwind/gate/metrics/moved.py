@@ -1,0 +1,156 @@
+"""The metrics whose numbers a change moves."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from downwind.gate.change import Change
+from downwind.gate.metrics.standing import broken
+from downwind.gate.removals import removals
+from downwind.gate.rule import affected
+from downwind.gate.rules.logic import logic_changed
+from downwind.graph import walks
+from downwind.graph.semantic.formula import metric_formula
+from downwind.graph.semantic.graph import SemanticGraph
+from downwind.graph.semantic.layer import METRIC_KIND, Defined, Layer, meta
+from downwind.metrics.moves import Move, Sides
+from downwind.model.assets import Ref, asset_name
+from downwind.model.findings import Finding, Level
+from downwind.model.place import Place
+from downwind.readers.semantic.form import Metric
+
+_MOST_SAID = 3
+_TELL = "If the meaning is new, give it a new name. If not, tell its users that their numbers will move."
+_TIER_1 = "It is tier 1: raise `version` under its `meta`, give the new meaning a new name, or run `downwind waive`."
+
+
+def moved_metrics(change: Change) -> Iterator[Finding]:
+    return _Judge(change).findings()
+
+
+def _metrics(graph: SemanticGraph) -> dict[str, tuple[Layer, Defined[Metric]]]:
+    return {layer.metric_id(name): (layer, one) for layer in graph.layers for name, one in layer.metrics.items()}
+
+
+def _is_tier_1(metric: Metric) -> bool:
+    return re.fullmatch(r"(?:t(?:ier)?[ _-]?)?1(?:\.0)?", meta(metric, "tier").lower()) is not None
+
+
+def _version(metric: Metric) -> list[int]:
+    """A metric without one is at version 1."""
+    numbers = [int(part[:18]) for part in re.findall(r"\d+", meta(metric, "version") or "1")]
+    return numbers + [0] * (4 - len(numbers))
+
+
+class _Judge:
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.old, self.new = _metrics(change.before), _metrics(change.after)
+        self.sides = Sides(change.before, change.after, lambda ref: removals(change).renamed(ref))
+
+    def findings(self) -> Iterator[Finding]:
+        moves = {one: move for one in self.old if one in self.new and (move := self._redefined(one))}
+        for own, (layer, was) in self.old.items():
+            if was.at.foreign and own not in self.new:
+                continue
+            if own not in self.new:
+                yield from self._removed(own, layer, was)
+                continue
+            layer, now = self.new[own]
+            is_guarded = _is_tier_1(was.what) or _is_tier_1(now.what)
+            if move := moves.get(own):
+                follows = any(layer.metric_id(name) in moves for name in metric_formula(layer, now.what.name).metrics)
+                if is_guarded or not follows or _own_terms(was.what) != _own_terms(now.what):
+                    yield self._moved(own, move, is_guarded)
+            elif is_guarded and (cause := self._cause(own)):
+                message = f"the metric `{now.what.name}` moves, because {cause.message}"
+                yield self._judged(own, replace(cause, message=message), is_guarded)
+            elif _is_tier_1(was.what) and not _is_tier_1(now.what):
+                message = f"the metric `{now.what.name}` is no longer tier 1, so a change to it will not block"
+                yield Finding("metric-changed", "warning", message, "Have its owners agree.", own, now.at, "tier")
+
+    def _redefined(self, own: str) -> Move | None:
+        layer, now = self.new[own]
+        formula, name = metric_formula(layer, now.what.name), now.what.name
+        parts = {own, *map(layer.model_id, formula.models)}
+        before = metric_formula(self.old[own][0], name)
+        # A broken metric is reported as that, and one that is mended had no number.
+        if parts.isdisjoint(self._defined_anew) or any(f.problems or f.inherited for f in (formula, before)):
+            return None
+        faulty = {(fault.reader, fault.at.line) for fault in self.change.new_faults if fault.counts}
+        if any((layer.model_id(model), measure.sql.line) in faulty for model, measure in formula.measures):
+            return None
+        return self.sides.redefined(own)
+
+    @cached_property
+    def _defined_anew(self) -> set[str]:
+        """A unit's result holds no logic here, so its inputs say whether it may have changed."""
+        before = self.change.before.unit_keys()
+        return {one for key, unit in self.change.after.unit_keys().items() if key not in before for one in unit.shapes}
+
+    def _removed(self, own: str, layer: Layer, was: Defined[Metric]) -> Iterator[Finding]:
+        is_unread = any(one.incomplete for one in self.change.after.layers if one.system == layer.system)
+        is_said = any(fault.name == asset_name(own) for fault in self.change.faults("asset"))
+        is_said |= any(one.field == was.what.name for one in broken(self.change.after))
+        is_guarded = _is_tier_1(was.what)
+        moved = any(one.what.name == was.what.name for key, (_, one) in self.new.items() if key not in self.old)
+        if not (is_unread or moved or was.what.hidden or (is_said and not is_guarded)):
+            advice = (
+                "Notebooks and tools may still query it. Ask its owners" + ", and run `downwind waive`" * is_guarded
+            )
+            sources = self.change.sources
+            yield Finding(
+                "metric-changed", "error" if is_guarded else "warning", f"the metric `{was.what.name}` was removed",
+                f"{advice}.", own, sources.follow(was.at)[0], was=sources.then(was.at),
+            )  # fmt: skip
+
+    def _moved(self, own: str, move: Move, is_guarded: bool) -> Finding:
+        more = len(move.differences) - _MOST_SAID
+        how = ", and ".join(move.differences[:_MOST_SAID]) + f", and {more} more" * (more > 0)
+        message = f"the metric `{self.new[own][1].what.name}` is computed differently" + f": it {how}" * bool(how)
+        finding = Finding("", "warning", message, "", own, self._edited_line(own), was=move.was, code=move.now)
+        return self._judged(own, finding, is_guarded)
+
+    def _edited_line(self, own: str) -> Place:
+        reached = [one for one in walks.upstream(self.change.after, [Ref(own)]) if one.depth <= 2]
+        places = [edge.at for one in reached for edge in one.edges if edge.named and one.depth == 1]
+        places += [edge.at for one in reached for edge in one.edges if edge.target.asset != own]
+        return next(filter(self.change.sources.is_new, places), self.new[own][1].at)
+
+    def _judged(self, own: str, finding: Finding, is_guarded: bool) -> Finding:
+        was, now = self.old[own][1].what, self.new[own][1].what
+        level: Level = "error" if is_guarded else "warning"
+        message, advice = finding.message, _TIER_1 if is_guarded else _TELL
+        if _version(now) > _version(was):
+            level, message = "note", f"{message} (as version {meta(now, 'version')})"
+            advice = "Tell its users that their numbers will move."
+        downstream = affected(self.change, [Ref(own)])
+        at, old, new = finding.at, finding.was, finding.code
+        return Finding("metric-changed", level, message, advice, own, at, None, (), downstream, old, new)
+
+    @cached_property
+    def _upstream_changes(self) -> list[Finding]:
+        return list(logic_changed.judge(self.change))
+
+    def _cause(self, own: str) -> Finding | None:
+        """The change of logic upstream that moves a metric."""
+        graph = self.change.after
+        at = self.new[own][1].at
+        for cause in self._upstream_changes:
+            if any(one.kind == METRIC_KIND and (one.name, one.at) == (asset_name(own), at) for one in cause.downstream):
+                above = {one.asset.id for one in walks.upstream(graph, [Ref(own)])}
+                between = {cause.asset, *(one.asset.id for one in walks.downstream(graph, [Ref(cause.asset)]))} & above
+                # Edges only say that it may move. Where plain queries lead there, the formulas say whether it does.
+                if not all(side.is_plain(one) for side in self.sides.deep for one in between if side.graph.asset(one)):
+                    return cause
+                if not self.sides.is_same(own):
+                    return cause
+        return None
+
+
+def _own_terms(metric: Metric) -> object:
+    """What a metric itself says, apart from the metrics that it uses."""
+    inputs = [(one.name, one.alias, one.params, [sql.text for sql in one.filters]) for one in metric.inputs]
+    return metric.type, inputs, metric.params, [sql.text for sql in (metric.expr, *metric.filters) if sql]

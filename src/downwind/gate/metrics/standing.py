@@ -1,0 +1,63 @@
+"""What is wrong with a semantic layer as it stands."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec.structs import replace
+
+from downwind.gate.change import Change
+from downwind.graph.semantic.graph import SemanticGraph
+from downwind.graph.semantic.layer import Defined
+from downwind.graph.semantic.units import layer_problems
+from downwind.model.findings import Finding
+from downwind.readers.semantic.form import Metric
+
+
+def only_new(change: Change, judge: Callable[[SemanticGraph], Iterable[Finding]]) -> Iterator[Finding]:
+    known = {one.fingerprint for one in judge(change.before)}
+    for one in judge(change.after):
+        if one.fingerprint not in known:
+            line = change.after.cited(one.at).strip()
+            yield replace(one, was=line, code=line)
+
+
+def broken(graph: SemanticGraph) -> Iterator[Finding]:
+    for asset, problem in (pair for layer in graph.layers for pair in layer_problems(layer)):
+        detail, _, hint = problem.detail.partition(" Did you mean ")
+        message = f"`{asset.name.partition('.')[2]}` {detail.rstrip('.')}"
+        advice = f"Did you mean {hint}" if hint else "Correct its definition, or keep what it uses."
+        yield Finding("metric-broken", "error", message, advice, asset.id, problem.at, problem.name or None)
+
+
+def duplicated(graph: SemanticGraph) -> Iterator[Finding]:
+    advice = "Keep one definition, or give each its own name."
+    seen: dict[str, Defined[Metric]] = {}
+    for layer in graph.layers:
+        for kind, name, first, second in layer.twice:
+            asset = layer.metric_id(name) if kind == "metric" else layer.model_id(layer.measures.get(name, (name,))[0])
+            message = f"the {kind} `{name}` is defined twice: here and at {first}"
+            yield Finding(
+                "metric-duplicated", "error", message, advice, asset, second, name if kind == "measure" else None
+            )
+        for name, metric in layer.metrics.items():
+            if not metric.what.hidden and (other := seen.setdefault(name, metric)) is not metric:
+                own, far = (other, metric) if metric.at.foreign else (metric, other)
+                message = f"another project defines a metric `{name}` too, at {far.at}"
+                yield Finding(
+                    "metric-duplicated", "warning", message, advice, layer.metric_id(name), own.at, "elsewhere"
+                )
+
+
+def undocumented(graph: SemanticGraph) -> Iterator[Finding]:
+    for layer in graph.layers:
+        for name, metric in layer.metrics.items():
+            owners = metric.owners or graph.owners_at(metric.at)
+            lacks = [what for what, has in (("owner", owners), ("description", metric.what.description)) if not has]
+            if lacks and not metric.what.hidden:
+                fixes = {"owner": "name an `owner` under its `meta`", "description": "say in `description` what counts"}
+                advice = ", and ".join(fixes[what] for what in lacks)
+                message, advice = (
+                    f"the metric `{name}` has no {' or '.join(lacks)}",
+                    f"{advice[0].upper()}{advice[1:]}.",
+                )
+                own = layer.metric_id(name)
+                yield Finding("metric-undocumented", "warning", message, advice, own, metric.at, " and ".join(lacks))

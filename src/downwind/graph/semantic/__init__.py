@@ -1,0 +1,1 @@
+"""Resolves the definitions of a semantic layer, and links them as assets."""

@@ -1,0 +1,1 @@
+"""Questions about metrics: what each computes, who else computes it, and what its number is."""

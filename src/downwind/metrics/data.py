@@ -1,0 +1,121 @@
+"""The data at hand, and which of its tables holds each asset."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from sqlglot import exp
+
+from downwind.engines.connect import Connection, DuckDb, connect, duckdb_reason
+from downwind.graph.results import Parts
+from downwind.graph.semantic.graph import SemanticGraph
+from downwind.graph.statements import Resolved
+from downwind.metrics.printer import CannotRun, Printer
+from downwind.model.assets import asset_name
+from downwind.model.errors import DownwindError
+
+_READERS = {
+    ".csv": "read_csv",
+    ".tsv": "read_csv",
+    ".parquet": "read_parquet",
+    ".json": "read_json",
+    ".jsonl": "read_json",
+}
+_DEEPEST = 12
+_LISTING = """
+    select table_schema, table_name from information_schema.tables
+    where table_schema not in ('pg_catalog', 'information_schema')
+"""
+_MATERIALIZED = " union all select schemaname, matviewname from pg_matviews"
+
+
+def physical(graph: SemanticGraph, asset_id: str) -> Parts:
+    """An asset's name in its database, without the parts that only dbt's run would know."""
+    asset = graph.asset(asset_id)
+    name = asset.aliases[-1] if asset and asset.aliases else asset_name(asset_id)
+    parts = name.rstrip("?").split(".")
+    unknown = [index for index, part in enumerate(parts[:-1]) if "{" in part]
+    return tuple(parts[max(unknown, default=-1) + 1 :])
+
+
+def as_table(parts: Parts, *, quoted: bool | None = True) -> exp.Table:
+    names = (exp.to_identifier(part, quoted=quoted) for part in reversed(parts))
+    return exp.Table(**dict(zip(("this", "db", "catalog"), names, strict=False)))
+
+
+class Data:
+    def __init__(self, graph: SemanticGraph, connection: Connection, *, builds: bool = False) -> None:
+        """If it `builds`, a model that the data lacks is computed from the tables before it."""
+        self.graph = graph
+        self.connection = connection
+        self.builds = builds
+        #: The tables that are known to hold an asset.
+        self.given: dict[str, Parts] = {}
+        listing = _LISTING + _MATERIALIZED * (connection.dialect == "postgres")
+        self._tables: list[Parts] = connection.select(listing).rows
+
+    @cached_property
+    def _names(self) -> set[Parts]:
+        """A table that has the very name of one asset does not stand in for another."""
+        return {tuple(part.lower() for part in physical(self.graph, one)[-2:]) for one in self.graph.asset_ids}
+
+    def find(self, asset_id: str) -> Parts | None:
+        """The table of the same schema and name, or else the only one of that name."""
+        if asset_id in self.given:
+            return self.given[asset_id]
+        wanted = tuple(part.lower() for part in physical(self.graph, asset_id))
+        # A file's name may hold a schema too.
+        spelt = {table: tuple(".".join(table).lower().split(".")) for table in self._tables}
+        named = [table for table, parts in spelt.items() if parts[-1] == wanted[-1]]
+        found = [table for table in named if spelt[table][-2:] == wanted[-2:]]
+        found = found or [table for table in named if spelt[table][-2:] not in self._names]
+        if len(found) > 1:
+            options = " or ".join(f"`{'.'.join(table)}`" for table in found[:4])
+            raise CannotRun(f"`{asset_name(asset_id)}` could be {options}; set its `default_schema` under [[systems]]")
+        return found[0] if found else None
+
+    def relation(self, asset_id: str, path: tuple[str, ...] = ()) -> exp.Expr:
+        asset = self.graph.asset(asset_id)
+        is_stored = asset is None or asset.kind in ("table", "view")
+        if is_stored and (found := self.find(asset_id)):
+            return as_table(found)
+        can_build = self.builds and asset_id not in path and len(path) < _DEEPEST
+        own = self.graph.statements(asset_id) if can_build else []
+        if not (own and own[-1].defines):
+            raise CannotRun(f"there is no table `{physical(self.graph, asset_id)[-1]}`")
+        try:
+            return self.printer(own[-1], (*path, asset_id)).query(own[-1].queries[0])
+        except CannotRun as error:
+            if path or not is_stored:
+                raise
+            raise CannotRun(f"there is no table `{asset_name(asset_id)}`, and to build it fails: {error}") from None
+
+    def printer(self, statement: Resolved, path: tuple[str, ...] = ()) -> Printer:
+        return Printer(statement.dialect, lambda table: self.relation(statement.tables.get(table.parts, ""), path))
+
+
+@contextmanager
+def opened_data(location: str, directory: Path) -> Iterator[Connection]:
+    """A postgresql:// URL, a DuckDB file, or a folder in which each file is a table."""
+    path = directory / location
+    if "://" in location or not (path.is_dir() or path.suffix.lower() in _READERS):
+        with connect(location if ":" in location and not path.exists() else str(path)) as connection:
+            yield connection
+        return
+    import duckdb
+
+    files = sorted(file for file in (path.rglob("*") if path.is_dir() else [path]) if file.suffix.lower() in _READERS)
+    if not files:
+        raise DownwindError(f"{path} has no CSV, Parquet or JSON files. Give a folder with a file for each table.")
+    with DuckDb() as database:
+        database.name = location
+        for file in files:
+            # The name is a pattern to DuckDB.
+            literal = exp.Literal.string("".join(f"[{c}]" if c in "*?[" else c for c in str(file))).sql("duckdb")
+            view = as_table((file.stem,)).sql("duckdb")
+            try:
+                database.raw.execute(f"create view {view} as from {_READERS[file.suffix.lower()]}({literal})")
+            except duckdb.Error as error:
+                raise DownwindError(f"{file} cannot be read as a table: {duckdb_reason(error)}.") from None
+        yield database

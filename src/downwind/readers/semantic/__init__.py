@@ -1,0 +1,1 @@
+"""Reads semantic layers: MetricFlow in each of its layouts, and Cube."""

@@ -1,0 +1,186 @@
+"""What `check` says about metrics."""
+
+import pytest
+
+from metrics_shop import METRICS, SHOP, said, soon
+
+SEMANTIC, DEFINED, ORDERS = "models/semantic.yml", "models/metrics.yml", "models/orders.sql"
+
+
+@pytest.fixture
+def shop(repo):
+    return repo.commit(SHOP)
+
+
+def levels(report, rule="metric-changed"):
+    return {one["asset"].rpartition(".")[2]: one["level"] for one in report["findings"] if one["rule"] == rule}
+
+
+def test_a_removed_column_names_only_the_metrics_that_it_breaks(shop):
+    (finding,) = shop.edit(ORDERS, "as amount", "as dollars").check()["findings"]
+    assert (finding["rule"], finding["readers"][0]["at"]["path"]) == ("field-removed", SEMANTIC)
+    assert [one["name"] for one in finding["downstream"]] == ["metric.growth", "metric.revenue", "board"]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "how"),
+    [
+        (DEFINED, "= 'paid'", "<> 'void'", "it has `status <> 'void'` where it had `status = 'paid'`"),
+        (
+            DEFINED,
+            "    filter: \"{{ Dimension('order__status') }} = 'paid'\"\n",
+            "",
+            "it drops the condition `status = 'paid'`",
+        ),
+        (SEMANTIC, "expr: amount", "expr: amount + tax", "+"),
+        (
+            SEMANTIC,
+            "agg: sum, expr: amount",
+            "agg: max, expr: amount",
+            "it has `max(amount where status = 'paid')` where it had `sum(",
+        ),
+        (
+            SEMANTIC,
+            "{name: status, type: categorical}",
+            "{name: status, type: categorical, expr: channel}",
+            "`channel = 'paid'`",
+        ),
+        (ORDERS, "cents / 100.0", "(cents - tax) / 100.0", "because `orders.amount` keeps its name but is computed"),
+        (ORDERS, "where not is_test", "", "because `orders` has other rows"),
+    ],
+)
+def test_a_tier_1_metric_that_moves_blocks(shop, file, old, new, how):
+    report = shop.edit(file, old, new).check()
+    assert not report["ok"]
+    assert levels(report) == {"revenue": "error"}
+    finding = report["findings"][0]
+    assert how in finding["message"]
+    assert ("board", ["@shop/finance"]) in [(one["name"], one["owners"]) for one in finding["downstream"]]
+
+
+def test_the_old_and_new_logic_are_shown_at_the_edited_line(shop):
+    out = shop.edit(DEFINED, "= 'paid'", "in ('paid', 'sent')").run("check").out
+    assert "models/metrics.yml:6\n" in out
+    assert "- sum(amount where status = 'paid')\n    + sum(amount where status in ('paid', 'sent'))" in out
+
+
+def test_a_new_version_or_a_waiver_lets_it_through(shop):
+    shop.edit(DEFINED, "= 'paid'", "= 'sent'").edit(DEFINED, "tier: 1", "tier: 1, version: 1")
+    assert levels(shop.check()) == {"revenue": "error"}
+    assert levels(shop.edit(DEFINED, "version: 1", "version: 2").check()) == {"revenue": "note"}
+    assert levels(shop.edit(DEFINED, "tier: 1, version: 2", "tier: 3").check()) == {"revenue": "error"}
+    run = shop.run(
+        "waive", "metric-changed", "metric.revenue", "--reason", "agreed", "--by", "@shop/finance", "--expires", soon()
+    )
+    assert run.code == 0, run.err
+    assert levels(shop.check()) == {"revenue": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "metric"),
+    [
+        ("'DE'", "'FR'", "german_share"),
+        ("1 month", "1 year", "growth"),
+        ("revenue - before", "before - revenue", "growth"),
+        ("window: 7 days", "window: 30 days", "first_week"),
+        (
+            "type: cumulative\n    type_params: {",
+            "type: cumulative\n    type_params: {window: 7 days, ",
+            "running_orders",
+        ),
+    ],
+)
+def test_any_other_metric_that_moves_is_a_warning(shop, old, new, metric):
+    assert levels(shop.edit(DEFINED, old, new).check()) == {metric: "warning"}
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [
+            (DEFINED, "Paid orders.", "Orders that were paid."),
+            (DEFINED, "metrics:\n  -", "# All of them.\nmetrics:\n  -"),
+        ],
+        [(DEFINED, "{{ Dimension('order__status') }} = 'paid'", "'paid'={{Dimension( 'order__status' )}}")],
+        [(DEFINED, "window: 7 days", "window: 7 day")],
+        [(DEFINED, "measure: dollars", "measure: money"), (SEMANTIC, "name: dollars", "name: money")],
+        [(ORDERS, "as amount", "as total"), (SEMANTIC, "expr: amount", "expr: total")],
+        [
+            (DEFINED, "    filter: \"{{ Dimension('order__status') }} = 'paid'\"\n", ""),
+            (SEMANTIC, "expr: amount", "expr: \"case when status = 'paid' then amount end\""),
+        ],
+    ],
+    ids=["words", "spelling", "plural", "measure", "column", "filter into the measure"],
+)
+def test_the_same_formula_is_no_change(shop, edits):
+    for edit in edits:
+        shop.edit(*edit)
+    assert shop.verdict() == []
+
+
+def test_a_source_column_renamed_with_all_its_readers_is_no_change(shop):
+    shop.write({"db/migrations/V2__x.sql": "alter table raw.orders rename cents to total_cents;"})
+    shop.edit(ORDERS, "cents / 100.0 as amount", "total_cents / 100.0 as total").edit(
+        SEMANTIC, "expr: amount", "expr: total"
+    )
+    assert shop.verdict() == []
+
+
+def test_logic_upstream_that_does_not_feed_the_metric_does_not_block(shop):
+    joined = "left join (select order_id, count(*) as n from {{ source('raw', 'items') }} where cents > 0 group by 1) i on i.order_id = id"
+    shop.edit(ORDERS, "where not", f"{joined}\nwhere not").edit(ORDERS, "    tax,", "    tax, n,").commit()
+    report = shop.edit(ORDERS, "cents > 0", "cents > 5").check()
+    assert [one["rule"] for one in report["findings"]] == ["logic-changed"]
+
+
+def test_a_change_to_an_incremental_branch_alone_blocks(shop):
+    shop.edit(ORDERS, "is_test", "is_test {% if is_incremental() %} and tax > 0 {% endif %}")
+    shop.edit(ORDERS, "select", "{{ config(materialized='incremental') }} select").commit()
+    assert levels(shop.edit(ORDERS, "tax > 0", "tax > 1").check()) == {"revenue": "error"}
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        (SEMANTIC, "name: buyers", "name: payers", "`buyers` uses the measure `buyers`, which does not exist"),
+        (
+            SEMANTIC,
+            "name: country",
+            "name: land, expr: country",
+            "`german_share` uses `customer__country`, which is no dimension",
+        ),
+        (DEFINED, "order__status", "status", "`revenue` uses `status`, which from `orders` is called `order__status`"),
+        (DEFINED, "[revenue,", "[growth, revenue,", "`growth` is made from itself: `growth` -> `growth`"),
+        (DEFINED, "- before", "- earlier", "`growth` has `earlier` in its `expr`, which is none of its inputs"),
+        (DEFINED, "      denominator: orders\n", "", "`german_share` lacks what a ratio metric needs"),
+        (
+            SEMANTIC,
+            "{name: customer, type: primary",
+            "{name: customer, type: foreign",
+            "`german_share` uses `customer__country`, which cannot be reached from `orders`: it is in `customers`",
+        ),
+    ],
+)
+def test_a_broken_metric_is_named_once(shop, file, old, new, message):
+    report = shop.edit(file, old, new).check()
+    (found,) = said(report)
+    assert found.startswith(message)
+    assert not report["ok"]
+    assert shop.commit().verdict() == []
+    assert any(one.startswith(message) for one in said(shop.run("lint", "--format", "json").json, "metric-broken"))
+
+
+def test_a_removed_metric(shop):
+    start = METRICS.index("  - name: buyers")
+    shop.edit(DEFINED, METRICS[start : METRICS.index("  - name: customers")], "")
+    assert levels(shop.check()) == {"buyers": "warning"}
+    report = shop.edit(DEFINED, "- name: revenue\n", "- name: sales\n").check()
+    assert "`metric.revenue` was removed but is still used" in said(report, "asset-removed")
+    assert levels(report)["revenue"] == "error"
+
+
+def test_two_definitions_and_missing_owners(shop):
+    shop.write({"models/more.yml": "metrics: [{name: orders, type: simple, type_params: {measure: buyers}}]"})
+    assert said(shop.check()) == ["the metric `orders` is defined twice: here and at models/metrics.yml:8"]
+    shop.commit({"CODEOWNERS": ""}).edit("models/more.yml", "name: orders", "name: shoppers")
+    assert said(shop.check()) == ["the metric `shoppers` has no owner or description"]
