@@ -46,7 +46,7 @@ def show(text: str) -> None:
 
 
 @contextmanager
-def opened(directory: str) -> Iterator["Workspace"]:
+def opened(directory: str, store: str | None = None) -> Iterator["Workspace"]:
     """The workspace, with a line on a terminal's stderr that shows how far long work has come."""
     from downwind.workspace.workspace import Workspace
 
@@ -60,7 +60,7 @@ def opened(directory: str) -> Iterator["Workspace"]:
             click.echo(f"\r\x1b[K{what} [{'=' * filled:<20}] {done:,}/{total:,}", err=True, nl=False)
 
     try:
-        yield Workspace(directory, progress if sys.stderr.isatty() else None)
+        yield Workspace(directory, progress if sys.stderr.isatty() else None, store)
     finally:
         if shown:
             click.echo("\r\x1b[K", err=True, nl=False)

@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from downwind.cli.common import all_option, common_options, show, style
+from downwind.cli.common import all_option, common_options, opened, show, style
+from downwind.cli.storage import store_option
 from downwind.convert import EXPORTS, IMPORTS
 from downwind.model.errors import DownwindError, did_you_mean
 
 if TYPE_CHECKING:
+    from downwind.contracts.model import Contract
     from downwind.convert.result import Converted
 
+_TARGETS = (*EXPORTS, "masking-view", "openlineage")
 _name_option = click.option("--name", metavar="NAME", help="Take only this table, model or record.")
 _file_option = click.option("-o", "--output", "destination", metavar="FILE", help="Write to FILE, not to stdout.")
 
@@ -45,24 +48,67 @@ def import_command(
 
 
 @click.command("export")
-@click.argument("contract")
-@click.option("--to", "target", type=click.Choice(EXPORTS), required=True, help="The format to write.")
+@click.argument("contract", required=False)
+@click.option("--to", "target", type=click.Choice(_TARGETS), required=True, help="The format to write.")
 @_name_option
 @_file_option
+@store_option
 @all_option
 @common_options()
 def export_command(
-    contract: str, target: str, name: str | None, destination: str | None, everything: bool, directory: str, output: str
-) -> None:
-    """Write a contract as a schema, DDL, dbt properties, code or a page."""
+    contract: str | None, target: str, name: str | None, destination: str | None, store: str | None, everything: bool,
+    directory: str, output: str,
+) -> None:  # fmt: skip
+    """Write a contract as a schema, DDL, dbt properties, code, a masking view or a page.
+
+    `--to openlineage` needs no CONTRACT: it writes the whole graph, and `-o` may then be a URL.
+    """
     from downwind.contracts.read import read_contract
     from downwind.convert.exporting import export
     from downwind.workspace.files import read_file
 
-    if destination and Path(directory, destination).resolve() == Path(directory, contract).resolve():
+    if contract and destination and Path(directory, destination).resolve() == Path(directory, contract).resolve():
         raise DownwindError(f"{destination} is the contract itself. Choose another name.")
-    converted = export(read_contract(read_file(Path(directory, contract)), contract), target, name)
+    read = read_contract(read_file(Path(directory, contract)), contract) if contract else None
+    if target == "openlineage":
+        _export_events(read, destination, store, directory, output)
+        return
+    if not contract or not read:
+        raise DownwindError(f"Give the CONTRACT to write as {target}.")
+    converted = _masked(read, name, directory) if target == "masking-view" else export(read, target, name)
     _deliver(converted, contract, destination, everything, directory, output)
+
+
+def _masked(contract: "Contract", name: str | None, directory: str) -> "Converted":
+    from downwind.convert.exporting import chosen
+    from downwind.convert.masking import masking_views
+    from downwind.gate.contracts.inherit import with_inherited
+    from downwind.workspace.classes import Classes
+
+    with opened(directory) as workspace:
+        contract = with_inherited(workspace, contract)
+    return masking_views(contract, chosen(contract, name), Classes(workspace.config))
+
+
+def _export_events(
+    contract: "Contract | None", destination: str | None, store: str | None, directory: str, output: str
+) -> None:
+    from downwind.model.text import plural
+    from downwind.operate import openlineage
+    from downwind.report import data
+    from downwind.workspace.files import write_file
+
+    with opened(directory, store) as workspace:
+        events = openlineage.events_of(workspace, contract)
+    lines = "".join(data.dump(event, indent=None) + "\n" for event in events)
+    if destination and "://" in destination:
+        destination = openlineage.send(events, destination)
+    elif destination:
+        write_file(Path(directory, destination), lines)
+    if output == "json":
+        show(data.dump({"format": data.FORMAT, "count": len(events), **({} if destination else {"events": events})}))
+    else:
+        show(style()(f"Wrote {plural(len(events), 'event')} to {destination}.") if destination else lines.rstrip())
 
 
 def _deliver(

@@ -4,6 +4,7 @@ import click
 
 from downwind.cli.common import all_option, common_options, opened, show, style
 from downwind.cli.output import REPORT_FORMATS, show_report
+from downwind.cli.storage import store_option
 from downwind.model.errors import DownwindError, did_you_mean
 
 
@@ -11,15 +12,16 @@ from downwind.model.errors import DownwindError, did_you_mean
 @click.option("--base", metavar="REF", help="Compare with REF, not with the merge base of the target branch.")
 @click.option("--strict", is_flag=True, help="Also fail on a blind spot in a changed file.")
 @click.option("--warn-only", is_flag=True, help="Report everything, and block nothing.")
+@store_option
 @all_option
 @common_options(*REPORT_FORMATS)
 def check_command(
-    base: str | None, strict: bool, warn_only: bool, everything: bool, directory: str, output: str
+    base: str | None, strict: bool, warn_only: bool, store: str | None, everything: bool, directory: str, output: str
 ) -> int:
     """Fail if the working tree breaks a reader."""
     from downwind.gate.check import check
 
-    with opened(directory) as workspace:
+    with opened(directory, store) as workspace:
         report = check(workspace, base, strict=strict, warn_only=warn_only)
     return show_report(report, output, everything)
 

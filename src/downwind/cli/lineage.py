@@ -3,16 +3,18 @@
 import click
 
 from downwind.cli.common import all_option, common_options, opened, show, style
+from downwind.cli.storage import store_option
 
 
 @click.command("scan")
+@store_option
 @all_option
 @common_options()
-def scan_command(everything: bool, directory: str, output: str) -> None:
+def scan_command(store: str | None, everything: bool, directory: str, output: str) -> None:
     """Read the repository into a lineage graph."""
     from downwind.report import data, lineage
 
-    with opened(directory) as workspace:
+    with opened(directory, store) as workspace:
         graph = workspace.scan()
     show(
         data.dump(data.graph_json(graph), indent=None)
@@ -23,33 +25,35 @@ def scan_command(everything: bool, directory: str, output: str) -> None:
 
 @click.command("impact")
 @click.argument("name")
+@store_option
 @all_option
 @common_options()
-def impact_command(name: str, everything: bool, directory: str, output: str) -> None:
+def impact_command(name: str, store: str | None, everything: bool, directory: str, output: str) -> None:
     """List all that is downstream of an asset or a field.
 
     NAME is any unambiguous ending of its name: `orders`, `shop.orders.user_id`.
     """
-    _walk(name, everything, directory, output, down=True)
+    _walk(name, store, everything, directory, output, down=True)
 
 
 @click.command("trace")
 @click.argument("name")
+@store_option
 @all_option
 @common_options()
-def trace_command(name: str, everything: bool, directory: str, output: str) -> None:
+def trace_command(name: str, store: str | None, everything: bool, directory: str, output: str) -> None:
     """List where an asset or a field comes from.
 
     NAME is any unambiguous ending of its name: `orders`, `shop.orders.user_id`.
     """
-    _walk(name, everything, directory, output, down=False)
+    _walk(name, store, everything, directory, output, down=False)
 
 
-def _walk(name: str, everything: bool, directory: str, output: str, *, down: bool) -> None:
+def _walk(name: str, store: str | None, everything: bool, directory: str, output: str, *, down: bool) -> None:
     from downwind.graph import naming, walks
     from downwind.report import data, lineage
 
-    with opened(directory) as workspace:
+    with opened(directory, store) as workspace:
         graph = workspace.scan()
     start = naming.find(graph, name)
     reached = (walks.downstream if down else walks.upstream)(graph, [start])

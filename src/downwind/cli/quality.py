@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from downwind.cli.common import F, all_option, common_options, show
+from downwind.cli.operate import alerts_option, tell_of_alerts
 from downwind.cli.output import REPORT_FORMATS, show_report
 from downwind.cli.storage import store_option
 
 if TYPE_CHECKING:
+    from downwind.contracts.model import Contract
     from downwind.quality.run import Source
 
 
@@ -60,17 +62,31 @@ def show_notes(notes: list[str]) -> None:
 @click.option("--server", metavar="NAME", help="One of the contract's servers. By default, its only one.")
 @click.option("--object", metavar="NAME", help="Test only this object of the contract's schema.")
 @click.option("--strict", is_flag=True, help="Also fail on a check that could not be run.")
+@alerts_option
 @store_option
 @all_option
 @common_options(*REPORT_FORMATS)
 def test_command(
-    contract: str, strict: bool, store: str | None, everything: bool, directory: str, output: str, **source: Any
+    contract: str,
+    strict: bool,
+    no_alerts: bool,
+    store: str | None,
+    everything: bool,
+    directory: str,
+    output: str,
+    **source: Any,
 ) -> int:
     """Test data against a contract, where the data is, and record the run."""
     from downwind.quality import run
-    from downwind.workspace.storage import open_store
+    from downwind.workspace.config import config_at
+    from downwind.workspace.storage import open_store, root_of
 
-    result = run.test_file(contract, source_from(source), directory, strict=strict)
+    def inherit(own: "Contract") -> "Contract":
+        from downwind.operate.after_test import classified
+
+        return classified(directory, own)
+
+    result = run.test_file(contract, source_from(source), directory, strict=strict, inherit=inherit)
     show_notes(result.notes)
     # The verdict is shown first, so that a store that is down does not lose it.
     if output == "json":
@@ -82,4 +98,8 @@ def test_command(
         show_report(result.report, output, everything)
     with open_store(directory, store) as opened:
         result = run.record(opened, result)
+        if not no_alerts and config_at(root_of(directory)).alerts:
+            from downwind.operate.after_test import alert
+
+            tell_of_alerts(alert(directory, store, opened, result.contract))
     return 0 if result.report.ok else 1

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from downwind.contracts import ENDINGS, WAIVERS
 from downwind.gate.change import Change
+from downwind.gate.evidence import with_advice, without_superseded
 from downwind.gate.rules import all_rules
 from downwind.gate.sources import Sources
 from downwind.model.errors import DownwindError, did_you_mean
@@ -28,8 +29,11 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
 
     def judge() -> Report:
         after = workspace.graph(sources.head)
-        change = Change(workspace.repo, workspace.graph(sources.base), after, sources, workspace.config, found.commit)
-        findings = _findings(workspace, change)
+        before = workspace.graph(sources.base)
+        change = Change(workspace.repo, before, after, sources, workspace.config, found.commit)
+        change = without_superseded(change, before, after)
+        days = workspace.config.evidence.days
+        findings = [with_advice(one, days) for one in _findings(workspace, change)]
         if warn_only:
             findings = [replace(one, level="warning") if one.level == "error" else one for one in findings]
         near = _near(change)

@@ -1,6 +1,6 @@
 """`downwind test`: finds each schema object's table, plans its checks, and reports what they found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -20,7 +20,7 @@ from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
-from downwind.quality import keys, levels, library, sql_rules, structure, verdicts, window
+from downwind.quality import keys, levels, library, retention, sql_rules, structure, verdicts, window
 from downwind.quality.check import Check, Plan, Scope
 from downwind.quality.loading import load_contract
 from downwind.quality.query import Blind, Query
@@ -28,6 +28,8 @@ from downwind.quality.reading import Reader
 from downwind.store import runs
 from downwind.store.database import Store
 from downwind.workspace import clock
+from downwind.workspace.classes import Classes
+from downwind.workspace.config import config_at
 from downwind.workspace.files import read_file
 from downwind.workspace.storage import root_of
 
@@ -57,13 +59,24 @@ class Result(NamedTuple):
     contract: Contract
 
 
-def test_file(path: str | Path, source: Source, directory: str | Path = ".", *, strict: bool = False) -> Result:
+def test_file(
+    path: str | Path,
+    source: Source,
+    directory: str | Path = ".",
+    *,
+    strict: bool = False,
+    inherit: Callable[[Contract], Contract] = lambda contract: contract,
+) -> Result:
+    """`inherit` gives the contract the classes that reach it from upstream, where a class has a retention limit."""
     here, root = Path(directory).resolve(), root_of(directory)
     file = (here / path).resolve()
     contract = load_contract(file, root)
+    settings = config_at(root)
+    classes = Classes(settings) if settings.classification.retention else None
+    contract = inherit(contract) if classes else contract
     waivers = read_waivers(read_file(root / WAIVERS)) if (root / WAIVERS).is_file() else []
     with _opened(contract, source, [here, file.parent, root]) as engine:
-        return test_on(engine, contract, source, waivers, strict=strict)
+        return test_on(engine, contract, source, waivers, strict=strict, classes=classes)
 
 
 def record(store: Store, result: Result) -> Result:
@@ -120,7 +133,13 @@ class _Tables:
 
 
 def test_on(
-    engine: Engine, contract: Contract, source: Source, waivers: Sequence[Waiver] = (), *, strict: bool = False
+    engine: Engine,
+    contract: Contract,
+    source: Source,
+    waivers: Sequence[Waiver] = (),
+    *,
+    strict: bool = False,
+    classes: Classes | None = None,
 ) -> Result:
     now, tested = clock.now(), _chosen(contract, source.object)
     tables = _Tables(engine, contract, tested)
@@ -134,6 +153,8 @@ def test_on(
     notes = _narrow(found, source, now)
     for each in found:
         _plan_across_rows(each, tables, now)
+        if classes:
+            retention.plan_retention(each, classes, now)
     if any(True for plan in found for _ in sql_rules.sql_rules(plan.object)):
         engine.confine()
     findings: list[Finding] = []

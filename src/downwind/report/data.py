@@ -8,10 +8,12 @@ from msgspec import UNSET
 
 from downwind.graph.graph import Graph
 from downwind.graph.implied import spell_out
+from downwind.graph.observed import ObservedGraph
 from downwind.graph.results import Fault
 from downwind.graph.values import LOST
 from downwind.graph.walks import Reached
 from downwind.model.assets import Asset, Edge, Field, Ref
+from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Affected, Finding, Reader, Report
 from downwind.model.place import BlindSpot, Place
 from downwind.report.faults import describe
@@ -69,7 +71,7 @@ def affected(one: Affected) -> Json:
     return {"name": one.name, "kind": one.kind, "owners": list(one.owners), "at": place(one.at)}
 
 
-def graph_json(graph: Graph) -> Json:
+def graph_json(graph: ObservedGraph) -> Json:
     spelt = spell_out(graph)
     # Edges that differ only in what JSON does not show are one edge there.
     edges = {(e.source, e.target, e.at, e.use, e.named): e for e in spelt.edges}.values()
@@ -80,7 +82,7 @@ def graph_json(graph: Graph) -> Json:
             | {"fields": [_field(graph, Ref(asset.id, path), field) for path, field in spelt.fields[asset.id].items()]}
             for asset in graph.assets()
         ],
-        "edges": [edge_json(edge) for edge in edges],
+        "edges": [edge_json(edge) | _seen(graph, edge) for edge in edges],
         "blind_spots": blind_spots(graph.blind_spots),
         "faults": [_fault(fault) for fault in graph.faults()],
     }
@@ -125,6 +127,14 @@ def edge_json(edge: Edge) -> Json:
         "at": place(edge.at),
         "use": edge.use,
     }
+
+
+def _seen(graph: ObservedGraph, edge: Edge) -> Json:
+    seen = graph.seen.get(edge.at.path) if edge.at.repo == RUN_TIME else None
+    if seen is None:
+        return {}
+    first, last = (one.isoformat().replace("+00:00", "Z") for one in (seen.first, seen.last))
+    return {"seen": {"by": seen.who, "first": first, "last": last, "count": seen.count, "source": seen.source}}
 
 
 def _fault(fault: Fault) -> Json:

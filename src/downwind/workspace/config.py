@@ -1,6 +1,7 @@
 """Reads downwind.toml. An unknown key is an error that suggests the right one."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -8,8 +9,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from downwind.model.dialects import DIALECTS, dialect_named
-from downwind.model.errors import DownwindError, did_you_mean
-from downwind.workspace.tree import Tree, Unavailable
+from downwind.model.errors import DownwindError, did_you_mean, near_misses
+from downwind.workspace.tree import Tree, Unavailable, WorkTree
 
 FILE = "downwind.toml"
 FORMAT = 1
@@ -22,6 +23,8 @@ class System(Struct, frozen=True):
     paths: tuple[str, ...] = ()
     dialect: str | None = None
     default_schema: str | None = None
+    #: What OpenLineage calls it, such as `postgres://db:5432`.
+    namespace: str | None = None
     region: str | None = None
     #: The highest class that it may hold.
     classification: str | None = None
@@ -118,6 +121,11 @@ def read_config(tree: Tree) -> Config:
         return Config()  # it is in the working tree, but not in this commit
 
 
+def config_at(root: Path) -> Config:
+    """For a command that has no other need of the repository's files."""
+    return read_config(WorkTree(root, in_git=False, paths=[FILE] * (root / FILE).is_file()))
+
+
 def parse_config(text: str) -> Config:
     import tomllib
 
@@ -170,7 +178,7 @@ def _refuse_unknown_keys(data: object, kind: Any, text: str) -> None:
         known = {field.encode_name: field.type for field in msgspec.structs.fields(kind)}
         for key, value in data.items():
             if key not in known:
-                hint = did_you_mean(key, known) or f" The keys here are {', '.join(known)}."
+                hint = did_you_mean(key, near_misses(key, known, 1)) or f" The keys here are {', '.join(known)}."
                 raise DownwindError(f"{FILE}:{line_of(text, key)}: unknown key `{key}`.{hint}")
             _refuse_unknown_keys(value, known[key], text)
 

@@ -1,14 +1,16 @@
 """Opens a repository, and links the graph of its working tree or of a commit."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from downwind.graph.link import Linker
-from downwind.graph.semantic.graph import SemanticGraph
+from downwind.graph.observed import ObservedGraph
 from downwind.model.errors import DownwindError
+from downwind.model.evidence import RUN_TIME
 from downwind.model.memo import CacheDamaged, Memo
 from downwind.model.place import Place
 from downwind.workspace import config, git
@@ -24,15 +26,29 @@ from downwind.workspace.pool import Progress
 from downwind.workspace.semantic_files import plan_semantic
 from downwind.workspace.side import Side
 from downwind.workspace.sql_files import plan_sql
-from downwind.workspace.tree import Tree, WorkTree
+from downwind.workspace.tree import CommitTree, Tree, WorkTree
+
+if TYPE_CHECKING:
+    from downwind.store.database import Store
+    from downwind.workspace.evidence import Evidence
 
 T = TypeVar("T")
+_DASHBOARDS = re.compile(
+    r"\.lkml$|\.lookml$|(?:^|/)(?:datasets|charts|dashboards|databases)/.*\.ya?ml$|(?:_export|superset).*\.zip$"
+)
 
 
 class Workspace:
     """The whole repository that `directory` is in, or that folder alone outside git."""
 
-    def __init__(self, directory: str | Path, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        directory: str | Path,
+        progress: Progress | None = None,
+        store: str | None = None,
+        *,
+        evidence: bool = True,
+    ) -> None:
         start = Path(directory).resolve()
         if not start.is_dir():
             raise DownwindError(f"{directory} is not a folder. Give the repository's folder with `-C DIR`.")
@@ -44,12 +60,35 @@ class Workspace:
                 f"{start / config.FILE} would not be read. Move it to the top of the repository, {self.root}."
             )
         self.repo = git.repository_name(self.root) if self.in_git else self.root.name
-        self.head = WorkTree(self.root, in_git=self.in_git)
+        self.head: Tree = WorkTree(self.root, in_git=self.in_git)
         self.config = config.read_config(self.head)
         self.owners = Owners(self.head)
         self._progress = progress or (lambda _what, _done, _total: None)
         self._ignored: dict[tuple[Path, str], Tree] = {}
         self._guesses: dict[str, str] = {}
+        self._start, self._store, self._wants_evidence = start, store, evidence
+
+    def go_to(self, commit: str) -> None:
+        """Makes a commit the head, with its own config and owners, and with no evidence of what has run since."""
+        self.head = CommitTree(self.root, commit)
+        self.config = config.read_config(self.head)
+        self.owners, self._wants_evidence = Owners(self.head), False
+
+    def store(self) -> "Store":
+        from downwind.workspace.storage import open_store
+
+        return open_store(self._start, self._store)
+
+    @cached_property
+    def evidence(self) -> "Evidence | None":
+        """One snapshot serves both sides of a check. A store that was named and is not there is an error."""
+        named = self._store or os.environ.get("DOWNWIND_STORE", "").strip()
+        if not self._wants_evidence or not (named or (self.root / FOLDER / "store.sqlite").is_file()):
+            return None
+        from downwind.workspace.evidence import read_evidence
+
+        with self.store() as store:
+            return read_evidence(store, self.config.evidence, Place(self.repo, config.FILE, 1))
 
     def with_cache(self, work: Callable[[], T]) -> T:
         """Run `work`, which may call `graph`. If the cache turns out to be damaged, it is run again without it."""
@@ -77,17 +116,17 @@ class Workspace:
 
         return open_others(self.root, self.repo, self.head, self.config)
 
-    def scan(self, *, alone: bool = False) -> SemanticGraph:
+    def scan(self, *, alone: bool = False) -> ObservedGraph:
         """The working tree's whole graph, with the other repositories unless it is wanted `alone`."""
 
-        def work() -> SemanticGraph:
+        def work() -> ObservedGraph:
             graph = self.graph(self.head, alone=alone)
             graph.load()
             return graph
 
         return self.with_cache(work)
 
-    def graph(self, tree: Tree, *, alone: bool = False) -> SemanticGraph:
+    def graph(self, tree: Tree, *, alone: bool = False) -> ObservedGraph:
         """Link the head first: its config, owners and guesses serve both sides."""
         others = [] if alone else self.others
         home = Side(
@@ -120,18 +159,25 @@ class Workspace:
             plan_sources()
         if not alone:
             plan_copies(sides, [copy for other in others for copy in other.copies])
+        evidence = None if alone else self.evidence
+        observed = evidence.plan(home, taken) if evidence else range(0)
         done = iter(range(1, len(plan.units) + 1))
         linker = Linker(plan.units, plan.catalog, self.memo, self.repo)
         summaries = linker.link_all(lambda: self._progress("Linking", next(done), len(plan.units)))
-        return SemanticGraph(
+        own = self._own if tree is self.head else Other(self.repo, tree)
+        graph = ObservedGraph(
             summaries,
             self.memo,
             plan,
             lambda at: self._home_of(at).owners_of(at.path),
-            lambda at: self._home_of(at).line(at),
-        ).with_layers([layer for side in sides for layer in side.layers], linker)
+            lambda at: (self._home_of(at) if at.foreign else own).line(at),
+        )
+        graph.with_layers([layer for side in sides for layer in side.layers], linker)
+        return graph.with_evidence(observed, evidence.seen if evidence else {}, linker)
 
-    def _home_of(self, at: Place) -> Other:
+    def _home_of(self, at: Place) -> "Other | Evidence":
+        if at.foreign and at.repo == RUN_TIME and self.evidence:
+            return self.evidence
         return next(other for other in self.others if other.name == at.repo) if at.foreign else self._own
 
     @cached_property
@@ -149,4 +195,9 @@ class Workspace:
         plan_semantic(side, taken)
         plan_code(side)
         plan_contracts(side)
+        endings = (".lkml", ".lookml", ".yaml", ".yml", ".zip")
+        if paths := [path for path in side.tree.paths if path.endswith(endings) and _DASHBOARDS.search(path)]:
+            from downwind.workspace.dashboards import plan_dashboards
+
+            plan_dashboards(side, paths)
         return plan_sources

@@ -37,3 +37,17 @@ region_forbidden = page(
     is [`policy-weakened`](policy-weakened.md), which its owner can waive.
     """,
 )
+
+retention_exceeded = page(
+    "retention-exceeded",
+    """`downwind test` found a classified value in a row that is older than its class may be kept.
+
+    `retention` under `[classification]` in `downwind.toml` gives a class its limit. It holds for each field of that
+    class, also one that inherits it. A row's age is by the `element` of the contract's `retention` service level, or
+    else by the time that `--since` would go by.
+
+    ## The way out
+
+    Delete the old rows, or set the field to null in them.
+    """,
+)

@@ -1,0 +1,120 @@
+"""`ingest`, `rank`, `backfill` and `audit`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from downwind.cli.common import all_option, common_options, opened, show, style
+from downwind.cli.storage import store_option
+from downwind.model.errors import DownwindError, did_you_mean
+
+
+@click.command("ingest")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--dialect", metavar="NAME", help="The SQL dialect of the queries, where the file does not tell.")
+@click.option("--strict", is_flag=True, help="Exit 1 if a line cannot be read. The rest is still kept.")
+@store_option
+@all_option
+@common_options()
+def ingest_command(
+    files: tuple[str, ...], dialect: str | None, strict: bool, store: str | None, everything: bool, directory: str,
+    output: str,
+) -> int:  # fmt: skip
+    """Take in OpenLineage events, query logs, dbt's results and deploys.
+
+    FILE may be gzipped, a folder, `-` for standard input, or the URL of a PostgreSQL with pg_stat_statements.
+    """
+    from downwind.model.dialects import DIALECTS, dialect_named
+    from downwind.operate.ingest import ingest
+    from downwind.report import data, page, plans
+    from downwind.workspace.storage import open_store, root_of
+
+    if dialect and not dialect_named(dialect):
+        raise DownwindError(f"There is no dialect `{dialect}`.{did_you_mean(dialect, DIALECTS)}")
+    repo = root_of(directory).name
+    with open_store(directory, store) as kept:
+        taken = ingest(kept, files, Path(directory), dialect and dialect_named(dialect))
+    if output == "json":
+        show(data.dump(plans.ingest_json(taken, repo)))
+    elif any(one.bad_lines or not one.problem for one in taken):
+        show(page.render(plans.ingest_page(taken, repo), output, style(everything)))
+    if failed := [one for one in taken if one.problem]:
+        others = f" Nor can {style().some((one.name for one in failed[1:]), 5)} be used." if failed[1:] else ""
+        raise DownwindError(f"{failed[0].name}: {failed[0].problem}{others}")
+    return int(strict and any(one.bad_count for one in taken))
+
+
+@click.command("rank")
+@click.option(
+    "--draft", type=click.IntRange(1), metavar="N", help="Write shadow contracts for the top N that have none."
+)
+@click.option("--into", metavar="DIR", default="contracts", show_default=True, help="Where drafts are written.")
+@store_option
+@all_option
+@common_options("markdown")
+def rank_command(
+    draft: int | None, into: str, store: str | None, everything: bool, directory: str, output: str
+) -> None:
+    """List where a contract pays most, and the fields that nothing reads."""
+    from downwind.operate import rank
+    from downwind.operate.estate import open_estate
+    from downwind.report import data, page, plans
+
+    with opened(directory, store) as workspace:
+        estate = open_estate(workspace)
+    ranked, spots = rank.rank(estate), estate.graph.blind_spots
+    written = rank.draft(estate.graph, ranked, draft or 0, Path(directory, into))
+    drafts = [(one, os.path.relpath(path, directory)) for one, path in written]
+    if output == "json":
+        show(data.dump(plans.rank_json(ranked, drafts, spots)))
+    else:
+        look = style(everything)
+        show(page.render(plans.rank_page(ranked, drafts if draft else None, len(spots), look), output, look))
+
+
+@click.command("backfill")
+@click.argument("name")
+@store_option
+@all_option
+@common_options("markdown")
+def backfill_command(name: str, store: str | None, everything: bool, directory: str, output: str) -> None:
+    """List all that is derived from a field or an asset, in the order in which to rebuild it."""
+    from downwind.graph import naming
+    from downwind.operate.backfill import backfill
+    from downwind.report import data, page, plans
+
+    with opened(directory, store) as workspace:
+        graph = workspace.scan()
+    plan, look = backfill(graph, naming.find(graph, name)), style(everything)
+    show(
+        data.dump(plans.backfill_json(plan))
+        if output == "json"
+        else page.render(plans.backfill_page(plan, look), output, look)
+    )
+
+
+@click.command("audit")
+@click.argument("name")
+@click.option("--at", "ref", metavar="REF", help="Read this commit, not the working tree.")
+@click.option("-o", "--output", "file", metavar="FILE", help="Write to FILE, as HTML or Markdown if its name says so.")
+@store_option
+@common_options("markdown", "html")
+def audit_command(name: str, ref: str | None, file: str | None, store: str | None, directory: str, output: str) -> None:
+    """Report where a figure came from, hop by hop, with its contracts, dependents and blind spots."""
+    from downwind.operate.audit import audit
+    from downwind.report import data, page, plans
+    from downwind.report.terminal import Style
+    from downwind.workspace.files import write_file
+
+    if file and output == "text":
+        output = {".html": "html", ".md": "markdown", ".json": "json"}.get(Path(file).suffix.lower(), output)
+    with opened(directory, store) as workspace:
+        found = audit(workspace, name, ref)
+    look = Style() if file else style()
+    text = (
+        data.dump(plans.audit_json(found)) if output == "json" else page.render(plans.audit_page(found), output, look)
+    )
+    if file:
+        write_file(Path(directory, file), text + "\n")
+    show(look(f"Wrote {file}.") if file else text)

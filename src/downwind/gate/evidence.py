@@ -1,0 +1,90 @@
+"""Evidence is of the code as it ran. Where this change rewrites that very code, the evidence is out of date."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from downwind.gate.change import Change
+from downwind.graph.observed import ObservedGraph
+from downwind.graph.results import Usage
+from downwind.model.assets import Ref
+from downwind.model.evidence import RUN_TIME
+from downwind.model.findings import Finding
+from downwind.model.place import BlindSpot, Place
+
+#: What is used, by whom and where.
+_Use = tuple[Place, str, Ref]
+# Lines this close together are taken for one statement.
+_GAP = 2
+
+
+def _uses(usage: Usage) -> list[_Use]:
+    named = [(edge.at, edge.target.asset, edge.source) for edge in usage.edges if edge.named and edge.source.field]
+    return named + [(use.at, use.reader, Ref(use.asset)) for use in usage.bindings]
+
+
+def _statements(uses: list[_Use]) -> Iterator[tuple[Place, set[Ref]]]:
+    """Each way to group the uses of one file: all of it, by reader, by line, and by runs of lines."""
+    yield uses[0][0], {ref for _, _, ref in uses}
+    groups: dict[object, tuple[Place, set[Ref]]] = {}
+    start = previous = uses[0][0].line
+    for at, reader, ref in uses:
+        start, previous = at.line if at.line - previous > _GAP else start, at.line
+        for key in (reader, at.line, (start,)):
+            groups.setdefault(key, (at, set()))[1].add(ref)
+    yield from groups.values()
+
+
+def without_superseded(change: Change, before: ObservedGraph, after: ObservedGraph) -> Change:
+    """Leaves out each query and run that the repository's own code accounts for, and that the change has updated."""
+    pairs = [
+        (before.summaries[old], after.summaries[new]) for old, new in zip(before.observed, after.observed, strict=True)
+    ]
+    near = [index for index, (old, _) in enumerate(pairs) if not change.touched.isdisjoint(old.touches)]
+    if not near:
+        return change
+    edited = sorted(use for use in _uses(change.old) if change.sources.changed(use[0]))
+    files = {path: list(own) for path, own in groupby(edited, lambda use: use[0].path)}
+    code = [statement for own in files.values() for statement in _statements(own)]
+    kept = {(at.path, ref) for at, _, ref in _uses(change.new) if not at.foreign}
+    services = {asset_id.partition(":")[0] for _, asset_id, _ in edited}
+    dropped, spots = set(), []
+    for index in near:
+        old, new = pairs[index]
+        usage = before.usage(old)
+        uses = _uses(usage)
+        if not uses:  # it built a dbt model, whose code speaks for it even when that is deleted
+            dropped |= {index} if old != new else set()
+            continue
+        at, refs = uses[0][0], {ref for _, _, ref in uses}
+        made = {edge.target.asset for edge in usage.edges}
+        same_work = [(use[0], {use[2]}) for use in edited if use[1] in made and use[2] in refs]
+        twins = [(place, used) for place, used in code if used == refs] + same_work
+        if before.seen[at.path].who.lower() in services:
+            twins += [(place, used & refs) for place, used in code]
+        moved = [place for place, used in twins if any((place.path, ref) not in kept for ref in used)]
+        if twin := next(iter(moved or [place for place, used in twins if used == refs and old != new]), None):
+            dropped.add(index)
+            who = before.seen[at.path].who
+            reason = (
+                f"what `{who}` ran is taken to be {twin.path}, which this change updates. If it is not, it may break"
+            )
+            spots.append(BlindSpot(at, reason))
+    if not dropped:
+        return change
+    sides = (graph.without({graph.observed[index] for index in dropped}) for graph in (before, after))
+    result = Change(change.repo, next(sides), next(sides), change.sources, change.config, change.base)
+    result.blind_spots += spots
+    return result
+
+
+def with_advice(finding: Finding, days: int) -> Finding:
+    """No pull request can change a reader that no repository shows."""
+    if all(reader.at.repo != RUN_TIME for reader in finding.readers):
+        return finding
+    advice = (
+        f"A reader seen at run time counts until {days} days of evidence lack it. "
+        "If its code is here, list it in `ignore` under [evidence] in downwind.toml."
+    )
+    return replace(finding, help=f"{finding.help} {advice}")

@@ -1,0 +1,34 @@
+"""A graph that knows which of its units are run-time evidence, and when each was seen."""
+
+from collections.abc import Collection, Mapping
+
+from downwind.graph.catalog import Asker
+from downwind.graph.link import Linker, Summary
+from downwind.graph.results import Parts, Usage
+from downwind.graph.semantic.graph import SemanticGraph
+from downwind.model.evidence import Sighting
+from downwind.model.memo import encode
+
+
+class ObservedGraph(SemanticGraph):
+    observed: range
+    #: By the path of its place.
+    seen: Mapping[str, Sighting]
+
+    def with_evidence(self, observed: range, seen: Mapping[str, Sighting], linker: Linker) -> "ObservedGraph":
+        self.observed, self.seen, self._linker = observed, seen, linker
+        return self
+
+    def meant(self, name: Parts) -> str | None:
+        """The id of the one asset that a table's name would mean in SQL from outside."""
+        groups = self._plan.catalog.candidates(name, Asker("", ""))
+        ids = {claim.id for claim in groups[0]} if groups else set()
+        return ids.pop() if len(ids) == 1 else None
+
+    def without(self, units: Collection[int]) -> "ObservedGraph":
+        """As if these units had yielded nothing."""
+        empty = Summary({}, (), self.memo.store(encode([])), self.memo.store(encode(Usage())), 0, ())
+        kept = [empty if index in units else summary for index, summary in enumerate(self.summaries)]
+        graph = ObservedGraph(kept, self.memo, self._plan, self.owners_at, self.cited)
+        graph.with_layers(self.layers, self._linker)
+        return graph.with_evidence(self.observed, self.seen, self._linker)

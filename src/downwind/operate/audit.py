@@ -1,0 +1,209 @@
+"""Where a figure came from, as the code of one commit says."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from downwind.contracts.model import Cover
+from downwind.gate.contracts.covers import has_say, writes
+from downwind.gate.contracts.inherit import inherited
+from downwind.graph import naming, walks
+from downwind.graph.graph import Graph
+from downwind.graph.values import LOST
+from downwind.model.assets import Asset, Edge, Ref, asset_name
+from downwind.model.errors import DownwindError
+from downwind.model.place import BlindSpot, Place
+from downwind.operate.estate import open_estate
+from downwind.workspace import clock, git
+from downwind.workspace.classes import Classes
+from downwind.workspace.workspace import Workspace
+
+# The lines of one expression lie this close together.
+_GAP = 6
+_MOST_LINES = 40
+
+
+class Step(Struct, frozen=True):
+    """How one field gets its value, or, where `ref` is a whole asset, how that gets its rows."""
+
+    ref: Ref
+    depth: int
+    edges: list[Edge]
+    lines: list[tuple[Place, str]]
+    #: Its value flows into the figure. If not, it only decides which rows count.
+    flows: bool
+
+
+class Origin(Struct, frozen=True):
+    """A field that nothing we can see feeds."""
+
+    ref: Ref
+    asset: Asset
+    lines: list[tuple[Place, str]]
+    flows: bool
+
+
+class Audit(Struct, frozen=True):
+    start: Ref
+    asset: Asset
+    repo: str
+    #: Empty outside git.
+    commit: str
+    committed_at: str
+    #: The working tree was read, and it differs from the commit.
+    modified: bool
+    made_at: datetime
+    classification: str
+    origins: list[Origin]
+    steps: list[Step]
+    contracts: list[tuple[Cover, list[str]]]
+    dependents: list[Asset]
+    blind_spots: list[BlindSpot]
+    #: Those of the repository that are not on the way. Each could hide another writer or reader.
+    other_blind_spots: int
+
+
+def audit(workspace: Workspace, name: str, ref: str | None = None) -> Audit:
+    """At `ref`, the code, contracts, owners and config are all that commit's."""
+    if ref is not None and not workspace.in_git:
+        raise DownwindError(f"{workspace.root} is not in a git repository, so it has no `{ref}`. Leave `--at` out.")
+    commit = git.ask(workspace.root, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref or 'HEAD'}^{{commit}}")
+    commit = commit if workspace.in_git else None
+    if ref is not None:
+        if commit is None:
+            raise DownwindError(f"`{ref}` is not in this repository. Name a branch, tag or commit that this clone has.")
+        workspace.go_to(commit)
+    estate = open_estate(workspace)
+    graph = estate.graph
+    start = naming.find(graph, name)
+    asset = graph.asset(start.asset)
+    assert asset is not None
+    steps, origins = _provenance(graph, start)
+    on_the_way = [*(step.ref for step in steps), *(origin.ref for origin in origins)]
+    crossed = [
+        (cover, sorted({one.field for one in on_the_way if one.field and has_say(cover, one)}))
+        for cover in estate.covers
+    ]
+    whole = {one.asset for one in on_the_way if not one.field}
+    dependents = [one.asset for one, _ in estate.impact([start])]
+    assets = {one.asset for one in on_the_way}
+    spots = {*_doubts(graph, steps, origins), *_near(graph, assets, steps), *graph.blind_spots_around([start.asset])}
+    if ref is not None:
+        reason = "it is read as it is today, and not as it was at that commit"
+        spots |= {
+            BlindSpot(Place(e.at.repo, e.at.path, 1, True), reason) for s in steps for e in s.edges if e.at.foreign
+        }
+    label = inherited(graph, estate.covers, Classes(workspace.config)).get(start)
+    return Audit(
+        start,
+        asset,
+        workspace.repo,
+        commit or "",
+        (commit and git.ask(workspace.root, "show", "-s", "--no-show-signature", "--format=%cI", commit)) or "",
+        ref is None and workspace.in_git and bool(git.ask(workspace.root, "status", "--porcelain")),
+        clock.now(),
+        label.name if label else "",
+        origins,
+        steps,
+        [(cover, fields) for cover, fields in crossed if fields or cover.asset in whole],
+        dependents,
+        sorted(spots),
+        len(set(graph.blind_spots) - spots),
+    )
+
+
+def _provenance(graph: Graph, start: Ref) -> tuple[list[Step], list[Origin]]:
+    """First along the value, and then along all that decides the rows."""
+    steps: list[Step] = []
+    origins: list[Origin] = []
+    later: list[Ref] = []
+    depths, rows_told = {start: 0}, set()
+    for flows in (True, False):
+        pending: list[Ref] = [start] if flows else later
+        for ref in pending:
+            hops = [hop for hop in walks.steps_up(graph, ref) if hop.edge.use != "named"]
+            # An order may pick the rows, as under DISTINCT ON or LIMIT.
+            hops += [walks.Hop(ref, e.source, e) for e in graph.edges_to(ref.asset) if e.use == "sort" and ref.field]
+            own = [hop for hop in hops if hop.edge.target.field or hop.edge.use == "value"]
+            rows = [] if ref.asset in rows_told else [hop for hop in hops if hop not in own]
+            rows_told.add(ref.asset)
+            field, asset = graph.field(ref), graph.asset(ref.asset)
+            if own or (field and field.logic):
+                steps.append(_step(graph, ref, depths[ref], own, flows))
+            elif asset and (ref.field or not rows):
+                written = [write.at for write in writes(graph, ref.asset) if write.ref == ref]
+                places = sorted({*written, *([field.at] if field else [])}) or [asset.at]
+                origins.append(Origin(ref, asset, [(at, graph.cited(at)) for at in places[:_MOST_LINES]], flows))
+            steps += [_step(graph, Ref(ref.asset), depths[ref], rows, False)] if rows else []
+            for hop in sorted(own + rows, key=lambda hop: hop.edge.use != "value"):
+                carries = flows and hop.edge.use == "value"
+                if carries and hop.ref in later:
+                    later.remove(hop.ref)
+                    pending.append(hop.ref)
+                elif hop.ref not in depths:
+                    depths[hop.ref] = depths[ref] + 1
+                    (pending if carries or not flows else later).append(hop.ref)
+    return steps, origins
+
+
+def _step(graph: Graph, ref: Ref, depth: int, hops: list[walks.Hop], flows: bool) -> Step:
+    edges = list(dict.fromkeys(replace(hop.edge, source=hop.ref) for hop in hops))
+    field = graph.field(ref)
+    written = [write.at for write in writes(graph, ref.asset) if write.ref == ref] if ref.field else []
+    places = sorted({*(edge.at for edge in edges), *written, *([field.at] if field and field.logic else [])})
+    lines = [(at, text) for at in _with_gaps(graph, places, bool(field)) if (text := graph.cited(at))]
+    return Step(ref, depth, edges, lines[:_MOST_LINES], flows)
+
+
+def _with_gaps(graph: Graph, places: list[Place], is_one_expression: bool) -> Iterator[Place]:
+    """An expression that spans lines has some, such as `else 0`, that name no field."""
+    seen = set(places)
+    for index, at in enumerate(places):
+        yield at
+        following = next((one.line for one in places[index + 1 :] if one.path == at.path), at.line + _GAP + 1)
+        for line in range(at.line + 1, min(following, at.line + _GAP + 1)) if is_one_expression else ():
+            if not _is_open(" ".join(graph.cited(at.on(n)) for n in range(at.line, line) if at.on(n) in seen)):
+                break
+            seen.add(at.on(line))
+            yield at.on(line)
+
+
+def _is_open(code: str) -> bool:
+    words = code.lower().replace("(", " ( ").replace(")", " ) ").replace(",", " , ").split()
+    unfinished = words[:1] in (["when"], ["then"], ["else"], ["and"], ["or"]) and "end" not in words
+    return unfinished or words.count("(") > words.count(")") or words.count("case") > words.count("end")
+
+
+def _doubts(graph: Graph, steps: list[Step], origins: list[Origin]) -> Iterator[BlindSpot]:
+    for step in steps:
+        name = f"{asset_name(step.ref.asset)}.{step.ref.field}".rstrip(".")
+        if (field := graph.field(step.ref)) and field.logic == LOST:
+            yield BlindSpot(field.at, f"part of what feeds `{name}` could not be followed")
+        for edge in step.edges:
+            source = asset_name(edge.source.asset)
+            if edge.guessed:
+                yield BlindSpot(edge.at, f"`{edge.source.field}` may belong to `{source}`, or to another table here")
+            elif step.ref.field and edge.use == "value" and not edge.source.field:
+                yield BlindSpot(edge.at, f"which fields of `{source}` feed `{name}` is not known")
+            elif edge.origin == "declared" and edge.copies:
+                yield BlindSpot(edge.at, f"the copy of `{source}` is declared, and no code shows it")
+    for origin in origins:
+        asset = origin.asset
+        if asset.unread:
+            yield BlindSpot(asset.at, f"the definition of `{asset.name}` could not be read")
+        elif not asset.defined and not writes(graph, asset.id):
+            yield BlindSpot(asset.at, f"no code that is read makes `{asset.name}`, so the trail ends there")
+
+
+def _near(graph: Graph, assets: set[str], steps: list[Step]) -> Iterator[BlindSpot]:
+    """Those in the files on the way, and in whatever else defines or writes its assets."""
+    files = {(edge.at.repo, edge.at.path) for step in steps for edge in step.edges}
+    yield from (spot for spot in graph.blind_spots if (spot.at.repo, spot.at.path) in files)
+    for asset_id in assets:
+        for unit in graph.touching(asset_id):
+            if unit.blind_spots and (
+                asset_id in unit.shapes or any(w.ref.asset == asset_id for w in graph.usage(unit).writes)
+            ):
+                yield from unit.blind_spots

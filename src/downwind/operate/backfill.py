@@ -1,0 +1,87 @@
+"""What must be rebuilt after a field was wrong, and in which order."""
+
+from functools import partial
+
+from msgspec import Struct
+
+from downwind.gate.contracts.covers import writes
+from downwind.graph import order, walks
+from downwind.graph.graph import Graph
+from downwind.model.assets import Asset, Ref
+from downwind.model.place import BlindSpot
+from downwind.operate.estate import is_lasting
+
+ACTIONS = {
+    "rebuild": "rebuild it",
+    "full-refresh": "incremental: needs a full refresh",
+    "snapshot": "a snapshot: its history cannot be rebuilt",
+    "rerun": "run its writers again, over the affected rows",
+    "replay": "send the affected events again",
+    "none": "nothing stored",
+    "tell": "tell its owners",
+}
+
+
+class Task(Struct, frozen=True):
+    asset: Asset
+    #: Those of one wave can run at once.
+    wave: int
+    #: One of ACTIONS.
+    action: str
+    #: The fields that are derived. Empty where its rows depend on the start, and so all fields do.
+    fields: list[str]
+
+
+class Backfill(Struct, frozen=True):
+    start: Ref
+    tasks: list[Task]
+    cycles: list[list[str]]
+    #: For each dbt project, by its system: the names to select.
+    selectors: dict[str, list[str]]
+    blind_spots: list[BlindSpot]
+
+
+def backfill(graph: Graph, start: Ref) -> Backfill:
+    reached = walks.downstream(graph, [start])
+    derived = {one.asset.id: one for one in reached if is_lasting(one.asset.id) and _is_changed(one)}
+    # An asset that is left out may still stand between two that are rebuilt.
+    following = partial(order.readers_of, graph)
+    groups = order.components([start.asset], following)[::-1]
+    earliest: dict[str, int] = {}
+    tasks, cycles = [], []
+    for group in groups:
+        own = [asset_id for asset_id in group if asset_id in derived]
+        wave = max(earliest.get(asset_id, 0) for asset_id in group) + bool(own)
+        for other in (other for asset_id in group for other in following(asset_id)):
+            earliest[other] = max(earliest.get(other, 0), wave)
+        lasting = list(filter(is_lasting, group))
+        cycles += [lasting] if own and len(lasting) > 1 else []
+        for one in map(derived.__getitem__, own):
+            whole = any(not hop.ref.field and hop.edge.use != "named" for hop in one.hops)
+            tasks.append(Task(one.asset, wave, _action(graph, one.asset), [] if whole else one.fields))
+    tasks.sort(key=lambda task: (task.wave, task.asset.id))
+    selectors: dict[str, list[str]] = {}
+    for task in tasks:
+        if task.asset.built not in ("", "ephemeral", "snapshot", "analysis"):
+            selectors.setdefault(task.asset.system, []).append(task.asset.name.partition(" (")[0])
+    spots = graph.blind_spots_around([start.asset, *derived])
+    return Backfill(start, tasks, cycles, selectors, spots)
+
+
+def _is_changed(one: walks.Reached) -> bool:
+    """A name that feeds nothing changes nothing, and nor does an order unless it picks rows."""
+    return any(not hop.origin.field or hop.edge.use != "named" for hop in one.hops)
+
+
+def _action(graph: Graph, asset: Asset) -> str:
+    if asset.built == "snapshot":
+        return "snapshot"
+    if "incremental" in asset.built or asset.built == "microbatch":
+        return "full-refresh"
+    if asset.kind == "view":
+        return "rebuild" if asset.built == "materialized_view" else "none"
+    if asset.kind == "topic":
+        return "replay"
+    if asset.kind not in ("table", "file"):
+        return "none" if asset.kind in ("dataset", "explore", "chart") else "tell"
+    return "rerun" if not asset.built and (writes(graph, asset.id) or not asset.defined) else "rebuild"

@@ -1,0 +1,138 @@
+"""The record: decisions, waivers, deprecations and incidents, each with its evidence, owner and review date."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from downwind.contracts import WAIVERS, deprecation
+from downwind.gate.contracts import reads
+from downwind.gate.waived import waivers_in
+from downwind.model.assets import asset_name
+from downwind.model.place import Place
+from downwind.operate.estate import Estate
+from downwind.store.database import Store
+from downwind.store.incidents import incidents
+from downwind.workspace import git
+from downwind.workspace.workspace import Workspace
+
+
+class Entry(Struct, frozen=True):
+    kind: Literal["incident", "decision", "waiver", "deprecation"]
+    #: The day on which it was made. None for a waiver that is not committed.
+    on: date | None
+    asset: str
+    field: str
+    what: str
+    owner: str
+    review: date | None
+    evidence: tuple[str, ...]
+    #: It still holds, or is still open.
+    active: bool
+    overdue: bool
+    at: Place | None = None
+    incident: int = 0
+
+
+def log(workspace: Workspace, estate: Estate, store: Store, today: date) -> list[Entry]:
+    """The overdue first, and then the newest."""
+    found = [*from_store(store, today), *_waivers(workspace, today), *_deprecations(estate, today)]
+    return sorted(found, key=lambda one: (not one.overdue, -(one.on or today).toordinal()))
+
+
+def from_store(store: Store, today: date) -> Iterator[Entry]:
+    for one in reversed(incidents(store)):
+        is_open = one.closed_at is None
+        state = f"closed on {one.closed_at:%Y-%m-%d}" if one.closed_at else "open, unsafe" if one.unsafe else "open"
+        what = f"incident {one.id}, {state}" + (f": {one.summary}" if one.summary else "")
+        evidence = (*one.evidence, *([f"closed by {one.closed_by}, on {one.closing}"] if one.closed_at else []))
+        for index, made in reversed(list(enumerate(one.decisions))):
+            # A later decision is the review of those before it.
+            stands = index == len(one.decisions) - 1 and (is_open or made.review is not None)
+            review = made.review or (one.review if is_open else None)
+            late = bool(stands and review and review < today)
+            why = (f"incident {one.id}", *one.evidence[:1])
+            yield Entry(
+                "decision",
+                made.at.date(),
+                one.asset,
+                one.field,
+                made.text,
+                made.by,
+                review,
+                why,
+                stands,
+                late,
+                None,
+                one.id,
+            )
+        late, day = is_open and one.review < today, one.opened_at.date()
+        yield Entry(
+            "incident", day, one.asset, one.field, what, one.owner, one.review, evidence, is_open, late, None, one.id
+        )
+
+
+def _blamed(workspace: Workspace) -> dict[int, tuple[str, date]]:
+    """The commit that wrote each line of the waivers, and its day."""
+    text = git.ask(workspace.root, "blame", "--line-porcelain", "--", WAIVERS) if workspace.in_git else None
+    found, commit, number = {}, "", 0
+    for line in (text or "").split("\n"):
+        words = line.split(" ")
+        if len(words[0]) >= 40 and words[0].isalnum() and len(words) > 2:
+            commit, number = words[0], int(words[2])
+        elif words[0] == "committer-time" and commit.strip("0"):
+            found[number] = commit, datetime.fromtimestamp(int(words[1]), UTC).date()
+    return found
+
+
+def _waivers(workspace: Workspace, today: date) -> Iterator[Entry]:
+    waivers = waivers_in(workspace.head)
+    blamed = _blamed(workspace) if waivers else {}
+    for one in waivers:
+        commit, day = blamed.get(one.line, ("", None))
+        at, fault, expired = Place(workspace.repo, WAIVERS, one.line), one.fault(today), one.has_expired(today)
+        evidence = (
+            f"{at}, " + (f"commit {commit[:12]}" if commit else "not committed"),
+            *[f"it {fault}"] * bool(fault),
+        )
+        what = f"`{one.rule}` is waived: {one.reason}"
+        yield Entry(
+            "waiver",
+            day,
+            one.asset,
+            one.field,
+            what,
+            one.by,
+            one.expires,
+            evidence,
+            not (fault or expired),
+            expired,
+            at,
+        )
+
+
+def _deprecations(estate: Estate, today: date) -> Iterator[Entry]:
+    graph = estate.graph
+    for cover in estate.covers:
+        for path, part in deprecation.announced(cover.object).items():
+            due = deprecation.due(part, cover.contract.notice_days) or part.remove_after
+            edges = reads.reads(graph, reads.ref_of(graph, cover.asset, path), part.replaced_by)
+            names = list(dict.fromkeys(asset_name(edge.target.asset) for edge in edges))
+            read = f"still read by {', '.join(names[:5])}" + f" and {len(names) - 5} more" * (len(names) > 5)
+            evidence = (str(cover.at(path)), read if names else "nothing reads it")
+            what = "deprecated" + (f", for `{part.replaced_by}`" if part.replaced_by else "")
+            owner, late = " ".join(estate.owners(cover.asset)), bool(due and due < today)
+            yield Entry(
+                "deprecation",
+                part.deprecated_on,
+                cover.asset,
+                path,
+                what,
+                owner,
+                due,
+                evidence,
+                True,
+                late,
+                cover.at(path),
+            )

@@ -1,0 +1,175 @@
+"""Where a contract pays most, and which fields nothing reads."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from downwind.contracts.model import Cover
+from downwind.contracts.write import write_contract
+from downwind.gate.contracts import covers, infer
+from downwind.graph import order
+from downwind.graph.graph import Graph
+from downwind.graph.observed import ObservedGraph
+from downwind.model.assets import Asset, Ref
+from downwind.model.evidence import ROLE, RUN_TIME
+from downwind.operate.estate import Criticality, Estate, is_lasting
+from downwind.workspace.files import write_file
+
+_HOLDS_DATA = ("table", "view", "topic", "file")
+
+
+class Term(Struct, frozen=True):
+    """`count` assets downstream that are alike in what they weigh."""
+
+    count: int
+    kind: str
+    tier: int | None
+    #: The fewest recent reads that give their factor.
+    reads: int
+    factors: tuple[int, float, int]
+    weight: float
+
+
+class Ranked(Struct, frozen=True):
+    asset: Asset
+    score: float
+    fan_out: int
+    terms: list[Term]
+    #: How often it was seen to be read in the last 30 days.
+    reads: int
+    covers: list[Cover]
+    #: Its columns that something reads, those of them that no contract promises, and those that nothing reads.
+    read: list[str]
+    uncovered: list[str]
+    unread: list[str]
+
+
+def rank(estate: Estate) -> list[Ranked]:
+    """Each asset that holds data, the highest score first. A score sums the criticality of all that is downstream."""
+    graph = estate.graph
+    assets = [asset for asset in graph.assets() if is_lasting(asset.id)]
+    # Each asset is a bit, so that the sets of a large graph are joined and counted at once.
+    bits = {asset.id: 1 << index for index, asset in enumerate(assets)}
+    below: dict[str, int] = {}
+    following = partial(order.readers_of, graph)
+    for group in order.components(bits, following):
+        reached = 0
+        for other in (other for asset_id in group for other in following(asset_id)):
+            reached |= bits.get(other, 0) | below.get(other, 0)
+        below |= dict.fromkeys(group, reached)
+    alike: dict[Criticality, int] = {}
+    roles = [asset for asset in assets if asset.kind == ROLE]
+    for asset in assets:
+        if asset.kind != ROLE:
+            key = _rounded(estate.criticality(asset))
+            alike[key] = alike.get(key, 0) | bits[asset.id]
+    # A role weighs by its reads of this asset and of those below it, and not by all that it does.
+    queries = {role.id: _queries(graph, role, bits) for role in roles}
+    reading = _Reading(graph)
+    found = []
+    for asset in assets:
+        if asset.kind in _HOLDS_DATA and not asset.id.endswith("?"):
+            own = below[asset.id] & ~bits[asset.id]
+            counts = Counter({key: (own & members).bit_count() for key, members in alike.items()})
+            for role in (role for role in roles if own & bits[role.id]):
+                reads = sum(calls for tables, calls in queries[role.id].items() if tables & (own | bits[asset.id]))
+                counts[_rounded(estate.criticality(role, reads))] += 1
+            found.append(_ranked(estate, asset, +counts, reading))
+    return sorted(found, key=lambda one: (-one.score, -one.reads, one.asset.id))
+
+
+def _rounded(one: Criticality) -> Criticality:
+    return replace(one, reads=0 if one.reads < 10 else 10 ** (len(str(one.reads)) - 1))
+
+
+def _queries(graph: ObservedGraph, role: Asset, bits: dict[str, int]) -> Counter[int]:
+    """A role's recent calls, by the set of assets that they read."""
+    tables: dict[str, int] = {}
+    for edge in graph.edges_to(role.id):
+        if edge.at.repo == RUN_TIME:
+            tables[edge.at.path] = tables.get(edge.at.path, 0) | bits.get(edge.source.asset, 0)
+    calls: Counter[int] = Counter()
+    for path, read in tables.items():
+        calls[read] += graph.seen[path].recent
+    return calls
+
+
+def _ranked(estate: Estate, asset: Asset, counts: Counter[Criticality], reading: "_Reading") -> Ranked:
+    terms = [Term(count, one.kind, one.tier, one.reads, one.factors, one.weight) for one, count in counts.items()]
+    terms.sort(key=lambda term: (-term.count * term.weight, term.kind))
+    graph, own = estate.graph, estate.covers_of(asset.id)
+    written = [write.ref.field.partition(".")[0] for write in covers.writes(graph, asset.id) if write.ref.field]
+    known = dict.fromkeys((*(field.name for field in asset.fields), *written))
+    named = sorted(reading.named(asset.id) - known.keys())
+    read = [name for name in known if reading.is_read(Ref(asset.id, name))] + named
+    promised = {one.column.lower() for cover in own for one in cover.object.properties}
+    return Ranked(
+        asset,
+        sum(term.count * term.weight for term in terms),
+        sum(counts.values()),
+        terms,
+        sum(estate.reads(asset.id).values()),
+        own,
+        read,
+        [name for name in read if name.lower() not in promised],
+        [name for name in known if name not in read],
+    )
+
+
+class _Reading:
+    """A column is read if a line names it, here or past stars, or if something takes its whole asset."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._known: dict[str, tuple[set[str], dict[str, list[tuple[Ref, tuple[str, ...]]]]]] = {}
+
+    def _uses(self, asset_id: str) -> tuple[set[str], dict[str, list[tuple[Ref, tuple[str, ...]]]]]:
+        """The paths that are used, and where each is carried without being named."""
+        if asset_id not in self._known:
+            used, carried = self._known[asset_id] = set(), {}
+            for edge in self._graph.edges_from(asset_id):
+                target = self._graph.asset(edge.target.asset)
+                if edge.copies and not edge.named and target and target.kind in (*_HOLDS_DATA, "dataset"):
+                    carried.setdefault(edge.source.field, []).append((edge.target, edge.skips))
+                elif edge.use != "rows":
+                    used.add(edge.source.field)
+        return self._known[asset_id]
+
+    def named(self, asset_id: str) -> set[str]:
+        return {path.partition(".")[0] for path in self._uses(asset_id)[0] if path}
+
+    def is_read(self, start: Ref) -> bool:
+        pending, seen = [start], {start}
+        while pending:
+            ref = pending.pop()
+            used, carried = self._uses(ref.asset)
+            parts = ref.field.split(".")
+            around = [".".join(parts[:size]) for size in range(len(parts) + 1)]
+            if not used.isdisjoint(around) or any(path.startswith(ref.field + ".") for path in used):
+                return True
+            for size, path in enumerate(around):
+                for target, skips in carried.get(path, ()):
+                    there = target.child(".".join(parts[size:])) if parts[size:] else target
+                    if there not in seen and len(parts) < 12 and not (parts[size:] and parts[size] in skips):
+                        seen.add(there)
+                        pending.append(there)
+        return False
+
+
+def draft(graph: Graph, ranked: list[Ranked], count: int, folder: Path) -> Iterator[tuple[Ranked, Path]]:
+    """Writes shadow contracts for the best `count` of our assets that have none. No file is replaced."""
+    ours = (one for one in ranked if one.score and not one.covers and not one.asset.at.foreign)
+    for one in (one for one in ours if one.read or one.unread):
+        if count <= 0:
+            return
+        contract = infer.producer_contract(graph, one.asset.id)
+        contract = replace(contract, custom=contract.custom | {"enforcement": "shadow"})
+        path = folder / f"{contract.id[:200]}.odcs.yaml"
+        if not path.exists():
+            write_file(path, write_contract(contract))
+            count -= 1
+            yield one, path

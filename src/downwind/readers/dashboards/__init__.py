@@ -1,0 +1,1 @@
+"""Dashboards that are kept as code: LookML, and Superset's exports."""

@@ -1,0 +1,1 @@
+"""Run-time evidence: OpenLineage events, query logs and dbt's artefacts."""

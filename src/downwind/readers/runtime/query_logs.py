@@ -1,0 +1,179 @@
+"""Who ran which statement, and when: from PostgreSQL's logs and statistics, and Snowflake's and BigQuery's history."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
+from functools import lru_cache
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from downwind.model.evidence import BadLine, Logged
+from downwind.readers.runtime.literals import without_literals
+from downwind.readers.runtime.records import csv_records, moment
+
+
+class Ran(NamedTuple):
+    query: Logged
+    #: None for a running total, as pg_stat_statements keeps.
+    at: datetime | None
+    line: int
+    calls: int = 1
+
+
+Entry = Ran | BadLine | None
+#: Reads one record. None is a record that reads no table.
+Reader = Callable[[int, Mapping[str, Any]], Entry]
+
+_COLUMNS = {
+    "sql": ("query_text", "query"),
+    "who": ("user_email", "user_name", "rolname", "usename", "username", "user", "role_name", "role", "userid"),
+    "at": ("start_time", "creation_time", "end_time", "timestamp", "query_start"),
+    "database": ("database_name", "datname", "dbname", "database", "project_id"),
+    "schema": ("schema_name", "default_dataset.dataset_id"),
+    "status": ("execution_status", "error_result", "error_result.reason", "error_code"),
+    "calls": ("calls",),
+}
+_FINE = frozenset({"", "success", "running", "none", "null", "{}"})
+_STATEMENT = re.compile(r"(?:duration: [\d.]+ ms\s+)?(?:statement|execute (?!fetch )[^:\n]*): ")
+_CSVLOG = re.compile(r"\ufeff?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3} [-+\w:]+,(?:\"[^\"]*\")?,(?:\"[^\"]*\")?,\d+,")
+# What only these words begin can hold a secret outside any literal, and none of it is lineage.
+_USES_TABLES = re.compile(
+    r"(?:^|; ?)[( ]*(?:select|with|insert|update|delete|merge|table|copy|declare|export data"
+    r"|create (?:\w+ ){0,5}?(?:table|view) .*\bselect)\b",
+    re.IGNORECASE,
+)
+_NAMES_TABLE = re.compile(r"\b(?:from|join|into|update|table|copy) ?[(\"`]*([^\s,()]*)", re.IGNORECASE)
+_CATALOG = re.compile(r"^pg_|information_schema|account_usage|^downwind\.|^$", re.IGNORECASE)
+_DBT_NODE = re.compile(r'"app": ?"dbt".{0,400}?"node_id": ?"([^"]{1,300})"', re.DOTALL)
+_CSVLOG_CELLS = itemgetter(0, 1, 2, 5, 11, 13)
+_MOST_WAITING = 2000
+
+
+@lru_cache(maxsize=8192)
+def _reads_data(sql: str) -> bool:
+    return bool(_USES_TABLES.search(sql)) and not all(map(_CATALOG.search, _NAMES_TABLE.findall(sql)))
+
+
+def logged(who: str, sql: str, dialect: str, database: str = "", schema: str = "") -> Logged | None:
+    """None for a statement that uses no table of data."""
+    node = _DBT_NODE.search(sql) if '"dbt"' in sql else None
+    sql = without_literals(sql, dialect)
+    return Logged(who, sql, dialect, database, schema, node[1] if node else "") if _reads_data(sql) else None
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip().strip('"').lower())
+
+
+def history_reader(names: Iterable[str], dialect: str | None = None) -> tuple[str, Reader] | None:
+    """What records with these columns are, and how to read them. None if they are no query history."""
+    spelt = {_key(name): name for name in names}
+    if {"error_severity", "session_id", "timestamp"} <= spelt.keys():
+        return None
+    found = {role: [spelt[name] for name in wanted if name in spelt] for role, wanted in _COLUMNS.items()}
+    totals = bool(found["calls"])
+    if not found["sql"] or not (found["at"] or totals):
+        return None
+    is_bigquery = not spelt.keys().isdisjoint(("user_email", "job_id", "creation_time"))
+    engine = dialect or ("bigquery" if is_bigquery else "snowflake" if "query_text" in spelt else "postgres")
+
+    def read(line: int, record: Mapping[str, Any]) -> Entry:
+        cells = {
+            role: next((str(value) for name in names if (value := record.get(name)) not in (None, "")), "")
+            for role, names in found.items()
+        }
+        at, calls = moment(cells["at"]), re.sub(r"[, _'\xa0]|\.0+$", "", cells["calls"]) if totals else "1"
+        if cells["sql"].startswith("<insufficient privilege>"):
+            return BadLine(line, "its text is hidden from the role that exported it, which needs pg_read_all_stats")
+        if at is None and not totals:
+            return BadLine(line, f"its `{found['at'][0]}` is not a time such as 2030-01-31 09:00:00")
+        if not (calls.isascii() and calls.isdigit() and len(calls) < 19):
+            return BadLine(line, "its `calls` is not a whole number")
+        if cells["status"].strip().lower() not in _FINE:
+            return None
+        who = cells["who"].strip() or "unknown"
+        who = f"oid {who}" if who.isdigit() else who
+        query = logged(who, cells["sql"], engine, cells["database"].strip().lower(), cells["schema"].strip().lower())
+        return Ran(query, None if totals else at, line, int(calls)) if query else None
+
+    title = {"bigquery": "BigQuery's job history", "snowflake": "Snowflake's query history"}.get(
+        engine, "query history"
+    )
+    return "pg_stat_statements" if totals else title, read
+
+
+def read_table(lines: Iterator[str], dialect: str | None = None) -> tuple[str, Iterator[Entry]] | None:
+    """What a file of rows is, and its entries. None if it is no log that we know."""
+    start = list(islice(lines, 30))
+    for index, line in enumerate(start):
+        if _CSVLOG.match(line):
+            return "PostgreSQL's csvlog", _csvlog(chain(start, lines))
+        for delimiter in ",\t;|" if len(line) < 20_000 and "\0" not in line else ():
+            header = next(csv.reader([line.rstrip("\r\n").replace("\r", "")], delimiter=delimiter), [])
+            if len(header) > 1 and (known := history_reader(header, dialect)):
+                widths = range(len(header), len(header) + 1)
+                rows = csv_records(chain(start[index + 1 :], lines), delimiter, widths, index + 2)
+                return known[0], _history(rows, header, known[1])
+    return None
+
+
+def _history(rows: Iterable[tuple[int, list[str]] | BadLine], header: list[str], read: Reader) -> Iterator[Entry]:
+    for one in rows:
+        if isinstance(one, BadLine):
+            yield one
+        elif one[1] != header:  # exports that were joined end to end repeat it
+            yield read(one[0], dict(zip(header, one[1], strict=True)))
+
+
+class Message(NamedTuple):
+    """A line of PostgreSQL's log."""
+
+    line: int
+    time: str
+    who: str
+    database: str
+    session: str
+    severity: str
+    text: str
+
+
+def _csvlog(lines: Iterable[str]) -> Iterator[Entry]:
+    # PostgreSQL 13 and 14 each added columns.
+    return statements(
+        one if isinstance(one, BadLine) else Message(one[0], *_CSVLOG_CELLS(one[1]))
+        for one in csv_records(lines, ",", range(23, 40))
+    )
+
+
+def jsonlog_message(line: int, record: Mapping[str, Any]) -> Message:
+    keys = ("timestamp", "user", "dbname", "session_id", "error_severity", "message")
+    return Message(line, *(str(record.get(key) or "") for key in keys))
+
+
+def statements(messages: Iterable[Message | BadLine]) -> Iterator[Entry]:
+    """A statement is logged before it runs, so each waits to see whether its session's next line is an error."""
+    waiting: dict[str, Ran] = {}
+    for one in messages:
+        if isinstance(one, BadLine):
+            yield one
+            continue
+        earlier = waiting.pop(one.session, None)
+        if earlier and one.severity != "ERROR":
+            yield earlier
+        found = _STATEMENT.match(one.text) if one.severity == "LOG" else None
+        at = moment(one.time)
+        if at is None:
+            yield BadLine(one.line, "it does not begin with a time")
+        elif not (
+            query := found and logged(one.who or "unknown", one.text[found.end() :], "postgres", one.database.lower())
+        ):
+            yield None
+        elif one.text.startswith("duration"):
+            yield Ran(query, at, one.line)
+        else:
+            waiting[one.session] = Ran(query, at, one.line)
+            if len(waiting) > _MOST_WAITING:
+                yield waiting.pop(next(iter(waiting)))
+    yield from waiting.values()

@@ -1,0 +1,268 @@
+"""`status` and `log`, as pages, as JSON and for Prometheus."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+
+from downwind.model.assets import asset_name
+from downwind.model.text import plural
+from downwind.operate.alerts import Sent
+from downwind.operate.estate import Estate
+from downwind.operate.log import Entry
+from downwind.operate.status import Cause, Standing, Status
+from downwind.operate.troubles import STATES, Trouble
+from downwind.report import data
+from downwind.report.data import Json
+from downwind.report.page import Block, Heading, Page, Table, Text, blind_spots, item
+
+_BARS = "▂▃▄▅▆▇█"
+
+
+def when(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d %H:%M}" if moment else ""
+
+
+def stamp(moment: datetime | date | None) -> str | None:
+    return moment.isoformat().replace("+00:00", "Z") if moment else None
+
+
+def trouble_json(one: Trouble) -> Json:
+    return data.ref_json(one.ref) | {
+        "state": one.state,
+        "clause": one.clause,
+        "check": one.outcome.check if one.outcome else None,
+        "message": one.message,
+        "since": stamp(one.since),
+        "last_good": stamp(one.last_good),
+        "newest": stamp(one.newest),
+        "shadow": one.shadow,
+        "waived": bool(one.outcome and one.outcome.waived),
+        "incident": one.incident or None,
+    }
+
+
+def _standing_json(one: Standing) -> Json:
+    tested = one.tested
+    return {
+        "id": tested.contract,
+        "object": tested.object,
+        "asset": tested.asset,
+        "enforcement": "blocking" if tested.blocking else "shadow",
+        "state": one.state,
+        "violation_rate": one.rates[-1] if one.rates else None,
+        "trend": one.trend or None,
+        "rates": one.rates,
+        "runs": one.runs,
+        "failed_runs": one.failed_runs,
+        "last_run": stamp(tested.runs[0].at if tested.runs else None),
+        "last_good_run": stamp(tested.last_good.at if tested.last_good else None),
+        "clean_days": round(one.clean_days, 2),
+        "ready_to_block": one.ready,
+    }
+
+
+def _subject(estate: Estate, asset_id: str) -> Json:
+    asset = estate.graph.asset(asset_id)
+    owners = list(estate.owners(asset_id))
+    return {"id": asset_id, "name": asset_name(asset_id), "kind": asset.kind if asset else None, "owners": owners}
+
+
+def status_json(status: Status, estate: Estate, sent: Sequence[Sent] = ()) -> Json:
+    return {
+        "format": data.FORMAT,
+        "ok": status.ok,
+        "at": stamp(status.at),
+        "contracts": list(map(_standing_json, status.standings)),
+        "causes": [
+            _subject(estate, one.asset)
+            | {
+                "state": one.state,
+                "since": stamp(one.since),
+                "troubles": list(map(trouble_json, one.troubles)),
+                "symptoms": list(map(trouble_json, one.symptoms)),
+                "downstream": [asset.id for asset, _ in one.affected],
+            }
+            for one in status.causes
+        ],
+        "assets": [
+            _subject(estate, asset_id)
+            | {
+                "state": next(iter(states)),
+                "states": list(states),
+                "causes": sorted({c for some in states.values() for c in some}),
+            }
+            for asset_id, states in status.states().items()
+        ],
+        "alerts": [
+            {
+                "asset": one.alert.asset,
+                "to": one.to or None,
+                "resolved": bool(one.alert.resolved_at),
+                "problem": one.problem or None,
+            }
+            for one in sent
+        ],
+        "blind_spots": data.blind_spots(estate.unread),
+    }
+
+
+def _percent(rate: float) -> str:
+    return "<0.01%" if 0 < rate < 0.0001 else f"{rate * 100:.3g}%"
+
+
+def _bars(rates: list[float]) -> str:
+    return "".join(_BARS[round(rate / max(rates) * (len(_BARS) - 1))] if rate else "▁" for rate in rates)
+
+
+def trouble_item(one: Trouble) -> Text:
+    notes = ["shadow mode"] * one.shadow + ["waived"] * bool(one.outcome and one.outcome.waived)
+    return item(f"{one.message} ({', '.join([f'since {when(one.since)}', *notes])})")
+
+
+def _cause(estate: Estate, cause: Cause) -> Iterator[Block]:
+    owners = " ".join(estate.owners(cause.asset))
+    verb = "fails" if cause.state == "failed" else f"is {cause.state}"
+    yield Heading(f"`{asset_name(cause.asset)}` {verb}" + (f" ({owners})" if owners else ""))
+    yield from map(trouble_item, cause.troubles)
+    failing = {one.ref.asset for one in cause.symptoms}
+    rows = [
+        (
+            state,
+            asset.name,
+            asset.kind,
+            " ".join(estate.owners(asset.id)),
+            "its own check fails too" * (asset.id in failing),
+        )
+        for asset, state in cause.affected
+    ]
+    yield Table({"Downstream": "yellow", "Asset": "bold", "Kind": "dim", "Owners": "blue", "Note": "dim"}, rows, 10)
+
+
+def status_page(status: Status, estate: Estate) -> Page:
+    rows = []
+    for one in status.standings:
+        tested = one.tested
+        shared = sum(other.tested.contract == tested.contract for other in status.standings) > 1
+        rows.append((
+            tested.contract + f" ({tested.object})" * shared,
+            "blocking" if tested.blocking else "shadow",
+            one.state,
+            _percent(one.rates[-1]) if one.rates else "",
+            f"{_bars(one.rates)} {one.trend}" if one.trend else "",
+            f"{one.failed_runs} of {one.runs}" if one.runs else "",
+            when(tested.last_good.at) if tested.last_good else "never" * bool(tested.runs),
+        ))  # fmt: skip
+    rows.sort(key=lambda row: ("failing", "overdue", "blind", "passing", "untested").index(row[2]))
+    columns = {
+        "Contract": "bold",
+        "Mode": "dim",
+        "State": "",
+        "Violations": "",
+        "Trend": "",
+        "Failed in 30 days": "",
+        "Last good run": "",
+    }
+    blocks: list[Block] = [block for cause in status.causes for block in _cause(estate, cause)]
+    blocks += [Heading("Contracts"), Table(columns, rows, 30)] if rows else []
+    if ready := {one.tested.contract: one for one in status.standings if one.ready}:
+        blocks += [Heading("Ready to block")]
+        blocks += [
+            item(f"`{name}` has been clean for {plural(int(one.clean_days), 'day')}.") for name, one in ready.items()
+        ]
+        blocks += [Text("Set `enforcement` to `blocking` in the contract.", "dim")]
+    if status.causes:
+        title = f"{plural(len(status.causes), 'root cause')}, with {plural(len(status.states()), 'asset')} affected"
+    elif any(one.tested.runs for one in status.standings):
+        title = "Nothing is known to be stale or failing."
+    else:
+        title = "No test has been recorded. Run `downwind test CONTRACT`."
+    return Page(title, blocks + blind_spots("Could not read", estate.unread))
+
+
+def alert_line(one: Sent) -> str:
+    what = f"{'the recovery' if one.alert.resolved_at else 'the alert'} of `{asset_name(one.alert.asset)}`"
+    if not one.problem:
+        return f"Sent {what} to {one.to}."
+    return f"warning: {what} is not sent" + (
+        f" to {one.to}: {one.problem}. The next run tries again." if one.to else f": {one.problem}."
+    )
+
+
+def prometheus(status: Status) -> str:
+    lines: list[str] = []
+
+    def gauge(name: str, meaning: str, samples: list[tuple[dict[str, str], float | None]]) -> None:
+        lines.extend((f"# HELP downwind_{name} {meaning}", f"# TYPE downwind_{name} gauge"))
+        for labels, value in samples:
+            quoted = (text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") for text in labels.values())
+            pairs = ",".join(f'{key}="{text}"' for key, text in zip(labels, quoted, strict=True))
+            lines.extend([f"downwind_{name}{{{pairs}}} {value + 0}"] if value is not None else [])
+
+    each = [({"contract": one.tested.contract, "object": one.tested.object}, one) for one in status.standings]
+    run = [(labels, one, one.tested.runs[0]) for labels, one in each if one.tested.runs]
+    good = [(labels, one.tested.last_good.at.timestamp() if one.tested.last_good else None) for labels, one in each]
+    gauge("contract_ok", "Whether no check fails.", [(labels, one.state != "failing") for labels, one, _ in run])
+    gauge(
+        "contract_violation_ratio",
+        "The share of rows that break a check.",
+        [(k, last.violation_rate) for k, _, last in run],
+    )
+    gauge("contract_rows", "The rows that the last run read.", [(labels, last.rows) for labels, _, last in run])
+    gauge(
+        "contract_last_run_timestamp_seconds",
+        "When it was last tested.",
+        [(k, last.at.timestamp()) for k, _, last in run],
+    )
+    gauge("contract_last_good_run_timestamp_seconds", "When it last passed.", list(good))
+    gauge(
+        "contract_blocking",
+        "Whether it is out of shadow mode.",
+        [(labels, one.tested.blocking) for labels, one in each],
+    )
+    gauge(
+        "contract_ready_to_block",
+        "Whether it has been clean in shadow mode.",
+        [(labels, one.ready) for labels, one in each],
+    )
+    states = status.states()
+    unwell = [
+        {"asset": asset_id, "state": state} for asset_id in states for state in STATES if state in states[asset_id]
+    ]
+    gauge("asset_unwell", "An asset that is stale, failed or unsafe.", [(labels, 1) for labels in unwell])
+    gauge(
+        "cause_downstream_assets",
+        "How many assets a root cause reaches.",
+        [({"asset": c.asset}, len(c.affected)) for c in status.causes],
+    )
+    return "\n".join(lines)
+
+
+def log_json(entries: Sequence[Entry]) -> Json:
+    return {
+        "format": data.FORMAT,
+        "entries": [
+            {name: getattr(one, name) for name in ("kind", "asset", "what", "owner", "active", "overdue")}
+            | {
+                "field": one.field or None,
+                "date": stamp(one.on),
+                "review": stamp(one.review),
+                "evidence": list(one.evidence),
+            }
+            | {"at": one.at and data.place(one.at), "incident": one.incident or None}
+            for one in entries
+        ],
+    }
+
+
+def log_page(entries: Sequence[Entry], most: int | None = 20) -> Page:
+    blocks: list[Block] = []
+    for one in entries[:most]:
+        subject = f"{one.asset.rpartition(':')[2]}.{one.field}".rstrip(".")
+        blocks += [Heading(f"{one.on or 'uncommitted'}  {one.kind} on `{subject}`"), Text(one.what)]
+        review = f"Review on {one.review}." if one.review and one.active else ""
+        review = f"OVERDUE since {one.review}." if one.overdue else review
+        blocks.append(Text(f"Owner: {one.owner or 'nobody'}. {review}".strip(), "red" if one.overdue else ""))
+        blocks += [item(text, "dim") for text in one.evidence]
+    if most is not None and len(entries) > most:
+        blocks.append(Heading(f"And {len(entries) - most:,} more: `--all` lists them."))
+    title = f"{plural(len(entries), 'entry', 'entries')}, {sum(one.overdue for one in entries):,} overdue"
+    return Page(title if entries else "No decision, waiver, deprecation or incident is on record.", blocks)

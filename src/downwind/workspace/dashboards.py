@@ -1,0 +1,105 @@
+"""Finds a side's LookML and Superset exports, and plans a unit for each part of them."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec.structs import replace
+
+from downwind.graph.catalog import MODELLED, Asker
+from downwind.graph.link import Linking, Meaning, Unit
+from downwind.graph.results import Linked, Parts
+from downwind.model.dialects import DIALECTS
+from downwind.model.memo import digest
+from downwind.model.place import Place
+from downwind.model.text import decode
+from downwind.readers.dashboards import lookml, lookml_files, superset
+from downwind.readers.dashboards.form import PART, Part
+from downwind.readers.sql.detect import dialect_clues, vote
+from downwind.workspace.side import Side
+from downwind.workspace.tree import LARGEST, Unavailable
+
+_MOST_UNPACKED = 8 * LARGEST
+
+
+def plan_dashboards(side: Side, paths: list[str]) -> None:
+    paths = [path for path in paths if not side.layout.why_skipped(path)]
+    looker = [path for path in paths if path.endswith((".lkml", ".lookml"))]
+    for part in (*_looker(side, looker), *_superset(side, sorted(set(paths) - set(looker)))):
+        declared = side.layout.declared(part.path)
+        part = replace(part, dialect=part.dialect or _dialect(side, part.path))
+        schema = DIALECTS[part.dialect].default_schema
+        schema = declared.default_schema if declared and declared.default_schema is not None else schema
+        asker, at = (
+            Asker(side.layout.system(part.path), part.path, (schema,) if schema else ()),
+            side.place(part.path, part.line),
+        )
+        unit = side.plan.add(Unit(digest("dashboard", part, at, asker), asker, partial(_link, part, at), _meaning))
+        if part.key:
+            side.plan.claim(unit, part.id, (f"part {part.key}",), MODELLED)
+
+
+def _link(part: Part, at: Place, linking: Linking) -> Linked:
+    from downwind.graph.dashboards import link_part
+
+    return link_part(linking, part, at)
+
+
+def _meaning(parts: Parts) -> Meaning | None:
+    return Meaning((f"part {parts[1]}",), parts[1]) if len(parts) == 2 and parts[0] == PART else None
+
+
+def _dialect(side: Side, path: str) -> str:
+    declared = side.layout.declared(path)
+    guessed = side.guesses.get("dbt") or side.guesses.get("looker") or "postgres"
+    return (declared and declared.dialect) or side.config.dialect or guessed
+
+
+def _looker(side: Side, paths: list[str]) -> Iterator[Part]:
+    """A project is a folder with a manifest, or else all that is left."""
+    files = side.read_each(paths, lookml_files.Block, lookml_files.read_file, "Reading LookML", lambda p: p[-6:])
+    if files and "looker" not in side.guesses:
+        clues = side.read_each(list(files), dict[str, int], lambda _, text: dialect_clues(text), "Looking at LookML")
+        side.guesses["looker"] = vote(list(clues.values())) or ""
+    roots = sorted(
+        (path.removesuffix("manifest.lkml") for path in files if re.search("(^|/)manifest.lkml$", path)), key=len
+    )
+    projects: dict[str, dict[str, lookml_files.Block]] = {}
+    for path, file in files.items():
+        if file.key == "unread":
+            side.blind(path, file.line, file.name)
+        projects.setdefault(next((root for root in reversed(roots) if path.startswith(root)), ""), {})[path] = file
+    for root, own in projects.items():
+        system = "looker" if len(projects) == 1 or not root else f"looker-{root.rstrip('/').rpartition('/')[2]}"
+        yield from lookml.Project(system, own).parts()
+
+
+def _superset(side: Side, paths: list[str]) -> Iterator[Part]:
+    loose = [path for path in paths if not path.endswith(".zip")]
+    files = side.read_each(loose, superset.Exported, lambda _, text: superset.read_file(text), "Reading Superset")
+    for path in (path for path in paths if path.endswith(".zip")):
+        try:
+            key = digest("superset zip", side.tree.digest(path))
+            inside = side.memo.once(key, dict[str, superset.Exported], partial(_unpacked, side, path))
+        except Unavailable as error:
+            side.blind(path, 1, str(error))
+        else:
+            files |= {f"{path}/{name}": one for name, one in inside.items()}
+    for path, one in files.items():
+        if one.kind == "unread":
+            side.blind(path, one.line, one.name)
+    yield from superset.Export(files, _dialect(side, paths[0])).parts() if files else ()
+
+
+def _unpacked(side: Side, path: str) -> dict[str, superset.Exported]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(side.tree.read(path))) as archive:
+            members = [one for one in archive.infolist() if one.filename.endswith((".yaml", ".yml"))]
+            if sum(one.file_size for one in members) > _MOST_UNPACKED:
+                raise Unavailable(f"it unpacks to more than {_MOST_UNPACKED >> 20} MB")
+            # The top folder is named after the moment of the export.
+            return {one.filename.partition("/")[2]: superset.read_file(decode(archive.read(one))) for one in members}
+    except (zipfile.BadZipFile, RuntimeError, EOFError, ValueError) as error:
+        raise Unavailable(f"the archive cannot be read: {error}") from None

@@ -1,0 +1,172 @@
+"""One snapshot of the run-time evidence, which serves both sides of a check.
+
+Each query and each run is a unit whose key is its content, so the cache holds nothing that the store does not. How
+often and when it was seen stay outside the units: a new log relinks only what is new in it.
+"""
+
+import re
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from downwind.graph.catalog import WRITTEN, Asker
+from downwind.graph.link import Unit
+from downwind.graph.results import Linked
+from downwind.graph.runtime import Dataset, identify, link_query, link_run
+from downwind.model.assets import Asset
+from downwind.model.evidence import ROLE, RUN_TIME, Event, Facet, Link, Logged, Node, Sighting
+from downwind.model.memo import digest
+from downwind.model.place import BlindSpot, Place
+from downwind.model.text import plural
+from downwind.readers.runtime.openlineage import added_up, in_order, links_of
+from downwind.store import evidence
+from downwind.store.database import Store
+from downwind.workspace import clock, config
+from downwind.workspace.side import Side
+
+
+class Run(Struct, frozen=True):
+    """The run that stands for a job, or for one of the things that it does."""
+
+    job: Node
+    links: list[Link]
+    sql: Logged | None
+
+
+class Evidence:
+    def __init__(self, store: Store | None, settings: config.Evidence, now: datetime) -> None:
+        self._settings = settings
+        #: By the path of their place.
+        self.queries: dict[str, Logged] = {}
+        self.runs: dict[str, Run] = {}
+        self.seen: dict[str, Sighting] = {}
+        self.warnings: list[BlindSpot] = []
+        queries = evidence.queries(store, now, settings.days) if store else []
+        events = evidence.events(store) if store else {}
+        for key, query, sighting in queries:
+            if not self._ignored(query.who):
+                path = f"{query.who}/{key[:10]}"
+                self.queries[path], self.seen[path] = query, sighting
+        ordered = in_order(event for own in events.values() for event, _ in own)
+        self._facets = {(facet.about, facet.kind): facet for event in ordered for facet in event.told.facets}
+        ends = {event.job.namespace: min(event.at, now) for event in ordered if event.run}
+        for job, own in events.items():
+            if not self._ignored(job.name):
+                self._add_job(job, own, ends.get(job.namespace, now) - timedelta(days=settings.days), now)
+
+    def _ignored(self, who: str) -> bool:
+        return any(fnmatchcase(who.lower(), pattern.lower()) for pattern in self._settings.ignore)
+
+    def _add_job(self, job: Node, events: list[tuple[Event, str]], start: datetime, now: datetime) -> None:
+        """One name may serve runs that write different things. Of each kind, the last that ended well counts."""
+        runs: dict[str, list[Event]] = {}
+        for event, _ in events:
+            runs.setdefault(event.run, []).append(event)
+        kinds: dict[object, list[tuple[bool, datetime, str]]] = {}
+        for name, own in runs.items():
+            last = max(event.at for event in own)
+            outputs = {node for event in own for node in event.told.outputs}
+            datasets = outputs or {node for event in own for node in event.told.inputs}
+            if last >= start or not name:
+                ended_well = not name or any(event.type == "COMPLETE" for event in own)
+                kinds.setdefault(tuple(sorted(datasets)), []).append((ended_well, last, name))
+        sources = {event.run: source for event, source in events}
+        for datasets_key, alike in kinds.items():
+            name = max(alike)[2]
+            told = added_up(runs[name])
+            if not name:  # a statement of how things stand replaces the one before it
+                newest = in_order(runs[name])[-1].told
+                told = replace(told, inputs=newest.inputs, outputs=newest.outputs)
+            if not (links := links_of(job, told)) and job.is_job:
+                continue
+            words = next((facet.words for facet in told.facets if facet.kind == "sql"), ())
+            path = f"{job.namespace.rpartition('://')[2]}/{job.name}"
+            path += f"/{digest(job, datasets_key)[:6]}" * (len(kinds) > 1 or path in self.runs)
+            times = [one[1] for one in alike]
+            recent = sum(time >= now - evidence.RECENT for time in times)
+            self.runs[path] = Run(job, links, Logged(job.name, words[0], words[1]) if words else None)
+            self.seen[path] = Sighting(job.name, min(times), max(times), len(times), recent, sources[name])
+
+    def _facet(self, node: Node, kind: str) -> Facet:
+        return self._facets.get((node, kind)) or Facet(node, "schema")  # type: ignore[arg-type]
+
+    def dataset(self, node: Node) -> Dataset:
+        """Spark names a table by its folder, and gives the table's name as a symlink."""
+        found, others = identify(node), self._facet(node, "symlinks").nodes
+        found = identify(others[0], is_table=True) if others and found.kind == "file" else found
+        return replace(found, columns=self._facet(node, "schema").columns, owners=self._owners(node))
+
+    def _owners(self, node: Node) -> tuple[str, ...]:
+        return (self._stated_owners(node.name) if node.is_job else ()) or self._facet(node, "ownership").words
+
+    def _stated_owners(self, who: str) -> tuple[str, ...]:
+        stated = self._settings.owners.items()
+        return tuple(next((names.split() for one, names in stated if fnmatchcase(who.lower(), one.lower())), ()))
+
+    def owners_of(self, path: str) -> tuple[str, ...]:
+        if path in self.runs:
+            return self._owners(self.runs[path].job)
+        return self._stated_owners(self.seen[path].who if path in self.seen else path)
+
+    def line(self, at: Place) -> str:
+        """What stands for the text of a line: when it was seen, and the query."""
+        seen = self.seen.get(at.path)
+        if seen is None:
+            return ""
+        what = self.queries[at.path].sql if at.path in self.queries else f"the job {seen.who}"
+        return f"{plural(seen.count, 'run')}, last on {seen.last:%Y-%m-%d}: {what}"[:600]
+
+    def plan(self, side: Side, systems: Collection[str]) -> range:
+        """Adds as many units to either side, after all others. Returns those of the queries and runs."""
+        plan = side.plan
+        first = len(plan.units)
+        plan.warnings += self.warnings
+
+        def add(path: str, database: str, link: "partial[Linked]") -> None:
+            declared = side.layout.declared(path)
+            system = declared.name if declared and declared.paths else database if database in systems else RUN_TIME
+            bound = partial(link, at=place(path), system=system)
+            plan.add(Unit(digest("evidence", sorted(bound.keywords.items())), Asker(system, path), bound))
+
+        for path, query in self.queries.items():
+            add(path, query.database, partial(link_query, query=query, reader=role_id(query.who)))
+        for path, run in self.runs.items():
+            ends = {node for link in run.links for node in (link.source, link.target)}
+            ends |= set() if run.job.is_job else {run.job}
+            known = [(node, self.dataset(node)) for node in sorted(ends)]
+            database = next((one.parts[0] for _, one in known if len(one.parts) > 2), "")
+            add(path, database, partial(link_run, job=self.dataset(run.job), links=run.links, known=known, sql=run.sql))
+            for node, one in known:
+                # Code that reads a table which only a job makes means that table.
+                made = one.parts and any(link.target == node for link in run.links)
+                if made and not plan.catalog.candidates(one.parts[-1:], Asker("", "")):
+                    by_default = one.parts[-2:-1] in ((), ("public",), ("main",), ("default",), ("dbo",))
+                    plan.claim(-1, one.id, one.parts, WRITTEN, in_default_schema=by_default)
+        observed = range(first, len(plan.units))
+        if names := sorted({query.who for query in self.queries.values()}):
+            roles = [Asset(role_id(who), ROLE, place(who)) for who in names]
+            plan.add(Unit(digest("roles", roles), Asker(RUN_TIME, ""), lambda _linking: Linked(roles)))
+        return observed
+
+
+def read_evidence(store: Store, settings: config.Evidence, at: Place) -> Evidence:
+    """A store that has just been made may be a misspelt one, and would pass every change in silence."""
+    is_new = store.dialect == "sqlite" and not Path(store.name).exists()
+    found = Evidence(None if is_new else store, settings, clock.now())
+    if is_new:
+        found.warnings.append(BlindSpot(at, f"the store {store.name} is not there, so no run-time reader is seen"))
+    return found
+
+
+def place(path: str) -> Place:
+    return Place(RUN_TIME, path, 1, foreign=True)
+
+
+def role_id(who: str) -> str:
+    """`#` marks a temporary table in an id, and `?` an ambiguous one."""
+    return f"{ROLE}:{re.sub('[#?]', '_', who)}"

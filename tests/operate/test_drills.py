@@ -1,0 +1,174 @@
+"""Incidents in the demo shop, on a real PostgreSQL, from the fault to the diagnosis and back."""
+
+import json
+import os
+import shlex
+
+import pytest
+
+from operating import EVENTS
+
+
+@pytest.fixture
+def shop(working_shop):
+    return working_shop
+
+
+def advice(found, kind):
+    return next(one["code"] for one in found["way_back"] + found["recovery"] if one["kind"] == kind)
+
+
+def run_advice(shop, found, kind):
+    run = shop.repo.run(*shlex.split(advice(found, kind))[1:])
+    assert run.code == 0, run.err
+
+
+def ship(shop, old, new, subject):
+    """Between two commits that have nothing to do with it."""
+    shop.wait(minutes=5)
+    shop.repo.edit(EVENTS, "order.channel", "order.channel.lower()")
+    shop.commit("Spell channels one way", "other@shop.example")
+    sha = shop.repo.edit(EVENTS, old, new) and shop.commit(subject, "ana@shop.example")
+    shop.repo.write({"checkout/README.md": "Checkout.\n"})
+    shop.commit("Add a readme", "other@shop.example")
+    return sha
+
+
+def show(shop, *args):
+    run = shop.repo.run(*args)
+    if os.environ.get("SHOW"):
+        print(run.out)
+    return run.out
+
+
+def test_a_rename_that_was_shipped(shop):
+    sha = ship(shop, '"user_id"', '"account_id"', "Call it an account")
+    shop.repo.git("tag", "v2")
+    assert shop.hour() == [0, 1]
+    found = shop.json("incident", "stg_checkouts")
+    assert (found["verdict"], found["clause"], found["culprit"]) == ("change", "schema", sha)
+    assert found["root"] == {"asset": "kafka:checkout.completed", "field": "user_id"}
+    assert [(one["sha"], one["deploy"]["name"]) for one in found["commits"]] == [(sha, "tag v2")]
+    assert found["impact"][0]["kind"] in ("dashboard", "metric")
+    assert {"attribution", "nightly_reconciliation"} <= {one["name"] for one in found["impact"]}
+    assert {"ana@shop.example", "@shop/checkout"} <= {one["who"] for one in found["call"]}
+    assert [one["version"] for one in found["history"]] == ["1.0.0"]
+    shop.db.execute(advice(found, "shim"))
+    assert shop.db.execute("select distinct payload->>'user_id' from raw.checkouts_compat").fetchall() == [("7",)]
+    text = show(shop, "incident", "stg_checkouts")
+    assert text.index("1. Impact") < text.index("renamed to `account_id`") < text.index("git revert")
+    assert "```sql" in shop.repo.run("incident", "stg_checkouts", "--format", "markdown").out
+    run_advice(shop, found, "backfill")
+    # Whoever looks at a dashboard is led to the same commit.
+    assert shop.json("incident", "attribution")["culprit"] == sha
+
+
+def test_a_changed_meaning(shop):
+    shop.repo.edit("contracts/checkouts.odcs.yaml", "In euro cents.", "In euro cents with tax.")
+    shop.repo.edit("contracts/checkouts.odcs.yaml", "1.0.0", "1.0.1")
+    shop.commit("Say that tax is included")
+    sha = ship(shop, "order.total_cents", "order.total_cents // 100", "Send whole euros")
+    assert shop.hour() == [0, 1]
+    found = shop.json("incident", "stg_checkouts.amount_cents")
+    assert (found["verdict"], found["clause"], [one["sha"] for one in found["commits"]]) == (
+        "change",
+        "semantics",
+        [sha],
+    )
+    assert [(one["version"], "with tax" in one["says"]) for one in found["history"]] == [
+        ("1.0.1", True),
+        ("1.0.0", False),
+    ]
+    assert [one["kind"] for one in found["way_back"]] == ["revert", "new-version"]
+    assert "@shop/finance" in {one["who"] for one in found["call"]}
+    assert "new_customers" not in {one["name"] for one in found["impact"]}
+    show(shop, "incident", "stg_checkouts.amount_cents")
+    shop.repo.edit("warehouse/models/staging/stg_checkouts.sql", "select", "select 1 as amount_cents_v2,")
+    run_advice(shop, found, "new-version")
+
+
+def test_a_changed_meaning_that_no_test_sees(shop):
+    shop.wait(minutes=5)
+    shop.repo.edit("warehouse/models/marts/revenue_by_channel.sql", "/ 100.0", "/ 119.0")
+    sha = shop.commit("Take tax out")
+    found = shop.json("incident", "revenue_by_channel.revenue")
+    assert (found["verdict"], found["clause"], found["culprit"]) == ("change", "semantics", sha)
+    assert shop.json("incident", "revenue_by_channel.buyers")["verdict"] == "none"
+    shop.repo.edit("warehouse/models/marts/revenue_by_channel.sql", "/ 119.0", "/ 100.0")
+    shop.commit("Put tax back")
+    assert shop.json("incident", "revenue_by_channel.revenue")["verdict"] == "none"
+
+
+def test_a_commit_that_was_never_deployed_is_not_blamed(shop):
+    live = shop.repo.git("rev-parse", "HEAD")
+    ship(shop, '"user_id"', '"account_id"', "Call it an account")
+    shop.repo.write({"deploys.json": json.dumps([{"sha": live, "created_at": shop.now.isoformat()}])})
+    assert shop.json("ingest", "deploys.json")["counts"]["deploys"] == 1
+    shop.db.execute("update analytics.stg_checkouts set user_id = null")
+    assert shop.test("checkouts") == [1]
+    assert shop.json("incident", "stg_checkouts")["verdict"] == "unknown"
+
+
+def test_a_producer_that_died_silently(shop):
+    shop.wait(hours=5)
+    shop.sell()
+    assert shop.test() == [0, 1]
+    found = shop.json("incident", "stg_checkouts")
+    assert (found["verdict"], found["clause"], found["commits"]) == ("outage", "service level", [])
+    assert found["root"]["asset"] == "warehouse:stg_checkouts"
+    assert {"@shop/analytics", "analytics-on-call"} <= {one["who"] for one in found["call"]}
+    assert "@shop/platform" not in {one["who"] for one in found["call"]}
+    show(shop, "incident", "stg_checkouts")
+    run_advice(shop, found, "waiver")
+    assert shop.test("checkouts") == [0]
+    assert [one["kind"] for one in shop.json("log")["entries"]] == ["waiver"]
+
+
+def test_an_outage_upstream_of_an_innocent_producer(shop):
+    shop.wait(minutes=5)
+    shop.repo.edit("warehouse/models/staging/stg_checkouts.sql", "payload->>'channel'", "lower(payload->>'channel')")
+    shop.commit("Spell channels one way", "innocent@shop.example")
+    shop.wait(hours=5)
+    shop.build()
+    assert shop.test("checkouts", "raw") == [1, 1]
+    found = shop.json("incident", "stg_checkouts")
+    assert (found["verdict"], found["root"]["asset"], found["commits"]) == ("upstream", "loader:raw.checkouts", [])
+    called = {one["who"] for one in found["call"]}
+    assert "@shop/platform" in called
+    assert called.isdisjoint({"innocent@shop.example", "analytics-on-call"})
+    assert shop.json("incident", "raw.checkouts")["verdict"] == "outage"
+    status = shop.json("status")
+    assert [one["id"] for one in status["causes"]] == ["loader:raw.checkouts"]
+    assert {one["name"]: one["state"] for one in status["assets"]}["attribution"] == "stale"
+    show(shop, "incident", "stg_checkouts")
+    show(shop, "status")
+
+
+def test_an_incident_from_open_to_closed(shop):
+    shop.wait(hours=5)
+    shop.test()
+    assert shop.repo.run("incident", "raw.checkouts", "--close").code == 2
+    assert shop.json("incident", "raw.checkouts", "--unsafe", "--by", "sam")["incident"]["id"] == 1
+    assert shop.json("incident", "raw.checkouts", "--open")["incident"]["id"] == 1
+    assert {one["name"]: one["state"] for one in shop.json("status")["assets"]}["attribution"] == "unsafe"
+    shop.json("incident", "raw.checkouts", "--decide", "Pause the campaign", "--review", "2d", "--by", "kim")
+    refused = shop.repo.run("incident", "raw.checkouts", "--close")
+    assert (refused.code, "still fails" in refused.err) == (2, True)
+    shop.wait(days=4)
+    entries = shop.json("log")["entries"]
+    assert [(one["kind"], one["owner"], one["overdue"]) for one in entries] == [
+        ("decision", "kim", True),
+        ("incident", "sam", True),
+    ]
+    assert shop.repo.run("log", "--overdue").code == 1
+    show(shop, "log")
+    assert shop.hour() == [0, 0]
+    assert "passed" in shop.json("incident", "raw.checkouts", "--close")["incident"]["closing"]
+    assert shop.json("status")["assets"] == []
+    shop.json("incident", "raw.checkouts", "--decide", "The campaign runs again")
+    assert shop.repo.run("log", "--overdue").code == 0
+    # A test that passed before it was opened shows nothing.
+    shop.json("incident", "first_touch.channel", "--open")
+    shop.json("incident", "raw.checkouts", "--open")
+    assert "not been tested" in shop.repo.run("incident", "raw.checkouts", "--close").err
+    assert shop.json("incident", "first_touch", "--close", "--reason", "A false alarm")["incident"]["state"] == "closed"
