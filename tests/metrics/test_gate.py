@@ -1,5 +1,7 @@
 """What `check` says about metrics."""
 
+import shutil
+
 import pytest
 
 from metrics_shop import METRICS, SHOP, said, soon
@@ -168,6 +170,34 @@ def test_a_broken_metric_is_named_once(shop, file, old, new, message):
     assert not report["ok"]
     assert shop.commit().verdict() == []
     assert any(one.startswith(message) for one in said(shop.run("lint", "--format", "json").json, "metric-broken"))
+
+
+def test_a_change_of_type_is_said_once(shop):
+    report = shop.edit(ORDERS, "cents / 100.0", "(cents / 100.0)::integer").check()
+    assert [one["asset"] for one in report["findings"] if one["rule"] == "type-changed"] == ["shop:orders"]
+
+
+def test_a_dimension_that_no_metric_filters_by_is_plain_logic(shop):
+    shop.edit(SEMANTIC, "{name: channel, type: categorical", "{name: channel, type: categorical, expr: upper(channel)")
+    assert shop.verdict() == ["warning logic-changed semantic.orders.channel at models/semantic.yml:11"]
+
+
+def test_a_warm_check_says_what_a_cold_one_does(shop):
+    edits = [
+        (DEFINED, "'paid'", "'sent'"),
+        (SEMANTIC, "expr: amount", "expr: tax"),
+        (SEMANTIC, "name: status", "name: state, expr: status"),
+        (DEFINED, "order__status", "order__state"),
+        (ORDERS, "    tax,", "    tax * 2 as tax,"),
+        ("dbt_project.yml", "shop\n", "shop\nmetrics: {+enabled: false}\n"),
+    ]
+    for edit in edits:
+        warm = shop.edit(*edit).check()
+        shutil.move(shop.root / ".downwind", shop.root.with_name("kept"))
+        assert warm == shop.check()
+        assert warm["findings"]
+        shutil.rmtree(shop.root / ".downwind")
+        shutil.move(shop.root.with_name("kept"), shop.root / ".downwind")
 
 
 def test_a_removed_metric(shop):

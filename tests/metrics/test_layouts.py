@@ -200,10 +200,60 @@ def test_a_broken_cube(repo, old, new, message):
     assert message in said(repo.check(), "metric-broken")
 
 
+def test_every_way_in_which_cube_names_a_member(repo):
+    cubes = """
+        cubes:
+          - name: items
+            sql_table: raw.items
+            joins: [{name: orders, relationship: belongsTo, sql: "${TABLE}.order_id = ${orders}.id"}]
+            measures: [{name: total, type: sum, sql: cents}]
+          - name: orders
+            sql_table: raw.orders
+            hierarchies: [{name: calendar, levels: [year]}]
+            dimensions:
+              - {name: end, type: time, sql: created_at}
+              - {name: year, type: time, sql: "{end.year}"}
+              - {name: month, type: time, sql: "{items.orders.end.month}"}
+              - {name: worth, type: number, sub_query: true, sql: "{items.total}"}
+            measures: [{name: usual, type: avg, sql: "{worth}"}]
+        views: [{name: v, cubes: [{join_path: orders, includes: [calendar, {name: usual, alias: mean}]}]}]
+    """
+    report = metrics(repo.commit(RAW | {"cube/model.yml": cubes}), "check")
+    assert ({one["rule"] for one in report["findings"]}, report["blind_spots"]) == ({"metric-undocumented"}, [])
+    assert {"metric.orders.usual", "view.v"} <= reached(repo, "raw.items.cents")
+    assert sources(repo, "semantic.orders.month") >= {"orders.created_at"}
+
+
 def test_a_column_under_a_join_of_cube_is_read(repo):
     repo.commit(RAW | {"cube/model.yml": CUBES})
     repo.write({"db/migrations/V2__x.sql": "alter table raw.orders rename customer_id to buyer_id;"})
     assert repo.verdict()[0].startswith("error field-removed raw.orders.customer_id")
+
+
+def test_jinja_in_a_cube_keeps_its_lines(repo):
+    cube = """
+        {% set columns = ['cents', 'tax'] %}
+        cubes:
+          - name: orders
+            sql_table: raw.orders
+            measures:
+              {% for column in columns %}
+              - name: total_{{ column }}
+                type: sum
+                sql: {{ column }}
+              {% endfor %}
+    """
+    assert repo.commit(RAW | {"cube/orders.yml": cube}).scan()["blind_spots"] == []
+    repo.write({"db/migrations/V2__x.sql": "alter table raw.orders drop tax;"})
+    (finding,) = repo.check()["findings"]
+    assert finding["readers"][0]["at"]["line"] == 9
+    assert "metric.orders.total_tax" in [one["name"] for one in finding["downstream"]]
+
+
+def test_a_conversion_is_filtered_by_its_base_alone(repo, tmp_path):
+    only = """    filter: "{{ Dimension('customer__country') }} = 'DE'"\n"""
+    repo.commit(SHOP).edit("models/metrics.yml", "    type: conversion\n", f"    type: conversion\n{only}")
+    assert metrics(repo, "query", "first_week", "--data", duckdb_file(tmp_path))["rows"] == [[1]]
 
 
 def test_other_yaml_is_left_alone(repo):
@@ -221,7 +271,11 @@ def test_what_cannot_be_read_is_a_blind_spot_and_breaks_nothing(repo):
     repo.edit("models/semantic.yml", "entities:", "entities: [")
     report = repo.check()
     assert report["findings"] == []
-    assert {spot["at"]["path"] for spot in report["blind_spots"]} == {"models/semantic.yml", "cube/a.yml"}
+    assert {spot["at"]["path"] for spot in report["blind_spots"]} == {
+        "models/semantic.yml",
+        "models/metrics.yml",
+        "cube/a.yml",
+    }
 
 
 def test_only_a_query_needs_metricflow(repo):

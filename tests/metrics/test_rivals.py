@@ -117,6 +117,30 @@ def test_rivals_are_found_in_code_views_and_another_layer(repo):
     assert places == ["app/report.py", "cube/orders.yml", "db/migrations/V4__c.sql"]
 
 
+def test_a_copy_is_reported_once_and_not_for_what_stands_beside_it(repo):
+    files = {
+        "models/totals.sql": "select sum(amount) as gross, sum(amount) filter (where status = 'paid') as net from {{ ref('orders') }}",
+        "models/passed_on.sql": "select cast(net as float) as a, coalesce(net, 0) as b from {{ ref('totals') }}",
+    }
+    assert said(metrics(repo.commit(SHOP | files), "check")) == [
+        "`totals.net` is an exact copy of the metric `revenue`"
+    ]
+
+
+def test_a_metric_over_subtotals_is_copied_by_one_total(repo):
+    files = {
+        "models/daily.sql": "select order_id, count(*) filter (where cents > 0) as n from {{ source('raw', 'items') }} group by 1",
+        "models/daily.yml": """
+            models:
+              - name: daily
+                semantic_model: true
+                metrics: [{name: sold, description: Items that cost something., agg: sum, expr: n}]
+        """,
+        "d.sql": "select count(*) as a from raw.items where 0 < cents",
+    }
+    assert said(metrics(repo.commit(SHOP | files), "check")) == ["`d.a` is an exact copy of the metric `sold`"]
+
+
 def test_a_rival_can_block_and_be_waived(repo):
     repo.commit(SHOP | {"d.sql": EXACT["plain"][1]})
     repo.edit("downwind.toml", "[[systems]]", 'levels = { metric-rival = "error" }\n[[systems]]')

@@ -153,7 +153,7 @@ class Evaluation:
             result.columns[name if name and name not in result.columns else f"_col{index + 1}"] = term
             scope.aliases.setdefault(name, term)
             plain += [] if q.aggregates(item.value) else [term]
-            if term.total and not isinstance(item.value, q.Name):
+            if term.total and not term.at and not isinstance(item.value, q.Name):
                 self.written.append(Written(term, name, self.statement.file.on(item.line)))
         having = [clause for test in self.values(node.having, scope) for clause in t.clauses(test)]
         keys = [self.key(part, result, scope) for part in node.group] + (plain if "all" in node.options else [])

@@ -67,8 +67,12 @@ class Hunt:
         found: dict[tuple[str, str, Place, str], Rival] = {}
         for statement in dict.fromkeys(one for asset_id in sorted(readers) for one in self.graph.statements(asset_id)):
             try:
-                for rival in self._in(statement) if self._stands(statement) else ():
-                    found.setdefault((rival.metric, rival.asset, rival.at, rival.name), rival)
+                own = list(self._in(statement)) if self._stands(statement) else []
+                # Whoever has the metric right in the same statement means something else by the others.
+                exact = {rival.metric for rival in own if not rival.differences}
+                for rival in own:
+                    if rival.metric not in exact or all(one.kind == "scale" for one in rival.differences):
+                        found.setdefault((rival.metric, rival.asset, rival.at, rival.name), rival)
             except Exception as error:
                 self.blind_spots.append(
                     BlindSpot(statement.file, f"it was not searched for rivals: {our_fault(error)}")

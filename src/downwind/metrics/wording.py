@@ -35,6 +35,8 @@ def said(term: Term, depth: int = 0, *, spelt: bool = False) -> str:
     parts = [_nested(arg, depth, op) for arg in args if arg.op != "among"]
     if op == "or" and (listed := _listed(term)):
         return listed
+    if op == "mul" and len(args) == 2 and (factor := args[0].number) and 1e-15 < factor < 1 and not (1 / factor) % 1:
+        return f"{parts[1]} / {1 / factor:f}"
     if op == "eq" and parts[0] == parts[1]:  # a join on columns of one name
         return parts[0]
     if op.startswith("window"):

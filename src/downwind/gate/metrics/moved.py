@@ -18,7 +18,7 @@ from downwind.graph.semantic.layer import METRIC_KIND, Defined, Layer, meta
 from downwind.metrics.moves import Move, Sides
 from downwind.model.assets import Ref, asset_name
 from downwind.model.findings import Finding, Level
-from downwind.model.place import Place
+from downwind.model.place import BlindSpot, Place
 from downwind.readers.semantic.form import Metric
 
 _MOST_SAID = 3
@@ -76,6 +76,8 @@ class _Judge:
         formula, name = metric_formula(layer, now.what.name), now.what.name
         parts = {own, *map(layer.model_id, formula.models)}
         before = metric_formula(self.old[own][0], name)
+        if layer.incomplete and formula.inherited and not before.inherited:
+            self._unjudged(now.at, f"`{name}` {formula.inherited[0].detail}")
         # A broken metric is reported as that, and one that is mended had no number.
         if parts.isdisjoint(self._defined_anew) or any(f.problems or f.inherited for f in (formula, before)):
             return None
@@ -83,6 +85,9 @@ class _Judge:
         if any((layer.model_id(model), measure.sql.line) in faulty for model, measure in formula.measures):
             return None
         return self.sides.redefined(own)
+
+    def _unjudged(self, at: Place, what: str) -> None:
+        self.change.blind_spots.append(BlindSpot(at, f"{what} It may be in a file that could not be read"))
 
     @cached_property
     def _defined_anew(self) -> set[str]:
@@ -96,6 +101,8 @@ class _Judge:
         is_said |= any(one.field == was.what.name for one in broken(self.change.after))
         is_guarded = _is_tier_1(was.what)
         moved = any(one.what.name == was.what.name for key, (_, one) in self.new.items() if key not in self.old)
+        if is_unread and not self.change.newly_blind(was.at.path):
+            self._unjudged(was.at, f"The metric `{was.what.name}` is gone.")
         if not (is_unread or moved or was.what.hidden or (is_said and not is_guarded)):
             advice = (
                 "Notebooks and tools may still query it. Ask its owners" + ", and run `downwind waive`" * is_guarded

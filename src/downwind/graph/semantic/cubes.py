@@ -53,6 +53,8 @@ def _inherit(layer: Layer, name: str, below: tuple[str, ...]) -> None:
 
     source = child.source or moved(above.what.source)
     model = replace(child, source=source, dimensions=both("dimensions"), joins=both("joins"), extends="")
+    hierarchies = [name for one in (above.what, child) for name in one.config.get("hierarchies", ())]
+    model = replace(model, config=child.config | {"hierarchies": hierarchies})
     layer.models[name] = replace(defined, what=model)
     for one in _measures(layer, child.extends):
         own = f"{name}.{one.what.name.partition('.')[2]}"
@@ -118,22 +120,26 @@ class _Cube:
         if cube not in self.layer.models:
             self._problem(line, cube, f"uses `{cube}`, which is no cube.{did_you_mean(cube, self.layer.models)}")
             return False
-        ways: dict[str, tuple[tuple[str, Element], ...]] = {self.name: ()}
+        # Cube may start a query from either end of a join.
+        joins = [(name, join) for name, model in self.layer.models.items() for join in model.what.joins]
+        steps = [(name, join.name, name, join) for name, join in joins if join.name in self.layer.models]
+        steps += [(far, near, owner, join) for near, far, owner, join in steps]
+        ways: dict[str, tuple[tuple[str, str, Element], ...]] = {self.name: ()}
         pending = [self.name]
-        for near in pending:
-            for join in self.layer.models[near].what.joins:
-                if join.name not in ways and join.name in self.layer.models:
-                    ways[join.name] = (*ways[near], (near, join))
-                    pending.append(join.name)
+        for start in pending:
+            for near, far, owner, join in steps:
+                if near == start and far not in ways:
+                    ways[far] = (*ways[near], (far, owner, join))
+                    pending.append(far)
         if cube not in ways:
             self._problem(line, cube, f"uses `{cube}`, to which no join leads from `{self.name}`.")
-        for near, join in ways.get(cube, ()):
-            if join.name not in self.joined:
-                at = join.sql.line if near == self.name else line
-                table = _on_line(self._source(join.name, ()), at) or q.Table((q.hole(join.name),), at)
-                self.joined[join.name] = q.Source(table, join.name, join="left")
-                test = self._value(near, _on_line(join.sql.value, at), (), qualify=False)
-                self.joined[join.name] = replace(self.joined[join.name], on=test)
+        for far, owner, join in ways.get(cube, ()):
+            if far not in self.joined:
+                at = join.sql.line if owner == self.name else line
+                table = _on_line(self._source(far, ()), at) or q.Table((q.hole(far),), at)
+                self.joined[far] = q.Source(table, far, join="left")
+                test = self._value(owner, _on_line(join.sql.value, at), (), qualify=False)
+                self.joined[far] = replace(self.joined[far], on=test)
         return cube in ways
 
     def _dimension(self, cube: str, element: Element, seen: tuple[str, ...]) -> q.Expr:
@@ -148,6 +154,8 @@ class _Cube:
         def rewrite(node: Any) -> Any:
             if isinstance(node, q.Nested | q.Lambda) and qualify:
                 return self._value(cube, node, seen, qualify=False)
+            if isinstance(node, q.Table) and node.parts[0] == CUBE and node.parts[-1][1:] in self.layer.models:
+                return _on_line(self._source(node.parts[-1][1:], ()), node.line)
             if not isinstance(node, q.Name):
                 return None
             if node.parts[0] == MEMBER:
@@ -162,15 +170,22 @@ class _Cube:
         return found
 
     def _meant(self, cube: str, node: q.Name) -> tuple[str, str]:
-        *owner, member = (part[1:] for part in node.parts[1:])
-        return (cube if owner in ([], ["cube"]) else owner[0]), member
+        """The cube and member in a path, which may begin with joins and end in a granularity."""
+        path = [part[1:] for part in node.parts[1:]]
+        cubes = [index for index, part in enumerate(path[:-1]) if part == "cube" or part in self.layer.models]
+        if cubes:
+            return cube if path[cubes[-1]] == "cube" else path[cubes[-1]], path[cubes[-1] + 1]
+        is_own = len(path) == 1 or any(one.name == path[0] for one in self.layer.models[cube].what.dimensions)
+        return (cube, path[0]) if is_own else (path[-2], path[-1])
 
     def _member(self, cube: str, member: str, line: int, seen: tuple[str, ...]) -> q.Expr:
         measure = self.layer.metrics.get(f"{cube}.{member}")
         if measure and measure.what.expr and f"{cube}.{member}" not in seen:
             return self._sub_query(cube, measure.what, measure.what.expr, line, seen)
-        if cube != self.name and not self._join(cube, line):
-            return q.Call(q.HOLE)
+        if any(view.what.name == cube for view in self.layer.queries) or (
+            cube != self.name and not self._join(cube, line)
+        ):
+            return q.Call(f"{q.HOLE} {cube}.{member}")
         dimensions = {one.name: one for one in self.layer.models[cube].what.dimensions}
         if member not in dimensions:
             known = [*dimensions, *(one.what.name.partition(".")[2] for one in _measures(self.layer, cube))]

@@ -119,8 +119,12 @@ class _Writer:
             return self._problem(path, metric.line, "", f"{metric.flaw}.", unknown=False)
         self.formula.inherited += self.layer.problems.get(metric.name, ()) if len(path) > 1 else ()
         filters = (*filters, *(_Filter(sql, path, line) for sql in metric.filters))
-        extra = [self._conversion_keys(metric, index) for index in range(len(metric.inputs))]
-        parts = [self.input(one, filters, path, line, keys) for one, keys in zip(metric.inputs, extra, strict=True)]
+        parts = [
+            # A conversion's filters pick only the rows that it starts from.
+            self.input(one, () if index and keys else filters, path, line, keys)
+            for index, one in enumerate(metric.inputs)
+            for keys in [self._conversion_keys(metric, index)]
+        ]
         params = {key: value for key, value in metric.params.items() if key not in _NO_PART_OF_THE_VALUE}
         if metric.expr:
             value = self._derived(metric, metric.expr, parts, path, line)

@@ -111,7 +111,8 @@ class Layer:
             for near, hops in paths:
                 for entity in near.entities if len(hops) < _MOST_HOPS else ():
                     for far in (one.what for one in self.models.values() if entity.name in keys_of(one.what)):
-                        if far is not model and all(entity.name != key and far.name != to for key, to in hops):
+                        is_new = far is not model and all(entity.name != key and far.name != to for key, to in hops)
+                        if is_new and not (_has_history(near) and _has_history(far)):
                             path = (*hops, (entity.name, far.name))
                             paths.append((far, path))
                             for spelt, reach in self._offered(far, tuple(key for key, _ in path), path).items():
@@ -140,6 +141,11 @@ def own_name(system: str, name: str) -> tuple[str]:
 def keys_of(model: SemanticModel) -> list[str]:
     """The entities by which another model may join this one."""
     return [entity.name for entity in model.entities if entity.type in _KEYS]
+
+
+def _has_history(model: SemanticModel) -> bool:
+    """Whether it has a row for each period in which an entity was valid. MetricFlow joins no two such models."""
+    return any(mapping(one.params.get("type_params")).get("validity_params") for one in model.dimensions)
 
 
 def time_of(model: SemanticModel, measure: Element) -> str:

@@ -33,6 +33,8 @@ class _Job(Struct, frozen=True):
     metrics: dict[str, int] = {}
     #: Queries whose names must hold, though nothing comes of them.
     checks: Sequence[q.Select] = ()
+    #: The fields that are entities or dimensions.
+    dimensions: Sequence[str] = ()
 
 
 def plan_layer(plan: Plan, layer: Layer, schemas: Parts, outer: Meanings | None = None) -> None:
@@ -62,7 +64,11 @@ def _jobs(layer: Layer) -> Iterator[_Job]:
     for name, model in layer.models.items():
         asset = Asset(layer.model_id(name), SEMANTIC_KIND, model.at, owners=model.owners)
         checks = layer.unused_joins.get(name, ())
-        yield _Job(asset, layer.dialect, model_query(layer, model.what), layer.problems.get(name, ()), {}, checks)
+        query, dimensions = (
+            model_query(layer, model.what),
+            [one.name for one in (*model.what.entities, *model.what.dimensions)],
+        )
+        yield _Job(asset, layer.dialect, query, layer.problems.get(name, ()), {}, checks, dimensions)
     for name, metric in layer.metrics.items():
         asset = Asset(layer.metric_id(name), METRIC_KIND, metric.at, owners=metric.owners)
         yield computing(asset, metric_formula(layer, name))
@@ -78,6 +84,9 @@ def _jobs(layer: Layer) -> Iterator[_Job]:
 def _view(layer: Layer, view: Defined[SavedQuery]) -> Formula:
     dimensions = [f"{name}.{one.name}" for name, model in layer.models.items() for one in model.what.dimensions]
     known = [*layer.metrics, *dimensions]
+    known += (
+        f"{name}.{one}" for name, model in layer.models.items() for one in model.what.config.get("hierarchies", ())
+    )
     members = []
     for one in view.what.metrics:
         names = [name for name in known if name.startswith(one.name[:-1])] if one.name.endswith(".*") else [one.name]
@@ -89,7 +98,7 @@ def _view(layer: Layer, view: Defined[SavedQuery]) -> Formula:
             item = q.Item(q.Name((member,), one.line), member, one.line)
             value = q.Nested(q.Select((item,), (q.Source(model_table(cube, one.line)),)))
             formula.items.append(q.Item(value, f"{cube}_{member}", one.line))
-        elif one.name not in known and not layer.incomplete:
+        elif one.name not in known and not (layer.incomplete or (member == "*" and cube in layer.models)):
             detail = f"includes `{one.name}`, which does not exist.{did_you_mean(one.name, known)}"
             formula.problems.append(Problem(view.at.on(one.line), one.name, detail))
     return formula
@@ -98,6 +107,7 @@ def _view(layer: Layer, view: Defined[SavedQuery]) -> Formula:
 def _link(job: _Job, linking: Linking) -> Linked:
     from downwind.graph.resolver import Resolver
     from downwind.graph.scope import Scope
+    from downwind.graph.values import LOST
 
     asset, at = job.asset, job.asset.at
 
@@ -115,6 +125,6 @@ def _link(job: _Job, linking: Linking) -> Linked:
         usage.extend(replace(more, edges=[replace(edge, use="named") for edge in more.edges if edge.named]))
     target = Ref(asset.id, VALUE if asset.kind == METRIC_KIND else "")
     usage.edges += [Edge(Ref(one, VALUE), target, at.on(line), named=False) for one, line in job.metrics.items()]
-    # `metric-changed` judges their logic, and says more than `logic-changed` could.
-    fields = tuple(replace(field, logic=None) for field in defined.fields)
+    # `metric-changed` judges the logic of measures and metrics, and says more than `logic-changed` could.
+    fields = tuple(field if field.name in job.dimensions else replace(field, logic=LOST) for field in defined.fields)
     return Linked([replace(defined, fields=fields, filters=(), joins=())], usage, own.blind_spots)

@@ -25,7 +25,7 @@ def _parsable(text: str) -> str:
         if match[2]:
             return f"{CUBE}._{'cube' if path[-1] == 'table' else path[-1]}."
         # The underscore keeps a member that is called `order` or `end` from being a keyword.
-        return ".".join((MEMBER, *(f"_{part}" for part in path[-2:])))
+        return ".".join((MEMBER, *(f"_{part}" for part in path)))
 
     text = _CONTEXT.sub(q.hole("context"), _FILTERS.sub("1 = 1", text))
     return _REFERENCE.sub(name, _OTHER_SQL.sub(lambda match: f"{CUBE}._{match[1].lower()}", text))
@@ -52,7 +52,8 @@ class Cube(Reading):
                 line_of(entry, "case"),
             )
         elif "latitude" in entry:
-            text = f"concat({', '.join(str(mapping(entry.get(key)).get('sql')) for key in ('latitude', 'longitude'))})"
+            parts = (mapping(entry.get(key)).get("sql", entry.get(key)) for key in ("latitude", "longitude"))
+            text = f"concat({', '.join(map(str, parts))})"
         else:
             text = str(entry.get("sql", "1")).strip()
         return self.sql("1", line) if text == "*" else self.sql(text, line, _parsable(text))
@@ -75,9 +76,11 @@ class Cube(Reading):
             for one in self.named(entry, "joins")
         ]
         config = self.config(entry)
+        # A view may include these by name, and they read only what their members do.
+        own = config | {"hierarchies": [word(one.get("name")) for one in entries(entry.get("hierarchies"))]}
         extends = word(entry.get("extends")).strip("{}")
         self.found.models.append(
-            SemanticModel(name, entry.line, source, (), tuple(dimensions), (), "", "", config, tuple(joins), extends)
+            SemanticModel(name, entry.line, source, (), tuple(dimensions), (), "", "", own, tuple(joins), extends)
         )
         for one in self.named(entry, "measures"):
             kind = _snake(one.get("type"))

@@ -25,11 +25,16 @@ def read_definitions(text: str, dialect: str, render: Callable[[str], str] | Non
 
     reader = Cube("cube", dialect) if is_cube else MetricFlow("metricflow", dialect, render or str)
     try:
-        documents = yaml.load_all(text, duplicates=True, yes_no=True)
+        if is_cube and re.search(r"\{[{%#]", text):
+            from downwind.readers.semantic.templates import rendered_documents
+
+            documents = rendered_documents(text, reader.found)
+        else:
+            documents = yaml.load_all(text, duplicates=True, yes_no=True)
     except yaml.YamlError as error:
         if not (render or _SURELY.search(text)):
             return Definitions()
-        why = "it is a Jinja template, which is not run" if "{%" in text else f"it is not valid YAML: {error}"
+        why = f"it is not valid YAML{' once its Jinja is rendered' * is_cube * ('{%' in text)}: {error}"
         # dbt's own reader reports its files.
         return Definitions(reader.found.tool, gaps=[] if render else [(error.line, why)], unread=True)
     for document in (document for document in documents if isinstance(document, dict)):

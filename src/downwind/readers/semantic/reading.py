@@ -85,7 +85,10 @@ class Reading:
         """The entries under a key. One without a name is reported."""
         found = []
         for item, line in listed(entry, key):
-            if isinstance(item, dict) and word(item.get("name")):
+            if isinstance(item, dict) and q.HOLE in word(item.get("name")):
+                self.found.unread = True
+                self.gap(line, f"the name of this entry of `{key}` is only known at run time")
+            elif isinstance(item, dict) and word(item.get("name")):
                 found.append(item)
             else:
                 self.gap(line, f"this entry of `{key}` has no `name`")

@@ -12,7 +12,9 @@ from downwind.readers.templates.lines import Rendered
 from downwind.readers.templates.unknown import Unknown
 
 
-class _Names(Mapping[str, Any]):
+class UnknownNames(Mapping[str, Any]):
+    """Every variable is unknown, and a branch that depends on one goes to `side`."""
+
     def __init__(self, side: bool) -> None:
         self.side = side
         self.decided = False
@@ -36,7 +38,7 @@ def read_template(source: str, dialect: str) -> tuple[facts.Statement, ...]:
     """Reads both sides of the branches that depend on a variable."""
     sides: list[tuple[facts.Statement, ...]] = []
     for side in (False, True):
-        names = _Names(side)
+        names = UnknownNames(side)
         try:
             with sandbox.limits():
                 marked = sandbox.render(source, names, lines=True)
