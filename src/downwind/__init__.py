@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from downwind.emit.violation import ContractViolation
     from downwind.model.errors import DownwindError
     from downwind.model.findings import Finding, Report
+    from downwind.quality.api import test
 
 __all__ = [
     "Contract",
@@ -29,6 +30,7 @@ __all__ = [
     "check",
     "query_metrics",
     "scan",
+    "test",
 ]
 
 _HOMES = {
@@ -43,6 +45,7 @@ _HOMES = {
     "check": "api",
     "query_metrics": "api",
     "scan": "api",
+    "test": "quality.api",
 }
 
 

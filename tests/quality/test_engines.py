@@ -309,8 +309,8 @@ def test_service_levels(engine):
     failed = [(one["field"], one["check"], one["count"]) for one in result["findings"] if one["level"] == "error"]
     assert failed == [
         ("stale", "latency", None),
-        ("sent", "latency", 599),
-        ("sent", "latency", 7),
+        ("sent", "lag", 599),
+        ("sent", "lag", 7),
         ("hourly", "throughput", None),
         ("hourly", "completeness", 1),
     ]

@@ -1,9 +1,12 @@
 """`lint`, `infer`, `deprecate` and `waive`."""
 
+from typing import Any
+
 import click
 
 from downwind.cli.common import all_option, common_options, opened, show, style
 from downwind.cli.output import REPORT_FORMATS, show_report
+from downwind.cli.quality import data_options, show_notes, source_from
 from downwind.model.errors import DownwindError
 
 
@@ -34,34 +37,51 @@ def lint_command(files: tuple[str, ...], everything: bool, directory: str, outpu
 @click.option(
     "--consumer", is_flag=True, help="Write what the code in this folder needs, not what a producer promises."
 )
+@data_options("By default, 90d.")
 @click.option("-o", "--output", "file", metavar="FILE", help="Write to a new FILE, not to stdout.")
 @common_options()
-def infer_command(name: str | None, consumer: bool, file: str | None, directory: str, output: str) -> None:
-    """Write a first contract for an asset, from the graph.
+def infer_command(
+    name: str | None, consumer: bool, file: str | None, directory: str, output: str, **source: Any
+) -> None:
+    """Write a first contract for an asset, from the graph or from its data.
 
     It covers the fields that are read, with their readers and the asset's owner. With --consumer and no NAME, it
     covers all that this folder reads and does not make.
+
+    With --data, it is what the rows show, in shadow mode. NAME is then the table, where there are several.
     """
     from pathlib import Path
 
     from downwind.contracts.write import to_document, write_contract
-    from downwind.gate.contracts import infer
     from downwind.report import data
     from downwind.workspace.files import write_file
 
-    if not name and not consumer:
-        raise DownwindError("Give the NAME of an asset, or `--consumer`. `downwind scan` lists the assets.")
+    from_data = source["data"] is not None or source["spark"] is not None
+    if from_data and consumer:
+        raise DownwindError("`--consumer` is read from code, and `--data` from rows. Give one of them.")
+    if not from_data and (source["since"] or source["partition"]):
+        raise DownwindError("`--since` and `--partition` choose rows. Give `--data` too.")
+    if not (name or consumer or from_data):
+        raise DownwindError("Give the NAME of an asset, `--consumer` or `--data`. `downwind scan` lists the assets.")
     here = Path(directory).resolve()
     if file and (here / file).exists():
         raise DownwindError(f"{file} is there already, and would be lost. Choose another name, or remove it first.")
-    with opened(directory) as workspace:
-        graph = workspace.scan()
-    folder = "".join(f"{part}/" for part in here.relative_to(workspace.root).parts)
-    contract = (
-        infer.consumer_contract(graph, name, workspace.repo, folder)
-        if consumer
-        else infer.producer_contract(graph, name or "")
-    )
+    if from_data:
+        from downwind.quality.infer import infer_contract
+
+        contract, notes = infer_contract(name, source_from(source | {"data": source["data"] or ""}), here)
+        show_notes(notes)
+    else:
+        from downwind.gate.contracts import infer
+
+        with opened(directory) as workspace:
+            graph = workspace.scan()
+        folder = "".join(f"{part}/" for part in here.relative_to(workspace.root).parts)
+        contract = (
+            infer.consumer_contract(graph, name, workspace.repo, folder)
+            if consumer
+            else infer.producer_contract(graph, name or "")
+        )
     if file:
         write_file(here / file, write_contract(contract))
     if output == "json":

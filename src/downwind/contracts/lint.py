@@ -46,7 +46,9 @@ _CUSTOM: dict[str, dict[str, Shape]] = {
         "consumers": list_of(_or_text(_CONSUMER)),
     },
     "schema": _DEPRECATION,
-    "properties": _DEPRECATION | dict.fromkeys(("default", "unit", "currency", "timezone"), shapes.ANYTHING),
+    "properties": _DEPRECATION
+    | {"holdsFrom": _DATE}
+    | dict.fromkeys(("default", "unit", "currency", "timezone"), shapes.ANYTHING),
     "slaProperties": {
         "arrivedAt": TEXT,
         "percentile": such("a number above 0, up to 100", lambda value: is_number(value) and 0 < value <= 100),

@@ -143,5 +143,15 @@ def _weaker_policy(old: Contract, new: Contract) -> Iterator[tuple[str, str]]:
         yield "regions", f"now lets its classified fields go to {', '.join(new.regions) or 'any region'}"
     if dropped := [one.name for one in old.consumers if all(one.name != other.name for other in new.consumers)]:
         yield "consumers", f"no longer lists {', '.join(f'`{name}`' for name in dropped)} among its consumers"
+    starts = [
+        {
+            (one.name, path): str(it.custom.get("holdsFrom") or "")
+            for one in side.schema
+            for path, it in one.fields.items()
+        }
+        for side in (old, new)
+    ]
+    if later := [start for key, start in starts[1].items() if start > starts[0].get(key, "")]:
+        yield "holdsFrom", f"no longer holds for rows before {max(later)}"
     if version_key(new.version) < version_key(old.version):
         yield "version", f"goes back from version {old.version} to {new.version}"

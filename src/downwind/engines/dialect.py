@@ -75,6 +75,9 @@ class Dialect:
     def to_double(self, text: str) -> str:
         return f"try_cast({text} as {self.double_type})"
 
+    def is_whole(self, value: str) -> str:
+        return f"{value} = floor({value})"
+
     def is_finite(self, value: str, kind: str) -> str:
         return f"abs({value}) < cast('Infinity' as {self.double_type})" if kind == "float" else ""
 

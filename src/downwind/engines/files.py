@@ -69,7 +69,8 @@ class Files(DuckEngine):
             if lake := lake_format(self.disk, path):
                 self.connection.raw.register(view := self.view(), open_lake(self.disk, path, lake))
                 table = self.numbered(self.disk.label(path), view)
-                table.declared, table.placed, table.place, table.locate = True, "", (), None
+                table.declared, table.format = True, lake
+                table.placed, table.place, table.locate = "", (), None
                 return table
             if files := self.disk.find(path):
                 files = [one for one in files if by_name(one) == FORMATS.get(stated)] or files
@@ -106,4 +107,6 @@ class Files(DuckEngine):
         above = partitions(re.split(r"[*?[]", path)[0] + "/").keys() - {*wanted.kinds, *wanted.partition}
         keys = [key for key in partitions(files[0]) if key not in above]
         read = {"parquet": scans.parquet, "json": scans.lines, "avro": scans.lines}.get(format, scans.sheets)
-        return read(self, scans.Scan(self.disk.label(path), files, format, keys, wanted))
+        if table := read(self, scans.Scan(self.disk.label(path), files, format, keys, wanted)):
+            table.format = format
+        return table

@@ -128,13 +128,15 @@ def _stored(type_id: int, types: dict[int, tuple[Any, ...]]) -> tuple[Stored, st
         return _stored(base, types)
     if category == "A":
         inner, cast = _stored(element, types)
-        if inner.kind == "json":
+        if not cast.startswith("{}") or inner.kind == "json":
             return JSON, "to_jsonb({})"
         return Stored("array", name, element=inner), cast + "[]" * ("::" in cast)
     if how == "c" or name in ("json", "jsonb", "hstore"):
         return JSON, "{}" if name == "jsonb" else "to_jsonb({})"
     if name == "vector":
         return Stored("array", name, element=Stored("float", "real", 32)), "{}::real[]"
+    if name == "inet":  # Its cast adds /32.
+        return Stored("text", name), "abbrev({})"
     known = sql_type(name)
     if how == "e" or known.kind in ("unknown", "text") or name.startswith("bit"):
         return Stored("text", name), "{}::text"

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterator
 from datetime import date, time
 from decimal import Decimal
@@ -78,6 +79,15 @@ def open_workbook(disk: Disk, path: str, wanted: Wanted) -> Sheet | None:
 
 
 def _rows(book: Any, name: str) -> list[Record]:
-    columns = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_arrow().columns
-    rows = zip(*(column.to_pylist() for column in columns), strict=True)
-    return [(line, [cell or "" for cell in row]) for line, row in enumerate(rows, 1)]
+    texts, numbers = (
+        book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_arrow().columns
+        for kind in ("string", "float")
+    )
+    columns = (map(_cell, one.to_pylist(), other.to_pylist()) for one, other in zip(texts, numbers, strict=True))
+    return [(line, list(row)) for line, row in enumerate(zip(*columns, strict=True), 1)]
+
+
+def _cell(text: str | None, number: float | None) -> str:
+    """As text, a number has been rounded to nine decimals. Excel itself keeps fifteen digits."""
+    is_rounded = text and number is not None and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text) and float(text) != number
+    return f"{number:.15g}" if is_rounded else text or ""

@@ -46,6 +46,9 @@ class SparkSql(Dialect):
         # Java keeps a frame on its stack for each turn of a group, unless the repeat gives nothing back.
         return super().matches(value, regex.replace("{2})*", "{2})*+").replace("{4})*", "{4})*+"))
 
+    def is_whole(self, value: str) -> str:
+        return f"{value} % 1 = 0"
+
     def moment(self, value: str, kind: str) -> str:
         if kind == "timestamptz":
             return f"unix_micros({value})"

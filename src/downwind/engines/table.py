@@ -59,6 +59,8 @@ class Table:
     placed: str = ""
     place: Sequence[str] = ()
     locate: Callable[[list[tuple[Any, ...]]], list[Spot]] | None = None
+    #: Of its files.
+    format: str = ""
     #: Someone declared its types, so they count even where there are no values.
     declared: bool = False
     #: Only some of the rows were taken, and why.

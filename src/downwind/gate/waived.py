@@ -9,6 +9,7 @@ from downwind.contracts import WAIVERS
 from downwind.contracts.waivers import LONGEST, Waiver, is_ending, read_waivers
 from downwind.gate.change import Change
 from downwind.gate.rules import all_rules
+from downwind.gate.rules.data import DATA_RULES
 from downwind.model.assets import asset_name
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, Level
@@ -52,7 +53,7 @@ def with_waivers(
             reports.append(invalid(waiver, fault_of(waiver, today, ids), at, level))
         elif waiver.has_expired(today):
             reports.append(expired(waiver, at))
-        elif waiver not in used:
+        elif waiver not in used and waiver.rule not in DATA_RULES:
             fresh, message = _is_new(change, waiver), f"the waiver of {waiver.subject} is unused"
             advice = "Check its rule, asset and field." if fresh else "If what it let through has merged, remove it."
             reports.append(_finding("waiver-stale", "warning" if fresh else "note", waiver, at, message, advice))

@@ -51,7 +51,8 @@ def plan_levels(plan: Plan, now: datetime) -> None:
                 plan.add_blind(sla.property, "service level", path, sla, reason)
             else:
                 masked = any(one in plan.masked for one in (path, *words(sla.custom.get("arrivedAt"))))
-                plan.checks.append(Check(kind, "sla-missed", "service level", path, sla.line, judge, needs, masked))
+                name = "lag" if kind == "latency" and sla.custom.get("arrivedAt") else kind
+                plan.checks.append(Check(name, "sla-missed", "service level", path, sla.line, judge, needs, masked))
 
 
 Judge = Callable[[], Iterable[Failure]]

@@ -91,7 +91,7 @@ class Reader:
         if kind in ("integer", "number") and natural in ("integer", "number"):
             tests = [sql.is_finite(raw, stored.kind)]
             if kind == "integer":
-                tests += [f"{raw} = floor({raw})"] * (natural == "number")
+                tests += [sql.is_whole(raw)] * (natural == "number")
                 low, high = domain.width or _INT64
                 bits = (stored.size or 128) if natural == "integer" and not stored.text.startswith("u") else 129
                 if domain.width and (low > -(2 ** (bits - 1)) or high < 2 ** (bits - 1) - 1):
@@ -142,7 +142,7 @@ class Reader:
             double = sql.to_double(number)
             others = (
                 f"when {sql.matches(number, '-?[0-9]{1,40}[.]0+')} then {sql.group(number, '^(-?[0-9]+)', 1)} "
-                f"when {sql.search(number, '[eE]')} and {double} = floor({double}) and abs({double}) < 1e38 "
+                f"when {sql.search(number, '[eE]')} and {sql.is_whole(double)} and abs({double}) < 1e38 "
                 f"then {sql.as_text(f'cast({double} as decimal(38, 0))')}"
             )
             found = replace(found, value=self._integer(number, others, domain))

@@ -20,7 +20,7 @@ from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
-from downwind.quality import keys, levels, library, retention, sql_rules, structure, verdicts, window
+from downwind.quality import keys, levels, library, retention, sql_rules, structure, topics, verdicts, window
 from downwind.quality.check import Check, Plan, Scope
 from downwind.quality.loading import load_contract
 from downwind.quality.query import Blind, Query
@@ -167,13 +167,14 @@ def test_on(
     for one, plan in zip(tested, plans, strict=True):
         if plan is None and engine.single:
             spots.append(BlindSpot(contract.at(one), f"`{one.name}` is not tested, since {engine.name} is one table"))
-        elif plan and (reason := _unseparated(plan)):
+        elif plan and (reason := topics.unseparated(plan)):
             spots.append(BlindSpot(contract.at(one), reason))
         else:
             own = verdicts.judge(plan, now, waivers) if plan else _missing(engine, contract, one, now, waivers)
             findings += own.findings
             spots += own.blind_spots
             done.append(replace(own.run, source=engine.name, filter=", ".join(limits)))
+    spots += [] if source.object else topics.leftovers(found)
     notes += [note for table in tables.opened.values() if table for note in table.notes]
     blind = tuple(dict.fromkeys(spots))
     report = Report(in_order(findings), blind, blind, blind if strict else (), subject=_subject(done, engine.name))
@@ -203,45 +204,21 @@ def _chosen(contract: Contract, name: str | None) -> list[SchemaObject]:
 def _narrow(plans: list[Plan], source: Source, now: datetime) -> list[str]:
     since = window.parse_since(source.since, now) if source.since else None
     applied: set[str] = set()
-    whole = []
+    whole: list[str] = []
+    notes: list[str] = []
     for plan in plans:
-        applied |= window.apply_partition(plan.query, plan.reader, plan.values, source.partition | _event_type(plan))
-        whole += [] if window.apply_since(plan, since) else [plan.object.name]
+        applied |= window.apply_partition(
+            plan.query, plan.reader, plan.values, source.partition | topics.event_type(plan)
+        )
+        notes += window.apply_start(plan)
+        whole += [plan.object.name] if since and not window.apply_since(plan, since) else []
     known = [name for plan in plans for name in (*plan.values, *(one.name for one in plan.query.table.columns))]
     if plans:
         window.require_applied(source.partition, applied, known)
     if since and plans and len(whole) == len(plans):
         lacks = f"`{since.column}` is not one.{did_you_mean(since.column, known)}" if since.column else "it has none."
         raise DownwindError(f"`--since` needs a date or a timestamp of the contract, and {lacks}")
-    return [f"`{name}` has no time for `--since`, and is read whole" for name in whole if since]
-
-
-def _is_shared(plan: Plan) -> bool:
-    contract, one = plan.contract, plan.object
-    return contract.is_topic(one) and sum(other.asset_name == one.asset_name for other in contract.schema) > 1
-
-
-def _event_type(plan: Plan) -> dict[str, str]:
-    """Where a topic carries several types of event, a property with one allowed value tells them apart."""
-    named = {one.column: str(one.values[0]) for one in plan.object.properties if len(one.values) == 1}
-    others = [
-        one for one in plan.contract.schema if one is not plan.object and one.asset_name == plan.object.asset_name
-    ]
-    return {
-        name: value
-        for name, value in named.items()
-        if _is_shared(plan)
-        and all(name in one.fields and value not in map(str, one.fields[name].values or [value]) for one in others)
-    }
-
-
-def _unseparated(plan: Plan) -> str:
-    if not _is_shared(plan) or _event_type(plan):
-        return ""
-    return (
-        f"`{plan.object.name}` is not tested, since nothing tells its messages from the others of "
-        f"`{plan.object.asset_name}`. Give each object a property whose `enum` has one value"
-    )
+    return notes + [f"`{name}` has no time for `--since`, and is read whole" for name in whole]
 
 
 def _missing(

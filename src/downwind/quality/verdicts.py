@@ -96,7 +96,8 @@ def enforced(
         waiver is not None,
     )
     if waiver or (failed and not contract.blocking):
-        why = f"waived until {waiver.expires}: {waiver.reason}" if waiver else "in shadow mode; it would have blocked"
+        why = f"this would block, but `{contract.title}` has `enforcement: shadow`"
+        why = f"waived by {waiver.by} until {waiver.expires}: {waiver.reason}" if waiver else why
         finding = replace(finding, level="warning", message=f"{finding.message} ({why})")
     return finding, outcome
 
@@ -105,7 +106,11 @@ def _covers(waiver: Waiver, finding: Finding, today: date) -> bool:
     """A waiver may have the asset's whole id, which only the graph knows."""
     is_own = is_ending(finding.asset.partition(":")[2], waiver.asset if ":" in waiver.asset else f":{waiver.asset}")
     named = replace(finding, asset=waiver.asset if ":" in waiver.asset else f":{waiver.asset}") if is_own else finding
-    as_level = replace(named, field=f"slaProperties.{finding.check}") if finding.rule == "sla-missed" else named
+    as_level = (
+        replace(named, field=f"slaProperties.{finding.check.replace('lag', 'latency')}")
+        if finding.rule == "sla-missed"
+        else named
+    )
     return (waiver.is_for(named) or waiver.is_for(as_level)) and not (waiver.fault(today) or waiver.has_expired(today))
 
 

@@ -1,6 +1,7 @@
 """Limits the rows that are read: to a partition, and to those since a time."""
 
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -73,18 +74,21 @@ def keep_since(query: Query, found: Value, moment: datetime) -> None:
         query.filters.append(f"coalesce({found.value} >= {moments.micros(moment)}, true)")
 
 
-def apply_since(plan: Plan, since: Since | None) -> bool:
-    """Whether the table has a time to go by."""
-    one = plan.object
-    for path, field in one.fields.items():
+def apply_start(plan: Plan) -> Iterator[str]:
+    """Leaves out the rows from before the contract holds, and says so."""
+    for path, field in plan.object.fields.items():
         if (start := field.custom.get("holdsFrom")) and path in plan.values:
             if plan.values[path].kind not in ("date", "timestamp"):
                 raise DownwindError(
                     f"{plan.contract.at(field, 'holdsFrom')}: `holdsFrom` is for a date or a timestamp."
                 )
             keep_since(plan.query, plan.values[path], moments.moment_at(moments.literal(start, "timestamp", "")))
-    if since is None:
-        return False
+            yield f"the contract holds from {start}, so rows with an earlier {plan.label(path)} are left out"
+
+
+def apply_since(plan: Plan, since: Since) -> bool:
+    """Whether the table has a time to go by."""
+    one = plan.object
     paths = time_paths(plan.contract, one, plan)
     if since.column:
         path = one.path_of(since.column) or ""

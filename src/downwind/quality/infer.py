@@ -1,0 +1,178 @@
+"""`infer --data`: the contract that data has kept. It is in shadow mode, with no bounds or personal values."""
+
+import re
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from downwind.contracts.model import Contract, Property, Quality, SchemaObject
+from downwind.engines.choose import open_engine
+from downwind.engines.paths import by_name, stem
+from downwind.engines.table import Engine, Table, Wanted
+from downwind.model.errors import DownwindError, did_you_mean
+from downwind.model.text import plural
+from downwind.model.types import sql_type
+from downwind.quality import headroom, traits, window
+from downwind.quality.profile import Node, profile
+from downwind.quality.query import Blind, Query
+from downwind.quality.reading import Reader
+from downwind.quality.run import Source, test_on
+from downwind.store.postgres import is_postgres
+from downwind.workspace import clock
+
+WINDOW = timedelta(days=90)
+# A default window with fewer rows than this shows too little, and all rows are read.
+_FEWEST = 30
+
+
+class Inferred(NamedTuple):
+    contract: Contract
+    notes: list[str]
+
+
+def infer_contract(name: str | None, source: Source, directory: str | Path = ".") -> Inferred:
+    here = str(Path(directory).resolve())
+    with closing(open_engine(source.data, here, {}, spark=source.spark, time_limit=source.time_limit)) as engine:
+        table = engine.table(Wanted((name,) if name else (), partition=source.partition))
+        if table is None:
+            known = engine.names()
+            advice = did_you_mean(name or "", known) or f" It has {', '.join(sorted(known)[:12]) or 'none'}."
+            raise DownwindError((f"`{name}` is not in {engine.name}." if name else "Give a table's NAME.") + advice)
+        try:
+            return _infer(engine, table, name or _name_of(table), source)
+        except Blind as reason:
+            raise DownwindError(f"{table.name} cannot be read. {reason}.") from None
+
+
+def _infer(engine: Engine, table: Table, name: str, source: Source) -> Inferred:
+    now, query = clock.now(), Query(engine, table)
+    notes: list[str] = []
+    query.filters += [f"not {table.malformed}"] * bool(table.malformed)
+    applied = window.apply_partition(query, Reader(query.sql, query.bind), {}, source.partition)
+    window.require_applied(source.partition, applied, [one.name for one in table.columns])
+    timed, start = _narrow(query, source, now, notes)
+    nodes = profile(query)
+    if not query.rows and not table.declared:
+        raise DownwindError(
+            f"{table.name} has no rows{' there' * bool(source.since or source.partition)} to infer from."
+        )
+    short = name.rpartition(".")[2] if table.declared else name
+    traits.learn_traits(nodes)
+    traits.learn_keys(nodes, short)
+    timing = next((one for one in nodes if one.name == timed and one.kind in ("date", "timestamp")), None)
+    levels = tuple(headroom.service_levels(short, nodes, timing, now))
+    notes += [
+        f"`{one.name or top.name}` has no type, since not all of its values have one and the same"
+        for top in nodes
+        for one in top.walk()
+        if one.filled and not one.kind
+    ]
+
+    def contract() -> Contract:
+        some = (Quality("library", "rowCount", operator="mustBeGreaterThan", threshold=0),) * bool(query.rows)
+        properties = tuple(map(_property, nodes))
+        observed = f"Inferred from {plural(query.rows, 'row')} on {now:%Y-%m-%d}."
+        return Contract(
+            short,
+            status="draft",
+            schema=(
+                SchemaObject(short, name * (name != short), description=observed, properties=properties, quality=some),
+            ),
+            slas=levels,
+            servers=_servers(engine, table, source),
+            custom={"enforcement": "shadow"},
+        )
+
+    trial = replace(source, since=f"{timed}={start.isoformat()}" if start and source.since else None)
+    failures = [one for run in test_on(engine, contract(), trial).runs for one in run.failures]
+    if timing and start and (source.since or any(one.check != "malformed" for one in failures)):
+        timing.learnt["custom"] = {"holdsFrom": start.isoformat().replace("+00:00", "Z")}
+        why = "were not read" if source.since else "do not keep this contract"
+        notes.append(f"rows before {start:%Y-%m-%d} {why}, so `{timed}` has `holdsFrom`, and tests leave them out")
+        failures = [one for one in failures if source.since or one.check == "malformed"]
+    notes += [f"a test will find that {one.message}" for one in failures]
+    return Inferred(contract(), list(dict.fromkeys([*table.notes, *notes])))
+
+
+def _narrow(query: Query, source: Source, now: datetime, notes: list[str]) -> tuple[str, datetime | None]:
+    """Returns the field that holds each row's time, and the start of the window if there is one."""
+    table = query.table
+    first = Query(query.engine, replace(table, source=f"({query.select(['*'])} limit 1000)"))
+    nodes = profile(first, deep=False)
+    since = window.parse_since(source.since, now) if source.since else None
+    timed = headroom.clock_of(nodes)
+    if since and since.column:
+        timed = next((one for one in nodes if one.name == since.column and one.kind in ("date", "timestamp")), None)
+    if timed is None:
+        if since:
+            lacks = f"`{since.column}` is not one" if since.column else "none is found. Name one: `--since COLUMN=7d`"
+            raise DownwindError(f"`--since` needs a column of dates or timestamps, and {lacks}.")
+        return "", None
+    column = next((one for one in table.columns if one.name == timed.name), None)
+    raw = column.sql if column else query.sql.json_members(table.record, [timed.name], None)[0]
+    start = since.moment if since else (now - WINDOW).replace(hour=0, minute=0, second=0, microsecond=0)
+    window.keep_since(query, replace(timed, query=query, raw=raw).read(timed.kind), start)
+    query.gather([])
+    if since or query.rows >= _FEWEST:
+        return timed.name, start
+    recent = query.rows
+    query.filters.pop()
+    query.forget()
+    if query.rows > recent:
+        notes.append(
+            f"the last {WINDOW.days} days of `{timed.name}` have {plural(recent, 'row')}, so all rows are read"
+        )
+    return timed.name, None
+
+
+def _property(node: Node) -> Property:
+    stored, element = node.stored, node.element
+    is_plain = node.kind not in ("", "array", "object", "map") and stored.kind != "json"
+    physical = stored.text if node.query.table.declared and is_plain and sql_type(stored.text).known else ""
+    # An array's items are taken to be required, so a list that holds nulls has none stated.
+    inner = _property(element) if element and (node.kind == "map" or element.filled == element.holders > 0) else None
+    key = Property(logical_type="integer" if stored.key and stored.key.kind == "integer" else "string")
+    return Property(
+        node.name,
+        node.kind,
+        physical,
+        required=bool(node.name) and node.filled == node.holders > 0,
+        options=node.options if node.kind else {},
+        properties=tuple(map(_property, node.members)),
+        items=inner if node.kind == "array" else None,
+        map_key=key if node.kind == "map" else None,
+        map_value=inner if node.kind == "map" else None,
+        **node.learnt,
+    )
+
+
+def _name_of(table: Table) -> str:
+    if table.declared and "/" not in table.name:
+        return table.name
+    steps = [stem(step) for step in table.name.split("/") if not re.search(r"[*?\[=]", step)]
+    return re.sub(r"[^\w.-]+", "_", steps[-1] if steps else "").strip("_.") or "data"
+
+
+def _servers(engine: Engine, table: Table, source: Source) -> tuple[dict[str, Any], ...]:
+    """Without a user or a password."""
+    location, name = str(source.data), engine.name
+    server: dict[str, Any] = {}
+    if source.spark is not None:
+        return ()
+    if is_postgres(location):
+        ((database,),) = engine.select("select current_database()")
+        if found := re.fullmatch(r"(?:.*@)?([\w.-]+)(?::(\d+))?", urlsplit(name).netloc):
+            server = {"type": "postgres", "host": unquote(found[1]), "port": int(found[2] or 5432)}
+            server |= {"database": database, "schema": table.name.partition(".")[0]}
+    elif location.startswith("kafka://"):
+        server = {"type": "kafka", "host": urlsplit(location).netloc}
+    elif name.startswith("s3://"):
+        server = {"type": "s3", "location": name}
+    elif by_name(name) == "duckdb":
+        server = {"type": "duckdb", "database": name}
+    else:
+        server = {"type": "local", "path": name, "format": table.format}
+    return ({"server": "observed"} | server,) if server else ()

@@ -1,0 +1,163 @@
+"""What values have in common beyond their type. A few rows suggest it, and the engine confirms it on all of them."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+
+from downwind.contracts.layouts import layout_of, to_iso
+from downwind.contracts.values import DATE, FORMATS
+from downwind.quality import constraints, personal
+from downwind.quality.profile import Node, gather
+from downwind.quality.query import Query
+from downwind.quality.reading import Value
+
+_SAMPLE = 500
+#: Fewer values than this show no enum, pattern or composite key.
+_ENOUGH = 20
+_MOST_VALUES = 20
+_FORMATS = ("uuid", "email", "ipv4", "ipv6", "date", "date-time", "uri")
+_LAYOUTS = ("d.M.yyyy", "d/M/yyyy", "M/d/yyyy", "d-M-yyyy", "yyyy/M/d")
+_ID = re.compile(r"\b(id|uuid|guid|key|pk|sku|code|no|nr|number|ref)$")
+_PART = re.compile(r"\b(line|seq|sequence|position|index|version|day|date)\b")
+_CLASSIFIER = re.compile(r"\b(status|state|type|kind|currency|event)$")
+_RUNS = re.compile(r"[0-9]+|[A-Z]+|[a-z]+|.", re.DOTALL)
+
+
+def learn_traits(nodes: Sequence[Node]) -> None:
+    for top in nodes:
+        _classify(top, "")
+    texts = [(one, one.found) for top in nodes for one in top.walk() if one.kind == "string" and one.found]
+    texts = [(node, found) for node, found in texts if node.filled and node.stored.kind != "binary"]
+    samples = _samples(texts)
+    guesses = [_guess(node, found, sample) for (node, found), sample in zip(texts, samples, strict=True)]
+    needs = [(node, need) for (node, _), some in zip(texts, guesses, strict=True) for need in some.values()]
+    gather(needs)
+    listed = []
+    for (node, found), sample, some in zip(texts, samples, guesses, strict=True):
+        seen = {name: node.query[need] for name, need in some.items()}
+        if seen.pop(("email", "")) or personal.by_values(sample):
+            node.learnt["classification"] = "pii"
+        distinct, is_personal = seen.pop(("distinct", ""), None), "classification" in node.learnt
+        held = next((trait for trait, against in seen.items() if not against), None)
+        if held and held[0] != "pattern":
+            node.options["format"] = held[1]
+            node.kind = "date" if held[0] == "layout" else node.kind
+            node.found = node.read(node.kind)
+        elif distinct and distinct <= min(_MOST_VALUES, node.filled // 5) and not is_personal:
+            listed.append((node, f"array_agg(distinct {found.value})"))
+        elif held and not is_personal:
+            node.options["pattern"] = held[1]
+    gather(listed)
+    for node, aggregate in listed:
+        values = sorted(one for one in node.query[aggregate] if one is not None)
+        is_plain = all(len(one) <= 40 and one.isprintable() and not personal.may_be_a_name(one) for one in values)
+        if is_plain and (values[1:] or _CLASSIFIER.search(personal.words_of(node.name))):
+            node.learnt["enum"] = tuple(values)
+
+
+def _classify(node: Node, inherited: str) -> None:
+    if label := inherited or personal.by_name(node.name, node.kind):
+        node.learnt["classification"] = label
+    for inner in (*node.members, *filter(None, [node.element])):
+        _classify(inner, label)
+
+
+def _samples(texts: Sequence[tuple[Node, Value]]) -> list[list[str]]:
+    by_query: dict[Query, list[int]] = {}
+    for at, (node, _) in enumerate(texts):
+        by_query.setdefault(node.query, []).append(at)
+    samples: list[list[str]] = [[] for _ in texts]
+    for query, some in by_query.items():
+        columns = [f"substr({texts[at][1].value}, 1, 300)" for at in some]
+        for at, values in zip(
+            some, zip(*query.fetch(f"{query.select(columns)} limit {_SAMPLE}"), strict=False), strict=False
+        ):
+            samples[at] = [one for one in values if one is not None]
+        for at, column in zip(some, columns, strict=True):
+            if not samples[at]:
+                samples[at] = [
+                    one for (one,) in query.fetch(f"{query.select([column], f'{column} is not null')} limit {_SAMPLE}")
+                ]
+    return samples
+
+
+def _guess(node: Node, found: Value, sample: list[str]) -> dict[tuple[str, str], str]:
+    """Aggregates, most of which count the values that speak against a trait."""
+    sql, different = node.query.sql, set(sample)
+    guesses = {("email", ""): sql.count(sql.search(found.value, personal.EMAIL))}
+    for name in _FORMATS:
+        if all(re.fullmatch(FORMATS[name], one) and (name != "uri" or "://" in one) for one in different):
+            guesses["format", name] = sql.count(f"not {sql.matches(found.value, FORMATS[name])}")
+    # 01/02/2030 is a date only if some other value shows which part is the month.
+    layouts = [one for one in _LAYOUTS if all(_is_date(value, one) for value in different)]
+    if len(layouts) == 1 and node.stored.kind in ("cell", "json"):
+        guesses["layout", layouts[0]] = sql.count(node.read("date", {"format": layouts[0]}).wrong)
+    if node.filled >= _ENOUGH:
+        words = personal.words_of(node.name)
+        if len(different) <= _MOST_VALUES and (not _ID.search(words) or words.endswith("code")):
+            guesses["distinct", ""] = sql.distinct([found.value])
+        if pattern := pattern_of(different):
+            guesses["pattern", pattern] = sql.count(f"not {constraints.fits(sql, found, pattern)}")
+    return guesses
+
+
+def _is_date(text: str, written: str) -> bool:
+    layout = layout_of(written, "date")
+    return bool(layout and re.fullmatch(DATE, to_iso(text, layout, "date") or ""))
+
+
+def pattern_of(values: set[str]) -> str:
+    """For codes such as ORD-000123. A number's length is fixed only where zeros pad it."""
+    split = [_RUNS.findall(one) for one in values]
+    if len(values) < 5 or len({len(runs) for runs in split}) > 1 or not 0 < len(split[0]) <= 9:
+        return ""
+    parts = []
+    for runs in zip(*split, strict=True):
+        lengths = set(map(len, runs))
+        kind = next((one for one in ("0-9", "A-Z", "a-z") if all(re.fullmatch(f"[{one}]+", run) for run in runs)), "")
+        if len(set(runs)) == 1 and kind != "0-9" and re.fullmatch(r"[A-Za-z]{1,8}|[-_.:/#]", runs[0]):
+            parts.append(runs[0].replace(".", r"\."))
+        elif kind:
+            is_fixed = len(lengths) == 1 and (kind == "A-Z" or any(run[0] == "0" and run[1:] for run in runs))
+            parts.append(f"[{kind}]" + (f"{{{min(lengths)}}}" if is_fixed else "+"))
+        else:
+            return ""
+    is_code = any("0-9" in part for part in parts) or parts in (["[A-Z]{2}"], ["[A-Z]{3}"])
+    return f"^{''.join(parts)}$" if is_code else ""
+
+
+def learn_keys(nodes: Sequence[Node], table: str) -> None:
+    """Amounts and times are often all different by chance, so only what looks like an id can be a key."""
+    if not nodes or (rows := nodes[0].holders) < 2:
+        return
+    query, sql = nodes[0].query, nodes[0].query.sql
+    whole = [
+        (one, one.found.key)
+        for one in nodes
+        if one.found and one.filled == rows and one.kind in ("integer", "string", "date")
+    ]
+
+    def is_id(node: Node) -> bool:
+        return bool(_ID.search(personal.words_of(node.name))) or node.options.get("format") == "uuid"
+
+    own = ("id", f"{personal.words_of(table).removesuffix('s')} id")
+    ids = sorted(
+        (pair for pair in whole if is_id(pair[0])), key=lambda pair: personal.words_of(pair[0].name) not in own
+    )
+    query.gather(sql.distinct([key]) for _, key in ids)
+    unique = [node for node, key in ids if query[sql.distinct([key])] == rows]
+    for at, node in enumerate(unique):
+        if at == 0 or rows >= 5 * _ENOUGH:
+            node.learnt["unique" if at else "primary_key"] = True
+    if unique or rows < _ENOUGH:
+        return
+    parts = [pair for pair in whole if is_id(pair[0]) or _PART.search(personal.words_of(pair[0].name))][:5]
+    pairs = {sql.distinct([one[1], other[1]]): (one[0], other[0]) for one, other in combinations(parts, 2)}
+    singles = {id(node): sql.distinct([key]) for node, key in parts}
+    query.gather([*pairs, *singles.values()])
+    for aggregate, pair in pairs.items():
+        # Where each is nearly unique by itself, so is the pair, and that shows nothing.
+        if query[aggregate] == rows and all(query[singles[id(node)]] < rows * 0.9 for node in pair):
+            for position, node in enumerate(pair, 1):
+                node.learnt |= {"primary_key": True, "extra": {"primaryKeyPosition": position}}
+            return
