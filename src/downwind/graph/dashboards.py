@@ -35,12 +35,12 @@ class _Linker:
         }
         self._parsed: dict[Sql, list[q.Query]] = {}
 
-    def queries(self, sql: Sql, start: str = "") -> list[q.Query]:
+    def queries(self, sql: Sql, around: str = "{}") -> list[q.Query]:
         """A branch of a template that does not parse is a blind spot, and the others are read."""
         if sql not in self._parsed:
             found = self._parsed[sql] = []
             for form in filter(str.strip, sql.forms):
-                statements = _read("\n" * (sql.line - 1) + start + form, self.dialect.name)
+                statements = _read("\n" * (sql.line - 1) + around.format(form + "\n"), self.dialect.name)
                 found += [one.query for one in statements if isinstance(one, facts.Run)][-1:]
                 unread = (one for one in statements if isinstance(one, facts.Unread))
                 self.linked.blind_spots += [BlindSpot(self.at.on(one.line), one.reason) for one in unread][:1]
@@ -60,7 +60,7 @@ class _Linker:
         if _ONLY_A_MENTION.fullmatch(item.sql.forms[0]):
             return self.mentioned[item.sql.forms[0]]
         options = []
-        for query in self.queries(item.sql, "select "):
+        for query in self.queries(item.sql, "select {} as dw__value"):
             options += [value for _, value in self.resolver.rows(query, scope).columns]
         return options[0] if len(options) == 1 else one_of("union", options, options[0].type) if options else Value()
 

@@ -6,6 +6,7 @@ from downwind.graph.catalog import Asker
 from downwind.graph.link import Linker, Summary
 from downwind.graph.results import Parts, Usage
 from downwind.graph.semantic.graph import SemanticGraph
+from downwind.graph.targets import in_another_target
 from downwind.model.evidence import Sighting
 from downwind.model.memo import encode
 
@@ -21,7 +22,8 @@ class ObservedGraph(SemanticGraph):
 
     def meant(self, name: Parts) -> str | None:
         """The id of the one asset that a table's name would mean in SQL from outside."""
-        groups = self._plan.catalog.candidates(name, Asker("", ""))
+        other = in_another_target(self._plan.catalog, name)
+        groups = self._plan.catalog.candidates(other.parts if other else name, Asker("", ""))
         ids = {claim.id for claim in groups[0]} if groups else set()
         return ids.pop() if len(ids) == 1 else None
 

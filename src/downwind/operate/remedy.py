@@ -95,9 +95,8 @@ def _way_back(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
         text = f"If the new meaning is wanted, publish it under a new name in {version}, and restore the old field."
         field = next((one.ref for one in found.troubles if one.ref.field), root)
         code = _command("deprecate", full_name(field), "--replaced-by", f"{field.leaf}_v2")
-        yield Advice(
-            "new-version", text, code if found.cover and field.field and field.asset == found.cover.asset else ""
-        )
+        is_promised = bool(found.cover and field.field and field.asset == found.cover.asset)
+        yield Advice("new-version", text + " Then give its readers notice." * is_promised, code * is_promised)
     late = [one for one in found.troubles or found.upstream if one.clause == "service level" and one.outcome]
     for rule, asset in dict.fromkeys((one.outcome.rule, one.ref.asset) for one in late if one.outcome):
         until = (found.at + timedelta(days=3)).date()

@@ -8,9 +8,10 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from downwind.graph.catalog import MODELLED, Asker
+from downwind.graph.catalog import MODELLED, Asker, Catalog
 from downwind.graph.link import Linking, Meaning, Unit
 from downwind.graph.results import Linked, Parts
+from downwind.graph.targets import in_another_target
 from downwind.model.dialects import DIALECTS
 from downwind.model.memo import digest
 from downwind.model.place import Place
@@ -27,16 +28,15 @@ _MOST_UNPACKED = 8 * LARGEST
 def plan_dashboards(side: Side, paths: list[str]) -> None:
     paths = [path for path in paths if not side.layout.why_skipped(path)]
     looker = [path for path in paths if path.endswith((".lkml", ".lookml"))]
+    meaning = partial(_meaning, side.plan.catalog)
     for part in (*_looker(side, looker), *_superset(side, sorted(set(paths) - set(looker)))):
         declared = side.layout.declared(part.path)
         part = replace(part, dialect=part.dialect or _dialect(side, part.path))
         schema = DIALECTS[part.dialect].default_schema
         schema = declared.default_schema if declared and declared.default_schema is not None else schema
-        asker, at = (
-            Asker(side.layout.system(part.path), part.path, (schema,) if schema else ()),
-            side.place(part.path, part.line),
-        )
-        unit = side.plan.add(Unit(digest("dashboard", part, at, asker), asker, partial(_link, part, at), _meaning))
+        asker = Asker(side.layout.system(part.path), part.path, (schema,) if schema else ())
+        at = side.place(part.path, part.line)
+        unit = side.plan.add(Unit(digest("dashboard", part, at, asker), asker, partial(_link, part, at), meaning))
         if part.key:
             side.plan.claim(unit, part.id, (f"part {part.key}",), MODELLED)
 
@@ -47,8 +47,9 @@ def _link(part: Part, at: Place, linking: Linking) -> Linked:
     return link_part(linking, part, at)
 
 
-def _meaning(parts: Parts) -> Meaning | None:
-    return Meaning((f"part {parts[1]}",), parts[1]) if len(parts) == 2 and parts[0] == PART else None
+def _meaning(catalog: Catalog, parts: Parts) -> Meaning | None:
+    is_part = len(parts) == 2 and parts[0] == PART
+    return Meaning((f"part {parts[1]}",), parts[1]) if is_part else in_another_target(catalog, parts)
 
 
 def _dialect(side: Side, path: str) -> str:

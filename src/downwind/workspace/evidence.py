@@ -18,6 +18,7 @@ from downwind.graph.catalog import WRITTEN, Asker
 from downwind.graph.link import Unit
 from downwind.graph.results import Linked
 from downwind.graph.runtime import Dataset, identify, link_query, link_run
+from downwind.graph.targets import in_another_target
 from downwind.model.assets import Asset
 from downwind.model.evidence import ROLE, RUN_TIME, Event, Facet, Link, Logged, Node, Sighting
 from downwind.model.memo import digest
@@ -131,7 +132,8 @@ class Evidence:
             declared = side.layout.declared(path)
             system = declared.name if declared and declared.paths else database if database in systems else RUN_TIME
             bound = partial(link, at=place(path), system=system)
-            plan.add(Unit(digest("evidence", sorted(bound.keywords.items())), Asker(system, path), bound))
+            key = digest("evidence", sorted(bound.keywords.items()))
+            plan.add(Unit(key, Asker(system, path), bound, partial(in_another_target, plan.catalog)))
 
         for path, query in self.queries.items():
             add(path, query.database, partial(link_query, query=query, reader=role_id(query.who)))

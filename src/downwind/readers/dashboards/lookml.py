@@ -36,7 +36,7 @@ def _merged(earlier: Block, later: Block) -> Block:
 
 def _moved(block: Block, line: int) -> Block:
     """What comes from another file is told at the line that brings it in."""
-    return Block(block.key, block.name, line, tuple(_moved(one, line) for one in block.items))
+    return Block(block.key, re.sub(r"--.*|\n", " ", block.name), line, tuple(_moved(one, line) for one in block.items))
 
 
 def _names(field: Block) -> list[str]:
@@ -45,6 +45,11 @@ def _names(field: Block) -> list[str]:
     if field.text("type") == "duration":
         return [f"{one}s_{field.name}" for one in field.words("intervals") or _INTERVALS]
     return [f"{field.name}_{one}" for one in field.words("timeframes") or _TIMEFRAMES]
+
+
+def _has_unlisted_parts(field: Block) -> bool:
+    """Looker makes further fields of a location, and of a group that does not list its timeframes."""
+    return field.text("type") == "location" or (field.key == "dimension_group" and not field.one("timeframes"))
 
 
 class Project:
@@ -56,7 +61,8 @@ class Project:
             block.key in ("local_dependency", "remote_dependency") for _, block in self._blocks
         )
         self._constants = {block.name: block.text("value") for _, block in self._blocks if block.key == "constant"}
-        self._views, self._explores = self._settled("view"), self._settled("explore")
+        self._views = self._settled("view")
+        self._explores = self._settled("explore")
         self._fields = {
             name: {one for field in view.all(*_FIELDS) for one in (field.name, *_names(field))}
             for name, (_, view) in self._views.items()
@@ -80,9 +86,8 @@ class Project:
             for parent in (one for one in block.words("extends") if one in own and one not in seen):
                 other = extended(parent, (*seen, name))
                 other = replace(other, items=tuple(one for one in other.items if one.key != "extension"))
-                start = (
-                    () if key == "view" or other.one("view_name", "from") else (Block("view_name", parent, block.line),)
-                )
+                has_view = key == "explore" and parent in self._views and not other.one("view_name", "from")
+                start = [Block("view_name", parent, block.line)] * has_view
                 other = replace(other, items=(*start, *other.items))
                 base = _merged(base, other if own[parent][0] == path else _moved(other, block.line))
             return _merged(base, block)
@@ -114,8 +119,7 @@ class Project:
         view = aliases.get(alias) or (alias if alias in self._views else self._all_aliases.get(alias, alias)) or own
         block = self._views[view][1] if view in self._views else None
         known = block and self._is_whole and all(one in self._views for one in block.words("extends"))
-        # A timeframe that is not listed may be one that we do not know.
-        groups = [one.name + "_" for one in block.all("dimension_group") if not one.one("timeframes")] if block else []
+        groups = [one.name + "_" for one in block.all(*_FIELDS) if _has_unlisted_parts(one)] if block else []
         missing = bool(known) and field not in self._fields[view] and not field.startswith(tuple(groups))
         return Mention(Ref(self._id(view), field), line, missing)
 
@@ -217,13 +221,12 @@ class Project:
             return replace(part, open=True, gaps=((table.line, "a derived table that makes itself is not read"),))
         aliases = self._aliases(self._explores[native.name][1]) if native.name in self._explores else {}
         base, items = next(iter(aliases.values()), native.name), []
-        for column in native.all("column"):
-            name = Block("sql", f"${{{column.text('field') or column.name}}}", column.line)
-            items.append(Item(column.name.lower(), self._sql(name, base, aliases, mentions)))
-        # Such a column is computed from the others, which we pass on as they are.
-        items += [
-            Item(column.name.lower(), Sql((hole(column.name),), column.line)) for column in native.all("derived_column")
-        ]
+        fields = {one.name: f"${{{one.text('field') or one.name}}}" for one in native.all("column")}
+        for column in native.all("column", "derived_column"):
+            # A derived column names the others bare.
+            text = re.sub(r"\w+", lambda word: fields.get(word[0], word[0]), column.text("sql") or column.name)
+            sql = self._sql(Block("sql", text, (column.one("sql") or column).line), base, aliases, mentions)
+            items.append(Item(column.name.lower(), sql))
         uses: tuple[tuple[Mention, Use], ...] = ((Mention(Ref(self._id(native.name, "explore")), native.line), "rows"),)
         return replace(part, items=tuple(items), mentions=tuple(mentions), uses=uses)
 
