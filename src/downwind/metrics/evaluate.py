@@ -1,6 +1,7 @@
 """Evaluates one statement to terms. Unlike the linker, it keeps what each value is, and which rows it is over."""
 
 from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 from typing import Any
 
 from msgspec import Struct, field
@@ -306,7 +307,13 @@ def _renamed(rows: Relation, names: tuple[str, ...]) -> Relation:
 
 def _identity(rows: Relation, used: list[Term]) -> Term:
     """Which rows there are, as far as these values go."""
-    tables, tests = rows_for(rows, used)
+    read = frozenset(table for term in used for table in term.tables) if rows.optional else frozenset()
+    return _among(rows.tables, rows.tests, rows.optional, read)
+
+
+@lru_cache(maxsize=512)  # most columns of a wide select ask the same
+def _among(own: tuple[str, ...], where: tuple[Term, ...], optional: tuple[Optional, ...], read: frozenset[str]) -> Term:
+    tables, tests = rows_for(Relation(own, where, optional), read)
     term = t.make("among", (*map(t.make, tables), t.call("set", tests)))
     return replace(term, columns=frozenset(), total=False)
 
@@ -318,6 +325,7 @@ def _derived(table: str, parts: Iterable[Term]) -> Term:
 
 
 def _through(rows: Relation, table: str, column: Callable[[Term], Term]) -> Relation:
+    @cache
     def unseen(name: str) -> Term | None:
         return column(found) if (found := rows.get(name)) else None
 
@@ -355,6 +363,7 @@ def _united(node: q.Combine, branches: list[Relation]) -> Relation:
     table = f"#{t.make(node.op, (*(_identity(rows, []) for rows in branches), *every)).key} a union"
     by_name = node.by_name or any(rows.rest or len(rows.columns) != len(first.columns) for rows in branches)
 
+    @cache
     def column(name: str, position: int = -1) -> Term:
         terms = [(rows.get(name) if by_name else list(rows.columns.values())[position]) or t.NULL for rows in branches]
         parts = (t.make("branch", (term, _identity(rows, [term]))) for term, rows in zip(terms, branches, strict=True))

@@ -74,13 +74,13 @@ def total_of(term: Term) -> Total | None:
     return Total(term.op[6:], value, tuple(table.op for table in rows.args), tuple(tests), groups)
 
 
-def rows_for(rows: Relation, used: Iterable[Term], vital: Iterable[Term] = ()) -> tuple[tuple[str, ...], list[Term]]:
-    """The tables and conditions that bear on some values.
+def rows_for(rows: Relation, used: Iterable[str], vital: Iterable[Term] = ()) -> tuple[tuple[str, ...], list[Term]]:
+    """The tables and conditions that bear on values from the `used` tables, some of which may be `vital`.
 
     A left join that they do not use is left out, and one whose rows they cannot do without is an inner join.
     """
     tables, tests = list(rows.tables), list(rows.tests)
-    read = {table for term in (*used, *tests) for table in term.tables}
+    read = {*used, *(table for test in tests for table in test.tables)}
     needed = {table for term in (*vital, *tests) for table in t.needs(term)}
     for join in reversed(rows.optional):
         if needed.intersection(join.tables):
@@ -116,7 +116,7 @@ def aggregate(function: str, args: list[Term], rows: Relation, tests: list[Term]
         tests.append(replace(t.make("notnull", (value,)), inner=True))
     value = t.ONE if function == "count" else t.make("with", (value, *args[1:])) if args[1:] else value
     skips_nulls = function in _IGNORES_NULLS
-    tables, kept = rows_for(replace(rows, tests=(*rows.tests, *tests)), [value], [value] * skips_nulls)
+    tables, kept = rows_for(replace(rows, tests=(*rows.tests, *tests)), value.tables, [value] * skips_nulls)
     idle = t.make("notnull", (value,)).key if skips_nulls else ""
     total = Total(function, value, tables, tuple(test for test in kept if test.key != idle), rows.groups).term
     return total if factor is None else t.make("mul", (factor, total))
