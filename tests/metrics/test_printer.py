@@ -2,7 +2,6 @@
 
 import duckdb
 import pytest
-
 from downwind.metrics.data import as_table
 from downwind.metrics.printer import CannotRun, Printer, generated
 from downwind.readers.sql.script import read_script

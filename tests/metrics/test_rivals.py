@@ -1,6 +1,7 @@
 """SQL that computes a metric for itself. DuckDB judges the numbers."""
 
 import re
+from datetime import date
 
 import duckdb
 import pytest
@@ -139,6 +140,51 @@ def test_a_metric_over_subtotals_is_copied_by_one_total(repo):
         "d.sql": "select count(*) as a from raw.items where 0 < cents",
     }
     assert said(metrics(repo.commit(SHOP | files), "check")) == ["`d.a` is an exact copy of the metric `sold`"]
+
+
+def test_rivals_in_looker_superset_and_a_query_log(repo):
+    files = {
+        "looker/sales.view.lkml": """
+            view: sales {
+              sql_table_name: analytics.orders ;;
+              dimension: status { sql: ${TABLE}.status ;; }
+              dimension: amount { type: number }
+              measure: paid { type: sum sql: ${amount} ;; filters: [status: "paid"] }
+              measure: people { type: count_distinct sql: ${TABLE}.customer_id ;; filters: { field: amount value: ">0" } }
+              measure: largest { type: max sql: ${amount} ;; }
+            }
+        """,
+        "superset/datasets/db/orders.yaml": """
+            table_name: orders
+            schema: analytics
+            uuid: d1
+            database_uuid: b1
+            metrics: [{metric_name: gross, expression: SUM(amount)}]
+            columns: [{column_name: status}, {column_name: is_paid, expression: "status = 'paid'"}]
+        """,
+        "superset/charts/takings.yaml": """
+            slice_name: Takings
+            uuid: c1
+            dataset_uuid: d1
+            params:
+              metrics: [gross, {expressionType: SIMPLE, aggregate: SUM, column: {column_name: amount}, label: takings}]
+              granularity_sqla: ordered_at
+              adhoc_filters:
+                - {expressionType: SQL, clause: WHERE, sqlExpression: is_paid}
+                - {expressionType: SIMPLE, clause: WHERE, subject: channel, operator: IN, comparator: [web, "it's"]}
+        """,
+    }
+    repo.commit(SHOP | files)
+    log = repo.root.with_name("log.csv")
+    log.write_text(f'query_text,user_name,start_time\n"select sum(amount) {PAID}",ada,{date.today()} 00:00:00\n')
+    run = repo.run("ingest", log)
+    assert run.code == 0, run.err
+    assert sorted(said(metrics(repo, "check"))) == [
+        "`ada` may be a copy of the metric `revenue`: it has `status = ?` where the metric has `status = 'paid'`",
+        "`orders.gross` is a near copy of the metric `revenue`: it lacks the condition `status = 'paid'`",
+        "`sales.paid` is an exact copy of the metric `revenue`",
+        "`takings (chart).takings` is a near copy of the metric `revenue`: it adds the condition `channel in ('it''s', 'web')`",
+    ]
 
 
 def test_a_rival_can_block_and_be_waived(repo):

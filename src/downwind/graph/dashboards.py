@@ -4,11 +4,13 @@ import re
 
 from msgspec.structs import replace
 
+from downwind.graph.dashboard_queries import whole_queries
 from downwind.graph.link import Linking
 from downwind.graph.resolve_values import element
 from downwind.graph.resolver import Resolver
 from downwind.graph.results import Binding, Linked
 from downwind.graph.scope import Bound, Scope
+from downwind.graph.statements import heard
 from downwind.graph.values import Input, Rows, Value, computed, one_of, passed_through, steered
 from downwind.model import facts
 from downwind.model import query as q
@@ -96,6 +98,8 @@ class _Linker:
         for one in (*part.mentions, *(one for one, _ in part.uses)):
             if one.ref.asset != part.id:
                 resolver.usage.bindings.append(Binding((one.ref.asset,), one.ref.asset, part.id, self.at.on(one.line)))
+        if heard.get() is not None:
+            resolver.stands_for(whole_queries(part, self.queries))
         self.linked.usage = resolver.finish()
         self.linked.blind_spots += resolver.blind_spots
         return self.linked

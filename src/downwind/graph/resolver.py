@@ -34,6 +34,10 @@ class Resolver(Queries):
         finally:
             self._is_inside = False
 
+    def stands_for(self, queries: tuple[q.Query, ...]) -> None:
+        """For a reader that resolves a statement piece by piece: what the pieces come to."""
+        self._queries = queries
+
     def define(self, asset: Asset, rows: Rows) -> Asset:
         """`asset`, with the fields of `rows` and an edge for each of their inputs."""
         self._defines = True

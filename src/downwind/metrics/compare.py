@@ -23,7 +23,7 @@ class Difference(Struct, frozen=True):
 
     metric: str
     rival: str
-    #: "filter", "join", "value" or "scale".
+    #: "filter", "join", "value", "scale", or "hidden" for a filter whose value is not known.
     kind: str = "filter"
     at: Place | None = None
 
@@ -212,7 +212,8 @@ def differing(
         match = next((other for other in extra if other.columns & test.columns or said(other) == said(test)), None)
         if match:
             extra.remove(match)
-            yield Difference(*contrasted(test, match), at=t.place_of(match))
+            kind = "hidden" if any(map(t.is_hidden, t.walk(match))) else "filter"
+            yield Difference(*contrasted(test, match), kind, t.place_of(match))
         else:
             yield Difference(said(test), "")
     yield from (Difference("", said(test), at=t.place_of(test)) for test in extra)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.model.place import Place
+from downwind.model.query import HOLE
 
 #: A column is a table's and its own name. Rows that no table holds, such as groups, are named by a key.
 Column = tuple[str, str]
@@ -190,6 +191,11 @@ def walk(term: Term) -> Iterator[Term]:
             seen.add(current.key)
             yield current
             pending += reversed(current.args)
+
+
+def is_hidden(term: Term) -> bool:
+    """Whether it stands for a value that only a run has, or that a log leaves out."""
+    return term.op.startswith(("word placeholder", "word parameter", f"word {HOLE}"))
 
 
 def place_of(term: Term) -> Place | None:

@@ -55,6 +55,8 @@ def said(term: Term, depth: int = 0, *, spelt: bool = False) -> str:
     name, _, options = op.partition(" ")
     if name == "key":
         return f"{parts[0]}.{options}"
+    if t.is_hidden(term):
+        return "?"
     if name in ("word", "name"):
         return options
     return f"{name}({', '.join([*parts, *options.split()])})"

@@ -88,8 +88,9 @@ def _rival(graph: SemanticGraph, rival: Rival, data: Data | None, spots: list[Bl
     defined = rival.layer.metrics[metric].at
     verb = "is" if rival.is_whole else "holds"
     if rival.differences:
+        likeness = "may be a copy" if any(one.kind == "hidden" for one in rival.differences) else f"{verb} a near copy"
         how = ", and ".join(map(in_words, rival.differences))
-        message = f"`{name}` {verb} a near copy of the metric `{metric}`: it {how}"
+        message = f"`{name}` {likeness} of the metric `{metric}`: it {how}"
         advice = f"Use the metric ({defined}). If the difference is meant, define it as a metric of its own."
     else:
         message = f"`{name}` {verb} an exact copy of the metric `{metric}`"

@@ -10,6 +10,7 @@ from downwind.model.assets import Ref, Use
 from downwind.model.query import hole
 from downwind.readers.dashboards.form import MENTION, PART, TABLE, Item, Mention, Part, Sql
 from downwind.readers.dashboards.lookml_files import Block, forms_of
+from downwind.readers.dashboards.lookml_filters import filter_sql
 
 _FIELDS = ("dimension", "dimension_group", "measure", "filter", "parameter")
 _SQL_KEYS = ("sql", "sql_start", "sql_end", "sql_latitude", "sql_longitude", "sql_distinct_key")
@@ -192,10 +193,9 @@ class Project:
         if not written and field.key.startswith("dimension"):
             written = [] if kind in ("distance", "location") else [Block("sql", f"${{TABLE}}.{field.name}", field.line)]
         for condition in field.all("filters"):
-            named = [
-                (one.name if one.key == "field" else one.key, one.line) for one in condition.items if one.key != "value"
-            ]
-            written += [Block("filter", f"${{{name}}}", line) for name, line in named if name]
+            for one in (one for one in condition.items if one.key != "value"):
+                name, value = (one.name, condition.text("value")) if one.key == "field" else (one.key, one.name)
+                written += [Block("filter", filter_sql(f"${{{name}}}", value), one.line)] if name else []
         # A view may name another's column bare, where they are joined.
         others = re.compile(rf"(?<![\w.${{])(?!{re.escape(view)}\.)(\w+)\.\w+")
         texts = [

@@ -136,6 +136,8 @@ def _chart(data: yaml.Mapping) -> Iterator[Asked]:
     for one in (_mapping(*found) for key in ("adhoc_filters", "adhoc_filters_b") for found in _each(params, key)):
         if one.get("expressionType") == "SQL" and one.get("sqlExpression"):
             yield Asked("sql", _one_line(str(one["sqlExpression"])), one.lines["sqlExpression"], filters=True)
+        elif isinstance(one.get("subject"), str) and one.get("clause") != "HAVING" and (test := _test(one)):
+            yield Asked("sql", f"\0{one['subject']}\0 {test}", one.lines["subject"], filters=True)
         elif isinstance(one.get("subject"), str) and one.get("comparator") != "No filter":
             yield Asked(
                 "metric" if one.get("clause") == "HAVING" else "column",
@@ -143,6 +145,23 @@ def _chart(data: yaml.Mapping) -> Iterator[Asked]:
                 one.lines["subject"],
                 filters=True,
             )
+
+
+def _test(one: yaml.Mapping) -> str:
+    """What a simple filter asks of its column. Empty for a range of time."""
+    operator, given = str(one.get("operator")).upper().replace("==", "="), one.get("comparator")
+    if operator in ("IS NULL", "IS NOT NULL", "IS TRUE", "IS FALSE"):
+        return operator
+    values = [
+        "'" + re.sub("[\0\n{\\\\]", " ", value).replace("'", "''") + "'" if isinstance(value, str) else str(value)
+        for value in (given if isinstance(given, list) else [given])
+        if isinstance(value, str | int | float)
+    ]
+    if values and operator in ("IN", "NOT IN"):
+        return f"{operator} ({', '.join(values)})"
+    return (
+        f"{operator} {values[0]}" if values and operator in ("=", "!=", "<", "<=", ">", ">=", "LIKE", "ILIKE") else ""
+    )
 
 
 def _adhoc(one: yaml.Mapping) -> Iterator[Asked]:
