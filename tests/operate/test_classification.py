@@ -111,6 +111,7 @@ def test_an_old_flow_does_not_block_and_a_new_label_only_warns(shop):
     shop.commit({"open/a.sql": "create view a as select email, country from users;"})
     shop.edit("open/a.sql", "create view a as", "create view a as\n")
     assert shop.verdict() == []
+    assert shop.check()["existing_faults"] == shop.run("lint", "--all").out.count("error[data-exposed]") == 1
     shop.edit("users.odcs.yaml", "classification: public", "classification: pii")
     assert [line.split(" at ")[0] for line in shop.verdict()] == ["warning data-exposed public.a.country"]
 
@@ -153,3 +154,9 @@ def test_a_misspelt_class_is_refused(shop):
     run = shop.edit("downwind.toml", 'classification = "public"', 'classification = "pubic"').run("check")
     assert run.code == 2
     assert "Did you mean `public`" in run.err
+
+
+def test_a_change_cannot_quietly_declare_its_own_mask(shop):
+    shop.write({"open/a.sql": "create view a as select upper(left(email, 99)) as x from users;"})
+    shop.edit("downwind.toml", "masks = { ", 'masks = { left = "public", ')
+    assert [one["rule"] for one in shop.check()["findings"]] == ["config-narrowed"]

@@ -1,12 +1,12 @@
 """Incidents in the demo shop, on a real PostgreSQL, from the fault to the diagnosis and back."""
 
 import json
-import os
 import shlex
 
 import pytest
 
-from operating import EVENTS
+from operating import EVENTS, HEAD, commit_at
+from support import Repo
 
 
 @pytest.fixture
@@ -19,6 +19,7 @@ def advice(found, kind):
 
 
 def run_advice(shop, found, kind):
+    shop.repo.git("config", "user.email", "sam@shop.example")
     run = shop.repo.run(*shlex.split(advice(found, kind))[1:])
     assert run.code == 0, run.err
 
@@ -28,17 +29,11 @@ def ship(shop, old, new, subject):
     shop.wait(minutes=5)
     shop.repo.edit(EVENTS, "order.channel", "order.channel.lower()")
     shop.commit("Spell channels one way", "other@shop.example")
-    sha = shop.repo.edit(EVENTS, old, new) and shop.commit(subject, "ana@shop.example")
+    shop.repo.edit(EVENTS, old, new)
+    sha = shop.commit(subject, "ana@shop.example")
     shop.repo.write({"checkout/README.md": "Checkout.\n"})
     shop.commit("Add a readme", "other@shop.example")
     return sha
-
-
-def show(shop, *args):
-    run = shop.repo.run(*args)
-    if os.environ.get("SHOW"):
-        print(run.out)
-    return run.out
 
 
 def test_a_rename_that_was_shipped(shop):
@@ -55,7 +50,7 @@ def test_a_rename_that_was_shipped(shop):
     assert [one["version"] for one in found["history"]] == ["1.0.0"]
     shop.db.execute(advice(found, "shim"))
     assert shop.db.execute("select distinct payload->>'user_id' from raw.checkouts_compat").fetchall() == [("7",)]
-    text = show(shop, "incident", "stg_checkouts")
+    text = shop.repo.run("incident", "stg_checkouts").out
     assert text.index("1. Impact") < text.index("renamed to `account_id`") < text.index("git revert")
     assert "```sql" in shop.repo.run("incident", "stg_checkouts", "--format", "markdown").out
     run_advice(shop, found, "backfill")
@@ -82,7 +77,7 @@ def test_a_changed_meaning(shop):
     assert [one["kind"] for one in found["way_back"]] == ["revert", "new-version"]
     assert "@shop/finance" in {one["who"] for one in found["call"]}
     assert "new_customers" not in {one["name"] for one in found["impact"]}
-    show(shop, "incident", "stg_checkouts.amount_cents")
+    assert "version 2.0.0" in shop.repo.run("incident", "stg_checkouts.amount_cents").out
     shop.repo.edit("warehouse/models/staging/stg_checkouts.sql", "select", "select 1 as amount_cents_v2,")
     run_advice(shop, found, "new-version")
 
@@ -118,7 +113,7 @@ def test_a_producer_that_died_silently(shop):
     assert found["root"]["asset"] == "warehouse:stg_checkouts"
     assert {"@shop/analytics", "analytics-on-call"} <= {one["who"] for one in found["call"]}
     assert "@shop/platform" not in {one["who"] for one in found["call"]}
-    show(shop, "incident", "stg_checkouts")
+    assert "An outage." in shop.repo.run("incident", "stg_checkouts").out
     run_advice(shop, found, "waiver")
     assert shop.test("checkouts") == [0]
     assert [one["kind"] for one in shop.json("log")["entries"]] == ["waiver"]
@@ -140,8 +135,7 @@ def test_an_outage_upstream_of_an_innocent_producer(shop):
     status = shop.json("status")
     assert [one["id"] for one in status["causes"]] == ["loader:raw.checkouts"]
     assert {one["name"]: one["state"] for one in status["assets"]}["attribution"] == "stale"
-    show(shop, "incident", "stg_checkouts")
-    show(shop, "status")
+    assert "look there and not at `stg_checkouts`" in shop.repo.run("incident", "stg_checkouts").out
 
 
 def test_an_incident_from_open_to_closed(shop):
@@ -161,7 +155,7 @@ def test_an_incident_from_open_to_closed(shop):
         ("incident", "sam", True),
     ]
     assert shop.repo.run("log", "--overdue").code == 1
-    show(shop, "log")
+    assert "OVERDUE" in shop.repo.run("log").out
     assert shop.hour() == [0, 0]
     assert "passed" in shop.json("incident", "raw.checkouts", "--close")["incident"]["closing"]
     assert shop.json("status")["assets"] == []
@@ -172,3 +166,25 @@ def test_an_incident_from_open_to_closed(shop):
     shop.json("incident", "raw.checkouts", "--open")
     assert "not been tested" in shop.repo.run("incident", "raw.checkouts", "--close").err
     assert shop.json("incident", "first_touch", "--close", "--reason", "A false alarm")["incident"]["state"] == "closed"
+
+
+def test_a_column_renamed_by_a_migration_in_another_repository(shop, tmp_path):
+    app = Repo(tmp_path / "app").write({"migrations/V1__users.sql": 'create table raw.users (id int, "group" text);'})
+    commit_at(app, shop.now, "Add users")
+    contract = HEAD.format("users") + "schema: [{name: raw.users, properties: [{name: group, required: true}]}]"
+    shop.repo.write(
+        {"downwind.toml": '[[repos]]\nname = "app"\npath = "../app"', "contracts/users.odcs.yaml": contract}
+    )
+    shop.repo.write({"finance/groups.sql": 'select "group" from raw.users'})
+    shop.db.execute("create table raw.users as select 1 as id, 'a' as \"group\"")
+    assert shop.test("users") == [0]
+    shop.wait(minutes=5)
+    rename = 'alter table raw.users rename column "group" to team;'
+    sha = commit_at(app.write({"migrations/V2__team.sql": rename}), shop.now, "Groups are teams")
+    shop.db.execute(rename)
+    assert shop.test("users") == [1]
+    found = shop.json("incident", "users.group")
+    assert (found["culprit"], found["commits"][0]["repo"], found["clause"]) == (sha, "app", "schema")
+    assert [one["name"] for one in found["impact"]] == ["groups"]
+    shop.db.execute(advice(found, "shim"))
+    assert shop.db.execute('select "group" from raw.users_compat').fetchall() == [("a",)]

@@ -116,7 +116,7 @@ def test_evidence_reaches_a_warm_check_and_leaves_it_again(shop, store_location)
     assert readers(shop) == []
     shop.write({"downwind.toml": '[evidence]\nowners = { "b*" = "@shop/bi" }'})
     assert shop.check(*store)["findings"][0]["readers"][0]["owners"] == ["@shop/bi"]
-    assert readers(shop.write({"downwind.toml": '[evidence]\nignore = ["bi"]'}), *store) == []
+    assert readers(shop.write({"downwind.toml": '[evidence]\nignore = ["bi"]'}), *store) == [("warning", [])]
 
 
 def test_a_store_that_is_not_there_is_said(shop):

@@ -31,7 +31,8 @@ def _statements(uses: list[_Use]) -> Iterator[tuple[Place, set[Ref]]]:
     start = previous = uses[0][0].line
     for at, reader, ref in uses:
         start, previous = at.line if at.line - previous > _GAP else start, at.line
-        for key in (reader, at.line, (start,)):
+        # One line of a SQL file is only part of a statement.
+        for key in (reader, (start,), *[at.line] * (not at.path.endswith(".sql"))):
             groups.setdefault(key, (at, set()))[1].add(ref)
     yield from groups.values()
 

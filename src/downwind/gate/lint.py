@@ -12,6 +12,7 @@ from downwind.contracts.waivers import read_waivers
 from downwind.gate import waived
 from downwind.gate.check import levelled, refuse_unknown_rules
 from downwind.gate.contracts import conformance, covers, producers
+from downwind.gate.contracts.exposure import standing_exposure
 from downwind.gate.metrics.standing import broken, duplicated
 from downwind.gate.sources import Sources
 from downwind.graph.results import Fault
@@ -92,7 +93,11 @@ def lint_repository(workspace: Workspace, describe: Callable[[Fault], str]) -> R
             for spot in graph.blind_spots
             if not spot.at.foreign and all(spot.at != other.at for other in head.unread)
         ]
-        found += [*_violations(head, spots), *graph_faults(graph.faults(), describe)]
+        found += [
+            *_violations(head, spots),
+            *standing_exposure(workspace, head),
+            *graph_faults(graph.faults(), describe),
+        ]
         found += (one for one in (*broken(graph), *duplicated(graph)) if not one.at.foreign)
         waivers = waived.waivers_in(workspace.head)
         valid = [waiver for waiver in waivers if not waived.fault_of(waiver, today, graph.asset_ids)]

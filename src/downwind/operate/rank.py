@@ -163,6 +163,7 @@ class _Reading:
 def draft(graph: Graph, ranked: list[Ranked], count: int, folder: Path) -> Iterator[tuple[Ranked, Path]]:
     """Writes shadow contracts for the best `count` of our assets that have none. No file is replaced."""
     ours = (one for one in ranked if one.score and not one.covers and not one.asset.at.foreign)
+    ours = (one for one in ours if "{" not in one.asset.name)
     for one in (one for one in ours if one.read or one.unread):
         if count <= 0:
             return

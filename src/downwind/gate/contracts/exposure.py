@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Cover
 from downwind.contracts.promises import classification
 from downwind.gate.change import Change
 from downwind.gate.contracts.covers import Covered
 from downwind.gate.contracts.inherit import Carried, foreign_covers, labelled, spread
+from downwind.gate.contracts.producers import shadowed
 from downwind.gate.removals import removals
 from downwind.gate.rule import affected, label
 from downwind.graph.graph import Graph
@@ -29,6 +31,10 @@ class _Breach(Struct, frozen=True):
     carried: Carried
     #: What forbids it, to follow the name of the field.
     why: str
+
+    @property
+    def key(self) -> tuple[str, Ref, Ref]:
+        return self.rule, self.carried.chain[0].ref, self.carried.ref
 
 
 class _Limits:
@@ -104,32 +110,53 @@ def judge_exposure(
 
     # A flow that was there, and that a new label only brings to light, is not what the change did.
     old, flowing = known(base.covers), known(head.covers)
-    new = {key: one for one in now if (key := (one.rule, one.carried.chain[0].ref, one.carried.ref)) not in old}
-    change.old_violations += len({(one.rule, one.carried.ref) for one in now} - {(key[0], key[2]) for key in new})
-    told: set[tuple[str, Ref]] = set()
-    for key, one in sorted(new.items(), key=lambda item: -classes.rank(item[1].carried.name)):
-        rule, source, target = key
-        follows = any((rule, source, step.ref) in new for step in one.carried.chain[:-1])
-        if not follows and (rule, target) not in told:
+    new = {one.key: one for one in now if one.key not in old}
+    change.old_violations += len(list(_entries([one for one in now if one.key in old], classes)))
+    for one in _entries(list(new.values()), classes):
+        yield _caused(change, _finding(change.after, one), flowed=one.key in flowing), one.carried.cover.contract
+
+
+def standing_exposure(workspace: Workspace, head: Covered) -> Iterator[Finding]:
+    """Those that are there, whichever change brought them."""
+    classes = Classes(workspace.config)
+    limits = _Limits(head.graph, head, [*head.covers, *foreign_covers(workspace, head.graph)], classes)
+    for one in _entries(list(limits.breaches()), classes):
+        yield shadowed(_finding(head.graph, one), one.carried.cover.contract)
+
+
+def _entries(breaches: list[_Breach], classes: Classes) -> Iterator[_Breach]:
+    """Where the data first comes in, once for each field, by the highest class that does."""
+    keys, told = {one.key for one in breaches}, set()
+    for one in sorted(breaches, key=lambda one: -classes.rank(one.carried.name)):
+        rule, source, target = one.key
+        if (rule, target) not in told and all((rule, source, step.ref) not in keys for step in one.carried.chain[:-1]):
             told.add((rule, target))
-            yield _finding(change, one, flowed=key in flowing), one.carried.cover.contract
+            yield one
 
 
-def _finding(change: Change, breach: _Breach, *, flowed: bool) -> Finding:
-    one, sources = breach.carried, change.sources
-    chain = one.chain
-    start = chain[0].cover.at(chain[0].cover.object.path_of(chain[0].ref.field) or "", "classification")
-    places = [step.edge.at if step.edge else start for step in chain]
+def _finding(graph: Graph, breach: _Breach) -> Finding:
+    one = breach.carried
+    first = one.chain[0]
+    start = first.cover.at(first.cover.object.path_of(first.ref.field) or "", "classification")
+    places = [step.edge.at if step.edge else start for step in one.chain]
     steps = tuple(
-        Step(f"{asset_name(step.ref.asset)}.{step.ref.field}".rstrip("."), at, change.after.cited(at))
-        for step, at in zip(chain, places, strict=True)
+        Step(f"{asset_name(step.ref.asset)}.{step.ref.field}".rstrip("."), at, graph.cited(at))
+        for step, at in zip(one.chain, places, strict=True)
     )
-    at = next((at for at in reversed(places) if sources.is_new(at)), None)
-    at = at or next((sources.first_edit(at.on(1)) for at in reversed(places) if sources.changed(at)), places[-1])
     verb = "reaches" if one.ref.field else "may reach"
-    what = f"{label(chain[0].ref)} is `{one.name}`" + (f" and {verb} {label(one.ref)}" if one.edge else "")
-    level: Level = "error" if one.ref.field and not flowed else "warning"
-    return Finding(
-        breach.rule, level, f"{what}, {breach.why}", _ADVICE[breach.rule], one.ref.asset, at, one.ref.field or None,
-        downstream=affected(change, [one.ref]), was=sources.replaced_by(at), code=sources.now(at), path=steps,
-    )  # fmt: skip
+    what = f"{label(first.ref)} is `{one.name}`" + (f" and {verb} {label(one.ref)}" if one.edge else "")
+    level: Level = "error" if one.ref.field else "warning"
+    message, advice = f"{what}, {breach.why}", _ADVICE[breach.rule]
+    return Finding(breach.rule, level, message, advice, one.ref.asset, places[-1], one.ref.field or None, path=steps)
+
+
+def _caused(change: Change, finding: Finding, *, flowed: bool) -> Finding:
+    """At the last line of its path that the change wrote."""
+    sources, places = change.sources, [step.at for step in reversed(finding.path)]
+    at = next((at for at in places if sources.is_new(at)), None)
+    at = at or next((sources.first_edit(at.on(1)) for at in places if sources.changed(at)), finding.at)
+    level: Level = "warning" if flowed else finding.level
+    downstream = affected(change, [Ref(finding.asset, finding.field or "")])
+    return replace(
+        finding, level=level, at=at, downstream=downstream, was=sources.replaced_by(at), code=sources.now(at)
+    )

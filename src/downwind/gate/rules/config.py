@@ -43,6 +43,7 @@ def config_narrowed(change: Change) -> Iterator[Finding]:
     for name in sorted(old.levels.keys() | new.levels.keys()):
         if _STRICTNESS[new.levels.get(name)] < _STRICTNESS[old.levels.get(name)]:
             narrowed.append((name, f"`{name}` is lowered to {new.levels.get(name, 'its default')}"))
+    narrowed += _loosened(old, new)
     for word, message in narrowed:
         at = Place(change.repo, config.FILE, config.line_of(text, word))
         advice = "Make sure that this hides no reader. A pull request of its own makes that easy to see."
@@ -56,3 +57,20 @@ def config_narrowed(change: Change) -> Iterator[Finding]:
             word,
             code=change.sources.now(at),
         )
+
+
+def _loosened(old: config.Config, new: config.Config) -> Iterator[tuple[str, str]]:
+    """What would hide a reader seen at run time, or let classified data through."""
+    for who in (who for who in new.evidence.ignore if who not in old.evidence.ignore):
+        yield who, f"what `{who}` was seen to read is now ignored"
+    if new.evidence.days < old.evidence.days:
+        yield "days", f"a read at run time now counts for {plural(new.evidence.days, 'day')}"
+    for mask in (mask for mask in new.classification.masks if mask not in old.classification.masks):
+        yield mask, f"`{mask}` now counts as a mask"
+    if old.classification.classes != new.classification.classes:
+        yield "classes", "the classes are now others"
+    systems = {system.name: system for system in new.systems}
+    for system in old.systems:
+        for key in ("classification", "region"):
+            if (was := getattr(system, key)) and getattr(systems.get(system.name), key, None) != was:
+                yield system.name, f"the {key} of `{system.name}` is no longer `{was}`"
