@@ -137,6 +137,7 @@ def test_a_store_that_is_not_there_is_said(shop):
         ("insert into orders (id) values (1)", "alter table orders add column c int not null", [("error", ["analyst"])]),
         ("create table mine as select email from orders", "alter table orders drop column email", [("error", ["analyst"])]),
         ("copy (select email from orders) to stdout", "alter table orders drop column email", [("error", ["analyst"])]),
+        ("prepare p as select email from orders", "alter table orders drop column email", [("error", ["analyst"])]),
         ("alter table orders drop column email", "alter table orders add column c int", []),
     ],
 )  # fmt: skip

@@ -86,7 +86,12 @@ def test_command(
 
         return classified(directory, own)
 
-    result = run.test_file(contract, source_from(source), directory, strict=strict, inherit=inherit)
+    def bind(own: "Contract") -> dict[str, str]:
+        from downwind.operate.after_test import names_by_id
+
+        return names_by_id(directory, own)
+
+    result = run.test_file(contract, source_from(source), directory, strict=strict, inherit=inherit, bind=bind)
     show_notes(result.notes)
     # The verdict is shown first, so that a store that is down does not lose it.
     if output == "json":

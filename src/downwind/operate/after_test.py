@@ -1,4 +1,4 @@
-"""What `downwind test` needs the graph for. Without retention limits or alerts in the config, it is not read."""
+"""What `downwind test` needs the graph for. A plain test does not read it."""
 
 from pathlib import Path
 
@@ -14,6 +14,11 @@ from downwind.workspace.workspace import Workspace
 
 def classified(directory: str | Path, contract: Contract) -> Contract:
     return with_inherited(Workspace(directory, evidence=False), contract)
+
+
+def names_by_id(directory: str | Path, contract: Contract) -> dict[str, str]:
+    covers = open_estate(Workspace(directory, evidence=False), contract).covers
+    return {one.asset: one.object.asset_name for one in covers if one.contract.id == contract.id}
 
 
 def alert(directory: str | Path, location: str | None, store: Store, contract: Contract) -> list[Sent]:

@@ -71,7 +71,9 @@ def ingest(store: Store, sources: Sequence[str], directory: Path, dialect: str |
         except OSError as error:
             taken.problem = f"it cannot be read: {error.strerror or error}."
         if taken.bad_count and not taken.counts and not taken.problem:
-            taken.problem = f"no line of it can be read. {_KNOWN}"
+            taken.problem = (
+                f"nothing in it can be read. On line {taken.bad_lines[0].line}, {taken.bad_lines[0].reason}."
+            )
         found.append(taken)
     return found
 
@@ -135,6 +137,8 @@ def _items(lines: Iterator[str], taken: Taken, dialect: str | None) -> Iterator[
         yield from _json_items(json_records(chain(start, lines)), taken, dialect)
     elif any(" LOG:  " in line for line in start):
         taken.problem = "PostgreSQL's plain log does not say who ran a query. Set `log_destination = 'csvlog'`."
+    elif filled and "query" in filled[0].lower():
+        taken.problem = "a query history needs the columns `query` or `query_text`, and `start_time` or `calls`."
     else:
         taken.problem = f"it is no evidence that Downwind knows. {_KNOWN}"
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -119,10 +120,13 @@ def _in_repository(
 
     def work() -> list[Commit]:
         workspace.graph(workspace.head, alone=True)
+        # A commit is most often the parent of the one before it in the list.
+        tree_at = lru_cache(2)(partial(CommitTree, root))
+        graph_of = lru_cache(2)(partial(workspace.graph, alone=True))
         found = []
         for commit in commits[:_MOST_COMMITS]:
-            sources = Sources(CommitTree(root, commit.parent), CommitTree(root, commit.sha))
-            before, after = (workspace.graph(tree, alone=True) for tree in (sources.base, sources.head))
+            head, base = tree_at(commit.sha), tree_at(commit.parent)
+            after, before, sources = graph_of(head), graph_of(base), Sources(base, head)
             change = Change(workspace.repo, before, after, sources, workspace.config, commit.parent)
             if edits := _edits(change, lineage(before, sorted(refs))):
                 carried = (one for one in releases if _carries(root, one.commit, commit.sha))

@@ -126,7 +126,7 @@ def _failing(graph: Graph, one: Tested) -> Iterator[Trouble]:
                 break
         if streak:
             run, outcome = streak[0]
-            is_late = outcome.clause == "service level" and outcome.check.startswith(("latency", "throughput", "freq"))
+            is_late = outcome.clause == "service level" and outcome.check.startswith(("latency", "lag", "throughput"))
             is_field = not is_late and outcome.field and not outcome.field.startswith("slaProperties")
             yield Trouble(
                 ref=reads.ref_of(graph, one.asset, outcome.field)

@@ -1,5 +1,6 @@
 """`downwind test`: finds each schema object's table, plans its checks, and reports what they found."""
 
+import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -66,8 +67,13 @@ def test_file(
     *,
     strict: bool = False,
     inherit: Callable[[Contract], Contract] = lambda contract: contract,
+    bind: Callable[[Contract], dict[str, str]] = lambda _contract: {},
 ) -> Result:
-    """`inherit` gives the contract the classes that reach it from upstream, where a class has a retention limit."""
+    """The graph is asked only where it matters.
+
+    `inherit` gives the contract the classes that reach it from upstream, where a class has a retention limit. `bind`
+    gives its name for each asset's id, where a waiver may be for a dbt model, whose id has no schema.
+    """
     here, root = Path(directory).resolve(), root_of(directory)
     file = (here / path).resolve()
     contract = load_contract(file, root)
@@ -75,6 +81,10 @@ def test_file(
     classes = Classes(settings) if settings.classification.retention else None
     contract = inherit(contract) if classes else contract
     waivers = read_waivers(read_file(root / WAIVERS)) if (root / WAIVERS).is_file() else []
+    bare = {one.asset_name.rpartition(".")[2].lower() for one in contract.schema if "." in one.asset_name}
+    if any(one.asset.partition(":")[2].lower() in bare for one in waivers):
+        names = bind(contract)
+        waivers = [dataclasses.replace(one, asset=names.get(one.asset, one.asset)) for one in waivers]
     with _opened(contract, source, [here, file.parent, root]) as engine:
         return test_on(engine, contract, source, waivers, strict=strict, classes=classes)
 

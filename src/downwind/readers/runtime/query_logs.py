@@ -40,7 +40,7 @@ _STATEMENT = re.compile(r"(?:duration: [\d.]+ ms\s+)?(?:statement|execute (?!fet
 _CSVLOG = re.compile(r"\ufeff?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3} [-+\w:]+,(?:\"[^\"]*\")?,(?:\"[^\"]*\")?,\d+,")
 # What only these words begin can hold a secret outside any literal, and none of it is lineage.
 _USES_TABLES = re.compile(
-    r"(?:^|; ?)[( ]*(?:select|with|insert|update|delete|merge|table|copy|declare|export data"
+    r"(?:^|; ?)[( ]*(?:select|with|insert|update|delete|merge|table|copy|declare|prepare|export data"
     r"|create (?:\w+ ){0,5}?(?:table|view) .*\bselect)\b",
     re.IGNORECASE,
 )
