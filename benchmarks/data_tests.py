@@ -20,6 +20,7 @@ import duckdb
 
 import downwind
 
+SETTINGS = "set TimeZone = 'UTC'; set enable_progress_bar = false"
 KEYS = {"string": "cast(md5(cast(i as text)) as uuid)::text", "integer": "i * 7 % 50000017"}
 ROWS = """
 select {key} as order_id,
@@ -75,7 +76,7 @@ def make(folder: Path, rows: int, key: str, format: str) -> tuple[list[str], lis
     """The two commands."""
     data, contract = folder / f"{key}-{rows}.{format}", folder / f"{key}.odcs.yaml"
     if not data.exists():
-        script = f"set TimeZone = 'UTC'; copy ({ROWS.format(key=KEYS[key], rows=rows)}) to '{data}'"
+        script = f"{SETTINGS}; copy ({ROWS.format(key=KEYS[key], rows=rows)}) to '{data}'"
         # In a process of its own, since a child starts out with its parent's peak memory.
         subprocess.run([sys.executable, "-c", "import sys, duckdb; duckdb.execute(sys.argv[1])", script], check=True)
     contract.write_text(CONTRACT.replace("KEY", key))

@@ -42,19 +42,11 @@ def parquet(engine: "Files", scan: Scan) -> Table:
     source = f"read_parquet({listed}, {options}{', hive_types_autocast = false' * bool(scan.keys)}"
     above = partitions(scan.files[0]).keys() - set(scan.keys) if scan.keys else ()
     columns = [one for one in engine.columns_of(source + ")") if one.name not in above]
-    footers = f"""select path_in_schema, min(try_cast(stats_min_value as bigint)),
-                         max(try_cast(stats_max_value as bigint))
-                  from parquet_metadata({listed}) where type in ('INT32', 'INT64') group by all"""
-    spans = {name: (low, high) for name, low, high in engine.select(footers) if None not in (low, high)}
+    footers = _footers(engine, listed)
     table = Table(
         scan.name,
         source + ")",
-        [
-            one._replace(stored=CELL)
-            if one.name in scan.keys
-            else one._replace(span=spans.get(one.name) if one.stored.kind == "integer" else None)
-            for one in columns
-        ],
+        [one._replace(stored=CELL) if one.name in scan.keys else _with_footer(one, footers) for one in columns],
         placed=f"(select *, file_row_number as _dw_row from {source}, filename = '_dw_file'))",
         place=["_dw_file", "_dw_row"],
         locate=lambda rows: [Spot(f"{engine.disk.label(path)} row {row + 1}", row + 1) for path, row in rows],
@@ -62,6 +54,25 @@ def parquet(engine: "Files", scan: Scan) -> Table:
     if len(scan.files) > 1:
         table.blind += _mixed_types(engine, listed, {one.name for one in columns})
     return table
+
+
+def _footers(engine: "Files", listed: str) -> dict[str, tuple[Any, ...]]:
+    """For each column that every row group has: its nulls if all of them say, and its least and greatest integer."""
+    ends = ", ".join(f"{end}(try_cast(stats_{end}_value as bigint))" for end in ("min", "max"))
+    found = engine.select(
+        f"""with groups as (from parquet_metadata({listed}))
+            select path_in_schema, if(count(stats_null_count) = count(*), sum(stats_null_count), null), {ends}
+            from groups group by 1 having count(*) = (select count(distinct (file_name, row_group_id)) from groups)"""
+    )
+    return {one[0]: one[1:] for one in found}
+
+
+def _with_footer(column: Column, footers: dict[str, tuple[Any, ...]]) -> Column:
+    if column.name not in footers or column.stored.kind in ("json", "array", "struct", "map", "unknown", "null"):
+        return column
+    nulls, low, high = footers[column.name]
+    has_span = column.stored.kind == "integer" and None not in (low, high)
+    return column._replace(nulls=nulls, span=(low, high) if has_span else None)
 
 
 def _mixed_types(engine: "Files", listed: str, names: set[str]) -> list[str]:

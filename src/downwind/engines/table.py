@@ -36,6 +36,8 @@ class Column(NamedTuple):
     stored: Stored
     #: The least and the greatest integer in it, if that is known without reading it.
     span: tuple[int, int] | None = None
+    #: How many nulls it has, if that is.
+    nulls: int | None = None
 
 
 class Spot(NamedTuple):

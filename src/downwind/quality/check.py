@@ -67,6 +67,9 @@ class Scope:
         label = self.label + ("[]" if what == "items" else f"[{what}]")
         return replace(self, label=label, present="true", loops=loops, prefix=f"{self.prefix}{what}.")
 
+    def only_where_present(self, condition: str) -> str:
+        return condition if self.present == "true" else f"({condition}) and {self.present}"
+
     def lifted(self, sql: Dialect, condition: str, shown: str) -> tuple[str, str]:
         """Whether a row has a value that meets the condition, and the first such value."""
         for items, name in reversed(self.loops):

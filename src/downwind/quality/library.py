@@ -113,8 +113,8 @@ def _plan_metric(plan: Plan, scope: Scope, reader: Reader, found: Value | None, 
         values = [found] if found else [plan.value(path, compared=False) for path in paths]
         if not values:
             raise Blind("it names no property. Move it to one, or list some under `arguments.properties`")
-        breaks = " or ".join(f"({_breaks(reader, one, rule)})" for one in values)
-        where, shown = scope.lifted(sql, f"({breaks}) and {scope.present}", values[0].shown)
+        breaks = " or ".join(_breaks(reader, one, rule) for one in values)
+        where, shown = scope.lifted(sql, scope.only_where_present(breaks), values[0].shown)
         needs, measure = [sql.count(where)], lambda: query.count(where)
 
     def judge() -> Iterable[Failure]:

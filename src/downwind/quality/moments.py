@@ -55,7 +55,8 @@ def literal(text: object, kind: str, zone: str) -> float:
 
 def has_offset(sql: Dialect, text: str) -> str:
     """Of a time that is well formed."""
-    return f"case when right({text}, 1) = 'Z' then true else {sql.search(text, ':.*[z+-]')} end"
+    usual = f"right({text}, 1) = 'Z' or position('+' in {text}) > 0"
+    return f"case when {usual} then true else {sql.search(text, ':.*[z+-]')} end"
 
 
 def from_text(sql: Dialect, text: str, kind: str, zone: str) -> str:

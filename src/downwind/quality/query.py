@@ -66,6 +66,9 @@ class Query:
             raise Blind(f"{self.sql.name} says: {error.reason}") from None
 
     def gather(self, aggregates: Iterable[str]) -> None:
+        for column in () if self.filters else self.table.columns:
+            if column.nulls is not None:
+                self._totals[self.sql.count(f"{column.sql} is null")] = column.nulls
         wanted = [one for one in dict.fromkeys((ROWS, *aggregates)) if one not in self._totals]
         for start in range(0, len(wanted), _MOST_AGGREGATES):
             self._ask(wanted[start : start + _MOST_AGGREGATES])

@@ -150,7 +150,7 @@ def _value(plan: Plan, scope: Scope, domain: Domain, raw: str, stored: Stored) -
         _type(plan, scope, domain, found)
     if domain.required:
         what = "is null or absent" if stored.kind == "json" else "is empty" if stored.kind == "cell" else "is null"
-        breaks = found.absent if scope.present == "true" else f"{found.absent} and {scope.present}"
+        breaks = scope.only_where_present(found.absent)
         line = source.line_of("required", "primaryKey")
         plan.add_rows(scope, "required", "data-missing", line, breaks, "null", what, f"It is required. {_MEND}")
     library.plan_rules(plan, scope, reader, found, domain.source)
