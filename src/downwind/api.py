@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from downwind.gate import check as gate
 from downwind.graph import naming, walks
@@ -75,3 +75,39 @@ def query_metrics(
     return answer(
         Workspace(directory), Request(names, groups, where, grain, limit), location, Path(), dialect, runs=True
     )
+
+
+def test(
+    contract: str | Path,
+    data: Any = None,
+    *,
+    server: str | None = None,
+    object: str | None = None,
+    since: str | None = None,
+    partition: dict[str, str] | None = None,
+    spark: Any = None,
+    strict: bool = False,
+    store: str | None = None,
+) -> Report:
+    """Test data against the contract in a file and record the run, as `downwind test` does.
+
+    `data` is a path, a URL, a DataFrame of pandas, Polars, Arrow or Spark, or a dict of DataFrames by their objects'
+    names. `spark` is a session that should read a path or a table. Raises DownwindError if it cannot run.
+    """
+    from downwind.operate.after_test import classified
+    from downwind.quality import run
+    from downwind.workspace.storage import open_store
+
+    wanted = {name: str(value) for name, value in (partition or {}).items()}
+    result = run.test_file(
+        contract,
+        run.Source(data, server, spark, object, since, wanted),
+        strict=strict,
+        inherit=lambda own: classified(".", own),
+    )
+    with open_store(".", store) as opened:
+        return run.record(opened, result).report
+
+
+# pytest would take it for a test wherever it is imported.
+test.__test__ = False  # type: ignore[attr-defined]

@@ -108,7 +108,7 @@ def open_sheet(disk: Disk, path: str, wanted: Wanted, settings: dict[str, Any]) 
         head = disk.head(path, _HEAD << 6)
     encodings = [encoding_of(head, settings)]
     text = head.decode(encodings[0], errors="replace").lstrip("\ufeff")
-    if "\0" in text[:200].strip("\0"):
+    if text[:200].count("\0") > 2:
         raise DownwindError(f"{label} is not text. Give CSV, JSON, Parquet, Avro or Excel.")
     stated = str(settings.get("delimiter") or "").replace("\\t", "\t")
     layout = layout_of(text, wanted.kinds, stated if len(stated) == 1 else "")

@@ -10,32 +10,48 @@ from downwind.contracts.read import from_document, parse
 from downwind.contracts.shapes import misspelling
 from downwind.contracts.values import FORMATS, domain_of
 from downwind.model.errors import DownwindError, did_you_mean
+from downwind.model.findings import Finding
+from downwind.model.text import plural
 from downwind.workspace.files import read_file
 
 _ARGUMENTS = ("validValues", "missingValues", "pattern", "properties")
 _LEVELS = ("latency", "freshness", "throughput", "completeness")
 
 
-def load_contract(path: Path, root: Path) -> Contract:
+def load_contract(path: Path, root: Path) -> tuple[Contract, list[str]]:
+    """With a note if it has faults that change no check."""
     if not path.is_file():
         beside = [one.name for one in path.parent.iterdir()] if path.parent.is_dir() else []
         raise DownwindError(f"There is no file {path}.{did_you_mean(path.name, beside) or ' Give a contract.'}")
     name = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
     document = parse(read_file(path), name)
     contract = from_document(document, name, root.name)
-    found = [
-        (one.at.line, f"{one.message}. {one.help}")
-        for one in mistakes(document, contract)
-        if one.level == "error" or (one.help.startswith("Did you mean") and "custom property" not in one.message)
-    ]
+    faults = [one for one in mistakes(document, contract) if one.level == "error" or _is_misspelt(one)]
+    found = [(one.at.line, f"{one.message}. {one.help}") for one in faults if _matters(one)]
     # A misspelt key is the cause of the key that is then lacking.
     found = sorted([*found, *_misspellings(contract)], key=lambda one: "Did you mean" not in one[1])
     if found:
         more = f" `downwind lint {name}` may list more." if found[1:] else ""
         raise DownwindError(f"{name}:{found[0][0]}: {found[0][1].strip()}{more}")
+    if not contract.id:
+        raise DownwindError(f"{name} has no `id`, which its history is kept under. Add one.")
     if not contract.schema:
         raise DownwindError(f"{name} has no `schema`, so there is nothing to test. Add an object with its properties.")
-    return contract
+    return contract, [f"{name} has {plural(len(faults), 'fault')} against ODCS, which `downwind lint` lists"] * bool(
+        faults
+    )
+
+
+def _is_misspelt(fault: Finding) -> bool:
+    return fault.help.startswith("Did you mean") and "custom property" not in fault.message
+
+
+def _matters(fault: Finding) -> bool:
+    """What only a later ODCS allows is still read as it is meant."""
+    if fault.help.endswith("`apiVersion: v3.2.0`."):
+        return False
+    is_own = fault.rule == "contract-mistaken" or (fault.field or "").startswith(("schema", "sla", "custom"))
+    return is_own or "Did you mean" in fault.help
 
 
 def _misspellings(contract: Contract) -> Iterator[tuple[int, str]]:

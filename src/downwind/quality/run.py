@@ -76,7 +76,7 @@ def test_file(
     """
     here, root = Path(directory).resolve(), root_of(directory)
     file = (here / path).resolve()
-    contract = load_contract(file, root)
+    contract, notes = load_contract(file, root)
     settings = config_at(root)
     classes = Classes(settings) if settings.classification.retention else None
     contract = inherit(contract) if classes else contract
@@ -86,7 +86,8 @@ def test_file(
         names = bind(contract)
         waivers = [dataclasses.replace(one, asset=names.get(one.asset, one.asset)) for one in waivers]
     with _opened(contract, source, [here, file.parent, root]) as engine:
-        return test_on(engine, contract, source, waivers, strict=strict, classes=classes)
+        result = test_on(engine, contract, source, waivers, strict=strict, classes=classes)
+    return result._replace(notes=[*notes, *result.notes])
 
 
 def record(store: Store, result: Result) -> Result:
@@ -186,6 +187,9 @@ def test_on(
             done.append(replace(own.run, source=engine.name, filter=", ".join(limits)))
     spots += [] if source.object else topics.leftovers(found)
     notes += [note for table in tables.opened.values() if table for note in table.notes]
+    notes += [
+        f"`{run.object}` has no rows, which only a volume floor would fail" for run in done if run.ok and not run.rows
+    ]
     blind = tuple(dict.fromkeys(spots))
     report = Report(in_order(findings), blind, blind, blind if strict else (), subject=_subject(done, engine.name))
     return Result(report, done, list(dict.fromkeys(notes)), contract)

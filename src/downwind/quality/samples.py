@@ -23,6 +23,7 @@ _CAUSES = {
     r"-?[\d.,]+ ?[%$€£-]|-?[$€£] ?-?[\d.,]+|\u2212[\d.,]+|\([$€£]?[\d.,]+\)": (
         "Write the bare number: no currency, percent sign or brackets, and a plain `-` in front."
     ),
+    r"#[A-Z/0]+[!?]": "It is a spreadsheet's error. Mend the formula.",
     r"(?i)null|none|nan|n/?a|#n/a|\\N|-": "If it stands for no value, write none: an empty cell, or null in JSON.",
     r"(\d\d?[./-]\d\d?[./-]\d{2,4}|\d{4}[./]\d\d?[./]\d\d?|(\d+[ -])?[A-Z][a-z]{2,8}[ -][\d, -]+\d)\b.*": (
         "It is not ISO 8601. If that is meant, state a `format` such as dd/MM/yyyy in `logicalTypeOptions`."
@@ -31,9 +32,13 @@ _CAUSES = {
 }
 
 
-def cause(samples: Sequence[Sample]) -> str:
+def cause(message: str, samples: Sequence[Sample]) -> str:
     """Why a value that looks right to a person has the wrong type."""
     values = [one.value for one in samples if one.value]
+    if re.search("is not a (date|timestamp)", message) and any(
+        re.fullmatch(r"\d{5,}([.,]\d+)?", one) for one in values
+    ):
+        return "It is a number, as a spreadsheet's days or Unix time are. Write it as ISO 8601, such as 2030-01-31."
     found = (
         advice
         for regex, advice in _CAUSES.items()

@@ -31,6 +31,10 @@ def plan_structure(plan: Plan) -> None:
         advice = "No other check sees these rows. Mend what writes them."
         plan.add_rows(root, "malformed", "data-malformed", one.line, table.malformed, "''", f"has {table.flaw}", advice)
     members = [domain_of(child) for child in one.properties]
+    if members[1:] and not table.record and not any(find_column(table.columns, it.name) for it in members):
+        plan.add_blind(
+            "columns", "schema", "", one, Blind("it has none of them. Is it the right table, with a header?")
+        )
     if not table.record:
         _columns(plan, root, members, table.columns, one.line)
         return
