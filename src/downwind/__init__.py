@@ -9,13 +9,12 @@ from downwind.model.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from downwind.api import Lineage, check, query_metrics, scan
+    from downwind.api import Lineage, check, query_metrics, scan, test
     from downwind.emit.contract import Contract
     from downwind.emit.emitter import Emitter, Outbox
     from downwind.emit.violation import ContractViolation
     from downwind.model.errors import DownwindError
     from downwind.model.findings import Finding, Report
-    from downwind.quality.api import test
 
 __all__ = [
     "Contract",
@@ -45,7 +44,7 @@ _HOMES = {
     "check": "api",
     "query_metrics": "api",
     "scan": "api",
-    "test": "quality.api",
+    "test": "api",
 }
 
 

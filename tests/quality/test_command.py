@@ -160,6 +160,29 @@ def test_bad_arguments(shop, args, said):
     assert said in refusal(shop, *args.split())
 
 
+def test_a_fault_that_changes_no_check_is_a_note(shop):
+    write_contract(
+        shop,
+        ID,
+        AMOUNT,
+        quality=[{"metric": "rowCount", "mustBe": 1}],
+        apiVersion="v3.0.2",
+        servers=[{"server": "a", "type": "snowflake"}],
+    )
+    result = run_test(shop, "--data", "orders.csv")
+    assert (list(counts(result)), "`downwind lint`" in result["notes"][0]) == (
+        ["id type", "amount minimum", "rowCount"],
+        True,
+    )
+
+
+def test_a_file_with_no_header_is_no_pass(shop):
+    write_contract(shop, field("a", "integer"), field("b", "string", classification="pii"))
+    (shop / "orders.csv").write_text("1,secret\n2,other\n")
+    result = run_test(shop, "--data", "orders.csv")
+    assert ("with a header" in result["blind_spots"][0]["reason"], "secret" in json.dumps(result)) == (True, False)
+
+
 def test_servers_and_objects(shop, monkeypatch):
     servers = [
         {"server": "dev", "type": "local", "path": "${SHOP_DATA}/{model}.csv", "format": "csv"},

@@ -156,7 +156,7 @@ def domain_of(one: Property, *, required: bool = False) -> Domain:
         spelt = "float8" if one.logical_type == "vector" else stored.element.text if stored.element else ""
         items = one.items or (Property(physical_type=spelt, line=one.line) if spelt else None)
         # Few contracts say `required` of an item, and fewer mean that a list may hold nulls.
-        found["element"] = items and domain_of(items, required=True)
+        found["element"] = items and domain_of(items, required="required" not in items.lines)
         found["unique_items"] = options.get("uniqueItems") is True
     elif kind == "object":
         listed = options["required"] if isinstance(options.get("required"), list) else []

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from msgspec import structs
+
 from downwind.contracts.model import Contract, Property, Quality, SchemaObject
 from downwind.engines.choose import open_engine
 from downwind.engines.paths import by_name, stem
@@ -132,8 +134,10 @@ def _property(node: Node) -> Property:
     stored, element = node.stored, node.element
     is_plain = node.kind not in ("", "array", "object", "map") and stored.kind != "json"
     physical = stored.text if node.query.table.declared and is_plain and sql_type(stored.text).known else ""
-    # An array's items are taken to be required, so a list that holds nulls has none stated.
-    inner = _property(element) if element and (node.kind == "map" or element.filled == element.holders > 0) else None
+    inner = _property(element) if element and (node.kind == "map" or element.holders) else None
+    if inner and element and node.kind == "array" and element.filled < element.holders:
+        # Items are required unless the contract spells out that they are not.
+        inner = structs.replace(inner, extra={"required": False}, lines={"required": 1})
     key = Property(logical_type="integer" if stored.key and stored.key.kind == "integer" else "string")
     return Property(
         node.name,
