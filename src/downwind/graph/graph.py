@@ -26,7 +26,7 @@ class Graph:
         self.owners_at = owners_at
         #: The text of a line, in any repository.
         self.cited = cited
-        self.skipped = plan.skipped
+        self.skipped, self.unread = plan.skipped, plan.unread
         self._plan = plan
         self.memo = memo
         self._loaded_assets: dict[str, dict[str, Asset]] = {}

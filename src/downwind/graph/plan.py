@@ -15,6 +15,8 @@ class Plan(Struct):
     blind_spots: list[BlindSpot] = []
     #: What was left out on purpose, with how many files, for `scan` to mention.
     skipped: dict[str, int] = {}
+    #: Source in languages that are not read, by language.
+    unread: dict[str, list[Place]] = {}
     #: Models that a var switches off. They are not checked, which is worth saying when one of them changes.
     dormant: list[Place] = []
     #: Blind spots that bear on every change, such as an old copy of another repository.

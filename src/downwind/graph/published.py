@@ -8,7 +8,7 @@ from downwind.graph.catalog import DOCUMENTED, SCRIPTED, WRITTEN, Asker
 from downwind.graph.graph import Graph
 from downwind.graph.link import Linking, Meaning, Unit
 from downwind.graph.plan import Plan
-from downwind.graph.results import MISSING, Binding, Deprecated, Fault, Linked, Parts, Write
+from downwind.graph.results import MISSING, Binding, Deprecated, Expects, Fault, Linked, Parts, Write
 from downwind.model import facts_file as records
 from downwind.model.assets import Asset, Edge, Field, Ref, asset_name
 from downwind.model.dialects import DIALECTS
@@ -40,6 +40,11 @@ def as_facts(graph: Graph, file: records.FactsFile) -> records.FactsFile:
         records.DeprecationRecord(_name(d.ref), _at(d.at), d.remove_after, d.replaced_by)
         for usage in usages
         for d in usage.deprecated
+    ]
+    file.decoders = [
+        records.DecoderRecord(_name(e.ref), e.reader, _at(e.at), e.spelt, e.takes, e.converts, e.events)
+        for usage in usages
+        for e in usage.expects
     ]
     file.blind_spots = [(_at(spot.at), spot.reason) for spot in graph.blind_spots]
     for place in sorted({edge.at for edge in edges} | {use.at for usage in usages for use in usage.bindings}):
@@ -198,6 +203,10 @@ class Published(Struct, frozen=True):
                 usage.faults.append(Fault("asset", reader, at, asset_name(asset_id), (Ref(asset_id),)))
         usage.deprecated = [
             Deprecated(ref(d.field), self._place(d.at), d.remove_after, d.replaced_by) for d in self.file.deprecations
+        ]
+        usage.expects = [
+            Expects(ref(d.field), own(d.reader), self._place(d.at), d.spelt, d.takes, d.converts, d.events)
+            for d in self.file.decoders
         ]
         linked.blind_spots = [BlindSpot(self._place(at), reason) for at, reason in self.file.blind_spots]
         return linked

@@ -59,6 +59,19 @@ class Write(Struct, frozen=True, array_like=True, gc=False):
     event: str = ""
 
 
+class Expects(Struct, frozen=True, array_like=True, gc=False):
+    """A decoder fails unless a key holds one of the kinds that it `takes`, or may if it is one that it `converts`."""
+
+    ref: Ref
+    reader: str
+    at: Place
+    #: The type as the reader spells it.
+    spelt: str
+    takes: tuple[str, ...]
+    converts: tuple[str, ...] = ()
+    events: tuple[str, ...] = ()
+
+
 class Binding(Struct, frozen=True, array_like=True, gc=False):
     """A table's name as it is written, and the asset that it was taken to mean."""
 
@@ -106,6 +119,7 @@ class Usage(Struct, array_like=True):
     pairings: list[Pairing] = []
     gone: list[Gone] = []
     deprecated: list[Deprecated] = []
+    expects: list[Expects] = []
 
     def extend(self, other: "Usage") -> None:
         for name in self.__struct_fields__:

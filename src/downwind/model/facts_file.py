@@ -83,6 +83,16 @@ class DeprecationRecord(Record):
     replaced_by: str = ""
 
 
+class DecoderRecord(Record):
+    field: Name
+    reader: str
+    at: At
+    spelt: str
+    takes: tuple[str, ...]
+    converts: tuple[str, ...] = ()
+    events: tuple[str, ...] = ()
+
+
 class FactsFile(Record):
     format: int
     repo: str
@@ -93,6 +103,7 @@ class FactsFile(Record):
     writes: list[WriteRecord] = []
     uses: list[UseRecord] = []
     deprecations: list[DeprecationRecord] = []
+    decoders: list[DecoderRecord] = []
     blind_spots: list[tuple[At, str]] = []
     copies: list[tuple[str, str]] = []
     #: By path: its owners, and the text of those of its lines that read another repository's fields.

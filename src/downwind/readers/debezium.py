@@ -44,6 +44,8 @@ def read_connectors(text: str) -> list[Connector]:
     )
     prefix = settings.get("topic.prefix") or settings.get("database.server.name") or ""
     problem = ""
+    if "outbox.EventRouter" in transforms:
+        return []  # its events are read where the code puts them in the outbox
     if router := next((name for name in _REROUTES if name in transforms), None):
         problem = f"its {router} decides the topics at run time"
     elif not re.fullmatch(r"[\w.-]+", prefix):

@@ -32,6 +32,9 @@ def scan_text(graph: Graph, style: Style) -> str:
     if graph.skipped:
         left_out = ", ".join(f"{why} ({count:,})" for why, count in sorted(graph.skipped.items()))
         lines += ["", style(f"Files left out: {left_out}", "dim")]
+    if graph.unread:
+        unread = ", ".join(f"{name} ({plural(len(files), 'file')})" for name, files in sorted(graph.unread.items()))
+        lines += ["", style(f"Not read, so any readers and writers there are not seen: {unread}", "yellow")]
     if faults := graph.faults():
         shown = faults if style.everything else faults[:_MOST_LISTED]
         lines += ["", style(f"Does not resolve ({plural(len(faults), 'fault')})", "bold", "red")]

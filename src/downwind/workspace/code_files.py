@@ -1,16 +1,24 @@
 """Finds a side's application code, and evaluates what has changed in it."""
 
 import sys
-from functools import cache, partial
+from functools import cache
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from downwind.model.dialects import DIALECTS
-from downwind.readers.code.python.libraries import DRIVERS, TRIGGERS, libraries_in
+from downwind.model.memo import digest
+from downwind.model.place import Place
+from downwind.readers.code.fronts import FRONTS, UNREAD, Front, Library
 from downwind.workspace.side import Side
+
+if TYPE_CHECKING:
+    from downwind.graph.code.flows import Service
 
 # The evaluator recurses as deeply as the code that it reads.
 _STACK = 20_000
+#: The libraries that each file imports.
+Imports = dict[str, list[str]]
 
 
 class _Glance(Struct, array_like=True):
@@ -18,69 +26,137 @@ class _Glance(Struct, array_like=True):
 
 
 def plan_code(side: Side) -> None:
-    paths = [path for path in side.tree.paths if path.endswith((".py", ".ipynb")) and ".ipynb_checkpoints" not in path]
-    skipped = {path: side.layout.why_skipped(path) for path in paths}
-    paths = [path for path in paths if not skipped[path]]
-    glances = side.read_each(paths, _Glance, lambda path, text: _Glance(libraries_in(path, text)), "Looking at Python")
-    if not side.config.emitters and not any(glance.libraries for glance in glances.values()):
+    _note_unread(side)
+    used = {front: imports for front in FRONTS if (imports := _imports(side, front))}
+    if not used and not side.config.emitters:
         return
-    for why in filter(None, skipped.values()):
-        side.plan.skip(why)
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _STACK))
     try:
-        _plan(side, {path: glance.libraries for path, glance in glances.items()})
+        _plan(side, used)
     finally:
         sys.setrecursionlimit(limit)
 
 
-def _plan(side: Side, imports: dict[str, list[str]]) -> None:
-    from downwind.graph.code.flows import Service
-    from downwind.graph.code.units import plan_units
+def _note_unread(side: Side) -> None:
+    endings = tuple(UNREAD)
+    for path in side.tree.paths:
+        if path.endswith(endings) and not side.layout.why_skipped(path):
+            side.plan.unread.setdefault(UNREAD[path[path.rfind(".") :]], []).append(side.place(path))
+
+
+def _note_unread_libraries(side: Side, imports: Imports, known: dict[str, Library]) -> None:
+    users: dict[tuple[str, str], list[str]] = {}
+    for path, names in imports.items():
+        for name in (name for name in names if known[name].unread):
+            users.setdefault((name, side.layout.system(path)), []).append(path)
+    for (name, _), paths in users.items():
+        others = f", here and in {len(paths) - 1} more of this service's files" if paths[1:] else ""
+        side.blind(paths[0], 1, f"what goes through {name} is not read{others}")
+
+
+def _imports(side: Side, front: Front) -> Imports:
+    """Empty for a language in which nothing touches data."""
+    skipped = {path: side.layout.why_skipped(path) for path in side.tree.paths if front.reads(path)}
+    paths = [path for path, why in skipped.items() if not why]
+    glances = side.read_each(
+        paths, _Glance, lambda *file: _Glance(front.libraries_in(*file)), f"Looking at {front.title}", _ending
+    )
+    if not side.config.emitters and not any(glance.libraries for glance in glances.values()):
+        return {}
+    for why in filter(None, skipped.values()):
+        side.plan.skip(why)
+    return {path: glance.libraries for path, glance in glances.items()}
+
+
+def _ending(path: str) -> str:
+    return path.rpartition(".")[2]
+
+
+def _plan(side: Side, used: dict[Front, Imports]) -> None:
+    from downwind.graph.code.units import Found, plan_units
     from downwind.readers.code.form import Outline
+    from downwind.readers.code.migrations import TOOLS
     from downwind.readers.code.program import Emitter, Settings
-    from downwind.readers.code.python.django_state import replay_django
-    from downwind.readers.code.python.parse import read_python
-    from downwind.workspace.code_rounds import Rounds
+    from downwind.workspace.code_rounds import Rounds, check_emitters
 
-    outlines = side.read_each(list(imports), Outline, read_python, "Reading Python", lambda path: path[-3:])
-    by_system: dict[str, set[str]] = {}
-    examples: dict[str, str] = {}
-    for path, outline in outlines.items():
-        by_system.setdefault(side.layout.system(path), set()).update(imports[path])
-        examples.setdefault(side.layout.system(path), path)
-        for line, reason in outline.lost:
-            side.blind(path, line, reason)
-    dialects = {system: _dialect(side, examples[system], used) for system, used in sorted(by_system.items())}
-    libraries = frozenset(name for used in by_system.values() for name in used)
+    known = {
+        front: side.memo.once(digest("libraries", front.package), dict[str, Library], front.libraries) for front in used
+    }
+    dialects = _dialects(side, used, known)
     emitters = tuple(Emitter(one.call, one.payload, one.asset, one.asset_from) for one in side.config.emitters)
-    triggers = {name for library in libraries for name in TRIGGERS[library].split()}
-    triggers |= {one.call.rpartition(".")[2] for one in emitters}
-    rounds = Rounds(side, outlines, Settings(side.place(""), frozenset(triggers), libraries, emitters, dialects))
+    files: dict[Place, Found] = {}
+    followed = []
+    for front, imports in used.items():
+        outlines = side.read_each(list(imports), Outline, front.read, f"Reading {front.title}", _ending)
+        for path, outline in outlines.items():
+            for line, reason in outline.lost:
+                side.blind(path, line, reason)
+        _note_unread_libraries(side, imports, known[front])
+        libraries = frozenset(name for names in imports.values() for name in names)
+        triggers = {name for library in libraries for name in known[front][library].triggers.split()}
+        triggers |= {one.call.rpartition(".")[2] for one in emitters}
+        own = {system: dialects[system] for system in sorted({side.layout.system(path) for path in imports})}
+        settings = Settings(side.place(""), frozenset(triggers), libraries, emitters, own)
+        found, called = Rounds(side, front, outlines, settings).run()
+        files |= found
+        followed += called
+    check_emitters(side, followed)
+    service = cache(lambda *key: _service(side, dialects, *key))
 
-    @cache
-    def service(system: str, folder: str, schema: str | None) -> Service:
-        dialect = DIALECTS[dialects[system]]
-        schema = dialect.default_schema if schema is None else dialect.fold(schema)
-        return Service(system, dialect.name, (schema,) if schema else (), folder)
-
-    def service_of(path: str) -> Service:
+    def service_of(path: str) -> "Service":
         declared = side.layout.declared(path) if side.config.systems else None
         folder = "" if declared else side.layout.service(path)
         return service(side.layout.system(path), folder, declared.default_schema if declared else None)
 
-    tools = {"django": replay_django, "alembic": partial(map, lambda one: (one.at, one.operations[0].statements))}
-    plan_units(rounds.run(), service_of, side.plan, side.memo, tools)  # type: ignore[arg-type]
+    plan_units(files, service_of, side.plan, side.memo, TOOLS)
 
 
-def _dialect(side: Side, path: str, libraries: set[str]) -> str:
-    """The config decides; then the service's SQL files; then its drivers."""
-    declared, system = side.layout.declared(path), side.layout.system(path)
-    if f"code {system}" not in side.guesses:
-        folders = {key[8:]: value for key, value in side.guesses.items() if key.startswith("dialect ")}
-        stated = [dialect for folder, dialect in folders.items() if side.layout.system(f"{folder}/x") == system]
-        driven = [dialect for library, dialect in DRIVERS.items() if library in libraries]
-        side.guesses[f"code {system}"] = next(
-            (one for one in driven if one in stated), [*stated, *driven, "postgres"][0]
-        )
-    return (declared and declared.dialect) or side.config.dialect or side.guesses[f"code {system}"]
+def _service(side: Side, dialects: dict[str, str], system: str, folder: str, schema: str | None) -> "Service":
+    from downwind.graph.catalog import MODELLED
+    from downwind.graph.code.flows import Service
+
+    dialect = DIALECTS[dialects[system]]
+    schema = dialect.default_schema if schema is None else dialect.fold(schema)
+    unread = {
+        side.layout.system(at.path) for files in side.plan.unread.values() for at in files if at.repo == side.repo
+    }
+    codeless = side.layout.systems - dialects.keys() - unread
+    others, bare = set(), set()
+    for claim in side.plan.catalog.claims():
+        owner = claim.id.partition(":")[0]
+        declared = side.layout.declared(claim.path) if side.config.systems else None
+        spoken = (declared and declared.dialect) or side.guesses.get(f"dialect {claim.path.rpartition('/')[0]}")
+        if not claim.weak and spoken and spoken != dialect.name and len(claim.name) > 1:
+            others.add((spoken, claim.name[-2]))
+        if not claim.weak and owner in codeless and claim.rank != MODELLED:
+            bare.add(owner)
+    return Service(
+        system, dialect.name, (schema,) if schema else (), folder, tuple(sorted(others)), tuple(sorted(bare))
+    )
+
+
+def _dialects(side: Side, used: dict[Front, Imports], known: dict[Front, dict[str, Library]]) -> dict[str, str]:
+    """For each system with code: the config decides; then the service's SQL files; then its drivers."""
+    examples: dict[str, str] = {}
+    driven: dict[str, list[str]] = {}
+    for front, imports in used.items():
+        by_system: dict[str, set[str]] = {}
+        for path, names in imports.items():
+            examples.setdefault(side.layout.system(path), path)
+            by_system.setdefault(side.layout.system(path), set()).update(names)
+        for system, libraries in by_system.items():
+            spoken = (one.dialect for name, one in known[front].items() if name in libraries and one.dialect)
+            driven.setdefault(system, []).extend(spoken)
+    folders = {key[8:]: value for key, value in side.guesses.items() if key.startswith("dialect ")}
+    dialects = {}
+    for system, path in sorted(examples.items()):
+        if f"code {system}" not in side.guesses:
+            stated = [dialect for folder, dialect in folders.items() if side.layout.system(f"{folder}/x") == system]
+            # ClickHouse is most often kept beside another database.
+            both = [one for one in driven[system] if one in stated]
+            ranked = sorted([*both, *stated, *driven[system]], key=lambda one: one == "clickhouse")
+            side.guesses[f"code {system}"] = [*ranked, "postgres"][0]
+        declared = side.layout.declared(path)
+        dialects[system] = (declared and declared.dialect) or side.config.dialect or side.guesses[f"code {system}"]
+    return dialects

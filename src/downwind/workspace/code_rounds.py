@@ -10,6 +10,7 @@ from downwind.model.memo import Asked, digest, encode
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.code.effects import Effects
 from downwind.readers.code.form import Outline
+from downwind.readers.code.fronts import Front
 from downwind.readers.code.program import Program, Settings
 from downwind.workspace.code_world import Repository
 from downwind.workspace.config import FILE, line_of
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 #: How many wrappers may lie between a send and the line that names its fields.
 _ROUNDS = 7
+#: A call of one of these is spelt with its class's name.
+_CONSTRUCTORS = frozenset({"__init__", "constructor"})
 
 
 class _Result(Struct, array_like=True):
@@ -32,29 +35,30 @@ class _Result(Struct, array_like=True):
 
 
 class Rounds:
-    def __init__(self, side: Side, outlines: dict[str, Outline], settings: Settings) -> None:
-        self.side, self.outlines, self.settings = side, outlines, settings
-        self.world = Repository(side, {path: outline.body.decode() for path, outline in outlines.items()})
-        self.key = digest(settings.root, sorted(settings.libraries), settings.emitters, settings.dialects)
+    def __init__(self, side: Side, front: Front, outlines: dict[str, Outline], settings: Settings) -> None:
+        self.side, self.front, self.outlines, self.settings = side, front, outlines, settings
+        self.world = Repository(side, front, outlines)
+        self.key = digest(front.title, settings.root, sorted(settings.libraries), settings.emitters, settings.dialects)
 
     @cached_property
     def program(self) -> Program:
         from downwind.readers.code.evaluator import Evaluator
-        from downwind.readers.code.python.language import Python
 
-        return Program(self.world, Python(), self.settings, Evaluator)
+        return Program(self.world, self.front.language(), self.settings, Evaluator)
 
-    def run(self) -> dict[Place, Found]:
+    def run(self) -> tuple[dict[Place, Found], list[str]]:
         """A tree whose code is all unchanged, as the base most often is, costs one look-up."""
         memo, layout = self.side.memo, self.side.layout
-        files = [(path, one.body, layout.service(path), layout.system(path)) for path, one in self.outlines.items()]
-        key = digest("code", self.key, files)
+        files = [
+            (path, one.body, one.defines, layout.service(path), layout.system(path))
+            for path, one in self.outlines.items()
+        ]
+        key = digest("code", self.key, files, self.world.manifests)
         whole = memo.recall(key, tuple[dict[str, Found], list[str]], self.world.answer)
         if whole is None:
             whole = self._all_rounds()
             memo.remember(key, whole, self.world.asked_beyond_code())
-        self._check_emitters(whole[1])
-        return {self.side.place(path): found for path, found in whole[0].items()}
+        return {self.side.place(path): found for path, found in whole[0].items()}, whole[1]
 
     def _all_rounds(self) -> tuple[dict[str, Found], list[str]]:
         """What each file does, and the wrappers and emitters that something calls."""
@@ -70,7 +74,8 @@ class Rounds:
             for one in sorted(fresh):
                 wrappers.setdefault(one.rpartition(":")[2], []).append(one)
             # A class is news too, to its subclasses and to those who make one.
-            news = frozenset(word for one in fresh for word in one.rsplit(":", 2)[1:] if word and word != "__init__")
+            news = frozenset(word for one in fresh for word in one.rsplit(":", 2)[1:] if word)
+            news -= _CONSTRUCTORS
             if not news:
                 break
         followed = {one for rounds in results.values() for result in rounds for one in result.followed}
@@ -89,7 +94,7 @@ class Rounds:
         todo = [path for path, result in results.items() if result is None]
         work = partial(self._evaluate, wrappers=wrappers, news=news)
         for path, (body, result, asked) in zip(
-            todo, in_parallel(work, todo, "Following Python", self.side.progress), strict=True
+            todo, in_parallel(work, todo, f"Following {self.front.title}", self.side.progress), strict=True
         ):
             result.body = memo.store(body) if body else ""
             memo.remember(keys[path], result, asked)
@@ -120,8 +125,9 @@ class Rounds:
                 one.blind_spots += one.open_spots
         return gather(list(effects.values()), self.side.memo)
 
-    def _check_emitters(self, followed: list[str]) -> None:
-        for emitter in self.settings.emitters:
-            if f"emitter {emitter.call}" not in followed:
-                at = self.side.place(FILE, line_of("\n".join(self.side.tree.lines(FILE)), emitter.call))
-                self.side.plan.warnings.append(BlindSpot(at, f"nothing calls the emitter `{emitter.call}`"))
+
+def check_emitters(side: Side, followed: list[str]) -> None:
+    for emitter in side.config.emitters:
+        if f"emitter {emitter.call}" not in followed:
+            at = side.place(FILE, line_of("\n".join(side.tree.lines(FILE)), emitter.call))
+            side.plan.warnings.append(BlindSpot(at, f"nothing calls the emitter `{emitter.call}`"))

@@ -10,6 +10,7 @@ from downwind.graph.graph import Graph
 from downwind.graph.results import Fault
 from downwind.model.assets import Asset, Field, Ref, within
 from downwind.model.findings import Finding
+from downwind.readers.code.fronts import FRONTS
 
 _PROBLEMS = {
     NOT_MIGRATED: "is in its model, but its migrations do not leave it in the database",
@@ -65,9 +66,7 @@ def _unmodelled_tables(change: Change) -> Iterator[Finding]:
     drifting = {fault.refs[0].asset for fault in change.new.faults if fault.kind == "drift"}
     for asset_id in sorted({one for unit in change.old_units for one in unit.shapes} - drifting):
         then, now = (_definitions(graph, asset_id) for graph in (change.before, change.after))
-        gone = [
-            one for one in then if one.at.path.endswith(".py") and all(one.at.path != other.at.path for other in now)
-        ]
+        gone = [one for one in then if _is_code(one.at.path) and all(one.at.path != other.at.path for other in now)]
         if gone and len(now) < len(then) and any(one.kind == "table" and one.defined for one in now):
             ref, at = Ref(asset_id), change.sources.follow(gone[0].at)[0]
             broken = [
@@ -82,6 +81,10 @@ def _unmodelled_tables(change: Change) -> Iterator[Finding]:
                 "Move its readers first, and generate the migration that drops it.", asset_id, at, None,
                 readers(change, broken), affected(change, [], broken), change.sources.then(gone[0].at),
             )  # fmt: skip
+
+
+def _is_code(path: str) -> bool:
+    return any(front.reads(path) for front in FRONTS)
 
 
 def _definitions(graph: Graph, asset_id: str) -> list[Asset]:

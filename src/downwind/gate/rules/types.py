@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from downwind.gate import decoders
 from downwind.gate.change import Change
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
@@ -19,12 +20,17 @@ def type_changed(change: Change) -> Iterator[Finding]:
     a `bigint` put into an `integer` column. Widening, such as `varchar(32)` to `varchar(64)`, passes unless the
     wider value is written to a column that is too narrow for it.
 
+    A consumer that decodes a message into a struct, a class or a schema is broken by a key that it cannot decode, even
+    if it never uses that key. Where that depends on the values, as when Jackson takes `"12"` for a number, it is a
+    warning.
+
     It is a warning when the type narrows or changes its kind, and its readers only pass the value on or cast it.
 
     ## The way out
 
     Add a field of the new type beside the old one and move the readers, or cast in them in the same pull request.
     """
+    yield from (_undecodable(change, one) for one in decoders.refusals(change))
     changed = dict(_retyped(change))
     refusals: dict[Ref, list[Fault]] = {}
     for fault in dict.fromkeys(change.new.faults):
@@ -55,6 +61,21 @@ def type_changed(change: Change) -> Iterator[Finding]:
             "type-changed", level, message, advice, ref.asset, at, ref.field,
             readers(change, broken), downstream, was, change.sources.now(at),
         )  # fmt: skip
+
+
+def _undecodable(change: Change, refusal: decoders.Refusal) -> Finding:
+    write, was = refusal.write, refusal.was
+    broken = [Broken(one.at, one.reader) for one in refusal.decoders]
+    is_retyped = was is not None and was.type.known and not was.type.same(write.type)
+    sent = f"changed from {was.type} to {write.type}" if was and is_retyped else f"is sent as {write.type}"
+    refuses = "cannot decode it" if refusal.certain else "may fail to decode it"
+    return Finding(
+        "type-changed", "error" if refusal.certain else "warning",
+        f"{label(write.ref)} {sent}, and a reader that takes {refusal.decoders[0].spelt} {refuses}",
+        "Send the new type under a new key, or change the readers first to take both.",
+        write.ref.asset, write.at, write.ref.field, readers(change, broken), affected(change, [write.ref], broken),
+        change.sources.then(was.at) if was and is_retyped else "", change.sources.now(write.at),
+    )  # fmt: skip
 
 
 def _retyped(change: Change) -> Iterator[tuple[Ref, tuple[Field, Field]]]:

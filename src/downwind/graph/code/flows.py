@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from downwind.graph.link import Linking
 from downwind.graph.resolver import Resolver
-from downwind.graph.results import MISSING, Binding, Fault, Linked, Write
+from downwind.graph.results import MISSING, Binding, Expects, Fault, Linked, Write
 from downwind.graph.scope import Scope
 from downwind.graph.values import LOST, Input, Rows, Value
 from downwind.model import facts
@@ -15,7 +15,7 @@ from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Field, Logic, Ref, Use
 from downwind.model.dialects import DIALECTS
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.code.effects import EMITTED, PARAMETER, POSITION, Datum, Origin, Put, Read, Sql, Store
+from downwind.readers.code.effects import EMITTED, PARAMETER, POSITION, Datum, Expected, Origin, Put, Read, Sql, Store
 
 #: Begins the id of a parameter or a temporary view, until the edges from it are traced to where it comes from.
 _GIVEN = "#given:"
@@ -30,6 +30,14 @@ class Service:
     schemas: tuple[str, ...]
     #: The folder that its jobs are named from.
     folder: str = ""
+    #: The schemas that DDL in other dialects makes, each after its dialect.
+    elsewhere: tuple[tuple[str, str], ...] = ()
+    #: The systems that hold DDL and no code, whose tables are there for others to use.
+    codeless: tuple[str, ...] = ()
+
+    def schemas_in(self, dialect: str) -> tuple[str, ...] | None:
+        """Where a client of another database looks for a bare name."""
+        return tuple(schema for spoken, schema in self.elsewhere if spoken == dialect) or None
 
     def table_id(self, name: tuple[str, ...]) -> str:
         return f"{self.system}:{'.'.join((*self.schemas[:1], *name) if len(name) == 1 else name)}"
@@ -47,18 +55,27 @@ class Flows:
     #: How each key of a message was read at each place, which the edges that carry its value must say too.
     _manner: dict[tuple[Store, tuple[str, ...], Place], Read] = field(default_factory=dict)
 
-    def run(self, reads: list[Read], puts: Iterable[Put]) -> Linked:
+    #: The columns that queries name in their results, which they need whether or not the code goes on to use them.
+    _selected: list[Edge] = field(default_factory=list)
+
+    def run(self, reads: list[Read], puts: Iterable[Put], expected: list[Expected]) -> Linked:
         usage = self.result.usage
         self._manner = {(one.origin.store, one.origin.path, one.origin.at): one for one in reads}
         for key in self.sql:
             self._statements(key)
         for put in puts:
             self._put(put)
+        for one in expected:
+            origin = one.origin
+            ref, reader = Ref(self._bind(origin.store, origin.at).id, ".".join(origin.path)), self._job(origin.at)
+            usage.expects.append(Expects(ref, reader, origin.at, one.spelt, one.takes, one.converts, one.events))
         covered = {(edge.source, edge.at) for edge in usage.edges if edge.named}
         for read in reads:
             job = Ref(self._job(read.origin.at))
             edges = self._edges(read.origin, job, read.use, read)
             usage.edges += [edge for edge in edges if read.use != "named" or (edge.source, edge.at) not in covered]
+        covered |= {(edge.source, edge.at) for edge in usage.edges if edge.named}
+        usage.edges += [edge for edge in self._selected if (edge.source, edge.at) not in covered]
         outer = {(edge.source.parent, edge.at) for edge in usage.edges if edge.named and "." in edge.source.field}
         usage.edges = [e for e in dict.fromkeys(usage.edges) if e.use != "named" or (e.source, e.at) not in outer]
         usage.faults = list(dict.fromkeys(usage.faults))
@@ -81,7 +98,7 @@ class Flows:
                 name = store.name
                 if len(name) == 1 and store.home not in ("", EMITTED, self.service.system):
                     name = (store.home, *name)
-                self._assets[store] = self.linking.find(name, at)
+                self._assets[store] = self.linking.find(name, at, self.service.schemas_in(store.dialect))
             else:
                 self._assets[store] = Asset(store.name[0], store.kind, at, open=True, defined=False)
                 self.result.assets.append(self._assets[store])
@@ -171,7 +188,7 @@ class Flows:
             if q.HOLE in table.parts[-1]:
                 reason = "the name of a table is only known at run time"
                 self.result.blind_spots.append(BlindSpot(sql.at.on(table.line), reason))
-            return self.linking.find(table.parts, sql.at.on(table.line))
+            return self.linking.find(table.parts, sql.at.on(table.line), self.service.schemas_in(sql.dialect))
 
         for statement in sql.statements:
             if isinstance(statement, facts.Unread):
@@ -184,6 +201,7 @@ class Flows:
             resolver.writer = job
             scope = Scope(locals=_Parameters(statement.line))
             self._rows[key] = resolver.rows(statement.query, scope)
+            self._note_selected(key, Ref(job))
             usage = resolver.finish()
             self.result.blind_spots += resolver.blind_spots
             edges, usage.edges = usage.edges, []
@@ -197,6 +215,13 @@ class Flows:
                 else:
                     self.result.usage.edges += self._traced(edge, key)
         return self._rows[key]
+
+    def _note_selected(self, key: str, job: Ref) -> None:
+        rows, home = self._rows[key], self.sql[key].at
+        for one in (one for _, value in (rows.columns if rows else ()) for one in value.all_inputs()):
+            if one.named and one.ref.field and not one.ref.asset.startswith(_GIVEN):
+                edge = Edge(one.ref, job, home.on(one.line), "named", effect=one.effect)
+                self._selected.append(replace(edge, guessed=one.guessed, beside=one.beside))
 
     def _traced(self, edge: Edge, key: str) -> list[Edge]:
         """An edge from a parameter or a temporary view, as edges from what fills that."""

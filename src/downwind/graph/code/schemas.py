@@ -40,13 +40,18 @@ def in_order(migrations: Sequence[Migration]) -> list[Migration]:
 
 def link_model(linking: Linking, service: Service, models: Sequence[Model], migrates: bool) -> Linked:
     """The table of one or more models. Where DDL defines it too, it has the columns of both, and each gap is noted."""
-    first, result = models[0], Linked()
+    first, result = max(models, key=lambda model: model.selects), Linked()
     own_id = service.table_id(first.name)
     stated = {one.name: one for model in reversed(models) for one in model.fields}
     stated = {one.name: stated[one.name] for model in models for one in model.fields}
     is_open, managed = any(model.open for model in models), any(model.managed for model in models)
     other = linking.find(first.name, first.at)
     is_foreign = migrates and first.apart and other.kind != MISSING and not (other.defined and other.id == own_id)
+    is_foreign |= other.defined and other.system in service.codeless and not migrates
+    if other.kind == MISSING and first.selects:
+        result = _reader(service, first, other, [])
+        result.usage.faults.append(Fault("asset", result.assets[0].id, first.at, other.name, (Ref(other.id),)))
+        return result
     if is_foreign or not managed or (other.defined and other.id == own_id and other.kind != "table"):
         return _reader(service, first, other, list(stated.values()))
 
@@ -54,6 +59,7 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
         result.usage.faults.append(Fault("drift", own_id, at, name, (Ref(own_id, name),), detail))
 
     if other.id != own_id or not (other.defined or other.fields):
+        linking.blind_spots.clear()  # which other table has its name is of no matter
         if migrates or other.kind == MISSING:
             drift("", first.at, NOT_MIGRATED)
         result.assets.append(Asset(own_id, "table", first.at, tuple(stated.values()), is_open))
@@ -64,7 +70,11 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
         column = made.get(name) or made.get(name.lower())
         if column is None and (not other.open or name in other.lacks):
             drift(name, one.at, NOT_MIGRATED)
-        elif column and column.nullable != one.nullable:
+            if first.selects:
+                job = _job(service, one.at)
+                result.assets.append(job)
+                result.usage.edges.append(Edge(Ref(own_id, name), Ref(job.id), one.at, "named"))
+        elif column and column.nullable != one.nullable and first.nulls:
             drift(name, one.at, OTHER_NULLS)
         kind = column.type if column and column.type.known else one.type
         fields.append(replace(column, at=one.at, type=kind, altered_at=None) if column else one)
@@ -76,11 +86,15 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
     return result
 
 
+def _job(service: Service, at: Place) -> Asset:
+    return Asset(f"{service.system}:{at.path.removeprefix(service.folder + '/').rpartition('.')[0]}", "job", at.on(1))
+
+
 def _reader(service: Service, model: Model, table: Asset, fields: list[Field]) -> Linked:
     """A model of a table that something else makes selects every column that it declares."""
     result = Linked()
-    job = f"{service.system}:{model.at.path.removeprefix(service.folder + '/').rpartition('.')[0]}"
-    result.assets.append(Asset(job, "job", model.at.on(1)))
+    result.assets.append(_job(service, model.at))
+    job = result.assets[0].id
     result.usage.bindings.append(Binding(model.name, table.id, job, model.at))
     names = {one.name for one in table.fields}
     for one in fields:

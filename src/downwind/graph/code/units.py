@@ -1,6 +1,7 @@
 """Groups what code does into units: one for each file, each table, each topic and each history of migrations."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import astuple
 from functools import partial
 
 from msgspec import Struct
@@ -18,7 +19,7 @@ from downwind.model.assets import Asset
 from downwind.model.dialects import DIALECTS
 from downwind.model.memo import Memo, digest, encode
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.code.effects import Datum, Effects, Migration, Model, Parts, Put, Read, Sql, Store
+from downwind.readers.code.effects import Datum, Effects, Expected, Migration, Model, Parts, Put, Read, Sql, Store
 from downwind.readers.sql.outline import Piece, outline
 
 #: Turns a tool's migrations, in order, into the statements of each.
@@ -31,13 +32,15 @@ class Work(Struct, array_like=True):
     reads: list[Read] = []
     puts: list[Put] = []
     sql: list[Sql] = []
+    expected: list[Expected] = []
 
 
 class Found(Struct, array_like=True):
     """What a file does. The bulk of it is stored apart, and only opened by a unit that must be linked again."""
 
     work: str = ""
-    models: list[tuple[Parts, bool, str]] = []
+    #: For each model: its table, whether it makes that, its key, and whether it only mirrors DDL.
+    models: list[tuple[Parts, bool, str, bool]] = []
     migrations: list[tuple[str, str]] = []
     #: The topics and files that it writes, and those that it only reads.
     sent: list[tuple[str, str, Place]] = []
@@ -55,10 +58,11 @@ def gather(effects: list[Effects], memo: Memo) -> Found:
         list(dict.fromkeys(read for one in effects for read in one.reads)),
         list(dict.fromkeys(put for one in effects for put in one.puts)),
         list({sql.key: sql for one in effects for sql in one.sql}.values()),
+        list(dict.fromkeys(expected for one in effects for expected in one.expected)),
     )
-    found.work = memo.store(encode(work)) if work.reads or work.puts or work.sql else ""
+    found.work = memo.store(encode(work)) if work.reads or work.puts or work.sql or work.expected else ""
     for model in dict.fromkeys(model for one in effects for model in one.models):
-        found.models.append((model.name, model.managed, memo.store(encode(model))))
+        found.models.append((model.name, model.managed, memo.store(encode(model)), model.mirrors))
     found.migrations = [(step.tool, memo.store(encode(step))) for one in effects for step in one.migrations]
     found.sent = [(put.store.kind, put.store.name[0], put.at) for put in work.puts if put.store.kind != "table"]
     found.taken = list({read.origin.store.name[0]: None for read in work.reads if read.origin.store.kind in _STREAMS})
@@ -90,10 +94,13 @@ def plan_units(
     histories: dict[tuple[Service, str], list[tuple[Place, str]]] = {}
     topics: dict[str, tuple[str, Place]] = {}
     scripts = {}
+    with_ddl = {claim.id.partition(":")[0] for claim in plan.catalog.claims() if not claim.weak}
     for file, found in files.items():
         service = service_of(file.path)
         plan.blind_spots += found.blind_spots
-        for name, managed, key in found.models:
+        for name, managed, key, mirrors in found.models:
+            if mirrors and (service.system in with_ddl or service.codeless):
+                continue
             models.setdefault((service, service.table_id(name)), []).append((file, name, managed, key))
         for tool, key in found.migrations:
             histories.setdefault((service, tool), []).append((file, key))
@@ -107,7 +114,7 @@ def plan_units(
             scripts[body] = SqlFile(home, service.system, dialect, service.schemas, body, pieces)
     for (service, table_id), group in models.items():
         migrates = any(key[0] == service for key in histories)
-        keys = [key for _, _, _, key in group]
+        keys = list(dict.fromkeys(key for _, _, _, key in group))
         link = partial(_link_model, service=service, keys=keys, migrates=migrates, memo=memo)
         index = plan.add(Unit(digest("model", _key(service), keys, migrates), _asker(service, group[0][0]), link))
         if any(managed for _, _, managed, _ in group):
@@ -126,7 +133,7 @@ def plan_units(
 
 
 def _key(service: Service) -> tuple[object, ...]:
-    return service.system, service.dialect, service.schemas, service.folder
+    return astuple(service)
 
 
 def _asker(service: Service, file: Place) -> Asker:
@@ -152,7 +159,9 @@ def _link_model(linking: Linking, service: Service, keys: list[str], migrates: b
 
 def _link_work(linking: Linking, service: Service, key: str, memo: Memo) -> Linked:
     work = memo.load(key, Work)
-    return Flows(linking, service, {sql.key: sql for sql in work.sql}).run(work.reads, _distinct(work.puts))
+    return Flows(linking, service, {sql.key: sql for sql in work.sql}).run(
+        work.reads, _distinct(work.puts), work.expected
+    )
 
 
 def _distinct(puts: list[Put]) -> list[Put]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from downwind.model.place import Place
 from downwind.readers.code import form, sends
-from downwind.readers.code.classes import Class, Function, Instance
+from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Effects
 from downwind.readers.code.machine import Exhausted, Machine
 from downwind.readers.code.program import Namespace, Program, Scope
@@ -23,6 +23,7 @@ from downwind.readers.code.values import (
     derived,
     either,
     is_vague,
+    options,
     text,
 )
 
@@ -46,17 +47,21 @@ class Calls(Machine):
         super().__init__(program, deep=deep, wrappers=wrappers)
         self.ev = cast("Evaluator", self)
         self.stack: list[form.Function] = []
+        #: Where each function that is being followed was called.
+        self.callers: list[Place] = []
         self.returned: list[Value] = []
         self.yielded = Items((), True, self)
         self.scope = Scope("", None)
         #: The scope that stands for a namespace whose name is being worked out, or for the file being run.
         self.defining: tuple[Scope, Namespace] | None = None
         self.top: tuple[Scope, Namespace] | None = None
-        #: The functions that were defined on the way, and the first lines of those that were called.
+        #: The functions that were defined on the way, and the forms of those that were called.
         self.inner: list[Function] = []
-        self.entered: set[tuple[str, int]] = set()
+        self.entered: set[int] = set()
         #: Where the reads that the latest call's arguments made begin.
         self.argument_reads = 0
+        #: A class whose instances are wanted, and those that were made.
+        self.sought: tuple[Class, list[Value]] | None = None
         self._side = 0
 
     def follows(self, function: Function, args: Args) -> bool:
@@ -69,7 +74,7 @@ class Calls(Machine):
 
     def invoke(self, function: Function, args: Args) -> Value:
         node = function.node
-        if _is_abstract(node) and function.owner and (found := self.by_name(function.bound, node.name, args)):
+        if _is_abstract(node) and function.owner and (found := self._concrete(function, args)):
             return found
         matters = self._matters(function, args)
         if matters and self.in_method and function.bound is not None and function.bound.given:
@@ -80,12 +85,14 @@ class Calls(Machine):
             if matters and len(self.stack) >= _DEEPEST:
                 self.blind(args.at, f"the calls from here on are nested too deeply to follow into `{node.name}`")
             return self._skip(function, args)
-        if function.id in self.wrappers.get(node.name, ()) and not any(one is node for one in self.stack):
+        is_wrapper = function.id in self.wrappers.get(node.name, ()) or any(one.settles for one in args.plain)
+        if is_wrapper and not any(one is node for one in self.stack):
             self.effects.followed.append(function.id)
         limit, side, outermost = self.limit, self._side, self.outermost
         if not matters:
             self.limit, self._side = min(limit, self.steps + _SIDE_STEPS), side + 1
         self.outermost = outermost or args.at
+        self.callers.append(args.at)
         try:
             result = self.enter(function, self.bound(function, args))
         except Exhausted:
@@ -94,9 +101,23 @@ class Calls(Machine):
             return self._skip(function, args)
         finally:
             self.limit, self._side, self.outermost = limit, side, outermost
+            self.callers.pop()
         if node.returns and (is_vague(result) or _is_abstract(node)):
             return self.language.typed(self.ev, node.returns, function.scope, NOTHING if result is NONE else result)
         return derived(args.values) if _is_abstract(node) else result
+
+    def _concrete(self, function: Function, args: Args) -> Value | None:
+        name = function.node.name
+        if name in self.wrappers or (self.deep and is_live(self.ev, args.values)):
+            methods = self.language.implementations(self.ev, function)
+            results = [one.call(self.ev, args) for one in methods if not any(one.node is node for node in self.stack)]
+            if methods:
+                return either(results)
+        found = self.by_name(function.bound, name, args)
+        is_interface = function.owner is not None and function.owner.node.kind == "interface"
+        if found is None and is_interface and self.deep and self.holds_message(args):
+            self.unsettled(args.at, f"a message is handed to `{name}`, which nothing here implements", NOTHING)
+        return found
 
     def holds_message(self, args: Args) -> bool:
         found = (one for value in args.values for one in contents(self.ev, value))
@@ -108,20 +129,22 @@ class Calls(Machine):
             if isinstance(value, Shape):
                 value.spill(self.ev, NOTHING)
         result = derived(args.values, function.node.name)
-        returns = function.node.returns
-        return self.language.typed(self.ev, returns, function.scope, result) if returns else result
+        if returns := function.node.returns:
+            return self.language.typed(self.ev, returns, function.scope, result)
+        return self.language.result(self.ev, function) or result
 
     def enter(self, function: Function, scope: Scope) -> Value:
         outer = self.returned, self.yielded, self.in_unknown_loop, self.events
         self.returned, self.yielded, self.in_unknown_loop = [], Items((), True, self), self.in_unknown_loop
         self.stack.append(function.node)
-        self.entered.add((scope.path, function.node.line))
+        self.entered.add(id(function.node))
         try:
             if not self.ev.run(function.node.body, scope):
                 self.returned.append(NONE)
+            if function.node.escapes:
+                _hand_back(function, scope)
             if self.yielded.items:
-                is_context = any("contextmanager" in form.last_name(one) for one in function.node.decorators)
-                return either(self.yielded.items) if is_context else self.yielded
+                return either(self.yielded.items) if function.node.yields_once else self.yielded
             return either(self.returned)
         finally:
             self.stack.pop()
@@ -156,6 +179,8 @@ class Calls(Machine):
 
     def _absent(self, param: form.Param, function: Function, args: Args | None, at: Place) -> Value:
         ev = self.ev
+        if param.decorators and (injected := self.language.injected(ev, param, function.scope)):
+            return injected
         if args is None:
             # Nothing may ever pass another name than the default.
             default = ev.value(param.default, function.scope) if param.default and self.deep else None
@@ -184,6 +209,14 @@ class Calls(Machine):
             self.effects.sql += queries  # what it left behind may be their rows
         return scope
 
+    def try_out(self, function: Function) -> Value | None:
+        """What a function returns for any arguments, if that takes only a few steps to tell."""
+        self.limit = self.steps + _SIDE_STEPS
+        try:
+            return self.enter(function, self.bound(function, None))
+        except Exhausted:
+            return None
+
     def run_function(self, node: form.Function, scope: Scope) -> Scope:
         return self.rehearse(Function(node, scope))
 
@@ -202,10 +235,12 @@ class Calls(Machine):
                 continue
             cls = self.program.module(path).scope.own(self.ev, owner)
             method = cls.member(self.ev, name) if isinstance(cls, Class) else None
-            if not isinstance(cls, Class) or not isinstance(method, Function) or not _fits(method.node, args):
+            if not isinstance(cls, Class) or not isinstance(method, Function):
+                continue
+            if not any(_fits(node, args) for node in (method.node, *method.overloads)):
                 continue
             if not _is_abstract(method.node) and not any(one is method.node for one in self.stack):
-                results.append(method.on(Instance(self.ev, args.at, cls, vague=True), cls).call(self.ev, args))
+                results.append(method.on(self.language.instance(self.ev, cls, NOTHING), cls).call(self.ev, args))
         return either(results) if results else None
 
     def emits(self, callee: form.Expr, subject: Value, args: Args) -> bool:
@@ -217,6 +252,17 @@ class Calls(Machine):
                 if sends.emit(self.ev, emitter, target, subject, args):
                     return True
         return False
+
+
+def _hand_back(function: Function, scope: Scope) -> None:
+    """A closure's assignments to the variables around it."""
+    for name in function.node.shares:
+        outer: Scope | None = function.scope
+        while outer and name not in outer.names:
+            outer = outer.parent
+        if outer and name in scope.names and not isinstance(outer, Namespace):
+            earlier = [one for one in options(outer.names[name]) if type(one) is not Unknown or one.origins]
+            outer.names[name] = either([*earlier, scope.names[name]])
 
 
 def _is_abstract(node: form.Function) -> bool:

@@ -10,7 +10,19 @@ from downwind.model.place import Place
 from downwind.readers.code import form
 from downwind.readers.code.program import Memory, Namespace, Scope
 from downwind.readers.code.shapes import Shape, Slot
-from downwind.readers.code.values import DERIVED, NONE, NOTHING, Args, Outside, Unknown, Value, either, options
+from downwind.readers.code.values import (
+    DERIVED,
+    NONE,
+    NOTHING,
+    Args,
+    Items,
+    Outside,
+    Text,
+    Unknown,
+    Value,
+    either,
+    options,
+)
 
 if TYPE_CHECKING:
     from downwind.readers.code.evaluator import Evaluator
@@ -19,6 +31,9 @@ T = TypeVar("T")
 
 
 class Function(Value):
+    #: The earlier functions of its name, which take other parameters.
+    overloads: tuple[form.Function, ...] = ()
+
     def __init__(self, node: form.Function, scope: Scope, owner: Class | None = None, bound: Value | None = None):
         self.node, self.scope, self.owner, self.bound = node, scope, owner, bound
         self.label = node.name
@@ -31,10 +46,23 @@ class Function(Value):
         """The function as a member of `instance`, or of the class itself."""
         receives = self.node.receives if self.owner and self.bound is None else ""
         bound = cls if receives == "class" else instance if receives else self.bound
-        return Function(self.node, self.scope, self.owner, bound)
+        function = Function(self.node, self.scope, self.owner, bound)
+        if self.overloads:
+            function.overloads, function.bound = self.overloads, instance
+        return function
 
     def call(self, ev: Evaluator, args: Args) -> Value:
-        return ev.invoke(self, args)
+        if not self.overloads:
+            return ev.invoke(self, args)
+        node = max((self.node, *self.overloads), key=lambda one: _fitness(one, args))
+        return ev.invoke(Function(node, self.scope, self.owner, self.bound if node.receives else None), args)
+
+
+def _fitness(node: form.Function, args: Args) -> tuple[bool, int]:
+    params = node.params[bool(node.receives) :]
+    fits = len(params) == len(args.plain) or bool(params and params[-1].kind and len(params) <= len(args.plain) + 1)
+    labels = ("String" if isinstance(one, Text) else one.label for one in args.plain)
+    return fits, sum(form.last_name(param.type) == label for param, label in zip(params, labels, strict=False))
 
 
 class Class(Value):
@@ -49,7 +77,8 @@ class Class(Value):
     def bases(self, ev: Evaluator) -> list[Value]:
         def compute(fresh: Evaluator) -> list[Value]:
             found = [options(fresh.value(base.value, self.scope)) for base in self.node.bases if not base.name]
-            return [choices[0] if choices else NOTHING for choices in found]
+            firsts = (choices[0] if choices else NOTHING for choices in found)
+            return [one for base in firsts for one in (base.items if isinstance(base, Items) else [base])]
 
         return self.once(ev, "bases", compute, []) if self.node.bases else []
 
@@ -121,7 +150,7 @@ class Instance(Shape):
 
     def __init__(self, ev: Evaluator, at: Place, cls: Class, vague: bool = False, given: int = 0) -> None:
         super().__init__(ev, at, label=cls.label)
-        self.cls, self.vague, self.given = cls, vague, given
+        self.cls, self.vague, self.given, self.may_be_null = cls, vague, given, vague
 
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
         slot = self.state(ev).slots.get(name)
@@ -160,7 +189,7 @@ class Instance(Shape):
         return self.attr(ev, name, args.at).call(ev, args)
 
     def call(self, ev: Evaluator, args: Args) -> Value:
-        return self.method(ev, "__call__", args)
+        return self.method(ev, ev.language.applier, args)
 
     def plain(self, ev: Evaluator, at: Place) -> Value:
         return ev.language.method(ev, self, PLAIN, Args(at))

@@ -42,7 +42,7 @@ class Test(Value):
 def truth(value: Value) -> bool | None:
     if isinstance(value, Const):
         return bool(value.value)
-    return bool(value.text) if isinstance(value, Text) and value.text else None
+    return bool(value.text) if isinstance(value, Text) and value.text and not value.varies else None
 
 
 def combined(op: str, parts: Sequence[Value]) -> Value:
@@ -66,6 +66,8 @@ def compare(ev: Evaluator, op: str, args: Sequence[Value]) -> Value | None:
     if op not in ("==", "in"):
         return None
     left, right = args
+    if getattr(left, "varies", False) or (getattr(right, "varies", False) and not left.origins and left.label != TOPIC):
+        return None if not (right.origins or right.label == TOPIC) else _equal(left, right)
     if op == "==":
         return _equal(left, right) or _equal(right, left)
     if isinstance(right, Items):
@@ -86,7 +88,7 @@ def compare(ev: Evaluator, op: str, args: Sequence[Value]) -> Value | None:
 def _equal(left: Value, right: Value) -> Value | None:
     if isinstance(left, Const) and isinstance(right, Const):
         return TRUE if left.value == right.value else FALSE
-    if left is NONE and isinstance(right, Text | Shape | Items) and not right.given:
+    if left is NONE and isinstance(right, Text | Shape | Items) and not (right.given or right.may_be_null):
         return FALSE
     name = text_of(left)
     if name is not None and text_of(right) is not None:

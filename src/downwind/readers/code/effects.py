@@ -25,6 +25,8 @@ class Store(Struct, frozen=True, array_like=True, gc=False):
     name: Parts
     #: The system of the file that declares it, where that is not the reader's.
     home: str = ""
+    #: The dialect of its database, where the client tells that.
+    dialect: str = ""
 
 
 class Origin(Struct, frozen=True, array_like=True, gc=False):
@@ -50,6 +52,16 @@ class Read(Struct, frozen=True, array_like=True, gc=False):
     events: tuple[str, ...] = ()
     #: "missing" when its model is known to lack the name, and "perhaps" when the name may be no field at all.
     doubt: Literal["", "missing", "perhaps"] = ""
+
+
+class Expected(Struct, frozen=True, array_like=True, gc=False):
+    """A decoder fails unless a key holds one of the kinds that it `takes`, or may if it is one that it `converts`."""
+
+    origin: Origin
+    spelt: str
+    takes: tuple[str, ...]
+    converts: tuple[str, ...] = ()
+    events: tuple[str, ...] = ()
 
 
 class Datum(Struct, frozen=True, array_like=True, gc=False):
@@ -102,6 +114,12 @@ class Model(Struct, frozen=True, array_like=True, gc=False):
     managed: bool = True
     #: It stands apart from the ORM's other models, so it may only describe a table of another database.
     apart: bool = False
+    #: The ORM names every column in its own statements.
+    selects: bool = False
+    #: Its fields say whether they may be null.
+    nulls: bool = True
+    #: It was generated from the DDL, and only stands in for that.
+    mirrors: bool = False
 
 
 class Operation(Struct, frozen=True, array_like=True):
@@ -160,6 +178,13 @@ class Effects(Struct, array_like=True):
     wraps: bool = False
     #: The wrappers that it called and that were followed.
     followed: list[str] = []
+    expected: list[Expected] = []
+
+    def extend(self, other: "Effects") -> None:
+        self.wraps |= other.wraps
+        for name in self.__struct_fields__:
+            if name != "wraps":
+                getattr(self, name).extend(getattr(other, name))
 
     def __bool__(self) -> bool:
         return any(getattr(self, name) for name in self.__struct_fields__)

@@ -6,6 +6,7 @@ spreads outward from sends and reads, and the rest of a large repository is only
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 
 from downwind.model.errors import our_fault
 from downwind.model.place import BlindSpot
@@ -13,7 +14,7 @@ from downwind.readers.code import form
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Effects
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.machine import Deepen, Exhausted
+from downwind.readers.code.machine import BUDGET, Deepen, Exhausted
 from downwind.readers.code.program import Module, Program, Scope
 from downwind.readers.code.shapes import contents
 from downwind.readers.code.values import NOTHING, WHOLE, Unknown, Value
@@ -21,6 +22,7 @@ from downwind.readers.code.values import NOTHING, WHOLE, Unknown, Value
 Wrappers = Mapping[str, Sequence[str]]
 # Code can call a library in ways that no framework module expects. That loses one function, and says so.
 _MISREAD = (AssertionError, AttributeError, LookupError, TypeError, ValueError, RecursionError, Exhausted)
+_MOST_INNER = 2000
 
 
 def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[str]) -> dict[str, Effects]:
@@ -29,23 +31,26 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
     hot = program.settings.triggers | wrappers.keys()
     found: dict[str, Effects] = {}
 
+    def keep(name: str, effects: Effects) -> None:
+        effects.reads = list(dict.fromkeys(effects.reads))
+        if name in found:  # overloads share an id
+            found[name].extend(effects)
+        elif effects or news:
+            found[name] = effects
+
     def run(name: str, calls: Sequence[str], line: int, act: Callable[[Evaluator], None], always: bool = False) -> None:
         if news and not always and news.isdisjoint(calls):
             return None
         ev = Evaluator(program, deep=always or not hot.isdisjoint(calls), wrappers=wrappers)
         ev.here = ev.place(path, line)
+        apart: list[tuple[str, Effects]] = []
         try:
-            act(ev)
+            _guarded(ev, act)
+            _inner_functions(ev, apart)
         except Deepen:
             return run(name, calls, line, act, always=True)
-        except (Exhausted, RecursionError):
-            if ev.deep:
-                ev.blind(ev.outermost or ev.span[0], "there is too much code behind this to follow it to its end")
-        except _MISREAD as error:
-            ev.blind(ev.here, our_fault(error))
-        ev.effects.reads = list(dict.fromkeys(ev.effects.reads))
-        if ev.effects or news:
-            found[name] = ev.effects
+        for one in ((name, ev.effects), *apart):
+            keep(*one)
         return None
 
     lookup = Evaluator(program)
@@ -63,13 +68,44 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
         elif isinstance(cls := module.scope.own(lookup, node.name), Class):
             if not news:
                 run(f"{path}:{node.name}:", (), node.line, partial(_declare, cls))
-            for method in (Function(one, cls.scope, cls) for one in cls.node.body if isinstance(one, form.Function)):
-                run(method.id, method.node.calls, method.node.line, partial(_function, method, cls))
+            methods = [Function(one, cls.scope, cls) for one in cls.node.body if isinstance(one, form.Function)]
+            calls: dict[str, tuple[str, ...]] = {}
+            for method in methods:
+                calls[method.label] = calls.get(method.label, ()) + method.node.calls
+            for method in methods:
+                run(method.id, calls[method.label], method.node.line, partial(_function, method, cls))
             for method in _inherited(lookup, cls, wrappers, news):
                 name = f"{path}:{node.name}:{method.node.name}"
                 run(name, (), node.line, partial(_function, method, cls), always=True)
                 found[name].followed.append(method.id)
     return found
+
+
+def _guarded(ev: Evaluator, act: Callable[[Evaluator], None]) -> None:
+    try:
+        act(ev)
+    except (Exhausted, RecursionError):
+        if ev.deep:
+            ev.blind(ev.outermost or ev.span[0], "there is too much code behind this to follow it to its end")
+    except _MISREAD as error:
+        ev.blind(ev.here, our_fault(error))
+
+
+def _inner_functions(ev: Evaluator, apart: list[tuple[str, Effects]]) -> None:
+    """Runs the functions that were made on the way and not called. One that others may call by name stands `apart`."""
+    (first, last), outer = ev.span, ev.effects
+    for inner in islice(ev.inner, _MOST_INNER):
+        node = inner.node
+        is_own = inner.scope.path == first.path and (first.line <= node.line <= last.line or not node.escapes)
+        if id(node) in ev.entered or not is_own or (ev.top and inner.scope is ev.top[0] and not node.escapes):
+            continue
+        ev.limit, ev.effects, ev.statements = ev.steps + BUDGET, Effects(), {}
+        _guarded(ev, partial(_enter, inner))
+        if node.escapes and node.name:
+            apart.append((inner.id, ev.effects))
+        else:
+            outer.extend(ev.effects)
+    ev.effects = outer
 
 
 def _definitions(body: form.Block) -> Iterator[form.Function | form.Class]:
@@ -94,6 +130,10 @@ def _declare(cls: Class, ev: Evaluator) -> None:
     ev.language.declared(ev, cls)
 
 
+def _is_import(node: form.Statement) -> bool:
+    return isinstance(node, form.Assign) and isinstance(node.value, form.Import)
+
+
 def _top_level(module: Module, ev: Evaluator) -> None:
     scope = Scope(module.path, module.scope)
     ev.top, ev.span = (scope, module.scope), (ev.here, ev.here.on(1 << 30))
@@ -102,8 +142,8 @@ def _top_level(module: Module, ev: Evaluator) -> None:
         node
         for node in module.body.body
         if not isinstance(node, form.Class)
-        and not (isinstance(node, form.Assign) and isinstance(node.value, form.Import))
-        and not (isinstance(node, form.If) and form.last_name(node.test) == "TYPE_CHECKING")
+        and not _is_import(node)
+        and not (isinstance(node, form.If) and not node.otherwise and all(map(_is_import, node.then)))
     ]
     ev.run(body, scope)
 
@@ -116,11 +156,12 @@ def _function(function: Function, cls: Class | None, ev: Evaluator) -> None:
         subject = ev.language.instance(ev, cls, Unknown((), WHOLE)) if node.receives == "instance" else None
         ev.prepared.add((subject, node.name))  # type: ignore[arg-type]
         function = function.on(subject, cls)
-    args = ev.language.entered(ev, function) if node.decorators else None
+    _enter(function, ev)
+
+
+def _enter(function: Function, ev: Evaluator) -> None:
+    args = ev.language.entered(ev, function)
     ev.deep |= args is not None
-    result: Value = ev.enter(function, ev.bound(function, args)) if node.body else NOTHING
-    if ev.deep and any(one.live for one in contents(ev, result)):
+    result: Value = ev.enter(function, ev.bound(function, args)) if function.node.body else NOTHING
+    if ev.deep and function.node.name and any(map(ev.language.concerns_callers, contents(ev, result))):
         ev.effects.wraps = True  # its callers read what it fetched
-    for inner in ev.inner[:50]:
-        if (inner.scope.path, inner.node.line) not in ev.entered and inner.scope.path == start.path:
-            ev.enter(inner, ev.bound(inner, ev.language.entered(ev, inner)))

@@ -22,6 +22,7 @@ from downwind.readers.code.values import (
     TOPIC,
     TRUE,
     UNSET,
+    Alias,
     Args,
     Const,
     Items,
@@ -92,7 +93,8 @@ class Evaluator(Calls):
         return self.value(node.of, scope).attr(self, node.name, self.at(scope, node.line))
 
     def _index(self, node: form.Index, scope: Scope) -> Value:
-        return self.value(node.of, scope).index(self, self.value(node.key, scope), self.at(scope, node.line))
+        holder, key = self.value(node.of, scope), self.value(node.key, scope)
+        return holder.index(self, key, self.at(scope, node.line), self.language.absent)
 
     def _call(self, node: form.Call, scope: Scope) -> Value:
         callee = node.callee
@@ -109,6 +111,9 @@ class Evaluator(Calls):
         for arg in node.args:
             value = self.value(arg.value, scope)
             if not arg.name:
+                args.plain.append(value)
+            elif arg.name == form.ADDRESS:
+                args.targets[len(args.plain)] = partial(self.bind, arg.value, scope=scope, at=self.at(scope, arg.line))
                 args.plain.append(value)
             elif arg.name == form.SPREAD:
                 exact = isinstance(value, Items) and value.exact
@@ -250,7 +255,14 @@ class Evaluator(Calls):
         else:
             home = scope
         function = Function(node, home, owner)
-        if node.name:
+        if node.escapes:
+            self.inner.append(function)
+            for name in node.shares:  # it may be called where we do not see it
+                if isinstance(scope.names.get(name), Const | Text):
+                    scope.names[name] = either([scope.names[name], Unknown(label=name)])
+        elif node.name:
+            if owner and self.language.overloads and isinstance(earlier := scope.names.get(node.name), Function):
+                function.overloads = (*earlier.overloads, earlier.node)
             scope.names[node.name] = function
             if home is scope:
                 self.inner.append(function)
@@ -261,6 +273,9 @@ class Evaluator(Calls):
         home = self.defining[1] if self.defining and self.defining[0] is scope else scope
         scope.names[node.name] = shared or Class(node, home)
         return scope.names[node.name]
+
+    def _type_name(self, node: form.TypeName, scope: Scope) -> Value:
+        return Alias(node.of, self.defining[1] if self.defining and self.defining[0] is scope else scope)
 
     def _assign(self, node: form.Assign, scope: Scope) -> Value:
         if node.value is None:
@@ -383,6 +398,7 @@ _EXPRESSIONS: dict[type, Callable[[Evaluator, Any, Scope], Value]] = {
     form.Items: Evaluator._items, form.Object: Evaluator._object, form.Op: Evaluator._op,
     form.Choose: Evaluator._choose, form.Collect: Evaluator._collect, form.Import: Evaluator._import,
     form.Function: Evaluator._function, form.Class: Evaluator._class, form.Assign: Evaluator._assign,
+    form.TypeName: Evaluator._type_name,
 }  # fmt: skip
 _STATEMENTS: dict[type, Callable[[Evaluator, Any, Scope], str]] = {
     form.If: Evaluator._if, form.Loop: Evaluator._loop, form.Try: Evaluator._try, form.Leave: Evaluator._leave,

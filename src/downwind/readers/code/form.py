@@ -4,6 +4,8 @@ from msgspec import Struct
 
 #: The names of arguments and parameters that stand for many: by position, and by name.
 SPREAD, SPREAD_NAMED = "*", "**"
+#: The name of an argument by position that the callee may assign.
+ADDRESS = "&"
 
 
 class Node(Struct, frozen=True, array_like=True, gc=False, tag=True, tag_field="node"):
@@ -111,6 +113,7 @@ class Param(Node, frozen=True):
     kind: str = ""
     type: "Expr | None" = None
     default: "Expr | None" = None
+    decorators: "tuple[Expr, ...]" = ()
 
 
 class Function(Node, frozen=True):
@@ -130,6 +133,10 @@ class Function(Node, frozen=True):
     sets: tuple[str, ...] = ()
     #: The variables of its module that it assigns.
     shares: tuple[str, ...] = ()
+    #: It is a value that binds no name, and something that we do not see may call it.
+    escapes: bool = False
+    #: What it yields is its result, and not an element of that.
+    yields_once: bool = False
 
 
 class Class(Node, frozen=True):
@@ -138,6 +145,15 @@ class Class(Node, frozen=True):
     body: "Block"
     line: int
     decorators: "tuple[Expr, ...]" = ()
+    #: The language's word for it, where that is not "class": "interface", "enum", "record".
+    kind: str = ""
+    generics: tuple[str, ...] = ()
+
+
+class TypeName(Node, frozen=True):
+    """A type as a value, which is only worked out when something is said to have it."""
+
+    of: "Expr"
 
 
 class Assign(Node, frozen=True):
@@ -147,11 +163,15 @@ class Assign(Node, frozen=True):
     value: "Expr | None"
     line: int
     type: "Expr | None" = None
+    decorators: "tuple[Expr, ...]" = ()
+    #: In a class, it belongs to the class and not to each instance.
+    static: bool = False
 
 
+UNKNOWN = Op("?")
 Expr = (
     Const | Text | Template | Name | Attr | Index | Call | Items | Object | Op | Choose | Collect | Import | Function
-    | Class | Assign
+    | Class | Assign | TypeName
 )  # fmt: skip
 
 
@@ -211,6 +231,8 @@ class Outline(Struct, array_like=True):
     #: The last names of all that it calls or inherits from, between spaces.
     mentions: str
     lost: list[tuple[int, str]]
+    #: The words by which other files find it where they import no path, between spaces.
+    defines: str = ""
 
 
 def last_name(node: Expr | None) -> str:

@@ -40,6 +40,7 @@ class Machine:
         self.in_unknown_loop = False
         #: The rows that each cursor holds, and the frames that SQL may name as tables.
         self.results: dict[Value, Value] = {}
+        self.statements: dict[object, Value] = {}
         self.views: dict[str, Value] = {}
         #: It is reading a migration, where every call counts and only definitions are kept.
         self.migrating = False

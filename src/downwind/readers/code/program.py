@@ -26,8 +26,10 @@ Memory = dict[object, tuple[Any, frozenset[Question]]]
 class World(Protocol):
     """The repository. All that is learnt from it is learnt by questions, which the cache asks again.
 
-    The questions are `form PATH`, `import FOLDER NAME`, `system PATH`, `variable PATH NAME`, `file PATH NAME`,
-    `text PATH` and `named PATH ENDING`. An empty answer means that there is no such thing.
+    The questions are `form PATH`, `system PATH` and `text PATH`, and those that begin with the asker's folder:
+    `import FOLDER NAME`, `named FOLDER ENDING`, `file FOLDER ENDING`, `defines FOLDER WORD`, `beside FOLDER WORD`,
+    `mentions FOLDER WORD`, `variable FOLDER NAME`, `property FOLDER KEY`, `schema FOLDER NAME` and `outbox FOLDER`.
+    An empty answer means that there is no such thing.
     """
 
     def answer(self, question: Question) -> str: ...
@@ -40,7 +42,29 @@ class World(Protocol):
 class Language(Protocol):
     """What a language and its frameworks add to the evaluator."""
 
+    #: The methods that make an instance and that call one, and the attributes that stand for all the others.
     constructor: str
+    applier: str
+    whole: tuple[str, ...]
+    #: What reading a key that is not there does.
+    absent: Effect
+    #: Whether methods of one name may differ in their parameters.
+    overloads: bool
+
+    def is_key(self, name: str) -> bool:
+        """Whether an attribute of a parsed message may be one of its keys."""
+
+    def concerns_callers(self, value: Value) -> bool:
+        """Whether the callers of a function that returns this must be followed to see what they read of it."""
+
+    def injected(self, ev: Evaluator, param: form.Param, scope: Scope) -> Value | None:
+        """What a framework passes for a parameter, going by its decorators."""
+
+    def implementations(self, ev: Evaluator, function: Function) -> list[Function]:
+        """The methods that an abstract one may turn out to be."""
+
+    def result(self, ev: Evaluator, function: Function) -> Value | None:
+        """What a function that declares no type is known to return, without following the call."""
 
     def builtin(self, ev: Evaluator, name: str) -> Value: ...
 
@@ -131,6 +155,10 @@ class Program:
         if path not in self._modules:
             self._modules[path] = Module(path, self.world.form(key) if key else form.Module(()))
         return self._modules[path]
+
+    def modules(self, *question: str) -> list[Module]:
+        """Those that answer a question, the nearest first."""
+        return [self.module(path) for path in self.ask(*question).split("\n") if path]
 
     def once(self, memory: Memory, key: object, compute: Callable[[Evaluator], T], otherwise: T) -> T:
         """Work that is shared by all files. It starts afresh, so that it does not matter which of them asks first."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from downwind.model.assets import Effect, Use
 from downwind.model.place import Place
-from downwind.readers.code import sends
+from downwind.readers.code import outbox, sends
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Model, Origin, Store
 from downwind.readers.code.shapes import Shape, Slot, State
@@ -39,6 +39,8 @@ class Entity:
     collection: Callable[[Entity], Value] = lambda entity: Items([Row(entity)], False)
     #: Attributes that its base classes may have, unseen.
     open: bool = False
+    #: The column that an attribute would have had.
+    spell: Callable[[str], str] = str
 
     def read(self, ev: Evaluator, name: str, at: Place, use: Use = "named") -> Value:
         """A name that is no attribute of the model is noted too, as it may be one that a change took away."""
@@ -46,7 +48,9 @@ class Entity:
             if name not in self.links and not name.startswith("_") and not self.has_member(ev, name):
                 # A column that the model maps under another name cannot be reached by its own.
                 is_hidden = (self.store, name) in self.columns.values()
-                ev.read(Origin(self.store, (name,), at), use, "missing" if is_hidden else "perhaps")
+                for column in dict.fromkeys((name, name if is_hidden else self.spell(name))):
+                    if is_hidden or (self.store, column) not in self.columns.values():
+                        ev.read(Origin(self.store, (column,), at), use, "missing" if is_hidden else "perhaps")
             return Unknown(label=name)
         store, column = self.columns[name]
         origin = Origin(store, (column,), at)
@@ -67,6 +71,8 @@ class Entity:
                 rows.setdefault(store, {})[column] = slot._replace(value=value)
             elif strict and slot.sure and not self.open and self._is_stray(ev, name, slot.value):
                 rows[self.store][name] = slot
+        if outbox.is_outbox(self.store.name[-1]):
+            outbox.insert(ev, {name: slot.value for name, slot in rows[self.store].items()}, at)
         for store, slots in rows.items():
             rest = tuple(one for one in values.rest if one.origins and store == self.store)
             if slots or rest:
@@ -102,7 +108,7 @@ class Row(Value):
             entity.read(ev, name, at, "join")
             target = link.target(ev)
             return NOTHING if target is None else target.collection(target) if link.many else Row(target)
-        if name in ("__dict__", "_mapping"):
+        if name in ev.language.whole:
             return entity.whole(ev, at)
         if name not in entity.columns and self.cls and entity.has_member(ev, name):
             member = self.cls.member(ev, name)

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING
 
 from downwind.model import types
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.code.classes import INHERITED, Function
+from downwind.readers.code.classes import Function
 from downwind.readers.code.conditions import TYPE_KEYS
-from downwind.readers.code.effects import EMITTED, Datum, Origin, Put, Store
+from downwind.readers.code.effects import EMITTED, Datum, Expected, Origin, Put, Store
 from downwind.readers.code.program import Emitter
 from downwind.readers.code.shapes import Shape, State, merged, state_of
 from downwind.readers.code.values import (
     DERIVED,
     NONE,
     NOTHING,
+    TOPIC,
+    UNSET,
     WHOLE,
     Args,
     Const,
@@ -83,7 +85,7 @@ class Writing:
         keys = tuple(
             (name, self.datum(slot.value, slot.at, depth + 1, slot.sure))
             for name, slot in state.slots.items()
-            if name != INHERITED and name
+            if name and name[0] != "<"
         )
         origins += [origin for one in state.rest for origin in one.origins]
         is_open = bool(state.rest or others)
@@ -103,6 +105,8 @@ def names_of(ev: Evaluator, value: Value | None) -> tuple[list[str], bool]:
     """The names that a topic may have, a hole shown as `{}`, and whether that is all of them."""
     names, whole = [], True
     for one in flat([value]):
+        if one.label == UNSET and isinstance(value, Either):
+            continue  # a variable that nothing sets, beside its default
         one = one.default if isinstance(one, Preset) else one
         if isinstance(one, Text) and any(character.isalnum() for character in one.spelt("")):
             names.append(one.spelt())
@@ -113,11 +117,11 @@ def names_of(ev: Evaluator, value: Value | None) -> tuple[list[str], bool]:
 
 def _advice(ev: Evaluator, payload: bool) -> str:
     node = ev.stack[-1] if ev.stack else None
-    params = [param.name for param in node.params if param.name not in ("self", "cls")] if node else []
+    owner = getattr(ev.scope.find(ev, "<function>"), "owner", None)
+    params = [param.name for param in node.params[bool(owner and node.receives) :]] if node else []
     if node is None or not params or not payload:
         return " Name it with a constant, or give its variable a default or a value in `.env.example`."
     module = ev.scope.path.rpartition(".")[0].replace("/", ".")
-    owner = getattr(ev.scope.find(ev, "<function>"), "owner", None)
     call = ".".join(filter(None, (module, owner.label if owner else "", node.name)))
     return f' Settle it in downwind.toml: [[emitters]] call = "{call}", payload = "{params[-1]}", asset = "kafka:NAME"'
 
@@ -189,6 +193,13 @@ def receive(ev: Evaluator, system: str, topic: Value | None, at: Place, short: C
     for origin in origins:
         ev.read(origin, "rows")
     return Unknown(origins, DERIVED if given else 0)
+
+
+def expect(ev: Evaluator, origin: Origin, spelt: str, takes: str, converts: str = "") -> None:
+    """A decoder fails on a key of a message unless it holds one of these kinds of JSON."""
+    if takes and origin.copies and origin.store.kind == "topic":
+        events = tuple(one for one in ev.events if TOPIC not in one)
+        ev.effects.expected.append(Expected(origin, spelt, tuple(takes.split()), tuple(converts.split()), events))
 
 
 def emit(ev: Evaluator, emitter: Emitter, target: Value, receiver: Value, args: Args) -> bool:

@@ -33,6 +33,7 @@ class Shape(Value):
     def __init__(self, ev: Evaluator, at: Place, state: State | None = None, label: str = "") -> None:
         self.at, self.owner, self.born = at, ev, ev.tick()
         self.first = state or State({})
+        self.may_be_null = bool(self.first.rest)
         #: The name of the class that it was made from.
         self.label = label
 

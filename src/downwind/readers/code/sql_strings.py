@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from downwind.model import query as q
@@ -12,10 +14,23 @@ from downwind.model.facts import Run, Statement, Unread
 from downwind.model.memo import digest
 from downwind.model.place import Place
 from downwind.model.query import hole
+from downwind.readers.code import outbox
 from downwind.readers.code.effects import PARAMETER, POSITION, Datum, Origin, Sql, Store
 from downwind.readers.code.sends import Writing
-from downwind.readers.code.shapes import Shape, Slot, State
-from downwind.readers.code.values import NOTHING, Const, Items, Piece, Text, Unknown, Value, either, options, text
+from downwind.readers.code.shapes import Shape, Slot, State, is_live
+from downwind.readers.code.values import (
+    NOTHING,
+    WHOLE,
+    Const,
+    Items,
+    Piece,
+    Text,
+    Unknown,
+    Value,
+    either,
+    options,
+    text,
+)
 
 if TYPE_CHECKING:
     from downwind.readers.code.evaluator import Evaluator
@@ -28,11 +43,17 @@ _START = re.compile(
 _DEFINES = re.compile(r"\b(?:create|alter|drop)\s+(?:\w+\s+){0,3}?(?:table|view|schema)\b", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
     r"'(?!%s')(?:[^']|'')*'|--[^\n]*|\"[^\"\n]*\""
-    r"|(?P<next>'?%s'?(?!\w)|(?<=[\s(,=<>])\?(?![|&]|\s*'))|%\((?P<a>\w+)\)s|(?<![:\w\]'\")]):(?P<b>[a-zA-Z_]\w*)"
-    r"|(?<![\w$])\$(?P<n>\d+)|(?<![\w@])@(?P<c>[a-zA-Z_]\w*)|(?P<percent>%%)"
+    r"|(?P<next>'?%s'?(?!\w)|(?<=[\s(,=<>])\?(?![|&\d]|\s*'))|%\((?P<a>\w+)\)s|(?<![:\w\]'\")]):(?P<b>[a-zA-Z_]\w*)"
+    r"|\{\{\s*(?P<d>\w+)(?:::\w+)?\s*\}\}|\{(?P<e>\w+):[A-Z][\w(), ]*\}|[:?]#\{(?P<f>[^}]*)\}"
+    r"|(?<![\w$])[$?](?P<n>\d+)|(?<![\w@])@(?P<c>[a-zA-Z_]\w*)|(?P<percent>%%)"
 )
 # psycopg fills these with many rows, or with a list.
 _BULK = re.compile(rf"\(([^()]*)\)(\s*values\s*)({PARAMETER}\w+)", re.IGNORECASE)
+_NAMES_TABLE = re.compile("table|schema|dataset|^(?:sql|query)$", re.IGNORECASE)
+#: Follows the key of a query that takes columns without naming them.
+STAR = "*"
+_STAR = re.compile(r"(?:select|distinct|returning|[.,])\s*\*")
+_LONE_HOLE = re.compile(r"\w[\s)]*\n\s*\0\s*(?:\n|$)")
 _LIST = re.compile(rf"(\bin\s+)({PARAMETER}\w+)", re.IGNORECASE)
 
 
@@ -51,32 +72,49 @@ def run(ev: Evaluator, sql: Value, params: Value | None, at: Place, dialect: str
         if not isinstance(one, Text) or not any(isinstance(part, Piece) and part.text.strip() for part in one.parts):
             ev.unsettled(ev.outermost or at, "the SQL that this runs is only known at run time", one)
         elif looks_like_sql(one) and (not ev.migrating or _DEFINES.search(one.spelt())):
-            rows.append(_record(ev, one, params or NOTHING, at, dialect or dialect_at(ev, at.path)))
+            # Each client that a value may be runs the same statement.
+            key = (one, dialect, params if params and is_live(ev, [params]) else None)
+            if key not in ev.statements or ev.migrating or outbox.is_outbox(one.spelt()):
+                ev.statements[key] = _record(ev, one, params or NOTHING, at, dialect or dialect_at(ev, at.path))
+            rows.append(ev.statements[key])
     return either(rows)
 
 
 def _record(ev: Evaluator, sql: Text, params: Value, at: Place, dialect: str) -> Value:
-    pieces = [part for part in sql.parts if isinstance(part, Piece)]
-    home = max(pieces, key=lambda piece: len(piece.text)).at
+    home = _home([part for part in sql.parts if isinstance(part, Piece) and part.text.strip()])
     found: dict[str, Value] = {}
-    statements = _read(ev, sql, params, home, dialect, found, blank=False)
-    # A hole may stand for a whole clause, which is better left out than guessed.
     holes = [part for part in sql.parts if isinstance(part, Value)]
-    if holes and _unread(statements) and not _unread(retry := _read(ev, sql, params, home, dialect, found, blank=True)):
-        statements = retry
-        ev.unsettled(home, "a part of this SQL is only known at run time, and is not read", *holes)
+    # A caller may know a name that it passes, but seldom a clause that is worked out from what it passes.
+    passed = [one for one in holes if one.given == WHOLE or (one.given and _NAMES_TABLE.search(one.label))]
+    # A hole may stand for a whole clause, which is better left out than guessed. One on a line of its own does.
+    blank = bool(holes) and _LONE_HOLE.search(sql.spelt("\0")) is not None
+    statements = _read(ev, sql, params, home, dialect, found, blank=blank)
+    if holes and _unread(statements):
+        retry = _read(ev, sql, params, home, dialect, found, blank=not blank)
+        statements, blank = (statements, False) if _unread(retry) else (retry, not blank)
+    if blank:
+        ev.unsettled(home, "a part of this SQL is only known at run time, and is not read", *passed)
     lowered = sql.spelt().lower()
+    ev.steps += len(lowered) // 4
     found |= {name: view for name, view in ev.views.items() if name in lowered}
     writing = Writing(ev)
     data: dict[str, Datum] = {name: writing.datum(value, at) for name, value in found.items()}
     kept = tuple((name, one) for name, one in data.items() if one.origins or one.keys or name in ev.views)
     writes = not lowered.lstrip().startswith("select")
-    ev.effects.wraps |= bool(sql.given or (writes and (writing.wraps or params.given)))
+    ev.effects.wraps |= bool(passed or (writes and (writing.wraps or params.given)))
     key = digest(home, statements, kept)
-    ev.effects.sql.append(Sql(key, home, statements, kept, dialect, bool(sql.given)))
-    origin = Origin(Store("query", (key,)), (), at, named=False)
+    ev.effects.sql.append(Sql(key, home, statements, kept, dialect, bool(passed)))
+    origin = Origin(Store("query", (key, STAR) if _STAR.search(lowered) else (key,)), (), at, named=False)
     names = _result_names(statements)
     return NamedRow(origin, {name: home.on(line) for name, line in names}) if names else Unknown((origin,))
+
+
+def _home(pieces: list[Piece]) -> Place:
+    """Where the statement is written. A helper in another file may put a count or a page around it."""
+    for piece, after in pairwise(pieces):
+        if not (piece.at.path != after.at.path and _START.match(after.text + " ")):
+            return piece.at
+    return pieces[-1].at
 
 
 class NamedRow(Unknown):
@@ -112,8 +150,6 @@ def _unread(statements: tuple[Statement, ...]) -> bool:
 def _read(
     ev: Evaluator, sql: Text, params: Value, home: Place, dialect: str, found: dict[str, Value], *, blank: bool
 ) -> tuple[Statement, ...]:
-    from downwind.readers.sql.script import read_sql
-
     # Each line of the SQL, with the line of the file that it is on. A piece that starts mid-line gets its own.
     whole, starts, lines = "", [0], [home.line]
     for position, part in enumerate(sql.parts):
@@ -130,10 +166,11 @@ def _read(
                 lines.append(part.at.line + (0 if part.flat else offset))
             whole += line
     count = 0
+    takes_at = dialect == "bigquery" or (dialect in ("postgres", "sqlite") and isinstance(params, Shape))
 
     def parameter(match: re.Match[str]) -> str:
         nonlocal count
-        if match.lastgroup is None or (match.lastgroup == "c" and dialect != "bigquery"):
+        if match.lastgroup is None or (match.lastgroup == "c" and not takes_at):
             return re.sub(rf"^'({PARAMETER}h\d+)'$", r"\1", match[0])
         if match.lastgroup == "percent":
             return "%"
@@ -142,7 +179,7 @@ def _read(
             if match.lastgroup == "next"
             else str(int(match["n"]) - 1)
             if match["n"]
-            else match[match.lastgroup]
+            else re.sub(r"\W", "", match[match.lastgroup])
         )
         count += match.lastgroup == "next"
         found[PARAMETER + word.lower()] = _argument(
@@ -158,7 +195,16 @@ def _read(
     whole, starts = _rewritten(_PLACEHOLDER, parameter, whole, starts)
     whole, starts = _rewritten(_BULK, bulk, whole, starts)
     whole, starts = _rewritten(_LIST, lambda match: f"{match[1]}({match[2]})", whole, starts)
-    return read_sql(whole, dialect, lambda offset, _word: (lines[max(bisect_right(starts, offset) - 1, 0)], False))
+    outbox.statement(ev, whole, found, home)
+    return _parsed(whole, dialect, tuple(starts), tuple(lines))
+
+
+@lru_cache(maxsize=2048)
+def _parsed(sql: str, dialect: str, starts: tuple[int, ...], lines: tuple[int, ...]) -> tuple[Statement, ...]:
+    """Every caller of a function leads to its statement again."""
+    from downwind.readers.sql.script import read_sql
+
+    return read_sql(sql, dialect, lambda offset, _word: (lines[max(bisect_right(starts, offset) - 1, 0)], False))
 
 
 def _is_value(before: str) -> bool:

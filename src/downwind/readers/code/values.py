@@ -14,7 +14,9 @@ from downwind.model.types import UNKNOWN, Type
 from downwind.readers.code.effects import POSITION, Origin
 
 if TYPE_CHECKING:
+    from downwind.readers.code import form
     from downwind.readers.code.evaluator import Evaluator
+    from downwind.readers.code.program import Scope
 
 #: How a value depends on the parameters of the function where evaluation began: it is made from one, or is one.
 DERIVED, WHOLE = 1, 2
@@ -37,8 +39,14 @@ class Value:
     type: Type = UNKNOWN
     #: It is a field of a record whose annotation allows None.
     optional = False
+    #: It may be null for all that it looks like an object or a list.
+    may_be_null = False
     #: It holds or yields data that must be followed into every call.
     live = False
+    #: A declared type tells more about it, though it is no unknown.
+    retypes = False
+    #: A framework hands it to a function, which needs no other caller to be settled.
+    settles = False
 
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
         return derived([self], label=name)
@@ -81,8 +89,8 @@ class Unknown(Value):
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
         # A column's value may be a date or a series, with attributes of its own. What is parsed from a message is not.
         has_keys = any(one.copies and (not one.path or one.store.kind == "topic") for one in self.origins)
-        if has_keys and not name.startswith("_"):
-            return self.key(ev, name, at, "fails")
+        if has_keys and ev.language.is_key(name):
+            return self.key(ev, name, at, ev.language.absent)
         return ev.language.unknown_attr(ev, self, name) or derived([self], label=name)
 
     def index(self, ev: Evaluator, key: Value, at: Place, effect: Effect = "fails") -> Value:
@@ -134,6 +142,9 @@ class Piece(NamedTuple):
 class Text(Value):
     """A string: pieces that we know, with values between them that we do not."""
 
+    #: It is a setting, which may be another where the code runs. It names things, but decides no test.
+    varies = False
+
     def __init__(self, parts: tuple[Piece | Value, ...]) -> None:
         self.parts = parts
         if len(parts) == 1 and isinstance(parts[0], Piece):
@@ -156,7 +167,7 @@ class Items(Value):
     """A list. Unless it is `exact`, `items` are only what its elements may be."""
 
     def __init__(self, items: Sequence[Value], exact: bool = True, owner: object = None) -> None:
-        self.items, self.exact = list(items), exact
+        self.items, self.exact, self.may_be_null = list(items), exact, not exact
         #: The evaluation that made it, which alone may add to it.
         self.owner = owner
 
@@ -237,6 +248,16 @@ class Outside(Value):
         return step.args if step else None
 
 
+class Alias(Value):
+    """Another name for a type."""
+
+    def __init__(self, node: form.Expr, scope: Scope) -> None:
+        self.node, self.scope = node, scope
+
+    def call(self, ev: Evaluator, args: Args) -> Value:
+        return args.first  # a conversion
+
+
 class Native(Value):
     """A function that a framework module supplies."""
 
@@ -258,6 +279,8 @@ class Args:
     #: The names that were poured in and may be absent, and whether a list of unknown length was poured in.
     unsure: tuple[str, ...] = ()
     more: bool = False
+    #: What assigns each argument that was passed by its address, by position.
+    targets: dict[int, Callable[[Value], None]] = field(default_factory=dict)
 
     def get(self, position: int | None, *names: str) -> Value | None:
         if position is not None and position < len(self.plain):
@@ -285,7 +308,7 @@ class Args:
 
 def is_vague(value: Value) -> bool:
     """Whether a declared type could tell more than is known of it."""
-    return type(value) is Unknown or (type(value) is Outside and value.args is not None)
+    return type(value) is Unknown or value.retypes or (type(value) is Outside and value.args is not None)
 
 
 def text(value: str, at: Place) -> Text:
@@ -341,13 +364,23 @@ def joined(parts: Iterable[Value], at: Place) -> Value:
     results: list[tuple[Piece | Value, ...]] = [()]
     for part in parts:
         choices = part.options if isinstance(part, Either) else (part,)
-        if len(choices) > 1 and (len(choices) * len(results) > 8 or not all(isinstance(c, Text) for c in choices)):
+        if len(choices) > 1 and (len(choices) > 8 or not all(isinstance(one, Text) for one in choices)):
             choices = (part,)
-        results = [(*result, *_pieces(choice, at)) for result in results for choice in choices]
+        if len(choices) > 1 and (len(choices) * len(results) > 8 or _is_prose(results[0])):
+            # In a statement it is enough to see each clause once, and a clause that is left out adds nothing.
+            choices = tuple(one for one in choices if text_of(one) != "") or choices
+            count = max(len(results), len(choices))
+            results = [(*results[n % len(results)], *_pieces(choices[n % len(choices)], at)) for n in range(count)]
+        else:
+            results = [(*result, *_pieces(choice, at)) for result in results for choice in choices]
     if any(len(result) > 2000 for result in results):
         return NOTHING
     made = [Text(result) for result in results]
     return NOTHING if any(len(one.text or "") > 1_000_000 for one in made) else either(made)
+
+
+def _is_prose(parts: tuple[Piece | Value, ...]) -> bool:
+    return any(isinstance(part, Piece) and len(part.text) > 20 and " " in part.text for part in parts)
 
 
 def _pieces(value: Value, at: Place) -> tuple[Piece | Value, ...]:

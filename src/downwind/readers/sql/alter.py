@@ -39,7 +39,7 @@ def read_alter(cursor: Cursor) -> Iterator[Statement]:
         # One ADD or DROP may govern a list, whose later items begin with a column's name.
         listed = verb in ("add", "drop") and _is_listed_column(action, verb)
         if not listed and action.peek() in _VERBS:
-            verb = action.name()
+            verb = action.name().lower()
         if verb not in _VERBS:
             raise Unreadable(f"the action `{cursor.text.of(tokens[:3])}` is not understood", tokens[0].start)
         yield from _action(verb, table, action)

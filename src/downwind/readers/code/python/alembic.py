@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from downwind.model import facts
 from downwind.model.assets import Field
 from downwind.model.query import Table
-from downwind.readers.code import sql_strings
-from downwind.readers.code.classes import Function
-from downwind.readers.code.effects import Migration, Operation, Sql
+from downwind.readers.code import migrations, sql_strings
+from downwind.readers.code.effects import Sql
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.machine import Exhausted
 from downwind.readers.code.program import Module
 from downwind.readers.code.python.hooks import calls
 from downwind.readers.code.python.sqlalchemy_columns import column, column_call, type_of
@@ -21,19 +19,10 @@ def read(ev: Evaluator, module: Module) -> bool:
     scope = module.scope
     if not {"revision", "down_revision", "upgrade"} <= scope.statements.keys():
         return False
-    ev.migrating = True
-    upgrade = scope.own(ev, "upgrade")
-    try:
-        if isinstance(upgrade, Function):
-            upgrade.call(ev, Args(ev.here))
-    except Exhausted:
-        ev.blind(ev.here, "there is too much code in this migration to follow it to its end")
-    after = flat([scope.own(ev, "down_revision"), scope.own(ev, "depends_on")])
-    steps = Operation("SQL", 1, statements=tuple(one for sql in ev.effects.sql for one in sql.statements))
+    upgrade = scope.own(ev, "upgrade") or NOTHING
+    after = filter(None, map(text_of, flat([scope.own(ev, "down_revision"), scope.own(ev, "depends_on")])))
     name = text_of(scope.own(ev, "revision")) or module.path
-    at = ev.at(scope, 1)
-    migration = Migration("alembic", at, name, tuple(filter(None, map(text_of, after))), (steps,))
-    ev.effects = type(ev.effects)(migrations=[migration], blind_spots=ev.effects.blind_spots)
+    migrations.record(ev, "alembic", name, lambda: upgrade.call(ev, Args(ev.here)), list(after))
     return True
 
 

@@ -1,17 +1,14 @@
 """Segment, Amplitude and PostHog, through their clients or their HTTP interfaces."""
 
-from downwind.model.place import Place
-from downwind.readers.code import sends
 from downwind.readers.code.classes import INHERITED, Instance
-from downwind.readers.code.effects import Store
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.python.hooks import calls, imports, library_of, methods
-from downwind.readers.code.python.records import snake
+from downwind.readers.code.hooks import imports, library_of
+from downwind.readers.code.python.hooks import calls, methods
 from downwind.readers.code.rows import given
-from downwind.readers.code.shapes import Shape, Slot, State, poured, state_of
-from downwind.readers.code.values import NOTHING, Args, Outside, Text, Unknown, Value, flat, options, text, texts_of
+from downwind.readers.code.shapes import Shape, Slot, State, poured
+from downwind.readers.code.values import NOTHING, Args, Outside, Text, Unknown, Value, options, text
+from downwind.readers.code.vendors import AMPLITUDE, POSTHOG, capture, track
 
-_AMPLITUDE, _POSTHOG = Store("topic", ("amplitude:events",)), Store("topic", ("posthog:events",))
 _SEGMENT = "analytics segment rudderstack"
 
 
@@ -31,16 +28,8 @@ def _segment(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | N
         return None
     event = args.get(1, "event") if name == "track" else text("identifies", args.at)
     properties = args.get(2, "properties") if name == "track" else args.get(1, "traits")
-    _track(ev, event or NOTHING, args.get(0, "user_id"), properties, args.at)
+    track(ev, event or NOTHING, args.get(0, "user_id"), properties, args.at)
     return NOTHING
-
-
-def _track(ev: Evaluator, event: Value, user: Value | None, properties: Value | None, at: Place) -> None:
-    """Segment gives each event a table, with a column for each property."""
-    own = State({"user_id": Slot(user, at)} if user else {})
-    row = Shape(ev, at, poured(own, state_of(ev, properties, at)) if properties else own)
-    row.given = properties.given if properties else 0
-    sends.send(ev, "segment", event, row, at, short=snake)
 
 
 @calls("posthog posthoganalytics", "capture")
@@ -55,19 +44,8 @@ def _posthog(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | N
     # Since version 6 the event comes first, and all else goes by name.
     order = ("event",) if len(args.plain) == 1 and "event" not in args.named else ("distinct_id", "event", "properties")
     slots = {key: Slot(value, args.at) for key, value in zip(order, args.plain, strict=False)}
-    _put(ev, _POSTHOG, Shape(ev, args.at, poured(State(slots), given(args))), "event", "properties", args.at)
+    capture(ev, POSTHOG, Shape(ev, args.at, poured(State(slots), given(args))), "event", "properties", args.at)
     return NOTHING
-
-
-def _put(ev: Evaluator, store: Store, event: Value, kind: str, properties: str, at: Place) -> None:
-    for one in flat([event]):
-        slots = one.state(ev).slots if isinstance(one, Shape) else {}
-        inner = slots[properties].value if properties in slots else None
-        unseen = [part for part in options(inner) if not isinstance(part, Shape) and not part.origins]
-        if unseen:
-            ev.unsettled(ev.outermost or at, "the properties of this event are only known at run time", *unseen)
-        for name in (texts_of(slots[kind].value) if kind in slots else []) or [""]:
-            sends.put(ev, store, one, at, event=name)
 
 
 @calls("amplitude", "BaseEvent")
@@ -85,7 +63,7 @@ def _amplitude(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value |
             event = _event(ev, base.value, base.value.args) or NOTHING
     elif not _is_client(ev, receiver, "amplitude"):
         return None
-    _put(ev, _AMPLITUDE, event, "event_type", "event_properties", args.at)
+    capture(ev, AMPLITUDE, event, "event_type", "event_properties", args.at)
     return NOTHING
 
 
@@ -100,11 +78,11 @@ def _post(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None
         return holder.index(ev, text(key, at), at)
 
     if "amplitude.com" in url and ("httpapi" in url or "batch" in url):
-        _put(ev, _AMPLITUDE, part(body, "events"), "event_type", "event_properties", at)
+        capture(ev, AMPLITUDE, part(body, "events"), "event_type", "event_properties", at)
     elif "posthog.com" in url and any(word in url for word in ("/capture", "/batch", "/i/v0/e")):
-        _put(ev, _POSTHOG, part(body, "batch") if "/batch" in url else body, "event", "properties", at)
+        capture(ev, POSTHOG, part(body, "batch") if "/batch" in url else body, "event", "properties", at)
     elif "api.segment.io" in url and "/track" in url:
-        _track(ev, part(body, "event"), part(body, "userId"), part(body, "properties"), at)
+        track(ev, part(body, "event"), part(body, "userId"), part(body, "properties"), at)
     else:
         return None
     return NOTHING

@@ -1,9 +1,7 @@
 """Python's built-in functions, the methods of its strings, lists and dictionaries, and serialisers."""
 
-import re
 from string import Formatter
 
-from downwind.model.place import Place
 from downwind.readers.code import sends
 from downwind.readers.code.calls import FUNCTION, SUBJECT
 from downwind.readers.code.classes import Attributes, Class, Function, Instance, Parent
@@ -12,6 +10,7 @@ from downwind.readers.code.python.hints import SCALARS
 from downwind.readers.code.python.hooks import calls
 from downwind.readers.code.rows import Row, given
 from downwind.readers.code.shapes import KeyOf, Shape, State, keys_of, opened, poured
+from downwind.readers.code.strings import after
 from downwind.readers.code.values import (
     FALSE,
     NONE,
@@ -37,7 +36,6 @@ from downwind.readers.code.values import (
 )
 
 _JSON = "json ujson orjson simplejson rapidjson msgpack ormsgpack pickle"
-_PERCENT = re.compile(r"%(?:\((\w+)\))?[-\d.]*([sdrf%])")
 
 
 @calls(_JSON, "dumps packb")
@@ -320,37 +318,12 @@ def _formatted(template: Text, args: Args) -> Value:
             return NOTHING
         for literal, name, _, _ in fields:
             parts.append(Text((piece._replace(text=literal),)))
-            piece = _after(piece, literal)
+            piece = after(piece, literal)
             if name is not None:
                 position = int(name) if name.isdecimal() else None if name else count
                 count += not name
                 parts.append(args.get(position, name) or derived(args.rest, name))
     return joined(parts, args.at)
-
-
-def _after(piece: Piece, consumed: str) -> Piece:
-    return piece if piece.flat else piece._replace(at=piece.at.on(piece.at.line + consumed.count("\n")))
-
-
-def interpolated(ev: Evaluator, template: Text, values: Value, at: Place) -> Value:
-    """The `%` operator."""
-    parts: list[Value] = []
-    count = 0
-    for piece in template.parts:
-        if not isinstance(piece, Piece):
-            parts.append(piece)
-            continue
-        whole, start = piece.text, 0
-        for match in _PERCENT.finditer(whole):
-            parts.append(Text((piece._replace(text=whole[start : match.start()]),)))
-            piece, start = _after(piece, whole[start : match.start()]), match.end()
-            if match[2] == "%" or match[1]:
-                parts.append(values.index(ev, text(match[1], at), at) if match[1] else text("%", piece.at))
-            else:
-                parts.append(values.index(ev, Const(count), at) if isinstance(values, Items) else values)
-                count += 1
-        parts.append(Text((piece._replace(text=whole[start:]),)))
-    return joined(parts, at)
 
 
 def attributes(ev: Evaluator, instance: Instance) -> Shape:

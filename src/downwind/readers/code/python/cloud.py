@@ -1,28 +1,13 @@
 """SQS, SNS, Kinesis and Pub/Sub. AWS clients are known by their keywords, which nothing else uses."""
 
-import re
-
 from downwind.readers.code import sends
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.python.hooks import imports, library_of, methods
+from downwind.readers.code.hooks import imports, library_of
+from downwind.readers.code.python.hooks import methods
 from downwind.readers.code.python.kafka import Message
 from downwind.readers.code.shapes import Shape, Slot, State
 from downwind.readers.code.values import NOTHING, Args, Items, Outside, Unknown, Value, flat, text
-
-# For each method: its system, the keywords that may name where it sends, its list of entries, and their body.
-_SENDS = {
-    "send_message": ("sqs", "QueueUrl", "", "MessageBody"),
-    "send_message_batch": ("sqs", "QueueUrl", "Entries", "MessageBody"),
-    "send_messages": ("sqs", "QueueUrl", "Entries", "MessageBody"),
-    "publish": ("sns", "TopicArn TargetArn", "", "Message"),
-    "publish_batch": ("sns", "TopicArn", "PublishBatchRequestEntries", "Message"),
-    "put_record": ("kinesis", "StreamName StreamARN", "", "Data"),
-    "put_records": ("kinesis", "StreamName StreamARN", "Records", "Data"),
-}
-
-
-def _last_part(name: str) -> str:
-    return re.split("[/:]", name.rstrip("/"))[-1]
+from downwind.readers.code.vendors import AWS_SENDS, last_part, send_to_aws
 
 
 def _holding(ev: Evaluator, args: Args, key: str, value: Value) -> Shape:
@@ -34,21 +19,9 @@ def _resource(receiver: Value) -> Value | None:
     return maker.first if maker else None
 
 
-@methods(" ".join(_SENDS))
+@methods(" ".join(AWS_SENDS))
 def _send(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
-    system, keywords, entries, body = _SENDS[name]
-    if (entries or body) not in args.named or "PhoneNumber" in args.named:
-        return None
-    target = args.get(None, *keywords.split()) or _resource(receiver) or Unknown((), receiver.given)
-    if entries:
-        listed = args.named[entries]
-        rows = listed.items if isinstance(listed, Items) else [listed.each(ev, args.at)]
-        payloads = [row.index(ev, text(body, args.at), args.at) for row in rows]
-    else:
-        payloads = [args.named[body]]
-    for payload in payloads:
-        sends.send(ev, system, target, payload, args.at, short=_last_part)
-    return NOTHING
+    return send_to_aws(ev, name, args.named, _resource(receiver) or Unknown((), receiver.given), args.at)
 
 
 @methods("get_queue_url create_queue create_topic get_shard_iterator")
@@ -63,7 +36,7 @@ def _receive(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | N
     source = args.get(None, "QueueUrl", "ShardIterator") or _resource(receiver)
     if source is None:
         return None
-    body = sends.receive(ev, "kinesis" if name == "get_records" else "sqs", source, args.at, _last_part)
+    body = sends.receive(ev, "kinesis" if name == "get_records" else "sqs", source, args.at, last_part)
     if name == "receive_messages":
         return Items([Message(body)], False)
     listed, key = ("Records", "Data") if name == "get_records" else ("Messages", "Body")
@@ -87,7 +60,7 @@ def _path(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None
 def _publish(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
     if not _is_pubsub(ev, receiver, "publisher"):
         return None
-    sends.send(ev, "pubsub", args.get(0, "topic"), args.get(1, "data"), args.at, short=_last_part)
+    sends.send(ev, "pubsub", args.get(0, "topic"), args.get(1, "data"), args.at, short=last_part)
     return NOTHING
 
 
@@ -98,7 +71,7 @@ def _subscribe(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value |
     source = args.get(0, "subscription", "request") or NOTHING
     if isinstance(source, Shape):
         source = source.index(ev, text("subscription", args.at), args.at)
-    message = Message(sends.receive(ev, "pubsub", source, args.at, _last_part))
+    message = Message(sends.receive(ev, "pubsub", source, args.at, last_part))
     for callback in flat([args.get(1, "callback")]):
         callback.call(ev, Args(args.at, [message]))
     return _holding(ev, args, "received_messages", Items([_holding(ev, args, "message", message)], False))

@@ -11,9 +11,9 @@ from downwind.readers.code import form
 from downwind.readers.code.classes import Class
 from downwind.readers.code.effects import Member, Model, Store
 from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.hooks import imports
 from downwind.readers.code.python import django_fields
 from downwind.readers.code.python.django_tables import as_field, link_columns, parts_of, table_name
-from downwind.readers.code.python.hooks import imports
 from downwind.readers.code.python.settings import django_setting
 from downwind.readers.code.rows import Entity, Link
 from downwind.readers.code.values import FALSE, NONE, TRUE, Outside, Value, text, text_of

@@ -5,8 +5,9 @@ from downwind.model.place import Place
 from downwind.readers.code import form, sql_strings
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.hooks import imports
 from downwind.readers.code.python import django_models
-from downwind.readers.code.python.hooks import calls, imports, methods
+from downwind.readers.code.python.hooks import calls, methods
 from downwind.readers.code.python.settings import django_setting
 from downwind.readers.code.rows import Entity, Row, given
 from downwind.readers.code.shapes import Shape, Slot, State, poured, state_of

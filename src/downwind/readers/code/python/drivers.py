@@ -4,7 +4,8 @@ from downwind.model.place import Place
 from downwind.readers.code import sends, sql_strings
 from downwind.readers.code.effects import Store
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.python.hooks import calls, library_of, methods
+from downwind.readers.code.hooks import library_of
+from downwind.readers.code.python.hooks import calls, methods
 from downwind.readers.code.python.libraries import DRIVERS
 from downwind.readers.code.rows import given
 from downwind.readers.code.shapes import Shape, poured, state_of

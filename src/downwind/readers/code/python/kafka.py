@@ -5,8 +5,9 @@ from downwind.readers.code import form, sends
 from downwind.readers.code.calls import SUBJECT
 from downwind.readers.code.classes import Class, Function, Instance
 from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.hooks import imports, library_of
 from downwind.readers.code.python.hints import read_hint
-from downwind.readers.code.python.hooks import calls, imports, library_of, methods
+from downwind.readers.code.python.hooks import calls, methods
 from downwind.readers.code.python.record_values import parse
 from downwind.readers.code.shapes import Shape, Slot, State, opened
 from downwind.readers.code.values import NOTHING, TOPIC, Args, Items, Outside, Unknown, Value, flat, text

@@ -2,10 +2,12 @@
 
 import re
 
+from downwind.model.assets import Effect
 from downwind.model.place import Place
 from downwind.readers.code import form
 from downwind.readers.code.classes import PLAIN, Class, Function, Instance
 from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.hooks import ANY, imports
 from downwind.readers.code.program import Module, Scope
 from downwind.readers.code.python import (  # noqa: F401  (some only register their hooks)
     alembic,
@@ -26,11 +28,12 @@ from downwind.readers.code.python import (  # noqa: F401  (some only register th
     sqlalchemy_queries,
 )
 from downwind.readers.code.python.hints import read_hint
-from downwind.readers.code.python.hooks import ANY, CALLS, METHODS, imports
+from downwind.readers.code.python.hooks import HOOKS
 from downwind.readers.code.python.libraries import TRIGGERS
 from downwind.readers.code.python.records import record_of
 from downwind.readers.code.rows import Entity, Row, given
 from downwind.readers.code.shapes import Shape, Slot, State, opened
+from downwind.readers.code.strings import interpolated
 from downwind.readers.code.values import (
     DERIVED,
     NONE,
@@ -93,7 +96,25 @@ def entity_of(ev: Evaluator, cls: Class) -> Entity | None:
 
 
 class Python:
-    constructor = "__init__"
+    constructor, applier = "__init__", "__call__"
+    whole: tuple[str, ...] = ("__dict__", "_mapping")
+    absent: Effect = "fails"
+    overloads = False
+
+    def is_key(self, name: str) -> bool:
+        return not name.startswith("_")
+
+    def concerns_callers(self, value: Value) -> bool:
+        return value.live
+
+    def injected(self, ev: Evaluator, param: form.Param, scope: Scope) -> Value | None:
+        return None
+
+    def implementations(self, ev: Evaluator, function: Function) -> list[Function]:
+        return []
+
+    def result(self, ev: Evaluator, function: Function) -> Value | None:
+        return None
 
     def builtin(self, ev: Evaluator, name: str) -> Value:
         if name == "spark":
@@ -132,7 +153,7 @@ class Python:
         return spark.Channel(None, {}) if name in ("read", "readStream") and spark.is_session(ev, value) else None
 
     def call(self, ev: Evaluator, callee: Outside, args: Args) -> Value:
-        act = CALLS.get((callee.library, callee.label)) or CALLS.get((callee.library, ANY))
+        act = HOOKS.on_call.get((callee.library, callee.label)) or HOOKS.on_call.get((callee.library, ANY))
         if act and (found := act(ev, callee, args)) is not None:
             return found
         if ev.deep and callee.library not in _BLIND_TO_KEYS and ev.holds_message(args):
@@ -158,7 +179,7 @@ class Python:
             found = builtins.shape_method(ev, receiver, name, args)
         elif isinstance(receiver, Unknown):
             found = builtins.unknown_method(ev, receiver, name, args)
-        for act in METHODS.get(name, ()):
+        for act in HOOKS.on_method.get(name, ()):
             found = found or act(ev, receiver, name, args)
         if found is not None:
             return found
@@ -186,7 +207,7 @@ class Python:
     def operate(self, ev: Evaluator, op: str, args: list[Value]) -> Value | None:
         if op == "%" and any(isinstance(one, Text) for one in options(args[0])):
             templates = (one for one in options(args[0]) if isinstance(one, Text))
-            return either([builtins.interpolated(ev, one, args[1], ev.here) for one in templates])
+            return either([interpolated(ev, one, args[1], ev.here) for one in templates])
         if op == "/" and len(args) == 2 and isinstance(args[1], Text):
             return settings.path_of(args, ev.here)
         if found := django_queries.combined(args, ev.here):
@@ -270,7 +291,7 @@ class Python:
         return django_migrations.read(ev, module) or alembic.read(ev, module)
 
     def entered(self, ev: Evaluator, function: Function) -> Args | None:
-        return kafka.subscriber(ev, function) if imports(ev, "faststream") else None
+        return kafka.subscriber(ev, function) if function.node.decorators and imports(ev, "faststream") else None
 
 
 def _is_enum(ev: Evaluator, cls: Class) -> bool:

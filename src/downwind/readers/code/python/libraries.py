@@ -3,6 +3,8 @@
 import re
 import sys
 
+from downwind.readers.code.fronts import Library
+
 _KAFKA = "produce send send_and_wait poll consume subscribe getone getmany"
 # `execute` is left to its hook, which can tell a string from an ORM's statement.
 _SQL = "executemany executescript"
@@ -65,6 +67,10 @@ _IMPORT = re.compile(
     r'^[ \t"]*(?:from|import)[ \t]+([\w.]+(?:[ \t]*,[ \t]*\w+)*)(?:[ \t]+import[ \t]+(.*))?', re.MULTILINE
 )
 _VENDOR_URL = re.compile(r"amplitude\.com|api\.segment\.io|posthog\.com")
+
+
+def known() -> dict[str, Library]:
+    return {name: Library(name, TRIGGERS[name], DRIVERS.get(name, "")) for name in (*DRIVERS, *TRIGGERS)}
 
 
 def libraries_in(path: str, text: str) -> list[str]:

@@ -247,6 +247,7 @@ class Lowering:
             name, params, body, _line(node), node.end_point[0] + 1, self.optional(node, "return_type"), decorators,
             "" if "staticmethod" in words else "class" if "classmethod" in words else "instance",
             not words.isdisjoint(_GETTERS), calls, sets, shares,
+            yields_once=any("contextmanager" in word for word in words),
         )  # fmt: skip
 
     def _parameter(self, node: "Node") -> form.Param | None:

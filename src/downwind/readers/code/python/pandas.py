@@ -7,8 +7,9 @@ from downwind.readers.code.classes import Function
 from downwind.readers.code.effects import Store
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.frames import ALL, Column, Frame
+from downwind.readers.code.hooks import ANY
 from downwind.readers.code.python import drivers
-from downwind.readers.code.python.hooks import ANY, calls, methods
+from downwind.readers.code.python.hooks import calls, methods
 from downwind.readers.code.python.sqlalchemy_queries import Statement
 from downwind.readers.code.rows import Row
 from downwind.readers.code.shapes import Shape, Slot, State, state_of

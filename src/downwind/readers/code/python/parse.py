@@ -28,7 +28,7 @@ def _parser() -> "Parser":
     return tree_sitter.Parser(tree_sitter.Language(tree_sitter_python.language()))
 
 
-def read_python(path: str, text: str) -> form.Outline:
+def read(path: str, text: str) -> form.Outline:
     problem = ""
     if path.endswith(".ipynb"):
         try:

@@ -1,14 +1,15 @@
 """Makes, parses and dumps instances of the classes that declare their fields."""
 
 from downwind.model.place import Place
+from downwind.readers.code import sends
 from downwind.readers.code.classes import PLAIN, Class, Function, Instance
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.python import settings
 from downwind.readers.code.python.hints import Hint
 from downwind.readers.code.python.hooks import calls, methods
 from downwind.readers.code.python.records import Member, Record, record_of
 from downwind.readers.code.rows import Row, given
 from downwind.readers.code.shapes import Shape, Slot, State, opened, poured, state_of
+from downwind.readers.code.strings import variable
 from downwind.readers.code.values import (
     DERIVED,
     NONE,
@@ -26,6 +27,11 @@ from downwind.readers.code.values import (
 )
 
 _DEEPEST = 5
+#: The kinds of JSON that each type is decoded from, and those that pydantic converts if the value allows.
+_TAKES = {
+    "integer": ("integer", "float text boolean"), "float": ("integer float", "text boolean"), "text": ("text", ""),
+    "boolean": ("boolean", "integer float text"), "uuid": ("text", ""),
+}  # fmt: skip
 
 
 def hinted(ev: Evaluator, hint: Hint, value: Value) -> Value:
@@ -101,6 +107,9 @@ def _taken(ev: Evaluator, member: Member, record: Record, values: State, *, stoo
             for step in path:
                 value = value.index(ev, text(step, member.at), member.at, "null" if lenient else "fails")
             found.append(value)
+            for origin in value.origins if record.kind in ("pydantic", "msgspec") and not record.prepares else ():
+                takes, converts = _TAKES.get(member.hint.type.kind, ("", ""))
+                sends.expect(ev, origin, str(member.hint.type), takes, converts * (record.kind == "pydantic"))
     ev.stand_in(marks)
     return found
 
@@ -111,7 +120,7 @@ def _default(ev: Evaluator, member: Member, record: Record) -> Value:
         prefix = text_of(record.config.get("env_prefix")) or "" if name == member.name else ""
         if any(isinstance(core, Class) for core in member.hint.cores):
             return member.default or hinted(ev, member.hint, NOTHING)
-        return settings.variable(ev, (prefix + name).upper(), member.at, member.default)
+        return variable(ev, (prefix + name).upper(), member.at, member.default)
     factory = member.options.get("default_factory") or member.options.get("factory")
     if factory is not None and len(ev.stack) < 8 and (not isinstance(factory, Class) or factory.label != member.name):
         return (

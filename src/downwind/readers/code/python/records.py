@@ -1,6 +1,5 @@
 """Classes that declare their fields: pydantic, dataclasses, attrs, msgspec, TypedDict and NamedTuple."""
 
-import re
 from dataclasses import dataclass, field
 
 from downwind.model.place import Place
@@ -10,6 +9,7 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.python.hints import Hint, read_hint
 from downwind.readers.code.shapes import Shape
 from downwind.readers.code.values import Args, Outside, Value, flat, text, text_of
+from downwind.readers.code.words import snake
 
 _BASES = {
     "BaseModel": "pydantic", "SQLModel": "pydantic", "GenericModel": "pydantic", "BaseSettings": "settings",
@@ -171,7 +171,3 @@ def _renamed(ev: Evaluator, generator: Value | None, name: str, at: Place) -> st
     if "snake" in style:
         return snake(name)
     return name.replace("_", "-") if "kebab" in style else name.upper() if "upper" in style else name
-
-
-def snake(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s-]+", "_", name.strip()).lower()

@@ -3,7 +3,8 @@
 from downwind.model.place import Place
 from downwind.readers.code.classes import INHERITED, Class, Instance
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.python.hooks import library_of, methods
+from downwind.readers.code.hooks import library_of
+from downwind.readers.code.python.hooks import methods
 from downwind.readers.code.rows import Row
 from downwind.readers.code.shapes import Shape, Slot, State
 from downwind.readers.code.values import NOTHING, Args, Items, Outside, Text, Unknown, Value, flat

@@ -8,16 +8,14 @@ from downwind.model.place import Place
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.python.hooks import calls, methods
 from downwind.readers.code.shapes import Shape, Slot, State
+from downwind.readers.code.strings import variable
 from downwind.readers.code.values import (
-    NONE,
     NOTHING,
-    UNSET,
     Args,
     Const,
     Items,
     Outside,
     Text,
-    Unknown,
     Value,
     derived,
     either,
@@ -29,14 +27,6 @@ from downwind.readers.code.values import (
 
 # The modules of a settings package, those that hold what is deployed first.
 _SETTINGS = ("settings", *(f"settings/{name}" for name in ("production", "prod", "base", "common", "defaults")))
-
-
-def variable(ev: Evaluator, name: str | None, at: Place, default: Value | None = None) -> Value:
-    """An environment variable: its default, or else what the repository's `.env`, compose and Kubernetes files say."""
-    if default is not None and default is not NONE and text_of(default) != "":
-        return default if not isinstance(default, Const) else NOTHING
-    value = ev.program.ask("variable", at.path.rpartition("/")[0], name) if name else ""
-    return text(value, at) if value else Unknown(label=UNSET)
 
 
 @calls("os environ environs decouple", "getenv get [] config str Env Config")

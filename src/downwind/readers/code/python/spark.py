@@ -7,7 +7,8 @@ from downwind.model.place import Place
 from downwind.readers.code import frames, sends, sql_strings
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.frames import Column, Frame
-from downwind.readers.code.python.hooks import ANY, METHODS, calls, library_of
+from downwind.readers.code.hooks import ANY, library_of
+from downwind.readers.code.python.hooks import HOOKS, calls
 from downwind.readers.code.python.pandas import Groups, PandasFrame
 from downwind.readers.code.shapes import Shape, Slot, State, poured, state_of
 from downwind.readers.code.values import (
@@ -225,7 +226,7 @@ def _session(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | N
 
 
 for _name in ("sql", "table", "createDataFrame"):
-    METHODS.setdefault(_name, []).insert(0, _session)
+    HOOKS.on_method.setdefault(_name, []).insert(0, _session)
 
 
 @calls("pyspark", ANY)

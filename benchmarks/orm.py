@@ -1,6 +1,6 @@
-"""Scores the tables read from a Python project against a dump of its real database.
+"""Scores the tables read from a project against a dump of its real database.
 
-Usage: python benchmarks/python_orm.py CORPUS/orm/PROJECT.json CHECKOUT [--models-only] [--show]
+Usage: python benchmarks/orm.py CORPUS/orm/PROJECT.json CHECKOUT [--models-only] [--show]
 """
 
 import json
@@ -23,14 +23,17 @@ def main(answers: str, checkout: str, *flags: str) -> None:
         if table not in foreign and table != "alembic_version"
     }
     workspace = Workspace(checkout)
+    migrations = truth["header"]["migrations_path"]
     if "--models-only" in flags:
-        workspace.config = replace(workspace.config, exclude=(truth["header"]["migrations_path"] + "/**",))
+        workspace.config = replace(workspace.config, exclude=(f"{migrations}/**", "**/*.sql"))
     tables = [asset for asset in workspace.scan().assets() if asset.kind == "table" and asset.defined]
+    # The dump is of one database, and a repository may hold scripts for others.
+    tables = [one for one in tables if not one.at.path.endswith(".sql") or one.at.path.startswith(migrations)]
     found = {
         (table.name.rpartition(".")[2], field.name): field.nullable
         for table in tables
         for field in table.fields
-        if table.at.path.endswith(".py") and table.name.rpartition(".")[2] not in foreign
+        if table.name.rpartition(".")[2] not in foreign
     }
     right = wanted.keys() & found.keys()
     wrong_nulls = {key for key in right if wanted[key] != found[key]}

@@ -1,0 +1,24 @@
+"""goose migrations that are written in Go."""
+
+from functools import partial
+
+from downwind.readers.code import form, migrations
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.go.hooks import HOOKS, library
+from downwind.readers.code.hooks import imports, into
+from downwind.readers.code.program import Module
+from downwind.readers.code.values import Args, Outside
+
+library("goose", r"github\.com/pressly/goose")
+
+
+@into(HOOKS.on_migration)
+def _read(ev: Evaluator, module: Module) -> bool:
+    starts = module.scope.statements.get("init", ()) if imports(ev, "goose") else ()
+    for call in (node for start in starts if isinstance(start, form.Function) for node in start.body):
+        if isinstance(call, form.Call) and form.last_name(call).startswith("AddMigration") and call.args:
+            upgrade = ev.value(call.args[0].value, module.scope)
+            handle = Outside("sql.Tx()", Args(ev.here))
+            migrations.record(ev, "goose", module.path, partial(upgrade.call, ev, Args(ev.here, [handle, handle])))
+            return True
+    return False

@@ -1,0 +1,73 @@
+"""What tags say of a struct's fields, and how a library fills the value that it is pointed to."""
+
+import re
+
+from downwind.readers.code import form
+from downwind.readers.code.classes import Class, Function
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.shapes import Shape, State, state_of
+from downwind.readers.code.strings import variable
+from downwind.readers.code.typed import codecs
+from downwind.readers.code.typed.generated import Built, Parsed
+from downwind.readers.code.typed.hints import Hint
+from downwind.readers.code.typed.properties import stated
+from downwind.readers.code.typed.records import Member, Record
+from downwind.readers.code.values import NOTHING, Args, Items, Value, options, text
+
+_NAMES_DATA = re.compile("topic|queue|stream|table", re.IGNORECASE)
+
+
+def tag(member: Member, *keys: str) -> str:
+    for one in member.node.decorators:
+        if isinstance(one, form.Call) and form.last_name(one) in keys and isinstance(one.args[0].value, form.Text):
+            return one.args[0].value.text
+    return ""
+
+
+def has_method(ev: Evaluator, cls: Class, name: str) -> bool:
+    return isinstance(cls.member(ev, name), Function)
+
+
+def setting(ev: Evaluator, record: Record, member: Member) -> Value | None:
+    """A field that envconfig, env, cleanenv or viper fills."""
+    if not member.node.decorators or not _NAMES_DATA.search(member.name + record.label) or member.hint(ev).cls:
+        return None
+    name, _, flags = tag(member, "env", "envconfig").partition(",")
+    default = tag(member, "envDefault", "default", "env-default") or flags.partition("default=")[2].partition(",")[0]
+    key = tag(member, "mapstructure", "yaml", "koanf", "toml").partition(",")[0]
+    if name or default or key.isupper():
+        return variable(ev, name or key, member.at, text(default, member.at) if default else None)
+    section = re.sub("config(?:uration)?|settings", "", record.label.lower())
+    return (stated(ev, f".{section}.{key}", member.at) or stated(ev, f".{key}", member.at)) if key else None
+
+
+def element_hint(value: Value) -> Hint | None:
+    hint: Hint | None = getattr(value, "hint", None) if isinstance(value, Items) else None
+    return hint.element if hint else None
+
+
+def decode_into(ev: Evaluator, args: Args, position: int, data: Value, codec: str) -> Value:
+    """The argument at `position` points to where `data` goes."""
+    assign = args.targets.get(position, lambda _value: None)
+    for target in options(args.get(position)):
+        if isinstance(target, Record):
+            _fill(ev, target, data, codec, args)
+        elif isinstance(target, Built):
+            target.spill(ev, Parsed(data, target.schema))
+        elif isinstance(target, Shape):
+            own, theirs = target.state(ev), state_of(ev, data, args.at)
+            ev.heap[target] = State(own.slots | theirs.slots, (*own.rest, *theirs.rest))
+        elif (hint := element_hint(target)) and isinstance(target, Items):
+            target.add(ev, [codecs.decode(ev, hint, data.each(ev, args.at), args.at, codec)], exact=False)
+        elif position in args.targets:
+            assign(data)
+        elif ev.holds_message(Args(args.at, [data])):
+            ev.unsettled(args.at, "the type that this message is decoded into is only known at run time", target)
+    return NOTHING
+
+
+def _fill(ev: Evaluator, record: Record, data: Value, codec: str, args: Args) -> None:
+    own = record.cls.member(ev, "UnmarshalJSON") if codec == "json" else None
+    codecs.fill(ev, record, data, codec)
+    if isinstance(own, Function) and not any(node is own.node for node in ev.stack):
+        own.on(record, record.cls).call(ev, Args(args.at, [data]))

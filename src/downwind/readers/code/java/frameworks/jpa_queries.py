@@ -1,0 +1,174 @@
+"""Spring Data's repositories, JPQL and the EntityManager."""
+
+import re
+
+from downwind.model.assets import Use
+from downwind.model.place import Place
+from downwind.readers.code import form, sql_strings
+from downwind.readers.code.classes import Class
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.hooks import into
+from downwind.readers.code.java.hooks import HOOKS, methods
+from downwind.readers.code.rows import Entity, Row
+from downwind.readers.code.typed import tables
+from downwind.readers.code.typed.hints import language, read_hint
+from downwind.readers.code.typed.records import Record, as_records, marks
+from downwind.readers.code.values import NOTHING, Alias, Args, Items, Piece, Text, Value, flat, options
+from downwind.readers.code.words import lower_first
+
+_DERIVED = re.compile(r"(?:find|read|get|query|search|stream|count|exists|delete|remove)\w*?By(\w*)")
+_CONDITION = re.compile(
+    r"(?:Is)?(?:Not)?(?:Null|Empty|True|False|Like|In|Between|Before|After|Equals|Containing|Contains|StartingWith"
+    r"|StartsWith|EndingWith|EndsWith|(?:Less|Greater)Than(?:Equal)?)?(?:(?:All)?Ignor(?:e|ing)Case)?$"
+)
+_SOURCE = re.compile(
+    r"(?:\b(?:from|join|update)\s+(?:fetch\s+)?|,\s*(?=[A-Z]))([\w.]+)\s+(?:as\s+)?(\w+)", re.IGNORECASE
+)
+_PATH = re.compile(r"(?<![\w.:#])(\w+)((?:\.\w+)+)")
+
+
+def _repository_entity(ev: Evaluator, cls: Class) -> Entity | None:
+    for one in cls.classes(ev):
+        for mark in one.node.decorators:
+            base = mark.args[0] if isinstance(mark, form.Op) and mark.op == "extends" else None
+            if (
+                isinstance(base, form.Index)
+                and isinstance(base.key, form.Items)
+                and "Repository" in form.last_name(base)
+            ):
+                target = read_hint(ev, base.key.items[0], one.scope).cls
+                if target and (entity := language(ev).entity(ev, target)):
+                    return entity
+    return None
+
+
+@into(HOOKS.on_class)
+def _repository(ev: Evaluator, cls: Class) -> None:
+    """Spring checks every query of a repository as it starts, whether or not it is called."""
+    for mark in cls.node.decorators:
+        if named := marks(ev, (mark,), cls.scope, "NamedQuery"):
+            _jpql(ev, named.named.get("query"))
+    entity = _repository_entity(ev, cls) if cls.node.kind == "interface" and cls.node.bases else None
+    for node in cls.node.body if entity else ():
+        if not isinstance(node, form.Function) or node.body or entity is None:
+            continue
+        at, query = ev.at(cls.scope, node.line), marks(ev, node.decorators, cls.scope, "Query", "NativeQuery")
+        tables.touch(ev, entity, at)
+        if query and (query.flag("nativeQuery") or marks(ev, node.decorators, cls.scope, "NativeQuery")):
+            sql_strings.run(ev, query.first, None, at)
+        elif query:
+            _jpql(ev, query.first)
+        elif match := _DERIVED.fullmatch(node.name):
+            filters, _, order = match[1].partition("OrderBy")
+            for condition in filter(None, re.split(r"(?:And|Or)(?=[A-Z])", filters)):
+                _by_name(ev, entity, condition, at, "filter")
+            for name in filter(None, re.split("Asc|Desc(?![a-z])", order)):
+                _by_name(ev, entity, name, at, "sort")
+
+
+def _by_name(ev: Evaluator, entity: Entity, words: str, at: Place, use: Use) -> None:
+    """`OwnerLastNameLike` is `owner.lastName`. The longest name that fits is meant."""
+    bare = _CONDITION.sub("", words, count=1) if lower_first(words) not in entity.columns else words
+    known = [
+        name
+        for name in (*entity.columns, *entity.links)
+        if bare.replace("_", "").lower().startswith(name.replace(".", "").lower())
+    ]
+    name = max(known, key=len, default="")
+    rest = bare.replace("_", "")[len(name.replace(".", "")) :]
+    link = entity.links.get(name)
+    target = link.target(ev) if link and rest else None
+    entity.read(ev, name if name and (target or not rest) else lower_first(bare), at, use)
+    if target:
+        _by_name(ev, target, rest, at, use)
+
+
+def _jpql(ev: Evaluator, query: Value | None) -> Entity | None:
+    """Returns the entity that it is about."""
+    aliases: dict[str, Entity] = {}
+    for one in options(query):
+        pieces = [part for part in one.parts if isinstance(part, Piece)] if isinstance(one, Text) else []
+        for source, alias in _SOURCE.findall(one.spelt(" ")) if isinstance(one, Text) else ():
+            start, *steps = source.split(".")
+            entity = (
+                _walk(ev, aliases[start], steps, None)
+                if start in aliases
+                else _named(ev, source.rpartition(".")[2], pieces[0].at)
+            )
+            if entity:
+                aliases[alias] = entity
+                tables.touch(ev, entity, pieces[0].at)
+        for piece in pieces:
+            for match in _PATH.finditer(piece.text):
+                at = piece.at if piece.flat else piece.at.on(piece.at.line + piece.text.count("\n", 0, match.start()))
+                if match[1] in aliases:
+                    _walk(ev, aliases[match[1]], match[2][1:].split("."), at)
+    return next(iter(aliases.values()), None)
+
+
+def _walk(ev: Evaluator, entity: Entity, steps: list[str], at: Place | None) -> Entity | None:
+    """Reads each step, given a place."""
+    while steps:
+        count = next((n for n in range(len(steps), 1, -1) if ".".join(steps[:n]) in entity.columns), 1)
+        name, steps = ".".join(steps[:count]), steps[count:]
+        if at:
+            entity.read(ev, name, at)
+        target = entity.links[name].target(ev) if name in entity.links else None
+        if target is None:
+            return None
+        entity = target
+    return entity
+
+
+def _named(ev: Evaluator, name: str, at: Place) -> Entity | None:
+    classes = (module.scope.own(ev, name) for module in ev.program.modules("defines", at.path.rpartition("/")[0], name))
+    return next((found for cls in classes if isinstance(cls, Class) and (found := language(ev).entity(ev, cls))), None)
+
+
+class Query(Value):
+    def __init__(self, entity: Entity | None) -> None:
+        self.entity = entity
+
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        if not name.startswith("get"):
+            return self
+        row = as_records(ev, Row(self.entity)) if self.entity else NOTHING
+        return row if "Single" in name else Items([row], False)
+
+
+@methods("createQuery")
+def _create_query(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    is_text = any(isinstance(one, Text) for one in options(args.first))
+    return Query(_jpql(ev, args.first)) if is_text and "andle" not in receiver.label else None
+
+
+@methods("save saveAll saveAndFlush saveAllAndFlush persist persistAndFlush merge")
+def _save(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    records = [one for one in flat(args.plain[:1] or [receiver]) if isinstance(one, Record)]
+    found = [(one, entity) for one in records if (entity := language(ev).entity(ev, one.cls))]
+    for record, entity in found:
+        tables.save(ev, entity, record, args.at)
+    return args.first if found else None
+
+
+@methods("find findById findAll findAllById findOne getById getOne getReference getReferenceById listAll")
+def _find(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    kind = args.first
+    cls = (
+        read_hint(ev, kind.node, kind.scope).cls
+        if isinstance(kind, Alias)
+        else receiver
+        if isinstance(receiver, Class)
+        else None
+    )
+    entity = (
+        language(ev).entity(ev, cls)
+        if cls
+        else _repository_entity(ev, receiver.cls)
+        if isinstance(receiver, Record)
+        else None
+    )
+    if entity is None:
+        return None
+    tables.touch(ev, entity, args.at)
+    return as_records(ev, Items([Row(entity)], False) if "All" in name else Row(entity))

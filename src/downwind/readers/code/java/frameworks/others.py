@@ -1,0 +1,15 @@
+"""Libraries that carry data and are not read. A service that uses one gets a blind spot."""
+
+from downwind.readers.code.java.hooks import HOOKS
+
+HOOKS.unread("jOOQ", r"org\.jooq")
+HOOKS.unread("MyBatis", r"org\.(?:apache\.ibatis|mybatis)|com\.baomidou")
+HOOKS.unread("Spring Data JDBC", r"org\.springframework\.data\.(?:relational|jdbc|r2dbc)")
+HOOKS.unread("Spring Cloud Stream", r"org\.springframework\.cloud\.stream")
+HOOKS.unread("RabbitMQ", r"org\.springframework\.amqp|com\.rabbitmq")
+HOOKS.unread("JMS", r"(?:javax|jakarta)\.jms|org\.springframework\.jms")
+HOOKS.unread(
+    "AWS messaging", r"(?:software\.amazon\.awssdk|com\.amazonaws)\.services\.(?:sqs|sns|kinesis)|io\.awspring"
+)
+HOOKS.unread("Flink", r"org\.apache\.flink")
+HOOKS.unread("Spark", r"org\.apache\.spark")

@@ -1,0 +1,63 @@
+"""Strings that are made by filling in a pattern, or that the environment supplies."""
+
+import re
+
+from downwind.model.place import Place
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.values import (
+    NONE,
+    NOTHING,
+    UNSET,
+    Const,
+    Items,
+    Piece,
+    Text,
+    Unknown,
+    Value,
+    joined,
+    text,
+    text_of,
+)
+
+_PERCENT = re.compile(r"%(?:\((\w+)\))?[-+\d.]*([sdrfvq%])")
+
+
+def after(piece: Piece, consumed: str) -> Piece:
+    return piece if piece.flat else piece._replace(at=piece.at.on(piece.at.line + consumed.count("\n")))
+
+
+def interpolated(ev: Evaluator, template: Text, values: Value, at: Place) -> Value:
+    """As `printf` fills it in."""
+    parts: list[Value] = []
+    count = 0
+    for piece in template.parts:
+        if not isinstance(piece, Piece):
+            parts.append(piece)
+            continue
+        whole, start = piece.text, 0
+        for match in _PERCENT.finditer(whole):
+            parts.append(Text((piece._replace(text=whole[start : match.start()]),)))
+            piece, start = after(piece, whole[start : match.start()]), match.end()
+            if match[2] == "%" or match[1]:
+                parts.append(values.index(ev, text(match[1], at), at) if match[1] else text("%", piece.at))
+            else:
+                parts.append(values.index(ev, Const(count), at) if isinstance(values, Items) else values)
+                count += 1
+        parts.append(Text((piece._replace(text=whole[start:]),)))
+    return joined(parts, at)
+
+
+def variable(ev: Evaluator, name: str | None, at: Place, default: Value | None = None) -> Value:
+    """An environment variable: its default, or else what the repository's `.env`, compose and Kubernetes files say."""
+    if default is not None and default is not NONE and text_of(default) != "":
+        return setting(default) if not isinstance(default, Const) else NOTHING
+    value = ev.program.ask("variable", at.path.rpartition("/")[0], name) if name else ""
+    return setting(text(value, at)) if value else Unknown(label=UNSET)
+
+
+def setting(value: Value) -> Value:
+    if type(value) is not Text:
+        return value
+    copy = Text(value.parts)
+    copy.varies = True
+    return copy

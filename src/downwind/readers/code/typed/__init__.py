@@ -1,0 +1,1 @@
+"""What TypeScript, Go and Java share: declared types, records with wire names, and the methods of collections."""

@@ -1,0 +1,173 @@
+"""What a declared type tells about a value.
+
+In the form, a type is a name, `Index(name, Items(arguments))`, or one of the operators `list`, `map`, `maybe`,
+`union` and `all`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, cast
+
+from downwind.model import types
+from downwind.readers.code import form
+from downwind.readers.code.classes import Class
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.program import Scope
+from downwind.readers.code.shapes import Shape, State, poured, state_of
+from downwind.readers.code.values import NOTHING, Alias, Args, Items, Outside, Unknown, Value, either, options
+
+if TYPE_CHECKING:
+    from downwind.readers.code.typed.language import Typed
+
+_DEEPEST = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Hint:
+    """A list's element, a map's value and the members of a union or intersection are its `args`."""
+
+    #: "list", "map", "union", "all", or empty for a type that has a name.
+    how: str = ""
+    name: str = ""
+    core: Value | None = None
+    args: tuple[Hint, ...] = ()
+    type: types.Type = types.UNKNOWN
+    optional: bool = False
+    literal: Value | None = None
+
+    @property
+    def element(self) -> Hint:
+        return self.args[-1].element if self.how == "list" and self.args else self
+
+    @property
+    def cls(self) -> Class | None:
+        """The class that it is, or that its elements are."""
+        core = self.element.core
+        return core if isinstance(core, Class) else None
+
+
+ANYTHING = Hint()
+
+
+class Kind(Value):
+    """A value that serves as a type, such as a Zod schema."""
+
+    def example(self, ev: Evaluator, like: Value) -> Value:
+        raise NotImplementedError
+
+
+def language(ev: Evaluator) -> Typed:
+    return cast("Typed", ev.language)
+
+
+def read_hint(
+    ev: Evaluator, node: form.Expr | None, scope: Scope, bound: Mapping[str, Hint] = {}, depth: int = 0
+) -> Hint:
+    """`bound` has the arguments of the generic type that it stands in."""
+    if node is None or depth > _DEEPEST:
+        return ANYTHING
+    own = language(ev)
+    if isinstance(node, form.Text):
+        return Hint(type=types.TEXT, literal=ev.value(node, scope))
+    if isinstance(node, form.Op):
+        return _composed(node.op, tuple(read_hint(ev, one, scope, bound, depth + 1) for one in node.args))
+    args: tuple[Hint, ...] = ()
+    if isinstance(node, form.Index) and isinstance(node.key, form.Items):
+        args = tuple(read_hint(ev, one, scope, bound, depth + 1) for one in node.key.items)
+        node = node.of
+    name = node.name if isinstance(node, form.Name | form.Attr | form.Class) else ""
+    if isinstance(node, form.Name):
+        if name in bound:
+            return bound[name]
+        if name in own.primitives:
+            return Hint(name=name, type=own.primitives[name])
+    if isinstance(node, form.Class):
+        return Hint(core=Class(node, scope)) if ev.deep else ANYTHING
+    value = next(iter(options(ev.value(node, scope))), NOTHING)
+    if isinstance(value, Alias):
+        return read_hint(ev, value.node, value.scope, {}, depth + 1)
+    if isinstance(value, Class) and value.node.kind == "enum":
+        return Hint(name=name, core=value, type=own.enum_type(ev, value))
+    if isinstance(value, Class | Kind):
+        return Hint(name=name, core=value, args=args)
+    if how := own.containers.get(name):
+        return _composed(how, args[-1:] or (ANYTHING,))
+    if name in own.scalars:
+        return Hint(name=name, type=own.scalars[name], optional=name.startswith("Null"))
+    return own.derived_type(ev, name, value, args) or Hint(name=name, core=value, args=args)
+
+
+def _composed(how: str, args: tuple[Hint, ...]) -> Hint:
+    if not args:
+        return ANYTHING
+    if how in ("maybe", "same"):
+        return replace(args[0], optional=True) if how == "maybe" else args[0]
+    if how == "list":
+        return Hint(how, args=args, type=types.array_of(args[0].type))
+    alike = how == "union" and all(one.type == args[0].type for one in args)
+    if alike and args[0].type.known:
+        return Hint(args=args, type=args[0].type)
+    return Hint(how, args=args, type=types.JSON if how == "map" else types.UNKNOWN)
+
+
+def has_data(value: Value) -> bool:
+    """Whether it is a message, or a part of one, that is still to be decoded."""
+    return any(one.copies and one.store.kind == "topic" for one in value.origins)
+
+
+def example(ev: Evaluator, hint: Hint, like: Value, codec: str = "json") -> Value:
+    """An unknown value, with what its type tells."""
+    own, core = language(ev), hint.core
+    if hint.literal and not like.origins:
+        return hint.literal
+    act = own.hooks.on_type.get(hint.name) if not isinstance(core, Class) else None
+    if act and (found := act(ev, hint, like)) is not None:
+        return found
+    if like.retypes:
+        return like
+    if own.structural and like.origins:
+        return like  # its attributes are its keys, whatever it is said to be
+    if hint.how == "union":
+        return either([example(ev, one, like, codec) for one in hint.args[:12]])
+    if hint.how == "all":
+        return _intersection(ev, hint, like)
+    if hint.how == "list" and (hint.element.core or hint.element.how):
+        one = example(ev, hint.args[0], like.each(ev, ev.here) if type(like) is Unknown else like, codec)
+        if type(one) is not Unknown:
+            return Items([one], False, ev)
+    if isinstance(core, Class) and not hint.type.known:
+        return own.example(ev, hint, like, codec)
+    if isinstance(core, Kind):
+        return core.example(ev, like)
+    if isinstance(core, Outside) and type(like) is Unknown:
+        return own.library_value(ev, hint, like)
+    return with_type(like, hint)
+
+
+def with_type(value: Value, hint: Hint) -> Value:
+    if not hint.type.known or (isinstance(value, Outside) and hint.how):
+        return value
+    typed = Unknown(value.origins, value.given, value.label, value.form, hint.type)
+    typed.optional = hint.optional
+    return typed
+
+
+def client(ev: Evaluator, hint: Hint, like: Value) -> Outside:
+    """An instance of a library's class. Its `args` are the type's own arguments."""
+    assert isinstance(hint.core, Outside)
+    found = Outside(f"{hint.core.name}()", Args(ev.here, [one.core or NOTHING for one in hint.args]), hint.core)
+    found.given = like.given
+    return found
+
+
+def _intersection(ev: Evaluator, hint: Hint, like: Value) -> Value:
+    if not ev.deep:
+        return example(ev, hint.args[0], like)
+    state = State({})
+    for one in hint.args:
+        state = poured(state, state_of(ev, example(ev, one, like), ev.here))
+    shape = Shape(ev, ev.here, state)
+    shape.given = like.given
+    return shape

@@ -1,0 +1,309 @@
+"""What the evaluator needs of a language with declared types. Each of them fills in the names that it uses."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import ClassVar, Self
+
+from downwind.model import types
+from downwind.model.assets import Effect
+from downwind.model.place import Place
+from downwind.readers.code import form
+from downwind.readers.code.classes import Class, Function, Instance, Parent
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.hooks import ANY, Hooks
+from downwind.readers.code.program import Module, Scope
+from downwind.readers.code.rows import Entity, Row
+from downwind.readers.code.shapes import Shape
+from downwind.readers.code.sql_strings import STAR
+from downwind.readers.code.typed import codecs
+from downwind.readers.code.typed.collections import common_method, entries, is_callable
+from downwind.readers.code.typed.hints import Hint, client, example, has_data, read_hint
+from downwind.readers.code.typed.records import ROW, Member, Record, Wire, record_of
+from downwind.readers.code.values import (
+    NOTHING,
+    Alias,
+    Args,
+    Const,
+    Items,
+    Outside,
+    Unknown,
+    Value,
+    derived,
+    either,
+    options,
+)
+from downwind.readers.code.words import snake
+
+# A message that is logged, measured or acknowledged is not read.
+_HARMLESS = re.compile(
+    r"^(?:log|print|fprint|sprint|debug|info|warn|error|fatal|panic|trace|commit|mark|store|n?ack|span|add_?event|with|"
+    r"str$|any$|bytestring$|len$|is[A-Z]|set_?attr|record|capture|sleep|delete_?message|resolve_?offset|heartbeat)"
+    r"|(?:exception|error)$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(slots=True)
+class TypedHooks(Hooks):
+    #: A value that is declared to have a library's type, by that type's name.
+    on_type: dict[str, Callable[[Evaluator, Hint, Value], Value | None]] = field(default_factory=dict)
+
+    #: The library of each import so far.
+    meant: dict[str, str] = field(default_factory=dict)
+
+    def types(self, names: str) -> Callable[[Callable[[Evaluator, Hint, Value], Value | None]], object]:
+        def register(act: Callable[[Evaluator, Hint, Value], Value | None]) -> object:
+            self.on_type.update(dict.fromkeys(names.split(), act))
+            return act
+
+        return register
+
+    def loaded(self) -> Self:
+        """Every module of the package registers its own hooks."""
+        for module in () if self.meant else iter_modules(import_module(self.package).__path__):
+            import_module(f"{self.package}.{module.name}")
+        self.meant.setdefault("", "")
+        return self
+
+    def library_for(self, module: str) -> str:
+        """The name of the library that an import is from, if it is one that matters."""
+        if module not in self.loaded().meant:
+            self.meant[module] = next(
+                (name for name, one in self.libraries.items() if re.match(one.modules, module)), ""
+            )
+        return self.meant[module]
+
+
+class Results(Items):
+    """What a function returns that returns several things."""
+
+
+class Typed:
+    constructor, applier = "constructor", ""
+    whole: tuple[str, ...] = ()
+    absent: Effect = "null"
+    overloads = False
+    hooks: ClassVar[TypedHooks]
+    #: The types that are keywords, those of libraries that are as simple, and what each generic type is to us.
+    primitives: ClassVar[Mapping[str, types.Type]]
+    scalars: ClassVar[Mapping[str, types.Type]]
+    containers: ClassVar[Mapping[str, str]] = {}
+    #: A value's keys are its attributes, whatever its type is said to be.
+    structural = False
+    #: A field that holds a function is called like a method.
+    calls_fields = True
+
+    def __init__(self) -> None:
+        self.hooks.loaded()
+
+    def wires(self, ev: Evaluator, cls: Class, codec: str) -> dict[str, Wire]:
+        """How each field is spelt in "json", "proto", "avro" or "db"."""
+        raise NotImplementedError
+
+    def imported(self, ev: Evaluator, path: str, module: str, name: str) -> Value:
+        raise NotImplementedError
+
+    def builtin(self, ev: Evaluator, name: str) -> Value:
+        return Unknown(label=name)
+
+    def starred(self, ev: Evaluator, path: str, stars: tuple[str, ...], name: str) -> Value | None:
+        return None
+
+    def takes(self, hint: Hint) -> tuple[str, str]:
+        """The kinds of JSON that a field of this type is decoded from, and those that it is if the value allows."""
+        return "", ""
+
+    def supplied(self, ev: Evaluator, record: Record, member: Member) -> Value | None:
+        """What a framework puts in a field."""
+        return None
+
+    def injected(self, ev: Evaluator, param: form.Param, scope: Scope) -> Value | None:
+        return None
+
+    def zero(self, ev: Evaluator, hint: Hint) -> Value | None:
+        """What a field holds that was never set, if that is something to build on."""
+        return None
+
+    def derived_type(self, ev: Evaluator, name: str, value: Value, args: tuple[Hint, ...]) -> Hint | None:
+        return None
+
+    def enum_type(self, ev: Evaluator, cls: Class) -> types.Type:
+        return types.TEXT
+
+    def has_unseen_fields(self, ev: Evaluator, cls: Class) -> bool:
+        return False
+
+    def guessed_wire(self, name: str, codec: str) -> str:
+        return name if codec == "json" else snake(name)
+
+    def implements(self, ev: Evaluator, cls: Class, interface: Class) -> bool:
+        return interface in cls.classes(ev)
+
+    def is_key(self, name: str) -> bool:
+        return self.structural and name != "length"
+
+    def concerns_callers(self, value: Value) -> bool:
+        """A query that lists its columns is their reader, whatever is done with its rows."""
+        is_listed = all(one.store.kind == "query" and STAR not in one.store.name for one in value.origins)
+        return value.live and not (value.origins and is_listed)
+
+    def result(self, ev: Evaluator, function: Function) -> Value | None:
+        return None
+
+    def outside(self, ev: Evaluator, value: Outside, at: Place) -> Value:
+        return value
+
+    def unknown_attr(self, ev: Evaluator, value: Value, name: str) -> Value | None:
+        if not self.structural and name != "length" and ev.holds_message(Args(ev.here, [value])) and has_data(value):
+            ev.blind(ev.here, f"`{name}` is read from a message, but the type that it is decoded into is not known")
+        return None
+
+    def class_attr(self, ev: Evaluator, cls: Class, name: str, at: Place) -> Value | None:
+        return None
+
+    def instance_attr(self, ev: Evaluator, instance: Instance, name: str, at: Place) -> Value | None:
+        return None
+
+    def encode(self, ev: Evaluator, record: Record, codec: str) -> Value:
+        return codecs.encode(ev, record, codec)
+
+    def typed(self, ev: Evaluator, annotation: form.Expr, scope: Scope, value: Value) -> Value:
+        return value if ev.declaring else example(ev, read_hint(ev, annotation, scope), value)
+
+    def example(self, ev: Evaluator, hint: Hint, like: Value, codec: str) -> Value:
+        """An instance of a class of the repository."""
+        record = Record(ev, hint, True, like.given)
+        if has_data(like) or (codec != "json" and like.origins):
+            return codecs.fill(ev, record, like, codec)
+        entity = self.entity(ev, record.cls)
+        return record.load(ev, Row(entity), ROW) if entity else record
+
+    def library_value(self, ev: Evaluator, hint: Hint, like: Value) -> Value:
+        return like if like.origins else client(ev, hint, like)
+
+    def instance(self, ev: Evaluator, cls: Class, like: Value) -> Value:
+        return self.example(ev, Hint(core=cls), like, "json")
+
+    def construct(self, ev: Evaluator, cls: Class, args: Args) -> Value | None:
+        record = self.new(ev, cls, args.at)
+        constructor = cls.member(ev, self.constructor)
+        if isinstance(constructor, Function):
+            if not ev.follows(constructor, args) and not self.entity(ev, cls):
+                return record_of(ev, cls, vague=True)
+            constructor.on(record, cls).call(ev, args)
+        return record
+
+    def new(self, ev: Evaluator, cls: Class, at: Place) -> Record:
+        record = record_of(ev, cls)
+        record.at, record.caller = at, ev.callers[-1] if ev.callers else None
+        if ev.sought and ev.sought[0] is cls:
+            ev.sought[1].append(record)
+        return record
+
+    def entity(self, ev: Evaluator, cls: Class) -> Entity | None:
+        def compute(fresh: Evaluator) -> Entity | None:
+            fresh.declaring, fresh.here = True, fresh.at(cls.scope, cls.node.line)
+            return next((found for act in self.hooks.on_entity if (found := act(fresh, cls))), None)
+
+        return cls.once(ev, "entity", compute, None)
+
+    def declared(self, ev: Evaluator, cls: Class) -> None:
+        if entity := self.entity(ev, cls):
+            ev.effects.models += entity.models
+        for act in self.hooks.on_class:
+            act(ev, cls)
+
+    def migration(self, ev: Evaluator, module: Module) -> bool:
+        return any(act(ev, module) for act in self.hooks.on_migration)
+
+    def entered(self, ev: Evaluator, function: Function) -> Args | None:
+        return next((found for act in self.hooks.on_entry if (found := act(ev, function))), None)
+
+    def implementations(self, ev: Evaluator, function: Function) -> list[Function]:
+        interface, name = function.owner, function.node.name
+        assert interface
+
+        def compute(fresh: Evaluator) -> list[Class]:
+            modules = fresh.program.modules("defines", interface.scope.path.rpartition("/")[0], f".{name}")
+            found = [
+                module.scope.own(fresh, node.name)
+                for module in modules
+                for node in module.body.body
+                if isinstance(node, form.Class) and node.kind != "interface"
+                if any(isinstance(one, form.Function) and one.name == name and one.body for one in node.body)
+            ]
+            classes = [one for one in found if isinstance(one, Class) and self.implements(fresh, one, interface)]
+            return [one for one in classes if not re.search("mock|fake|stub|no_?op", one.label, re.IGNORECASE)][:6]
+
+        classes: list[Class] = interface.once(ev, ("implementations", name), compute, [])
+        methods = ((cls, cls.member(ev, name)) for cls in classes)
+        return [one.on(self.instance(ev, cls, NOTHING), cls) for cls, one in methods if isinstance(one, Function)]
+
+    def operate(self, ev: Evaluator, op: str, args: list[Value]) -> Value | None:
+        if op == "each":
+            return args[0].each(ev, ev.here)
+        if op == "entries":
+            return entries(ev, args[0])
+        if op == "super":
+            return Parent(args[0], args[1].owner) if isinstance(args[1], Function) else NOTHING
+        if op == "as" and isinstance(kind := args[1], Alias):
+            return self.typed(ev, kind.node, kind.scope, args[0]) if has_data(args[0]) else args[0]
+        if op == "results":
+            return Results(args)
+        if op == "part":
+            return either([_part(ev, one, args[1]) for one in options(args[0])] or args[:1])
+        return None
+
+    def call(self, ev: Evaluator, callee: Outside, args: Args) -> Value:
+        calls = self.hooks.on_call
+        act = calls.get((callee.library, callee.label)) or calls.get((callee.library, ANY))
+        if act and (found := act(ev, callee, args)) is not None:
+            return found
+        if callee.args and (wrapped := next(filter(is_callable, callee.args.plain), None)):
+            return wrapped.call(ev, args)  # as `memoize(f)(x)`
+        if ev.deep and not _is_harmless(callee.base or callee, callee.label) and ev.holds_message(args):
+            ev.blind(args.at, f"a message is handed to `{callee.label}`, and which fields that uses is not known")
+        result = Outside(f"{callee.name}()" if len(callee.name) < 200 else f"{callee.library}.call()", args, callee)
+        if inputs := [one for one in args.values if one.origins or one.given]:
+            whole = derived([callee, *inputs])
+            result.origins, result.given, result.form = whole.origins, whole.given, whole.form
+        return result
+
+    def method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value:
+        for act in self.hooks.on_method.get(name, ()):
+            if (found := act(ev, receiver, name, args)) is not None:
+                return found
+        if isinstance(receiver, Outside) and (receiver.library, name) in self.hooks.on_call:
+            return receiver.child(name).call(ev, args)
+        if type(receiver) is Shape and (slot := receiver.state(ev).slots.get(name)):
+            return slot.value.call(ev, args)
+        if (found := self.own_method(ev, receiver, name, args)) is not None:
+            return found
+        is_static = isinstance(receiver, Outside) and receiver.args is None
+        if not is_static and (found := common_method(ev, receiver, name, args)) is not None:
+            return found
+        if isinstance(receiver, Outside):
+            return receiver.child(name).call(ev, args)
+        if name in ev.wrappers and type(receiver) is Unknown and (found := ev.by_name(receiver, name, args)):
+            return found
+        if not receiver.origins and not _is_harmless(receiver, name) and not isinstance(receiver, Items):
+            return ev.call_unknown(Unknown((), receiver.given, name), args)
+        return derived([receiver, *args.values], name)
+
+    def own_method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+        """A method that the language itself, or code that it generates, provides."""
+        return None
+
+
+def _part(ev: Evaluator, value: Value, position: Value) -> Value:
+    if isinstance(value, Results):
+        return value.index(ev, position, ev.here)
+    return value if isinstance(position, Const) and position.value == 0 else derived([value])
+
+
+def _is_harmless(receiver: Value, name: str) -> bool:
+    speaker = receiver.name if isinstance(receiver, Outside) else receiver.label
+    return bool(_HARMLESS.search(name)) or any(word in speaker.lower() for word in ("log", "console", "zap", "span"))

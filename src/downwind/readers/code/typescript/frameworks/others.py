@@ -1,0 +1,13 @@
+"""Libraries that carry data and are not read. A service that uses one gets a blind spot."""
+
+from downwind.readers.code.typescript.hooks import HOOKS
+
+HOOKS.unread("Sequelize", r"sequelize(?:-typescript)?$")
+HOOKS.unread("Knex's query builder", r"(?:knex|objection)$")
+HOOKS.unread("Kysely's query builder", r"kysely$")
+HOOKS.unread("MikroORM", r"@mikro-orm/")
+HOOKS.unread("Supabase", r"@supabase/(?:supabase-js|ssr)")
+HOOKS.unread("node-rdkafka", r"(?:node-rdkafka|kafka-node)$")
+HOOKS.unread("RabbitMQ", r"amqplib")
+HOOKS.unread("NATS", r"nats$|node-nats-streaming|@nats-io/")
+HOOKS.unread("Pub/Sub", r"@google-cloud/pubsub")

@@ -1,0 +1,163 @@
+"""Prisma. A call is known by its model's name and its own, wherever the client came from."""
+
+import re
+from functools import partial
+
+from downwind.model import types
+from downwind.model.assets import Use
+from downwind.model.place import Place
+from downwind.readers.code import form
+from downwind.readers.code.classes import Class
+from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.hooks import imports, into, library_of
+from downwind.readers.code.rows import Entity
+from downwind.readers.code.shapes import Shape, Slot, State, state_of
+from downwind.readers.code.typed import tables
+from downwind.readers.code.typed.collections import is_callable
+from downwind.readers.code.typed.hints import Kind, language
+from downwind.readers.code.typed.messages import keywords
+from downwind.readers.code.typed.records import Member, members
+from downwind.readers.code.typescript.hooks import HOOKS, TYPE_MAKERS, library, methods
+from downwind.readers.code.typescript.prisma_schema import MODEL
+from downwind.readers.code.values import NOTHING, Args, Items, Outside, Unknown, Value, flat, text_of
+from downwind.readers.code.words import lower_first
+
+library("prisma", r"(?:@prisma/client|\.prisma/client|prisma$)|.*generated/(?:prisma|client)")
+_TYPES = {
+    "String": "text", "Boolean": "boolean", "Int": "integer", "BigInt": "bigint", "Float": "double precision",
+    "Decimal": "decimal(65,30)", "DateTime": "timestamp(3)", "Json": "jsonb", "Bytes": "bytea",
+}  # fmt: skip
+_NESTING = ("AND", "OR", "NOT", "some", "every", "none", "is", "isNot", "select", "include", "where", "orderBy")
+_USES: dict[str, Use] = {
+    "where": "filter", "cursor": "filter", "having": "filter", "orderBy": "sort", "select": "named",
+    "include": "named", "_sum": "named", "_avg": "named", "_min": "named", "_max": "named", "_count": "named",
+}  # fmt: skip
+_ONE = "findUnique findUniqueOrThrow findFirst findFirstOrThrow create update upsert delete"
+_MANY = "findMany createManyAndReturn updateManyAndReturn groupBy"
+
+
+def _attribute(decorators: tuple[form.Expr, ...], name: str) -> str | None:
+    """The text in its brackets."""
+    for one in decorators:
+        if isinstance(one, form.Call) and form.last_name(one).partition(".")[0] == name:
+            inside = getattr(one.args[0].value, "text", "")
+            return f"{form.last_name(one).partition('.')[2]}({inside})".removesuffix("()") if name == "db" else inside
+    return None
+
+
+def _name(decorators: tuple[form.Expr, ...], attribute: str) -> str:
+    match = re.match(r'\s*(?:name:\s*)?"([^"]*)"', _attribute(decorators, attribute) or "")
+    return match[1] if match else ""
+
+
+def _model(ev: Evaluator, name: str, path: str) -> Class | None:
+    nearest = ev.program.modules("defines", path.rpartition("/")[0], MODEL + lower_first(name))[:1]
+    found = (one.scope.own(ev, word) for one in nearest for word in (name[:1].upper() + name[1:], name))
+    return next((one for one in found if isinstance(one, Class)), None)
+
+
+def _entity_named(ev: Evaluator, name: str, path: str) -> Entity | None:
+    cls = _model(ev, name, path) if name.isidentifier() else None
+    return language(ev).entity(ev, cls) if cls else None
+
+
+@into(HOOKS.on_entity)
+def _entity(ev: Evaluator, cls: Class) -> Entity | None:
+    if cls.node.kind not in ("model", "view"):
+        return None
+    marks, path = cls.node.decorators, cls.scope.path
+    name = [*filter(None, [_name(marks, "schema")]), _name(marks, "map") or cls.label]
+    table = tables.Mapped(ev, None, name, ev.at(cls.scope, cls.node.line), selects=True, nulls=True)
+    for member in members(ev, cls).values():
+        how, own = getattr(member.node.type, "op", ""), member.node.decorators
+        word = _type_name(member)
+        if word not in _TYPES and (target := _model(ev, word, path)) and target.label == word:
+            table.link(member.name, partial(_entity_named, name=word, path=path), how == "list")
+            _implicit_table(ev, table, cls, member, target)
+            continue
+        kind = types.sql_type(_attribute(own, "db") or _TYPES.get(word, word))
+        has_default = _attribute(own, "default") is not None or _attribute(own, "updatedAt") is not None
+        kind = types.array_of(kind) if how == "list" else kind
+        table.column(member.name, _name(own, "map") or member.name, member.at, kind, bool(how), has_default)
+    return table.done(is_open=cls.damaged, managed=cls.node.kind == "model" and _attribute(marks, "ignore") is None)
+
+
+def _type_name(member: Member) -> str:
+    kind = member.node.type
+    return form.last_name(kind.args[0] if isinstance(kind, form.Op) else kind)
+
+
+def _implicit_table(ev: Evaluator, table: tables.Mapped, cls: Class, member: Member, target: Class) -> None:
+    """Two lists of each other make a table of their own."""
+    relation = _name(member.node.decorators, "relation")
+    back = [one for one in members(ev, target).values() if _type_name(one) == cls.label and one.at != member.at]
+    back = [one for one in back if _name(one.node.decorators, "relation") == relation]
+    if back and all(getattr(one.node.type, "op", "") == "list" for one in (member, back[0])):
+        name = "_" + (relation or "To".join(sorted((cls.label, target.label))))
+        table.side_table(name, min(member.at, back[0].at), [("A", types.UNKNOWN), ("B", types.UNKNOWN)])
+
+
+class ModelType(Kind):
+    def __init__(self, entity: Entity) -> None:
+        self.entity = entity
+
+    def example(self, ev: Evaluator, like: Value) -> Value:
+        return tables.Fetched(self.entity)
+
+
+TYPE_MAKERS["prisma"] = lambda ev, name: ModelType(found) if (found := _entity_named(ev, name, ev.here.path)) else None
+
+
+@methods(f"{_ONE} {_MANY} createMany updateMany deleteMany count aggregate")
+def _query(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    if not (isinstance(receiver, Outside) or type(receiver) is Unknown) or not imports(ev, "prisma"):
+        return None
+    given, at = keywords(ev, args.first), args.at
+    is_client = library_of(ev, receiver) == "prisma"
+    if not (is_client or name.startswith("find") or name.endswith("Many") or given.keys() & {"where", "data", "by"}):
+        return None
+    entity = _entity_named(ev, receiver.label, at.path)
+    if entity is None:
+        if is_client and name.startswith("find") and receiver.label.isidentifier():
+            ev.blind(at, f"no Prisma schema here has a model `{receiver.label}`")
+        return None
+    tables.touch(ev, entity, at)
+    for key, value in given.items():
+        if key in _USES:
+            tables.read_keys(ev, entity, value, at, _USES[key], _NESTING)
+        elif key in ("data", "create", "update"):
+            _write(ev, entity, value, at, 0)
+        for word in map(text_of, flat([value])) if key in ("by", "distinct") else ():
+            entity.read(ev, word or "_", at, "group")
+    row = _selected(ev, entity, given["select"], at) if "select" in given else tables.Fetched(entity)
+    return Items([row], False) if name in _MANY.split() else row if name in _ONE.split() else NOTHING
+
+
+def _selected(ev: Evaluator, entity: Entity, select: Value, at: Place) -> Value:
+    """Only where the row may be sent on does it matter that it has no more keys."""
+    state = state_of(ev, select, at)
+    if not ev.deep or state.rest:
+        return tables.Fetched(entity)
+    row = tables.Fetched(entity)
+    picked = Shape(ev, at, State({key: Slot(row.attr(ev, key, slot.at), slot.at) for key, slot in state.slots.items()}))
+    picked.may_be_null = True
+    return picked
+
+
+def _write(ev: Evaluator, entity: Entity, data: Value, at: Place, depth: int) -> None:
+    for one in flat([data]):
+        tables.save(ev, entity, one, at)
+        for key, value in keywords(ev, one).items() if depth < 4 else ():
+            target = entity.links[key].target(ev) if key in entity.links else None
+            nested = keywords(ev, value) if target else {}
+            for inner in (nested.get("create"), keywords(ev, nested.get("createMany", NOTHING)).get("data")):
+                if target and inner:
+                    _write(ev, target, inner, at, depth + 1)
+
+
+@methods("$transaction transaction")
+def _transaction(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    """Any client hands its callback something like itself."""
+    act = next(filter(is_callable, args.plain), None)
+    is_client = isinstance(receiver, Outside) or type(receiver) is Unknown
+    return act.call(ev, Args(args.at, [receiver])) if act and is_client else None

@@ -1,0 +1,37 @@
+"""The ways in which libraries respell a name."""
+
+import re
+
+_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s-]+")
+_UNCOUNTED = frozenset("equipment information rice money species series fish sheep jeans police news".split())
+_PLURALS = (
+    ("person$", "people"), ("child$", "children"), ("(?<!hu)man$", "men"), ("quiz$", "quizzes"), ("^ox$", "oxen"),
+    ("([ml])ouse$", r"\1ice"), ("(matr|vert|ind)(?:ix|ex)$", r"\1ices"), ("(x|ch|ss|sh|alias|status|bus)$", r"\1es"),
+    ("([^aeiouy]|qu)y$", r"\1ies"), ("([^f])fe$", r"\1ves"), ("([lr])f$", r"\1ves"), ("sis$", "ses"),
+    ("([ti])(?:um|a)$", r"\1a"), ("(buffal|tomat)o$", r"\1oes"), ("s?$", "s"),
+)  # fmt: skip
+
+
+def snake(name: str) -> str:
+    return _BREAK.sub("_", name.strip()).lower()
+
+
+def lower_first(name: str) -> str:
+    return name[:1].lower() + name[1:]
+
+
+def camel(name: str) -> str:
+    first, *rest = snake(name).split("_")
+    return first + "".join(word.capitalize() for word in rest)
+
+
+def bare(name: str) -> str:
+    """What all spellings of a name have in common."""
+    return name.replace("_", "").replace("-", "").lower()
+
+
+def plural(name: str) -> str:
+    """As Rails inflects, which GORM and sqlc follow."""
+    if name.rpartition("_")[2] in _UNCOUNTED:
+        return name
+    return next(re.sub(ending, new, name, count=1) for ending, new in _PLURALS if re.search(ending, name))
