@@ -1,6 +1,6 @@
 """Which keys a change makes a writer send in a type that a consumer's decoder refuses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -51,7 +51,7 @@ def refusals(change: Change) -> Iterator[Refusal]:
 
 
 def _is_old(
-    write: Write, new: dict[Expects, Verdict], writes: dict[Ref, list[Write]], decoders: dict[Ref, list[Expects]]
+    write: Write, new: Iterable[Expects], writes: dict[Ref, list[Write]], decoders: dict[Ref, list[Expects]]
 ) -> bool:
     """The same two types met at the base, in a writer or a reader that has only moved."""
     sent = any(one.type.same(write.type) for one in writes.get(write.ref, ()))
