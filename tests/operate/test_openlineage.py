@@ -215,3 +215,18 @@ def test_our_events_validate_and_can_be_read_back(working_shop, corpus, tmp_path
     assert (receiver.posts[0].path, receiver.posts[0].headers["Authorization"]) == ("/api/v1/lineage", "Bearer key")
     receiver.statuses += [200, 401]
     assert "1 of" in shop.run("export", "--to", "openlineage", "-o", receiver.url).err
+
+
+def test_a_bad_item_of_an_array_on_one_line_loses_only_itself(shop):
+    shop.write({"e.json": json.dumps([event(output="t0"), None, event(run=2, output="t2")])})
+    assert len(shop.run("ingest", "e.json", "--format", "json").json["blind_spots"]) == 1
+    assert shop.edges() == {"orders > t0", "orders > t2"}
+
+
+def test_a_job_that_only_tests_a_table_is_no_reader(shop):
+    one = event() | {"outputs": []}
+    one["inputs"][0]["inputFacets"] = {
+        "dataQualityAssertions": {"assertions": [{"assertion": "unique", "success": False}]}
+    }
+    assert ingest(shop, one).run("status", "--strict").code == 1
+    assert shop.write({"db/V2__drop.sql": "drop table orders"}).verdict() == []

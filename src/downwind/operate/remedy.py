@@ -89,6 +89,8 @@ def _way_back(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
         )
     elif found.clause == "service level":
         yield Advice("restore", f"Restart what writes {label(Ref(root.asset))}, and let it catch up.")
+    else:
+        yield Advice("restore", f"Find the rows of {label(root)} that fail, and mend them where they are written.")
     if found.clause == "semantics":
         major = version_key(found.cover.contract.version)[0] + 1 if found.cover else 0
         version = f"version {major}.0.0 of `{found.cover.contract.title}`" if found.cover else "a new version"

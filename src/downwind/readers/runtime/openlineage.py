@@ -52,7 +52,9 @@ def read_event(data: object) -> Event:
         facets += (
             facet for node, one in datasets.items() for facet in _dataset_facets(node, one, job, bool(is_output))
         )
-    assertions = (found for datasets in sides for node, one in datasets.items() for found in _assertions(node, one))
+    assertions = [found for datasets in sides for node, one in datasets.items() for found in _assertions(node, one)]
+    if assertions and not sides[1] and all(facet.kind != "lineage" for facet in facets):
+        facets.append(Facet(job, "lineage"))  # a test goes with its table, and is no reader of it
     told = Told(tuple(sorted(sides[0])), tuple(sorted(sides[1])), tuple(facets))
     return Event(job, str(run or "").lower(), kind, at, told, tuple(dict.fromkeys(assertions)))
 

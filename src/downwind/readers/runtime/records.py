@@ -115,6 +115,9 @@ def json_records(lines: Iterable[str]) -> Iterator[tuple[int, Any] | BadLine]:
                 advance(end)
                 continue
             yield BadLine(number, "it is not a JSON object")
+            if text[end : end + 1] in (",", "]"):
+                advance(end)
+                continue
         # A record on one line ends there. One on many ends where the next begins, as far in as this one.
         begun = text.rfind("\n", 0, position) + 1
         line_end = text.find("\n", position) + 1 or len(text)
