@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -188,3 +189,12 @@ def test_a_column_renamed_by_a_migration_in_another_repository(shop, tmp_path):
     assert [one["name"] for one in found["impact"]] == ["groups"]
     shop.db.execute(advice(found, "shim"))
     assert shop.db.execute('select "group" from raw.users_compat').fetchall() == [("a",)]
+
+
+def test_a_commit_that_recomputes_only_other_fields_is_not_blamed(repo):
+    now = datetime.now(UTC)
+    commit_at(repo.write({"v.sql": "create view v as select a, b, c, d, e from t"}), now - timedelta(days=2), "Add")
+    edited = "create view v as select a, -b as b, -c as c, -d as d, -e as e from t"
+    commit_at(repo.write({"v.sql": edited}), now - timedelta(days=1), "Negate")
+    verdicts = [repo.run("incident", name, "--format", "json").json["verdict"] for name in ("v.a", "v.b")]
+    assert verdicts == ["none", "change"]

@@ -175,6 +175,13 @@ def _edits(change: Change, refs: set[Ref]) -> tuple[Edit, ...]:
             one.asset == ref.asset and (within(one.field, ref.field) or within(ref.field, one.field)) for one in refs
         )
 
+    def recomputes(asset_id: str) -> bool:
+        """Many changed fields are one finding about their asset, and ours may not be among them."""
+        old, new = change.before.asset(asset_id), change.after.asset(asset_id)
+        if not (old and new) or (old.filters, old.joins) != (new.filters, new.joins):
+            return True
+        return any(ref.asset == asset_id and matters(ref) and a.logic != b.logic for ref, a, b in change.kept_fields())
+
     found: dict[Ref, Edit] = {}
     for removal in (one for one in removals(change) if matters(one.ref)):
         ref, successor, statement = removal.ref, removal.successor, change.statements.get(removal.ref)
@@ -193,7 +200,8 @@ def _edits(change: Change, refs: set[Ref]) -> tuple[Edit, ...]:
         found[ref] = Edit("schema", ref, message, at, was, sources.now(at) if statement or successor else "", new)
     for rule in (assets.asset_removed, types.type_changed, logic.logic_changed):
         for one in rule.judge(change):
-            if matters(ref := Ref(one.asset, one.field or "")):
+            ref = Ref(one.asset, one.field or "")
+            if matters(ref) and (ref.field or rule is not logic.logic_changed or recomputes(ref.asset)):
                 moved = change.statements.get(ref) if rule is assets.asset_removed else None
                 new = Ref(moved.now) if moved and moved.now else None
                 kind: Literal["schema", "semantics"] = "semantics" if rule is logic.logic_changed else "schema"
