@@ -81,6 +81,10 @@ def test_a_late_value_is_not_rounded(folder, blank):
     ]
 
 
+def test_a_last_row_that_is_only_wrong_is_no_footer(folder):
+    assert counts(checked(folder, "name,id\nZoë,1\nNotes on x,\n")) == {"id required": 1, "name enum": 1}
+
+
 def test_a_late_byte_of_another_encoding(folder):
     assert counts(checked(folder, ("id,name\n" + "1,\n" * 40_000 + "2,Zoë\n").encode("cp1252"))) == {}
 
@@ -175,7 +179,9 @@ def test_a_folder_of_partitions(tmp_path, ending):
     for data in ("lake", f"lake/*/*.{ending}"):
         result = run_test(tmp_path, "--data", data)
         assert counts(result) == {"id unique": 1, "day type": 1, "note required": 1}
-        assert places(result, 1)[0].startswith(f"lake/day=2030-02-30/part.{ending}")
+        assert places(result, 1) == [
+            f"lake/day=2030-02-30/part.{ending}" + {"csv": ":2", "jsonl": ":1"}.get(ending, " row 1")
+        ]
     result = run_test(tmp_path, "--data", "lake", "--partition", "day=2030-01-02")
     assert (result["findings"], result["runs"][0]["rows"]) == ([], 1)
 

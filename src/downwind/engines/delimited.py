@@ -39,10 +39,11 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
 
     def scan(self, paths: Sequence[str]) -> str:
-        """With the columns `line`, `broken`, and `c0` onwards. `paths` are alike."""
+        """With the columns `line`, `broken`, `_dw_file`, and `c0` onwards. `paths` are alike."""
         cells = [f"c{at}" for at in range(len(self.layout.names))]
         columns = ", ".join(f"{one}: 'varchar'" for one in cells)
         usual = "auto_detect = false, hive_partitioning = false, quote = '\"', escape = '\"', strict_mode = true"
+        usual += ", filename = '_dw_file'"
         listed = f"[{', '.join(map(literal_path, paths))}]"
         if self.copy:
             size = max(self.longest * 8 + 1024, 1 << 21)

@@ -107,8 +107,7 @@ class Kafka(DuckEngine):
         table = scans.json_table(
             topic,
             source,
-            f"(select *, row_number() over () as _dw_row from {source})",
-            lambda rows: [Spot(f"partition {partitions[row - 1]} offset {offsets[row - 1]}") for (row,) in rows],
+            lambda rows: [Spot(f"partition {partitions[row - 1]} offset {offsets[row - 1]}") for _, row in rows],
         )
         table.flaw = "something other than a JSON object or an Avro record"
         if any(starts.get(number, high) > low for number, (low, high) in ends.items()):

@@ -18,9 +18,9 @@ _DEEPEST_HEADER = 60
 FOOTER = 8
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?|summe:?|gesamt(summe)?:?|totaal:?|totale:?", re.IGNORECASE)
 _REMARK = re.compile(
-    r"#.*|\*.*|-{3,}.*|\(?[\d,.]+ (rows?|records?|lines?|results?)\b.*|(end of|page \d|copyright|\xa9).*"
-    r"|(report |file |data )?(generated|exported|created|printed|downloaded|extracted|source|notes?|totals?|count|rows)"
-    r"\b.+",
+    r"[#*]+ .*|-{3,}.*|\(?[\d,.]+ (rows?|records?|lines?|results?)\b.*|(end of|page \d|copyright|\xa9).*"
+    r"|(report |file |data )?(generated|exported|printed|downloaded|extracted)\b.+"
+    r"|(source|notes?|created( \w+)?|totals?( \w+)?|(row |record )?count|rows|records) ?:.+",
     re.IGNORECASE | re.DOTALL,
 )
 csv.field_size_limit(2**31 - 1)

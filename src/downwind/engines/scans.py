@@ -28,9 +28,15 @@ class Scan(NamedTuple):
     keys: list[str]
     wanted: Wanted
 
-    def constants(self, path: str) -> str:
-        values = map(partitions(path).get, self.keys)
-        return "".join(f", {SQL.text(one) if one else 'null'}::varchar as k{at}" for at, one in enumerate(values))
+    def folders(self, sources: dict[str, str]) -> str:
+        """More columns to select. `sources` has the original of each file that is read."""
+        paths, columns = ", ".join(map(SQL.text, sources)), ""
+        for at, key in enumerate(self.keys):
+            values = ", ".join(
+                SQL.text(one) if (one := partitions(path).get(key)) else "null" for path in sources.values()
+            )
+            columns += f", ([{values}]::varchar[])[list_position([{paths}], _dw_file)] as k{at}"
+        return columns
 
     def key_columns(self, taken: Iterable[str] = ()) -> list[Column]:
         return [Column(key, f"k{at}", CELL) for at, key in enumerate(self.keys) if folded(key) not in taken]
@@ -99,7 +105,7 @@ def sheets(engine: "Files", scan: Scan) -> Table | None:
         return None
     found = [one for one in opened if one and one.layout.names]
     names: dict[str, str] = {}
-    table = Table(scan.name, engine.view(), malformed="broken", flaw=FLAW, placed=engine.view())
+    table = Table(scan.name, engine.view(), malformed="broken", flaw=FLAW)
     for sheet in found:
         sheet.notes = table.notes
         _check_header(sheet, scan.wanted)
@@ -112,39 +118,46 @@ def sheets(engine: "Files", scan: Scan) -> Table | None:
     if not found:
         # A file with no header lacks rows, and not columns.
         table.columns = [Column(name, "null::varchar", CELL) for name in scan.wanted.kinds]
-        table.source, table.placed = "(select false as broken limit 0)", ""
+        table.source = "(select false as broken limit 0)"
         return table
 
-    def part(sheet: Sheet, paths: Sequence[str], more: str = "") -> str:
-        own = [folded(name) for name in sheet.layout.names]
+    def part(alike: list[Sheet]) -> str:
+        own = [folded(name) for name in alike[0].layout.names]
         cells = (
             f"{f'c{own.index(name)}' if name in own else 'null::varchar'} as t{at}" for at, name in enumerate(names)
         )
-        return f"select broken, {', '.join(cells)}{scan.constants(sheet.path)}{more} from {sheet.scan(paths)}"
+        sources = {one.copy or one.path: one.path for one in alike}
+        rows = alike[0].scan(list(sources))
+        return f"select broken, line, _dw_file, {', '.join(cells)}{scan.folders(sources)} from {rows}"
 
     def define(*, careful: bool = True) -> None:
-        alike: dict[str, list[Sheet]] = {}
+        alike: dict[tuple[str, tuple[str, ...]], list[Sheet]] = {}
         for sheet in found:
             if not sheet.copy and (careful or not sheet.options):
                 sheet.tidy(engine.scratch(".csv"))
-            alike.setdefault(part(sheet, []), []).append(sheet)
-        _define(engine, table.source, [part(one[0], [it.copy or it.path for it in one]) for one in alike.values()])
-        place = ", {} as _dw_file, row_number() over () as _dw_row, line as _dw_line"
-        _define(
-            engine, table.placed, [part(one, [one.copy or one.path], place.format(at)) for at, one in enumerate(found)]
+            alike.setdefault((sheet.scan([]), sheet.layout.names), []).append(sheet)
+        engine.connection.run(
+            f"create or replace temporary view {table.source} as {_union(list(map(part, alike.values())))}"
         )
 
-    def locate(rows: list[tuple[Any, ...]]) -> list[Spot]:
-        lines: dict[int, dict[int, int]] = {}
-        for at in {at for at, _, line in rows if line is None}:
-            sheet, wanted = found[at], [row for file, row, _ in rows if file == at]
+    def locate(places: list[tuple[Any, ...]]) -> list[Spot]:
+        by_source, rows = (
+            {one.copy or one.path: one for one in found},
+            _rows_in_files(engine, table, places, len(found)),
+        )
+        lines: dict[str, dict[int, int]] = {}
+        for file in {file for file, _, line in places if line is None}:
+            sheet, wanted = by_source[file], [row for own, row in rows if own == file]
             plain = _has_a_line_a_row(engine, sheet.path, sheet.scan([sheet.path]), sheet.layout.line, wanted)
-            lines[at] = {row: row + sheet.layout.line for row in wanted} if plain else sheet.lines_of(wanted)
-        return [Spot(f"{found[at].label}:{line or lines[at].get(row, '?')}", row) for at, row, line in rows]
+            lines[file] = {row: row + sheet.layout.line for row in wanted} if plain else sheet.lines_of(wanted)
+        return [
+            Spot(f"{by_source[file].label}:{line or lines[file].get(row, '?')}", row)
+            for (file, row), (*_, line) in zip(rows, places, strict=True)
+        ]
 
     define(careful=False)
     engine.retries += [define] * any(not one.copy for one in found)
-    table.place, table.locate = ["_dw_file", "_dw_row", "_dw_line"], locate
+    table.placed, table.place, table.locate = _numbered(table.source), ["_dw_file", "_dw_row", "line"], locate
     return table
 
 
@@ -159,8 +172,14 @@ def _check_header(sheet: Sheet, wanted: Wanted) -> None:
         sheet.notes.append(f"{sheet.label}:{layout.line}: this is the header, and what is above it is passed over")
 
 
-def _define(engine: "Files", view: str, parts: list[str]) -> None:
-    engine.connection.run(f"create or replace temporary view {view} as {_union(parts)}")
+def _numbered(source: str) -> str:
+    return f"(select *, row_number() over () as _dw_row from {source})"
+
+
+def _rows_in_files(engine: "Files", table: Table, places: list[tuple[Any, ...]], files: int) -> list[tuple[str, int]]:
+    """Rows are numbered through all files, and people count from the top of each."""
+    firsts = dict(engine.select(f"select _dw_file, min(_dw_row) from {table.placed} group by 1") if files > 1 else ())
+    return [(file, row - firsts.get(file, 1) + 1) for file, row, *_ in places]
 
 
 def _union(parts: list[str]) -> str:
@@ -191,30 +210,29 @@ class _Document(NamedTuple):
 
 def lines(engine: "Files", scan: Scan) -> Table:
     """JSON Lines, a JSON array, JSON values one after another, or Avro."""
-    found = [_document(engine, path, scan.format) for path in scan.files]
+    found = {one.source: one for one in (_document(engine, path, scan.format) for path in scan.files)}
 
-    def locate(rows: list[tuple[Any, ...]]) -> list[Spot]:
-        known: dict[int, dict[int, int]] = {}
-        for at in {at for at, _ in rows if found[at].has_lines and scan.format == "json"}:
-            one, wanted = found[at], [row for file, row in rows if file == at]
-            plain = _has_a_line_a_row(engine, one.source, json_scan([one.source], one.options), 0, wanted)
-            known[at] = {row: row for row in wanted} if plain else _lines_of(engine.disk, one.source, wanted)
-        labels = [engine.disk.label(one.path) for one in found]
+    def locate(places: list[tuple[Any, ...]]) -> list[Spot]:
+        rows, known = _rows_in_files(engine, table, places, len(found)), {}
+        for file in {file for file, _ in rows if found[file].has_lines and scan.format == "json"}:
+            wanted = [row for own, row in rows if own == file]
+            plain = _has_a_line_a_row(engine, file, json_scan([file], found[file].options), 0, wanted)
+            known[file] = {row: row for row in wanted} if plain else _lines_of(engine.disk, file, wanted)
         return [
-            Spot(labels[at] + (f":{known[at].get(row)}" if at in known else f" record {row}"), row) for at, row in rows
+            Spot(
+                engine.disk.label(found[file].path)
+                + (f":{known[file].get(row)}" if file in known else f" record {row}"),
+                row,
+            )
+            for file, row in rows
         ]
 
-    alike: dict[tuple[str, str], list[str]] = {}
-    for one in found:
-        alike.setdefault((one.options, scan.constants(one.path)), []).append(one.source)
-    parts = [f"select *{constants} from {json_scan(paths, options)}" for (options, constants), paths in alike.items()]
-    placed = [
-        f"select *{scan.constants(one.path)}, {at} as _dw_file, row_number() over () as _dw_row "
-        f"from {json_scan([one.source], one.options)}"
-        for at, one in enumerate(found)
-    ]
-    table = json_table(scan.name, f"({_union(parts)})", f"({_union(placed)})", locate)
-    table.columns, table.place = scan.key_columns(), ["_dw_file", "_dw_row"]
+    alike: dict[str, dict[str, str]] = {}
+    for one in found.values():
+        alike.setdefault(one.options, {})[one.source] = one.path
+    parts = [f"select *{scan.folders(some)} from {json_scan(list(some), options)}" for options, some in alike.items()]
+    table = json_table(scan.name, f"({_union(parts)})", locate)
+    table.columns = scan.key_columns()
     return table
 
 
@@ -223,12 +241,14 @@ LINES = "format = 'newline_delimited', ignore_errors = true"
 
 def json_scan(paths: Sequence[str], options: str) -> str:
     listed = ", ".join(map(literal_path, paths))
-    return f"(select json from read_json_objects([{listed}], hive_partitioning = false, {options}))"
+    return f"read_json_objects([{listed}], hive_partitioning = false, filename = '_dw_file', {options})"
 
 
-def json_table(name: str, source: str, placed: str, locate: Callable[[list[tuple[Any, ...]]], list[Spot]]) -> Table:
-    malformed = f"not coalesce({SQL.json_is('json', 'object')}, false)"
-    return Table(name, source, (), "json", malformed, "something other than a JSON object", placed, ["_dw_row"], locate)
+def json_table(name: str, source: str, locate: Callable[[list[tuple[Any, ...]]], list[Spot]]) -> Table:
+    table = Table(name, source, record="json", placed=_numbered(source), place=["_dw_file", "_dw_row"], locate=locate)
+    table.malformed = f"not coalesce({SQL.json_is('json', 'object')}, false)"
+    table.flaw = "something other than a JSON object"
+    return table
 
 
 def _document(engine: "Files", path: str, format: str) -> _Document:

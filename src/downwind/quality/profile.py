@@ -1,7 +1,7 @@
 """Finds the shape of data: its fields at any depth, the type that every value of each has, and its nulls."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,11 @@ _GUESSES = {
     "cell": ("boolean", "integer", "number", "date", "timestamp", "time", "string"),
     "json": ("boolean", "integer", "number", "date", "timestamp", "time", "string", "array", "object"),
 }
+# A few values rule out most types, so that the engine need not try each on every row.
+_STARTS = {
+    "boolean": "(?i)true|false", "integer": "[-+.,0-9]+$", "number": "[-+.,0-9eE]+$", "date": "[0-9]{4}-.{5}$",
+    "timestamp": "[0-9]{4}-.{7}", "time": "[0-9]{2}:", "array": r"\[", "object": "{",
+}  # fmt: skip
 _DEEPEST = 8
 _MOST_COLUMNS = 1000
 # An object with more keys than this, or with keys that are values themselves, is a map.
@@ -65,6 +70,19 @@ def gather(needs: Iterable[tuple[Node, str]]) -> None:
         query.gather(aggregates)
 
 
+def first_values(wanted: Sequence[tuple[Node, str]], rows: int) -> list[list[str]]:
+    """What each text is in the first rows of its node's query, without nulls."""
+    by_query: dict[Query, list[int]] = {}
+    for at, (node, _) in enumerate(wanted):
+        by_query.setdefault(node.query, []).append(at)
+    values: list[list[str]] = [[] for _ in wanted]
+    for query, some in by_query.items():
+        for row in query.fetch(f"{query.select([f'substr({wanted[at][1]}, 1, 300)' for at in some])} limit {rows}"):
+            for at, value in zip(some, row, strict=True):
+                values[at] += [] if value is None else [value]
+    return values
+
+
 def profile(query: Query, *, deep: bool = True) -> list[Node]:
     """Rows that cannot be read must have been filtered out."""
     table = query.table
@@ -76,7 +94,11 @@ def profile(query: Query, *, deep: bool = True) -> list[Node]:
         nodes = _members(query, table.record, names, query.rows, 0) + nodes
     level = nodes = [one for one in nodes if _is_name(one.name)]
     while level:
-        tests = [(node, dict(_tests(node))) for node in level]
+        untyped = [node for node in level if node.stored.kind in _GUESSES]
+        seen = dict(
+            zip(map(id, untyped), first_values([(one, one.read("").shown) for one in untyped], 20), strict=True)
+        )
+        tests = [(node, dict(_tests(node, seen.get(id(node), [])))) for node in level]
         gather((node, query.sql.count(it)) for node, some in tests for pair in some.values() for it in pair)
         for node, some in tests:
             _choose(node, some)
@@ -89,7 +111,7 @@ def _is_name(name: str) -> bool:
     return bool(name) and name == name.strip() and name.isprintable()
 
 
-def _tests(node: Node) -> Iterator[tuple[str, tuple[str, str, str]]]:
+def _tests(node: Node, seen: list[str]) -> Iterator[tuple[str, tuple[str, str, str]]]:
     """For each type that it may have: when a value speaks against it, is there, and has no offset."""
     sql, stored = node.query.sql, node.stored
     if (
@@ -101,6 +123,8 @@ def _tests(node: Node) -> Iterator[tuple[str, tuple[str, str, str]]]:
     natural = NATURAL.get(stored.kind, "string")
     for kind in (*_GUESSES.get(stored.kind, [natural] * (natural != "any")), ""):
         if kind in ("integer", "number") and stored.kind == "cell" and _CODES.search(node.name):
+            continue
+        if kind in _STARTS and not all(re.match(_STARTS[kind], one.strip('" ')) for one in seen if one.strip()):
             continue
         found = node.read(kind)
         against = [found.wrong or "false"]

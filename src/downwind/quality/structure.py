@@ -219,7 +219,8 @@ def _type(plan: Plan, scope: Scope, domain: Domain, found: Value) -> None:
             yield Failure(message, _MEND, wrong, "error", where, shown)
         elif count or table.declared:  # A writer gives any type to a column that has no values.
             level: Level = "error" if found.mismatch == "error" else "warning"
-            message = f"{label} is stored as {stored.text}, and the contract says {domain.kind if found.mismatch else physical}"
+            promised = domain.kind if found.mismatch else physical.text
+            message = f"{label} is stored as {stored.text}, and the contract says {promised}"
             yield Failure(
                 message, _MEND, count, level, filled, scope.lifted(plan.sql, f"not ({found.absent})", found.shown)[1]
             )

@@ -7,8 +7,7 @@ from itertools import combinations
 from downwind.contracts.layouts import layout_of, to_iso
 from downwind.contracts.values import DATE, FORMATS
 from downwind.quality import constraints, personal
-from downwind.quality.profile import Node, gather
-from downwind.quality.query import Query
+from downwind.quality.profile import Node, first_values, gather
 from downwind.quality.reading import Value
 
 _SAMPLE = 500
@@ -63,21 +62,11 @@ def _classify(node: Node, inherited: str) -> None:
 
 
 def _samples(texts: Sequence[tuple[Node, Value]]) -> list[list[str]]:
-    by_query: dict[Query, list[int]] = {}
-    for at, (node, _) in enumerate(texts):
-        by_query.setdefault(node.query, []).append(at)
-    samples: list[list[str]] = [[] for _ in texts]
-    for query, some in by_query.items():
-        columns = [f"substr({texts[at][1].value}, 1, 300)" for at in some]
-        for at, values in zip(
-            some, zip(*query.fetch(f"{query.select(columns)} limit {_SAMPLE}"), strict=False), strict=False
-        ):
-            samples[at] = [one for one in values if one is not None]
-        for at, column in zip(some, columns, strict=True):
-            if not samples[at]:
-                samples[at] = [
-                    one for (one,) in query.fetch(f"{query.select([column], f'{column} is not null')} limit {_SAMPLE}")
-                ]
+    samples = first_values([(node, found.value) for node, found in texts], _SAMPLE)
+    for sample, (node, found) in zip(samples, texts, strict=True):
+        if not sample:
+            rows = node.query.select([f"substr({found.value}, 1, 300)"], f"{found.value} is not null")
+            sample += [one for (one,) in node.query.fetch(f"{rows} limit {_SAMPLE}")]
     return samples
 
 
