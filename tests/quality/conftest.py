@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+import peers
 from datasets import NOW, Loader
 
 
@@ -13,14 +14,17 @@ def fixed_clock(monkeypatch):
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    """Its time zone is not UTC, which must change no verdict."""
+    """Its time zone is not UTC, which must change no verdict. It serves Spark Connect too."""
     sql = pytest.importorskip("pyspark.sql", reason="pyspark is not installed")
     if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
-        pytest.skip("Java is not installed: run .ci/install-peers")
+        pytest.skip("Java is not installed: Spark needs version 17 or later")
     settings = {
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(peers.free_port()),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "OFF",

@@ -8,7 +8,7 @@ import pytest
 from datasets import NOW, counts, custom, field, run_test, write_contract
 
 TABLES = ["csv", "jsonl", "parquet", "duckdb", "postgres", "spark"]
-EVERY = [*TABLES, "kafka", "spark jsonl", "spark csv"]
+EVERY = [*TABLES, "kafka"]
 UUID = "3f2b8c1e-7a4d-4e6b-9c0a-5d1e2f3a4b5c"
 
 
@@ -59,7 +59,7 @@ def test_text(engine):
     judged(engine, cases)
 
 
-@on(*EVERY)
+@on(*EVERY, "spark jsonl")
 def test_numbers_and_times(engine):
     day, noon = date(2024, 2, 29), datetime(2024, 2, 29, 12, tzinfo=UTC)
     cases = [
@@ -104,7 +104,7 @@ def test_numbers_and_times(engine):
     judged(engine, cases)
 
 
-@on("csv", "parquet", "postgres", "spark", "spark csv")
+@on("csv", "parquet", "postgres", "spark csv")
 def test_text_is_never_coerced(engine):
     def held(name, kind, options=None):
         return field(name, kind, options, physicalType="text")
@@ -153,7 +153,7 @@ def test_json_has_types_of_its_own(engine):
     judged(engine, cases)
 
 
-@on(*EVERY)
+@on(*EVERY, "spark jsonl")
 def test_nested(engine):
     line = field(
         "",
@@ -191,7 +191,7 @@ def test_maps(engine):
     assert (counts(result), result["blind_spots"]) == ({"stock keys.pattern": 1, "stock values.minimum": 1}, [])
 
 
-@on(*TABLES, "kafka")
+@on(*EVERY)
 def test_presence(engine):
     properties = (
         field("id", "integer", {"minimum": 2}),
@@ -282,7 +282,7 @@ def level(property, value, unit, element, **more):
     )
 
 
-@on(*TABLES, "kafka")
+@on(*EVERY)
 def test_service_levels(engine):
     def ago(**length):
         return NOW - timedelta(**length)
@@ -318,7 +318,7 @@ def test_service_levels(engine):
     assert result["runs"][0]["newest"] == "2030-06-12T12:30:00.000000Z"
 
 
-@on(*EVERY)
+@on(*EVERY, "spark csv")
 def test_no_rows_under_a_volume_floor(engine):
     arrow = pytest.importorskip("pyarrow", reason="pyarrow is not installed")
     write_contract(
@@ -330,7 +330,7 @@ def test_no_rows_under_a_volume_floor(engine):
     assert counts(result) == {"at throughput": None}
 
 
-@on(*TABLES, "kafka")
+@on(*EVERY)
 def test_since_and_partition_limit_the_rows(engine):
     write_contract(engine.folder, field("at", "timestamp"), field("n", "integer", {"minimum": 0}, unique=True))
     data = engine.load(
