@@ -22,6 +22,9 @@ _CI_VARIABLES = (
     "GIT_",
     "FORCE_COLOR",
     "DOWNWIND_STORE",
+    "DOWNWIND_HUB",
+    "DOWNWIND_TOKEN",
+    "DOWNWIND_REGISTRY",
 )
 
 

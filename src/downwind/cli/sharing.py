@@ -3,6 +3,7 @@
 import click
 
 from downwind.cli.common import common_options, opened, show, style
+from downwind.cli.storage import store_option
 from downwind.model.text import plural
 
 
@@ -28,25 +29,34 @@ def init_command(directory: str, output: str) -> None:
 
 
 @click.command("publish")
-@click.argument("destination", metavar="DEST")
+@click.argument("destination", metavar="DEST", envvar="DOWNWIND_HUB")
+@click.option("--results", is_flag=True, help="Send a hub the test results and incidents in the store, and no facts.")
+@store_option
 @common_options()
-def publish_command(destination: str, directory: str, output: str) -> None:
-    """Write this repository's facts to the file DEST.
+def publish_command(destination: str, results: bool, store: str | None, directory: str, output: str) -> None:
+    """Hand this repository's facts to others. DEST is a file or a hub's URL, by default DOWNWIND_HUB.
 
-    Another repository that lists the file under [[repos]] sees this one's readers without its source.
+    Another repository that lists it under [[repos]] sees this one's readers without its source. DOWNWIND_TOKEN is sent
+    only to the hub that DOWNWIND_HUB names.
     """
     from downwind.report import data
-    from downwind.workspace.publish import publish
+    from downwind.report.terminal import printable
+    from downwind.workspace import publish
 
-    with opened(directory) as workspace:
-        path, facts = publish(workspace, destination, directory)
-    counts = {"assets": len(facts.assets), "edges": len(facts.edges)}
+    with opened(directory, store) as workspace:
+        if results:
+            sent = publish.send_results(workspace, destination)
+        else:
+            sent = publish.publish(workspace, destination, directory)
     if output == "json":
-        show(data.dump({"format": data.FORMAT, "path": str(path), "counts": counts}))
-    else:
-        spots = f", with {plural(len(facts.blind_spots), 'blind spot')}" if facts.blind_spots else ""
-        show(
-            style()(
-                f"Wrote {plural(counts['assets'], 'asset')} and {plural(counts['edges'], 'edge')} to {path}{spots}."
-            )
-        )
+        place = {"url" if sent.to_hub else "path": sent.where, "counts": sent.counts}
+        more = {"subjects": sent.subjects, "warnings": sent.warnings} if sent.to_hub and not results else {}
+        show(data.dump({"format": data.FORMAT, **place, **more}))
+        return
+    what = " and ".join(plural(count, name.removesuffix("s")) for name, count in sent.counts.items())
+    spots = f", with {plural(sent.blind_spots, 'blind spot')}" if sent.blind_spots else ""
+    lines = [f"{'Sent' if sent.to_hub else 'Wrote'} {what} to {sent.where}{spots}."]
+    lines += [f"  subject {name} is at version {version}" for name, version in sent.subjects.items()]
+    show("\n".join(map(style(), lines)))
+    for warning in sent.warnings:
+        click.echo(f"warning: {printable(warning)}", err=True)

@@ -90,6 +90,12 @@ def record(store: Store, run: Run) -> Run:
         )
 
 
+def is_recorded(store: Store, run: Run) -> bool:
+    """Whether the store has the same run, under any id."""
+    sql = "select id, body from runs where contract = ? and object = ? and at = ?"
+    return any(replace(one, id=run.id) == run for one in _runs(store, sql, run.contract, run.object, stamp(run.at)))
+
+
 def history(
     store: Store,
     contract: str | None = None,

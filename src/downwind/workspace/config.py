@@ -93,6 +93,14 @@ class Alert(Struct, frozen=True):
     key: str = ""
 
 
+class Registry(Struct, frozen=True):
+    """A schema registry that `check` asks about changed schema files. DOWNWIND_REGISTRY outranks `url`."""
+
+    url: str = ""
+    #: By a file's path, where its name does not give its subject.
+    subjects: dict[str, str | tuple[str, ...]] = {}
+
+
 class Config(Struct, frozen=True):
     format: int = FORMAT
     dialect: str | None = None
@@ -108,6 +116,7 @@ class Config(Struct, frozen=True):
     classification: Classification = Classification()
     evidence: Evidence = Evidence()
     alerts: tuple[Alert, ...] = ()
+    registry: Registry = Registry()
 
 
 def read_config(tree: Tree) -> Config:

@@ -23,6 +23,8 @@ class Other(Struct):
     facts: "Published | None" = None
     #: Such as that it could not be refreshed.
     blind_spots: list[BlindSpot] = []
+    #: The names of the services behind its facts.
+    services: tuple[str, ...] = ()
     guesses: dict[str, str] = {}
     _lines: dict[str, list[str]] = {}
 

@@ -1,27 +1,87 @@
-"""Hands this repository's facts to others."""
+"""Hands this repository's facts, test results and incidents to others."""
 
 from pathlib import Path
+from urllib.parse import quote
 
 import msgspec
+from msgspec import Struct
 
 from downwind.graph.published import as_facts
 from downwind.model.errors import DownwindError
 from downwind.model.facts_file import FORMAT, FactsFile
+from downwind.model.hub import ContractFile, Extras, Receipt
 from downwind.workspace import clock, git
+from downwind.workspace.contract_files import contract_paths
 from downwind.workspace.files import write_file
+from downwind.workspace.layout import Layout
 from downwind.workspace.workspace import Workspace
 
+_RUNS_AT_A_TIME = 500
 
-def publish(workspace: Workspace, destination: str, directory: str) -> tuple[Path, FactsFile]:
+
+class Sent(Struct, frozen=True):
+    where: str
+    to_hub: bool
+    counts: dict[str, int]
+    blind_spots: int = 0
+    #: The subject of each contract, with its version.
+    subjects: dict[str, int] = {}
+    warnings: list[str] = []
+
+
+def publish(workspace: Workspace, destination: str, directory: str) -> Sent:
     """What other repositories define is left out, so that whoever reads the facts binds them to today's."""
-    if "://" in destination:
-        raise DownwindError("`publish` writes a file. Give a path, and hand that file to the other repositories.")
+    facts, to_hub = _facts(workspace), "://" in destination
+    layout = Layout(workspace.head, workspace.config, workspace.repo)
+    extras = Extras(tuple(sorted(layout.systems)), _contracts(workspace, layout) if to_hub else ())
+    body = msgspec.json.encode(msgspec.to_builtins(facts) | msgspec.to_builtins(extras)) + b"\n"
+    counts = {"assets": len(facts.assets), "edges": len(facts.edges)}
+    if to_hub:
+        from downwind.workspace import hub
+
+        receipt = hub.send("PUT", _address(workspace, destination, "facts"), body, Receipt)
+        return Sent(destination, True, counts, len(facts.blind_spots), receipt.subjects, receipt.warnings)
     path = Path(directory, destination)
     if path.is_dir():
         path /= f"{workspace.repo}.facts.json"
+    write_file(path, body)
+    return Sent(str(path), False, counts, len(facts.blind_spots))
+
+
+def _facts(workspace: Workspace) -> FactsFile:
     commit = git.ask(workspace.root, "rev-parse", "--verify", "--quiet", "HEAD") if workspace.in_git else None
     copies = [(copy.source, copy.target) for copy in workspace.config.copies]
     header = FactsFile(FORMAT, workspace.repo, commit or "", clock.now().isoformat(timespec="seconds"), copies=copies)
-    facts = as_facts(workspace.scan(alone=True), header)
-    write_file(path, msgspec.json.encode(facts) + b"\n")
-    return path, facts
+    return as_facts(workspace.scan(alone=True), header)
+
+
+def _contracts(workspace: Workspace, layout: Layout) -> tuple[ContractFile, ...]:
+    """One that cannot be read is a blind spot in the facts already."""
+    texts = {path: "\n".join(workspace.head.lines(path)) for path in contract_paths(workspace.head, layout)}
+    return tuple(ContractFile(path, layout.system(path), text) for path, text in texts.items() if text)
+
+
+def _address(workspace: Workspace, destination: str, what: str) -> str:
+    return f"{destination.rstrip('/')}/api/v1/repos/{quote(workspace.repo, safe='')}/{what}"
+
+
+def send_results(workspace: Workspace, destination: str) -> Sent:
+    """The hub keeps each once, however often it is sent."""
+    from downwind.store import incidents, runs
+    from downwind.workspace import hub
+
+    if "://" not in destination:
+        raise DownwindError("`--results` go to a hub. Give its URL.")
+    with workspace.store() as store:
+        tested, opened = runs.history(store)[::-1], incidents.incidents(store)
+        if not tested and not opened:
+            raise DownwindError(f"The store {store.name} has no results. Run `downwind test`, or give `--store`.")
+    parts: list[dict[str, object]] = [
+        {"runs": tested[start : start + _RUNS_AT_A_TIME]} for start in range(0, len(tested), _RUNS_AT_A_TIME)
+    ]
+    if opened:
+        parts.append({"incidents": opened})
+    for part in parts:
+        body = msgspec.json.encode({"format": FORMAT, **part})
+        hub.send("POST", _address(workspace, destination, "results"), body, dict[str, int])
+    return Sent(destination, True, {"runs": len(tested), "incidents": len(opened)})

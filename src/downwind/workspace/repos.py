@@ -8,10 +8,11 @@ from pathlib import Path
 from downwind.graph.published import Published
 from downwind.model.errors import DownwindError
 from downwind.model.facts_file import read_facts
+from downwind.model.hub import STALE_DAYS, is_hub, published_at, read_extras, read_snapshot
 from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
-from downwind.workspace import config, git
+from downwind.workspace import clock, config, git
 from downwind.workspace.cache import FOLDER, make_folder
 from downwind.workspace.other import Other
 from downwind.workspace.owners import Owners
@@ -28,13 +29,17 @@ def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> l
         at = Place(home, config.FILE, config.line_of(text, repo.name))
         if repo.name in (home, *(other.name for other in others)):
             raise DownwindError(f"{at}: two repositories are called `{repo.name}`. Give this one another name.")
-        if repo.facts is not None:
-            others.append(Other(repo.name, facts=_facts(root, repo, at)))
+        if repo.facts is not None and "://" not in repo.facts:
+            others.append(_facts(root, repo, at))
             continue
-        if repo.git is not None and any(path.startswith(f"{FOLDER}/repos/") for path in head.paths):
+        if repo.path is None and any(path.startswith(f"{FOLDER}/repos/") for path in head.paths):
             raise DownwindError(
                 f"{FOLDER}/repos is committed, and a copy that came that way cannot be trusted. Remove it from git."
             )
+        if repo.facts is not None:
+            listed = {home, *(one.name for one in settings.repos if not is_hub(one.facts or ""))}
+            others += _remote(root, repo, at, listed | {other.name for other in others})
+            continue
         tree, notes = (_folder(root, repo, at), []) if repo.path is not None else _fetched(root, repo, at)
         try:
             own = config.read_config(tree)
@@ -54,21 +59,54 @@ def _folder(root: Path, repo: config.Repo, at: Place) -> Tree:
     return tree
 
 
-def _facts(root: Path, repo: config.Repo, at: Place) -> Published:
-    if "://" in str(repo.facts):
-        raise DownwindError(f"{at}: `facts` must be a file. Download that of `{repo.name}` before the check.")
+def published(name: str, data: bytes) -> Other:
+    """Raises ValueError with the reason."""
+    facts = Published(name, read_facts(data), digest(data))
+    return Other(name, facts=facts, services=read_extras(data).services)
+
+
+def _facts(root: Path, repo: config.Repo, at: Place) -> Other:
     path = root / str(repo.facts)
     if not path.is_file():
         raise DownwindError(
             f"{at}: the facts of `{repo.name}` are not at {path}. Make them there with `downwind publish`."
         )
     try:
-        data = path.read_bytes()
-        return Published(repo.name, read_facts(data), digest(data))
+        return published(repo.name, path.read_bytes())
     except OSError as error:
         raise DownwindError(f"{at}: {path} cannot be read: {error.strerror}.") from None
     except ValueError as error:
         raise DownwindError(f"{at}: {path} cannot be used, because {error}.") from None
+
+
+def _remote(root: Path, repo: config.Repo, at: Place, listed: set[str]) -> list[Other]:
+    """One file, or all that a hub has but for the repositories that are `listed` in another way."""
+    from downwind.workspace import hub
+
+    url = str(repo.facts)
+    try:
+        data, old = hub.download(root, url.rstrip("/") + "/api/v1/facts" if is_hub(url) else url)
+        if is_hub(url):
+            snapshot = read_snapshot(data)
+            days, found = snapshot.stale_days, {k: bytes(v) for k, v in snapshot.repos.items() if k not in listed}
+        else:
+            days, found = STALE_DAYS, {repo.name: data}
+        others = [published(name, facts) for name, facts in found.items()]
+    except (ValueError, DownwindError) as error:
+        raise DownwindError(f"{at}: the facts of `{repo.name}` cannot be had: {str(error).rstrip('.')}.") from None
+    notes = [_stands_in(repo, *old)] if old else []
+    notes += [f"no other repository has published to `{repo.name}`, so no reader is seen there"] * (not others)
+    for other in others:
+        moment = published_at(other.facts.file) if other.facts else None
+        if moment and (age := (clock.now() - moment).days) >= days:
+            notes.append(f"the facts of `{other.name}` are stale: it last published {plural(age, 'day')} ago")
+    others = others or [Other(repo.name)]
+    others[0].blind_spots = [BlindSpot(at, note) for note in notes]
+    return others
+
+
+def _stands_in(repo: config.Repo, why: str, stamp: Path) -> str:
+    return f"`{repo.name}` could not be refreshed ({why}), so a copy that is {_age(stamp)} old stands in for it"
 
 
 def _fetched(root: Path, repo: config.Repo, at: Place) -> tuple[Tree, list[BlindSpot]]:
@@ -96,8 +134,7 @@ def _fetched(root: Path, repo: config.Repo, at: Place) -> tuple[Tree, list[Blind
         )
     if done.returncode == 0 or not stamp.exists():
         stamp.touch()
-    reason = f"`{repo.name}` could not be refreshed ({why}), so a copy that is {_age(stamp)} old stands in for it"
-    return CommitTree(store, commit), [BlindSpot(at, reason)] if done.returncode else []
+    return CommitTree(store, commit), [BlindSpot(at, _stands_in(repo, why, stamp))] if done.returncode else []
 
 
 def _age(stamp: Path) -> str:

@@ -155,6 +155,7 @@ class Workspace:
         last_steps = [self._plan(side) for side in sides]
         for other in others:
             other.plan_facts(plan, taken)
+            taken = taken | set(other.services)
         for plan_sources in last_steps:
             plan_sources()
         if not alone:

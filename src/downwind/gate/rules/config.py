@@ -40,6 +40,9 @@ def config_narrowed(change: Change) -> Iterator[Finding]:
         if hidden:
             narrowed.append((glob, f"`{glob}` is now excluded, which hides {plural(len(hidden), 'file')}"))
     narrowed += [(glob, f"`{glob}` is no longer included") for glob in old.include if glob not in new.include]
+    kept = {repo.name for repo in new.repos}
+    narrowed += [(one.name, f"`{one.name}` is no longer read") for one in old.repos if one.name not in kept]
+    narrowed += [("registry", "the registry is no longer asked")] * bool(old.registry.url and not new.registry.url)
     for name in sorted(old.levels.keys() | new.levels.keys()):
         if _STRICTNESS[new.levels.get(name)] < _STRICTNESS[old.levels.get(name)]:
             narrowed.append((name, f"`{name}` is lowered to {new.levels.get(name, 'its default')}"))

@@ -1,5 +1,6 @@
 """Changes to JSON Schema, Avro and Protobuf files."""
 
+import os
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
@@ -18,6 +19,10 @@ def _findings(change: Change, rule_id: str) -> Iterator[Finding]:
             from downwind.gate.schema_changes import compare_schema_files
 
             _compared[change] = compare_schema_files(change)
+        if url := os.environ.get("DOWNWIND_REGISTRY", "").strip() or change.config.registry.url:
+            from downwind.gate.registry import ask_registry
+
+            _compared[change] += ask_registry(change, url, _compared[change])
     return (finding for finding in _compared[change] if finding.rule == rule_id)
 
 
@@ -28,6 +33,8 @@ def schema_incompatible(change: Change) -> Iterator[Finding]:
     The finding holds such a record. BACKWARD asks that the new version read old data, FORWARD that old versions read
     new data, and FULL both. With `_TRANSITIVE`, that holds for every earlier version on the base's history. The mode
     is the one at the base: a contract's `compatibility`, a schema file's `x-compatibility`, or else FULL_TRANSITIVE.
+
+    With `[registry]` in the config, a changed schema file that the registry would refuse is an error too.
 
     It is only a warning when a schema is deleted, or when a new optional property meets a closed JSON Schema.
 

@@ -1,0 +1,82 @@
+"""Makes each published contract a subject of the registry, as JSON Schema."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from downwind.contracts.model import Contract, SchemaObject, version_key
+from downwind.convert.exporting import export
+from downwind.hub.refusal import Refusal
+from downwind.hub.registry import settings, subjects, verdicts
+from downwind.hub.registry.schemas import SchemaRequest
+from downwind.model.facts_file import FactsFile
+from downwind.store import hub as kept
+from downwind.store import registry as tables
+from downwind.store.database import Store
+from downwind.store.hub import HUB, Token
+from downwind.store.registry import REGISTRY, Version
+from downwind.workspace import clock
+from downwind.workspace.contract_units import current
+
+
+@dataclass(frozen=True)
+class Candidate:
+    subject: str
+    contract: Contract
+    request: SchemaRequest
+    #: Serializers do not use this subject, so it follows the contract's own policy.
+    is_own: bool
+
+
+def subjects_of(contract: Contract, one: SchemaObject) -> list[str]:
+    """Its own first. The serializers' subject is taken only for a topic that is said to hold JSON."""
+    name = one.asset_name.rpartition(":")[2]
+    if not contract.is_topic(one):
+        return [f"{contract.repo}.{name}"]
+    formats = {str(server.get("format")).lower() for server in contract.servers if server.get("type") == "kafka"}
+    return [name, *[f"{name}-value"] * (formats == {"json"})]
+
+
+def candidates(contracts: list[Contract], facts: FactsFile) -> Iterator[Candidate]:
+    """A consumer's contract is no subject, whether it says that it is one or its repository only reads the topic."""
+    only_read = {edge.source[0] for edge in facts.edges if not edge.target[0].startswith(("consumer:", "contract:"))}
+    only_read -= {write.field[0] for write in facts.writes} | {edge.target[0] for edge in facts.edges}
+    for contract, one in current(contracts):
+        names = subjects_of(contract, one)
+        if not contract.consumer and f"kafka:{names[0]}" not in only_read:
+            text = export(replace(contract, schema=(one,)), "jsonschema").text
+            about = {"contract": contract.id, "contractVersion": contract.version, "repository": contract.repo}
+            request = SchemaRequest(text, "JSON", metadata={"properties": about})
+            yield from (Candidate(name, contract, request, name == names[0]) for name in names)
+
+
+def register(store: Store, one: Candidate, who: Token) -> int | str:
+    """The version, or why the subject stays as it was. Call it inside the transaction of the publication."""
+    # Whoever sends it, it is the repository that publishes.
+    who = replace(who, scope="publish", repo=one.contract.repo)
+    try:
+        with store.write(REGISTRY, HUB) as db:
+            live = subjects.live(db, one.subject)
+            is_ours = one.is_own and tables.setting(db, one.subject, "owner") == who.repo
+            found = subjects.register(store, one.subject, one.request, who)
+            if not isinstance(found, Version) and is_ours:
+                before = verdicts.properties(subjects.stored(db, live[-1].id)).get("contractVersion")
+                if before and version_key(one.contract.version)[0] > version_key(str(before))[0]:
+                    gone = subjects.delete(db, one.subject, None, permanent=False)
+                    kept.log(
+                        store, clock.now(), who.name, "delete", one.subject, f"versions {gone}, by a major version"
+                    )
+                    found = subjects.register(store, one.subject, one.request, who)
+            # Like `check`, a new mode holds from the next change on.
+            if isinstance(found, Version) and (is_ours or (one.is_own and not live)):
+                settings.set_config(
+                    db, one.subject, {"compatibility": one.contract.mode, "compatibilityPolicy": "LENIENT"}
+                )
+    except Refusal as refusal:
+        why = str(refusal)
+    else:
+        if isinstance(found, Version):
+            return found.version
+        why = found.messages(lambda _subject, _path: "")[0] + " A new major version starts it afresh." * is_ours
+    return f"{one.contract.path} is not registered as `{one.subject}`. {why}"

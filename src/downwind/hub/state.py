@@ -1,0 +1,103 @@
+"""What one hub process remembers between requests. All of it is checked against the store before each use."""
+
+import gzip
+import logging
+import threading
+import time
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+import msgspec
+
+from downwind.hub import world
+from downwind.hub.meters import Meters
+from downwind.hub.world import Member, World
+from downwind.model.facts_file import FORMAT
+from downwind.model.hub import Snapshot
+from downwind.model.memo import digest
+from downwind.store import hub as kept
+from downwind.store.database import Area, Store
+from downwind.store.evidence import EVIDENCE
+from downwind.store.hub import HUB
+from downwind.store.incidents import INCIDENTS
+from downwind.store.registry import REGISTRY
+from downwind.store.runs import RUNS
+from downwind.workspace import clock
+from downwind.workspace.config import Config
+from downwind.workspace.evidence import Evidence
+
+T = TypeVar("T")
+AREAS: tuple[Area, ...] = (HUB, REGISTRY, EVIDENCE, RUNS, INCIDENTS)
+# Under a steady stream of events, a large graph is linked for at most one part in this many of the time.
+_REST, _QUICK = 10, 0.5
+_log = logging.getLogger("downwind.hub")
+
+
+class Latest(Generic[T]):
+    """One value, made again by one thread when its key changes."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._held: tuple[Hashable, T] | None = None
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        with self._lock:
+            if self._held is None or self._held[0] != key:
+                self._held = key, make()
+            return self._held[1]
+
+
+class Hub:
+    def __init__(self, store: Store, settings: Config, stale_days: int, *, exposed: bool) -> None:
+        """`exposed`: it listens beyond loopback."""
+        self.store, self.settings, self.stale_days, self.exposed = store, settings, stale_days, exposed
+        self.meters = Meters()
+        self.page = Latest[bytes]()
+        self._world, self._snapshot = Latest[World](), Latest[bytes]()
+        self._members: dict[tuple[str, str], Member] = {}
+        self._evidence_key: Hashable = None
+        self._rest_until = 0.0
+        with store.write(*AREAS):
+            pass
+
+    def snapshot(self) -> tuple[str, bytes]:
+        """Its digest, and every repository's facts in gzip."""
+        with self.store.read(HUB):
+            listed = kept.publications(self.store)
+
+            def make() -> bytes:
+                zipped = {one.repo: kept.zipped_facts(self.store, one.repo) or b"" for one in listed}
+                repos = {repo: msgspec.Raw(gzip.decompress(data)) for repo, data in zipped.items()}
+                return gzip.compress(msgspec.json.encode(Snapshot(FORMAT, self.stale_days, repos)), 5)
+
+            key = digest(self.stale_days, [(one.repo, one.digest) for one in listed])
+            return key, self._snapshot.get(key, make)
+
+    def world(self) -> World:
+        with self.store.read(*AREAS) as db:
+            keys = tuple((one.repo, one.digest) for one in kept.publications(self.store))
+            if time.monotonic() >= self._rest_until:
+                # `downwind ingest` may write to the same store, and logs nothing here.
+                sizes = db.row("select count(*), max(at), (select sum(calls) from query_days) from events")
+                self._evidence_key = sizes, kept.last_write(self.store, "lineage"), clock.today()
+            return self._world.get((keys, self._evidence_key), lambda: self._link(keys))
+
+    def _link(self, keys: tuple[tuple[str, str], ...]) -> World:
+        started = time.monotonic()
+        self._members = {
+            key: self._members.get(key) or world.unzipped_member(key[0], kept.zipped_facts(self.store, key[0]) or b"")
+            for key in keys
+        }
+        evidence = Evidence(self.store, self.settings.evidence, clock.now())
+        linked = world.link({repo: one for (repo, _), one in self._members.items()}, self.settings, evidence)
+        took = time.monotonic() - started
+        self._rest_until = time.monotonic() + _REST * took * (took > _QUICK)
+        return linked
+
+    def readers(self, subject: str, path: str) -> str:
+        """A fault in the graph must not turn the registry's refusal into an error that clients retry."""
+        try:
+            return self.world().readers(subject, path)
+        except Exception:
+            _log.exception("The readers of %r cannot be found", subject)
+            return "Its readers cannot be listed; the hub's log says why."

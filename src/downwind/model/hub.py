@@ -1,0 +1,78 @@
+"""What passes between a hub and the repositories. Every later release must read it: only add members with defaults."""
+
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Raw, Struct
+
+from downwind.model.facts_file import FORMAT, FactsFile
+from downwind.model.text import decode
+
+STALE_DAYS = 14
+
+
+class ContractFile(Struct, frozen=True):
+    path: str
+    system: str
+    text: str
+
+
+class Extras(Struct, frozen=True, omit_defaults=True):
+    """Further members of a facts file."""
+
+    #: Two repositories may each have an `api`, which are then kept apart.
+    services: tuple[str, ...] = ()
+    #: Only a hub is sent these.
+    contracts: tuple[ContractFile, ...] = ()
+
+
+class Snapshot(Struct, frozen=True):
+    """The facts file of each repository, as they all stood at one moment."""
+
+    format: int
+    stale_days: int
+    repos: dict[str, Raw]
+
+
+class Receipt(Struct, frozen=True):
+    format: int
+    repo: str
+    #: The subject of each contract, with its version.
+    subjects: dict[str, int] = {}
+    warnings: list[str] = []
+
+
+def is_hub(url: str) -> bool:
+    """Any other URL is that of one facts file."""
+    try:
+        return "://" in url and not urlsplit(url).path.lower().rstrip("/").endswith((".json", "/facts"))
+    except ValueError:
+        return False
+
+
+def read_extras(data: bytes) -> Extras:
+    """Raises ValueError."""
+    try:
+        return msgspec.json.decode(decode(data), type=Extras)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(f"it is not a file from `downwind publish` ({error})") from None
+
+
+def read_snapshot(data: bytes) -> Snapshot:
+    """Raises ValueError."""
+    try:
+        snapshot = msgspec.json.decode(data, type=Snapshot)
+    except (msgspec.DecodeError, RecursionError):
+        raise ValueError("the answer is not a hub's. The URL of a single facts file ends in .json") from None
+    if snapshot.format > FORMAT:
+        raise ValueError(f"the hub speaks format {snapshot.format}, which is newer than this Downwind; upgrade it")
+    return snapshot
+
+
+def published_at(facts: FactsFile) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(facts.published_at)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None

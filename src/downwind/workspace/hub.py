@@ -1,0 +1,108 @@
+"""Talks to a hub.
+
+A repository under check is not trusted, and its config can name any URL. So the token goes only to the hub that the
+environment names, and no redirect is followed.
+"""
+
+import gzip
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+
+from downwind.model.errors import DownwindError
+from downwind.model.memo import digest
+from downwind.workspace import http
+from downwind.workspace.cache import make_folder
+from downwind.workspace.files import write_file
+
+T = TypeVar("T")
+_SECONDS = 120
+
+
+class _Said(msgspec.Struct):
+    message: str
+
+
+def is_named(url: str) -> bool:
+    """Whether it lies under DOWNWIND_HUB."""
+    try:
+        ours, theirs = urlsplit(os.environ.get("DOWNWIND_HUB", "").strip()), urlsplit(url)
+        origins = {(u.scheme, u.hostname, u.port or (443 if u.scheme == "https" else 80)) for u in (ours, theirs)}
+    except ValueError:
+        return False
+    climbs = any(part.startswith("..") for part in unquote(theirs.path).replace("\\", "/").split("/"))
+    return (
+        bool(ours.hostname) and len(origins) == 1 and not climbs and theirs.path.startswith(ours.path.rstrip("/") + "/")
+    )
+
+
+def credentials(url: str) -> dict[str, str]:
+    token = os.environ.get("DOWNWIND_TOKEN", "").strip()
+    return {"Authorization": f"Bearer {token}"} if token and is_named(url) else {}
+
+
+def said(answer: http.Answer) -> str:
+    """The message of a hub's or a registry's refusal."""
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return msgspec.json.decode(answer.body, type=_Said).message[:2000].rstrip(".")
+    return ""
+
+
+def _refusal(url: str, answer: http.Answer) -> DownwindError:
+    start = f"{http.host_of(url)} answered {answer.status}"
+    if answer.status == 401 and not credentials(url):
+        return DownwindError(
+            f"{start}, and needs a token. Set DOWNWIND_TOKEN, and set DOWNWIND_HUB to the hub's URL: "
+            "the token is sent nowhere else."
+        )
+    if answer.status < 400:
+        return DownwindError(f"{start}, and a redirect is never followed. Give the URL that it leads to.")
+    return DownwindError(f"{start}: {said(answer)}." if said(answer) else f"{start}. Check that the URL is right.")
+
+
+def send(method: str, url: str, body: bytes, kind: type[T]) -> T:
+    headers = {"Content-Encoding": "gzip", **credentials(url)}
+    try:
+        answer = http.request(method, url, gzip.compress(body, 5), headers, _SECONDS)
+    except http.NotSent as error:
+        raise DownwindError(f"The hub did not take it: {error}. Check its URL, and that it runs.") from None
+    if answer.status >= 300:
+        raise _refusal(url, answer)
+    try:
+        return msgspec.json.decode(answer.body, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise DownwindError(f"{http.host_of(url)} does not answer as a hub does. Check its URL.") from None
+
+
+def download(root: Path, url: str) -> tuple[bytes, tuple[str, Path] | None]:
+    """A copy is kept, and fetched again only if it has changed.
+
+    Where the server is down, that copy is returned with why, and with its file. A refusal is an error all the same.
+    """
+    copy, etag, kept = None, b"", b""
+    with suppress(OSError):
+        copy = make_folder(root) / "repos" / f"{digest(url)}.facts"
+        checksum, etag, kept = [*copy.read_bytes().split(b"\n", 2), b"", b""][:3]
+        kept = kept if checksum.decode("latin-1") == digest(kept) else b""
+    headers = {"Accept-Encoding": "gzip", **credentials(url)}
+    headers |= {"If-None-Match": etag.decode("latin-1")} if kept and etag else {}
+    try:
+        answer = http.request("GET", url, None, headers, _SECONDS)
+    except http.NotSent as error:
+        if copy and kept:
+            return kept, (str(error), copy)
+        raise DownwindError(f"{error}. Check the URL, and that the server runs.") from None
+    if answer.status == 304 and copy and kept:
+        with suppress(OSError):
+            copy.touch()
+        return kept, None
+    if answer.status != 200:
+        raise _refusal(url, answer)
+    if copy:
+        with suppress(DownwindError):
+            write_file(copy, f"{digest(answer.body)}\n{answer.etag}\n".encode("latin-1") + answer.body)
+    return answer.body, None
