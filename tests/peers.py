@@ -47,6 +47,22 @@ def needs_zod(*others):
     return HOME / "node" / "node_modules"
 
 
+@contextmanager
+def chromium():
+    """The Chromium on PATH, driven by Playwright, with its calls home switched off."""
+    playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    found = os.environ.get("DOWNWIND_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    if not found:
+        pytest.skip("Chromium is not installed: run .ci/install-peers, or set DOWNWIND_CHROMIUM")
+    quiet = "gpu quic background-networking component-update sync"
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=found, args=[f"--disable-{one}" for one in quiet.split()])
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
