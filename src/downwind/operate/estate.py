@@ -105,9 +105,14 @@ def open_estate(workspace: Workspace, also: Contract | None = None) -> Estate:
     def work() -> Estate:
         graph = workspace.graph(workspace.head)
         graph.load()
-        head = covers.read_side(workspace, workspace.head, graph)
-        ids = {contract.id for contract in head.contracts}
-        outside = covers.Covered(graph, head.layout, [also], []).covers if also and also.id not in ids else []
-        return Estate(graph, [*head.covers, *outside, *foreign_covers(workspace, graph)], head.unread, ids)
+        return estate_of(workspace, graph, also)
 
     return workspace.with_cache(work)
+
+
+def estate_of(workspace: Workspace, graph: ObservedGraph, also: Contract | None = None) -> Estate:
+    """For a graph of the head that is already linked. The workspace's cache must be open."""
+    head = covers.read_side(workspace, workspace.head, graph)
+    ids = {contract.id for contract in head.contracts}
+    outside = covers.Covered(graph, head.layout, [also], []).covers if also and also.id not in ids else []
+    return Estate(graph, [*head.covers, *outside, *foreign_covers(workspace, graph)], head.unread, ids)

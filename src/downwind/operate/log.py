@@ -35,9 +35,10 @@ class Entry(Struct, frozen=True):
     incident: int = 0
 
 
-def log(workspace: Workspace, estate: Estate, store: Store, today: date) -> list[Entry]:
+def log(workspace: Workspace | None, estate: Estate, store: Store | None, today: date) -> list[Entry]:
     """The overdue first, and then the newest."""
-    found = [*from_store(store, today), *_waivers(workspace, today), *_deprecations(estate, today)]
+    kept, waived = from_store(store, today) if store else (), _waivers(workspace, today) if workspace else ()
+    found = [*kept, *waived, *_deprecations(estate, today)]
     return sorted(found, key=lambda one: (not one.overdue, -(one.on or today).toordinal()))
 
 

@@ -72,11 +72,11 @@ def top_level(directory: Path) -> Path | None:
 
 def repository_name(root: Path) -> str:
     """The name of `origin`, so that ids do not depend on the folder that a clone was put in."""
-    url = _hosted_origin(root)
+    url = hosted_origin(root)
     return url.rstrip("/").removesuffix(".git").replace(":", "/").rpartition("/")[2] if url else root.name
 
 
-def _hosted_origin(root: Path) -> str:
+def hosted_origin(root: Path) -> str:
     url = ask(root, "config", "--get", "remote.origin.url") or ""
     return url if ("://" in url or "@" in url) and not url.startswith("file:") else ""
 
@@ -125,7 +125,7 @@ def _target_branch(root: Path) -> str | None:
     present = {line.split()[0]: line.split()[-1] for line in listed.splitlines()}
     found = [present[name] for name in wanted if name in present]
     odd_default = _DEFAULT_BRANCHES[0] in present and found[0] not in _DEFAULT_BRANCHES
-    if odd_default and not _hosted_origin(root):  # in a clone of a folder it is only what that had checked out
+    if odd_default and not hosted_origin(root):  # in a clone of a folder it is only what that had checked out
         found = found[1:] or ([] if _shallow(root) else found)
     branch = found[0] if found else None
     if branch or not target:
