@@ -1,0 +1,93 @@
+"""Where each line can be seen on the web."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote
+
+from downwind.model.errors import DownwindError
+from downwind.model.place import Place
+from downwind.workspace import git
+from downwind.workspace.workspace import Workspace
+
+_REMOTE = re.compile(
+    r"(?:(?P<scheme>[a-z+]+)://)?(?:[^/]*@)?(?P<host>[\w.-]+)(?P<port>:\d+(?=/))?[:/]/?(?P<path>[^?#]+)"
+)
+_WEB = ("http://", "https://")
+
+
+@dataclass(frozen=True)
+class Links:
+    #: By repository: a URL with `{path}` and `{line}`.
+    templates: Mapping[str, str]
+    #: The same for the base of a comparison.
+    base: str = ""
+    #: The files that differ from the commit that is linked to, whose lines there would be the wrong ones.
+    uncommitted: Collection[tuple[str, str]] = field(default_factory=frozenset)
+
+    def of_file(self, at: Place, *, at_base: bool = False) -> str:
+        """A URL that still has `{line}` in it, or nothing."""
+        if at_base and not at.foreign:
+            template = self.base
+        else:
+            template = "" if (at.repo, at.path) in self.uncommitted else self.templates.get(at.repo, "")
+        if not template.lower().startswith(_WEB):
+            return ""
+        return template.replace("{path}", quote(at.path, errors="replace"))
+
+
+def check_template(template: str) -> str:
+    unknown = set(re.findall(r"\{(\w*)\}", template)) - {"commit", "path", "line"}
+    if unknown or not template.lower().startswith(_WEB) or "{path}" not in template:
+        raise DownwindError(
+            f"`--link {template}` must be an http or https URL with {{path}} in it, and may have {{commit}} and "
+            "{line}, such as 'https://git.example.com/shop/blob/{commit}/{path}#L{line}'."
+        )
+    return template
+
+
+def template_for(remote: str) -> str:
+    """From a remote's URL, less any user or token. A host that is not known is taken to be laid out like GitHub."""
+    found = _REMOTE.fullmatch(remote.strip())
+    if not found or found["scheme"] == "file" or not (found["scheme"] or ":" in remote):
+        return ""
+    is_web = found["scheme"] in ("http", "https")
+    host, path = found["host"].lower(), quote(found["path"].strip("/").removesuffix(".git"), safe="/%~")
+    if found["port"] and not found["scheme"]:  # in `git@host:42/repo`, that is no port
+        path = f"{found['port'][1:]}/{path}"
+    if host == "ssh.dev.azure.com":
+        host, path = "dev.azure.com", "/_git/".join(path.removeprefix("v3/").rsplit("/", 1))
+    host = re.sub(r"^(?:alt)?ssh\.(?=(?:github|gitlab)\.com$|bitbucket\.org$)", "", host)
+    site = f"{found['scheme']}://{host}{found['port'] or ''}" if is_web else f"https://{host}"
+    if "/_git/" in path:
+        lines = "line={line}&lineEnd={line}&lineStartColumn=1&lineEndColumn=999"
+        return f"{site}/{path}?path=/{{path}}&version=GC{{commit}}&{lines}"
+    if host == "bitbucket.org":
+        return f"{site}/{path}/src/{{commit}}/{{path}}#lines-{{line}}"
+    way = "-/blob" if "gitlab" in host else "src/commit" if re.search("gitea|forgejo|codeberg", host) else "blob"
+    return f"{site}/{path}/{way}/{{commit}}/{{path}}#L{{line}}"
+
+
+def links_of(workspace: Workspace, stated: Mapping[str, str], base: str | None) -> Links:
+    """`stated` overrides what the remotes suggest."""
+    templates, uncommitted, own = dict(stated), set(), ""
+    folders = {workspace.repo: workspace.root} if workspace.in_git else {}
+    for repo in workspace.config.repos:
+        folder = (workspace.root / repo.path).resolve() if repo.path else None
+        if folder and git.top_level(folder) == folder:
+            folders[repo.name] = folder
+        elif repo.git and repo.name not in stated:
+            templates[repo.name] = template_for(repo.git).replace("{commit}", quote(repo.ref or "HEAD"))
+    for name, folder in folders.items():
+        template = stated.get(name) or template_for(git.hosted_origin(folder))
+        commit = git.ask(folder, "rev-parse", "--verify", "--quiet", "HEAD") if template else None
+        templates[name] = template.replace("{commit}", commit) if commit else ""
+        uncommitted |= {(name, path) for path in _uncommitted(folder)} if commit else set()
+        own = template if name == workspace.repo else own
+    return Links(templates, own.replace("{commit}", base) if base else "", uncommitted)
+
+
+def _uncommitted(folder: Path) -> list[str]:
+    edited = git.ask(folder, "diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", "HEAD", "--") or ""
+    return f"{edited}\0{git.ask(folder, 'ls-files', '-z', '--others', '--exclude-standard') or ''}".split("\0")

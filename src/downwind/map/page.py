@@ -1,0 +1,98 @@
+"""Puts the data, the script and the styles into one HTML file that makes no request."""
+
+import base64
+import gzip
+import hashlib
+import html
+import json
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import cast
+
+from downwind.contracts.model import Cover
+from downwind.graph.graph import Graph
+from downwind.graph.observed import ObservedGraph
+from downwind.map.comparison import Comparison
+from downwind.map.data import packs
+from downwind.map.links import Links, links_of
+from downwind.operate.estate import Estate, estate_of
+from downwind.store.database import Store
+from downwind.workspace.workspace import Workspace
+
+# The scripts share one scope, in this order.
+_SCRIPTS = "dom icons data route walk search scene layout draw viewport export parts home table path contract health"
+_SCRIPTS += " panel asset main"
+_STYLES = "theme parts home asset picture"
+_ICON = (
+    "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E%3Crect width='16' height='16' "
+    "rx='4' fill='%234f5bd5'/%3E%3Cpath d='M3 5h7M5 8h8M3 11h6' stroke='white' stroke-width='1.6' "
+    "stroke-linecap='round'/%3E%3C/svg%3E"
+)
+
+
+def render(
+    graph: Graph,
+    store: Store | None = None,
+    workspace: Workspace | None = None,
+    *,
+    title: str = "",
+    covers: Sequence[Cover] = (),
+    links: Mapping[str, str] | None = None,
+    comparison: Comparison | None = None,
+) -> str:
+    """The map of a loaded graph. It carries its own Content-Security-Policy, which allows no request.
+
+    `store` adds test results and incidents. `workspace` adds contracts with their history, waivers and links to the
+    code. Without one, `covers` are the contracts, and `links` has a URL with `{path}` and `{line}` for each repository.
+    """
+    observed = cast(ObservedGraph, graph)  # Only run-time evidence needs more than a Graph has.
+    if workspace:
+        estate = workspace.with_cache(lambda: estate_of(workspace, observed))
+        urls = links_of(workspace, links or {}, comparison.commit if comparison else None)
+    else:
+        estate, urls = Estate(observed, list(covers), [], set()), Links(links or {})
+    title = title or (workspace.repo if workspace else "Downwind")
+    script, style = f'"use strict";(() => {{\n{_static(_SCRIPTS, "js")}}})();', _static(_STYLES, "css")
+    policy = (
+        f"default-src 'none'; script-src '{_hash(script)}'; style-src '{_hash(style)}'; img-src data:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    data = "\n".join(
+        f'<script type="application/gzip" id="pack-{name}">{_packed(pack)}</script>'
+        for name, pack in packs(estate, store, workspace, urls, comparison, title)
+    )
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="referrer" content="no-referrer">
+<title>{html.escape(title.encode(errors="replace").decode())}</title>
+<link rel="icon" href="{_ICON}">
+<style>{style}</style>
+</head>
+<body>
+<noscript>This map needs JavaScript. <code>downwind scan --format json</code> prints the same graph.</noscript>
+{data}
+<script>{script}</script>
+</body>
+</html>
+"""
+
+
+@cache
+def _static(names: str, ending: str) -> str:
+    folder = files("downwind.map") / "static"
+    return "".join((folder / f"{name}.{ending}").read_text(encoding="utf-8") for name in names.split())
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _packed(pack: object) -> str:
+    """In base64, nothing that a user wrote can end the element."""
+    text = json.dumps(pack, separators=(",", ":"), default=str)
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
