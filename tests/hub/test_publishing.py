@@ -1,6 +1,9 @@
 """Repositories that meet only in a hub."""
 
+import base64
+import gzip
 import json
+import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -242,3 +245,50 @@ def test_check_asks_a_registry(hub, repo, monkeypatch):
     monkeypatch.setenv("DOWNWIND_REGISTRY", hub.url.replace("//", f"//ci:{token}@"))
     assert not repo.check()["ok"]
     assert hub.ok("GET /subjects/orders-value/versions", token=token) == [1]
+
+
+def test_a_job_that_only_the_hub_has_seen_is_a_reader(hub, repo):
+    source = {"namespace": "postgres://db:5432", "name": "shop.public.orders"}
+    lineage = {"fields": {"buyer": {"inputFields": [source | {"field": "user_id"}]}}}
+    event = {
+        "eventTime": "2024-03-01T09:00:00Z",
+        "eventType": "COMPLETE",
+        "run": {"runId": "1"},
+        "job": {"namespace": "spark", "name": "buyers"},
+        "inputs": [source],
+        "outputs": [{"namespace": "s3://lake", "name": "buyers", "facets": {"columnLineage": lineage}}],
+    }
+    assert repo.commit(TABLE | listing(hub.url)).write(RENAME).verdict() == []
+    hub.ok("POST /api/v1/lineage", event)
+    [finding] = repo.check()["findings"]
+    assert finding["level"] == "error" and finding["readers"][0]["at"]["path"] == "spark/buyers"
+
+
+def test_a_namesake_does_not_replace_a_repository(hub, finance, tmp_path):
+    finance.git("remote", "add", "origin", "https://ci:secret@git.test/shop/finance.git")
+    publish(finance, hub.url)
+    assert b"secret" not in hub.ask("GET /api/v1/repos/finance/facts").body
+    finance.git("remote", "set-url", "origin", "git@git.test:shop/finance.git")
+    publish(finance, hub.url)
+    finance.git("remote", "set-url", "origin", "git@git.test:someone/finance.git")
+    run = finance.run("publish", hub.url)
+    assert run.code == 2 and "another origin" in run.err
+    assert finance.run("publish", hub.url.removeprefix("http://")).code == 2
+
+
+def test_the_map_is_live(hub, repo, finance):
+    def packs():
+        page = hub.ask("GET /map").body.decode()
+        return "".join(
+            gzip.decompress(base64.b64decode(one)).decode() for one in re.findall(r'id="pack-\w+">([^<]*)', page)
+        )
+
+    assert hub.ask("GET /", Accept="text/html").headers["location"] == "map" and hub.ok("GET /") == {}
+    assert "revenue" not in packs()
+    publish(finance, hub.url)
+    repo.commit(TABLE).git("remote", "add", "origin", "git@git.test:shop/shop.git")
+    publish(repo, hub.url)
+    assert "revenue" in packs() and f"https://git.test/shop/shop/blob/{repo.git('rev-parse', 'HEAD')}/db/" in packs()
+    assert "create table" not in packs()
+    publish(repo, hub.url, "--code")
+    assert "create table orders" in packs()

@@ -30,10 +30,13 @@ def init_command(directory: str, output: str) -> None:
 
 @click.command("publish")
 @click.argument("destination", metavar="DEST", envvar="DOWNWIND_HUB")
+@click.option("--code", is_flag=True, help="Include every line that lineage cites, for a hub's map to show.")
 @click.option("--results", is_flag=True, help="Send a hub the test results and incidents in the store, and no facts.")
 @store_option
 @common_options()
-def publish_command(destination: str, results: bool, store: str | None, directory: str, output: str) -> None:
+def publish_command(
+    destination: str, code: bool, results: bool, store: str | None, directory: str, output: str
+) -> None:
     """Hand this repository's facts to others. DEST is a file or a hub's URL, by default DOWNWIND_HUB.
 
     Another repository that lists it under [[repos]] sees this one's readers without its source. DOWNWIND_TOKEN is sent
@@ -47,7 +50,7 @@ def publish_command(destination: str, results: bool, store: str | None, director
         if results:
             sent = publish.send_results(workspace, destination)
         else:
-            sent = publish.publish(workspace, destination, directory)
+            sent = publish.publish(workspace, destination, directory, code=code)
     if output == "json":
         place = {"url" if sent.to_hub else "path": sent.where, "counts": sent.counts}
         more = {"subjects": sent.subjects, "warnings": sent.warnings} if sent.to_hub and not results else {}

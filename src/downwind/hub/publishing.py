@@ -1,6 +1,7 @@
 """The routes that take in facts, results and events, and that hand facts back."""
 
 import gzip
+import re
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +13,7 @@ from downwind.hub import access, contracts, limits, world
 from downwind.hub.refusal import Refusal
 from downwind.hub.routes import Call, Routes
 from downwind.hub.state import AREAS
+from downwind.map.links import template_for
 from downwind.model.evidence import RUN_TIME
 from downwind.model.facts_file import FORMAT, FactsFile
 from downwind.model.hub import Receipt, published_at
@@ -62,20 +64,33 @@ def put_facts(call: Call) -> Receipt:
     if (moment := published_at(facts)) is None:
         raise Refusal(422, "These facts have no `published_at`, so nobody could tell when they are stale.")
     counts = len(facts.assets), len(facts.edges), len(facts.blind_spots)
-    about = Publication(repo, facts.commit, min(moment, now), call.who.name, digest(data), *counts)
+    about = Publication(
+        repo, facts.commit, min(moment, now), call.who.name, digest(data), *counts, template_for(member.remote)
+    )
     offers = list(contracts.candidates([contract for _, contract in member.contracts], facts))
     zipped = gzip.compress(data, 5)
     with call.store.write(*AREAS):
         for had in kept.publications(call.store):
-            if had.repo == repo and had.published_at.replace(microsecond=0) > about.published_at:
-                raise Refusal(
-                    409, f"The hub has later facts of `{repo}`, from {had.published_at:%Y-%m-%d %H:%M:%S} UTC."
-                )
+            if had.repo == repo:
+                _refuse_to_replace(had, about)
         kept.keep_facts(call.store, about, zipped)
         call.log("publish", repo, f"commit {facts.commit[:40] or 'unknown'}")
         found = [(one.subject, contracts.register(call.store, one, call.who)) for one in offers]
     versions = {subject: version for subject, version in found if isinstance(version, int)}
     return Receipt(FORMAT, repo, versions, [why for _, why in found if isinstance(why, str)])
+
+
+def _refuse_to_replace(had: Publication, new: Publication) -> None:
+    if had.published_at.replace(microsecond=0) > new.published_at:
+        raise Refusal(409, f"The hub has later facts of `{had.repo}`, from {had.published_at:%Y-%m-%d %H:%M:%S} UTC.")
+    # A fork, or another team's repository of the same name, would hide this one's readers.
+    sites = [re.sub(r"^\w+://|:\d+(?=/)", "", one.link.lower()) for one in (had, new)]
+    if all(sites) and sites[0] != sites[1]:
+        raise Refusal(
+            409,
+            f"The hub has another repository called `{had.repo}`, with another origin. "
+            f"If it has moved, an admin can first DELETE /api/v1/repos/{had.repo}/facts.",
+        )
 
 
 @route("GET /api/v1/repos/{repo}/facts")
@@ -102,13 +117,13 @@ def all_facts(call: Call) -> Response:
     return zipped_response(call, *call.hub.snapshot())
 
 
-def zipped_response(call: Call, key: str, zipped: bytes, media_type: str = "application/json") -> Response:
+def zipped_response(call: Call, key: str, zipped: bytes) -> Response:
     headers = {"ETag": f'W/"{key}"', "Vary": "Accept-Encoding"}
     if key in call.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
     if "gzip" in call.headers.get("accept-encoding", ""):
-        return Response(zipped, headers=headers | {"Content-Encoding": "gzip"}, media_type=media_type)
-    return Response(gzip.decompress(zipped), headers=headers, media_type=media_type)
+        return Response(zipped, headers=headers | {"Content-Encoding": "gzip"}, media_type="application/json")
+    return Response(gzip.decompress(zipped), headers=headers, media_type="application/json")
 
 
 @route("POST /api/v1/repos/{repo}/results", "publish", body=Results, size=limits.LARGE)
@@ -173,6 +188,12 @@ def _take(call: Call, events: list[object]) -> Taken:
         if count := taken.counts["events"]:
             call.log("lineage", call.who.repo, f"{count} of {len(events)} events")
     return taken
+
+
+@route("GET /api/v1/lineage", lane="graph")
+def get_events(call: Call) -> Response:
+    """What is kept of the events, as `check` reads it."""
+    return zipped_response(call, *call.hub.observed())
 
 
 @route("POST /api/v1/lineage", "publish", body=dict[str, Any], size=limits.LARGE)

@@ -1,6 +1,7 @@
 """What a route is. One declaration serves routing, access, limits and the OpenAPI document."""
 
 import inspect
+from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -39,7 +40,7 @@ class Call:
 
     def json(self, kind: type[T]) -> T:
         try:
-            return msgspec.json.decode(self.body, type=kind)
+            return msgspec.json.decode(self.body.removeprefix(BOM_UTF8), type=kind)
         except msgspec.ValidationError as error:
             raise Refusal(422, f"The body does not have the right shape: {error}.") from None
         except (msgspec.DecodeError, UnicodeDecodeError) as error:

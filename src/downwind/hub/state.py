@@ -13,18 +13,20 @@ from downwind.hub import world
 from downwind.hub.meters import Meters
 from downwind.hub.world import Member, World
 from downwind.model.facts_file import FORMAT
-from downwind.model.hub import Snapshot
+from downwind.model.hub import Observed, Snapshot
 from downwind.model.memo import digest
+from downwind.model.place import BlindSpot, Place
 from downwind.store import hub as kept
 from downwind.store.database import Area, Store
-from downwind.store.evidence import EVIDENCE
+from downwind.store.evidence import EVIDENCE, events
 from downwind.store.hub import HUB
 from downwind.store.incidents import INCIDENTS
 from downwind.store.registry import REGISTRY
 from downwind.store.runs import RUNS
 from downwind.workspace import clock
-from downwind.workspace.config import Config
+from downwind.workspace.config import FILE, Config
 from downwind.workspace.evidence import Evidence
+from downwind.workspace.repos import staleness
 
 T = TypeVar("T")
 AREAS: tuple[Area, ...] = (HUB, REGISTRY, EVIDENCE, RUNS, INCIDENTS)
@@ -54,6 +56,7 @@ class Hub:
         self.meters = Meters()
         self.page = Latest[bytes]()
         self._world, self._snapshot = Latest[World](), Latest[bytes]()
+        self._observed = Latest[tuple[str, bytes]]()
         self._members: dict[tuple[str, str], Member] = {}
         self._evidence_key: Hashable = None
         self._rest_until = 0.0
@@ -73,13 +76,27 @@ class Hub:
             key = digest(self.stale_days, [(one.repo, one.digest) for one in listed])
             return key, self._snapshot.get(key, make)
 
-    def world(self) -> World:
+    def observed(self) -> tuple[str, bytes]:
+        """The same for the events."""
+
+        def make() -> tuple[str, bytes]:
+            data = msgspec.json.encode(Observed.of(events(self.store)))
+            return digest(data), gzip.compress(data, 5)
+
+        with self.store.read(*AREAS):
+            return self._observed.get(self._evidence_now(), make)
+
+    def _evidence_now(self) -> Hashable:
+        """`downwind ingest` may write to the same store, and logs nothing here."""
         with self.store.read(*AREAS) as db:
+            sizes = db.row("select count(*), max(at), (select sum(calls) from query_days) from events")
+            return sizes, kept.last_write(self.store, "lineage")
+
+    def world(self) -> World:
+        with self.store.read(*AREAS):
             keys = tuple((one.repo, one.digest) for one in kept.publications(self.store))
             if time.monotonic() >= self._rest_until:
-                # `downwind ingest` may write to the same store, and logs nothing here.
-                sizes = db.row("select count(*), max(at), (select sum(calls) from query_days) from events")
-                self._evidence_key = sizes, kept.last_write(self.store, "lineage"), clock.today()
+                self._evidence_key = self._evidence_now(), clock.today()
             return self._world.get((keys, self._evidence_key), lambda: self._link(keys))
 
     def _link(self, keys: tuple[tuple[str, str], ...]) -> World:
@@ -88,6 +105,9 @@ class Hub:
             key: self._members.get(key) or world.unzipped_member(key[0], kept.zipped_facts(self.store, key[0]) or b"")
             for key in keys
         }
+        for one in self._members.values():
+            note = staleness(one.other, self.stale_days)
+            one.other.blind_spots = [BlindSpot(Place(one.other.name, FILE, 1, True), note)] if note else []
         evidence = Evidence(self.store, self.settings.evidence, clock.now())
         linked = world.link({repo: one for (repo, _), one in self._members.items()}, self.settings, evidence)
         took = time.monotonic() - started

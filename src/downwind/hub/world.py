@@ -46,10 +46,9 @@ class Joined(Workspace):
         self._ignored, self._guesses = {}, {}
 
 
-@dataclass
+@dataclass(eq=False)
 class World:
     estate: Estate
-    workspace: Joined
 
     @cached_property
     def _subjects(self) -> dict[str, str]:
@@ -89,15 +88,16 @@ class Member(Struct, frozen=True):
 
     other: Other
     contracts: list[tuple[ContractFile, Contract]]
+    remote: str
 
 
 def member(repo: str, data: bytes) -> Member:
     """Raises ValueError. A contract that cannot be read is among the blind spots of its facts."""
-    other, contracts = published(repo, data), []
-    for file in read_extras(data).contracts:
+    other, extras, contracts = published(repo, data), read_extras(data), []
+    for file in extras.contracts:
         with suppress(ContractError):
             contracts.append((file, read_contract(file.text, file.path, repo)))
-    return Member(other, contracts)
+    return Member(other, contracts, extras.remote)
 
 
 def unzipped_member(repo: str, zipped: bytes) -> Member:
@@ -120,7 +120,7 @@ def link(members: Mapping[str, Member], settings: Config, evidence: Evidence | N
         own = Covered(graph, layout, [contract for _, contract in one.contracts], []).covers
         covers += (cover for cover in own if not _is_need(graph, cover))
         taken.update(one.other.services)
-    return World(Estate(graph, covers, [], {cover.contract.id for cover in covers}), workspace)
+    return World(Estate(graph, covers, [], {cover.contract.id for cover in covers}))
 
 
 def _is_need(graph: Graph, cover: Cover) -> bool:

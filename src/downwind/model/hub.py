@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Raw, Struct
 
+from downwind.model.evidence import Event, Node, Told
 from downwind.model.facts_file import FORMAT, FactsFile
 from downwind.model.text import decode
 
@@ -23,7 +24,8 @@ class Extras(Struct, frozen=True, omit_defaults=True):
 
     #: Two repositories may each have an `api`, which are then kept apart.
     services: tuple[str, ...] = ()
-    #: Only a hub is sent these.
+    #: Only a hub is sent these: the URL of `origin`, without its user, and the contracts.
+    remote: str = ""
     contracts: tuple[ContractFile, ...] = ()
 
 
@@ -33,6 +35,29 @@ class Snapshot(Struct, frozen=True):
     format: int
     stale_days: int
     repos: dict[str, Raw]
+
+
+#: Each job's events, with where they came from.
+Events = dict[Node, list[tuple[Event, str]]]
+
+
+class Observed(Struct, frozen=True):
+    """The OpenLineage events that a hub keeps. Most runs of a job say the same, which is given once."""
+
+    format: int
+    bodies: list[Told]
+    #: A job, a run, a type, a time, the position of its body, and where it came from.
+    events: list[tuple[Node, str, str, datetime, int, str]]
+
+    @staticmethod
+    def of(events: Events) -> "Observed":
+        bodies: dict[Told, int] = {}
+        rows = [
+            (one.job, one.run, one.type, one.at, bodies.setdefault(one.told, len(bodies)), source)
+            for own in events.values()
+            for one, source in own
+        ]
+        return Observed(FORMAT, list(bodies), rows)
 
 
 class Receipt(Struct, frozen=True):
@@ -68,6 +93,18 @@ def read_snapshot(data: bytes) -> Snapshot:
     if snapshot.format > FORMAT:
         raise ValueError(f"the hub speaks format {snapshot.format}, which is newer than this Downwind; upgrade it")
     return snapshot
+
+
+def read_events(data: bytes) -> Events:
+    """Raises ValueError."""
+    found: Events = {}
+    try:
+        observed = msgspec.json.decode(data, type=Observed)
+        for job, run, kind, at, body, source in observed.events:
+            found.setdefault(job, []).append((Event(job, run, kind, at, observed.bodies[body]), source))
+    except (msgspec.DecodeError, RecursionError, IndexError):
+        raise ValueError("its events cannot be read; upgrade Downwind if the hub is newer") from None
+    return found
 
 
 def published_at(facts: FactsFile) -> datetime | None:

@@ -61,6 +61,8 @@ class Publication(Struct, frozen=True):
     assets: int
     edges: int
     blind_spots: int
+    #: Where its lines are on the web, with `{commit}`, `{path}` and `{line}`.
+    link: str = ""
 
 
 def _hashed(secret: str) -> str:

@@ -5,7 +5,7 @@ often and when it was seen stay outside the units: a new log relinks only what i
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 from functools import partial
@@ -21,6 +21,7 @@ from downwind.graph.runtime import Dataset, identify, link_query, link_run
 from downwind.graph.targets import in_another_target
 from downwind.model.assets import Asset
 from downwind.model.evidence import ROLE, RUN_TIME, Event, Facet, Link, Logged, Node, Sighting
+from downwind.model.hub import Events
 from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
@@ -40,7 +41,9 @@ class Run(Struct, frozen=True):
 
 
 class Evidence:
-    def __init__(self, store: Store | None, settings: config.Evidence, now: datetime) -> None:
+    def __init__(
+        self, store: Store | None, settings: config.Evidence, now: datetime, from_hubs: Sequence[Events] = ()
+    ) -> None:
         self._settings = settings
         #: By the path of their place.
         self.queries: dict[str, Logged] = {}
@@ -49,6 +52,8 @@ class Evidence:
         self.warnings: list[BlindSpot] = []
         queries = evidence.queries(store, now, settings.days) if store else []
         events = evidence.events(store) if store else {}
+        for job, own in (pair for more in from_hubs for pair in more.items()):
+            events[job] = [*events.get(job, ()), *own]
         for key, query, sighting in queries:
             if not self._ignored(query.who):
                 path = f"{query.who}/{key[:10]}"
@@ -156,11 +161,13 @@ class Evidence:
         return observed
 
 
-def read_evidence(store: Store, settings: config.Evidence, at: Place) -> Evidence:
+def read_evidence(
+    store: Store | None, settings: config.Evidence, at: Place, from_hubs: Sequence[Events] = ()
+) -> Evidence:
     """A store that has just been made may be a misspelt one, and would pass every change in silence."""
-    is_new = store.dialect == "sqlite" and not Path(store.name).exists()
-    found = Evidence(None if is_new else store, settings, clock.now())
-    if is_new:
+    is_new = store and store.dialect == "sqlite" and not Path(store.name).exists()
+    found = Evidence(None if is_new else store, settings, clock.now(), from_hubs)
+    if store and is_new:
         found.warnings.append(BlindSpot(at, f"the store {store.name} is not there, so no run-time reader is seen"))
     return found
 

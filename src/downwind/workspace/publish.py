@@ -1,5 +1,7 @@
 """Hands this repository's facts, test results and incidents to others."""
 
+import os
+import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -7,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from downwind.graph.published import as_facts
+from downwind.model.assets import walk_fields
 from downwind.model.errors import DownwindError
 from downwind.model.facts_file import FORMAT, FactsFile
 from downwind.model.hub import ContractFile, Extras, Receipt
@@ -17,6 +20,7 @@ from downwind.workspace.layout import Layout
 from downwind.workspace.workspace import Workspace
 
 _RUNS_AT_A_TIME = 500
+_DATA = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
 
 
 class Sent(Struct, frozen=True):
@@ -29,11 +33,20 @@ class Sent(Struct, frozen=True):
     warnings: list[str] = []
 
 
-def publish(workspace: Workspace, destination: str, directory: str) -> Sent:
+def publish(workspace: Workspace, destination: str, directory: str, *, code: bool = False) -> Sent:
     """What other repositories define is left out, so that whoever reads the facts binds them to today's."""
-    facts, to_hub = _facts(workspace), "://" in destination
+    to_hub = "://" in destination
+    # Neither was meant for a file's name, and a file that nobody reads would be a silent pass.
+    if not to_hub and (
+        re.match(r"[\w.-]{2,}:\d+(?:/|$)", destination) or destination == os.environ.get("DOWNWIND_HUB")
+    ):
+        raise DownwindError(f"`{destination}` is no URL. Begin a hub's with https:// or http://.")
+    facts = _facts(workspace, code)
     layout = Layout(workspace.head, workspace.config, workspace.repo)
-    extras = Extras(tuple(sorted(layout.systems)), _contracts(workspace, layout) if to_hub else ())
+    extras = Extras(tuple(sorted(layout.systems)))
+    if to_hub:
+        remote = re.sub(r"(?<=//)[^/]*@|[?#].*", "", git.hosted_origin(workspace.root))
+        extras = Extras(extras.services, remote, _contracts(workspace, layout))
     body = msgspec.json.encode(msgspec.to_builtins(facts) | msgspec.to_builtins(extras)) + b"\n"
     counts = {"assets": len(facts.assets), "edges": len(facts.edges)}
     if to_hub:
@@ -48,11 +61,19 @@ def publish(workspace: Workspace, destination: str, directory: str) -> Sent:
     return Sent(str(path), False, counts, len(facts.blind_spots))
 
 
-def _facts(workspace: Workspace) -> FactsFile:
+def _facts(workspace: Workspace, code: bool) -> FactsFile:
     commit = git.ask(workspace.root, "rev-parse", "--verify", "--quiet", "HEAD") if workspace.in_git else None
     copies = [(copy.source, copy.target) for copy in workspace.config.copies]
     header = FactsFile(FORMAT, workspace.repo, commit or "", clock.now().isoformat(timespec="seconds"), copies=copies)
-    return as_facts(workspace.scan(alone=True), header)
+    graph = workspace.scan(alone=True)
+    facts = as_facts(graph, header)
+    if code:
+        places = {edge.at for edge in graph.edges()} | {asset.at for asset in graph.assets()}
+        places |= {field.at for asset in graph.assets() for _, field in walk_fields(asset.fields)}
+        for at in sorted(places):
+            if not at.path.lower().endswith(_DATA):
+                facts.lines.setdefault(at.path, {})[at.line] = graph.cited(at)
+    return facts
 
 
 def _contracts(workspace: Workspace, layout: Layout) -> tuple[ContractFile, ...]:

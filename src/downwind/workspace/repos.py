@@ -8,7 +8,7 @@ from pathlib import Path
 from downwind.graph.published import Published
 from downwind.model.errors import DownwindError
 from downwind.model.facts_file import read_facts
-from downwind.model.hub import STALE_DAYS, is_hub, published_at, read_extras, read_snapshot
+from downwind.model.hub import STALE_DAYS, is_hub, published_at, read_events, read_extras, read_snapshot
 from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
@@ -88,21 +88,30 @@ def _remote(root: Path, repo: config.Repo, at: Place, listed: set[str]) -> list[
         data, old = hub.download(root, url.rstrip("/") + "/api/v1/facts" if is_hub(url) else url)
         if is_hub(url):
             snapshot = read_snapshot(data)
+            seen, also_old = hub.download(root, url.rstrip("/") + "/api/v1/lineage")
+            events, old = read_events(seen), old or also_old
             days, found = snapshot.stale_days, {k: bytes(v) for k, v in snapshot.repos.items() if k not in listed}
         else:
-            days, found = STALE_DAYS, {repo.name: data}
+            days, found, events = STALE_DAYS, {repo.name: data}, {}
         others = [published(name, facts) for name, facts in found.items()]
     except (ValueError, DownwindError) as error:
         raise DownwindError(f"{at}: the facts of `{repo.name}` cannot be had: {str(error).rstrip('.')}.") from None
     notes = [_stands_in(repo, *old)] if old else []
-    notes += [f"no other repository has published to `{repo.name}`, so no reader is seen there"] * (not others)
-    for other in others:
-        moment = published_at(other.facts.file) if other.facts else None
-        if moment and (age := (clock.now() - moment).days) >= days:
-            notes.append(f"the facts of `{other.name}` are stale: it last published {plural(age, 'day')} ago")
+    notes += [f"no other repository has published to `{repo.name}`, so no reader is seen there"] * (
+        not others and not events
+    )
+    notes += [note for other in others if (note := staleness(other, days))]
     others = others or [Other(repo.name)]
     others[0].blind_spots = [BlindSpot(at, note) for note in notes]
+    others[0].events = events
     return others
+
+
+def staleness(other: Other, days: int) -> str:
+    """Why its facts are stale, or nothing."""
+    moment = published_at(other.facts.file) if other.facts else None
+    age = (clock.now() - moment).days if moment else 0
+    return f"the facts of `{other.name}` are stale: it last published {plural(age, 'day')} ago" * (age >= days)
 
 
 def _stands_in(repo: config.Repo, why: str, stamp: Path) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -83,12 +84,15 @@ class Workspace:
     def evidence(self) -> "Evidence | None":
         """One snapshot serves both sides of a check. A store that was named and is not there is an error."""
         named = self._store or os.environ.get("DOWNWIND_STORE", "").strip()
-        if not self._wants_evidence or not (named or (self.root / FOLDER / "store.sqlite").is_file()):
+        has_store = named or (self.root / FOLDER / "store.sqlite").is_file()
+        has_hub = self._wants_evidence and any("://" in (repo.facts or "") for repo in self.config.repos)
+        from_hubs = [other.events for other in self.others if other.events] if has_hub else []
+        if not self._wants_evidence or not (has_store or from_hubs):
             return None
         from downwind.workspace.evidence import read_evidence
 
-        with self.store() as store:
-            return read_evidence(store, self.config.evidence, Place(self.repo, config.FILE, 1))
+        with self.store() if has_store else nullcontext() as store:
+            return read_evidence(store, self.config.evidence, Place(self.repo, config.FILE, 1), from_hubs)
 
     def with_cache(self, work: Callable[[], T]) -> T:
         """Run `work`, which may call `graph`. If the cache turns out to be damaged, it is run again without it."""

@@ -46,7 +46,7 @@ def both_forms(given: str, references: Mapping[str, bytes]) -> tuple[str, bytes]
     return _both_forms(given, tuple(references.items()))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=128)
 def _both_forms(given: str, references: tuple[tuple[str, bytes], ...]) -> tuple[str, bytes]:
     file = _decoded(given)
     if file is None:

@@ -49,6 +49,7 @@ class _Printer:
         for index, name in enumerate(file.dependency):
             how = "public " if index in file.public_dependency else "weak " if index in file.weak_dependency else ""
             yield f"import {how}{_quoted(name)};"
+        yield from (f"import option {_quoted(name)};" for name in getattr(file, "option_dependency", ()))
         yield from self.statements(file)
         yield ""
         scope = f".{file.package}" if file.package else ""
@@ -98,7 +99,10 @@ class _Printer:
 
     def enum(self, enum: pb.EnumDescriptorProto) -> list[str]:
         values = (f"{one.name} = {one.number}{self.brackets(one)};" for one in enum.value)
-        return _block(f"enum {enum.name}", (*self.statements(enum), *values, *self.reserved(enum, 0, _LAST_VALUE)))
+        return _block(
+            f"{_visibility(enum)}enum {enum.name}",
+            (*self.statements(enum), *values, *self.reserved(enum, 0, _LAST_VALUE)),
+        )
 
     def method(self, one: pb.MethodDescriptorProto) -> list[str]:
         takes, gives = "stream " * one.client_streaming, "stream " * one.server_streaming
@@ -129,7 +133,9 @@ class _Printer:
         def messages_before(names: list[str]) -> Iterator[str]:
             while any(name in waiting for name in names):
                 if (name := waiting.pop(0)) not in inline:
-                    yield from _block(f"message {nested[name].name}", self.body(scope, nested[name]))
+                    yield from _block(
+                        f"{_visibility(nested[name])}message {nested[name].name}", self.body(scope, nested[name])
+                    )
 
         def holder(one: pb.FieldDescriptorProto) -> str:
             if one.HasField("oneof_index") and not one.proto3_optional:
@@ -162,6 +168,11 @@ class _Printer:
         if inline:
             return _block(f"{label}group {inline.name} {end}", self.body(scope, inline))
         return [f"{label}{_type(one)} {one.name} {end};"]
+
+
+def _visibility(definition: Any) -> str:
+    """Since edition 2024."""
+    return {1: "local ", 2: "export "}.get(getattr(definition, "visibility", 0), "")
 
 
 def _type(field: pb.FieldDescriptorProto) -> str:

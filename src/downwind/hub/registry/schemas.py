@@ -5,7 +5,7 @@ import json
 import threading
 import uuid
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, cast, get_args
 
 from msgspec import Meta, Struct
@@ -48,12 +48,16 @@ class Source:
     text: str
     references: tuple[tuple[str, str], ...]
 
+    @cached_property
+    def digest(self) -> str:
+        return _sha([self.type, self.text, self.references])
+
     def parsed(self) -> Schema:
         with CHECKER:
             return _parsed(self)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=256)
 def _parsed(source: Source) -> Schema:
     built_in = proto.CONFLUENT if source.type == "PROTOBUF" else {}
     return parse_schema(source.text, FORMATS[source.type], built_in | dict(source.references))
@@ -117,7 +121,7 @@ def resolved(db: Transaction, references: tuple[Reference, ...], *, live: bool =
 
 def offered(request: SchemaRequest, referred: Referred) -> Offered:
     references, others = referred
-    kind, text = cast(SchemaType, (request.schema_type or "AVRO").upper()), request.schema or ""
+    kind, text = cast(SchemaType, (request.schema_type or "AVRO").upper()), (request.schema or "").lstrip("\ufeff")
     if kind not in get_args(SchemaType):
         raise Refusal(42201, f"Invalid schema: the types are {', '.join(FORMATS)}, and not `{kind[:40]}`.")
     if not text.strip():

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from downwind.hub.refusal import Refusal
 from downwind.hub.registry.schemas import CHECKER, Offered, Source, source_of
@@ -16,6 +15,9 @@ from downwind.store.registry import Stored, Version
 
 _MOST_MESSAGES = 20
 _LONGEST_EXAMPLE = 2000
+_MOST_REMEMBERED = 10_000
+#: By digests, so that it holds on to no schema.
+_compared: dict[tuple[str, ...], tuple[Problem, ...]] = {}
 History = list[tuple[int, Source]]
 #: From a subject and a field's path to a sentence about who reads it, which may be empty.
 Readers = Callable[[str, str], str]
@@ -88,10 +90,14 @@ def judge(subject: str, earlier: History, new: Offered, policy: Policy) -> Verdi
     return Verdict(subject, policy.mode, tuple(found.values()))
 
 
-@lru_cache(maxsize=4096)
 def _problems(old: Source, new: Source, mode: Mode, strictness: str) -> tuple[Problem, ...]:
-    with CHECKER:
-        problems = compare(old.parsed(), new.parsed(), mode, inclusion=strictness == "STRICT").problems
+    problems = _compared.get(key := (old.digest, new.digest, mode, strictness))
+    if problems is None:
+        with CHECKER:
+            problems = compare(old.parsed(), new.parsed(), mode, inclusion=strictness == "STRICT").problems
+            _compared[key] = problems
+            if len(_compared) > _MOST_REMEMBERED:
+                del _compared[next(iter(_compared))]
     if new.type != "JSON" or strictness == "LENIENT":
         return problems
     # `check` only warns that a closed schema refuses a property. A registry's deserializers do validate.
