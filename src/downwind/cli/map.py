@@ -41,6 +41,9 @@ def map_command(
         comparison = None if base is None else compare(workspace, base)
         graph = workspace.scan()
         with workspace.store() if workspace.evidence else nullcontext() as kept:
+            # A misspelt store would be drawn as one in which nothing has failed.
+            if kept and kept.dialect == "sqlite" and not Path(kept.name).exists():
+                raise DownwindError(f"The store {kept.name} is not there. Correct `--store` or DOWNWIND_STORE.")
             text = render(graph, kept, workspace, links=links, comparison=comparison)
     write_file(path, text)
     assets, spots = len(graph.assets()), len(graph.blind_spots)

@@ -50,7 +50,7 @@ def check_template(template: str) -> str:
 def template_for(remote: str) -> str:
     """From a remote's URL, less any user or token. A host that is not known is taken to be laid out like GitHub."""
     found = _REMOTE.fullmatch(remote.strip())
-    if not found or found["scheme"] == "file" or not (found["scheme"] or ":" in remote):
+    if not found or remote.startswith("file:") or ":" not in remote:
         return ""
     is_web = found["scheme"] in ("http", "https")
     host, path = found["host"].lower(), quote(found["path"].strip("/").removesuffix(".git"), safe="/%~")

@@ -21,8 +21,8 @@ from downwind.store.database import Store
 from downwind.workspace.workspace import Workspace
 
 # The scripts share one scope, in this order.
-_SCRIPTS = "dom icons data route walk search scene layout draw viewport export parts home table path contract health"
-_SCRIPTS += " panel asset main"
+_SCRIPTS = "dom icons data route walk search scene layout draw minimap viewport export"
+_SCRIPTS += " parts home table path contract health panel asset main"
 _STYLES = "theme parts home asset picture"
 _ICON = (
     "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E%3Crect width='16' height='16' "

@@ -2,16 +2,14 @@
 
 const MARKS = ["broken", "removed", "added"];
 
-/** An edge between whole assets, or a star, does not change its look for one field. */
 function looksOf(link) {
   const edges = link.hops.map((hop) => hop.edge);
   const uses = [...new Set(edges.map((edge) => edge.use))];
   const isValue = uses.includes("value");
-  const [{ from, way }] = link.hops;
   const all = (mark) => (mark === "broken" ? edges.some((one) => one.mark === mark) : edges.every((one) => one.mark === mark));
   return {
-    style: !isValue ? "indirect" : link.source.paths.size || from || way === "up" ? "value" : "whole",
-    words: isValue ? "" : uses.slice(0, 2).join(", "),
+    style: !isValue ? "indirect" : link.isWhole ? "whole" : "value",
+    words: isValue ? "" : uses.join(", "),
     mark: MARKS.find(all) ?? "",
   };
 }
@@ -43,7 +41,7 @@ function drawLink(link, on, labelled) {
     s("path.reach", { d }),
     s("path.line", { d }),
     s("path.head", { d: `M${x - 1} ${y}l-7 -4v8z` }),
-    label && s("text.use", { x: x - 12, y: y - 8, "text-anchor": "end" }, words)));
+    label && s("text.use", { x: x - 5, y: y - 9, "text-anchor": "end" }, words.split(",")[0])));
 }
 
 /** Something in the picture that can be reached with Tab and pressed with Enter or Space. */
@@ -59,28 +57,29 @@ function pressable(key, label, act) {
 function drawRow(card, row, index, on, view) {
   const { asset, width } = card;
   const y = rowY(card, index) - card.y;
-  const type = row.type && fitted(printable(row.type), "small", 70);
-  const room = width - 28 - (type ? textWidth(type, "small") + 10 : 0);
+  // A type is shown only where the name leaves room for it.
+  const short = fitted(printable(row.type), "small", 70);
+  const type = textWidth(row.label, "code") + textWidth(short, "small") + 35 <= width && short;
   const chosen = card.isFocus && row.path === view.field ? "chosen" : "";
   const press = pressable(`row:${asset.id}.${row.path}`, `${asset.label}.${row.label}`, () => on.row(card, row));
   return s(`g.field.${chosen}.${row.mark ?? ""}`, press,
     s("title", null, `${row.label} ${printable(row.type)}`),
     s("rect", { x: 5, y: y - ROW / 2 + 1, width: width - 10, height: ROW - 2, rx: 5 }),
-    s("text.path", { x: 14, y: y + 4 }, fitted(row.label, "code", room)),
-    type && s("text.type", { x: width - 14, y: y + 4, "text-anchor": "end" }, type));
+    s("text.path", { x: 12, y: y + 4 }, fitted(row.label, "code", width - 24)),
+    type && s("text.type", { x: width - 12, y: y + 4, "text-anchor": "end" }, type));
 }
 
 function drawHandle(card, way, on) {
   const handle = card.handles[way];
   const text = handle.hidden ? `+${handle.hidden}` : "−";
   const width = handle.hidden ? 12 + 6.5 * text.length : 16;
-  const x = way === "up" ? 0 : card.width;
+  const x = way === "up" ? 6 - width / 2 : card.width - 6 + width / 2;
   const side = way === "up" ? "source" : "reader";
   const label = `${handle.hidden ? `Show ${plural(handle.hidden, `more ${side}`)}` : `Hide the ${side}s`} of ${card.asset.label}`;
   return s(`g.handle.${handle.hidden ? "closed" : "open"}`, pressable(handle.key, label, () => on.handle(card, handle)),
     s("title", null, label),
-    s("rect", { x: x - width / 2, y: -2, width, height: 16, rx: 8 }),
-    s("text", { x, y: 10, "text-anchor": "middle" }, text));
+    s("rect", { x: x - width / 2, y: 2, width, height: 16, rx: 8 }),
+    s("text", { x, y: 14, "text-anchor": "middle" }, text));
 }
 
 function drawFlag(card) {
@@ -88,33 +87,33 @@ function drawFlag(card) {
   const word = asset.mark ?? asset.state ?? (asset.spots && "blind spot") ?? (asset.contract && "contract");
   if (!word) return null;
   const width = textWidth(word, "small") + 12;
-  const x = card.width - width - 22;
+  const x = card.width - width - 12;
   return s(`g.flag.${column(word.replace(" ", "."))}`, null,
     s("rect", { x, y: -8, width, height: 16, rx: 8 }),
     s("text", { x: x + width / 2, y: 3.5, "text-anchor": "middle" }, word));
 }
 
 function drawCard(card, on, view) {
-  const { asset, width, height } = card;
+  const { asset, width, height, head } = card;
   const { drawing, colour } = kindOf(asset.kind);
   const classes = [card.isFocus && "focus", asset.outside && "outside", asset.mark ?? asset.state].filter(Boolean);
-  const press = pressable(`card:${asset.id}`, `${asset.label}, ${subtitle(asset)}`, (event) => on.card(card, event));
+  const press = pressable(`card:${asset.id}`, `${asset.label}, ${whatIs(asset)}`, (event) => on.card(card, event));
   const leftY = rowY(card, card.rows.length) - card.y;
   return (card.element = s(`g.card.${classes.join(".")}`, { transform: `translate(${card.x} ${card.y})`, "data-asset": asset.id },
     s("rect.shade", { y: 2, width, height, rx: 10 }),
     s("rect.frame", { width, height, rx: 10 }),
     s(`g.top.${colour}`, press,
-      s("title", null, printable(asset.id)),
-      s("rect.hit", { width, height: HEAD, rx: 10 }),
-      s("rect.plate", { x: 11, y: 11, width: 28, height: 28, rx: 7 }),
-      s("path.sign", { d: ICONS[drawing], transform: "translate(17 17)" }),
-      s("text.title", { x: 47, y: 23 }, fitted(asset.label, "title", width - 58)),
-      s("text.subtitle", { x: 47, y: 38 }, fitted(subtitle(asset), "small", width - 56))),
-    height > HEAD && s("path.rule", { d: `M1 ${HEAD}h${width - 2}` }),
+      s("title", null, `${asset.label}, ${whatIs(asset)}`),
+      s("rect.hit", { width, height: head, rx: 10 }),
+      card.lines.map((line, at) => s("text.title", { x: 12, y: 22 + at * LINE }, fitted(line, "title", width - 24))),
+      s("rect.plate", { x: 11, y: head - 24, width: 18, height: 18, rx: 5 }),
+      s("path.sign", { d: ICONS[drawing], transform: `translate(13.6 ${head - 21.4}) scale(.8)` }),
+      s("text.subtitle", { x: 34, y: head - 11 }, fitted(subtitle(asset), "small", width - 44))),
+    height > head && s("path.rule", { d: `M1 ${head}h${width - 2}` }),
     card.rows.map((row, index) => drawRow(card, row, index, on, view)),
     card.left && s("g.field", pressable(`left:${asset.id}`, `All fields of ${asset.label}`, () => on.fields(card)),
       s("rect", { x: 5, y: leftY - ROW / 2 + 1, width: width - 10, height: ROW - 2, rx: 5 }),
-      s("text.rest", { x: 14, y: leftY + 4 }, `${grouped(card.left)} more…`)),
+      s("text.rest", { x: 12, y: leftY + 4 }, `${grouped(card.left)} more…`)),
     drawFlag(card),
     Object.keys(card.handles).map((way) => drawHandle(card, way, on))));
 }

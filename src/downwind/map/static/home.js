@@ -3,19 +3,30 @@
 const section = (title, aside, ...body) =>
   h("section.sheet", null, h("header", null, h("h2", null, title), aside && h("span.meta", null, aside)), body);
 
-function criticalRow(asset, top) {
+function rankedRow(asset, share, figure, more) {
   const bar = h("i");
-  bar.style.width = `${Math.max(3, (100 * asset.score) / top)}%`;
+  bar.style.width = `${Math.max(3, 100 * share)}%`;
   return h("a.row", { href: hrefTo(asset) }, kindIcon(asset.kind),
-    h("span.grow", null, h("span.name", null, asset.label), h("span.meta", null, [whatIs(asset), ...asset.owners.slice(0, 1)].join(" · "))),
+    h("span.grow", null, h("span.name", null, asset.label), h("span.meta", null, [whatIs(asset), more ?? (asset.owners.length && subtitle(asset))].filter(Boolean).join(" · "))),
     badges(asset),
-    h("span.reach", { title: `Score ${asset.score}` }, h("span.meta", null, `${grouped(asset.reach)} downstream`), h("span.bar", null, bar)));
+    h("span.reach", null, h("span.meta", null, figure), h("span.bar", null, bar)));
 }
 
 function critical() {
   const ranked = catalog.listed.filter((asset) => asset.score).sort((one, other) => other.score - one.score);
-  return section("Most critical", "by all that depends on them",
-    ranked.length ? listOf(ranked, (asset) => criticalRow(asset, ranked[0].score), 8) : empty("No asset has a reader."));
+  // Twenty sources of one union would fill the list, so those that feed just the same readers share a row.
+  const groups = [...Map.groupBy(ranked, (asset) => `${asset.score} ${asset.down.map((one) => one.number)}`).values()];
+  const rows = groups.flatMap((group) => (group.length > 3 ? [[group[0], group.length - 1]] : group.map((asset) => [asset])));
+  const row = ([asset, alike]) => rankedRow(asset, asset.score / ranked[0].score, `${grouped(asset.reach)} downstream`,
+    alike && `and ${alike} more with the same readers`);
+  return section("Most critical", "by all that depends on them", rows.length ? listOf(rows, row, 8) : empty("No asset has a reader."));
+}
+
+/** What is critical lies far upstream. In a large graph, what people know by name is in the middle. */
+function mostRead() {
+  const hubs = catalog.listed.filter((asset) => asset.down.length > 4).sort((one, other) => other.down.length - one.down.length);
+  const row = (asset) => rankedRow(asset, asset.down.length / hubs[0].down.length, plural(asset.down.length, "reader"));
+  return hubs.length && section("Most read", "by their direct readers", listOf(hubs, row, 5));
 }
 
 /** The first few assets as links, those that people look at first. */
@@ -90,7 +101,7 @@ function browse() {
     counts.delete("");
     const chip = ([value, count]) => h("a.chip", { href: hrefOf({ q: facet(name, value) }) },
       name === "kind" && kindIcon(value), printable(label(value)), h("span.meta", null, grouped(count)));
-    return counts.size && h("div.item", null, h("h3", null, title), paged(h("p.chips"), [...counts].sort((one, other) => other[1] - one[1]), chip, 12));
+    return counts.size && h("div.item", null, h("h3", null, title), paged(h("p.chips"), [...counts].sort((one, other) => other[1] - one[1]), chip, 8));
   };
   return section("Browse", "", group("kind", "Kinds", (kind) => kindOf(kind).noun), group("system", "Systems"), group("owner", "Owners"));
 }
@@ -100,7 +111,7 @@ function homeScreen(view, notice) {
   const standing = catalog.log.filter((one) => one.active || one.overdue);
   const figure = (count, noun) => h("span", null, h("b", null, grouped(count)), plural(count, noun).replace(/^\S+/, ""));
   const overview = h("div.overview", { hidden: view.q ? "" : null }, catalog.change && theChange(catalog.change),
-    h("div.stack", null, critical(), spots.length && section("Blind spots", `${grouped(spots.length)} could not be read`, listOf(spots, spotItem, 3))),
+    h("div.stack", null, critical(), mostRead(), spots.length && section("Blind spots", `${grouped(spots.length)} could not be read`, listOf(spots, spotItem, 3))),
     h("div.stack", null, failing(), standing.length && section("On record", "", listOf(standing, (one) => logItem(one, true), 3)), browse()));
   const onQuery = (text) => {
     overview.hidden = Boolean(text);

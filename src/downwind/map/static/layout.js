@@ -1,9 +1,10 @@
 // Puts cards in layers from left to right. A link that skips a layer gets a lane there, so it passes behind no card.
 
-const HEAD = 50;
+const HEAD = 52;
+const LINE = 16;
 const ROW = 24;
-const GAP = { x: 60, y: 18, lane: 9 };
-const WIDTH = { least: 140, most: 290 };
+const GAP = { x: 40, y: 24, lane: 9 };
+const WIDTH = { least: 110, title: 200, most: 240 };
 
 let ruler;
 
@@ -30,17 +31,27 @@ function fitted(text, font, width) {
   return "…";
 }
 
-const subtitle = (asset) => printable(`${kindOf(asset.kind).noun} · ${asset.owners[0] ?? placeOf(asset)}`);
-const placeOf = (asset) => (asset.kind === "producer" ? asset.name.split("/")[0] : asset.system || "elsewhere");
-const rowY = (card, row) => card.y + (row < 0 ? HEAD / 2 : HEAD + 4 + (row + 0.5) * ROW);
+const subtitle = (asset) =>
+  printable(asset.owners[0] ?? kindOf(asset.kind).noun) + (asset.owners.length > 1 ? ` +${asset.owners.length - 1}` : "");
+const rowY = (card, row) => card.y + (row < 0 ? card.head / 2 : card.head + 4 + (row + 0.5) * ROW);
+
+/** A long name goes on two lines, broken between the words nearest to its middle. */
+function titleLines(label) {
+  if (textWidth(label, "title") + 24 <= WIDTH.title) return [label];
+  const breaks = [...label.matchAll(/[._/ -]+(?=[^._/ -])/g)].map((found) => found.index + found[0].length);
+  const [at] = breaks.sort((one, other) => Math.abs(2 * one - label.length) - Math.abs(2 * other - label.length));
+  return at ? [label.slice(0, at), label.slice(at)] : [label];
+}
 
 function measure(card) {
+  card.lines = titleLines(card.asset.label);
+  card.head = HEAD + LINE * (card.lines.length - 1);
   const rows = card.rows.length + Boolean(card.left);
-  card.height = HEAD + (rows ? rows * ROW + 8 : 0);
+  card.height = card.head + (rows ? rows * ROW + 8 : 0);
   const widths = [
-    textWidth(card.asset.label, "title") + 60,
-    Math.min(textWidth(subtitle(card.asset), "small") + 58, 190),
-    ...card.rows.map((row) => textWidth(row.label, "code") + Math.min(textWidth(row.type, "small"), 70) + 40),
+    ...card.lines.map((line) => textWidth(line, "title") + 24),
+    Math.min(textWidth(subtitle(card.asset), "small") + 46, 180),
+    ...card.rows.map((row) => textWidth(row.label, "code") + 24 + (row.type && card.isFocus ? Math.min(textWidth(row.type, "small"), 70) + 12 : 0)),
   ];
   card.width = Math.ceil(Math.min(Math.max(WIDTH.least, ...widths), WIDTH.most));
 }
@@ -109,12 +120,14 @@ function settle(layer) {
   for (const { sum, nodes } of blocks) for (const node of nodes) node.y = Math.round(node.top + sum / nodes.length);
 }
 
+const mean = (numbers) => numbers.reduce((sum, one) => sum + one) / numbers.length;
+
 function sweep(layers, counts, reorder) {
   for (const layer of layers) {
     for (const node of layer) {
       const ties = node.ties.filter((tie) => counts(tie.other, node));
-      node.wish = ties.length ? ties.reduce((sum, tie) => sum + tie.other.y + tie.shift, 0) / ties.length : node.y;
-      node.middle = ties.length ? ties.reduce((sum, tie) => sum + tie.other.y + tie.other.height / 2, 0) / ties.length : node.y;
+      node.wish = ties.length ? mean(ties.map((tie) => tie.other.y + tie.shift)) : node.y;
+      node.middle = ties.length ? mean(ties.map((tie) => tie.other.y + tie.other.height / 2)) : node.y;
     }
     if (reorder) layer.sort((one, other) => one.middle - other.middle);
     settle(layer);
@@ -131,12 +144,19 @@ function layOut(scene) {
     sweep(layers.toReversed(), (other, node) => other.rank > node.rank, true);
   }
   sweep(layers, (other, node) => other.rank < node.rank, true);
-  for (let round = 0; round < 12; round++) sweep(round % 2 ? layers : layers.toReversed(), () => true, false);
+  for (let round = 0; round < 6; round++) sweep(round % 2 ? layers : layers.toReversed(), () => true, false);
+  // Last, all lines up outward from the focus, so that a chain runs level.
+  const middle = layers.findIndex((layer) => layer.includes(scene.cards[0]));
+  sweep(layers.slice(middle + 1), (other, node) => other.rank < node.rank, false);
+  sweep(layers.slice(0, middle).reverse(), (other, node) => other.rank > node.rank, false);
   let x = 0;
   for (const layer of layers) {
     const width = Math.max(...layer.map((node) => node.width ?? 0));
     for (const node of layer) Object.assign(node, { x, width });
-    x += width + GAP.x + Math.min(4 * layer.length, 40);
+    // Links that are many or steep need room to be told apart.
+    const rises = layer.flatMap((node) => node.ties.filter(({ other }) => other.rank > node.rank)
+      .map(({ other, shift }) => Math.abs(other.y + shift - node.y)));
+    x += width + GAP.x + Math.min(3 * rises.length + Math.max(0, ...rises) / 8, 90);
   }
   const nodes = layers.flat();
   const top = Math.min(...nodes.map((node) => node.y)) - 12;

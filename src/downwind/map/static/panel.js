@@ -31,14 +31,14 @@ function panelOf(focus, scene, view) {
   const usual = view.field || !asset.fields.size ? "code" : "fields";
   const tab = choices.some(([value]) => value === view.tab) ? view.tab : usual;
   const body = { fields: fieldsTab, code: () => pathTab(scene, asset, view), contract: contractTab, health: healthTab }[tab];
-  const about = [whatIs(asset), asset.built && `dbt ${asset.built}`, asset.outside && "defined elsewhere"];
+  const about = [whatIs(asset), asset.built && (asset.built === asset.kind ? "dbt" : `dbt ${asset.built}`), asset.outside && "defined elsewhere"];
   return h("aside.panel", { "aria-label": `About ${asset.label}` },
     h("header", null,
       h("div.lead", null, kindIcon(asset.kind),
-        h("div.grow", null, h("h2", null, asset.label), h("p.meta", null, about.filter(Boolean).join(" · "))),
+        h("div.grow", null, h("h2", null, breakable(asset.label)), h("p.meta", null, about.filter(Boolean).join(" · "))),
         asset !== focus && h("a.button", { href: hrefTo(asset), title: "Show its own lineage" }, "Focus"),
         view.select && button("close", "Clear the selection", () => change({ select: "", hop: "", find: "" }))),
-      h("p.chips", null, badges(asset), owners(asset.owners)),
+      h("p.chips", null, badges(asset), owners(asset.owners, 3)),
       placeLink(asset.at)),
     tabs("Details", choices, tab, (value) => change({ tab: value })),
     h("div.scroll", { role: "tabpanel" }, body(asset, view)));

@@ -1,10 +1,17 @@
 // Small pieces that every screen uses.
 
 const badge = (word, tone = word) => h(`span.badge.${tone}`, null, word);
-const owners = (names) => names.map((name) => h("span.owner", { title: name }, printable(name)));
 const empty = (...text) => h("p.empty", null, text);
 const whatIs = (asset) =>
   printable(kindOf(asset.kind).noun + (asset.kind === "producer" ? ` · ${asset.name}` : asset.system && ` in ${asset.system}`));
+
+function owners(names, most = 1) {
+  const chip = (text, title) => h("span.owner", { title }, text);
+  return [names.slice(0, most).map((name) => chip(printable(name), name)), names.length > most && chip(`+${names.length - most}`, names.slice(most).join("\n"))];
+}
+
+/** A long name may wrap between its words. */
+const breakable = (text) => text.split(/(?<=[._/])(?![._/])/).map((word) => [word, h("wbr")]);
 
 function badges(asset) {
   return [
@@ -20,7 +27,7 @@ function button(drawing, label, onclick, { text = "", ...attributes } = {}) {
 }
 
 function assetLink(asset, field = "") {
-  return h("a.asset", { href: hrefTo(asset, field) }, asset.label + (field && "." + printable(field)));
+  return h("a.asset", { href: hrefTo(asset, field) }, breakable(asset.label + (field && "." + printable(field))));
 }
 
 /** A file and line, as a link to the repository where one is known. A long path loses its start. */
@@ -36,7 +43,7 @@ function source(place, name = "", fallbackOwners = []) {
   const own = cite(place).owners;
   return h("div.source", null,
     place.code && h("pre", null, h("span.number", null, String(place.line)), h("code", null, named(printable(place.code), name))),
-    h("div.where", null, placeLink(place), owners((own.length ? own : fallbackOwners).slice(0, 2))));
+    h("div.where", null, placeLink(place), owners(own.length ? own : fallbackOwners)));
 }
 
 function named(code, name) {

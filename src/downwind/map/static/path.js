@@ -4,10 +4,10 @@ function hopItem(hops, view) {
   const [hop] = hops;
   const { edge, from, to } = hop;
   const isSent = edge.source.kind === "producer";
-  const end = (asset, path) => h("a.asset", { href: hrefTo(asset, path) }, asset.label, path && h("span.mono", null, "." + printable(path)));
+  const end = (asset, path) => h("a.asset", { href: hrefTo(asset, path) }, breakable(asset.label), path && h("span.mono", null, ".", breakable(printable(path))));
   const notes = [
     edge.through && `through ${edge.through.join(", ")}`,
-    edge.star && "carried without being named",
+    edge.star && "not named",
     edge.guessed && "the name could also be another table's",
     edge.silent && "null if the field goes",
     { runtime: "seen at run time", declared: "declared" }[edge.origin],
@@ -15,15 +15,16 @@ function hopItem(hops, view) {
   const isCurrent = hops.some((one) => hopKey(one) === view.hop);
   return h("div.item.hop", { "aria-current": isCurrent && "true" },
     h("p.lead", null, h("span.grow", null, end(edge.target, to)), edge.mark && badge(edge.mark),
-      [...new Set(hops.map((one) => one.edge.use))].map(useBadge)),
+      view.field && !from ? badge("whole asset", "plain") : [...new Set(hops.map((one) => one.edge.use))].map(useBadge)),
     h("p.meta", null, isSent ? "written by " : "from ", end(edge.source, isSent ? "" : from), notes.map((text) => ` · ${printable(text)}`)),
     source(edge.at, (from || edge.from).split(".").pop(), edge.target.owners));
 }
 
-/** From left to right. With a card selected, only the hops into it, or out of it if it has none. */
+/** A field's whole path from left to right. Else the hops into one asset, or out of it if it has none. */
 function pathTab(scene, asset, view) {
   const cards = new Map(scene.cards.map((card) => [card.asset, card]));
   const own = ["target", "source"].map((end) => scene.hops.filter((hop) => hop.edge[end] === asset));
+  if (!view.field) own[0] = asset.edges.map((edge) => ({ edge, from: edge.from, to: edge.to }));
   const chosen = view.field && !view.select ? scene.hops : own[0].length ? own[0] : own[1];
   // Where a whole asset is passed on, the lines of its single fields add nothing.
   const keyOf = ({ edge, from, to }) =>

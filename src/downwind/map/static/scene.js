@@ -6,7 +6,7 @@ const NEIGHBOURHOOD = 2;
 const PATH = 22;
 const STEP = 12;
 const ROWS = 8;
-const FOCUS_ROWS = 14;
+const FOCUS_ROWS = 12;
 
 const endOf = (hop, way) => (way === "up" ? hop.edge.source : hop.edge.target);
 
@@ -91,8 +91,7 @@ function sceneOf(focus, walks, view) {
       for (const hop of walks[way].get(asset)?.hops ?? []) {
         const { source, target } = hop.edge;
         if (!cards.has(source) || !cards.has(target)) continue;
-        // Past a filter the whole asset is affected, and one of its edges to each reader says so.
-        const ends = view.field ? { ...hop, way } : { ...hop, way, from: hop.edge.from, to: hop.edge.to };
+        const ends = view.field ? hop : { ...hop, from: hop.edge.from, to: hop.edge.to };
         entry(hops, hopKey(ends), () => ends);
         if (view.field && hop.from) cards.get(source).paths.add(hop.from);
         if (view.field && hop.to) cards.get(target).paths.add(hop.to);
@@ -100,18 +99,23 @@ function sceneOf(focus, walks, view) {
     }
   }
   for (const card of cards.values()) giveRows(card, view);
+  // Where a field's own hop joins two cards, a second link for the whole asset would say nothing more.
+  const pairOf = ({ edge }) => `${edge.source.number} ${edge.target.number}`;
+  const joined = new Set([...hops.values()].filter((hop) => hop.from).map(pairOf));
+  const isWhole = (hop) => Boolean(view.field) && !hop.from;
+  const drawn = [...hops.values()].filter((hop) => !isWhole(hop) || !joined.has(pairOf(hop)));
   const links = new Map();
-  for (const hop of hops.values()) {
+  for (const hop of drawn) {
     const [source, target] = [cards.get(hop.edge.source), cards.get(hop.edge.target)];
     if (source === target) continue;
     const rowOf = (card, path) => (view.field ? card.rows.findIndex((row) => row.path === path) : -1);
     const [from, to] = [rowOf(source, hop.from), rowOf(target, hop.to)];
     const style = view.field && hop.from ? hop.edge.use === "value" : "";
     const key = [source.asset.number, from, target.asset.number, to, style].join();
-    entry(links, key, () => ({ source, target, from, to, hops: [] })).hops.push(hop);
+    entry(links, key, () => ({ source, target, from, to, isWhole: isWhole(hop), hops: [] })).hops.push(hop);
   }
   const total = new Set([...walks.up.keys(), ...walks.down.keys()]).size;
-  return { cards: [...cards.values()], links: [...links.values()], hops: [...hops.values()], total };
+  return { cards: [...cards.values()], links: [...links.values()], hops: drawn, total };
 }
 
 const hopKey = ({ edge, from, to }) => [edge.source.id, from, edge.target.id, to, edge.use, edge.at.line].join("|");

@@ -78,7 +78,7 @@ function resultRow({ asset, field }, terms) {
   return h("a.row", { href: hrefTo(asset, field), role: "option", tabindex: -1 },
     field ? h("span.tile.slate", null, icon("field")) : kindIcon(asset.kind),
     h("span.grow", null, h("span.name", null, name), h("span.meta", null, field && "field of a ", whatIs(asset))),
-    badges(asset), owners(asset.owners.slice(0, 2)));
+    badges(asset), owners(asset.owners));
 }
 
 /** An input and its results. Arrow keys move through them, and Enter opens one. */

@@ -18,12 +18,12 @@ function drawTableRow({ asset, depth, fields, uses, at, cells }, view) {
     h("td", null, h("span.lead", null, kindIcon(asset.kind), assetLink(asset), badges(asset))),
     h("td.dim", null, cells[1]),
     h("td.dim", null, String(depth)),
-    view.field && h("td", null, h("span.chips", null,
-      fields.slice(0, 3).map((path) => h("a.mono", { href: hrefTo(asset, path) }, printable(asset.kind === "producer" ? producedName(path) : path))),
-      fields.length > 3 && h("span.meta", null, `+${fields.length - 3}`))),
+    view.field && h("td", null, h("span.lead", null,
+      fields.slice(0, 1).map((path) => h("a.mono", { href: hrefTo(asset, path), title: path }, printable(asset.kind === "producer" ? producedName(path) : path))),
+      fields.length > 1 && h("span.owner", { title: cells[3] }, `+${fields.length - 1}`))),
     h("td", null, h("span.chips", null, uses.map(useBadge))),
-    h("td", null, h("span.chips", null, owners(asset.owners))),
-    h("td.at", { title: at.code }, placeLink(at)));
+    h("td", null, h("span.lead", null, owners(asset.owners))),
+    h("td", { title: at.code }, placeLink(at)));
 }
 
 const useBadge = (use) => badge(use, use === "value" ? "value" : "indirect");
@@ -34,7 +34,7 @@ function tableScreen(reached, view, subject) {
   const by = COLUMNS.indexOf(COLUMNS.includes(name) ? name : "Depth");
   rows.sort((one, other) => (descending ? -1 : 1) * byName(one.cells[by], other.cells[by]) || byImportance(one.asset, other.asset));
   const heads = COLUMNS.map((title, index) => (view.field || title !== "Fields") &&
-    h("th", { scope: "col", "aria-sort": index === by && (descending ? "descending" : "ascending") },
+    h(`th.${title.toLowerCase()}-column`, { scope: "col", "aria-sort": index === by && (descending ? "descending" : "ascending") },
       h("button", { type: "button", "data-key": title, onclick: () => change({ sort: (index === by && !descending ? "-" : "") + title }) }, title)));
   const [body, count] = [h("div.scroll"), h("span.meta.grow", { role: "status" })];
   let kept = rows;

@@ -1,6 +1,6 @@
 // Pans and zooms the picture, by pointer, wheel and keyboard.
 
-const ZOOM = { least: 0.15, readable: 0.6, most: 2 };
+const ZOOM = { least: 0.15, readable: 0.72, most: 2 };
 const ARROWS = new Map(Object.entries({ ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }));
 
 function viewport() {
@@ -8,12 +8,16 @@ function viewport() {
   const element = s("svg.picture", { role: "group", "aria-label": "Lineage", tabindex: 0, "data-key": "picture" }, stage);
   const camera = { x: 0, y: 0, scale: 1 };
   const pointers = new Map();
+  const small = minimap((x, y) =>
+    move(element.clientWidth / 2 - x * camera.scale - camera.x, element.clientHeight / 2 - y * camera.scale - camera.y));
   let [scene, dragged] = [null, false];
 
   function move(dx, dy) {
     camera.x += dx;
     camera.y += dy;
     stage.setAttribute("transform", `translate(${camera.x} ${camera.y}) scale(${camera.scale})`);
+    const [x, y, width, height] = [-camera.x, -camera.y, element.clientWidth, element.clientHeight].map((one) => one / camera.scale);
+    small.look({ x, y, width, height });
   }
 
   function zoom(factor, x = element.clientWidth / 2, y = element.clientHeight / 2) {
@@ -41,6 +45,7 @@ function viewport() {
     const [was, now] = [scene, next].map((one) => one?.cards.find((card) => card.asset === anchor));
     scene = next;
     put(stage, drawing);
+    small.draw(scene);
     if (!was || !now) return fit(ZOOM.readable);
     move((was.x - now.x) * camera.scale, (was.y - now.y) * camera.scale);
   }
@@ -102,6 +107,6 @@ function viewport() {
   // Chromium makes any SVG element focusable that listens for focus, so the HTML around it listens.
   const frame = h("div.frame", {
     onfocusin: ({ target }) => target !== element && target.matches(":focus-visible") && reveal(target),
-  }, element);
+  }, element, small.element);
   return { frame, set, zoom, fit };
 }

@@ -1,0 +1,102 @@
+"""`downwind map`, and the function that a server calls."""
+
+import base64
+import gzip
+import re
+
+import pytest
+from downwind.map.links import template_for
+from downwind.map.page import render
+from downwind.workspace.workspace import Workspace
+
+from browsing import make_map
+from support import downwind
+
+ORDERS = {"schema.sql": "create table orders (id int);", "report.sql": "select id from orders"}
+
+
+def contents(path):
+    packs = re.findall(r'id="pack-\w+">([^<]*)', path.read_text())
+    return "".join(gzip.decompress(base64.b64decode(pack)).decode() for pack in packs)
+
+
+@pytest.mark.parametrize(
+    ("remote", "url"),
+    [
+        ("git@github.com:a/b.git", "https://github.com/a/b/blob/{commit}/{path}#L{line}"),
+        ("https://me:p@ss@github.com/a/b/", "https://github.com/a/b/blob/{commit}/{path}#L{line}"),
+        ("ssh://git@ssh.github.com:443/a/b.git", "https://github.com/a/b/blob/{commit}/{path}#L{line}"),
+        ("ssh://git@gitlab.corp:2222/a/b/c.git", "https://gitlab.corp/a/b/c/-/blob/{commit}/{path}#L{line}"),
+        ("http://git.corp:3000/a/b.git", "http://git.corp:3000/a/b/blob/{commit}/{path}#L{line}"),
+        ("git@github.com:42/b.git", "https://github.com/42/b/blob/{commit}/{path}#L{line}"),
+        ("git@bitbucket.org:a/b.git", "https://bitbucket.org/a/b/src/{commit}/{path}#lines-{line}"),
+        ("https://codeberg.org/a/b", "https://codeberg.org/a/b/src/commit/{commit}/{path}#L{line}"),
+        ("git@ssh.dev.azure.com:v3/o/p/r", "https://dev.azure.com/o/p/_git/r?path=/{path}"),
+        ("https://o@dev.azure.com/o/p/_git/r", "https://dev.azure.com/o/p/_git/r?path=/{path}"),
+        ("../warehouse", ""),
+        ("file:///srv/git/b", ""),
+    ],
+)
+def test_links_follow_from_the_remote(remote, url):
+    assert template_for(remote).partition("&")[0] == url
+
+
+def test_it_holds_no_token_and_no_line_that_it_does_not_cite(repo):
+    repo.commit({**ORDERS, "report.sql": "select id\n-- s3cret\nfrom orders"})
+    repo.git("remote", "add", "origin", "https://ci:s3cret@github.com/example/shop.git")
+    text = contents(make_map(repo))
+    assert "github.com/example/shop" in text and "select id" in text and "s3cret" not in text
+
+
+@pytest.mark.parametrize(
+    ("args", "complaint"),
+    [
+        (("-o", "schema.sql"), "is not an HTML file"),
+        (("-o", "schema.sql/map.html"), "cannot be written"),
+        (("--base", "nowhere"), "is not in this repository"),
+        (("--link", "javascript:alert('{path}')"), "must be an http or https URL"),
+        (("--link", "https://x.example/{path}/{branch}"), "must be an http or https URL"),
+        (("--store", "misspelt.sqlite"), "is not there"),
+    ],
+)
+def test_bad_input_is_refused_and_nothing_is_written(repo, args, complaint):
+    run = repo.commit(ORDERS).run("map", *args)
+    assert run.code == 2 and complaint in run.err
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_break_is_drawn_and_does_not_fail_the_command(repo):
+    repo.commit(ORDERS).edit("schema.sql", "id", "key")
+    run = repo.run("map", "--base", "HEAD", "--format", "json")
+    assert (run.code, run.json["ok"], run.json["asset_count"]) == (0, False, 2)
+    assert (repo.root / "map.html").is_file()
+
+
+def test_the_same_input_gives_the_same_file(repo, monkeypatch):
+    monkeypatch.setenv("DOWNWIND_NOW", "2030-01-01T00:00:00Z")
+    assert make_map(repo.commit(ORDERS)).read_bytes() == make_map(repo).read_bytes()
+
+
+def test_an_empty_folder_outside_git(visit, tmp_path):
+    assert downwind("map", "-C", tmp_path).code == 0
+    assert "found no SQL" in visit(tmp_path / "map.html").text("main")
+
+
+def test_blind_spots_and_faults_are_shown(visit, repo):
+    repo.commit(
+        {**ORDERS, "bad.sql": "create view bad as select (id from orders;", "stale.sql": "select x from orders"}
+    )
+    map = visit(make_map(repo))
+    assert "bad.sql:1" in map.text(".sheet:has(h2:text('Blind spots'))")
+    assert "x is not a field of public.orders" in map.text(".sheet:has(h2:text('Failing'))")
+    assert "bad.sql:1" in map.go(asset="shop:public.bad", tab="health").text(".block:has(h3:text('Blind spots'))")
+
+
+def test_a_graph_alone_is_enough(visit, repo, tmp_path):
+    graph = Workspace(repo.commit(ORDERS).root).scan()
+    page = tmp_path / "served.html"
+    page.write_text(render(graph, title="<Acme>", links={"shop": "https://code.example/{path}?at={line}"}))
+    map = visit(page)
+    assert map.text("h1") == "<Acme>"
+    map.go(asset="shop:public.orders", field="id")
+    assert map.page.locator(".hop a.place").get_attribute("href") == "https://code.example/report.sql?at=1"
