@@ -24,12 +24,13 @@ WIDTH, LAYERS, ROUNDS = 40, 10, 9
 NOUNS = "order user item cart refund plan seat visit lead quote stock route claim payout coupon review".split()
 MEASURES = "id count total rate state name code day score rank".split()
 
-# Runs before the page does. A frame counts with its scripts, style, layout and paint. Chromium reports none under 50 ms.
+# Runs before the page does. A task counts with the drawing that follows it. Chromium reports none under 50 ms.
 WATCH = """
 window.longest = 0;
 const watch = new PerformanceObserver((list) => note(list.getEntries()));
 const note = (entries) => entries.forEach((one) => {
-  longest = Math.max(longest, one.entryType === "longtask" ? one.duration : one.blockingDuration && one.blockingDuration + 50);
+  const frame = one.blockingDuration && one.blockingDuration + 50;
+  longest = Math.max(longest, one.entryType === "longtask" ? one.duration : frame);
 });
 for (const type of ["longtask", "long-animation-frame"]) watch.observe({ type });
 const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));

@@ -20,6 +20,7 @@ def test_search_finds_assets_fields_and_owners(visit, shop_map):
     map = visit(shop_map)
     assert map.search("CHECKOUTS")[0] == "raw.checkouts"
     assert map.search("stg_checkouts.user") == map.search("user stg_check") == ["stg_checkouts.user_id"]
+    assert {"revenue_by_channel", "revenue_by_channel.revenue"} <= set(map.search("revenue"))
     assert map.search("payload.user_id") == ["raw.checkouts.payload.user_id"]
     assert sorted(map.search("kind:dashboard owner:@shop/marketing")) == ["attribution", "campaign_return"]
     assert sorted(map.reload().texts("[role=option] .name")) == ["attribution", "campaign_return"]
@@ -99,6 +100,7 @@ def test_the_panel_has_the_contract_its_history_and_its_health(visit, shop_map):
     }
     assert list(parts) == list(expected) and all(expected[name] in parts[name] for name in parts), parts
     assert map.texts(".versions p:not([class])") == ["Deprecate user_id", "Put the event under contract"]
+    assert map.texts(".flag text")[:2] == ["failed", "failed upstream"]
     map.click("tab", "Health")
     assert map.text(".figure") == "4%" and "Guests have no id" in map.text(".panel")
     assert (len(map.texts(".chart circle")), len(map.texts(".chart circle.bad"))) == (8, 3)

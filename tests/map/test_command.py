@@ -10,6 +10,7 @@ from downwind.map.page import render
 from downwind.workspace.workspace import Workspace
 
 from browsing import make_map
+from operating import HEAD
 from support import downwind
 
 ORDERS = {"schema.sql": "create table orders (id int);", "report.sql": "select id from orders"}
@@ -90,6 +91,21 @@ def test_blind_spots_and_faults_are_shown(visit, repo):
     assert "bad.sql:1" in map.text(".sheet:has(h2:text('Blind spots'))")
     assert "x is not a field of public.orders" in map.text(".sheet:has(h2:text('Failing'))")
     assert "bad.sql:1" in map.go(asset="shop:public.bad", tab="health").text(".block:has(h3:text('Blind spots'))")
+
+
+def test_a_walk_says_what_could_not_be_read_on_its_way(visit, repo):
+    models = {"models/a.sql": "select 1 as id", "models/b.sql": "select {{ nowhere() }} from {{ ref('a') }}"}
+    repo.commit({"dbt_project.yml": "name: shop", **models})
+    map = visit(make_map(repo), "asset=shop:a&view=impact")
+    map.page.get_by_text("1 blind spot").click()
+    assert map.page.locator(".popup .place").text_content() == "models/b.sql:1"
+
+
+def test_a_contract_that_no_code_touches_is_shown(visit, repo):
+    schema = "schema: [{name: invoices, properties: [{name: total, logicalType: number, description: With tax.}]}]"
+    map = visit(make_map(repo.commit({"invoices.odcs.yaml": HEAD.format("invoices") + schema})))
+    assert map.search("total") == ["invoices.total"]
+    assert "With tax." in map.press("Enter").click("tab", "Contract").text(".panel")
 
 
 def test_a_graph_alone_is_enough(visit, repo, tmp_path):

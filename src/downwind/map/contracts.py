@@ -53,7 +53,7 @@ def contract_json(cover: Cover, versions: list[Json], place: Places, today: date
 def _property(holder: SchemaObject, path: str, one: Property) -> Json:
     facts = [f"one of {', '.join(map(str, one.values))}"] if one.values else []
     facts += [
-        f"{key}: {value}"
+        f"{key}: {str(value).lower() if isinstance(value, bool) else value}"
         for key, value in (*one.options.items(), ("unit", one.custom.get("unit")))
         if value is not None
     ]

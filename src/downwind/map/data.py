@@ -10,7 +10,7 @@ from functools import cached_property
 from downwind.map import health
 from downwind.map.comparison import Comparison, Marks, merge
 from downwind.map.contracts import Json, contract_json, histories
-from downwind.map.lineage import PRODUCER, Lineage, lineage_of
+from downwind.map.lineage import PRODUCER, Lineage, add_unbound, lineage_of
 from downwind.map.links import Links
 from downwind.map.places import Places
 from downwind.model.assets import Asset, Edge, Ref
@@ -40,6 +40,7 @@ def packs(
 ) -> Iterator[tuple[str, object]]:
     lineage = lineage_of(estate.graph)
     marks = merge(lineage, comparison) if comparison else Marks()
+    add_unbound(lineage, estate.covers)
     found = status(store, estate, clock.now()) if store else Status(clock.now(), [], [])
     data = _Data(estate, store, workspace, links, comparison, lineage, marks, found)
     yield "catalog", {"title": title, **data.catalog()}
@@ -107,10 +108,11 @@ class _Data:
     def catalog(self) -> Json:
         place, numbers, graph = self.places(), self.numbers, self.estate.graph
         ranked, states = {one.asset.id: one for one in rank(self.estate)}, self.status.states()
-        assets = []
+        assets, troubled = [], {one.ref.asset for one in self.status.troubles}
         for asset_id in numbers:
             own, state = ranked.get(asset_id), next(iter(states.get(asset_id, ())), None)
-            more = {"score": own and own.score, "reach": own and own.fan_out, "state": state}
+            more: Json = {"score": own and own.score, "reach": own and own.fan_out, "state": state}
+            more["spoilt"] = bool(state) and asset_id not in troubled
             assets.append(_sparse(self._summary(self.lineage.assets[asset_id]) | more))
         entries = log(self.workspace, self.estate, self.store, clock.today())
         return {

@@ -47,7 +47,7 @@ def entry_json(one: Entry, numbers: dict[str, int], place: Places) -> Json:
         "owner": one.owner,
         "on": one.on,
         "review": one.review,
-        "evidence": [text for text in one.evidence if text != str(one.at)],
+        "evidence": [text.removeprefix(f"{one.at}, ") for text in one.evidence if text != str(one.at)],
         "active": one.active,
         "overdue": one.overdue,
         "at": place(one.at) if one.at else None,

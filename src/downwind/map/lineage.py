@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from downwind.contracts.model import Cover
 from downwind.graph.graph import Graph
 from downwind.graph.implied import spell_out
 from downwind.graph.results import Write
@@ -41,6 +42,17 @@ def lineage_of(graph: Graph) -> Lineage:
         source = Ref(producer, f"{assets[write.ref.asset].name.replace('.', '/')}.{field}")
         found.edges[write.ref.asset].append(Edge(source, write.ref, at))
     return found
+
+
+def add_unbound(lineage: Lineage, covers: list[Cover]) -> None:
+    """A contract whose data no code makes or reads still has its terms and its tests to show."""
+    for cover in covers:
+        if cover.asset not in lineage.assets:
+            kind = "topic" if cover.contract.is_topic(cover.object) else "table"
+            fields = {path: Field(one.column, cover.at(path), one.type) for path, one in cover.object.fields.items()}
+            lineage.assets[cover.asset] = Asset(cover.asset, kind, cover.at(), open=True, defined=False)
+            lineage.fields[cover.asset], lineage.edges[cover.asset] = fields, []
+            lineage.stated.update(Ref(cover.asset, path) for path in fields)
 
 
 def _without_source(writes: list[Write], lineage: Lineage) -> list[Write]:

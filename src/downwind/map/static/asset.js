@@ -45,7 +45,8 @@ function canvasOf(view, subject) {
     port.fit(ZOOM.readable);
   };
   const element = h("div.canvas", null,
-    h("div.tools.above", null, view.field && usesControl(view), count, h("span.grow"),
+    h("div.tools.above", null, view.field && usesControl(view), count,
+      spotsOnTheWay(WAYS.flatMap((way) => [...current.walks[way].keys()])), h("span.grow"),
       button("save", "Export as SVG", save, { text: "SVG" }), button("panel", "Show or hide the panel", toggle)),
     port.frame,
     h("div.tools.below", null, legend(view), h("span.grow"),

@@ -82,13 +82,19 @@ function drawHandle(card, way, on) {
     s("text", { x, y: 14, "text-anchor": "middle" }, text));
 }
 
+/** The one thing that most needs saying of an asset, and its tone. */
+function flagOf(asset) {
+  if (asset.mark) return [asset.mark, asset.mark];
+  if (asset.state) return stateOf(asset);
+  return asset.spots ? ["blind spot", "blind"] : asset.contract ? ["contract", "contract"] : [];
+}
+
 function drawFlag(card) {
-  const { asset } = card;
-  const word = asset.mark ?? asset.state ?? (asset.spots && "blind spot") ?? (asset.contract && "contract");
+  const [word, tone] = flagOf(card.asset);
   if (!word) return null;
   const width = textWidth(word, "small") + 12;
   const x = card.width - width - 12;
-  return s(`g.flag.${column(word.replace(" ", "."))}`, null,
+  return s(`g.flag.${tone}`, null,
     s("rect", { x, y: -8, width, height: 16, rx: 8 }),
     s("text", { x: x + width / 2, y: 3.5, "text-anchor": "middle" }, word));
 }
@@ -96,7 +102,7 @@ function drawFlag(card) {
 function drawCard(card, on, view) {
   const { asset, width, height, head } = card;
   const { drawing, colour } = kindOf(asset.kind);
-  const classes = [card.isFocus && "focus", asset.outside && "outside", asset.mark ?? asset.state].filter(Boolean);
+  const classes = [card.isFocus && "focus", asset.outside && "outside", flagOf(asset)[1]].filter(Boolean);
   const press = pressable(`card:${asset.id}`, `${asset.label}, ${whatIs(asset)}`, (event) => on.card(card, event));
   const leftY = rowY(card, card.rows.length) - card.y;
   return (card.element = s(`g.card.${classes.join(".")}`, { transform: `translate(${card.x} ${card.y})`, "data-asset": asset.id },

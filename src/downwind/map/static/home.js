@@ -109,10 +109,12 @@ function browse() {
 function homeScreen(view, notice) {
   const { listed, spots } = catalog;
   const standing = catalog.log.filter((one) => one.active || one.overdue);
+  const isRecordLong = standing.length + catalog.causes.length + catalog.faults.length > 1;
   const figure = (count, noun) => h("span", null, h("b", null, grouped(count)), plural(count, noun).replace(/^\S+/, ""));
   const overview = h("div.overview", { hidden: view.q ? "" : null }, catalog.change && theChange(catalog.change),
-    h("div.stack", null, critical(), mostRead(), spots.length && section("Blind spots", `${grouped(spots.length)} could not be read`, listOf(spots, spotItem, 3))),
-    h("div.stack", null, failing(), standing.length && section("On record", "", listOf(standing, (one) => logItem(one, true), 3)), browse()));
+    h("div.stack", null, critical(), mostRead(), isRecordLong && browse()),
+    h("div.stack", null, failing(), standing.length && section("On record", "", listOf(standing, (one) => logItem(one, true), 3)), !isRecordLong && browse()),
+    spots.length && section("Blind spots", `${grouped(spots.length)} could not be read`, listOf(spots, spotItem, 3)));
   const onQuery = (text) => {
     overview.hidden = Boolean(text);
     if (overview.isConnected) note({ q: text });

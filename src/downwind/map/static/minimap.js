@@ -21,7 +21,7 @@ function minimap(goTo) {
     const [width, height] = [bounds.width * scale + 14, bounds.height * scale + 14];
     fill(element, { width, height, viewBox: `${bounds.x} ${bounds.y} ${bounds.width} ${bounds.height}` }, []);
     put(element, lens, scene.cards.map(({ x, y, width, height, isFocus, asset }) =>
-      s(`rect.${isFocus ? "value" : asset.mark ?? asset.state ?? "slate"}`, { x, y, width, height, rx: 16 })));
+      s(`rect.${isFocus ? "value" : flagOf(asset)[1] ?? "slate"}`, { x, y, width, height, rx: 16 })));
   }
 
   /** Takes the part of the picture that is on the screen. */

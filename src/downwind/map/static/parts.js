@@ -13,10 +13,13 @@ function owners(names, most = 1) {
 /** A long name may wrap between its words. */
 const breakable = (text) => text.split(/(?<=[._/])(?![._/])/).map((word) => [word, h("wbr")]);
 
+/** Its words and its tone. What only inherits a trouble looks milder than its cause. */
+const stateOf = (asset) => (asset.spoilt ? [`${asset.state} upstream`, "affected"] : [asset.state, asset.state]);
+
 function badges(asset) {
   return [
     asset.mark && badge(asset.mark),
-    asset.state && badge(asset.state),
+    asset.state && badge(...stateOf(asset)),
     asset.contract && badge(asset.contract === "shadow" ? "shadow contract" : "contract", "contract"),
   ];
 }
@@ -100,6 +103,15 @@ function filterBox(name, label, apply) {
 }
 
 const spotItem = (spot) => h("div.item", null, h("p", null, prose(spot.reason)), source(spot.at));
+
+/** What could not be read around these assets. Each may hide a reader or a source. */
+function spotsOnTheWay(assets) {
+  const numbers = [...new Set([...assets].flatMap((asset) => asset.spots ?? []))];
+  const list = h("div.popup");
+  const ontoggle = () => put(list, listOf(numbers.map((number) => catalog.spots[number]), spotItem, 10));
+  return numbers.length && h("details.spots", { ontoggle },
+    h("summary.button", { title: "More may be connected than is shown" }, icon("blind"), plural(numbers.length, "blind spot")), list);
+}
 
 /** A waiver, deprecation, incident or decision. */
 function logItem(one, withAsset) {

@@ -38,13 +38,11 @@ async function search(text) {
     const own = (asset.words ??= [asset.id, `${asset.system}.${asset.name}`, ...(asset.aliases ?? []), ...asset.owners]
       .map((word) => word.toLowerCase()));
     const rest = terms.filter((term) => !own.some((word) => word.includes(term)));
-    if (!rest.length) {
-      ranks[last ? 2 * looseness(asset.name.toLowerCase(), last) : 0].push({ asset, field: "" });
-      continue;
-    }
-    const tails = rest.map((term) => fieldPart(term, own));
+    if (!rest.length) ranks[last ? 2 * looseness(asset.name.toLowerCase(), last) : 0].push({ asset, field: "" });
+    if (!last) continue;
+    const tails = (rest.length ? rest : [last]).map((term) => fieldPart(term, own));
     const lower = (asset.fieldWords ??= names[asset.number].toLowerCase());
-    if (!tails.every((tail) => lower.includes(tail))) continue;
+    if (!lower || !tails.every((tail) => lower.includes(tail))) continue;
     const paths = names[asset.number].split("\0");
     lower.split("\0").forEach((path, at) => {
       if (tails.every((tail) => path.includes(tail))) {
@@ -77,7 +75,7 @@ function resultRow({ asset, field }, terms) {
     : marked(asset.label, terms);
   return h("a.row", { href: hrefTo(asset, field), role: "option", tabindex: -1 },
     field ? h("span.tile.slate", null, icon("field")) : kindIcon(asset.kind),
-    h("span.grow", null, h("span.name", null, name), h("span.meta", null, field && "field of a ", whatIs(asset))),
+    h("span.grow", null, h("span.name", null, name), h("span.meta", null, field && "field · ", whatIs(asset))),
     badges(asset), owners(asset.owners));
 }
 

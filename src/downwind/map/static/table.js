@@ -53,7 +53,7 @@ function tableScreen(reached, view, subject) {
   const file = `${subject}-${view.view}`;
   const saveMarkdown = () => download(`${file}.md`, "text/markdown", asMarkdown(records().map((row) => row.slice(0, COLUMNS.length + 1))));
   return h("div.listing", null,
-    h("div.tools", null, filter, count, view.field && usesControl(view),
+    h("div.tools", null, filter, count, spotsOnTheWay(reached.keys()), view.field && usesControl(view),
       button("save", "Export as CSV", () => download(`${file}.csv`, "text/csv", asCsv(records())), { text: "CSV" }),
       button("save", "Export as Markdown", saveMarkdown, { text: "Markdown" })),
     body);

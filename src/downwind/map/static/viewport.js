@@ -104,6 +104,7 @@ function viewport() {
       event.preventDefault();
     },
   }, []);
+  new ResizeObserver(() => scene && move(0, 0)).observe(element);
   // Chromium makes any SVG element focusable that listens for focus, so the HTML around it listens.
   const frame = h("div.frame", {
     onfocusin: ({ target }) => target !== element && target.matches(":focus-visible") && reveal(target),
