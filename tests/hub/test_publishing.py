@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 import re
+import shutil
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -14,7 +15,7 @@ from downwind.workspace.hub import is_named
 
 import hubs
 from hubs import record
-from support import Repo
+from support import Repo, downwind
 
 TABLE = {"db/V1__orders.sql": "create table orders (id bigint, user_id bigint, total numeric);\n"}
 REPORT = {
@@ -128,11 +129,34 @@ def test_a_hub_that_is_down_or_refuses_is_never_a_silent_pass(hub, repo, finance
 
 
 def test_services_of_one_name_stay_apart(hub, tmp_path):
-    for name in ("a", "b"):
+    for name in ("b", "a"):
         files = {"api/pyproject.toml": "", "api/V1__users.sql": f"create table users ({name} int);"}
         publish(Repo(tmp_path / name).commit(files), hub.url)
     found = {one["id"]: [field["name"] for field in one["fields"]] for one in hub.ok("GET /api/v1/graph")["assets"]}
-    assert found == {"api:public.users": ["a"], "b/api:public.users": ["b"]}
+    assert found == {"api:public.users": ["b"], "a/api:public.users": ["a"]}
+    second = Repo(tmp_path / "a")
+    second.run("incident", "users", "--unsafe", "--by", "a")
+    publish(second, hub.url, "--results")
+    assert [one["asset"] for one in hub.ok("GET /api/v1/incidents")["incidents"]] == ["a/api:public.users"]
+
+
+def test_a_key_is_followed_through_three_repositories(hub, tmp_path):
+    assert downwind("demo", tmp_path / "whole").code == 0
+    whole, repos = Repo(tmp_path / "whole"), {}
+    renamed = (whole.root / "checkout/checkout/events.py").read_bytes()
+    whole.git("checkout", ".")
+    for name in ("checkout", "loader", "warehouse"):
+        shutil.copytree(whole.root / name, tmp_path / name)
+        repos[name] = Repo(tmp_path / name).commit({"CODEOWNERS": f"* @shop/{name}"} | listing(hub.url))
+        publish(repos[name], hub.url)
+    assert repos["checkout"].verdict() == []
+    [finding] = repos["checkout"].write({"checkout/events.py": renamed}).check()["findings"]
+    assert [(one["name"], one["owners"], one["effect"]) for one in finding["readers"]] == [
+        ("stg_checkouts", ["@shop/warehouse"], "null")
+    ]
+    assert "user_id" in finding["readers"][0]["code"] and "attribution" in [
+        one["name"] for one in finding["downstream"]
+    ]
 
 
 @contextmanager
@@ -191,6 +215,9 @@ def test_a_contract_is_a_subject_and_a_refusal_names_the_readers(hub, repo, fina
     for _ in range(2):
         assert publish(repo, hub.url)["subjects"] == {"orders.placed": 1, "orders.placed-value": 1}
     assert hub.ok("GET /config/orders.placed")["compatibilityLevel"] == "FULL_TRANSITIVE"
+    twin = publish(repo.write({"twin.odcs.yaml": CONTRACT.replace("id: orders", "id: twin")}), hub.url)
+    assert twin["warnings"][0].endswith("That is the subject of orders.odcs.yaml.")
+    repo.write({"twin.odcs.yaml": None})
     changed = {"type": "object", "properties": {"id": {"type": "integer"}}}
     for subject in ("orders.placed", "orders.placed-value"):
         message = hub.register(subject, changed, "JSON").json["message"]

@@ -51,8 +51,20 @@ def candidates(contracts: list[Contract], facts: FactsFile) -> Iterator[Candidat
             yield from (Candidate(name, contract, request, name == names[0]) for name in names)
 
 
-def register(store: Store, one: Candidate, who: Token) -> int | str:
-    """The version, or why the subject stays as it was. Call it inside the transaction of the publication."""
+def register_all(store: Store, offers: list[Candidate], who: Token) -> tuple[dict[str, int], list[str]]:
+    """Each subject's version, and why the others stay as they were. Call it inside the publication's transaction."""
+    versions, warnings, first = dict[str, int](), [], dict[str, Candidate]()
+    for one in offers:
+        taken = first.setdefault(one.subject, one)
+        found = _register(store, one, who) if taken is one else f"That is the subject of {taken.contract.path}."
+        if isinstance(found, int):
+            versions[one.subject] = found
+        else:
+            warnings.append(f"{one.contract.path} is not registered as `{one.subject}`. {found}")
+    return versions, warnings
+
+
+def _register(store: Store, one: Candidate, who: Token) -> int | str:
     # Whoever sends it, it is the repository that publishes.
     who = replace(who, scope="publish", repo=one.contract.repo)
     try:
@@ -74,9 +86,7 @@ def register(store: Store, one: Candidate, who: Token) -> int | str:
                     db, one.subject, {"compatibility": one.contract.mode, "compatibilityPolicy": "LENIENT"}
                 )
     except Refusal as refusal:
-        why = str(refusal)
-    else:
-        if isinstance(found, Version):
-            return found.version
-        why = found.messages(lambda _subject, _path: "")[0] + " A new major version starts it afresh." * is_ours
-    return f"{one.contract.path} is not registered as `{one.subject}`. {why}"
+        return str(refusal)
+    if isinstance(found, Version):
+        return found.version
+    return found.messages(lambda _subject, _path: "")[0] + " A new major version starts it afresh." * is_ours

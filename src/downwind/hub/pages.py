@@ -30,7 +30,7 @@ def page(call: Call) -> Response:
     def make() -> bytes:
         listed = (one for one in kept.publications(store) if one.commit)
         links = {one.repo: one.link.replace("{commit}", quote(one.commit, safe="")) for one in listed}
-        html = render(world.estate.graph, store, title="Downwind hub", covers=world.estate.covers, links=links)
+        html = render(world.estate.graph, store, title="hub", covers=world.estate.covers, links=links)
         return html.encode(errors="replace")
 
     # Tests fall overdue with nothing but the passing of time.

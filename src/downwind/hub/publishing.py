@@ -75,9 +75,7 @@ def put_facts(call: Call) -> Receipt:
                 _refuse_to_replace(had, about)
         kept.keep_facts(call.store, about, zipped)
         call.log("publish", repo, f"commit {facts.commit[:40] or 'unknown'}")
-        found = [(one.subject, contracts.register(call.store, one, call.who)) for one in offers]
-    versions = {subject: version for subject, version in found if isinstance(version, int)}
-    return Receipt(FORMAT, repo, versions, [why for _, why in found if isinstance(why, str)])
+        return Receipt(FORMAT, repo, *contracts.register_all(call.store, offers, call.who))
 
 
 def _refuse_to_replace(had: Publication, new: Publication) -> None:
@@ -126,7 +124,7 @@ def zipped_response(call: Call, key: str, zipped: bytes) -> Response:
     return Response(gzip.decompress(zipped), headers=headers, media_type="application/json")
 
 
-@route("POST /api/v1/repos/{repo}/results", "publish", body=Results, size=limits.LARGE)
+@route("POST /api/v1/repos/{repo}/results", "publish", body=Results, size=limits.LARGE, lane="graph")
 def post_results(call: Call) -> dict[str, int]:
     """Take in test runs and incidents. The answer counts those that were new."""
     repo, sent = _repo(call), call.json(Results)
@@ -134,15 +132,21 @@ def post_results(call: Call) -> dict[str, int]:
         raise Refusal(422, f"The results have format {sent.format}, which is newer than this hub. Upgrade it.")
     if any(moment and moment.tzinfo is None for moment in _moments(sent)):
         raise Refusal(422, "A time has no offset. Write it as 2030-01-31T09:00:00Z.")
+    estate = call.hub.world().estate
+    # Its service may go by a longer name here.
+    opened = [
+        replace(one, asset=own) if estate.graph.touching(own := f"{repo}/{one.asset}") else one
+        for one in sent.incidents
+    ]
     owners: dict[str, set[str]] = {}
-    for cover in call.hub.world().estate.covers if sent.runs and call.who.scope != "admin" else ():
+    for cover in estate.covers if call.who.scope != "admin" else ():
         owners.setdefault(cover.contract.id or cover.contract.path, set()).add(cover.contract.repo)
     for run in sent.runs:
         if repo not in owners.get(run.contract, {repo}):
             raise Refusal(40301, f"The contract `{run.contract}` is that of `{min(owners[run.contract])}`.")
     with call.store.write(*AREAS):
         new_runs = sum(_keep_run(call, run) for run in sent.runs)
-        new_incidents = sum(_keep_incident(call, repo, one) for one in sent.incidents)
+        new_incidents = sum(_keep_incident(call, repo, one) for one in opened)
         call.log("results", repo, f"{new_runs} runs, {new_incidents} incidents")
     return {"format": FORMAT, "runs": new_runs, "incidents": new_incidents}
 

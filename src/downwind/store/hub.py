@@ -63,6 +63,8 @@ class Publication(Struct, frozen=True):
     blind_spots: int
     #: Where its lines are on the web, with `{commit}`, `{path}` and `{line}`.
     link: str = ""
+    #: Given by the store. Of two services with one name, the one that came first keeps it, so that ids hold.
+    arrival: int = 0
 
 
 def _hashed(secret: str) -> str:
@@ -136,6 +138,8 @@ def last_write(store: Store, action: str) -> int:
 
 def keep_facts(store: Store, about: Publication, zipped: bytes) -> None:
     with store.write(HUB) as db:
+        arrivals = {one.repo: one.arrival for one in publications(store)}
+        about = replace(about, arrival=arrivals.get(about.repo, max(arrivals.values(), default=0) + 1))
         sql = """insert into hub_facts values (?, ?, ?)
                  on conflict (repo) do update set about = excluded.about, zipped = excluded.zipped"""
         db.run(sql, about.repo, json.encode(about).decode(), zipped)
@@ -149,7 +153,7 @@ def forget_facts(store: Store, repo: str) -> bool:
 def publications(store: Store) -> list[Publication]:
     with store.read(HUB) as db:
         found = [json.decode(about, type=Publication) for (about,) in db.rows("select about from hub_facts")]
-    return sorted(found, key=lambda one: one.repo)
+    return sorted(found, key=lambda one: (one.arrival, one.repo))
 
 
 def zipped_facts(store: Store, repo: str) -> bytes | None:

@@ -70,6 +70,7 @@ def _facts(workspace: Workspace, code: bool) -> FactsFile:
     if code:
         places = {edge.at for edge in graph.edges()} | {asset.at for asset in graph.assets()}
         places |= {field.at for asset in graph.assets() for _, field in walk_fields(asset.fields)}
+        places |= {write.at for summary in graph.summaries for write in graph.usage(summary).writes}
         for at in sorted(places):
             if not at.path.lower().endswith(_DATA):
                 facts.lines.setdefault(at.path, {})[at.line] = graph.cited(at)
