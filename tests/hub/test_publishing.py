@@ -221,7 +221,8 @@ def test_a_contract_is_a_subject_and_a_refusal_names_the_readers(hub, repo, fina
     changed = {"type": "object", "properties": {"id": {"type": "integer"}}}
     for subject in ("orders.placed", "orders.placed-value"):
         message = hub.register(subject, changed, "JSON").json["message"]
-        assert "Example record: {" in message and "(finance/worker.py:5, @shop/finance)" in message
+        assert "Example record: {" in message and "worker.py (finance/worker.py:5, @shop/finance)" in message
+        assert "finance/needs.odcs.yaml" in message and "shop/orders.odcs.yaml" not in message
     broken = publish(repo.edit("orders.odcs.yaml", "string", "integer"), hub.url)
     assert broken["subjects"] == {} and "A new major version" in broken["warnings"][0]
     assert publish(repo.edit("orders.odcs.yaml", "1.0.0", "2.0.0"), hub.url)["subjects"] == {"orders.placed": 2}

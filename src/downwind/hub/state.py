@@ -21,7 +21,7 @@ from downwind.store.database import Area, Store
 from downwind.store.evidence import EVIDENCE, events
 from downwind.store.hub import HUB
 from downwind.store.incidents import INCIDENTS
-from downwind.store.registry import REGISTRY
+from downwind.store.registry import REGISTRY, setting
 from downwind.store.runs import RUNS
 from downwind.workspace import clock
 from downwind.workspace.config import FILE, Config
@@ -117,7 +117,8 @@ class Hub:
     def readers(self, subject: str, path: str) -> str:
         """A fault in the graph must not turn the registry's refusal into an error that clients retry."""
         try:
-            return self.world().readers(subject, path)
+            with self.store.read(*AREAS) as db:
+                return self.world().readers(subject, path, setting(db, subject, "owner"))
         except Exception:
             _log.exception("The readers of %r cannot be found", subject)
             return "Its readers cannot be listed; the hub's log says why."

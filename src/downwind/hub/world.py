@@ -21,6 +21,7 @@ from downwind.model.memo import Memo
 from downwind.operate.estate import Estate
 from downwind.workspace.cache import Cache
 from downwind.workspace.config import Config, System
+from downwind.workspace.contract_units import CONTRACT
 from downwind.workspace.evidence import Evidence
 from downwind.workspace.layout import Layout
 from downwind.workspace.other import Other
@@ -61,16 +62,22 @@ class World:
         topics = (f"kafka:{name}" for name in (subject.removesuffix("-value"), subject.rpartition("-")[0]))
         return None if subject.endswith("-key") else next(filter(self.estate.graph.touching, topics), None)
 
-    def readers(self, subject: str, path: str) -> str:
+    def readers(self, subject: str, path: str, owner: str | None) -> str:
         """A sentence that names those who read a field, or failing that the asset."""
         graph, asset = self.estate.graph, self._asset_of(subject)
         if asset is None:
             return ""
+
+        def of(ref: Ref) -> list[Edge]:
+            """The contract of the subject's own repository is its promise, and no reader."""
+            found = reads.reads(graph, ref)
+            return [e for e in found if not (e.at.repo == owner and e.target.asset.startswith(f"{CONTRACT}:"))]
+
         # A Protobuf path begins with the name of its message.
         for field in filter(None, (path, path.partition(".")[2])):
-            if edges := reads.reads(graph, reads.ref_of(graph, asset, field)):
+            if edges := of(reads.ref_of(graph, asset, field)):
                 return f"It is read by {self._named(edges)}."
-        edges = reads.reads(graph, Ref(asset))
+        edges = of(Ref(asset))
         return f"`{asset_name(asset)}` is read by {self._named(edges)}." if edges else ""
 
     def _named(self, edges: list[Edge]) -> str:
