@@ -108,3 +108,17 @@ def brief(finding):
     return f"{finding['level']} {finding['rule']} {subject} at {place(finding['at'])}" + (
         f" <- {readers}" if readers else ""
     )
+
+
+def sent(repo):
+    """The keys of each topic, in a repository that is read in full."""
+    graph = repo.scan()
+    assert graph["blind_spots"] == [], graph["blind_spots"]
+    return {one["id"]: {field["name"] for field in one["fields"]} for one in graph["assets"] if one["kind"] == "topic"}
+
+
+def reads(repo):
+    """The fields that something names, in a repository that is read in full."""
+    graph = repo.scan()
+    assert graph["blind_spots"] == [], graph["blind_spots"]
+    return {short(edge["source"]) for edge in graph["edges"] if edge["named"] and edge["source"]["field"]}

@@ -6,7 +6,6 @@ import click
 
 from downwind.cli.common import all_option, common_options, opened, show, style
 from downwind.cli.output import REPORT_FORMATS, show_report
-from downwind.model.dialects import DIALECTS
 from downwind.model.errors import DownwindError
 
 _DATA = click.option(
@@ -45,7 +44,7 @@ def _list(names: tuple[str, ...], everything: bool, directory: str, output: str)
 @click.option("--limit", type=click.IntRange(min=1), help="The most rows to show.")
 @_DATA
 @click.option("--sql", "only_sql", is_flag=True, help="Print the SQL, and run nothing.")
-@click.option("--dialect", type=click.Choice(sorted(DIALECTS)), help="For --sql: another dialect than the project's.")
+@click.option("--dialect", metavar="NAME", help="For --sql: another dialect than the project's.")
 @common_options()
 def _query(
     names: tuple[str, ...],
@@ -61,11 +60,14 @@ def _query(
 ) -> None:
     """Compute metrics by their one definition."""
     from downwind.metrics.query import Request, answer
+    from downwind.model.dialects import DIALECTS
     from downwind.report import metrics
     from downwind.report.data import dump
 
     if not data and not only_sql:
         raise DownwindError("Say where the tables are with `--data PATH_OR_URL`, or print the query with `--sql`.")
+    if dialect and dialect not in DIALECTS:
+        raise DownwindError(f"There is no dialect `{dialect}`. Choose one of {', '.join(sorted(DIALECTS))}.")
     if dialect and data:
         raise DownwindError("`--data` decides the dialect. Leave out `--dialect`, or use it with `--sql` alone.")
     request = Request(_split(names), _split(by), where, grain, limit)

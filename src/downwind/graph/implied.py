@@ -29,6 +29,10 @@ def spell_out(graph: Graph) -> Spelt:
     pending += [
         (Ref(asset_id, path), field) for asset_id, own in fields.items() for path, field in own.items() if "." in path
     ]
+    copies: dict[Ref, list[Edge]] = {}
+    for edge in dict.fromkeys(edges):
+        if edge.copies:
+            copies.setdefault(edge.target, []).append(edge)
     seen = set()
     for ref, field in pending:
         if not ref.field or ref in seen or ref.asset not in fields:
@@ -37,8 +41,10 @@ def spell_out(graph: Graph) -> Spelt:
         if ref.parent.field:
             pending.append((ref.parent, Field("", field.at)))
         fields[ref.asset].setdefault(ref.field, replace(field, name=ref.leaf))
-        for edge in graph.edges_to(ref.asset):
-            if edge.copies and edge.target != ref and within(ref.field, edge.target.field):
+        outer = ref
+        while outer.field:
+            outer = outer.parent
+            for edge in copies.get(outer, ()):
                 source = across(ref, edge.target, edge.source, edge)
                 if source and source.asset in fields:
                     edges.append(replace(edge, source=source, target=ref, named=False, skips=()))

@@ -27,7 +27,7 @@ def as_facts(graph: Graph, file: records.FactsFile) -> records.FactsFile:
     file.assets = [_asset_record(asset) for asset in graph.assets()]
     file.edges = [_edge_record(edge) for edge in edges]
     file.writes = [
-        records.WriteRecord(_name(w.ref), w.writer, _at(w.at), _spelling(w.type), w.nullable, w.built, w.open, w.event)
+        records.WriteRecord(_name(w.ref), w.writer, _at(w.at), _spelling(w.type), w.nullable, w.built, w.open, w.event, w.checked)
         for usage in usages
         for w in usage.writes
     ]
@@ -185,7 +185,7 @@ class Published(Struct, frozen=True):
         for w in self.file.writes:
             at, field = self._place(w.at), ref(w.field)
             usage.writes.append(
-                Write(field, own(w.writer), at, None, _type(w.type), w.nullable, w.built, w.open, w.event)
+                Write(field, own(w.writer), at, None, _type(w.type), w.nullable, w.built, w.open, w.event, w.checked)
             )
             target = found.get(w.field[0])
             if (

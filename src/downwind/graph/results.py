@@ -57,6 +57,8 @@ class Write(Struct, frozen=True, array_like=True, gc=False):
     open: bool = False
     #: The type of event that it belongs to, where a topic carries several.
     event: str = ""
+    #: It is a whole message, which an Emitter checks against its contract.
+    checked: bool = False
 
 
 class Expects(Struct, frozen=True, array_like=True, gc=False):

@@ -65,6 +65,7 @@ class WriteRecord(Record):
     built: bool = False
     open: bool = False
     event: str = ""
+    checked: bool = False
 
 
 class UseRecord(Record):

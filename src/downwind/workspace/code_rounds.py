@@ -9,7 +9,7 @@ from downwind.graph.code.units import Found, gather
 from downwind.model.memo import Asked, digest, encode
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.code.effects import Effects
-from downwind.readers.code.form import Outline
+from downwind.readers.code.form import ALSO, Outline
 from downwind.readers.code.fronts import Front
 from downwind.readers.code.program import Program, Settings
 from downwind.workspace.code_world import Repository
@@ -76,6 +76,9 @@ class Rounds:
             # A class is news too, to its subclasses and to those who make one.
             news = frozenset(word for one in fresh for word in one.rsplit(":", 2)[1:] if word)
             news -= _CONSTRUCTORS
+            for other in self._other_names(news):
+                wrappers.setdefault(other, [])
+                news |= {other}
             if not news:
                 break
         followed = {one for rounds in results.values() for result in rounds for one in result.followed}
@@ -86,6 +89,22 @@ class Rounds:
                 compute = partial(self._gather, bodies, settled)
                 found[path] = self.side.memo.once(digest("found", bodies, settled), Found, compute)
         return found, sorted(followed)
+
+    def _other_names(self, names: frozenset[str]) -> list[str]:
+        """What these are exported as, through any number of files."""
+        found = sorted(names)
+        for name in found:
+            found += [other for other in self._renames.get(name, ()) if other not in found]
+        return found[len(names) :]
+
+    @cached_property
+    def _renames(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for word in (word for one in self.outlines.values() if ALSO in one.defines for word in one.defines.split()):
+            name, is_rename, other = word.partition(ALSO)
+            if is_rename and name != "default":  # every file has one of that name
+                found.setdefault(name, []).append(other)
+        return found
 
     def _round(self, paths: list[str], wrappers: "Wrappers", news: frozenset[str]) -> dict[str, _Result]:
         memo, context = self.side.memo, digest(self.key, wrappers, sorted(news))

@@ -1,5 +1,6 @@
 """Finds the names that code takes from other files: variables, properties, schemas and an outbox's router."""
 
+import contextlib
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -112,11 +113,9 @@ def _variables_in(_path: str, text: str) -> Pairs:
 
 def _properties_in(path: str, text: str) -> Pairs:
     pairs: Pairs = _PROPERTY.findall(text) if path.endswith(".properties") else []
-    for document in () if path.endswith(".properties") else re.split(r"(?m)^---.*$", text):
-        try:
-            pairs += _flattened("", yaml.load(document, duplicates=True))
-        except yaml.YamlError:  # a template, most often
-            continue
+    if not path.endswith(".properties"):
+        with contextlib.suppress(yaml.YamlError):  # a template, most often
+            pairs = [pair for one in yaml.load_all(text, duplicates=True) for pair in _flattened("", one)]
     kept = {}
     for key, value in reversed(pairs):  # a later document is a profile's
         if not _SECRET.search(key) and re.fullmatch(r"[\w.,${}:/ -]{1,200}", value):

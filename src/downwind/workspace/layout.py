@@ -19,7 +19,7 @@ _VENDORED = re.compile(
 )
 _TESTS = re.compile(
     r"(?:^|/)(?:tests?|__tests__|__mocks__|test[-_]?data|fixtures?|__fixtures__|e2e|(?:unit|integration)[-_]tests?"
-    r"|test[-_](?:fixtures|resources|utils))/",
+    r"|test[-_](?:fixtures|resources|utils|helpers)|src/(?:it|\w+test|testfixtures)|cypress|playwright)/",
     re.IGNORECASE,
 )
 _TEST_FILE = re.compile(r"(?:conftest|tests|test_.*)\.py|.*(?:\.(?:test|spec)\.\w+|_test\.(?:go|py))", re.IGNORECASE)

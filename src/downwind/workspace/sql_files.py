@@ -10,6 +10,7 @@ from downwind.model.memo import encode
 from downwind.readers.sql.detect import dialect_clues, vote
 from downwind.readers.sql.migrations import Step, is_down, migration_step
 from downwind.readers.sql.outline import Piece, outline
+from downwind.workspace import changelogs
 from downwind.workspace.side import Side
 
 _ENDINGS = (".sql", ".ddl", ".psql", ".pgsql", ".hql", ".bqsql")
@@ -45,19 +46,23 @@ def plan_sql(side: Side, taken: set[str]) -> None:
                 paths.append(path)
     glances = side.read_each(paths, _Glance, _glance, "Looking at SQL")
     steps = {path: migration_step(path, liquibase=glance.liquibase) for path, glance in glances.items()}
-    dialects = _dialects(side, glances, steps)
+    logs = changelogs.find_changelogs(side)
+    dialects = _dialects(side, glances | dict.fromkeys(logs, _Glance({}, False)), steps | dict.fromkeys(logs))
+    parts = changelogs.in_order(side, logs, list(glances), dialects) if logs else []
+    steps |= {part.path: part.step for part in parts if not part.body}
     scripts = side.read_each(
         list(glances), _Script, lambda path, text: _read(text, dialects[path]), "Reading SQL", dialects.get
     )
     files = []
-    for path, script in scripts.items():
+    read = [(path, script.body.decode(), script.pieces, steps[path]) for path, script in scripts.items()]
+    for path, body, pieces, step in (*read, *((one.path, one.body, one.pieces, one.step) for one in parts if one.body)):
         declared = side.layout.declared(path)
         schema = declared.default_schema if declared and declared.default_schema is not None else None
         schema = DIALECTS[dialects[path]].default_schema if schema is None else DIALECTS[dialects[path]].fold(schema)
-        system, body = side.layout.system(path), script.body.decode()
+        system = side.layout.system(path)
         files.append(
             SqlFile(
-                side.place(path), system, dialects[path], (schema,) if schema else (), body, script.pieces, steps[path]
+                side.place(path), system, dialects[path], (schema,) if schema else (), body, pieces, step
             )
         )
     plan_scripts(files, side.plan, side.memo)

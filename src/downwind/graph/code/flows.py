@@ -255,7 +255,10 @@ class Flows:
             keys = tuple((known.name, datum) for name, datum in keys if (known := _field(asset, name)))
         writer = f"{self.service.system} {put.event or put.shape}" if is_message else self._job(put.at)
         value = replace(put.value, keys=None if put.value.keys is None else keys)
+        first = len(usage.writes)
         self._write(whole, value, writer, put.event, None, own=is_message or (put.whole and not asset.defined))
+        if put.checked:
+            usage.writes[first] = replace(usage.writes[first], checked=True)
 
     def _write(self, ref: Ref, datum: Datum, writer: str, event: str, at: Place | None, *, own: bool = True) -> None:
         """`own` says that its keys are all that the target gets."""

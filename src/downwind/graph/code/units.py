@@ -5,6 +5,7 @@ from dataclasses import astuple
 from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from downwind.graph.catalog import MIGRATED, RERUN, WRITTEN, Asker
 from downwind.graph.code.flows import Flows, Service
@@ -170,9 +171,7 @@ def _distinct(puts: list[Put]) -> list[Put]:
     for put in puts:
         key = put.store, put.event, _layout(put.value)
         other = kept.get(key)
-        kept[key] = (
-            Put(put.store, _joined(other.value, put.value), other.at, put.event, put.shape, put.whole) if other else put
-        )
+        kept[key] = replace(put, value=_joined(other.value, put.value), at=other.at) if other else put
     return list(kept.values())
 
 

@@ -221,6 +221,7 @@ class Calls(Machine):
         return self.rehearse(Function(node, scope))
 
     def call_unknown(self, callee: Value, args: Args) -> Value:
+        self.effects.wraps |= bool(callee.given) and any(one.settles for one in args.plain)
         if self.deep and self.holds_message(args):
             self.unsettled(args.at, "a message is handed to a function that is only known at run time", callee)
         return derived([callee, *args.values], callee.label)

@@ -90,6 +90,8 @@ class Put(Struct, frozen=True, array_like=True, gc=False):
     shape: str = ""
     #: It writes whole messages or rows, so a key that it lacks is not sent.
     whole: bool = True
+    #: An Emitter checks it against its contract.
+    checked: bool = False
 
 
 class Sql(Struct, frozen=True, array_like=True):

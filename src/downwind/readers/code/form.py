@@ -6,6 +6,8 @@ from msgspec import Struct
 SPREAD, SPREAD_NAMED = "*", "**"
 #: The name of an argument by position that the callee may assign.
 ADDRESS = "&"
+#: In what a file defines, it stands between a function's name and another that it is exported by.
+ALSO = "="
 
 
 class Node(Struct, frozen=True, array_like=True, gc=False, tag=True, tag_field="node"):

@@ -135,6 +135,7 @@ def send(
     *,
     event: str = "",
     short: Callable[[str], str] = str,
+    checked: bool = False,
 ) -> None:
     """`short` takes a topic's name out of a URL or a path."""
     if payload is NONE or payload is None:
@@ -148,10 +149,10 @@ def send(
         ev.unsettled(ev.outermost or at, reason, *given)
     stores = [Store("topic", (f"{system}:{name}",)) for name in names]
     for store in stores:
-        put(ev, store, payload, at, event=event, settled=not given)
+        put(ev, store, payload, at, event=event, settled=not given, checked=checked)
 
 
-def put(ev: Evaluator, store: Store, payload: Value, at: Place, *, event: str = "", settled: bool = True) -> None:
+def put(ev: Evaluator, store: Store, payload: Value, at: Place, *, event: str = "", settled: bool = True, checked: bool = False) -> None:
     """Each value that the payload may be is a message of its own."""
     ev.deepen()
     for one in flat(choice.plain(ev, at) for choice in flat([payload])):
@@ -160,7 +161,7 @@ def put(ev: Evaluator, store: Store, payload: Value, at: Place, *, event: str = 
         value = writing.datum(one, one.at if isinstance(one, Shape) else at)
         kinds = (texts_of(state.slots[key].value) for key in TYPE_KEYS if key in state.slots)
         kind = event or next((names[0] for names in kinds if len(names) == 1), "")
-        record = Put(store, value, at, kind, one.label if isinstance(one, Shape) else "")
+        record = Put(store, value, at, kind, one.label if isinstance(one, Shape) else "", checked=checked)
         waits = not settled or one.given or any(part.given for part in state.rest)
         ev.effects.wraps |= writing.wraps or bool(waits)
         (ev.effects.open_puts if waits else ev.effects.puts).append(record)

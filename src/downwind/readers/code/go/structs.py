@@ -30,15 +30,22 @@ def has_method(ev: Evaluator, cls: Class, name: str) -> bool:
 
 def setting(ev: Evaluator, record: Record, member: Member) -> Value | None:
     """A field that envconfig, env, cleanenv or viper fills."""
-    if not member.node.decorators or not _NAMES_DATA.search(member.name + record.label) or member.hint(ev).cls:
+    names = [one.name for one in (*record.trail, member)]
+    is_setting = member.node.decorators or any(re.search("conf|cfg|settings", one, re.I) for one in (*names, record.label))
+    if not (is_setting and _NAMES_DATA.search(" ".join((*names[-2:], record.label)))) or member.hint(ev).cls:
         return None
     name, _, flags = tag(member, "env", "envconfig").partition(",")
     default = tag(member, "envDefault", "default", "env-default") or flags.partition("default=")[2].partition(",")[0]
-    key = tag(member, "mapstructure", "yaml", "koanf", "toml").partition(",")[0]
+    key = _key(member)
     if name or default or key.isupper():
         return variable(ev, name or key, member.at, text(default, member.at) if default else None)
-    section = re.sub("config(?:uration)?|settings", "", record.label.lower())
-    return (stated(ev, f".{section}.{key}", member.at) or stated(ev, f".{key}", member.at)) if key else None
+    keys = [_key(one) or one.name for one in (*record.trail, member)]
+    endings = ("." + ".".join(keys[start:]) for start in range(len(keys)) if key or start < len(keys) - 1)
+    return next((found for ending in endings if (found := stated(ev, ending, (record.trail or [member])[0].at))), None)
+
+
+def _key(member: Member) -> str:
+    return tag(member, "mapstructure", "yaml", "koanf", "toml").partition(",")[0]
 
 
 def element_hint(value: Value) -> Hint | None:

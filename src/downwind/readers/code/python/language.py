@@ -18,6 +18,7 @@ from downwind.readers.code.python import (  # noqa: F401  (some only register th
     django_models,
     django_queries,
     drivers,
+    emitter,
     kafka,
     pandas,
     record_values,

@@ -19,6 +19,7 @@ TRIGGERS = {
     "aiokafka": f"{_KAFKA} AIOKafkaConsumer",
     "confluent_kafka": _KAFKA,
     "faststream": "publish",
+    "downwind": "emit",
     "boto3": _AWS,
     "aioboto3": _AWS,
     "aiobotocore": _AWS,

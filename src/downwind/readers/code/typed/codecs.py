@@ -39,11 +39,15 @@ def encode(ev: Evaluator, record: Record, codec: str, depth: int = 0) -> Shape:
     declared, state = members(ev, cls), State({})
     wires = own.wires(ev, cls, codec)
     ev.steps += len(wires)
+    links = [name for one in record.sources(ev) if isinstance(one.data, Row) for name in one.data.entity.links]
     for name, wire in wires.items():
         if not wire.written:
             continue
         at = wire.at
-        value = record.method(ev, wire.getter, Args(at)) if wire.getter else record.attr(ev, name, at)
+        if name in links:  # rows refer to each other in circles
+            value: Value = Unknown(label=wire.name)
+        else:
+            value = record.method(ev, wire.getter, Args(at)) if wire.getter else record.attr(ev, name, at)
         if wire.inline:
             state = poured(state, state_of(ev, value, at))
             continue

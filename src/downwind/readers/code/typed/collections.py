@@ -33,7 +33,7 @@ def _words(names: str) -> frozenset[str]:
 
 _SAME = _words(
     "toString String getBytes Bytes trim strip stripIndent intern valueOf stream parallelStream toList toArray collect "
-    "slice sort sorted toSorted reverse distinct limit skip flat values iterator toJSON deepCopy clone promise "
+    "filter slice sort sorted toSorted reverse distinct limit skip flat values iterator toJSON deepCopy clone promise "
     "catch finally exceptionally getContent collectList asText textValue asLong asInt asDouble asBoolean longValue "
     "intValue doubleValue decimalValue booleanValue elements getAsString getAsLong getAsInt getAsJsonObject "
     "getAsJsonArray toMap"

@@ -181,9 +181,14 @@ class Lowering:
 
     def mention(self, word: str) -> None:
         if word:
-            word = self.aliases.get(word, word)
-            self.calls.add(word)
-            self.mentions.add(word)
+            words = (word, self.aliases.get(word, word))
+            self.calls.update(words)
+            self.mentions.update(words)
+
+    def rename(self, name: str, other: str) -> None:
+        """Other files may call `name` by `other`."""
+        if name != other and name.isidentifier() and other.isidentifier():
+            self.defines.add(f"{name}{form.ALSO}{other}")
 
     def declare(self, name: str, value: form.Expr | None, at: int, kind: form.Expr | None = None) -> form.Assign:
         if self.nesting:

@@ -42,7 +42,7 @@ class Message(Value):
 class Consumer(Shape):
     """A client that knows its topics."""
 
-    live = True
+    live = settles = True
 
     def __init__(self, ev: Evaluator, at: Place, topics: Value | None = None, label: str = "consumer") -> None:
         super().__init__(ev, at, State({"topics": Slot(topics, at)} if topics else {}), label)

@@ -112,6 +112,8 @@ class Record(Instance):
 
     #: The call that led to its making.
     caller: Place | None = None
+    #: The fields by which it was reached, which for settings spell their key.
+    trail: tuple[Member, ...] = ()
 
     def __init__(self, ev: Evaluator, hint: Hint, vague: bool = False, given: int = 0) -> None:
         assert isinstance(hint.core, Class)
@@ -140,6 +142,8 @@ class Record(Instance):
         if found:
             return either(found)
         value = self._initial(ev, member)
+        if isinstance(value, Record) and value.owner is ev:
+            value.trail = (*self.trail[-4:], member)
         if isinstance(value, Shape | Items | Outside):
             self.set(ev, name, Slot(value, member.at))
         return value
@@ -208,8 +212,8 @@ class Record(Instance):
     def put(self, ev: Evaluator, key: Value, value: Value, at: Place) -> None:
         super().put(ev, key, value, at)
         if entity := language(ev).entity(ev, self.cls):
-            row = value.sources(ev)[0].data if isinstance(value, Record) and value.sources(ev) else value
-            entity.write(ev, State(dict.fromkeys(texts_of(key), Slot(row, at))), at, strict=False)
+            row = {name: Slot(NOTHING if name in entity.links else value, at) for name in texts_of(key)}
+            entity.write(ev, State(row), at, strict=False)
 
     def index(self, ev: Evaluator, key: Value, at: Place, effect: Effect = "fails") -> Value:
         names = texts_of(key)

@@ -113,6 +113,10 @@ class CodeLowering(Lowering):
             self.receiver = form.Name(name) if is_own else outer
             value = self.value_named(inner, name) if inner else UNKNOWN
             self.receiver = outer
+            if isinstance(value, form.Import):
+                self.aliases[name] = "default"
+            elif isinstance(value, form.Name | form.Attr) and not self.nesting:
+                self.rename(value.name, name)
             value = UNKNOWN if changes and not self.nesting and isinstance(value, form.Const) else value
             yield from self.unpack(target, value, new=True, kind=kind)
 
@@ -144,9 +148,12 @@ class CodeLowering(Lowering):
             left, right = inner.child_by_field_name("left"), inner.child_by_field_name("right")
             exported = None if self.nesting else re.fullmatch(r"(?:module\.)?exports(?:\.(\w+))?", self.word(left))
             name = exported[1] or EXPORTS if exported else ""
-            if name and right and right.type in FUNCTIONS and name != EXPORTS:
-                yield self.definition(right, name)
+            own = "default" if name == EXPORTS else name
+            if name and right and right.type in FUNCTIONS:
+                yield self.definition(right, own)
+                yield form.Assign(form.Name(name), form.Name(own), line(node))
             elif name:
+                self.rename(self.word(right), own)
                 yield form.Assign(form.Name(name), self.expr(right), line(node))
             else:
                 yield from self.unpack(left, self.expr(right), new=False)
@@ -238,6 +245,8 @@ class CodeLowering(Lowering):
                     if how == "pair"
                     else self.callable(one, name, escapes=True)
                 )
+                if isinstance(value, form.Name | form.Attr) and not self.nesting:
+                    self.rename(value.name, name)
                 entries.append(form.Entry(form.Text(name, at) if name else self.inner(key), value, at))
         return form.Object(
             (*entries, *[form.Entry(None, UNKNOWN, line(node))] * (len(listed) > MOST_ITEMS)), line(node)

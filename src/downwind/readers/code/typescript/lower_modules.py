@@ -39,6 +39,7 @@ class TypeScriptLowering(CodeLowering):
                     yield from self._specifiers(one, source)
                 else:
                     is_default = one.type == "identifier"
+                    self.aliases[self.word(one)] = "default"
                     yield self.declare(
                         self.word(one if is_default else parts(one)[0]), form.Import(source, "default" * is_default), at
                     )
@@ -48,6 +49,7 @@ class TypeScriptLowering(CodeLowering):
             name, alias = self.named(one), self.named(one, "alias")
             if alias:
                 self.aliases[alias] = name
+                self.rename(name, alias)
             if source or alias:
                 yield self.declare(alias or name, form.Import(source, name) if source else form.Name(name), line(one))
 
@@ -59,10 +61,12 @@ class TypeScriptLowering(CodeLowering):
             marks = self.decorators(node)
             yield from [self._class(declaration, marks)] if marks else self.sequence([declaration])
             if any(one.type == "default" for one in node.children):
+                self.rename(self.named(declaration), "default")
                 yield form.Assign(form.Name("default"), form.Name(self.named(declaration)), at)
         elif value and value.type in FUNCTIONS:
             yield self.definition(value, "default")
         elif value:
+            self.rename(self.word(value), "default")
             outer, self.receiver = self.receiver, form.Name("default")
             yield form.Assign(form.Name("default"), self.expr(value), at)
             self.receiver = outer

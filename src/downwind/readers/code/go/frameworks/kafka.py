@@ -86,12 +86,14 @@ class Fetches(Value):
 
 @calls("kafkago", "NewReader")
 def _reader(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    ev.deepen()
     return Reader(ev, args.at, part(ev, args.first, "GroupTopics", "Topic") or derived([args.first]))
 
 
 @calls("confluent", "NewConsumer")
 @calls("kgo", "NewClient")
 def _consumer(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    ev.deepen()
     topics = _option(args, "ConsumeTopics")
     return Reader(ev, args.at, topics) if topics or callee.library == "confluent" else None
 
@@ -115,7 +117,6 @@ def _consume(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | N
     if name == "ConsumePartition":
         return Reader(ev, args.at, args.first)
     claim = Reader(ev, args.at, args.get(1) or NOTHING)
-    claim.settles = True
     for handler in options(args.get(2)):
         handler.method(ev, "ConsumeClaim", Args(args.at, [NOTHING, claim]))
     claim.message(ev, args.at)

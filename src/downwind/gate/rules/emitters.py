@@ -1,0 +1,41 @@
+"""Writers that go around a subject's Emitter."""
+
+from collections.abc import Iterator
+
+from downwind.gate.change import Change
+from downwind.gate.rule import label, rule
+from downwind.graph.graph import Graph
+from downwind.graph.results import Write
+from downwind.model.assets import Ref
+from downwind.model.findings import Finding
+
+
+@rule
+def emitter_bypassed(change: Change) -> Iterator[Finding]:
+    """Code writes straight to a subject that has an Emitter.
+
+    An Emitter checks each event against its contract and stores it in the caller's transaction. What other code sends
+    to the same subject gets neither, and its readers cannot tell. It is reported when a change adds such a send, or
+    adds the first Emitter beside one.
+
+    ## The way out
+
+    Send the event through the Emitter too.
+    """
+    for asset in sorted({write.ref.asset for write in change.new.writes if not write.ref.field}):
+        now, then = _sends(change.after, asset), _sends(change.before, asset)
+        emitter = next((one for one in now if one.checked), None)
+        known = sum(not one.checked for one in then) if any(one.checked for one in then) else 0
+        others = [one for one in now if not one.checked]
+        for write in others if emitter and len(others) > known else ():
+            if emitter and (not known or change.sources.is_new(write.at)):
+                yield Finding(
+                    "emitter-bypassed", "warning",
+                    f"{label(Ref(asset))} has an Emitter ({emitter.at}), and this sends to it unchecked",
+                    "Send the event through the Emitter too.", asset, write.at, None,
+                    code=change.sources.now(write.at),
+                )  # fmt: skip
+
+
+def _sends(graph: Graph, asset: str) -> list[Write]:
+    return list({one.at: one for usage in graph.usages(asset) for one in usage.writes if one.ref == Ref(asset)}.values())

@@ -1,0 +1,109 @@
+"""What holds between services, whatever their languages."""
+
+import pytest
+
+from support import sent
+
+OWNERS = {
+    "prisma": {
+        "package.json": "{}",
+        "schema.prisma": "model users {\n id Int @id\n email String\n}",
+        "read.ts": "export const f = (prisma) => prisma.users.findMany({ select: { email: true } });",
+    },
+    "go": {
+        "go.mod": "module m",
+        "schema.sql": "create table users (id int, email text);",
+        "read.go": 'package m\nimport "database/sql"\nfunc f(db *sql.DB) { db.Query("select email from users") }',
+    },
+    "jpa": {
+        "pom.xml": "",
+        "User.java": 'import jakarta.persistence.*;\n@Entity @Table(name = "users") class User { @Id int id; String email; }',
+        "Read.java": "interface Read extends JpaRepository<User, Long> { User findByEmail(String e); }",
+    },
+}
+
+
+@pytest.mark.parametrize("changed", OWNERS)
+def test_services_that_each_own_a_users_table_keep_their_readers(repo, changed):
+    repo.commit({f"{service}/{name}": text for service, files in OWNERS.items() for name, text in files.items()})
+    assert repo.scan()["blind_spots"] == []
+    report = repo.edit(f"{changed}/{list(OWNERS[changed])[1]}", "email", "mail").check()
+    (finding,) = report["findings"]
+    assert (finding["level"], finding["asset"]) == ("error", f"{changed}:public.users")
+    assert {one["at"]["path"].partition("/")[0] for one in finding["readers"]} == {changed}
+
+
+def test_a_model_reads_the_table_that_a_folder_of_migrations_makes(repo):
+    repo.commit({"db/V1__users.sql": "create table users (id int, email text);", **{f"jpa/{k}": v for k, v in OWNERS["jpa"].items()}})
+    (found,) = repo.write({"db/V2__drop.sql": "alter table users drop column email;"}).verdict()
+    assert found.startswith("error field-removed public.users.email at db/V2__drop.sql:1") and "jpa/User.java:2" in found
+
+
+def test_scan_names_the_languages_and_libraries_that_it_does_not_read(repo):
+    repo.write({"a/Consumer.cs": "", "a/b.cs": "", "main.kt": "", "test/x.rb": "", "q.ts": 'import knex from "knex";'})
+    out = repo.run("scan").out
+    assert "are not seen: C# (2 files), Kotlin (1 file)\n" in out and "Knex's query builder is not read" in out
+    assert repo.scan()["unread_languages"] == {"C#": 2, "Kotlin": 1}
+
+
+def test_debeziums_router_names_an_outboxs_topic(repo):
+    repo.write({
+        "register.json": '{"config": {"transforms.o.type": "io.debezium.transforms.outbox.EventRouter"}}',
+        "app.py": """
+            import json, psycopg
+            def place(cursor):
+                cursor.execute("insert into outbox (aggregatetype, type, payload) values (%s, 'Placed', %s)", ("order", json.dumps({"a": 1})))
+            """,
+    })  # fmt: skip
+    assert sent(repo) == {"kafka:outbox.event.order": {"a"}}
+
+
+def test_a_setting_decides_no_test(repo):
+    code = 'import pg from "pg";\nif (process.env.MODE === "a") { new pg.Pool().query("select a from t") } else { new pg.Pool().query("select b from t") }'
+    assert repo.write({".env.example": "MODE=a", "use.ts": code}).fields()["public.t"] == ["a", "b"]
+
+
+def test_a_cached_answer_follows_the_files_that_decide_imports(repo):
+    send = 'import { Kafka } from "kafkajs"; import { TOPIC } from "@names";\nnew Kafka().producer().send({ topic: TOPIC, messages: [{ value: JSON.stringify({ a: 1 }) }] });'
+    config = '{"compilerOptions": {"paths": {"@names": ["./one.ts"]}}}'
+    repo.write({"use.ts": send, "one.ts": 'export const TOPIC = "one";', "two.ts": 'export const TOPIC = "two";', "tsconfig.json": config})
+    assert sent(repo) == {"kafka:one": {"a"}}
+    assert sent(repo.edit("tsconfig.json", "one", "two")) == {"kafka:two": {"a"}}
+
+
+CONTRACT = """
+    apiVersion: v3.1.0
+    kind: DataContract
+    id: placed
+    version: 1.0.0
+    status: active
+    schema:
+      - name: placed
+        physicalName: orders.placed
+        physicalType: topic
+        properties:
+          - {name: order_id, logicalType: string, required: true}
+          - {name: channel, logicalType: string, required: true, customProperties: [{property: default, value: web}]}
+    """
+EMITS = """
+    from pathlib import Path
+    import downwind
+
+    emitter = downwind.Emitter(downwind.Contract.load(Path(__file__).parent / "contracts" / "placed.odcs.yaml"))
+
+    def place(connection, order):
+        emitter.emit(connection, {"order_id": order.id}, key=order.id)
+    """
+
+
+def test_an_emitter_sends_to_its_contracts_subject(repo):
+    repo.commit({"contracts/placed.odcs.yaml": CONTRACT, "app.py": EMITS})
+    assert sent(repo) == {"kafka:orders.placed": {"order_id", "channel"}}
+    assert not repo.edit("app.py", '"order_id"', '"id"').check()["ok"]
+
+
+def test_a_new_send_around_an_emitter_is_a_warning_once(repo):
+    repo.commit({"contracts/placed.odcs.yaml": CONTRACT, "app.py": EMITS})
+    other = 'import json, kafka\nkafka.KafkaProducer().send("orders.placed", json.dumps({"order_id": "1", "channel": "x"}))\n'
+    assert repo.write({"other.py": other}).verdict() == ["warning emitter-bypassed orders.placed at other.py:2"]
+    assert repo.commit().write({"other.py": "# moved\n" + other}).verdict() == []
