@@ -1,6 +1,6 @@
-"""Measures a cold scan and a warm check of a Python project, in CPU time, against bare tree-sitter parsing.
+"""Measures a cold scan and a warm check of a project, in CPU time, against bare tree-sitter parsing.
 
-Usage: python benchmarks/python_speed.py CHECKOUT [FILE_TO_EDIT]
+Usage: python benchmarks/code_speed.py CHECKOUT [FILE_TO_EDIT]
 
 It works on a clone of CHECKOUT's commit. The edit adds a line at the top of the file, by default the median in size.
 """
@@ -14,7 +14,18 @@ import time
 from pathlib import Path
 
 import tree_sitter
+import tree_sitter_go
+import tree_sitter_java
 import tree_sitter_python
+import tree_sitter_typescript
+
+GRAMMARS = {
+    ".py": tree_sitter_python.language,
+    ".go": tree_sitter_go.language,
+    ".java": tree_sitter_java.language,
+    ".ts": tree_sitter_typescript.language_typescript,
+    **dict.fromkeys((".tsx", ".js", ".jsx"), tree_sitter_typescript.language_tsx),
+}
 
 
 def downwind(*args: str) -> float:
@@ -30,19 +41,22 @@ def main(checkout: str, edited: str = "") -> None:
     os.environ.setdefault("DOWNWIND_JOBS", "1")
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["git", "clone", "-q", "--shared", checkout, folder], check=True, stderr=subprocess.DEVNULL)
-        files = sorted(Path(folder).rglob("*.py"), key=lambda path: (path.stat().st_size, path))
-        parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_python.language()))
+        files = [path for path in Path(folder).rglob("*") if path.suffix in GRAMMARS and path.is_file()]
+        files.sort(key=lambda path: (path.stat().st_size, path))
+        parsers = {ending: tree_sitter.Parser(tree_sitter.Language(make())) for ending, make in GRAMMARS.items()}
         start = time.process_time()
         for path in files:
-            parser.parse(path.read_bytes())
+            parsers[path.suffix].parse(path.read_bytes())
         bare = time.process_time() - start
         cold = downwind("scan", "-C", folder)
         megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
             2**20 if sys.platform == "darwin" else 1024
         )
-        source = [path for path in files if not {"tests", "migrations"} & {*path.relative_to(folder).parts}]
+        source = [
+            path for path in files if not any(word in str(path.relative_to(folder)) for word in ("test", "migrations"))
+        ]
         target = Path(folder, edited) if edited else source[len(source) // 2]
-        target.write_text("EDITED = 1\n" + target.read_text())
+        target.write_text(("EDITED = 1\n" if target.suffix == ".py" else "// edited\n") + target.read_text())
         warm = downwind("check", "-C", folder, "--base", "HEAD")
         print(f"bare parsing of {len(files)} files: {bare:.1f} s")
         print(f"cold scan: {cold:.1f} s, {cold / bare:.1f} times that, in {megabytes:.0f} MB")

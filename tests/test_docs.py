@@ -31,3 +31,8 @@ def test_the_message_in_the_readme_is_the_demos(tmp_path):
     run = downwind("demo", tmp_path / "shop")
     assert run.code == 0
     assert re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1] in run.out
+
+
+def test_the_framework_in_the_guide_is_the_real_one():
+    source = (ROOT / "src/downwind/readers/code/go/frameworks/nats.py").read_text()
+    assert source in (ROOT / "docs/frameworks.md").read_text()

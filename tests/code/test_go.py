@@ -126,7 +126,7 @@ def test_the_keys_that_a_consumer_reads(repo, name):
 
 
 def test_a_field_without_a_tag_takes_its_key_in_any_case(repo):
-    code = f'type E struct{{ Amount int }}\nfunc f() {{ {READER}var e E\njson.Unmarshal(m.Value, &e)\nsave(e.Amount) }}'
+    code = f"type E struct{{ Amount int }}\nfunc f() {{ {READER}var e E\njson.Unmarshal(m.Value, &e)\nsave(e.Amount) }}"
     project(repo, code, other='func g() { bus.Publish("t", map[string]int{"amount": 1}) }').commit()
     assert repo.edit("other.go", '"amount"', '"Amount"').verdict() == []
     assert repo.edit("other.go", '"Amount"', '"total"').verdict()[0].startswith("error field-removed t.amount")
@@ -191,7 +191,7 @@ type Person struct {
 
 
 def test_gorm_names_tables_and_columns_by_convention(repo):
-    assert {name: fields for name, fields in project(repo, MODELS).fields().items()} == {
+    assert project(repo, MODELS).fields() == {
         "public.companies": ["id", "created_at", "updated_at", "deleted_at", "api_key"],
         "public.people": ["id", "email_address", "home_city", "company_id"],
         "public.memberships": ["person_id", "company_id"],

@@ -23,7 +23,9 @@ def project(repo, members, types="", **files):
     fields = "KafkaTemplate<String, Object> kafka; ObjectMapper mapper; JdbcTemplate jdbc;"
     sources = {"App": f"public class App {{ {fields}\n{members}\n}}", "Types": types}
     repo.write({f"src/main/java/shop/{name}.java": HEAD + text for name, text in sources.items()})
-    return repo.write({"pom.xml": "", **{f"{RESOURCES}/{name.replace('_', '.')}": text for name, text in files.items()}})
+    return repo.write(
+        {"pom.xml": "", **{f"{RESOURCES}/{name.replace('_', '.')}": text for name, text in files.items()}}
+    )
 
 
 SEND = 'void f(E e) { kafka.send("t", e); }'
@@ -44,7 +46,12 @@ def test_the_names_that_jackson_writes(repo, name):
 
 
 def test_a_naming_strategy_in_the_properties(repo):
-    project(repo, SEND, "record E(String userId) {}", application_properties="spring.jackson.property-naming-strategy=SNAKE_CASE")
+    project(
+        repo,
+        SEND,
+        "record E(String userId) {}",
+        application_properties="spring.jackson.property-naming-strategy=SNAKE_CASE",
+    )
     assert sent(repo) == {"kafka:t": {"user_id"}}
 
 
@@ -69,7 +76,9 @@ PRODUCERS = {
 @pytest.mark.parametrize("name", PRODUCERS)
 def test_the_ways_to_send(repo, name):
     settings = "app:\n  topic: ${TOPIC:t}\nmp.messaging.outgoing.out.topic: t"
-    project(repo, PRODUCERS[name], "@Data @Builder @AllArgsConstructor class E { int a; int b; }", application_yml=settings)
+    project(
+        repo, PRODUCERS[name], "@Data @Builder @AllArgsConstructor class E { int a; int b; }", application_yml=settings
+    )
     assert sent(repo) == {"kafka:t": {"a", "b"}}
 
 
@@ -102,8 +111,11 @@ def test_the_keys_that_a_consumer_reads(repo, name):
 
 def test_generated_classes_go_by_their_schemas_names(repo):
     avro = {"type": "record", "name": "Billed", "fields": [{"name": "order_ref", "type": "string"}]}
-    code = LISTEN + """void on(byte[] data) { Placed p = Placed.parseFrom(data);
+    code = (
+        LISTEN
+        + """void on(byte[] data) { Placed p = Placed.parseFrom(data);
         kafka.send("u", Billed.newBuilder().setOrderRef(p.getOrderId()).build()); }"""
+    )
     project(repo, code, a_avsc=json.dumps(avro), a_proto='syntax = "proto3"; message Placed { string order_id = 1; }')
     assert (reads(repo), repo.edges()) == ({"t.order_id"}, {"t.order_id > u.order_ref"})
 
@@ -185,10 +197,14 @@ def test_liquibase_runs_in_the_order_of_its_includes(repo):
     assert (repo.fields()["public.pets"], repo.scan()["blind_spots"]) == (["id", "nick_name", "years"], [])
     path = f"{RESOURCES}/db/changelog/later/drop.xml"
     drop = '<databaseChangeLog>\n<changeSet>\n<dropColumn tableName="pets" columnName="nick_name"/>\n</changeSet>\n</databaseChangeLog>'
-    assert repo.write({path: drop}).verdict() == [f"error field-removed public.pets.nick_name at {path}:3 <- report report.sql:1"]
+    assert repo.write({path: drop}).verdict() == [
+        f"error field-removed public.pets.nick_name at {path}:3 <- report report.sql:1"
+    ]
 
 
-@pytest.mark.parametrize("text", ["<databaseChangeLog><changeSet>", '<!DOCTYPE a [<!ENTITY b "c">]><databaseChangeLog/>'])
+@pytest.mark.parametrize(
+    "text", ["<databaseChangeLog><changeSet>", '<!DOCTYPE a [<!ENTITY b "c">]><databaseChangeLog/>']
+)
 def test_a_changelog_that_cannot_be_read_is_a_blind_spot(repo, text):
     (spot,) = repo.write({"db/changelog.xml": text}).scan()["blind_spots"]
     assert spot["reason"].startswith("the changelog is not read")

@@ -5,11 +5,14 @@ import pytest
 from support import reads, sent
 
 KAFKA = 'import { Kafka } from "kafkajs";\nconst kafka = new Kafka({ brokers: [] });\n'
-SEND = KAFKA + """
+SEND = (
+    KAFKA
+    + """
 const producer = kafka.producer();
 export const publish = (topic: string, event: unknown) =>
   producer.send({ topic, messages: [{ value: JSON.stringify(event) }] });
 """
+)
 USE = 'import { publish } from "./bus";\nimport { z } from "zod";\n'
 PRODUCERS = {
     "spreads": 'const base = { a: 1 }; export function f(x) { publish("t", { ...base, ...(x && { b: x }) }); }',
@@ -147,7 +150,9 @@ def test_a_consumer_is_only_broken_by_the_events_that_it_reads(repo):
     reader = 'listen("t", (e) => { switch (e.type) { case "paid": save(e.id); break; default: } });'
     repo.commit({"bus.ts": SEND, "use.ts": USE + events, "read.ts": LISTEN + reader})
     assert repo.edit("use.ts", "id: 2", "key: 2").verdict() == []
-    assert [one.split()[:3] for one in repo.edit("use.ts", "id: 1", "key: 1").verdict()] == [["error", "field-removed", "t.id"]]
+    assert [one.split()[:3] for one in repo.edit("use.ts", "id: 1", "key: 1").verdict()] == [
+        ["error", "field-removed", "t.id"]
+    ]
 
 
 PRISMA = """

@@ -9,11 +9,12 @@ from pathlib import Path
 from downwind.model.errors import DownwindError
 from downwind.workspace import git
 
-OPENING = "A small shop is in {root}: a checkout service, its event, a loader, a dbt project and a nightly job."
+OPENING = "A small shop is in {root}: services in Python, TypeScript and Go, a dbt project and a nightly job."
 CLOSING = (
     "That history is on the branch `safe-rename`. The working tree is back at the first rename. Try:",
     "  downwind check -C {root} --format markdown",
     "  downwind trace revenue_by_channel.buyers -C {root}",
+    "  downwind impact cart.abandoned.email -C {root}",
 )
 CHECK = ("check", "--base", "HEAD")
 _EVENTS = "checkout/checkout/events.py"

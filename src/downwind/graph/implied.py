@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from downwind.graph.graph import Graph
 from downwind.graph.walks import across
-from downwind.model.assets import Edge, Field, Ref, walk_fields, within
+from downwind.model.assets import Edge, Field, Ref, walk_fields
 
 
 class Spelt(Struct, frozen=True):

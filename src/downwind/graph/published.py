@@ -27,7 +27,9 @@ def as_facts(graph: Graph, file: records.FactsFile) -> records.FactsFile:
     file.assets = [_asset_record(asset) for asset in graph.assets()]
     file.edges = [_edge_record(edge) for edge in edges]
     file.writes = [
-        records.WriteRecord(_name(w.ref), w.writer, _at(w.at), _spelling(w.type), w.nullable, w.built, w.open, w.event, w.checked)
+        records.WriteRecord(
+            _name(w.ref), w.writer, _at(w.at), _spelling(w.type), w.nullable, w.built, w.open, w.event, w.checked
+        )
         for usage in usages
         for w in usage.writes
     ]

@@ -52,22 +52,34 @@ class _Node:
 
 def read_changelog(path: str, text: str, dialect: str) -> list[Include | Changes]:
     try:
-        root = _from_xml(text) if path.endswith(".xml") else _from_yaml(MARK, yaml.load(text, duplicates=True), 1).children[0]
+        root = (
+            _from_xml(text)
+            if path.endswith(".xml")
+            else _from_yaml(MARK, yaml.load(text, duplicates=True), 1).children[0]
+        )
     except (expat.ExpatError, yaml.YamlError, IndexError) as error:
         line = getattr(error, "lineno", None) or getattr(error, "line", 1)
         return [Changes((facts.Unread(line, f"the changelog is not read: {error}"),))]
-    stated = {one.given.get("name", ""): one.given.get("value", "") for one in reversed(root.all("property")) if _applies(one, dialect)}
+    stated = {
+        one.given.get("name", ""): one.given.get("value", "")
+        for one in reversed(root.all("property"))
+        if _applies(one, dialect)
+    }
     found: list[Include | Changes] = []
     for node in root.children if root.tag == MARK else ():
         _fill(node, stated)
         for change in (node.children if node.tag == "changeSet" else [node]) if _applies(node, dialect) else ():
             if change.tag in ("include", "includeAll", "sqlFile") and _applies(change, dialect):
                 target = change.given.get("file") or change.given.get("path", "")
-                found.append(Include(target, change.line, change.flag("relativeToChangelogFile"), change.tag == "includeAll"))
+                found.append(
+                    Include(target, change.line, change.flag("relativeToChangelogFile"), change.tag == "includeAll")
+                )
             elif change is not node and _applies(change, dialect):
                 earlier = found.pop() if found and isinstance(found[-1], Changes) else Changes(())
                 assert isinstance(earlier, Changes)
-                found.append(Changes((*earlier.statements, *_statements(change, dialect, bool(node.all("preConditions"))))))
+                found.append(
+                    Changes((*earlier.statements, *_statements(change, dialect, bool(node.all("preConditions")))))
+                )
     return found
 
 
@@ -127,7 +139,9 @@ def _applies(node: _Node, dialect: str) -> bool:
     words = re.findall(r"!?\w+", node.given.get("dbms", "").lower())
     words += [word for word in re.findall(r"\w+", node.given.get("context", "").lower()) if dialect_named(word)]
     wanted = {dialect_named(word) for word in words if word[0] != "!" and word != "all"}
-    return (not wanted or dialect in wanted) and dialect not in {dialect_named(word[1:]) for word in words if word[0] == "!"}
+    return (not wanted or dialect in wanted) and dialect not in {
+        dialect_named(word[1:]) for word in words if word[0] == "!"
+    }
 
 
 def _name(node: _Node, *keys: str) -> str:
@@ -150,11 +164,16 @@ def _statements(node: _Node, dialect: str, guarded: bool) -> Iterator[facts.Stat
 
     tag, line, schema = node.tag, node.line, _name(node, "schemaName")
     name = _name(node, "tableName", "viewName", "oldTableName", "oldViewName")
-    table, column = Table((schema, name) if schema and "$" not in schema else (name,), line), _name(node, "columnName", "oldColumnName")
+    table, column = (
+        Table((schema, name) if schema and "$" not in schema else (name,), line),
+        _name(node, "columnName", "oldColumnName"),
+    )
     columns = tuple(_column(one, dialect) for one in node.all("column"))
     spelt = node.given.get("newDataType") or node.given.get("columnDataType")
     if tag == "sql" or (tag == "createView" and node.text.strip()):
-        start = "" if tag == "sql" or node.flag("fullDefinition") else f"create or replace view {'.'.join(table.parts)} as "
+        start = (
+            "" if tag == "sql" or node.flag("fullDefinition") else f"create or replace view {'.'.join(table.parts)} as "
+        )
         yield from read_script("\n" * (node.text_line - 1) + start + node.text, dialect)
     elif _HARMLESS.fullmatch(tag):
         return
@@ -171,12 +190,16 @@ def _statements(node: _Node, dialect: str, guarded: bool) -> Iterator[facts.Stat
     elif tag == "dropColumn":
         yield from (facts.DropColumn(table, one.name, one.line) for one in columns or [facts.Column(column, line)])
     elif tag in ("renameColumn", "modifyDataType"):
-        yield facts.AlterColumn(table, column, line, _name(node, "newColumnName") or None, sql_type(spelt, dialect) if spelt else None)
+        yield facts.AlterColumn(
+            table, column, line, _name(node, "newColumnName") or None, sql_type(spelt, dialect) if spelt else None
+        )
     elif tag.endswith("NotNullConstraint"):
         yield facts.AlterColumn(table, column, line, nullable=tag.startswith("drop"))
     elif tag.endswith("DefaultValue"):
         yield facts.AlterColumn(table, column, line, has_default=tag.startswith("add"))
     elif tag == "addPrimaryKey":
-        yield from (facts.AlterColumn(table, one.strip(), line, nullable=False) for one in _name(node, "columnNames").split(","))
+        yield from (
+            facts.AlterColumn(table, one.strip(), line, nullable=False) for one in _name(node, "columnNames").split(",")
+        )
     else:
         yield facts.Unread(line, f"the change `{tag}` is not understood", table, "view" if tag == "createView" else "")

@@ -43,7 +43,10 @@ def in_order(side: Side, paths: list[str], scripts: list[str], dialects: dict[st
     )  # fmt: skip
     known = sorted((*logs, *scripts))
     targets = {
-        (path, one): _targets(path, one, known) for path, log in logs.items() for one in log.entries if isinstance(one, Include)
+        (path, one): _targets(path, one, known)
+        for path, log in logs.items()
+        for one in log.entries
+        if isinstance(one, Include)
     }
     included = {target for found in targets.values() for target in found}
     parts: list[Part] = []
@@ -61,12 +64,17 @@ def in_order(side: Side, paths: list[str], scripts: list[str], dialects: dict[st
                 yield Part(path, Step(root, ((len(parts),), path)), body, outline(entry.statements))
                 continue
             if not targets[path, entry] and not entry.folder:
-                side.blind(path, entry.line, f"`{entry.path}` is not in this repository, so what it changes is not known")
+                side.blind(
+                    path, entry.line, f"`{entry.path}` is not in this repository, so what it changes is not known"
+                )
             for target in targets[path, entry]:
                 yield from walk(target, root)
 
     for root in sorted(logs, key=lambda path: (path in included, path)):
-        for part in walk(root, root if logs[root].entries[1:] and any(path == root for path, _ in targets) else posixpath.dirname(root)):
+        for part in walk(
+            root,
+            root if logs[root].entries[1:] and any(path == root for path, _ in targets) else posixpath.dirname(root),
+        ):
             parts.append(part)
     return parts
 

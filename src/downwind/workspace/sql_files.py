@@ -60,11 +60,7 @@ def plan_sql(side: Side, taken: set[str]) -> None:
         schema = declared.default_schema if declared and declared.default_schema is not None else None
         schema = DIALECTS[dialects[path]].default_schema if schema is None else DIALECTS[dialects[path]].fold(schema)
         system = side.layout.system(path)
-        files.append(
-            SqlFile(
-                side.place(path), system, dialects[path], (schema,) if schema else (), body, pieces, step
-            )
-        )
+        files.append(SqlFile(side.place(path), system, dialects[path], (schema,) if schema else (), body, pieces, step))
     plan_scripts(files, side.plan, side.memo)
 
 

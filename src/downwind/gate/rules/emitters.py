@@ -38,4 +38,6 @@ def emitter_bypassed(change: Change) -> Iterator[Finding]:
 
 
 def _sends(graph: Graph, asset: str) -> list[Write]:
-    return list({one.at: one for usage in graph.usages(asset) for one in usage.writes if one.ref == Ref(asset)}.values())
+    return list(
+        {one.at: one for usage in graph.usages(asset) for one in usage.writes if one.ref == Ref(asset)}.values()
+    )

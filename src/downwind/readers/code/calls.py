@@ -77,6 +77,9 @@ class Calls(Machine):
         if _is_abstract(node) and function.owner and (found := self._concrete(function, args)):
             return found
         matters = self._matters(function, args)
+        is_wrapper = function.id in self.wrappers.get(node.name, ()) or any(one.settles for one in args.plain)
+        if self.deep and not is_wrapper and self.language.is_idle(self.ev, function, args):
+            return derived(args.values, node.name)
         if matters and self.in_method and function.bound is not None and function.bound.given:
             self.effects.wraps |= self.holds_message(args)  # a subclass may take the message over
         if not (matters or self.deep or not node.name) or (not matters and self._side >= _SIDE_DEPTH):
@@ -85,7 +88,6 @@ class Calls(Machine):
             if matters and len(self.stack) >= _DEEPEST:
                 self.blind(args.at, f"the calls from here on are nested too deeply to follow into `{node.name}`")
             return self._skip(function, args)
-        is_wrapper = function.id in self.wrappers.get(node.name, ()) or any(one.settles for one in args.plain)
         if is_wrapper and not any(one is node for one in self.stack):
             self.effects.followed.append(function.id)
         limit, side, outermost = self.limit, self._side, self.outermost

@@ -53,6 +53,10 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
             keep(*one)
         return None
 
+    def matters(function: Function) -> bool:
+        node = function.node
+        return not hot.isdisjoint(node.calls) or (not news and program.language.may_matter(lookup, function))
+
     lookup = Evaluator(program)
     lookup.here = lookup.place(path, 1)
     try:
@@ -64,7 +68,8 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
     for node in _definitions(module.body.body):
         if isinstance(node, form.Function):
             function = Function(node, module.scope)
-            run(function.id, node.calls, node.line, partial(_function, function, None))
+            if matters(function):
+                run(function.id, node.calls, node.line, partial(_function, function, None))
         elif isinstance(cls := module.scope.own(lookup, node.name), Class):
             if not news:
                 run(f"{path}:{node.name}:", (), node.line, partial(_declare, cls))
@@ -72,7 +77,8 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
             calls: dict[str, tuple[str, ...]] = {}
             for method in methods:
                 calls[method.label] = calls.get(method.label, ()) + method.node.calls
-            for method in methods:
+            wanted = {method.label for method in methods if matters(method)}
+            for method in (one for one in methods if one.label in wanted):
                 run(method.id, calls[method.label], method.node.line, partial(_function, method, cls))
             for method in _inherited(lookup, cls, wrappers, news):
                 name = f"{path}:{node.name}:{method.node.name}"

@@ -139,6 +139,10 @@ class Function(Node, frozen=True):
     escapes: bool = False
     #: What it yields is its result, and not an element of that.
     yields_once: bool = False
+    #: It returns several values, which have no one type.
+    gives_several: bool = False
+    #: The types that it names, each perhaps after its package and a dot.
+    types: tuple[str, ...] = ()
 
 
 class Class(Node, frozen=True):

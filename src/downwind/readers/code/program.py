@@ -50,12 +50,20 @@ class Language(Protocol):
     absent: Effect
     #: Whether methods of one name may differ in their parameters.
     overloads: bool
+    #: Whether a module that takes another's names wholesale has them for those who import it.
+    passes_stars: bool
 
     def is_key(self, name: str) -> bool:
         """Whether an attribute of a parsed message may be one of its keys."""
 
     def concerns_callers(self, value: Value) -> bool:
         """Whether the callers of a function that returns this must be followed to see what they read of it."""
+
+    def is_idle(self, ev: Evaluator, function: Function, args: Args) -> bool:
+        """Whether its signature shows that following a call could tell nothing about names or shapes."""
+
+    def may_matter(self, ev: Evaluator, function: Function) -> bool:
+        """Whether a function that calls no trigger or wrapper, may touch data all the same."""
 
     def injected(self, ev: Evaluator, param: form.Param, scope: Scope) -> Value | None:
         """What a framework passes for a parameter, going by its decorators."""
@@ -239,11 +247,18 @@ class TopLevel(Namespace):
 
     def find(self, ev: Evaluator, name: str) -> Value | None:
         found = self.own(ev, name)
-        return found if found is not None or not self.stars else ev.language.starred(ev, self.path, self.stars, name)
+        if found is not None or not self.stars:
+            return found
+        key = ("starred", name)
+        return ev.program.once(
+            self.memory, key, lambda new: new.language.starred(new, self.path, self.stars, name), None
+        )
 
     def own(self, ev: Evaluator, name: str, seen: tuple[str, ...] = ()) -> Value | None:
         found = super().own(ev, name)
-        for star in reversed(self.stars) if found is None and self.path not in seen else ():
+        for star in (
+            reversed(self.stars) if found is None and ev.language.passes_stars and self.path not in seen else ()
+        ):
             source = ev.language.imported(ev, self.path, star, "")
             if isinstance(source, Module) and (found := source.scope.own(ev, name, (*seen, self.path))) is not None:
                 break

@@ -152,7 +152,16 @@ def send(
         put(ev, store, payload, at, event=event, settled=not given, checked=checked)
 
 
-def put(ev: Evaluator, store: Store, payload: Value, at: Place, *, event: str = "", settled: bool = True, checked: bool = False) -> None:
+def put(
+    ev: Evaluator,
+    store: Store,
+    payload: Value,
+    at: Place,
+    *,
+    event: str = "",
+    settled: bool = True,
+    checked: bool = False,
+) -> None:
     """Each value that the payload may be is a message of its own."""
     ev.deepen()
     for one in flat(choice.plain(ev, at) for choice in flat([payload])):

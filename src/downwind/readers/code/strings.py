@@ -19,7 +19,7 @@ from downwind.readers.code.values import (
     text_of,
 )
 
-_PERCENT = re.compile(r"%(?:\((\w+)\))?[-+\d.]*([sdrfvq%])")
+_PERCENT = re.compile(r"%(?:\((\w+)\)|\[(\d)\]|(\d)\$)?[-+\d.]*([sdrfvq%])")
 
 
 def after(piece: Piece, consumed: str) -> Piece:
@@ -38,9 +38,10 @@ def interpolated(ev: Evaluator, template: Text, values: Value, at: Place) -> Val
         for match in _PERCENT.finditer(whole):
             parts.append(Text((piece._replace(text=whole[start : match.start()]),)))
             piece, start = after(piece, whole[start : match.start()]), match.end()
-            if match[2] == "%" or match[1]:
+            if match[4] == "%" or match[1]:
                 parts.append(values.index(ev, text(match[1], at), at) if match[1] else text("%", piece.at))
             else:
+                count = int(match[2] or match[3]) - 1 if match[2] or match[3] else count
                 parts.append(values.index(ev, Const(count), at) if isinstance(values, Items) else values)
                 count += 1
         parts.append(Text((piece._replace(text=whole[start:]),)))

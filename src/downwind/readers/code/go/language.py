@@ -45,7 +45,7 @@ def _defined(ev: Evaluator, folder: str, name: str) -> Value | None:
 
 
 class Go(Typed):
-    hooks = HOOKS
+    hooks, orms = HOOKS, "gorm"
     primitives = {  # noqa: RUF012
         **dict.fromkeys(_INTEGERS.split(), types.BIGINT), "int32": types.INTEGER, "string": types.TEXT,
         "bool": types.BOOLEAN, "float32": types.DOUBLE, "float64": types.DOUBLE,

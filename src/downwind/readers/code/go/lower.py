@@ -23,9 +23,8 @@ LITERAL, SEND = "{}", "<-"
 MORE = "+"
 _NIL = form.Const(None)
 _TAG = re.compile(r'([\w-]+):"((?:[^"\\]|\\.)*)"')
-_ONLY_FAILS = re.compile(
-    rb"if err != nil \{\s*return (?:nil, |\"\", |false, |0, )*(?:err|[\w.]+\(\"[^\"]*\", err\))\s*\}"
-)
+# It passes an error on, and reads no field.
+_ONLY_FAILS = re.compile(rb'if err != nil \{\s*return (?:"[^"\n]*"|[\w\s,(){}]|\.[\w.]+[({])*?\s*\}')
 
 
 class GoLowering(Lowering):
@@ -99,6 +98,8 @@ class GoLowering(Lowering):
         how = node.type if node else ""
         if node is None or how in ("function_type", "interface_type"):
             return UNKNOWN
+        if how in ("type_identifier", "qualified_type") and (word := self.word(node)) != word.lower():
+            self.types.add(word)
         if how in ("type_identifier", "identifier"):
             return self.name(node)
         if how == "qualified_type":
@@ -134,7 +135,7 @@ class GoLowering(Lowering):
             listed = list(self._params(result))
         else:
             listed = [form.Param("_", 0, "", self.kind(result))] if result else []
-        fails = bool(listed) and listed[-1].type == form.Name("error")
+        fails = bool(listed) and form.last_name(listed[-1].type) in ("error", "Error")
         listed = listed[: len(listed) - fails]
         is_one = len(listed) == 1 or (len(listed) == 2 and listed[1].type == form.Name("bool"))
         return listed[0].type if is_one else None, listed, fails
@@ -152,7 +153,9 @@ class GoLowering(Lowering):
             start = tuple(self.declare(one.name, _zero(one.type or UNKNOWN), one.line) for one in named)
             body = start + self.block(node.child_by_field_name("body"))
             escapes = node.type == "func_literal"
-            function = self.function(self.named(node), node, params, body, returns=returns, escapes=escapes)
+            function = self.function(
+                self.named(node), node, params, body, returns=returns, escapes=escapes, gives_several=len(results) > 1
+            )
         self.results, self.receiver = outer
         return function
 

@@ -31,7 +31,9 @@ def has_method(ev: Evaluator, cls: Class, name: str) -> bool:
 def setting(ev: Evaluator, record: Record, member: Member) -> Value | None:
     """A field that envconfig, env, cleanenv or viper fills."""
     names = [one.name for one in (*record.trail, member)]
-    is_setting = member.node.decorators or any(re.search("conf|cfg|settings", one, re.I) for one in (*names, record.label))
+    is_setting = member.node.decorators or any(
+        re.search("conf|cfg|settings", one, re.I) for one in (*names, record.label)
+    )
     if not (is_setting and _NAMES_DATA.search(" ".join((*names[-2:], record.label)))) or member.hint(ev).cls:
         return None
     name, _, flags = tag(member, "env", "envconfig").partition(",")

@@ -3,7 +3,7 @@
 from downwind.model import types
 from downwind.model.place import Place
 from downwind.readers.code import form
-from downwind.readers.code.classes import Class
+from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.java import beans, wires
 from downwind.readers.code.java.hooks import HOOKS, INJECTORS
@@ -17,13 +17,15 @@ from downwind.readers.code.values import NOTHING, Alias, Args, Native, Outside, 
 
 # How Jackson writes one of these depends on how it is set up.
 _MOMENT = types.Type("timestamptz", "instant")
+_STREAMS = frozenset({"StreamsBuilder", "KStream"})
 _TREES = frozenset(
     "Object JsonNode ObjectNode ArrayNode JSONObject JsonObject JsonElement GenericRecord Struct".split()
 )
 
 
 class Java(Typed):
-    hooks = HOOKS
+    hooks, orms = HOOKS, "jpa"
+    everyday = frozenset({"stream", "getSimpleName", "headers", "setHeader", "toJson", "fromJson"})
     overloads, calls_fields = True, False
     primitives = {  # noqa: RUF012
         **dict.fromkeys(("int", "short", "byte", "Integer", "Short"), types.INTEGER), "long": types.BIGINT,
@@ -61,6 +63,9 @@ class Java(Typed):
         if not name:
             return NOTHING
         return _defined(ev, path, module, name) or Outside(f"java.{name}")
+
+    def may_matter(self, ev: Evaluator, function: Function) -> bool:
+        return bool(_STREAMS.intersection(function.node.types)) or super().may_matter(ev, function)
 
     def class_attr(self, ev: Evaluator, cls: Class, name: str, at: Place) -> Value | None:
         """A nested class."""

@@ -46,6 +46,7 @@ class CodeLowering(Lowering):
         if how in ("wildcard", "annotated_type"):
             return self.kind(parts(node)[-1]) if parts(node) else UNKNOWN
         word = self.word(node)
+        self.types.add(word)
         return None if word == "var" else self.qualified(word, line(node)) if "." in word else form.Name(word)
 
     def qualified(self, word: str, at: int) -> form.Expr:

@@ -100,13 +100,19 @@ class Python:
     constructor, applier = "__init__", "__call__"
     whole: tuple[str, ...] = ("__dict__", "_mapping")
     absent: Effect = "fails"
-    overloads = False
+    overloads, passes_stars = False, True
 
     def is_key(self, name: str) -> bool:
         return not name.startswith("_")
 
     def concerns_callers(self, value: Value) -> bool:
         return value.live
+
+    def is_idle(self, ev: Evaluator, function: Function, args: Args) -> bool:
+        return False
+
+    def may_matter(self, ev: Evaluator, function: Function) -> bool:
+        return True
 
     def injected(self, ev: Evaluator, param: form.Param, scope: Scope) -> Value | None:
         return None

@@ -13,10 +13,10 @@ from downwind.model.place import Place
 from downwind.readers.code import form
 from downwind.readers.code.classes import Class, Function, Instance, Parent
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.hooks import ANY, Hooks
+from downwind.readers.code.hooks import ANY, Hooks, imports
 from downwind.readers.code.program import Module, Scope
 from downwind.readers.code.rows import Entity, Row
-from downwind.readers.code.shapes import Shape
+from downwind.readers.code.shapes import Shape, is_live
 from downwind.readers.code.sql_strings import STAR
 from downwind.readers.code.typed import codecs
 from downwind.readers.code.typed.collections import common_method, entries, is_callable
@@ -27,6 +27,7 @@ from downwind.readers.code.values import (
     Alias,
     Args,
     Const,
+    Either,
     Items,
     Outside,
     Unknown,
@@ -44,6 +45,7 @@ _HARMLESS = re.compile(
     r"|(?:exception|error)$",
     re.IGNORECASE,
 )
+_LOGS = re.compile(r"(?:^|/)(?:errors|log|logger|logging|logruslog|Logger)(?:/|\.\w+$)")
 
 
 @dataclass(slots=True)
@@ -51,6 +53,8 @@ class TypedHooks(Hooks):
     #: A value that is declared to have a library's type, by that type's name.
     on_type: dict[str, Callable[[Evaluator, Hint, Value], Value | None]] = field(default_factory=dict)
 
+    #: The decorators that make a function one that a framework calls.
+    entry_marks: set[str] = field(default_factory=set)
     #: The library of each import so far.
     meant: dict[str, str] = field(default_factory=dict)
 
@@ -85,7 +89,11 @@ class Typed:
     constructor, applier = "constructor", ""
     whole: tuple[str, ...] = ()
     absent: Effect = "null"
-    overloads = False
+    overloads = passes_stars = False
+    #: Hooked names that are too common to make a function worth a look by themselves.
+    everyday: frozenset[str] = frozenset()
+    #: The libraries that make any use of a type a possible read of a column.
+    orms: ClassVar[str]
     hooks: ClassVar[TypedHooks]
     #: The types that are keywords, those of libraries that are as simple, and what each generic type is to us.
     primitives: ClassVar[Mapping[str, types.Type]]
@@ -97,7 +105,9 @@ class Typed:
     calls_fields = True
 
     def __init__(self) -> None:
-        self.hooks.loaded()
+        hooks = self.hooks.loaded()
+        self._hooked = {*hooks.on_method, *(name for library, name in hooks.on_call if library in hooks.libraries)}
+        self._hooked = self._hooked - self.everyday | {"subscribe", "$queryRaw", "$executeRaw"}
 
     def wires(self, ev: Evaluator, cls: Class, codec: str) -> dict[str, Wire]:
         """How each field is spelt in "json", "proto", "avro" or "db"."""
@@ -149,6 +159,31 @@ class Typed:
         """A query that lists its columns is their reader, whatever is done with its rows."""
         is_listed = all(one.store.kind == "query" and STAR not in one.store.name for one in value.origins)
         return value.live and not (value.origins and is_listed)
+
+    def is_idle(self, ev: Evaluator, function: Function, args: Args) -> bool:
+        node = function.node
+        if _LOGS.search(function.scope.path) and not node.escapes:
+            return True
+        if node.escapes or node.name == self.constructor or ev.migrating or is_live(ev, args.values):
+            return False
+        kind = self.primitives.get(form.last_name(node.returns)) if node.returns else None
+        gives_nothing = kind.kind != "text" and (kind.known or node.returns == form.Name("void")) if kind else False
+        gives_nothing |= node.returns is None and not self.structural and not node.gives_several
+        return gives_nothing and not any(map(_may_change, (*args.values, function.bound or NOTHING)))
+
+    def may_matter(self, ev: Evaluator, function: Function) -> bool:
+        """A row reaches a function as a type that it names, or from a call that fetches one."""
+        node = function.node
+        if any(name in self._hooked or name.lower().endswith("sql") for name in node.calls):
+            return True
+        if any(form.last_name(one) in self.hooks.entry_marks for one in node.decorators):
+            return True
+        if not imports(ev, self.orms):
+            return False
+        if self.structural or any(name.lower().startswith("find") for name in node.calls):
+            return True
+        classes = (function.owner, *(_named(ev, function.scope, word) for word in node.types))
+        return any(isinstance(cls, Class) and self.entity(ev, cls) for cls in classes)
 
     def result(self, ev: Evaluator, function: Function) -> Value | None:
         return None
@@ -296,6 +331,18 @@ class Typed:
     def own_method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
         """A method that the language itself, or code that it generates, provides."""
         return None
+
+
+def _named(ev: Evaluator, scope: Scope, word: str) -> Value | None:
+    first, _, name = word.partition(".")
+    found = scope.find(ev, first)
+    return found.attr(ev, name, ev.here) if found and name and not isinstance(found, Outside) else found
+
+
+def _may_change(value: Value) -> bool:
+    """Something that was made here, or that does more than hold data."""
+    is_made = isinstance(value, Shape | Items) and not getattr(value, "vague", False)
+    return is_made or isinstance(value, Either) or is_callable(value)
 
 
 def _part(ev: Evaluator, value: Value, position: Value) -> Value:

@@ -62,6 +62,7 @@ class Lowering:
         self.sets: set[str] = set()
         self.shares: set[str] = set()
         self.locals: set[str] = set()
+        self.types: set[str] = set()
         self.enclosing: list[set[str]] = []
         self.receiver: form.Expr = THIS
         self.depth = self.nesting = self._temporaries = 0
@@ -208,6 +209,7 @@ class Lowering:
         outer = self.calls, self.sets, self.shares, self.locals
         self.calls, self.sets, self.shares, self.locals = set(), set(), set(), set()
         self.enclosing.append(outer[3])
+        self.types = self.types if self.nesting else set()
         self.nesting += 1
         try:
             yield
@@ -226,7 +228,16 @@ class Lowering:
         block = () if body is None else body or (UNKNOWN,)
         last = node.end_point[0] + 1
         return form.Function(
-            name, tuple(params), block, line(node), last, calls=calls, sets=sets, shares=shares, **more
+            name,
+            tuple(params),
+            block,
+            line(node),
+            last,
+            calls=calls,
+            sets=sets,
+            shares=shares,
+            types=tuple(sorted(self.types)),
+            **more,
         )
 
     def switch(
@@ -296,9 +307,11 @@ def _unbroken(body: form.Block) -> form.Block:
 
 
 def _first_error(node: "Node") -> "Node | None":
-    """None where the parser only supplied a terminator that the language does not need."""
-    while node.type != "ERROR" and (inner := next((child for child in node.children if child.has_error), None)):
-        node = inner
+    """None where the parser only missed a terminator that the language does not need, or tripped on text in markup."""
+    for child in node.children if node.type != "ERROR" else ():
+        is_prose = child.type == "ERROR" and node.type == "jsx_element" and b"{" not in (child.text or b"")
+        if child.has_error and not is_prose and (found := _first_error(child)):
+            return found
     return node if node.type == "ERROR" or node.is_missing else None
 
 

@@ -84,12 +84,15 @@ def save(ev: Evaluator, entity: Entity, value: Value, at: Place) -> None:
     for one in flat([value]):
         if not isinstance(one, Record):
             state = state_of(ev, one, at)
-            kept = {
-                name: slot for name, slot in state.slots.items() if name not in entity.links}
+            kept = {name: slot for name, slot in state.slots.items() if name not in entity.links}
             entity.write(ev, state._replace(slots=kept), at, strict=False)
         elif outbox.is_outbox(entity.store.name[-1]) and not one.vague:
             ev.deepen()
-            entity.write(ev, State({name: Slot(one.attr(ev, name, at), at) for name in entity.columns if name not in entity.links}), at)
+            entity.write(
+                ev,
+                State({name: Slot(one.attr(ev, name, at), at) for name in entity.columns if name not in entity.links}),
+                at,
+            )
         elif any(source.live for source in one.sources(ev)):
             places = {name: field.at for field in entity.models[0].fields for name in _attributes(entity, field.name)}
             slots = {name: Slot(one.attr(ev, name, place), place) for name, place in places.items()}

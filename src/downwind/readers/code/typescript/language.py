@@ -46,7 +46,8 @@ class Narrowed(Kind):
 
 class TypeScript(Typed):
     hooks = HOOKS
-    structural = True
+    structural = passes_stars = True
+    orms = "prisma drizzle typeorm"
     primitives = {  # noqa: RUF012
         "string": types.TEXT, "number": NUMBER, "boolean": types.BOOLEAN,
         **dict.fromkeys("any unknown void never object bigint symbol".split(), types.UNKNOWN),

@@ -117,6 +117,9 @@ def _delivered(ev: Evaluator, hint: Hint, body: Value, at: Place) -> Value:
     return codecs.decode(ev, hint, body, at)
 
 
+HOOKS.entry_marks |= {"KafkaListener", "KafkaHandler", "Incoming", "Outgoing"}
+
+
 @into(HOOKS.on_entry)
 def _listener(ev: Evaluator, function: Function) -> Args | None:
     node, scope = function.node, function.scope

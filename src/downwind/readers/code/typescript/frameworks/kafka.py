@@ -85,6 +85,9 @@ def _emit(ev: Evaluator, callee: Outside, args: Args) -> Value:
     return NOTHING
 
 
+HOOKS.entry_marks |= {"EventPattern", "MessagePattern"}
+
+
 @into(HOOKS.on_entry)
 def _pattern(ev: Evaluator, function: Function) -> Args | None:
     node, scope = function.node, function.scope
