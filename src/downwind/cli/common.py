@@ -1,5 +1,6 @@
 """What every command shares: its options, its output and its progress line."""
 
+import io
 import os
 import sys
 import time
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from downwind.model.errors import DownwindError
 
 if TYPE_CHECKING:
     from downwind.report.terminal import Style
@@ -43,6 +46,18 @@ def show(text: str) -> None:
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        raise DownwindError(f"The output cannot be written: {error.strerror}.") from None
+
+
+def show_document(text: str) -> None:
+    """A file's content: exact in a pipe or a file, and without escapes on a terminal."""
+    from downwind.report.terminal import printable
+
+    # A narrow locale would fill it with question marks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    show("\n".join(map(printable, text.expandtabs().split("\n"))) if sys.stdout.isatty() else text)
 
 
 @contextmanager

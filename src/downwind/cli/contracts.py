@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from downwind.cli.common import all_option, common_options, opened, show, style
+from downwind.cli.common import all_option, common_options, opened, show, show_document, style
 from downwind.cli.output import REPORT_FORMATS, show_report
 from downwind.cli.quality import data_options, show_notes, source_from
 from downwind.model.errors import DownwindError
@@ -89,7 +89,7 @@ def infer_command(
     elif file:
         show(f"Wrote {file}." + ("" if consumer else f" `downwind lint {file}` lists what only you can add."))
     else:
-        show(write_contract(contract).rstrip("\n"))
+        show_document(write_contract(contract).rstrip("\n"))
 
 
 @click.command("deprecate")

@@ -1,13 +1,11 @@
 """`import` and `export`."""
 
-import io
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from downwind.cli.common import all_option, common_options, opened, show, style
+from downwind.cli.common import all_option, common_options, opened, show, show_document, style
 from downwind.cli.storage import store_option
 from downwind.convert import EXPORTS, IMPORTS
 from downwind.model.errors import DownwindError, did_you_mean
@@ -131,10 +129,7 @@ def _deliver(
         show(data.dump({"format": data.FORMAT, "text": converted.text, "losses": losses}))
         return
     if not destination:
-        # It is a file's content, which a narrow locale would fill with question marks.
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
-        show(converted.text.removesuffix("\n"))
+        show_document(converted.text.removesuffix("\n"))
     click.echo("Lost in the conversion:" if converted.losses else "Nothing was lost in the conversion.", err=True)
     for reason, subjects in grouped(converted.losses).items():
         where = f": {style(everything).some(subjects, 6)}" if subjects else ""

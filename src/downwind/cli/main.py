@@ -30,6 +30,10 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _commands() and not ctx.resilient_parsing:
             raise click.UsageError(f"There is no command `{cmd_name}`.{did_you_mean(cmd_name, _commands())}", ctx)
+        if ctx.resilient_parsing and cmd_name in _commands():
+            from downwind.cli.completion import offer_values
+
+            offer_values(_commands()[cmd_name])
         return _commands().get(cmd_name)
 
 
@@ -44,10 +48,12 @@ def main(args: list[str] | None = None) -> int:
         return int(cli.main(args, "downwind", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
-    except click.Abort:
+    except (click.Abort, KeyboardInterrupt):
         return 130
     except DownwindError as error:
         _complain(str(error))
+    except MemoryError:
+        _complain("There is not enough memory. Leave large files out with `exclude`, or set DOWNWIND_JOBS=1.")
     except Exception as error:
         if os.environ.get("DOWNWIND_DEBUG"):
             raise
@@ -59,7 +65,8 @@ def main(args: list[str] | None = None) -> int:
 def _complain(message: str) -> None:
     from downwind.report.terminal import printable
 
-    click.echo(f"error: {printable(message)}", err=True)
+    with contextlib.suppress(OSError):  # on a full disk, the exit code is all that can be said
+        click.echo(f"error: {printable(message)}", err=True)
 
 
 def run() -> None:

@@ -10,7 +10,11 @@ from downwind.graph.values import OBJECT, Input, Rows, Value, asset_rows, combin
 from downwind.model import query as q
 from downwind.model import types
 from downwind.model.assets import Asset, Logic, Ref, Use
+from downwind.model.errors import PastLimit
 from downwind.model.place import BlindSpot
+
+# Stars over joins can double them with every line.
+_MOST_COLUMNS = 100_000
 
 
 class Sources(Expressions):
@@ -47,6 +51,8 @@ class Sources(Expressions):
             if outer:
                 bound.rows = _nullable(bound.rows)
             tests = self._merge(source, bound, scope)
+            if len(scope.starred) > _MOST_COLUMNS:
+                raise PastLimit(f"it joins more than {_MOST_COLUMNS:,} columns")
             if source.on is not None:
                 parts = source.on.args if isinstance(source.on, q.Call) and source.on.op == "and" else (source.on,)
                 tests += [self.condition(part, scope, "join") for part in parts]

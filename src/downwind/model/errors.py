@@ -8,12 +8,20 @@ class DownwindError(Exception):
     """Downwind could not run. The message is a sentence with the fix, and the command exits 2."""
 
 
+class PastLimit(Exception):
+    """Input is past one of our limits. The message is the reason for its blind spot."""
+
+
 def our_fault(error: Exception) -> str:
     """The reason for a blind spot where Downwind itself failed on one piece, so that the rest is still checked."""
-    if os.environ.get("DOWNWIND_DEBUG") and not isinstance(error, RecursionError):
+    if isinstance(error, PastLimit):
+        return str(error)
+    if os.environ.get("DOWNWIND_DEBUG") and not isinstance(error, RecursionError | MemoryError):
         raise error
     if isinstance(error, RecursionError):
         return "it is nested too deeply"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory to read it"
     return (
         f"Downwind itself failed here ({type(error).__name__}); set DOWNWIND_DEBUG=1 to see where, and please report it"
     )

@@ -124,6 +124,7 @@ _SQL_TYPES = {
 }
 # These engines have one integer type, whatever it is called.
 _ONE_INTEGER = {"bigquery": 64, "sqlite": 64, "snowflake": 128}
+_TOO_DEEP = re.compile(r"(?:(?:array|list|nullable|lowcardinality) ?[<(] ?){32}|(?: ?\[\d*\]| array){32}")
 _WRAPPED = re.compile(r"(?:nullable|lowcardinality)\((.*)\)")
 _ARRAY = re.compile(r"(?:array|list) ?[<(](.*)[>)]|(.*?) ?(?:\[\d*\]| array)")
 _SIZE = re.compile(r" ?\( ?(\d+)?(?: ?, ?(\d+))?[^)]*\)")
@@ -133,6 +134,8 @@ _SIZE = re.compile(r" ?\( ?(\d+)?(?: ?, ?(\d+))?[^)]*\)")
 def sql_type(spelling: str, dialect: str = "") -> Type:
     """The type that a SQL type name stands for. A name that we do not know keeps its spelling."""
     text = " ".join(spelling.lower().split())
+    if _TOO_DEEP.search(text):
+        return Type("unknown", text[:100])
     if wrapped := _WRAPPED.fullmatch(text):
         return sql_type(wrapped[1], dialect)
     if listed := _ARRAY.fullmatch(text):

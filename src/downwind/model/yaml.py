@@ -7,6 +7,8 @@ import yaml
 
 # Aliases can make a few lines stand for billions of nodes.
 _MOST_NODES = 2_000_000
+# A long text counts as many.
+_CHARACTERS_A_NODE = 32
 _DEEPEST = 200
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?")
@@ -89,6 +91,7 @@ class _Builder:
         self.nodes += 1
         result: Any
         if isinstance(event, yaml.ScalarEvent):
+            self.nodes += len(event.value) // _CHARACTERS_A_NODE
             result = self.words.get(event.value, _scalar(event.value)) if event.implicit[0] else event.value
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:

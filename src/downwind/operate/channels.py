@@ -7,11 +7,14 @@ from typing import Any
 
 from downwind.store.alerts import Alert
 from downwind.workspace import config
-from downwind.workspace.http import NotSent, post
+from downwind.workspace.http import NotSent, host_of, post
 
 _PAGERDUTY = "https://events.pagerduty.com/v2/enqueue"
 #: Alertmanager ends an alert by itself, so each is given a week, and is renewed after a day.
 RENEW, _LASTS = timedelta(days=1), timedelta(days=7)
+_VARIABLE = re.compile(r"\$\{(\w+)\}|^\$(\w+)$")
+# CI services put a pull request's own words in these, such as its title.
+_FROM_CI = ("CI_", "GITHUB_", "BITBUCKET_", "BUILDKITE_", "BUILD_", "SYSTEM_", "CHANGE_", "CIRCLE_", "GIT_", "GITLAB_")
 
 
 def _expanded(text: str) -> str:
@@ -20,12 +23,25 @@ def _expanded(text: str) -> str:
             raise NotSent(f"{name} is not set")
         return stated
 
-    return re.sub(r"\$\{(\w+)\}|^\$(\w+)$", value, text)
+    return _VARIABLE.sub(value, text)
+
+
+def _refuse_leak(route: config.Alert, url: str) -> None:
+    """The config is the repository's. If it could choose the host, it could have any secret sent there."""
+    if not route.url or not (_VARIABLE.search(route.url) or _VARIABLE.search(route.key)):
+        return
+    first = _VARIABLE.match(route.url)
+    if not first or (first[1] or first[2]).upper().startswith(_FROM_CI) or host_of(_expanded(first[0])) != host_of(url):
+        raise NotSent(
+            "a value from the environment goes only to an address from the environment: "
+            'begin its `url` with a variable of your own, as in "${ALERT_URL}/path"'
+        )
 
 
 def send(route: config.Alert, alert: Alert, now: datetime) -> None:
     """Raises NotSent."""
     url, key = _expanded(route.url), _expanded(route.key)
+    _refuse_leak(route, url)
     if route.to == "pagerduty":
         post(url or _PAGERDUTY, _pagerduty(alert, key))
     elif route.to == "alertmanager":

@@ -17,13 +17,15 @@ from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Affected, Finding, Reader, Report
 from downwind.model.place import BlindSpot, Place
 from downwind.report.faults import describe
+from downwind.report.terminal import ANYWHERE
 
 FORMAT = 1
 Json = dict[str, Any]
 
 
 def dump(value: object, *, indent: int | None = 2) -> str:
-    return json.dumps(value, indent=indent)
+    """It is ASCII, and holds nothing that a CI runner would take for a command."""
+    return ANYWHERE.sub(r"#\\u0023", json.dumps(value, indent=indent))
 
 
 def place(at: Place) -> Json:

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from downwind.model.memo import digest
+from downwind.workspace import trust
 
-FOLDER = ".downwind"
+FOLDER, STORE = ".downwind", "store.sqlite"
 # Entries are never evicted one by one, because each may be pointed to. A cache that grows past this starts afresh.
 _LARGEST = 1 << 30
 _SMALL, _MOST_SMALL = 2048, 100_000
@@ -35,14 +36,28 @@ def code_version() -> str:
     return digest(sys.version_info[:2], checksum, sorted(filter(_LIBRARY.match, installed)))
 
 
+def is_committed(root: Path, start: str) -> bool:
+    """Whether our folder, or a name in it with this start, came with the repository. It could then say anything."""
+    if not os.path.lexists(root / FOLDER):
+        return False
+    names = (path.partition("/")[2].lower() for path in trust.tracked(root, FOLDER))
+    return any(not name or name.startswith(start) for name in names)
+
+
+def is_own_store(root: Path) -> bool:
+    return not ((root / FOLDER).is_symlink() or (root / FOLDER / STORE).is_symlink() or is_committed(root, STORE))
+
+
 def make_folder(root: Path) -> Path:
     """Our folder in a repository, which ignores itself. Raises OSError."""
     folder = root / FOLDER
     if folder.is_symlink():
         raise OSError(f"{folder} is a symbolic link")
     folder.mkdir(exist_ok=True)
-    if not os.path.lexists(folder / ".gitignore"):
-        (folder / ".gitignore").write_text("*\n")
+    ignore = folder / ".gitignore"
+    # A full disk leaves it empty.
+    if not ignore.is_symlink() and (not ignore.exists() or not ignore.stat().st_size):
+        ignore.write_text("*\n")
     return folder
 
 
@@ -54,10 +69,9 @@ class Cache:
         self._small: dict[str, Any] | None = None
         self._path: Path | None = None
         self._db: sqlite3.Connection | None = None
-        folder = root / FOLDER if root else None
-        if folder is None or folder.is_symlink():
+        if root is None or (root / FOLDER).is_symlink() or is_committed(root, "cache-"):
             return
-        self._path = folder / f"cache-{code_version()}.sqlite"
+        self._path = root / FOLDER / f"cache-{code_version()}.sqlite"
         with contextlib.suppress(OSError):
             if self._path.is_symlink() or self._path.stat().st_size > _LARGEST:
                 self.discard()

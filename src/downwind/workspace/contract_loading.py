@@ -15,7 +15,7 @@ from downwind.model.place import BlindSpot, Place
 from downwind.model.text import decode
 from downwind.workspace import git
 from downwind.workspace.layout import Layout
-from downwind.workspace.tree import Tree, Unavailable
+from downwind.workspace.tree import LARGEST, Tree, Unavailable
 
 _PATHS = [f":(top)*{ending}" for ending in ENDINGS]
 
@@ -100,14 +100,9 @@ class History:
     @cached_property
     def _blobs(self) -> dict[str, bytes]:
         """A partial clone may lack some."""
-        request = "".join(f"{blob}\n" for blob in {state.blob for state in self._states}).encode()
-        output, start, found = git.git(self._root, "cat-file", "--batch", stdin=request).stdout, 0, {}
-        while (end := output.find(b"\n", start)) >= 0:
-            header, start = output[start:end].split(), end + 1
-            if header[-1].isdigit():
-                found[header[0].decode()] = output[start : start + int(header[-1])]
-                start += int(header[-1]) + 1
-        return found
+        names = list({state.blob for state in self._states})
+        found = zip(names, git.blobs(self._root, names, LARGEST), strict=True)
+        return {name: data for name, data in found if data is not None}
 
     @cached_property
     def _cut_at(self) -> set[str]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from downwind.graph.catalog import MIGRATED, SCRIPTED, Claim
 from downwind.graph.copies import Hop, matching, plan_hop
+from downwind.model.errors import PastLimit
+from downwind.model.limits import time_limit
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.debezium import Connector, read_connectors
 from downwind.workspace import config
@@ -13,6 +15,8 @@ from downwind.workspace.side import Side
 _SETTINGS = (".json", ".yml", ".yaml", ".properties")
 # Maven's `resources` holds the word `source`, and dbt's sources are no connectors either.
 _CONNECTOR_FILE = re.compile(r"connect|debezium|register|cdc|dbz|outbox|source(?<!resource)(?!s)")
+
+_PATTERN_SECONDS = 5
 
 
 def plan_copies(sides: list[Side], published: list[tuple[config.Copy, Place]]) -> None:
@@ -62,10 +66,19 @@ def _hops(copy: config.Copy, at: Place, claims: list[Claim]) -> Iterator[Hop]:
             yield Hop(source, f"{system or at.repo}:{name}", tuple(name.lower().split(".")), at)
 
 
-def _captured(side: Side, connector: Connector, at: Place) -> Iterator[Hop]:
-    if connector.problem:
-        side.plan.blind_spots.append(BlindSpot(at, f"this connector is not followed, because {connector.problem}"))
-        return
+def _captured(side: Side, connector: Connector, at: Place) -> list[Hop]:
+    problem = connector.problem
+    if not problem:
+        try:
+            with time_limit(_PATTERN_SECONDS):
+                return list(_matching(side, connector, at))
+        except PastLimit:
+            problem = f"its patterns take more than {_PATTERN_SECONDS} seconds to match"
+    side.plan.blind_spots.append(BlindSpot(at, f"this connector is not followed, because {problem}"))
+    return []
+
+
+def _matching(side: Side, connector: Connector, at: Place) -> Iterator[Hop]:
     tables = {claim.id: claim for claim in side.plan.catalog.claims() if claim.rank in (MIGRATED, SCRIPTED)}
     for claim in tables.values():
         # MySQL's DDL does not say which database it is for, but the connector may.
@@ -85,7 +98,6 @@ def _captured(side: Side, connector: Connector, at: Place) -> Iterator[Hop]:
 
 def _any(patterns: list[str], name: str) -> bool:
     try:
-        # Nested repetition, which could take for ever, is no part of a real table list.
-        return any(re.fullmatch(one, name, re.IGNORECASE) for one in patterns if not re.search(r"[*+]\)[*+{]", one))
-    except re.error:
+        return any(re.fullmatch(one, name, re.IGNORECASE) for one in patterns)
+    except (re.error, RecursionError, OverflowError):
         return False

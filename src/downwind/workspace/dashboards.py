@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from functools import partial
 
@@ -100,7 +101,17 @@ def _unpacked(side: Side, path: str) -> dict[str, superset.Exported]:
             members = [one for one in archive.infolist() if one.filename.endswith((".yaml", ".yml"))]
             if sum(one.file_size for one in members) > _MOST_UNPACKED:
                 raise Unavailable(f"it unpacks to more than {_MOST_UNPACKED >> 20} MB")
+            # Only these two methods stop at the size that an entry states.
+            if any(one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in members):
+                raise Unavailable("it is not packed as Superset packs it")
             # The top folder is named after the moment of the export.
-            return {one.filename.partition("/")[2]: superset.read_file(decode(archive.read(one))) for one in members}
-    except (zipfile.BadZipFile, RuntimeError, EOFError, ValueError) as error:
+            return {one.filename.partition("/")[2]: superset.read_file(_member(archive, one)) for one in members}
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OverflowError) as error:
         raise Unavailable(f"the archive cannot be read: {error}") from None
+
+
+def _member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> str:
+    if entry.file_size > LARGEST:
+        raise Unavailable(f"a file in it unpacks to more than {LARGEST >> 20} MB")
+    with archive.open(entry) as file:
+        return decode(file.read(entry.file_size))

@@ -15,8 +15,10 @@ from downwind.readers.dbt.project import Project
 from downwind.readers.dbt.settings import Profile, mapping, read_profiles
 from downwind.readers.sql.detect import dialect_clues, vote
 from downwind.workspace.dbt_packages import Package
+from downwind.workspace.files import LARGEST_NAMED
 from downwind.workspace.side import Side
-from downwind.workspace.tree import LARGEST
+from downwind.workspace.tree import LARGEST, Unavailable
+from downwind.workspace.trust import read_built
 
 _REQUIREMENTS = ("requirements.txt", "requirements.in", "pyproject.toml", "Pipfile", ".sqlfluff")
 _ADAPTER = re.compile(r"dbt[-_](\w+)|^dialect\s*=\s*(\w+)", re.MULTILINE)
@@ -95,15 +97,10 @@ class CompiledSql:
 
     def find(self, package: Package, path: str) -> str | None:
         file = self._folder / "compiled" / package.name / path.removeprefix(package.folder)
-        with suppress(OSError, ValueError):
-            inside = file.resolve().is_relative_to(self._root.tree.root)
-            if (
-                inside
-                and file.is_file()
-                and file.stat().st_size < LARGEST
-                and self._is_fresh(package, path, file.stat().st_mtime)
-            ):
-                return decode(file.read_bytes())
+        with suppress(OSError, ValueError, Unavailable):
+            data = read_built(self._root.tree.root, file, LARGEST)
+            if self._is_fresh(package, path, file.stat().st_mtime):
+                return decode(data)
         return None
 
     def _is_fresh(self, package: Package, path: str, compiled_at: float) -> bool:
@@ -125,13 +122,15 @@ class CompiledSql:
             return (tree.root / path).stat().st_mtime <= compiled_at or any(node.get("compiled_code") for node in nodes)
         inputs = [path, posixpath.join(package.folder, "dbt_project.yml"), *(one for one, _ in package.files("macro"))]
         return all(
-            (tree.root / one).stat().st_mtime <= compiled_at and (tree.root / one).read_bytes() == tree.read(one)
+            (tree.root / one).stat().st_mtime <= compiled_at
+            and read_built(tree.root, (tree.root / one).resolve(), LARGEST) == tree.read(one)
             for one in inputs
         )
 
     def _listed(self, key: str) -> list[dict[str, Any]]:
         if self._manifest is None:
             self._manifest = {}
-            with suppress(OSError, ValueError):
-                self._manifest = mapping(json.loads((self._folder / "manifest.json").read_bytes()))
+            with suppress(OSError, ValueError, RecursionError):
+                data = read_built(self._root.tree.root, self._folder / "manifest.json", LARGEST_NAMED)
+                self._manifest = mapping(json.loads(data))
         return [mapping(one) for one in mapping(self._manifest.get(key)).values()]

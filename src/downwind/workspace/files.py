@@ -10,7 +10,10 @@ from pathlib import Path
 
 from downwind.model.errors import DownwindError
 from downwind.model.text import decode
+from downwind.workspace.trust import real_path
 
+#: For a file that is named on the command line, and read whole.
+LARGEST_NAMED = 256 << 20
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -25,20 +28,34 @@ def read_file(path: Path) -> str:
 
 
 def _read(path: Path) -> bytes:
+    real_path(path)
+    data = bytearray()
     try:
-        return path.read_bytes()
+        with open(path, "rb") as file:
+            # A pipe has no size to ask for.
+            too_large = os.fstat(file.fileno()).st_size > LARGEST_NAMED
+            while not too_large and (piece := file.read(1 << 20)):
+                data += piece
+                too_large = len(data) > LARGEST_NAMED
     except OSError as error:
         raise DownwindError(f"{path} cannot be read: {error.strerror}.") from None
+    if too_large:
+        raise DownwindError(f"{path} is larger than {LARGEST_NAMED >> 20} MB. Is it the right file?")
+    return bytes(data)
 
 
 def write_file(path: Path, content: str | bytes) -> None:
     """Text is written as UTF-8. A file that is there keeps its permissions, and a link stays a link."""
-    target = Path(os.path.realpath(path))
-    scratch = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    target = real_path(path)
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    scratch = target.parent / f".downwind-{os.urandom(8).hex()}.tmp"
     try:
+        if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+            path.write_bytes(data)
+            return
         target.parent.mkdir(parents=True, exist_ok=True)
-        with open(scratch, "wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+        with open(scratch, "xb") as file:
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():

@@ -2,6 +2,9 @@
 
 import os
 import subprocess
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -21,12 +24,14 @@ _DEEPEN = (
     "Fetch it with `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, "
     "or set `fetch-depth: 0` on GitHub and `GIT_DEPTH: 0` on GitLab."
 )
+# A repository can carry a bare one as plain files, and with it a config that names programs to run.
+_GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
 
 
 def git(
     root: Path, *args: str, stdin: bytes | None = None, timeout: float | None = None
 ) -> "subprocess.CompletedProcess[bytes]":
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", str(root), *args]
+    command = [*_GIT, "-C", str(root), *args]
     try:
         return subprocess.run(
             command, input=stdin or b"", capture_output=True, check=False, timeout=timeout, env=_environment()
@@ -56,8 +61,45 @@ def require(root: Path, *args: str, stdin: bytes | None = None) -> bytes:
     return done.stdout
 
 
+def blobs(root: Path, names: Sequence[str], most: int) -> list[bytes | None]:
+    """The first `most` bytes of each object, or None for one that the clone lacks. The rest is never held."""
+    found: list[bytes | None] = []
+    if not names:
+        return found
+    command, pipe = [*_GIT, "-C", str(root), "cat-file", "--batch", "--buffer"], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=_environment()) as process:
+        request, output = process.stdin, process.stdout
+        assert request and output
+
+        def send() -> None:
+            with suppress(OSError), request:
+                request.write(os.fsencode("".join(f"{name}\n" for name in names)))
+
+        # git answers before it has read all, so both pipes must move at once.
+        sender = threading.Thread(target=send)
+        sender.start()
+        try:
+            while header := output.readline().split():
+                size = int(header[-1]) if header[-1].isdigit() else -1
+                found.append(output.read(min(size, most)) if size >= 0 else None)
+                left = size + 1 - min(max(size, 0), most)
+                while left and (piece := output.read(min(left, 1 << 20))):
+                    left -= len(piece)
+                if left:  # git died in the middle of it
+                    found[-1] = None
+        finally:
+            process.kill()
+            sender.join()
+    return found + [None] * (len(names) - len(found))
+
+
 def top_level(directory: Path) -> Path | None:
     """The repository that `directory` is part of. A folder that it ignores is not."""
+    for folder in (directory, *directory.parents):
+        if os.path.lexists(folder / ".git"):
+            break
+        if (folder / "HEAD").is_file() and any((folder / name).exists() for name in ("objects", "commondir")):
+            return None  # git before 2.38 would take this for a repository, whatever it is told
     done = git(directory, "rev-parse", "--show-toplevel")
     if b"dubious ownership" in done.stderr:
         raise DownwindError(

@@ -13,13 +13,17 @@ from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
 from downwind.workspace import clock, config, git
-from downwind.workspace.cache import FOLDER, make_folder
+from downwind.workspace.cache import FOLDER, is_committed, make_folder
+from downwind.workspace.files import LARGEST_NAMED
 from downwind.workspace.other import Other
 from downwind.workspace.owners import Owners
 from downwind.workspace.tree import CommitTree, Tree, WorkTree
+from downwind.workspace.trust import is_within
 
 _FETCH_SECONDS = 300
 _FETCHED = "refs/downwind/fetched"
+# Any other scheme, and `NAME::`, would have git run a program of that name.
+_URL = re.compile(r"(?:https?|ssh|git|git\+ssh|file)://|(?!-|[\w+.-]*(?:::|://))")
 
 
 def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> list[Other]:
@@ -32,7 +36,7 @@ def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> l
         if repo.facts is not None and "://" not in repo.facts:
             others.append(_facts(root, repo, at))
             continue
-        if repo.path is None and any(path.startswith(f"{FOLDER}/repos/") for path in head.paths):
+        if repo.path is None and is_committed(root, "repos"):
             raise DownwindError(
                 f"{FOLDER}/repos is committed, and a copy that came that way cannot be trusted. Remove it from git."
             )
@@ -50,8 +54,16 @@ def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> l
 
 
 def _folder(root: Path, repo: config.Repo, at: Place) -> Tree:
-    folder = (root / str(repo.path)).resolve()
-    tree = WorkTree(folder, in_git=git.top_level(folder) is not None) if folder.is_dir() else None
+    folder = Path(os.path.realpath(root / str(repo.path)))
+    tree = None
+    if os.path.isdir(folder):
+        in_git = git.top_level(folder) is not None
+        if not in_git and not is_within(folder, root) and os.listdir(folder):
+            raise DownwindError(
+                f"{at}: {folder} is not in a git repository, and nothing else is read from outside this one. "
+                f"Clone `{repo.name}` there, or run `git init` in it."
+            )
+        tree = WorkTree(folder, in_git=in_git)
     if tree is None or not tree.paths:
         raise DownwindError(
             f"{at}: the repository `{repo.name}` is not at {folder}. Check it out there, or give `git` or `facts`."
@@ -67,12 +79,15 @@ def published(name: str, data: bytes) -> Other:
 
 def _facts(root: Path, repo: config.Repo, at: Place) -> Other:
     path = root / str(repo.facts)
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise DownwindError(
             f"{at}: the facts of `{repo.name}` are not at {path}. Make them there with `downwind publish`."
         )
     try:
-        return published(repo.name, path.read_bytes())
+        if (size := path.stat().st_size) > LARGEST_NAMED:
+            raise ValueError(f"it is larger than {LARGEST_NAMED >> 20} MB")
+        with path.open("rb") as file:
+            return published(repo.name, file.read(size))
     except OSError as error:
         raise DownwindError(f"{at}: {path} cannot be read: {error.strerror}.") from None
     except ValueError as error:
@@ -120,17 +135,19 @@ def _stands_in(repo: config.Repo, why: str, stamp: Path) -> str:
 
 def _fetched(root: Path, repo: config.Repo, at: Place) -> tuple[Tree, list[BlindSpot]]:
     url, ref = str(repo.git), repo.ref or "HEAD"
-    if url.startswith("-") or "::" in url or not re.fullmatch(r"\w[\w./+@-]*", ref):
+    if not _URL.match(url) or not re.fullmatch(r"\w[\w./+@-]*", ref):
         raise DownwindError(f"{at}: `git` must be a URL or a path, and `ref` a branch, a tag or a commit.")
-    if (root / url).is_dir():
+    if os.path.isdir(root / url):
         url = str((root / url).resolve())
     try:
         store = make_folder(root) / "repos" / digest(url, ref)
+        if store.resolve() != store:
+            raise OSError("a symbolic link is in the way")
         store.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise DownwindError(f"{at}: `{repo.name}` cannot be fetched into {root / FOLDER}: {error}.") from None
-    if not (store / "HEAD").exists():
-        git.require(store, "init", "--quiet", "--bare", "--template=")
+    if not (store / ".git" / "HEAD").exists():
+        git.require(store, "init", "--quiet", "--template=")
     fetch = ("fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", url, f"+{ref}:{_FETCHED}")
     done = git.git(store, *fetch, timeout=_FETCH_SECONDS)
     commit = git.ask(store, "rev-parse", "--verify", "--quiet", f"{_FETCHED}^{{commit}}")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from downwind.model.text import decode
 from downwind.workspace import git
+from downwind.workspace.tree import LARGEST
 
 _MOST_VERSIONS = 100
 
@@ -21,15 +22,11 @@ def earlier_texts(
     commits = os.fsdecode(git.require(root, "rev-list", "--first-parent", limit, commit, "--", *literal)).split()
     whole = len(commits) <= _MOST_VERSIONS + 1 and not (commits and _is_cut(root, commits[-1]))
     wanted = [(one, path) for one in commits[1 : _MOST_VERSIONS + 1] for path in paths if "\n" not in path]
-    request = b"".join(os.fsencode(f"{one}:{path}\n") for one, path in wanted)
-    output, start = git.require(root, "cat-file", "--batch", stdin=request) if wanted else b"", 0
+    found = git.blobs(root, [f"{one}:{path}" for one, path in wanted], LARGEST)
     versions: dict[str, dict[str, str]] = {}
-    for one, path in wanted:
-        end = output.index(b"\n", start)
-        size, start = output[start:end].split()[-1], end + 1
-        if size.isdigit():
-            versions.setdefault(one, {})[path] = decode(output[start : start + int(size)])
-            start += int(size) + 1
+    for (one, path), data in zip(wanted, found, strict=True):
+        if data is not None:
+            versions.setdefault(one, {})[path] = decode(data)
     return list(versions.items()), whole
 
 

@@ -1,4 +1,4 @@
-"""Loads a schema file that is named on the command line, with the files near it that it refers to."""
+"""Loads a schema file that is named on the command line, with the files of its repository that it refers to."""
 
 import os
 from pathlib import Path
@@ -12,6 +12,7 @@ from downwind.schemas.parse import format_of
 from downwind.schemas.result import SchemaError
 from downwind.schemas.schema import TITLES, Format, Schema
 from downwind.workspace.files import read_file
+from downwind.workspace.trust import checkout_of, is_within
 
 _MOST_FILES = 2000
 
@@ -21,11 +22,12 @@ def load_schema(path: Path, text: str, kind: Format | None = None, *, as_written
     kind = kind or format_of(text, path.name)
     start = Path(os.path.abspath(path))
     texts, glances = {start.as_posix(): text}, {start.as_posix(): glance(text, path.name, kind)}
-    todo = [start]
+    todo, top = [start], checkout_of(start.resolve())
     for current in todo:
         for other in _near(current, glances[current.as_posix()]):
             name = Path(os.path.abspath(other)).as_posix()
-            if name not in texts and len(texts) < _MOST_FILES and os.path.isfile(name):
+            is_near = os.path.isfile(name) and (top is None or is_within(Path(name).resolve(), top))
+            if is_near and name not in texts and len(texts) < _MOST_FILES:
                 texts[name] = read_file(Path(name))
                 glances[name] = glance(texts[name], name, kind)
                 todo.append(Path(name))

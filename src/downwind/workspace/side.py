@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from downwind.graph.plan import Plan
 from downwind.graph.semantic.layer import Layer
 from downwind.model.errors import DownwindError, our_fault
+from downwind.model.limits import MOST_SECONDS, time_limit
 from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place
 from downwind.workspace.config import Config
@@ -72,7 +73,8 @@ class Side(Struct):
 
         def work(item: tuple[str, str]) -> T | Unavailable:
             try:
-                return read(item[0], tree.text(item[0]))
+                with time_limit(MOST_SECONDS):
+                    return read(item[0], tree.text(item[0]))
             except Unavailable as error:
                 return error
             except DownwindError:

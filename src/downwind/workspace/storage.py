@@ -5,11 +5,10 @@ from pathlib import Path
 
 from downwind.model.errors import DownwindError
 from downwind.store.database import Store
-from downwind.workspace import git
-from downwind.workspace.cache import make_folder
+from downwind.workspace import git, trust
+from downwind.workspace.cache import FOLDER, STORE, is_own_store, make_folder
 
 VARIABLE = "DOWNWIND_STORE"
-FILE = "store.sqlite"
 
 
 def root_of(directory: str | Path) -> Path:
@@ -24,8 +23,15 @@ def open_store(directory: str | Path = ".", location: str | None = None) -> Stor
     """`location`, else DOWNWIND_STORE, else a file in the repository's `.downwind/`. A path starts at `directory`."""
     location = location or os.environ.get(VARIABLE, "").strip()
     if location:
-        return Store(location if "://" in location else Path(directory, os.path.expanduser(location)).resolve())
+        return Store(location if "://" in location else trust.real_path(Path(directory, os.path.expanduser(location))))
+    root = root_of(directory)
+    if not is_own_store(root):
+        raise DownwindError(
+            f"{FOLDER}/{STORE} is committed or is a link, so it cannot be trusted. Remove it with "
+            f"`git rm -r {FOLDER}`, or name the store with `--store`."
+        )
     try:
-        return Store(make_folder(root_of(directory)) / FILE)
+        return Store(make_folder(root) / STORE)
     except OSError as error:
-        raise DownwindError(f"The store cannot be made: {error}. Name another place with `--store`.") from None
+        why = error.strerror or error
+        raise DownwindError(f"The store cannot be made in {root}: {why}. Name another place with `--store`.") from None

@@ -145,19 +145,13 @@ class CommitTree(Tree):
 
     def prefetch(self, paths: Iterable[str]) -> None:
         wanted = [path for path in paths if path not in self._bytes]
-        if not wanted:
-            return
-        request = "".join(f"{self._digests[path]}\n" for path in wanted).encode()
-        output, start = git.require(self.root, "cat-file", "--batch", stdin=request), 0
-        for path in wanted:
-            end = output.index(b"\n", start)
-            header = output[start:end].split()
-            if header[-1] == b"missing":
+        found = git.blobs(self.root, [self._digests[path] for path in wanted], LARGEST + 1)
+        for path, data in zip(wanted, found, strict=True):
+            if data is None:
                 raise DownwindError(
                     f"The base's `{path}` is missing from this clone. Fetch it with `git fetch --refetch`."
                 )
-            start = end + int(header[2]) + 2
-            self._bytes[path] = output[end + 1 : min(start - 1, end + 2 + LARGEST)]
+            self._bytes[path] = data
 
 
 def walk(root: Path, under: str = "") -> list[str]:

@@ -13,9 +13,9 @@ from downwind.graph.observed import ObservedGraph
 from downwind.model.errors import DownwindError
 from downwind.model.evidence import RUN_TIME
 from downwind.model.memo import CacheDamaged, Memo
-from downwind.model.place import Place
+from downwind.model.place import BlindSpot, Place
 from downwind.workspace import config, git
-from downwind.workspace.cache import FOLDER, Cache
+from downwind.workspace.cache import FOLDER, STORE, Cache, is_own_store
 from downwind.workspace.code_files import plan_code
 from downwind.workspace.contract_files import plan_contracts
 from downwind.workspace.copies import plan_copies
@@ -84,7 +84,7 @@ class Workspace:
     def evidence(self) -> "Evidence | None":
         """One snapshot serves both sides of a check. A store that was named and is not there is an error."""
         named = self._store or os.environ.get("DOWNWIND_STORE", "").strip()
-        has_store = named or (self.root / FOLDER / "store.sqlite").is_file()
+        has_store = named or (self._own_store.is_file() and not self._store_is_planted)
         has_hub = self._wants_evidence and any("://" in (repo.facts or "") for repo in self.config.repos)
         from_hubs = [other.events for other in self.others if other.events] if has_hub else []
         if not self._wants_evidence or not (has_store or from_hubs):
@@ -94,18 +94,24 @@ class Workspace:
         with self.store() if has_store else nullcontext() as store:
             return read_evidence(store, self.config.evidence, Place(self.repo, config.FILE, 1), from_hubs)
 
+    @property
+    def _own_store(self) -> Path:
+        return self.root / FOLDER / STORE
+
+    @cached_property
+    def _store_is_planted(self) -> bool:
+        return os.path.lexists(self._own_store) and not is_own_store(self.root)
+
     def with_cache(self, work: Callable[[], T]) -> T:
         """Run `work`, which may call `graph`. If the cache turns out to be damaged, it is run again without it."""
-        # A cache that came with the repository could say anything.
-        trusted = not self.in_git or not any(path.startswith(FOLDER + "/cache-") for path in self.head.paths)
-        cache = Cache(self.root if trusted else None)
+        cache = Cache(self.root)
         try:
             try:
                 self.memo = Memo(cache)
                 return work()
             except CacheDamaged:
                 cache.discard()
-                cache = Cache(self.root if trusted else None)
+                cache = Cache(self.root)
                 self.memo = Memo(cache)
                 return work()
         finally:
@@ -138,6 +144,9 @@ class Workspace:
         )
         home.published, home.ignored = alone, self._ignored
         plan, sides, taken = home.plan, [home], home.layout.systems
+        if not alone and self._store_is_planted and not (self._store or os.environ.get("DOWNWIND_STORE")):
+            reason = "a store that is committed or is a link could say anything, so it is not read"
+            plan.warnings.append(BlindSpot(Place(self.repo, f"{FOLDER}/{STORE}", 1), reason))
         for other in others:
             plan.warnings += other.blind_spots
             if other.tree:

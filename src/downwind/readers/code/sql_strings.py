@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from downwind.readers.code.evaluator import Evaluator
 
 _START = re.compile(
-    r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*(?:select\s|with\s.*\bas\b|insert\s+(?:into|or|ignore|overwrite)\s|update\s.*\bset\s"
+    r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*+(?:select\s|with\s.*\bas\b|insert\s+(?:into|or|ignore|overwrite)\s|update\s.*\bset\s"
     r"|delete\s+from\s|merge\s+into\s|replace\s+into\s|(?:create|alter|drop)\s+\w+\s|begin\s*;|do\s+\$)",
     re.IGNORECASE | re.DOTALL,
 )

@@ -19,11 +19,20 @@ from downwind.readers.code.values import (
     text_of,
 )
 
+_LONGEST = 1_000_000
 _PERCENT = re.compile(r"%(?:\((\w+)\)|\[(\d)\]|(\d)\$)?[-+\d.]*([sdrfvq%])")
 
 
 def after(piece: Piece, consumed: str) -> Piece:
     return piece if piece.flat else piece._replace(at=piece.at.on(piece.at.line + consumed.count("\n")))
+
+
+def replaced(value: Text, old: str, new: str) -> Value | None:
+    """None where the result would be far longer than any statement. It is measured before it is made."""
+    pieces = [part.text for part in value.parts if isinstance(part, Piece)]
+    if sum(len(one) + one.count(old) * len(new) for one in pieces) > _LONGEST:
+        return None
+    return Text(tuple(p._replace(text=p.text.replace(old, new)) if isinstance(p, Piece) else p for p in value.parts))
 
 
 def interpolated(ev: Evaluator, template: Text, values: Value, at: Place) -> Value:

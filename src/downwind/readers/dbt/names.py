@@ -19,7 +19,7 @@ _CALL = re.compile(
     rf"\b(ref|source)\s*\({_TEXT}(?:,(?!\s*v(?:ersion)?\s*=){_TEXT})?(?:,\s*v(?:ersion)?\s*=\s*[\"']?([\w.]+))?"
 )
 _METRIC = re.compile(rf"\bmetric\s*\({_TEXT}(?:,{_TEXT})?\)")
-_COMMENT = re.compile(r"\{#(?s:.*?)#\}")
+_COMMENT = re.compile(r"\{#(?s:.*?)(?:#\}|\Z)")
 
 
 @cache

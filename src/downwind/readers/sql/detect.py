@@ -41,7 +41,7 @@ _CLUES: dict[str, list[tuple[int, str]]] = {
         (2, r"\bnvarchar\b|\b(?:cross|outer) apply\b|select top \(?\d|\bidentity ?\(\d|(?:from|join|table) \[\w"),
     ],
 }
-_NOISE = re.compile(r"--[^\n]*|/\*(?s:.*?)\*/")
+_NOISE = re.compile(r"--[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
 _ENOUGH = 60_000
 
 

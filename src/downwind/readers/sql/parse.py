@@ -2,9 +2,11 @@
 
 import logging
 import re
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from downwind.model.facts import Create, Run, Statement
+from downwind.model.limits import time_limit
 from downwind.model.query import HOLE, Query
 from downwind.readers.sql.cursor import Text, Unreadable
 
@@ -16,8 +18,12 @@ _FALLBACKS = ("duckdb", "snowflake", "bigquery", "postgres", "mysql", "databrick
 # The compiled parser has no recursion check of its own.
 _DEEPEST = 150
 _TOO_DEEP = f"it is nested more than {_DEEPEST} levels deep"
-_NESTING = re.compile(r"'[^'\n]*'|[()\[\]]|case\b(?<!\wcase)|end\b(?<!\wend)")
-_PREFIXES = re.compile(r"(?:\bnot\s+|[-+~]\s+|[+~]){150}")
+_NESTING = re.compile(r"'[^'\n]*'|[()\[\]{}]|case\b(?<!\wcase)|end\b(?<!\wend)")
+_PREFIXES = re.compile(r"(?:\b(?:not|interval)\s+|-(?!-)\s*|[+~!]\s*){150}")
+# Each link of a chain such as `a::int::int` is a level too. These end a chain, or are flattened.
+_LONGEST_CHAIN = 5000
+_CHAINED = re.compile(r"'[^']*'|--.*|(,|\b(?:and|or|when|select)\b)|\w+|\S")
+_SECONDS, _CHARACTERS_A_SECOND = 10, 10_000
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
@@ -41,11 +47,18 @@ def parse_statement(text: Text, start: int, end: int) -> Statement:
 def _tree(text: Text, start: int, end: int) -> "exp.Expr":
     sql = text.sql[start:end]
     _refuse_deep_nesting(sql)
+    import_module("sqlglot")
+    # The parser backtracks, and some short statements would take it years.
+    with time_limit(_SECONDS + len(sql) // _CHARACTERS_A_SECOND, Unreadable):
+        return _in_any_dialect(sql, text.dialect.name, start)
+
+
+def _in_any_dialect(sql: str, dialect: str, start: int) -> "exp.Expr":
     try:
-        return _parse(sql, text.dialect.name, start)
+        return _parse(sql, dialect, start)
     except Unreadable:
         for other in _FALLBACKS if len(sql) < 200_000 else ():
-            if other != text.dialect.name:
+            if other != dialect:
                 try:
                     return _parse(sql, other, start)
                 except Unreadable:
@@ -77,11 +90,16 @@ def _parse(sql: str, dialect: str, start: int) -> "exp.Expr":
 
 def _refuse_deep_nesting(sql: str) -> None:
     lowered = sql.lower()
-    if sum(map(lowered.count, ("(", "[", "case"))) > _DEEPEST:
+    if sum(map(lowered.count, ("(", "[", "{", "case"))) > _DEEPEST:
         depth = 0
         for mark in _NESTING.findall(lowered):
-            depth = depth if mark[0] == "'" else depth + 1 if mark[0] in "([c" else max(depth - 1, 0)
+            depth = depth if mark[0] == "'" else depth + 1 if mark[0] in "([{c" else max(depth - 1, 0)
             if depth > _DEEPEST:
                 raise Unreadable(_TOO_DEEP)
-    if sum(map(lowered.count, ("not", "- ", "-\n", "+", "~"))) >= _DEEPEST and _PREFIXES.search(lowered):
+    if sum(map(lowered.count, ("not", "-", "+", "~", "!", "interval"))) >= _DEEPEST and _PREFIXES.search(lowered):
         raise Unreadable(_TOO_DEEP)
+    if len(sql) > 4 * _LONGEST_CHAIN:
+        chain = 0
+        for ending in _CHAINED.findall(lowered):
+            if (chain := 0 if ending else chain + 1) > _LONGEST_CHAIN:
+                raise Unreadable(f"one expression in it is longer than {_LONGEST_CHAIN:,} tokens")

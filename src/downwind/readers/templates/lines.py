@@ -9,8 +9,8 @@ from downwind.model.text import Lines
 
 _MARK = re.compile("\x00(\\d{1,9})([=~])\x00")
 # Where a template spells names that come out elsewhere: in tags, and in the blocks that it captures.
-_CODE = re.compile(r"\{%[-+]?\s*set\s+\w+\s*[-+]?%\}(?s:.*?)\{%[-+]?\s*endset|\{%(?s:.*?)%\}")
-_COMMENT = re.compile(r"\{#(?s:.*?)#\}")
+_CODE = re.compile(r"\{%[-+]?\s*set\s+\w+\s*[-+]?%\}(?s:.*?)\{%[-+]?\s*endset|\{%(?s:.*?)(?:%\}|\Z)")
+_COMMENT = re.compile(r"\{#(?s:.*?)(?:#\}|\Z)")
 
 
 def mark(line: int, *, literal: bool) -> str:

@@ -1,7 +1,6 @@
 """Jinja's sandbox, with limits. A template reads no file and no environment, and ends."""
 
 import re
-import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sized
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
+from downwind.model.limits import memory_limit, time_limit
 from downwind.readers.templates import simple
 from downwind.readers.templates.lines import mark
 
@@ -20,6 +20,8 @@ MOST_STEPS = 1_000_000
 LARGEST = 8_000_000
 # Steps decide every ordinary case, the same on any machine. This is for one step that never ends.
 MOST_SECONDS = 20
+# And this is for values that are each small enough, but many.
+MOST_MEMORY = 512 << 20
 _PADDING = frozenset(
     {"center", "ljust", "rjust", "zfill", "expandtabs", "indent", "batch", "slice", "round", "to_bytes"}
 )
@@ -196,7 +198,7 @@ def limits() -> Iterator[None]:
     """Templates run inside this. Whatever goes wrong in one comes out as TemplateFailed."""
     outer, _SANDBOX.budget.steps = getattr(_SANDBOX.budget, "steps", 0), MOST_STEPS
     try:
-        with _alarm():
+        with time_limit(MOST_SECONDS, TemplateFailed), memory_limit(MOST_MEMORY):
             yield
     except TemplateSyntaxError as error:
         raise TemplateFailed(f"its Jinja does not parse: {error.message}", error.lineno) from None
@@ -204,26 +206,9 @@ def limits() -> Iterator[None]:
         raise
     except RecursionError:
         raise TemplateFailed("its macros call each other too deeply") from None
+    except MemoryError:
+        raise TemplateFailed("it builds a value that is too large") from None
     except Exception as error:  # a template may raise anything
         raise TemplateFailed(" ".join(str(error).split())[:200] or type(error).__name__) from error
     finally:
         _SANDBOX.budget.steps = outer
-
-
-@contextmanager
-def _alarm() -> Iterator[None]:
-    free = hasattr(signal, "setitimer") and not signal.getitimer(signal.ITIMER_VIRTUAL)[0]
-    if not free or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-
-    def expire(*_: object) -> None:
-        raise TemplateFailed(f"it takes more than {MOST_SECONDS} seconds")
-
-    previous = signal.signal(signal.SIGVTALRM, expire)
-    signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)

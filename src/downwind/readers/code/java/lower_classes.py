@@ -157,7 +157,7 @@ class JavaLowering(CodeLowering):
             marks += (form.Name("public"),) if "public" in words and _ACCESSOR.match(name) else ()
             body = self.block(inner) if inner else None
             function = self.function(name, node, params, body, returns=returns, decorators=marks, receives=receives)
-        if inner and is_method and self.classes[-1].inherits:
+        if inner and is_method and self.classes and self.classes[-1].inherits:
             self.defines.add(f".{name}")
         yield replace(function, line=line(node.child_by_field_name("name") or node))
 

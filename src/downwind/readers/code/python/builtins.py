@@ -10,7 +10,7 @@ from downwind.readers.code.python.hints import SCALARS
 from downwind.readers.code.python.hooks import calls
 from downwind.readers.code.rows import Row, given
 from downwind.readers.code.shapes import KeyOf, Shape, State, keys_of, opened, poured
-from downwind.readers.code.strings import after
+from downwind.readers.code.strings import after, replaced
 from downwind.readers.code.values import (
     FALSE,
     NONE,
@@ -291,9 +291,10 @@ def text_method(ev: Evaluator, value: Text, name: str, args: Args) -> Value | No
         return joined([part for one in source.items for part in (value, one)][1:], args.at)
     if None in words:
         return None
-    if name in ("lower", "upper") or (name == "replace" and len(words) == 2):
-        change = [p._replace(text=getattr(p.text, name)(*words)) if isinstance(p, Piece) else p for p in value.parts]
-        return Text(tuple(change)) if all(len(p.text) < 100_000 for p in change if isinstance(p, Piece)) else None
+    if name == "replace" and len(words) == 2:
+        return replaced(value, words[0] or "", words[1] or "")
+    if name in ("lower", "upper"):
+        return Text(tuple(p._replace(text=getattr(p.text, name)()) if isinstance(p, Piece) else p for p in value.parts))
     if value.text is None or len(words) > 1 or "" in words:
         return None
     if name.endswith("strip") and "\n" in value.text:

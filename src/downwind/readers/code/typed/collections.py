@@ -7,7 +7,7 @@ from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.shapes import KeyOf, Shape, Slot, State, keys_of
 from downwind.readers.code.sql_strings import looks_like_sql
-from downwind.readers.code.strings import interpolated
+from downwind.readers.code.strings import interpolated, replaced
 from downwind.readers.code.values import (
     NONE,
     NOTHING,
@@ -191,7 +191,7 @@ def _text_method(ev: Evaluator, value: Text, name: str, args: Args) -> Value | N
         return value if looks_like_sql(value) else None  # it fills in home-made placeholders
     change: Callable[[str], str] | None = {"toLowerCase": str.lower, "toUpperCase": str.upper}.get(name)
     if name.startswith("replace") and len(words) == 2 and words[0]:
-        change = lambda old: old.replace(words[0] or "", words[1] or "")[:100_000]  # noqa: E731
+        return replaced(value, words[0], words[1] or "")
     if change:
         return Text(
             tuple(part._replace(text=change(part.text)) if isinstance(part, Piece) else part for part in value.parts)
