@@ -7,6 +7,7 @@ or if any action blocks the page for over 200 ms.
 """
 
 import argparse
+import json
 import random
 import statistics
 import subprocess
@@ -125,6 +126,13 @@ def actions(page):
     yield "list its sources", click("[data-tab=Sources]")
 
 
+def longest_task(trace):
+    """In milliseconds of the page's own thread, which a busy machine does not inflate."""
+    events = json.loads(trace)["traceEvents"]
+    main = {(one["pid"], one["tid"]) for one in events if one.get("args", {}).get("name") == "CrRendererMain"}
+    return max(one.get("tdur", 0) for one in events if (one["pid"], one["tid"]) in main) / 1000
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkout", nargs="?", type=Path)
@@ -143,14 +151,15 @@ def measure(demo, large):
         page, _ = visit(browser, large)
         print(", ".join(page.locator(".figures > span").all_text_contents()))
         print(f"Opens in {big:.0f} ms, and the demo in {small:.0f} ms: {big / small:.2f} times\n")
-        print(f"{'':32} {'blocks':>8} {'done in':>9}")
+        print(f"{'':32} {'blocks':>8} {'its CPU':>9} {'done in':>9}")
         worst = 0
         for name, act in actions(page):
+            browser.start_tracing(page=page, categories=["toplevel"])
             start = page.evaluate("longest = 0, performance.now()")
             act()
             took, blocked = page.evaluate("settled()") - start, page.evaluate("longest")
-            worst = max(worst, blocked)
-            print(f"{name:32} {f'{blocked:.0f}' if blocked else '< 50':>5} ms {took:6.0f} ms")
+            worst, cpu = max(worst, blocked), longest_task(browser.stop_tracing())
+            print(f"{name:32} {f'{blocked:.0f}' if blocked else '< 50':>5} ms {cpu:6.0f} ms {took:6.0f} ms")
     return int(big > 3 * small or worst > 200)
 
 

@@ -58,7 +58,7 @@ def render(
         f"default-src 'none'; script-src '{_hash(script)}'; style-src '{_hash(style)}'; img-src data:; "
         "base-uri 'none'; form-action 'none'"
     )
-    data = "\n".join(
+    catalog, *rest = (
         f'<script type="application/gzip" id="pack-{name}">{_packed(pack)}</script>'
         for name, pack in packs(estate, store, workspace, urls, comparison, title)
     )
@@ -75,8 +75,9 @@ def render(
 </head>
 <body>
 <noscript>This map needs JavaScript. <code>downwind scan --format json</code> prints the same graph.</noscript>
-{data}
+{catalog}
 <script>{script}</script>
+{"".join(rest)}
 </body>
 </html>
 """

@@ -54,18 +54,19 @@ function canvasOf(view, subject) {
   return { port, count, element };
 }
 
-function showPicture(asset, view, subject) {
-  const isNew = !current.canvas;
-  current.canvas ??= canvasOf(view, subject);
-  const { port, count, element } = current.canvas;
+async function showPicture(asset, view, subject, isWanted) {
   const key = keyOf(view, "more", "less");
-  const differs = isNew || key !== current.sceneKey;
+  const differs = key !== current.sceneKey;
   if (differs) {
-    current.sceneKey = key;
-    current.scene = layOut(sceneOf(asset, current.walks, view));
-    current.drawing = drawScene(current.scene, actions(current.scene, view), view);
+    const scene = layOut(await sceneOf(asset, current.walks, view));
+    await pause();
+    const drawing = drawScene(scene, actions(scene, view), view);
+    await pause();
+    if (!isWanted()) return;
+    Object.assign(current, { sceneKey: key, scene, drawing });
   }
   const { scene, drawing, body } = current;
+  const { port, count, element } = (current.canvas ??= canvasOf(view, subject));
   if (element.parentNode !== body) put(body, element);
   element.nextSibling?.remove();
   add(body, !view.panel && panelOf(asset, scene, view));
@@ -98,13 +99,15 @@ async function showAsset(asset, view, isWanted) {
     await load([asset]);
     const walks = await walkBothWays(asset, view, isWanted);
     if (!walks || !isWanted()) return;
-    current = { key, walks, top: h("div.heading"), body: h("div.body") };
+    current = { key, walks, rows: {}, top: h("div.heading"), body: h("div.body") };
     setScreen(h("main.explore", null, current.top, current.body), searchBox({ placeholder: "Search assets and fields" }));
   }
   const subject = asset.label + (view.field && "." + printable(view.field));
   const way = new Map([["impact", "down"], ["sources", "up"]]).get(view.view);
   document.title = `${subject} · ${catalog.title}`;
   put(current.top, heading(asset, way ? view : { ...view, view: "" }));
-  if (way) put(current.body, tableScreen(current.walks[way], view, subject));
-  else showPicture(asset, view, subject);
+  if (!way) return showPicture(asset, view, subject, isWanted);
+  const { walks, body, rows } = current;
+  rows[way] ??= await tableRows(walks[way], way, view);
+  if (isWanted()) put(body, tableScreen(rows[way], walks[way], view, subject));
 }

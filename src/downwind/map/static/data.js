@@ -4,7 +4,11 @@ let catalog;
 const assetsById = new Map();
 const openedPacks = new Map();
 
+// The script runs as soon as the catalog has arrived. The other packs follow it in the file.
+const arrived = new Promise((resume) => addEventListener("DOMContentLoaded", resume));
+
 async function unpack(name) {
+  if (name !== "catalog") await arrived;
   const text = document.getElementById(`pack-${name}`).textContent;
   const bytes = Uint8Array.fromBase64?.(text) ?? bytesOf(atob(text));
   const pack = await new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
@@ -54,6 +58,7 @@ async function openCatalog() {
 function openPack(number) {
   return entry(openedPacks, number, async () => {
     const { assets, places } = await unpack(number);
+    await pause();
     const first = catalog.packs.slice(0, number).reduce((sum, count) => sum + count, 0);
     assets.forEach((detail, at) => complete(catalog.assets[first + at], detail, places));
   });

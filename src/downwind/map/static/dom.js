@@ -24,7 +24,7 @@ function put(element, ...children) {
 function create(make, selector, attributes, children) {
   const [tag, ...classes] = selector.split(".");
   const element = make(tag);
-  element.classList.add(...classes.filter(Boolean));
+  if (classes.length) element.setAttribute("class", classes.join(" ").trim());
   return fill(element, attributes, children);
 }
 
@@ -46,8 +46,23 @@ const plural = (count, noun, many = noun.replace(/(?<![aeiou])y$/, "ie") + "s") 
   `${grouped(count)} ${count === 1 ? noun : many}`;
 const moment = (time) => new Date(time).toISOString().slice(0, 16).replace("T", " ") + " UTC";
 const percent = (rate) => `${Number((rate * 100).toPrecision(2))}%`;
-const pause = () => new Promise((resume) => setTimeout(resume));
 const byName = (one, other) => (one < other ? -1 : one > other ? 1 : 0);
+
+const SLICE_MS = 20;
+let rested = 0;
+
+/** Long work asks `isDue` as it goes, and then lets the browser draw and listen. */
+const isDue = () => performance.now() > rested + SLICE_MS;
+
+async function pause() {
+  await new Promise((resume) => {
+    // A timer would be held back in a tab that is not in front.
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => resume(port1.close());
+    port2.postMessage(null);
+  });
+  rested = performance.now();
+}
 
 /** What `map` holds for `key`, made first if need be. */
 function entry(map, key, make) {

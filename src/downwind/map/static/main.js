@@ -75,7 +75,12 @@ async function start() {
   await show();
 }
 
-start().catch((error) => {
-  put(document.body, empty(`This map cannot be shown (${error.message}). It needs a browser from 2024 or later, and the whole file.`));
-  throw error;
-});
+function giveUp(error) {
+  const advice = "It needs a browser from 2024 or later, and the whole file.";
+  add(document.body, screen).setAttribute("aria-busy", "false");
+  put(screen, h("p.empty", { role: "alert" }, `This view cannot be shown (${error.message}). ${advice}`));
+  current = null;
+}
+
+addEventListener("unhandledrejection", ({ reason }) => giveUp(reason));
+start();

@@ -18,7 +18,7 @@ function fieldsTab(asset, view) {
   const list = h("div");
   const filter = filterBox("find", `Search ${plural(fields.length, "field")}`, (matches) => {
     const kept = fields.filter((field) => matches(`${field.path} ${field.type} ${terms(field)?.description ?? ""} ${terms(field)?.class ?? ""}`));
-    put(list, kept.length ? listOf(kept, row, 80) : empty(fields.length ? "No field matches." : "No field of it is known."));
+    put(list, kept.length ? listOf(kept, row, 50) : empty(fields.length ? "No field matches." : "No field of it is known."));
   });
   const isOpen = asset.open && !asset.isEnd;
   return [fields.length && h("div.pinned", null, filter), list, isOpen && h("p.item.meta", null, "It may have other fields that no file shows.")];

@@ -34,11 +34,11 @@ function pathTab(scene, asset, view) {
   groups.sort((one, other) => order(one).x - order(other).x || order(one).y - order(other).y || one[0].edge.at.line - other[0].edge.at.line);
   const current = groups.findIndex((hops) => hops.some((hop) => hopKey(hop) === view.hop));
   // One that is far down is brought to the top, so that no long list is drawn to reach it.
-  if (current >= 40) groups.unshift(...groups.splice(current, 1));
+  if (current >= 20) groups.unshift(...groups.splice(current, 1));
   const field = view.field && !view.select && asset.fields.get(view.field);
   const isFed = own[0].some((hop) => hop.to === view.field);
   return [
     field && !isFed && h("div.item", null, h("h3", null, field.implied ? "First read at" : "Defined at"), source(field.at, view.field.split(".").pop(), asset.owners)),
-    groups.length ? listOf(groups, (hops) => hopItem(hops, view), 40) : empty("Nothing on this map feeds it or reads it."),
+    groups.length ? listOf(groups, (hops) => hopItem(hops, view), 20) : empty("Nothing on this map feeds it or reads it."),
   ];
 }

@@ -8,14 +8,11 @@ const STEP = 12;
 const ROWS = 8;
 const FOCUS_ROWS = 12;
 
-const endOf = (hop, way) => (way === "up" ? hop.edge.source : hop.edge.target);
-
 /** For each asset, those that the walk goes on to. */
 function onward(reached, way) {
   const next = new Map();
-  for (const { asset, hops } of reached.values()) {
-    for (const hop of hops) {
-      const origin = endOf(hop, way === "up" ? "down" : "up");
+  for (const { asset, hops, wholes } of reached.values()) {
+    for (const origin of new Set(hops.map((hop) => originOf(hop, way)).concat(wholes))) {
       if (origin !== asset) entry(next, origin, () => new Set()).add(asset);
     }
   }
@@ -40,7 +37,8 @@ function pathOf(focus, reached) {
   const crowd = [];
   const flows = (one) => one.hops.some((hop) => hop.from && hop.edge.use === "value");
   const worth = (one) => (one.asset.mark === "broken") * 4 + (one.asset.isEnd || !one.asset.up.length) + 2 * flows(one);
-  const wanted = [...reached.values()].map((one) => ({ ...one, worth: worth(one) }));
+  const wanted = [...reached.values()];
+  for (const one of wanted) one.worth = worth(one);
   wanted.sort((one, other) => other.worth - one.worth || one.depth - other.depth || byImportance(one.asset, other.asset));
   for (const end of wanted) {
     const way = [];
@@ -57,8 +55,8 @@ function pathOf(focus, reached) {
 
 /** The cards of one side, after the reader's own opening and closing. */
 function sideOf(focus, reached, way, view) {
-  const next = onward(reached, way);
-  const chosen = view.field ? pathOf(focus, reached) : neighbourhood(focus, next);
+  const next = (reached.onward ??= onward(reached, way));
+  const chosen = new Set((reached.usual ??= view.field ? pathOf(focus, reached) : neighbourhood(focus, next)));
   const keyOf = (asset) => `${way}:${asset.id}`;
   for (const key of view.more.filter((one) => one.startsWith(way))) {
     const hidden = [...(next.get(assetsById.get(key.slice(way.length + 1))) ?? [])].filter((one) => !chosen.has(one));
@@ -76,23 +74,26 @@ function sideOf(focus, reached, way, view) {
 }
 
 /** Cards with their rows, and the links between them. A link is all the hops between two rows that look alike. */
-function sceneOf(focus, walks, view) {
+async function sceneOf(focus, walks, view) {
   const cards = new Map();
   for (const way of WAYS) {
+    await pause();
     for (const { asset, handle } of sideOf(focus, walks[way], way, view)) {
       const card = entry(cards, asset, () => ({ asset, way, isFocus: asset === focus, handles: {}, paths: new Set() }));
       if (handle) card.handles[way] = handle;
     }
   }
+  await load(cards.keys());
+  await pause();
   if (view.field) cards.get(focus).paths.add(view.field);
   const hops = new Map();
   for (const way of WAYS) {
-    for (const asset of cards.keys()) {
-      for (const hop of walks[way].get(asset)?.hops ?? []) {
+    for (const asset of [...cards.keys()].filter((one) => walks[way].has(one))) {
+      for (const hop of hopsTo(walks[way].get(asset), way, (other) => cards.has(other))) {
         const { source, target } = hop.edge;
-        if (!cards.has(source) || !cards.has(target)) continue;
         const ends = view.field ? hop : { ...hop, from: hop.edge.from, to: hop.edge.to };
-        entry(hops, hopKey(ends), () => ends);
+        // Of a whole asset that is passed on, one edge to each reader says enough.
+        entry(hops, view.field && !hop.from && way === "down" ? `${source.number} ${target.number}` : hopKey(ends), () => ends);
         if (view.field && hop.from) cards.get(source).paths.add(hop.from);
         if (view.field && hop.to) cards.get(target).paths.add(hop.to);
       }
@@ -118,7 +119,7 @@ function sceneOf(focus, walks, view) {
   return { cards: [...cards.values()], links: [...links.values()], hops: drawn, total };
 }
 
-const hopKey = ({ edge, from, to }) => [edge.source.id, from, edge.target.id, to, edge.use, edge.at.line].join("|");
+const hopKey = ({ edge, from, to }) => `${edge.source.id}|${from}|${edge.target.id}|${to}|${edge.use}|${edge.at.line}`;
 
 function giveRows(card, view) {
   const { fields } = card.asset;

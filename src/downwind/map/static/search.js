@@ -34,6 +34,7 @@ async function search(text) {
   // An asset comes before a field that matches as well, and importance decides among equals.
   const ranks = Array.from({ length: 8 }, () => []);
   for (const asset of (catalog.ranked ??= catalog.assets.toSorted(byImportance))) {
+    if (isDue()) await pause();
     if (!tests.every((test) => test(asset)) || (asset.kind === "producer" && !terms.length)) continue;
     const own = (asset.words ??= [asset.id, `${asset.system}.${asset.name}`, ...(asset.aliases ?? []), ...asset.owners]
       .map((word) => word.toLowerCase()));
@@ -50,7 +51,8 @@ async function search(text) {
       }
     });
   }
-  return { terms, matches: ranks.flat() };
+  await pause();
+  return { terms, matches: [].concat(...ranks) };
 }
 
 /** Of `orders.user_id`, what is left once the asset's own name is taken off. */
@@ -102,7 +104,7 @@ function searchBox({ value = "", placeholder, onQuery = () => {} }) {
     if (!found) return;
     const { matches, terms } = found;
     count.textContent = matches.length ? plural(matches.length, "result") : `Nothing is called “${text.trim()}”.`;
-    more = () => add(list, matches.slice(list.children.length, list.children.length + 50).map((one) => resultRow(one, terms)));
+    more = () => add(list, matches.slice(list.children.length, list.children.length + 25).map((one) => resultRow(one, terms)));
     more();
     activate(0);
   }

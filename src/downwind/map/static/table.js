@@ -2,10 +2,21 @@
 
 const COLUMNS = ["Asset", "Kind", "Depth", "Fields", "Use", "Owners", "Place"];
 
-function tableRow({ asset, depth, hops }, view) {
+async function tableRows(reached, way, view) {
+  await load(reached.keys());
+  const rows = [];
+  for (const one of reached.values()) {
+    if (isDue()) await pause();
+    if (one.depth) rows.push(tableRow(one, hopsTo(one, way), view));
+  }
+  await pause();
+  return rows;
+}
+
+function tableRow({ asset, depth }, hops, view) {
   const fields = view.field ? [...new Set(hops.map((hop) => hop.path).filter(Boolean))] : [];
   // Past a filter, every row may differ, whatever the edges that follow are.
-  const useOf = (hop) => (view.field && !hop.from && view.view === "impact" && !hop.edge.copies ? "rows" : hop.edge.use);
+  const useOf = (hop) => (view.field && !hop.from && view.view === "impact" ? "rows" : hop.edge.use);
   const uses = [...new Set(hops.map(useOf))].sort((one, other) => (other === "value") - (one === "value"));
   const { at } = hops[0].edge;
   const shown = (asset.kind === "producer" ? fields.map(producedName) : fields).join(" ");
@@ -28,8 +39,7 @@ function drawTableRow({ asset, depth, fields, uses, at, cells }, view) {
 
 const useBadge = (use) => badge(use, use === "value" ? "value" : "indirect");
 
-function tableScreen(reached, view, subject) {
-  const rows = [...reached.values()].filter((one) => one.depth).map((one) => tableRow(one, view));
+function tableScreen(rows, reached, view, subject) {
   const [name, descending] = [view.sort.replace(/^-/, ""), view.sort.startsWith("-")];
   const by = COLUMNS.indexOf(COLUMNS.includes(name) ? name : "Depth");
   rows.sort((one, other) => (descending ? -1 : 1) * byName(one.cells[by], other.cells[by]) || byImportance(one.asset, other.asset));
@@ -42,7 +52,7 @@ function tableScreen(reached, view, subject) {
     kept = rows.filter((row) => matches(row.cells.join(" ")));
     const kinds = [...Map.groupBy(kept, (row) => row.cells[1])].sort((one, other) => other[1].length - one[1].length);
     count.textContent = kinds.map(([kind, own]) => plural(own.length, kind)).join(", ");
-    const [lines, more] = paged(h("tbody"), kept, (row) => drawTableRow(row, view), 60);
+    const [lines, more] = paged(h("tbody"), kept, (row) => drawTableRow(row, view), 40);
     const none = rows.length ? "No asset matches." : `Nothing on this map ${view.view === "impact" ? "reads" : "feeds"} ${subject}.`;
     put(body, kept.length ? [h("table", null, h("thead", null, h("tr", null, heads)), lines), more] : empty(none));
   });

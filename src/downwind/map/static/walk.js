@@ -1,7 +1,6 @@
 // Walks up and down from an asset or a field, by the same rules as `graph/walks.py`.
 
 const DEEPEST_PATH = 12;
-const SLICE_MS = 25;
 
 const within = (path, outer) => !outer || path === outer || path.startsWith(outer + ".");
 const column = (path) => path.split(".", 1)[0];
@@ -27,13 +26,11 @@ function stepUp(path, edge) {
   return edge.copies ? across(path, edge.to, edge.from, edge) : edge.from;
 }
 
+const between = (source, reader) => (reader.bySource ??= Map.groupBy(reader.edges, (edge) => edge.source)).get(source);
+
 /** The edges that leave an asset one way. Its readers must be loaded. */
 function edgesOf(asset, way) {
-  if (way === "up") return asset.edges;
-  return (asset.leaving ??= asset.down.flatMap((reader) => {
-    reader.bySource ??= Map.groupBy(reader.edges, (edge) => edge.source);
-    return reader.bySource.get(asset);
-  }));
+  return way === "up" ? asset.edges : (asset.leaving ??= asset.down.flatMap((reader) => between(asset, reader)));
 }
 
 /** Those of them that could bear on a field, so that a wide table is not searched once for each of its columns. */
@@ -47,41 +44,53 @@ function edgesNear(asset, path, way) {
 /**
  * Each asset that is reached, with its depth, the asset that it was first reached from, and its hops.
  * A hop is an edge with the fields at its two ends, which for a star are not the edge's own.
+ * A whole asset is passed on by the catalog alone, with no pack opened: `wholes` has the assets that it came from.
  * Returns nothing if `isWanted` has turned false during a pause.
  */
 async function walk(start, field, way, { indirect, isWanted }) {
-  const reached = new Map([[start, { asset: start, depth: 0, hops: [] }]]);
+  const reached = new Map([[start, { asset: start, depth: 0, hops: [], wholes: [] }]]);
   const seen = new Map([[start, new Set([field])]]);
   const pending = [[start, field, 0]];
-  let due = performance.now() + SLICE_MS;
   for (const [asset, path, depth] of pending) {
-    const needed = (way === "up" ? [asset] : asset.down).filter((one) => !one.edges);
-    if (needed.length || performance.now() > due) {
+    const isWhole = !path && indirect && (way === "down" || !field);
+    const needed = isWhole ? [] : (way === "up" ? [asset] : asset.down).filter((one) => !one.edges);
+    if (needed.length || isDue()) {
       await load(needed);
       await pause();
       if (!isWanted()) return null;
-      due = performance.now() + SLICE_MS;
+    }
+    const reach = (other, there, goesOn) => {
+      const far = depth + (other !== asset);
+      const paths = entry(seen, other, () => new Set());
+      if (goesOn && !paths.has(there)) {
+        paths.add(there);
+        pending.push([other, there, far]);
+      }
+      return entry(reached, other, () => ({ asset: other, depth: far, parent: asset, hops: [], wholes: [] }));
+    };
+    if (isWhole) {
+      for (const other of asset[way]) reach(other, "", true).wholes.push(asset);
+      continue;
     }
     for (const edge of edgesNear(asset, path, way)) {
       const there = !indirect && edge.use !== "value" ? null : (way === "up" ? stepUp : stepDown)(path, edge);
       if (there === null) continue;
-      const other = way === "up" ? edge.source : edge.target;
-      const far = depth + (other !== asset);
       const [from, to] = way === "up" ? [there, path] : [path, there];
-      const found = entry(reached, other, () => ({ asset: other, depth: far, parent: asset, hops: [] }));
-      found.hops.push({ edge, from, to, path: there });
-      // A walk from a whole asset is about assets. Its edges already say which fields.
-      const next = field ? there : "";
-      const paths = entry(seen, other, () => new Set());
-      if (!paths.has(next) && (way === "up" || !path || !isIdle(edge))) {
-        paths.add(next);
-        pending.push([other, next, far]);
-      }
+      const goesOn = way === "up" || !path || !isIdle(edge);
+      reach(way === "up" ? edge.source : edge.target, there, goesOn).hops.push({ edge, from, to, path: there });
     }
   }
-  await load(reached.keys());
   return reached;
 }
+
+/** Every hop by which an asset was reached from those that pass `test`. Both ends must be loaded. */
+function hopsTo({ asset, hops, wholes }, way, test = () => true) {
+  const edges = wholes.filter(test).flatMap((other) => (way === "up" ? between(asset, other) : between(other, asset)));
+  const whole = edges.map((edge) => ({ edge, from: "", to: "", path: "" }));
+  return hops.filter((hop) => test(originOf(hop, way))).concat(whole);
+}
+
+const originOf = (hop, way) => (way === "up" ? hop.edge.target : hop.edge.source);
 
 /** The setting `uses` says on which sides a field's filters and joins are followed. */
 function followed(view) {
