@@ -9,12 +9,13 @@ SQL is what SQLite and PostgreSQL both take: `?` for a value; `text`, `bigint` a
 `returning` and `on conflict`. Keep a time as `stamp` writes it, a flag as 0 or 1, and anything nested as JSON text.
 """
 
+import os
 import re
 import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -91,6 +92,7 @@ class Store:
         self.name = postgres.redacted(self._location)
         if self.dialect == "sqlite" and "://" in self._location:
             raise DownwindError(f"{self.name} is no store. Give the path of a SQLite file, or a postgresql:// URL.")
+        self._is_frozen = self.dialect == "sqlite" and _is_frozen(self._location)
         self._idle: list[Any] = []
         self._ready: set[Area] = set()
         self._open = threading.local()
@@ -124,6 +126,8 @@ class Store:
                 self._migrate(db, behind)
             yield db
             return
+        if writes and self._is_frozen:
+            raise DownwindError(f"The store {self.name} is in a read-only folder. Name another with `--store`.")
         try:
             self._prepare(areas)
             with self._begun(writes) as db:
@@ -148,6 +152,10 @@ class Store:
             return
         with self._begun(False) as db:
             behind = self._behind(db, wanted)
+        if behind and self._is_frozen:  # only a copy can be migrated
+            with closing(self._take()) as file:
+                file.backup(copy := sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False))
+            self._idle.append(copy)
         if behind:
             with self._begun(True) as db:
                 self._migrate(db, self._behind(db, wanted))
@@ -230,18 +238,31 @@ class Store:
     def _sqlite(self) -> sqlite3.Connection:
         with suppress(OSError):
             Path(self._location).parent.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(self._location, _PATIENCE, isolation_level=None, check_same_thread=False)
+        name = f"{Path(self._location).absolute().as_uri()}?immutable=1" if self._is_frozen else self._location
+        connection = sqlite3.connect(
+            name, _PATIENCE, isolation_level=None, check_same_thread=False, uri=self._is_frozen
+        )
         try:
             whose = "select (select count(*) from sqlite_master), application_id from pragma_application_id"
             tables, mark = connection.execute(whose).fetchone()
             if tables and mark != _MARK:
                 raise DownwindError(f"{self.name} is another program's database. Name a new file with `--store`.")
-            _log_ahead(connection)
+            if not self._is_frozen:
+                _log_ahead(connection)
             connection.execute("pragma foreign_keys = on")
         except Exception:
             connection.close()
             raise
         return connection
+
+
+def _is_frozen(path: str) -> bool:
+    """In a read-only folder SQLite cannot make its log, even to read. With no log there, the file alone is all."""
+    return (
+        os.path.isfile(path)
+        and not os.access(os.path.dirname(path) or ".", os.W_OK)
+        and not os.path.exists(f"{path}-wal")
+    )
 
 
 def _log_ahead(connection: sqlite3.Connection) -> None:

@@ -14,6 +14,8 @@ from downwind.workspace.tree import Tree, Unavailable, WorkTree
 
 FILE = "downwind.toml"
 FORMAT = 1
+# tomllib's memory grows with the square of a key's length.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}""")
 
 
 class System(Struct, frozen=True):
@@ -138,6 +140,8 @@ def config_at(root: Path) -> Config:
 def parse_config(text: str) -> Config:
     import tomllib
 
+    if deep := _DEEP_KEY.search(text):
+        raise DownwindError(f"{FILE}:{text.count(chr(10), 0, deep.start()) + 1}: a key has more than 100 parts.")
     try:
         data = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -2,11 +2,10 @@
 
 import logging
 import re
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from downwind.model.errors import PastLimit
 from downwind.model.facts import Create, Run, Statement
-from downwind.model.limits import time_limit
 from downwind.model.query import HOLE, Query
 from downwind.readers.sql.cursor import Text, Unreadable
 
@@ -23,7 +22,8 @@ _PREFIXES = re.compile(r"(?:\b(?:not|interval)\s+|-(?!-)\s*|[+~!]\s*){150}")
 # Each link of a chain such as `a::int::int` is a level too. These end a chain, or are flattened.
 _LONGEST_CHAIN = 5000
 _CHAINED = re.compile(r"'[^']*'|--.*|(,|\b(?:and|or|when|select)\b)|\w+|\S")
-_SECONDS, _CHARACTERS_A_SECOND = 10, 10_000
+# It also backtracks, so that some short statements would take years, and it heeds no timer.
+_SPARE_NODES, _NODES_A_CHARACTER = 200_000, 4
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
@@ -47,18 +47,11 @@ def parse_statement(text: Text, start: int, end: int) -> Statement:
 def _tree(text: Text, start: int, end: int) -> "exp.Expr":
     sql = text.sql[start:end]
     _refuse_deep_nesting(sql)
-    import_module("sqlglot")
-    # The parser backtracks, and some short statements would take it years.
-    with time_limit(_SECONDS + len(sql) // _CHARACTERS_A_SECOND, Unreadable):
-        return _in_any_dialect(sql, text.dialect.name, start)
-
-
-def _in_any_dialect(sql: str, dialect: str, start: int) -> "exp.Expr":
     try:
-        return _parse(sql, dialect, start)
+        return _parse(sql, text.dialect.name, start)
     except Unreadable:
         for other in _FALLBACKS if len(sql) < 200_000 else ():
-            if other != dialect:
+            if other != text.dialect.name:
                 try:
                     return _parse(sql, other, start)
                 except Unreadable:
@@ -70,8 +63,11 @@ def _parse(sql: str, dialect: str, start: int) -> "exp.Expr":
     from sqlglot import Dialect, ParseError, exp
 
     try:
-        trees = [tree for tree in Dialect.get_or_raise(dialect).parse(sql) if tree and tree.key != "semicolon"]
+        parsed = Dialect.get_or_raise(dialect).parse(sql, max_nodes=_SPARE_NODES + _NODES_A_CHARACTER * len(sql))
+        trees = [tree for tree in parsed if tree and tree.key != "semicolon"]
     except ParseError as error:
+        if str(error).startswith("Maximum number of AST nodes"):
+            raise PastLimit("there are too many ways to parse it") from None
         detail = error.errors[0] if error.errors else {}
         offset = sum(len(line) + 1 for line in sql.split("\n")[: (detail.get("line") or 1) - 1])
         near = " ".join(str(detail.get("highlight") or "").split())[:40]
