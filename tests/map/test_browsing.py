@@ -82,6 +82,22 @@ def test_the_neighbourhood_grows_and_shrinks_on_demand(visit, shop_map):
     assert "board_deck" in map.click("button", "Show 1 more reader of semantic.checkouts").cards()
 
 
+def test_the_pointer_pans_zooms_and_centres(visit, shop_map):
+    map = visit(shop_map, "asset=warehouse:stg_checkouts")
+    card, mouse = map.page.get_by_role("button", name="first_touch, view"), map.page.mouse
+    before = card.bounding_box()
+    card.hover()
+    mouse.down()
+    mouse.move(before["x"] + before["width"] / 2 - 100, before["y"] + before["height"] / 2, steps=3)
+    mouse.up()
+    assert round(before["x"] - card.bounding_box()["x"]) == 100 and not map.settle().cards(".selected")
+    map.click("button", "Zoom in").click("button", "Zoom in")
+    assert card.bounding_box()["width"] > 1.5 * before["width"] and map.page.locator(".minimap").is_visible()
+    assert not map.click("button", "Fit to the window").page.locator(".minimap").is_visible()
+    card.dblclick()
+    assert map.settle().text("h1") == "first_touch"
+
+
 def test_the_panel_has_the_contract_its_history_and_its_health(visit, shop_map):
     map = visit(shop_map, "asset=kafka:checkout.completed").click("tab", "Contract")
     parts = {

@@ -17,7 +17,7 @@ ORDERS = {"schema.sql": "create table orders (id int);", "report.sql": "select i
 
 
 def contents(path):
-    packs = re.findall(r'id="pack-\w+">([^<]*)', path.read_text())
+    packs = re.findall(r'id="pack-\w+" value="([^"]*)', path.read_text())
     return "".join(gzip.decompress(base64.b64decode(pack)).decode() for pack in packs)
 
 

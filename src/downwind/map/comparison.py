@@ -66,8 +66,10 @@ def merge(head: Lineage, comparison: Comparison) -> Marks:
     return marks
 
 
-def _meaning(one: Field) -> object:
-    return str(one.type), one.nullable, one.logic
+def _differs(old: Field, new: Field) -> bool:
+    """Downstream of a break, types become unknown. That is no change of theirs."""
+    is_typed = old.type.known and new.type.known
+    return old.logic != new.logic or (is_typed and (str(old.type), old.nullable) != (str(new.type), new.nullable))
 
 
 def _merge_fields(asset_id: str, base: Lineage, head: Lineage, marks: Marks) -> bool:
@@ -80,7 +82,7 @@ def _merge_fields(asset_id: str, base: Lineage, head: Lineage, marks: Marks) -> 
             marks.at_base.add(ref)
         elif ref in head.stated and ref not in base.stated:
             marks.refs[ref] = "added"
-        elif ref in head.stated and _meaning(old[path]) != _meaning(new[path]):
+        elif ref in head.stated and _differs(old[path], new[path]):
             marks.refs[ref] = "changed"
     return len(marks.refs) > count
 

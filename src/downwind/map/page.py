@@ -59,7 +59,7 @@ def render(
         "base-uri 'none'; form-action 'none'"
     )
     catalog, *rest = (
-        f'<script type="application/gzip" id="pack-{name}">{_packed(pack)}</script>'
+        f'<data id="pack-{name}" value="{_packed(pack)}"></data>'
         for name, pack in packs(estate, store, workspace, urls, comparison, title)
     )
     return f"""<!doctype html>
@@ -94,6 +94,6 @@ def _hash(text: str) -> str:
 
 
 def _packed(pack: object) -> str:
-    """In base64, nothing that a user wrote can end the element."""
+    """In base64, nothing that a user wrote can become markup. A long attribute is parsed sooner than a long script."""
     text = json.dumps(pack, separators=(",", ":"), default=str)
     return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()

@@ -6,7 +6,8 @@ let current = null;
 const keyOf = (view, ...names) => JSON.stringify(names.map((name) => view[name]));
 
 function actions(scene, view) {
-  const inspect = (card, hop) => change({ select: card.asset.id, hop: hop ? hopKey(hop) : "", tab: "code", find: "", panel: "" });
+  const inspect = (card, hop) =>
+    change({ select: card.asset.id, hop: hop ? hopKey(hop) : "", tab: "code", find: "", panel: "" });
   const go = (asset, field) => (location.hash = hrefTo(asset, field));
   return {
     card: ({ asset }, event) => {
@@ -31,9 +32,21 @@ function actions(scene, view) {
 }
 
 function legend(view) {
-  const item = (style, text) => h("span", null, s("svg", { width: 24, height: 8 }, s(`g.link.${style}`, null, s("path.line", { d: "M1 4h22" }))), text);
-  return h(`div.legend.${view.field ? "following" : ""}`, null, item("value", "value"), item("indirect", "filter or join"),
-    view.field && item("whole", "whole asset"), catalog.change && MARKS.map((mark) => item(mark, mark)));
+  const item = (style, text) =>
+    h(
+      "span",
+      null,
+      s("svg", { width: 24, height: 8 }, s(`g.link.${style}`, null, s("path.line", { d: "M1 4h22" }))),
+      text,
+    );
+  return h(
+    `div.legend.${view.field ? "following" : ""}`,
+    null,
+    item("value", "value"),
+    item("indirect", "filter or join"),
+    view.field && item("whole", "whole asset"),
+    catalog.change && MARKS.map((mark) => item(mark, mark)),
+  );
 }
 
 function canvasOf(view, subject) {
@@ -44,13 +57,30 @@ function canvasOf(view, subject) {
     await change({ panel: route().panel ? "" : "closed" });
     port.fit(ZOOM.readable);
   };
-  const element = h("div.canvas", null,
-    h("div.tools.above", null, view.field && usesControl(view), count,
-      spotsOnTheWay(WAYS.flatMap((way) => [...current.walks[way].keys()])), h("span.grow"),
-      button("save", "Export as SVG", save, { text: "SVG" }), button("panel", "Show or hide the panel", toggle)),
+  const element = h(
+    "div.canvas",
+    null,
+    h(
+      "div.tools.above",
+      null,
+      view.field && usesControl(view),
+      count,
+      spotsOnTheWay(WAYS.flatMap((way) => [...current.walks[way].keys()])),
+      h("span.grow"),
+      button("save", "Export as SVG", save, { text: "SVG" }),
+      button("panel", "Show or hide the panel", toggle),
+    ),
     port.frame,
-    h("div.tools.below", null, legend(view), h("span.grow"),
-      button("minus", "Zoom out", () => port.zoom(0.8)), button("plus", "Zoom in", () => port.zoom(1.25)), button("fit", "Fit to the window", () => port.fit())));
+    h(
+      "div.tools.below",
+      null,
+      legend(view),
+      h("span.grow"),
+      button("minus", "Zoom out", () => port.zoom(0.8)),
+      button("plus", "Zoom in", () => port.zoom(1.25)),
+      button("fit", "Fit to the window", () => port.fit()),
+    ),
+  );
   return { port, count, element };
 }
 
@@ -71,22 +101,38 @@ async function showPicture(asset, view, subject, isWanted) {
   element.nextSibling?.remove();
   add(body, !view.panel && panelOf(asset, scene, view));
   if (differs) port.set(scene, drawing, current.anchor);
-  count.textContent = scene.cards.length < scene.total ? `${scene.cards.length} of ${plural(scene.total, "asset")} shown` : "";
+  count.textContent =
+    scene.cards.length < scene.total ? `${scene.cards.length} of ${plural(scene.total, "asset")} shown` : "";
   for (const card of scene.cards) card.element.classList.toggle("selected", card.asset.id === view.select);
-  for (const link of scene.links) link.element.classList.toggle("selected", Boolean(view.hop) && link.hops.some((hop) => hopKey(hop) === view.hop));
+  for (const link of scene.links)
+    link.element.classList.toggle("selected", Boolean(view.hop) && link.hops.some((hop) => hopKey(hop) === view.hop));
   body.querySelector(".hop[aria-current]")?.scrollIntoView({ block: "nearest" });
 }
 
 function heading(asset, view) {
   const field = asset.fields.get(view.field);
   const { up, down } = current.walks;
-  const choices = [["", "Lineage"], ["impact", "Impact", down.size - 1], ["sources", "Sources", up.size - 1]];
+  const choices = [
+    ["", "Lineage"],
+    ["impact", "Impact", down.size - 1],
+    ["sources", "Sources", up.size - 1],
+  ];
   const isKnown = field || asset.open || asset.kind === "producer" || asset.fields.has(column(view.field));
   return [
     kindIcon(asset.kind),
     h("h1", { tabindex: -1 }, view.field ? h("a", { href: hrefTo(asset) }, asset.label) : asset.label),
-    view.field && h("span.following", null, mono(view.field), field?.type && h("span.meta", null, printable(field.type)),
-      h("a", { href: hrefTo(asset), title: "Stop following this field", "aria-label": "Stop following this field" }, icon("close"))),
+    view.field &&
+      h(
+        "span.following",
+        null,
+        mono(view.field),
+        field?.type && h("span.meta", null, printable(field.type)),
+        h(
+          "a",
+          { href: hrefTo(asset), title: "Stop following this field", "aria-label": "Stop following this field" },
+          icon("close"),
+        ),
+      ),
     view.field ? [field?.mark && badge(field.mark), !isKnown && badge("no such field", "failed")] : badges(asset),
     h("span.grow"),
     tabs("View", choices, view.view, (value) => change({ view: value })),
@@ -100,10 +146,16 @@ async function showAsset(asset, view, isWanted) {
     const walks = await walkBothWays(asset, view, isWanted);
     if (!walks || !isWanted()) return;
     current = { key, walks, rows: {}, top: h("div.heading"), body: h("div.body") };
-    setScreen(h("main.explore", null, current.top, current.body), searchBox({ placeholder: "Search assets and fields" }));
+    setScreen(
+      h("main.explore", null, current.top, current.body),
+      searchBox({ placeholder: "Search assets and fields" }),
+    );
   }
   const subject = asset.label + (view.field && "." + printable(view.field));
-  const way = new Map([["impact", "down"], ["sources", "up"]]).get(view.view);
+  const way = new Map([
+    ["impact", "down"],
+    ["sources", "up"],
+  ]).get(view.view);
   document.title = `${subject} · ${catalog.title}`;
   put(current.top, heading(asset, way ? view : { ...view, view: "" }));
   if (!way) return showPicture(asset, view, subject, isWanted);

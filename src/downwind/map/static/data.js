@@ -9,7 +9,7 @@ const arrived = new Promise((resume) => addEventListener("DOMContentLoaded", res
 
 async function unpack(name) {
   if (name !== "catalog") await arrived;
-  const text = document.getElementById(`pack-${name}`).textContent;
+  const text = document.getElementById(`pack-${name}`).value;
   const bytes = Uint8Array.fromBase64?.(text) ?? bytesOf(atob(text));
   const pack = await new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
   if (pack.lines) {
@@ -66,12 +66,22 @@ function openPack(number) {
 
 function complete(asset, detail, places) {
   asset.at = places[detail.at];
-  asset.fields = new Map(detail.fields.map(([path, type, at, flags, mark]) => [
-    path, { path, type, at: places[at], required: flags.includes("!"), implied: flags.includes("?"), mark },
-  ]));
-  asset.edges = detail.edges.map(([source, from, to, use, copies, at, more]) => (
-    { source: catalog.assets[source], from, target: asset, to, use, copies, at: places[at], ...more }
-  ));
+  asset.fields = new Map(
+    detail.fields.map(([path, type, at, flags, mark]) => [
+      path,
+      { path, type, at: places[at], required: flags.includes("!"), implied: flags.includes("?"), mark },
+    ]),
+  );
+  asset.edges = detail.edges.map(([source, from, to, use, copies, at, more]) => ({
+    source: catalog.assets[source],
+    from,
+    target: asset,
+    to,
+    use,
+    copies,
+    at: places[at],
+    ...more,
+  }));
   asset.contracts = detail.contracts.map((contract) => ({ ...contract, at: places[contract.at] }));
   asset.tests = detail.tests;
 }

@@ -36,10 +36,16 @@ const s = (selector, attributes, ...children) =>
 
 /** Control characters, and those that reorder text, would hide what a name or a line really is. */
 const printable = (text) =>
-  String(text).toWellFormed().replace(/[\t\r\n]/g, " ").replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu, "\ufffd");
+  String(text)
+    .toWellFormed()
+    .replace(/[\t\r\n]/g, " ")
+    .replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu, "\ufffd");
 
 /** One of our sentences, in which names stand between backticks. */
-const prose = (text) => printable(text).split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", null, part) : part));
+const prose = (text) =>
+  printable(text)
+    .split(/`([^`]+)`/)
+    .map((part, at) => (at % 2 ? h("code", null, part) : part));
 
 const grouped = (count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 const plural = (count, noun, many = noun.replace(/(?<![aeiou])y$/, "ie") + "s") =>

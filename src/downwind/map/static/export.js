@@ -48,7 +48,12 @@ function asSvg(drawing, title) {
   const box = drawing.getBBox();
   const [x, y, width, height] = [box.x - 32, box.y - 32, box.width + 64, box.height + 64].map(Math.round);
   const paper = getComputedStyle(drawing.ownerSVGElement).backgroundColor;
-  const picture = s("svg", { viewBox: `${x} ${y} ${width} ${height}`, width, height },
-    s("title", null, title), s("rect", { x, y, width, height, fill: paper }), plainCopy(drawing));
+  const picture = s(
+    "svg",
+    { viewBox: `${x} ${y} ${width} ${height}`, width, height },
+    s("title", null, title),
+    s("rect", { x, y, width, height, fill: paper }),
+    plainCopy(drawing),
+  );
   return new XMLSerializer().serializeToString(picture);
 }

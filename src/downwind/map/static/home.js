@@ -6,25 +6,51 @@ const section = (title, aside, ...body) =>
 function rankedRow(asset, share, figure, more) {
   const bar = h("i");
   bar.style.width = `${Math.max(3, 100 * share)}%`;
-  return h("a.row", { href: hrefTo(asset) }, kindIcon(asset.kind),
-    h("span.grow", null, h("span.name", null, asset.label), h("span.meta", null, [whatIs(asset), more ?? (asset.owners.length && subtitle(asset))].filter(Boolean).join(" · "))),
+  return h(
+    "a.row",
+    { href: hrefTo(asset) },
+    kindIcon(asset.kind),
+    h(
+      "span.grow",
+      null,
+      h("span.name", null, asset.label),
+      h(
+        "span.meta",
+        null,
+        [whatIs(asset), more ?? (asset.owners.length && subtitle(asset))].filter(Boolean).join(" · "),
+      ),
+    ),
     badges(asset),
-    h("span.reach", null, h("span.meta", null, figure), h("span.bar", null, bar)));
+    h("span.reach", null, h("span.meta", null, figure), h("span.bar", null, bar)),
+  );
 }
 
 function critical() {
   const ranked = catalog.listed.filter((asset) => asset.score).sort((one, other) => other.score - one.score);
   // Twenty sources of one union would fill the list, so those that feed just the same readers share a row.
   const groups = [...Map.groupBy(ranked, (asset) => `${asset.score} ${asset.down.map((one) => one.number)}`).values()];
-  const rows = groups.flatMap((group) => (group.length > 3 ? [[group[0], group.length - 1]] : group.map((asset) => [asset])));
-  const row = ([asset, alike]) => rankedRow(asset, asset.score / ranked[0].score, `${grouped(asset.reach)} downstream`,
-    alike && `and ${alike} more with the same readers`);
-  return section("Most critical", "by all that depends on them", rows.length ? listOf(rows, row, 8) : empty("No asset has a reader."));
+  const rows = groups.flatMap((group) =>
+    group.length > 3 ? [[group[0], group.length - 1]] : group.map((asset) => [asset]),
+  );
+  const row = ([asset, alike]) =>
+    rankedRow(
+      asset,
+      asset.score / ranked[0].score,
+      `${grouped(asset.reach)} downstream`,
+      alike && `and ${alike} more with the same readers`,
+    );
+  return section(
+    "Most critical",
+    "by all that depends on them",
+    rows.length ? listOf(rows, row, 8) : empty("No asset has a reader."),
+  );
 }
 
 /** What is critical lies far upstream. In a large graph, what people know by name is in the middle. */
 function mostRead() {
-  const hubs = catalog.listed.filter((asset) => asset.down.length > 4).sort((one, other) => other.down.length - one.down.length);
+  const hubs = catalog.listed
+    .filter((asset) => asset.down.length > 4)
+    .sort((one, other) => other.down.length - one.down.length);
   const row = (asset) => rankedRow(asset, asset.down.length / hubs[0].down.length, plural(asset.down.length, "reader"));
   return hubs.length && section("Most read", "by their direct readers", listOf(hubs, row, 5));
 }
@@ -32,53 +58,129 @@ function mostRead() {
 /** The first few assets as links, those that people look at first. */
 function chips(assets, most) {
   const sorted = assets.toSorted((one, other) => other.isEnd - one.isEnd);
-  return h("p.chips", null, sorted.slice(0, most).map((asset) => h("a.chip", { href: hrefTo(asset) }, kindIcon(asset.kind), asset.label)),
-    assets.length > most && h("span.meta", null, `and ${grouped(assets.length - most)} more`));
+  return h(
+    "p.chips",
+    null,
+    sorted.slice(0, most).map((asset) => h("a.chip", { href: hrefTo(asset) }, kindIcon(asset.kind), asset.label)),
+    assets.length > most && h("span.meta", null, `and ${grouped(assets.length - most)} more`),
+  );
 }
 
 function causeItem(cause) {
   const asset = catalog.assets[cause.asset];
   const fields = new Set(cause.troubles.map(([field]) => field));
-  return h("div.item", null,
-    h("p.lead", null, badge(cause.state), asset ? assetLink(asset, fields.size === 1 ? [...fields][0] : "") : h("b", null, cause.id),
-      cause.shadow && badge("shadow", "plain")),
+  return h(
+    "div.item",
+    null,
+    h(
+      "p.lead",
+      null,
+      badge(cause.state),
+      asset ? assetLink(asset, fields.size === 1 ? [...fields][0] : "") : h("b", null, cause.id),
+      cause.shadow && badge("shadow", "plain"),
+    ),
     cause.troubles.slice(0, 3).map(([, message]) => h("p", null, prose(message))),
     h("p.meta", null, `Since ${moment(cause.since)} · ${plural(cause.affected.length, "asset")} downstream`),
-    cause.affected.length && chips(cause.affected.map((number) => catalog.assets[number]), 3));
+    cause.affected.length &&
+      chips(
+        cause.affected.map((number) => catalog.assets[number]),
+        3,
+      ),
+  );
 }
 
 function faultItem(fault) {
   const asset = catalog.assets[fault.asset];
-  return h("div.item", null, h("p.lead", null, badge("unresolved", "failed"), asset && assetLink(asset)),
-    h("p", null, prose(fault.message)), placeLink(fault.at));
+  return h(
+    "div.item",
+    null,
+    h("p.lead", null, badge("unresolved", "failed"), asset && assetLink(asset)),
+    h("p", null, prose(fault.message)),
+    placeLink(fault.at),
+  );
 }
 
 function failing() {
   const items = [...catalog.causes, ...catalog.faults];
-  const calm = h("div.calm", null, h(`span.tile.${catalog.tested ? "green" : "slate"}`, null, icon("check")),
-    h("p", null, h("b", null, catalog.tested ? "Nothing is failing." : "No read is known to be broken."),
-      h("span.meta", null, prose(catalog.tested ? "No test failed its last run." : "No data has been tested yet. The results of `downwind test` will show here."))));
-  return section("Failing", items.length && plural(items.length, "root cause"),
-    items.length ? listOf(items, (one) => (one.state ? causeItem : faultItem)(one), 3) : calm);
+  const calm = h(
+    "div.calm",
+    null,
+    h(`span.tile.${catalog.tested ? "green" : "slate"}`, null, icon("check")),
+    h(
+      "p",
+      null,
+      h("b", null, catalog.tested ? "Nothing is failing." : "No read is known to be broken."),
+      h(
+        "span.meta",
+        null,
+        prose(
+          catalog.tested
+            ? "No test failed its last run."
+            : "No data has been tested yet. The results of `downwind test` will show here.",
+        ),
+      ),
+    ),
+  );
+  const counts = [
+    [catalog.causes, "root cause"],
+    [catalog.faults, "unresolved read"],
+  ].filter(([own]) => own.length);
+  return section(
+    "Failing",
+    counts.map(([own, noun]) => plural(own.length, noun)).join(", "),
+    items.length ? listOf(items, (one) => (one.state ? causeItem : faultItem)(one), 3) : calm,
+  );
 }
 
 function findingItem(finding) {
   const asset = catalog.assets[finding.asset];
   const tone = { error: "broken", warning: "affected", note: "plain" }[finding.level];
-  const line = (sign, text, mark) => text && h(`pre.${mark}`, null, h("span.number", null, sign), h("code", null, printable(text)));
-  const differs = finding.was !== finding.code;
-  const reader = (one) => h("div.reader", null,
-    h("p.lead", null, catalog.assets[one.asset] ? assetLink(catalog.assets[one.asset]) : h("b", null, printable(one.name)),
-      one.effect === "null" && badge("goes wrong in silence", "affected")),
-    source(one.at, finding.field?.split(".").pop()));
-  return h("div.item.finding", null,
-    h("p.lead", null, badge(finding.rule, tone), h("span.grow.says", null, prose(finding.message)),
-      asset && h("a.button", { href: hrefTo(asset, finding.field ?? "") }, "Follow", icon("arrow"))),
-    h("div.source", null, differs && line("−", finding.was, "cut"), line(differs ? "+" : " ", finding.code, differs ? "new" : ""),
-      h("div.where", null, placeLink(finding.at), owners(cite(finding.at).owners))),
-    finding.readers.length && [h("h3", null, `Reaches ${plural(finding.readers.length, "line")}`), paged(h("div.readers"), finding.readers, reader, 4)],
-    finding.downstream.length && [h("h3", null, "Downstream"), chips(finding.downstream.map((number) => catalog.assets[number]), 8)],
-    h("p.meta", null, prose(finding.help)));
+  const line = (sign, text, mark) =>
+    text && h(`pre.${mark}`, null, h("span.number", null, sign), h("code", null, printable(text)));
+  const differs = finding.was && finding.was !== finding.code;
+  const readers = finding.readers.filter((one) => one.at !== finding.at);
+  const reader = (one) =>
+    h(
+      "div.reader",
+      null,
+      h(
+        "p.lead",
+        null,
+        catalog.assets[one.asset] ? assetLink(catalog.assets[one.asset]) : h("b", null, printable(one.name)),
+        one.effect === "null" && badge("goes wrong in silence", "affected"),
+      ),
+      source(one.at, finding.field?.split(".").pop()),
+    );
+  return h(
+    "div.item.finding",
+    null,
+    h(
+      "p.lead",
+      null,
+      badge(finding.rule, tone),
+      h("span.grow.says", null, prose(finding.message)),
+      asset && h("a.button", { href: hrefTo(asset, finding.field ?? "") }, "Follow", icon("arrow")),
+    ),
+    h(
+      "div.source",
+      null,
+      differs && line("−", finding.was, "cut"),
+      line(differs ? "+" : String(finding.at.line), finding.code, differs ? "new" : ""),
+      h("div.where", null, placeLink(finding.at), owners(cite(finding.at).owners)),
+    ),
+    readers.length && [
+      h("h3", null, `Reaches ${plural(readers.length, "line")}`),
+      paged(h("div.readers"), readers, reader, 4),
+    ],
+    finding.downstream.length && [
+      h("h3", null, "Downstream"),
+      chips(
+        finding.downstream.map((number) => catalog.assets[number]),
+        8,
+      ),
+    ],
+    h("p.meta", null, prose(finding.help)),
+  );
 }
 
 function theChange({ verdict, ok, findings, spots }) {
@@ -86,45 +188,121 @@ function theChange({ verdict, ok, findings, spots }) {
     const count = catalog.listed.filter((asset) => asset.mark === mark).length;
     return count && h(`a.badge.${mark}`, { href: hrefOf({ q: facet("is", mark) }) }, `${grouped(count)} ${mark}`);
   });
-  const touched = catalog.listed.filter((asset) => ["changed", "added", "removed"].includes(asset.mark));
-  return h("section.sheet.change", null,
-    h("header", null, h(`span.tile.${ok ? "green" : "red"}`, null, icon(ok ? "check" : "warning")), h("h2.grow", null, verdict), counts),
+  const touched = catalog.listed.filter((asset) => asset.mark && asset.mark !== "affected").sort(byImportance);
+  return h(
+    "section.sheet.change",
+    null,
+    h(
+      "header",
+      null,
+      h(`span.tile.${ok ? "green" : "red"}`, null, icon(ok ? "check" : "warning")),
+      h("h2.grow", null, verdict),
+      counts,
+    ),
     listOf(findings, findingItem, 3),
-    touched.length && h("div.item", null, h("h3", null, "Assets in this change"), chips(touched, 12)),
-    spots.length && [h("h3.item", null, "Could not read, in this change"), listOf(spots.map((number) => catalog.spots[number]), spotItem, 3)]);
+    touched.length && h("div.item", null, h("h3", null, "Changed or broken"), chips(touched, 12)),
+    spots.length && [
+      h("h3.item", null, "Could not read, in this change"),
+      listOf(
+        spots.map((number) => catalog.spots[number]),
+        spotItem,
+        3,
+      ),
+    ],
+  );
 }
 
 function browse() {
   const group = (name, title, label = (value) => value) => {
     const counts = new Map();
-    for (const asset of catalog.listed) for (const value of FACETS.get(name)(asset)) counts.set(value, (counts.get(value) ?? 0) + 1);
+    for (const asset of catalog.listed)
+      for (const value of FACETS.get(name)(asset)) counts.set(value, (counts.get(value) ?? 0) + 1);
     counts.delete("");
-    const chip = ([value, count]) => h("a.chip", { href: hrefOf({ q: facet(name, value) }) },
-      name === "kind" && kindIcon(value), printable(label(value)), h("span.meta", null, grouped(count)));
-    return counts.size && h("div.item", null, h("h3", null, title), paged(h("p.chips"), [...counts].sort((one, other) => other[1] - one[1]), chip, 8));
+    const chip = ([value, count]) =>
+      h(
+        "a.chip",
+        { href: hrefOf({ q: facet(name, value) }) },
+        name === "kind" && kindIcon(value),
+        printable(label(value)),
+        h("span.meta", null, grouped(count)),
+      );
+    return (
+      counts.size &&
+      h(
+        "div.item",
+        null,
+        h("h3", null, title),
+        paged(
+          h("p.chips"),
+          [...counts].sort((one, other) => other[1] - one[1]),
+          chip,
+          8,
+        ),
+      )
+    );
   };
-  return section("Browse", "", group("kind", "Kinds", (kind) => kindOf(kind).noun), group("system", "Systems"), group("owner", "Owners"));
+  return section(
+    "Browse",
+    "",
+    group("kind", "Kinds", (kind) => kindOf(kind).noun),
+    group("system", "Systems"),
+    group("owner", "Owners"),
+  );
 }
 
 function homeScreen(view, notice) {
   const { listed, spots } = catalog;
   const standing = catalog.log.filter((one) => one.active || one.overdue);
   const isRecordLong = standing.length + catalog.causes.length + catalog.faults.length > 1;
-  const figure = (count, noun) => h("span", null, h("b", null, grouped(count)), plural(count, noun).replace(/^\S+/, ""));
-  const overview = h("div.overview", { hidden: view.q ? "" : null }, catalog.change && theChange(catalog.change),
+  const figure = (count, noun) =>
+    h("span", null, h("b", null, grouped(count)), plural(count, noun).replace(/^\S+/, ""));
+  const overview = h(
+    "div.overview",
+    { hidden: view.q ? "" : null },
+    catalog.change && theChange(catalog.change),
     h("div.stack", null, critical(), mostRead(), isRecordLong && browse()),
-    h("div.stack", null, failing(), standing.length && section("On record", "", listOf(standing, (one) => logItem(one, true), 3)), !isRecordLong && browse()),
-    spots.length && section("Blind spots", `${grouped(spots.length)} could not be read`, listOf(spots, spotItem, 3)));
+    h(
+      "div.stack",
+      null,
+      failing(),
+      standing.length &&
+        section(
+          "On record",
+          "",
+          listOf(standing, (one) => logItem(one, true), 3),
+        ),
+      !isRecordLong && browse(),
+    ),
+    spots.length && section("Blind spots", `${grouped(spots.length)} could not be read`, listOf(spots, spotItem, 3)),
+  );
   const onQuery = (text) => {
     overview.hidden = Boolean(text);
     if (overview.isConnected) note({ q: text });
   };
-  return h("main.home", null,
-    h("div.hero", null, h("h1", null, printable(catalog.title)),
-      h("p.figures", null, figure(listed.length, "asset"), figure(listed.reduce((sum, asset) => sum + (asset.width ?? 0), 0), "field"),
-        figure(listed.filter((asset) => asset.contract).length, "contract"), figure(spots.length, "blind spot")),
+  return h(
+    "main.home",
+    null,
+    h(
+      "div.hero",
+      null,
+      h("h1", null, printable(catalog.title)),
+      h(
+        "p.figures",
+        null,
+        figure(listed.length, "asset"),
+        figure(
+          listed.reduce((sum, asset) => sum + (asset.width ?? 0), 0),
+          "field",
+        ),
+        figure(listed.filter((asset) => asset.contract).length, "contract"),
+        figure(spots.length, "blind spot"),
+      ),
       notice && h("p.notice", { role: "alert" }, notice),
-      searchBox({ value: view.q, placeholder: "Search tables, topics, dashboards and fields", onQuery })),
-    listed.length || catalog.change || spots.length ? overview : empty("Downwind found no SQL, dbt project or code to read here."),
-    h("footer.meta", null, `Made by Downwind on ${moment(catalog.made)}`));
+      searchBox({ value: view.q, placeholder: "Search tables, topics, dashboards and fields", onQuery }),
+    ),
+    listed.length || catalog.change || spots.length
+      ? overview
+      : empty("Downwind found no SQL, dbt project or code to read here."),
+    h("footer.meta", null, `Made by Downwind on ${moment(catalog.made)}`),
+  );
 }

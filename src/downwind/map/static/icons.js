@@ -31,27 +31,29 @@ const ICONS = {
 };
 
 /** Its icon, its colour and its name. */
-const KINDS = new Map(Object.entries({
-  table: ["table", "blue"],
-  view: ["view", "teal"],
-  query: ["query", "slate"],
-  topic: ["topic", "orange"],
-  file: ["file", "slate"],
-  schema: ["file", "slate"],
-  job: ["job", "slate"],
-  producer: ["code", "orange"],
-  application: ["code", "pink"],
-  dashboard: ["chart", "pink"],
-  chart: ["chart", "pink"],
-  metric: ["metric", "violet"],
-  semantic: ["cube", "violet", "semantic model"],
-  dataset: ["cube", "violet"],
-  explore: ["cube", "violet"],
-  ml: ["cube", "pink", "ML model"],
-  role: ["person", "slate"],
-  consumer: ["person", "pink"],
-  contract: ["shield", "pink"],
-}));
+const KINDS = new Map(
+  Object.entries({
+    table: ["table", "blue"],
+    view: ["view", "teal"],
+    query: ["query", "slate"],
+    topic: ["topic", "orange"],
+    file: ["file", "slate"],
+    schema: ["file", "slate"],
+    job: ["job", "slate"],
+    producer: ["code", "orange"],
+    application: ["code", "pink"],
+    dashboard: ["chart", "pink"],
+    chart: ["chart", "pink"],
+    metric: ["metric", "violet"],
+    semantic: ["cube", "violet", "semantic model"],
+    dataset: ["cube", "violet"],
+    explore: ["cube", "violet"],
+    ml: ["cube", "pink", "ML model"],
+    role: ["person", "slate"],
+    consumer: ["person", "pink"],
+    contract: ["shield", "pink"],
+  }),
+);
 
 function kindOf(kind) {
   const [drawing, colour, noun = kind] = KINDS.get(kind) ?? ["file", "pink"];

@@ -32,7 +32,8 @@ function fitted(text, font, width) {
 }
 
 const subtitle = (asset) =>
-  printable(asset.owners[0] ?? kindOf(asset.kind).noun) + (asset.owners.length > 1 ? ` +${asset.owners.length - 1}` : "");
+  printable(asset.owners[0] ?? kindOf(asset.kind).noun) +
+  (asset.owners.length > 1 ? ` +${asset.owners.length - 1}` : "");
 const rowY = (card, row) => card.y + (row < 0 ? card.head / 2 : card.head + 4 + (row + 0.5) * ROW);
 
 /** A long name goes on two lines, broken between the words nearest to its middle. */
@@ -51,7 +52,12 @@ function measure(card) {
   const widths = [
     ...card.lines.map((line) => textWidth(line, "title") + 24),
     Math.min(textWidth(subtitle(card.asset), "small") + 46, 180),
-    ...card.rows.map((row) => textWidth(row.label, "code") + 24 + (row.type && card.isFocus ? Math.min(textWidth(row.type, "small"), 70) + 12 : 0)),
+    ...card.rows.map(
+      (row) =>
+        textWidth(row.label, "code") +
+        24 +
+        (row.type && card.isFocus ? Math.min(textWidth(row.type, "small"), 70) + 12 : 0),
+    ),
   ];
   card.width = Math.ceil(Math.min(Math.max(WIDTH.least, ...widths), WIDTH.most));
 }
@@ -154,13 +160,21 @@ function layOut(scene) {
     const width = Math.max(...layer.map((node) => node.width ?? 0));
     for (const node of layer) Object.assign(node, { x, width });
     // Links that are many or steep need room to be told apart.
-    const rises = layer.flatMap((node) => node.ties.filter(({ other }) => other.rank > node.rank)
-      .map(({ other, shift }) => Math.abs(other.y + shift - node.y)));
+    const rises = layer.flatMap((node) =>
+      node.ties
+        .filter(({ other }) => other.rank > node.rank)
+        .map(({ other, shift }) => Math.abs(other.y + shift - node.y)),
+    );
     x += width + GAP.x + Math.min(3 * rises.length + Math.max(0, ...rises) / 8, 90);
   }
   const nodes = layers.flat();
   const top = Math.min(...nodes.map((node) => node.y)) - 12;
   const bottom = Math.max(...nodes.map((node) => node.y + node.height));
-  scene.bounds = { x: -24, y: top, width: Math.max(...nodes.map((node) => node.x + node.width)) + 48, height: bottom - top };
+  scene.bounds = {
+    x: -24,
+    y: top,
+    width: Math.max(...nodes.map((node) => node.x + node.width)) + 48,
+    height: bottom - top,
+  };
   return scene;
 }

@@ -63,13 +63,28 @@ async function start() {
   setTheme();
   await openCatalog();
   const { change: compared } = catalog;
-  add(document.body,
-    h("header.bar", null,
-      h("a.brand", { href: "#" }, h("span.logo", null, icon("wind")), h("b", null, "Downwind"), h("span.dim", null, printable(catalog.title))),
+  add(
+    document.body,
+    h(
+      "header.bar",
+      null,
+      h(
+        "a.brand",
+        { href: "#" },
+        h("span.logo", null, icon("wind")),
+        h("b", null, "Downwind"),
+        h("span.dim", null, printable(catalog.title)),
+      ),
       slot,
-      h("div.corner", null, compared && h(`a.badge.${compared.ok ? "added" : "broken"}`, { href: "#" }, `against ${compared.base}`),
-        button("theme", "Switch between light and dark", switchTheme))),
-    screen);
+      h(
+        "div.corner",
+        null,
+        compared && h(`a.badge.${compared.ok ? "added" : "broken"}`, { href: "#" }, `against ${compared.base}`),
+        button("theme", "Switch between light and dark", switchTheme),
+      ),
+    ),
+    screen,
+  );
   addEventListener("hashchange", show);
   addEventListener("keydown", pressAnywhere);
   await show();

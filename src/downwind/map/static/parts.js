@@ -3,11 +3,16 @@
 const badge = (word, tone = word) => h(`span.badge.${tone}`, null, word);
 const empty = (...text) => h("p.empty", null, text);
 const whatIs = (asset) =>
-  printable(kindOf(asset.kind).noun + (asset.kind === "producer" ? ` · ${asset.name}` : asset.system && ` in ${asset.system}`));
+  printable(
+    kindOf(asset.kind).noun + (asset.kind === "producer" ? ` · ${asset.name}` : asset.system && ` in ${asset.system}`),
+  );
 
 function owners(names, most = 1) {
   const chip = (text, title) => h("span.owner", { title }, text);
-  return [names.slice(0, most).map((name) => chip(printable(name), name)), names.length > most && chip(`+${names.length - most}`, names.slice(most).join("\n"))];
+  return [
+    names.slice(0, most).map((name) => chip(printable(name), name)),
+    names.length > most && chip(`+${names.length - most}`, names.slice(most).join("\n")),
+  ];
 }
 
 /** A long name may wrap between its words. */
@@ -44,16 +49,22 @@ function placeLink(place) {
 /** A line of code with `name` picked out, and its file and owners. */
 function source(place, name = "", fallbackOwners = []) {
   const own = cite(place).owners;
-  return h("div.source", null,
-    place.code && h("pre", null, h("span.number", null, String(place.line)), h("code", null, named(printable(place.code), name))),
-    h("div.where", null, placeLink(place), owners(own.length ? own : fallbackOwners)));
+  return h(
+    "div.source",
+    null,
+    place.code &&
+      h("pre", null, h("span.number", null, String(place.line)), h("code", null, named(printable(place.code), name))),
+    h("div.where", null, placeLink(place), owners(own.length ? own : fallbackOwners)),
+  );
 }
 
 function named(code, name) {
   if (!name) return code;
   const pattern = new RegExp(`(?<!\\w)(${name.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")})(?!\\w)`, "i");
   const found = pattern.exec(code);
-  return found ? [code.slice(0, found.index), h("mark", null, found[0]), code.slice(found.index + found[0].length)] : code;
+  return found
+    ? [code.slice(0, found.index), h("mark", null, found[0]), code.slice(found.index + found[0].length)]
+    : code;
 }
 
 /** Fills `into` with the first items, and returns it with a button for more. No list is ever drawn whole. */
@@ -78,12 +89,20 @@ function tabs(label, choices, current, choose) {
     const by = { ArrowLeft: choices.length - 1, ArrowRight: 1 }[event.key];
     if (by) choose(choices[(at + by) % choices.length][0]);
   };
-  return h("div.tabs", { role: "tablist", "aria-label": label, onkeydown }, choices.map(([value, text, count]) => {
-    const chosen = value === current;
-    const state = { "aria-selected": String(chosen), tabindex: chosen ? 0 : -1, "data-key": label, "data-tab": text };
-    return h("button", { type: "button", role: "tab", onclick: () => choose(value), ...state },
-      text, count !== undefined && h("span.tally", null, grouped(count)));
-  }));
+  return h(
+    "div.tabs",
+    { role: "tablist", "aria-label": label, onkeydown },
+    choices.map(([value, text, count]) => {
+      const chosen = value === current;
+      const state = { "aria-selected": String(chosen), tabindex: chosen ? 0 : -1, "data-key": label, "data-tab": text };
+      return h(
+        "button",
+        { type: "button", role: "tab", onclick: () => choose(value), ...state },
+        text,
+        count !== undefined && h("span.tally", null, grouped(count)),
+      );
+    }),
+  );
 }
 
 /** An input whose text is kept in the URL as `name`. `apply` gets a test for texts, at once and on each key. */
@@ -98,7 +117,14 @@ function filterBox(name, label, apply) {
   };
   const value = route()[name];
   run(value);
-  const input = h("input", { type: "search", placeholder: label, "aria-label": label, "data-key": name, value, oninput });
+  const input = h("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    "data-key": name,
+    value,
+    oninput,
+  });
   return h("label.box.filter", null, icon("search"), input);
 }
 
@@ -108,21 +134,50 @@ const spotItem = (spot) => h("div.item", null, h("p", null, prose(spot.reason)),
 function spotsOnTheWay(assets) {
   const numbers = [...new Set([...assets].flatMap((asset) => asset.spots ?? []))];
   const list = h("div.popup");
-  const ontoggle = () => put(list, listOf(numbers.map((number) => catalog.spots[number]), spotItem, 10));
-  return numbers.length && h("details.spots", { ontoggle },
-    h("summary.button", { title: "More may be connected than is shown" }, icon("blind"), plural(numbers.length, "blind spot")), list);
+  const ontoggle = () =>
+    put(
+      list,
+      listOf(
+        numbers.map((number) => catalog.spots[number]),
+        spotItem,
+        10,
+      ),
+    );
+  return (
+    numbers.length &&
+    h(
+      "details.spots",
+      { ontoggle },
+      h(
+        "summary.button",
+        { title: "More may be connected than is shown" },
+        icon("blind"),
+        plural(numbers.length, "blind spot"),
+      ),
+      list,
+    )
+  );
 }
 
 /** A waiver, deprecation, incident or decision. */
 function logItem(one, withAsset) {
   const asset = catalog.assets[one.assets[0]];
-  const ends = { waiver: one.overdue ? "expired on" : "expires on", deprecation: "may go from" }[one.kind] ?? "review on";
+  const ends =
+    { waiver: one.overdue ? "expired on" : "expires on", deprecation: "may go from" }[one.kind] ?? "review on";
   const subject = withAsset && (asset ? assetLink(asset, one.field) : h("b", null, printable(one.id)));
   const dates = [one.on && `since ${one.on}`, one.review && `${ends} ${one.review}`, one.owner];
-  return h("div.item", null,
-    h("p.lead", null, badge(one.kind, one.active ? "changed" : "plain"), subject || (one.field && h("code", null, printable(one.field))),
-      one.overdue && badge("overdue", "failed")),
+  return h(
+    "div.item",
+    null,
+    h(
+      "p.lead",
+      null,
+      badge(one.kind, one.active ? "changed" : "plain"),
+      subject || (one.field && h("code", null, printable(one.field))),
+      one.overdue && badge("overdue", "failed"),
+    ),
     h("p", null, prose(one.what)),
     h("p.meta", null, printable([...dates, ...one.evidence].filter(Boolean).join(" · "))),
-    one.at && placeLink(one.at));
+    one.at && placeLink(one.at),
+  );
 }

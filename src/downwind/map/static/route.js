@@ -12,7 +12,12 @@ function route() {
 }
 
 function hrefOf(view) {
-  const pairs = [...TEXTS, ...LISTS].flatMap((name) => [view[name] ?? []].flat().filter(Boolean).map((one) => [name, one]));
+  const pairs = [...TEXTS, ...LISTS].flatMap((name) =>
+    [view[name] ?? []]
+      .flat()
+      .filter(Boolean)
+      .map((one) => [name, one]),
+  );
   return "#" + String(new URLSearchParams(pairs)).replace(/%(3A|2F|40)/g, decodeURIComponent);
 }
 

@@ -39,7 +39,9 @@ function pathOf(focus, reached) {
   const worth = (one) => (one.asset.mark === "broken") * 4 + (one.asset.isEnd || !one.asset.up.length) + 2 * flows(one);
   const wanted = [...reached.values()];
   for (const one of wanted) one.worth = worth(one);
-  wanted.sort((one, other) => other.worth - one.worth || one.depth - other.depth || byImportance(one.asset, other.asset));
+  wanted.sort(
+    (one, other) => other.worth - one.worth || one.depth - other.depth || byImportance(one.asset, other.asset),
+  );
   for (const end of wanted) {
     const way = [];
     for (let at = end; !chosen.has(at.asset); at = reached.get(at.parent)) way.push(at);
@@ -93,7 +95,11 @@ async function sceneOf(focus, walks, view) {
         const { source, target } = hop.edge;
         const ends = view.field ? hop : { ...hop, from: hop.edge.from, to: hop.edge.to };
         // Of a whole asset that is passed on, one edge to each reader says enough.
-        entry(hops, view.field && !hop.from && way === "down" ? `${source.number} ${target.number}` : hopKey(ends), () => ends);
+        entry(
+          hops,
+          view.field && !hop.from && way === "down" ? `${source.number} ${target.number}` : hopKey(ends),
+          () => ends,
+        );
         if (view.field && hop.from) cards.get(source).paths.add(hop.from);
         if (view.field && hop.to) cards.get(target).paths.add(hop.to);
       }
@@ -109,14 +115,19 @@ async function sceneOf(focus, walks, view) {
   for (const hop of drawn) {
     const [source, target] = [cards.get(hop.edge.source), cards.get(hop.edge.target)];
     if (source === target) continue;
-    const rowOf = (card, path) => (view.field ? card.rows.findIndex((row) => row.path === path) : -1);
-    const [from, to] = [rowOf(source, hop.from), rowOf(target, hop.to)];
+    const [from, to] = view.field ? [rowOf(source, hop.from), rowOf(target, hop.to)] : [-1, -1];
     const style = view.field && hop.from ? hop.edge.use === "value" : "";
     const key = [source.asset.number, from, target.asset.number, to, style].join();
     entry(links, key, () => ({ source, target, from, to, isWhole: isWhole(hop), hops: [] })).hops.push(hop);
   }
   const total = new Set([...walks.up.keys(), ...walks.down.keys()]).size;
   return { cards: [...cards.values()], links: [...links.values()], hops: drawn, total };
+}
+
+/** -1 is the card's head. A field that has no row of its own is in the last, which says how many more there are. */
+function rowOf(card, path) {
+  const at = card.rows.findIndex((row) => row.path === path);
+  return path && at < 0 ? card.rows.length : at;
 }
 
 const hopKey = ({ edge, from, to }) => `${edge.source.id}|${from}|${edge.target.id}|${to}|${edge.use}|${edge.at.line}`;

@@ -1,11 +1,13 @@
 // Finds assets and fields by name. `system:`, `kind:`, `owner:` and `is:` narrow the search.
 
-const FACETS = new Map(Object.entries({
-  system: (asset) => [asset.system],
-  kind: (asset) => [asset.kind],
-  owner: (asset) => asset.owners,
-  is: (asset) => [asset.state, asset.mark, asset.contract && "contracted", asset.spots && "blind"],
-}));
+const FACETS = new Map(
+  Object.entries({
+    system: (asset) => [asset.system],
+    kind: (asset) => [asset.kind],
+    owner: (asset) => asset.owners,
+    is: (asset) => [asset.state, asset.mark, asset.contract && "contracted", asset.spots && "blind"],
+  }),
+);
 
 const facet = (name, value) => `${name}:${/\s/.test(value) ? `"${value}"` : value}`;
 
@@ -36,8 +38,12 @@ async function search(text) {
   for (const asset of (catalog.ranked ??= catalog.assets.toSorted(byImportance))) {
     if (isDue()) await pause();
     if (!tests.every((test) => test(asset)) || (asset.kind === "producer" && !terms.length)) continue;
-    const own = (asset.words ??= [asset.id, `${asset.system}.${asset.name}`, ...(asset.aliases ?? []), ...asset.owners]
-      .map((word) => word.toLowerCase()));
+    const own = (asset.words ??= [
+      asset.id,
+      `${asset.system}.${asset.name}`,
+      ...(asset.aliases ?? []),
+      ...asset.owners,
+    ].map((word) => word.toLowerCase()));
     const rest = terms.filter((term) => !own.some((word) => word.includes(term)));
     if (!rest.length) ranks[last ? 2 * looseness(asset.name.toLowerCase(), last) : 0].push({ asset, field: "" });
     if (!last) continue;
@@ -75,10 +81,14 @@ function resultRow({ asset, field }, terms) {
   const name = field
     ? [h("span.dim", null, asset.label + "."), marked(printable(field), terms)]
     : marked(asset.label, terms);
-  return h("a.row", { href: hrefTo(asset, field), role: "option", tabindex: -1 },
+  return h(
+    "a.row",
+    { href: hrefTo(asset, field), role: "option", tabindex: -1 },
     field ? h("span.tile.slate", null, icon("field")) : kindIcon(asset.kind),
     h("span.grow", null, h("span.name", null, name), h("span.meta", null, field && "field · ", whatIs(asset))),
-    badges(asset), owners(asset.owners));
+    badges(asset),
+    owners(asset.owners),
+  );
 }
 
 /** An input and its results. Arrow keys move through them, and Enter opens one. */
@@ -87,9 +97,18 @@ function searchBox({ value = "", placeholder, onQuery = () => {} }) {
   const count = h("p.count", { role: "status" });
   const results = h("div.results", { hidden: "" }, count, list);
   const input = h("input", {
-    type: "search", id: "search", placeholder, value, autocomplete: "off", spellcheck: "false", role: "combobox",
-    "aria-label": "Search assets and fields", "aria-controls": "options", "aria-expanded": "false",
-    oninput: () => (pending = update()), onkeydown: press,
+    type: "search",
+    id: "search",
+    placeholder,
+    value,
+    autocomplete: "off",
+    spellcheck: "false",
+    role: "combobox",
+    "aria-label": "Search assets and fields",
+    "aria-controls": "options",
+    "aria-expanded": "false",
+    oninput: () => (pending = update()),
+    onkeydown: press,
   });
   let [active, pending, more] = [0, null, () => {}];
 
@@ -104,7 +123,11 @@ function searchBox({ value = "", placeholder, onQuery = () => {} }) {
     if (!found) return;
     const { matches, terms } = found;
     count.textContent = matches.length ? plural(matches.length, "result") : `Nothing is called “${text.trim()}”.`;
-    more = () => add(list, matches.slice(list.children.length, list.children.length + 25).map((one) => resultRow(one, terms)));
+    more = () =>
+      add(
+        list,
+        matches.slice(list.children.length, list.children.length + 25).map((one) => resultRow(one, terms)),
+      );
     more();
     activate(0);
   }
@@ -121,6 +144,11 @@ function searchBox({ value = "", placeholder, onQuery = () => {} }) {
     else list.scrollTop = 0;
   }
 
+  function clear() {
+    input.value = "";
+    pending = update();
+  }
+
   async function press(event) {
     if (event.key === "ArrowDown" || event.key === "ArrowUp") {
       event.preventDefault();
@@ -130,11 +158,12 @@ function searchBox({ value = "", placeholder, onQuery = () => {} }) {
       list.children[active]?.click();
     } else if (event.key === "Escape") {
       if (!input.value) input.blur();
-      input.value = "";
-      pending = update();
+      clear();
     }
   }
 
+  // A result may be what is on the screen already, and then nothing else would close the list.
+  list.addEventListener("click", () => list.closest(".slot") && setTimeout(clear));
   list.addEventListener("scroll", () => list.scrollTop + 2 * list.clientHeight > list.scrollHeight && more());
   if (value) pending = update();
   return h("div.search", { role: "search" }, h("label.box", null, icon("search"), input, h("kbd", null, "/")), results);

@@ -37,7 +37,9 @@ function edgesOf(asset, way) {
 function edgesNear(asset, path, way) {
   if (!path) return edgesOf(asset, way);
   asset.near ??= {};
-  const index = (asset.near[way] ??= Map.groupBy(edgesOf(asset, way), (edge) => column(way === "up" ? edge.to : edge.from)));
+  const index = (asset.near[way] ??= Map.groupBy(edgesOf(asset, way), (edge) =>
+    column(way === "up" ? edge.to : edge.from),
+  ));
   return [...(index.get(column(path)) ?? []), ...(index.get("") ?? [])];
 }
 
@@ -50,6 +52,7 @@ function edgesNear(asset, path, way) {
 async function walk(start, field, way, { indirect, isWanted }) {
   const reached = new Map([[start, { asset: start, depth: 0, hops: [], wholes: [] }]]);
   const seen = new Map([[start, new Set([field])]]);
+  const taken = new Set();
   const pending = [[start, field, 0]];
   for (const [asset, path, depth] of pending) {
     const isWhole = !path && indirect && (way === "down" || !field);
@@ -75,7 +78,11 @@ async function walk(start, field, way, { indirect, isWanted }) {
     for (const edge of edgesNear(asset, path, way)) {
       const there = !indirect && edge.use !== "value" ? null : (way === "up" ? stepUp : stepDown)(path, edge);
       if (there === null) continue;
-      const [from, to] = way === "up" ? [there, path] : [path, there];
+      // A filter or join bears on all of its reader, and is one hop however many of its fields are on the way.
+      const isOfRows = way === "up" && !edge.to && !edge.copies;
+      if (isOfRows && taken.has(edge)) continue;
+      if (isOfRows) taken.add(edge);
+      const [from, to] = way === "up" ? [there, isOfRows ? "" : path] : [path, there];
       const goesOn = way === "up" || !path || !isIdle(edge);
       reach(way === "up" ? edge.source : edge.target, there, goesOn).hops.push({ edge, from, to, path: there });
     }
