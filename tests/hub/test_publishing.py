@@ -308,7 +308,7 @@ def test_the_map_is_live(hub, repo, finance):
     def packs():
         page = hub.ask("GET /map").body.decode()
         return "".join(
-            gzip.decompress(base64.b64decode(one)).decode() for one in re.findall(r'id="pack-\w+">([^<]*)', page)
+            gzip.decompress(base64.b64decode(one)).decode() for one in re.findall(r'id="pack-\w+" value="([^"]*)', page)
         )
 
     assert hub.ask("GET /", Accept="text/html").headers["location"] == "map" and hub.ok("GET /") == {}
