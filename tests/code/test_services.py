@@ -120,3 +120,27 @@ def test_a_new_send_around_an_emitter_is_a_warning_once(repo):
     other = 'import json, kafka\nkafka.KafkaProducer().send("orders.placed", json.dumps({"order_id": "1", "channel": "x"}))\n'
     assert repo.write({"other.py": other}).verdict() == ["warning emitter-bypassed orders.placed at other.py:2"]
     assert repo.commit().write({"other.py": "# moved\n" + other}).verdict() == []
+
+
+def test_protobuf_links_python_and_typescript_by_the_schemas_names(repo):
+    repo.commit({
+        "placed.proto": 'syntax = "proto3";\nmessage Placed { string order_id = 1; Money total = 2; }\nmessage Money { int64 whole_units = 1; }',
+        "send.py": """
+            import kafka
+            from gen import placed_pb2
+            def send(order):
+                event = placed_pb2.Placed(order_id=order.id)
+                event.total.whole_units = order.sum
+                kafka.KafkaProducer().send("t", event.SerializeToString())
+            """,
+        "read.ts": """
+            import { Kafka } from "kafkajs";
+            import { Placed } from "./gen/placed";
+            const consumer = new Kafka().consumer();
+            consumer.subscribe({ topic: "t" });
+            consumer.run({ eachMessage: ({ message }) => save(Placed.decode(message.value).total?.wholeUnits) });
+            """,
+    })  # fmt: skip
+    assert sent(repo) == {"kafka:t": {"order_id", "total", "total.whole_units"}}
+    (found,) = repo.edit("send.py", "    event.total.whole_units = order.sum\n", "").verdict()
+    assert found.startswith("error field-removed t.total") and "read.ts:5" in found

@@ -11,7 +11,7 @@ from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Effects
 from downwind.readers.code.machine import Exhausted, Machine
 from downwind.readers.code.program import Namespace, Program, Scope
-from downwind.readers.code.shapes import Shape, Slot, State, contents, is_live
+from downwind.readers.code.shapes import Shape, Slot, State, contents
 from downwind.readers.code.values import (
     NONE,
     NOTHING,
@@ -70,7 +70,11 @@ class Calls(Machine):
     def _matters(self, function: Function, args: Args) -> bool:
         if self.migrating or function.id in self.wrappers.get(function.node.name, ()):
             return True
-        return self.deep and is_live(self.ev, args.values)
+        return self.deep and self.carries_data(args)
+
+    def carries_data(self, args: Args) -> bool:
+        concerns = self.language.concerns_callers
+        return any(concerns(one) for value in args.values for one in contents(self.ev, value))
 
     def invoke(self, function: Function, args: Args) -> Value:
         node = function.node
@@ -79,7 +83,8 @@ class Calls(Machine):
         matters = self._matters(function, args)
         is_wrapper = function.id in self.wrappers.get(node.name, ()) or any(one.settles for one in args.plain)
         if self.deep and not is_wrapper and self.language.is_idle(self.ev, function, args):
-            return derived(args.values, node.name)
+            unseen = derived(args.values, node.name)
+            return self.language.typed(self.ev, node.returns, function.scope, unseen) if node.returns else unseen
         if matters and self.in_method and function.bound is not None and function.bound.given:
             self.effects.wraps |= self.holds_message(args)  # a subclass may take the message over
         if not (matters or self.deep or not node.name) or (not matters and self._side >= _SIDE_DEPTH):
@@ -104,13 +109,15 @@ class Calls(Machine):
         finally:
             self.limit, self._side, self.outermost = limit, side, outermost
             self.callers.pop()
-        if node.returns and (is_vague(result) or _is_abstract(node)):
-            return self.language.typed(self.ev, node.returns, function.scope, NOTHING if result is NONE else result)
-        return derived(args.values) if _is_abstract(node) else result
+        if _is_abstract(node):  # a subclass decides
+            result = derived([*args.values, function.bound or NOTHING])
+        if node.returns and is_vague(result):
+            return self.language.typed(self.ev, node.returns, function.scope, result)
+        return result
 
     def _concrete(self, function: Function, args: Args) -> Value | None:
         name = function.node.name
-        if name in self.wrappers or (self.deep and is_live(self.ev, args.values)):
+        if name in self.wrappers or (self.deep and self.carries_data(args)):
             methods = self.language.implementations(self.ev, function)
             results = [one.call(self.ev, args) for one in methods if not any(one.node is node for node in self.stack)]
             if methods:

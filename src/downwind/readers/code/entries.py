@@ -38,17 +38,18 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
         elif effects or news:
             found[name] = effects
 
-    def run(name: str, calls: Sequence[str], line: int, act: Callable[[Evaluator], None], always: bool = False) -> None:
-        if news and not always and news.isdisjoint(calls):
+    def run(name: str, calls: Sequence[str], line: int, act: Callable[[Evaluator], None], depth: int = 0) -> None:
+        """At `depth` 1 it is followed in depth whatever it calls, and at 2 fully."""
+        if news and not depth and news.isdisjoint(calls):
             return None
-        ev = Evaluator(program, deep=always or not hot.isdisjoint(calls), wrappers=wrappers)
-        ev.here = ev.place(path, line)
+        ev = Evaluator(program, deep=depth > 0 or not hot.isdisjoint(calls), wrappers=wrappers)
+        ev.here, ev.narrow = ev.place(path, line), depth < 2 and program.language.declares_results
         apart: list[tuple[str, Effects]] = []
         try:
             _guarded(ev, act)
             _inner_functions(ev, apart)
-        except Deepen:
-            return run(name, calls, line, act, always=True)
+        except Deepen as deeper:
+            return run(name, calls, line, act, 1 + deeper.args[0])
         for one in ((name, ev.effects), *apart):
             keep(*one)
         return None
@@ -82,7 +83,7 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
                 run(method.id, calls[method.label], method.node.line, partial(_function, method, cls))
             for method in _inherited(lookup, cls, wrappers, news):
                 name = f"{path}:{node.name}:{method.node.name}"
-                run(name, (), node.line, partial(_function, method, cls), always=True)
+                run(name, (), node.line, partial(_function, method, cls), depth=1)
                 found[name].followed.append(method.id)
     return found
 

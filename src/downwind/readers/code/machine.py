@@ -48,6 +48,8 @@ class Machine:
         self.declaring = False
         #: It may be started again, in depth.
         self.skimming = not deep
+        #: No message has turned up so far, so a call whose signature shows that it makes no string is not followed.
+        self.narrow = False
         #: The types that the event in hand is known to have.
         self.events: tuple[str, ...] = ()
         #: The fields that a test has shown to be there.
@@ -90,17 +92,17 @@ class Machine:
         reads = self.effects.reads
         reads[start:] = [replace(one, use=use) if one.use == "named" else one for one in reads[start:]]
 
-    def deepen(self) -> None:
-        """Data is sent or received here, so every call counts."""
-        if self.skimming:
-            raise Deepen
+    def deepen(self, *, fully: bool = False) -> None:
+        """SQL is run here, so calls count that may build it. Where a message is sent or received, all count `fully`."""
+        if self.skimming or (fully and self.narrow):
+            raise Deepen(fully)
 
     def blind(self, at: Place, reason: str) -> None:
         self.effects.blind_spots.append(BlindSpot(at, reason))
 
     def unsettled(self, at: Place, reason: str, *unknown: Value) -> None:
         """A blind spot, unless the callers or subclasses of this function turn out to know the answer."""
-        if self.in_method or any(value.given for value in unknown):
+        if (self.in_method and self.outermost is None) or any(value.given for value in unknown):
             self.effects.wraps = True
             self.effects.open_spots.append(BlindSpot(at, reason))
         else:

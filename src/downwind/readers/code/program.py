@@ -52,6 +52,8 @@ class Language(Protocol):
     overloads: bool
     #: Whether a module that takes another's names wholesale has them for those who import it.
     passes_stars: bool
+    #: Whether every function says what it returns.
+    declares_results: bool
 
     def is_key(self, name: str) -> bool:
         """Whether an attribute of a parsed message may be one of its keys."""

@@ -140,7 +140,7 @@ def send(
     """`short` takes a topic's name out of a URL or a path."""
     if payload is NONE or payload is None:
         return  # a tombstone
-    ev.deepen()
+    ev.deepen(fully=True)
     names, whole = names_of(ev, topic)
     names = [name for name in map(short, names) if name.strip("{}")]
     given = [one for one in flat([topic]) if one.given]
@@ -163,7 +163,7 @@ def put(
     checked: bool = False,
 ) -> None:
     """Each value that the payload may be is a message of its own."""
-    ev.deepen()
+    ev.deepen(fully=True)
     for one in flat(choice.plain(ev, at) for choice in flat([payload])):
         writing = Writing(ev)
         state = one.state(ev) if isinstance(one, Shape) else State({}, (one,))
@@ -191,7 +191,7 @@ def write(ev: Evaluator, store: Store, row: State, at: Place) -> None:
 
 def receive(ev: Evaluator, system: str, topic: Value | None, at: Place, short: Callable[[str], str] = str) -> Value:
     """The body of a message from any of these topics."""
-    ev.deepen()
+    ev.deepen(fully=True)
     names, whole = names_of(ev, topic)
     names = [name for name in map(short, names) if name.strip("{}")]
     given = [one for one in flat([topic]) if one.given]

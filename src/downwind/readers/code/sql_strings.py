@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -49,7 +49,7 @@ _PLACEHOLDER = re.compile(
 )
 # psycopg fills these with many rows, or with a list.
 _BULK = re.compile(rf"\(([^()]*)\)(\s*values\s*)({PARAMETER}\w+)", re.IGNORECASE)
-_NAMES_TABLE = re.compile("table|schema|dataset|^(?:sql|query)$", re.IGNORECASE)
+_NAMES_TABLE = re.compile("table|dataset|^(?:sql|query)$", re.IGNORECASE)
 #: Follows the key of a query that takes columns without naming them.
 STAR = "*"
 _STAR = re.compile(r"(?:select|distinct|returning|[.,])\s*\*")
@@ -84,8 +84,10 @@ def _record(ev: Evaluator, sql: Text, params: Value, at: Place, dialect: str) ->
     home = _home([part for part in sql.parts if isinstance(part, Piece) and part.text.strip()])
     found: dict[str, Value] = {}
     holes = [part for part in sql.parts if isinstance(part, Value)]
-    # A caller may know a name that it passes, but seldom a clause that is worked out from what it passes.
-    passed = [one for one in holes if one.given == WHOLE or (one.given and _NAMES_TABLE.search(one.label))]
+    first, last = ev.span
+    is_own = home.path == first.path and first.line <= home.line <= last.line
+    # A clause is asked of the direct callers alone, or every screen that has a filter would be followed down to here.
+    passed = [one for one in _passed(sql) if is_own or _NAMES_TABLE.search(one.label)]
     # A hole may stand for a whole clause, which is better left out than guessed. One on a line of its own does.
     blank = bool(holes) and _LONE_HOLE.search(sql.spelt("\0")) is not None
     statements = _read(ev, sql, params, home, dialect, found, blank=blank)
@@ -93,7 +95,11 @@ def _record(ev: Evaluator, sql: Text, params: Value, at: Place, dialect: str) ->
         retry = _read(ev, sql, params, home, dialect, found, blank=not blank)
         statements, blank = (statements, False) if _unread(retry) else (retry, not blank)
     if blank:
-        ev.unsettled(home, "a part of this SQL is only known at run time, and is not read", *passed)
+        reason = "a part of this SQL is only known at run time, and is not read"
+        if passed:
+            ev.unsettled(home, reason, *passed)
+        else:
+            ev.blind(home, reason)
     lowered = sql.spelt().lower()
     ev.steps += len(lowered) // 4
     found |= {name: view for name, view in ev.views.items() if name in lowered}
@@ -101,12 +107,24 @@ def _record(ev: Evaluator, sql: Text, params: Value, at: Place, dialect: str) ->
     data: dict[str, Datum] = {name: writing.datum(value, at) for name, value in found.items()}
     kept = tuple((name, one) for name, one in data.items() if one.origins or one.keys or name in ev.views)
     writes = not lowered.lstrip().startswith("select")
-    ev.effects.wraps |= bool(passed or (writes and (writing.wraps or params.given)))
+    is_handed = (writing.wraps or params.given) and not all(one.type.known for one in found.values() if one.given)
+    ev.effects.wraps |= bool(passed or (writes and is_handed))
     key = digest(home, statements, kept)
     ev.effects.sql.append(Sql(key, home, statements, kept, dialect, bool(passed)))
     origin = Origin(Store("query", (key, STAR) if _STAR.search(lowered) else (key,)), (), at, named=False)
     names = _result_names(statements)
     return NamedRow(origin, {name: home.on(line) for name, line in names}) if names else Unknown((origin,))
+
+
+def _passed(sql: Text) -> Iterator[Value]:
+    """The holes that a caller may fill with a name or a clause, as it passes them."""
+    before = ""
+    for part in sql.parts:
+        if isinstance(part, Piece):
+            before += part.text
+        elif part.type.kind in ("unknown", "text") and (part.given == WHOLE or _NAMES_TABLE.search(part.label)):
+            is_value = before.strip() and _is_value(before) and not before.rstrip().endswith("(")
+            yield from [part] if part.given and not is_value else []
 
 
 def _home(pieces: list[Piece]) -> Place:

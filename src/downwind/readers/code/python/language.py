@@ -21,6 +21,7 @@ from downwind.readers.code.python import (  # noqa: F401  (some only register th
     emitter,
     kafka,
     pandas,
+    protobuf,
     record_values,
     serializers,
     settings,
@@ -100,7 +101,7 @@ class Python:
     constructor, applier = "__init__", "__call__"
     whole: tuple[str, ...] = ("__dict__", "_mapping")
     absent: Effect = "fails"
-    overloads, passes_stars = False, True
+    overloads, passes_stars, declares_results = False, True, False
 
     def is_key(self, name: str) -> bool:
         return not name.startswith("_")
@@ -133,6 +134,12 @@ class Python:
         if not module:  # a module of a package, which the package does not import itself
             found = _module(ev, folder, f".{name}") if path.endswith("__init__.py") else None
             return found or Unknown(label=name)
+        if module.endswith("_pb2") or name.endswith("_pb2"):
+            return (
+                Outside(protobuf.GENERATED).child(name)
+                if module.endswith("_pb2") and name
+                else Outside(protobuf.GENERATED)
+            )
         source = _module(ev, folder, module)
         if isinstance(source, Module) and source.path == path and not module.startswith("."):
             source = None  # a script that is named after the library that it uses

@@ -83,11 +83,20 @@ class Built(Shape):
         self.take(ev, text_of(key) or "", value, at)
 
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
-        return super().attr(ev, self.schema.field(name, "List")[0], at)
+        wire, inner = self.schema.field(name, "List", "Builder")
+        state = self.state(ev)
+        if wire not in state.slots and not state.rest and inner.node and not inner.is_scalar:
+            self.set(ev, wire, Slot(Built(ev, at, inner, ""), at))  # it is there to be filled in
+        return super().attr(ev, wire, at)
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         if name in ("ParseFromString", "MergeFromString"):
             self.spill(ev, Parsed(args.first, self.schema))
+        elif name in ("CopyFrom", "MergeFrom", "mergeFrom", "append", "extend"):
+            self.pour(ev, args.first, args.at)
+        elif name == "add" and args.named:
+            for key, value in args.named.items():
+                self.take(ev, key, value, args.place(key))
         elif name == "put" and len(args.plain) == 2:
             self.put(ev, args.plain[0], args.plain[1], args.at)
         elif name[:3].lower() == "get":

@@ -16,7 +16,7 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import ANY, Hooks, imports
 from downwind.readers.code.program import Module, Scope
 from downwind.readers.code.rows import Entity, Row
-from downwind.readers.code.shapes import Shape, is_live
+from downwind.readers.code.shapes import Shape
 from downwind.readers.code.sql_strings import STAR
 from downwind.readers.code.typed import codecs
 from downwind.readers.code.typed.collections import common_method, entries, is_callable
@@ -45,6 +45,7 @@ _HARMLESS = re.compile(
     r"|(?:exception|error)$",
     re.IGNORECASE,
 )
+_BUILDS_TEXT = re.compile("string|builder|buffer|mapper|query|sql|stmt|statement|\\bDB", re.IGNORECASE)
 _LOGS = re.compile(r"(?:^|/)(?:errors|log|logger|logging|logruslog|Logger)(?:/|\.\w+$)")
 
 
@@ -90,6 +91,7 @@ class Typed:
     whole: tuple[str, ...] = ()
     absent: Effect = "null"
     overloads = passes_stars = False
+    declares_results = True
     #: Hooked names that are too common to make a function worth a look by themselves.
     everyday: frozenset[str] = frozenset()
     #: The libraries that make any use of a type a possible read of a column.
@@ -164,12 +166,15 @@ class Typed:
         node = function.node
         if _LOGS.search(function.scope.path) and not node.escapes:
             return True
-        if node.escapes or node.name == self.constructor or ev.migrating or is_live(ev, args.values):
+        if node.escapes or node.name == self.constructor or ev.migrating or ev.carries_data(args):
             return False
         kind = self.primitives.get(form.last_name(node.returns)) if node.returns else None
         gives_nothing = kind.kind != "text" and (kind.known or node.returns == form.Name("void")) if kind else False
         gives_nothing |= node.returns is None and not self.structural and not node.gives_several
-        return gives_nothing and not any(map(_may_change, (*args.values, function.bound or NOTHING)))
+        changeable = [one for one in (*args.values, function.bound or NOTHING) if _may_change(one)]
+        if ev.narrow and not node.gives_several and not _BUILDS_TEXT.search(_spelt(node.returns)):
+            return all(isinstance(one, Record) and one is not function.bound for one in changeable)
+        return gives_nothing and not changeable
 
     def may_matter(self, ev: Evaluator, function: Function) -> bool:
         """A row reaches a function as a type that it names, or from a call that fetches one."""
@@ -331,6 +336,18 @@ class Typed:
     def own_method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
         """A method that the language itself, or code that it generates, provides."""
         return None
+
+
+def _spelt(kind: form.Expr | None) -> str:
+    """The names in a type."""
+    inner = (
+        kind.args
+        if isinstance(kind, form.Op)
+        else kind.key.items
+        if isinstance(kind, form.Index) and isinstance(kind.key, form.Items)
+        else ()
+    )
+    return " ".join((form.last_name(kind), *map(_spelt, inner)))
 
 
 def _named(ev: Evaluator, scope: Scope, word: str) -> Value | None:

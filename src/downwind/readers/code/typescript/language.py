@@ -47,6 +47,7 @@ class Narrowed(Kind):
 class TypeScript(Typed):
     hooks = HOOKS
     structural = passes_stars = True
+    declares_results = False
     orms = "prisma drizzle typeorm"
     primitives = {  # noqa: RUF012
         "string": types.TEXT, "number": NUMBER, "boolean": types.BOOLEAN,

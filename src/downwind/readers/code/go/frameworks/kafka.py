@@ -35,7 +35,7 @@ def _send(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None
     if not (imports(ev, _LIBRARIES) and (messages or is_client)) or (name == SEND and not listed):
         return None
     if not messages:  # a wrapper that is handed whole messages
-        ev.deepen()
+        ev.deepen(fully=True)
         ev.unsettled(
             ev.outermost or args.at, "the message that this sends is only known at run time", *flat(args.plain)
         )
@@ -86,14 +86,14 @@ class Fetches(Value):
 
 @calls("kafkago", "NewReader")
 def _reader(ev: Evaluator, callee: Outside, args: Args) -> Value:
-    ev.deepen()
+    ev.deepen(fully=True)
     return Reader(ev, args.at, part(ev, args.first, "GroupTopics", "Topic") or derived([args.first]))
 
 
 @calls("confluent", "NewConsumer")
 @calls("kgo", "NewClient")
 def _consumer(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
-    ev.deepen()
+    ev.deepen(fully=True)
     topics = _option(args, "ConsumeTopics")
     return Reader(ev, args.at, topics) if topics or callee.library == "confluent" else None
 

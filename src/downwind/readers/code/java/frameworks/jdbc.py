@@ -25,7 +25,7 @@ _PREPARES = ("prepareStatement", "prepareCall", "sql", "createNativeQuery", "cre
 
 class ResultSet(Value):
     def __init__(self, row: Value) -> None:
-        self.row, self.live = row, row.live
+        self.row, self.live, self.origins = row, row.live, row.origins
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         key = args.first
