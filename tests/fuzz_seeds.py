@@ -196,7 +196,7 @@ _INPUT = {"namespace": "postgres://db:5432", "name": "shop.public.orders"}
 _FACETS = {
     "schema": {"fields": [{"name": "id", "type": "int", "fields": []}]},
     "ownership": {"owners": [{"name": "@shop/a"}]},
-    "symlinks": {"identifiers": [_INPUT | {"type": "TABLE"}]},
+    "symlinks": {"identifiers": [_INPUT | {"name": "shop.marts.spend", "type": "TABLE"}]},
     "columnLineage": {
         "fields": {"id": {"inputFields": [_INPUT | {"field": "id", "transformations": [{"type": "DIRECT"}]}]}}
     },
@@ -267,7 +267,7 @@ SEEDS = {
     "config": ([("check",), ("lint",)], lambda: {"downwind.toml": CONFIG}, READER | {"a.py": "def send(event): ..."}),
     "codeowners": ([("impact", "orders")], lambda: {"CODEOWNERS": "* @a/b\n^[Docs][2] @c\n/db/**/*.sql a@b.co\n!q.s?l\n[a-z]\\ x @d"}, READER),
     "waivers": ([("check",), ("lint",), ("log",)], lambda: {"downwind-waivers.yaml": WAIVERS}, READER),
-    "facts": ([("check",), ("scan",)], lambda: {"facts.json": (TESTS / "released/1/facts.json").read_text()},
+    "facts": ([("check",), ("scan",)], lambda: {"facts.json": (TESTS / "released/1/readers.facts.json").read_text()},
               READER | {"downwind.toml": '[[repos]]\nname = "other"\nfacts = "facts.json"'}),
 }  # fmt: skip
 

@@ -60,7 +60,11 @@ def _lines(text, rng):
 
 def _values(path, text, rng):
     try:
-        root = [json.loads(line) for line in text.splitlines()] if path.endswith(".jsonl") else [yaml.safe_load(text)]
+        root = (
+            [json.loads(line) for line in text.splitlines()]
+            if path.endswith(".jsonl")
+            else [yaml.load(text, yaml.CSafeLoader)]
+        )
     except yaml.YAMLError:
         return _tokens(text, rng)
     for _ in range(rng.choice([1, 1, 2, 3])):
@@ -72,7 +76,7 @@ def _values(path, text, rng):
             value = rng.choice(ODD_VALUES) if rng.random() < 0.8 else other[other_key]
             holder[key] = json.loads(json.dumps(value, default=str))
     if path.endswith((".yml", ".yaml")):
-        return yaml.safe_dump(root[0], sort_keys=False)
+        return yaml.dump(root[0], Dumper=yaml.CSafeDumper, sort_keys=False)
     return "\n".join(json.dumps(one, default=str) for one in root)
 
 

@@ -57,6 +57,9 @@ CASES = {
     "open comments": (lambda: {"a.proto": "/* " * 5 * N}, "not valid Protobuf"),
     "joins": (lambda: {"a.sql": "select 1 from t " + "join u " * 60}, "too many ways"),
     "arrays": (lambda: {"a.sql": "select " + "array[" * 60 + "1" + "]" * 60}, "too many ways"),
+    "lookml": (lambda: {"a.view.lkml": "view: a {\ndimension: b { type: string }\n; }"}, "a.view.lkml:3  it is not valid LookML"),
+    "entities": (lambda: {"changelog.xml": '<!DOCTYPE a [<!ENTITY b "c">]><databaseChangeLog>&b;</databaseChangeLog>'}, "declares entities"),
+    "properties": (lambda: {"changelog.xml": f'<databaseChangeLog><property name="a" value="{"x" * 10**6}"/>{"${a}" * N}</databaseChangeLog>'}, "too much text"),
     "zip": (lambda: export(17 << 20, zipfile.ZIP_DEFLATED), "unpacks to more than"),
     "zip method": (lambda: export(1, zipfile.ZIP_BZIP2), "not packed as"),
 }  # fmt: skip

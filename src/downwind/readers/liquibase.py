@@ -13,6 +13,7 @@ from downwind.model.query import Table
 from downwind.model.types import sql_type
 
 MARK = "databaseChangeLog"
+_MOST_FILLED = 64_000_000
 # These change no table's name or columns.
 _HARMLESS = re.compile(
     r"(?:add|drop|create)(?:All)?(?:ForeignKey|Unique|Check|Index|Sequence|Procedure|Function|Trigger)\w*|dropPrimaryKey"
@@ -65,6 +66,8 @@ def read_changelog(path: str, text: str, dialect: str) -> list[Include | Changes
         for one in reversed(root.all("property"))
         if _applies(one, dialect)
     }
+    if text.count("${") * max(map(len, stated.values()), default=0) > _MOST_FILLED:
+        return [Changes((facts.Unread(1, "the changelog is not read: its properties expand to too much text"),))]
     found: list[Include | Changes] = []
     for node in root.children if root.tag == MARK else ():
         _fill(node, stated)

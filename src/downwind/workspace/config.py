@@ -144,7 +144,7 @@ def parse_config(text: str) -> Config:
         raise DownwindError(f"{FILE}:{text.count(chr(10), 0, deep.start()) + 1}: a key has more than 100 parts.")
     try:
         data = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise DownwindError(f"{FILE} is not valid TOML: {error}.") from None
     if isinstance(data.get("format"), int) and data["format"] > FORMAT:
         raise DownwindError(f"{FILE} has format {data['format']}, which is newer than this Downwind. Upgrade it.")

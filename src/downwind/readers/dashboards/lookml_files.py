@@ -34,10 +34,12 @@ def read_file(path: str, text: str) -> Block:
     """One that cannot be read has the key `unread`, and the reason for its name."""
     if path.endswith(".lookml"):
         return _dashboards(text)
-    import lkml
+    from lkml.parser import Parser
+
+    from downwind.readers.dashboards.lookml_lexer import EndingLexer
 
     try:
-        return Block("file", "", 1, tuple(map(_block, lkml.parse(text + "\n").container.items)))
+        return Block("file", "", 1, tuple(map(_block, Parser(EndingLexer(text + "\n").scan()).parse().container.items)))
     except (SyntaxError, KeyError, IndexError, ValueError) as error:
         line = re.search(r"on line (\d+)", str(error))
         why = "a key is repeated" if isinstance(error, KeyError) else "a `;;`, a quote or a brace may be missing"
