@@ -252,3 +252,13 @@ def test_a_type_that_the_decoder_refuses_fails_though_the_key_is_not_used(repo, 
 def test_a_key_that_is_only_declared_may_go(repo, producer, consumer):
     path = start(repo, producer, consumer)["path"]
     assert repo.edit(path, *PRODUCERS[producer][2]).verdict() == []
+
+
+@pytest.mark.parametrize(
+    "spelt", ["String(order.total)", "order.total.toString()", "`${order.total}`", "order.total.toFixed(2)"]
+)
+@pytest.mark.parametrize(("consumer", "level"), [("go", "error"), ("typescript", "error"), ("java", "warning")])
+def test_a_number_that_becomes_a_string(repo, spelt, consumer, level):
+    path = start(repo, "typescript", consumer)["path"]
+    found = repo.edit(path, "total: order.total", f"total: {spelt}").check()["findings"]
+    assert [one["level"] for one in found if one["rule"] == "type-changed"] == [level]

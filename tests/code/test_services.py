@@ -144,3 +144,73 @@ def test_protobuf_links_python_and_typescript_by_the_schemas_names(repo):
     assert sent(repo) == {"kafka:t": {"order_id", "total", "total.whole_units"}}
     (found,) = repo.edit("send.py", "    event.total.whole_units = order.sum\n", "").verdict()
     assert found.startswith("error field-removed t.total") and "read.ts:5" in found
+
+
+# For each ORM: its files, and the edits that rename the attribute alone and the column too.
+MAPPINGS = {
+    "prisma": ("schema.prisma", 'model User {\n id Int @id\n email String @map("mail")\n @@map("users")\n}', "email"),
+    "drizzle": ("s.ts", 'import * as pg from "drizzle-orm/pg-core";\nexport const u = pg.pgTable("users", {\nemail: pg.text("mail") });', "email"),
+    "typeorm": ("u.ts", 'import { Entity, Column } from "typeorm";\n@Entity("users") class U {\n@Column({ name: "mail" }) email: string }', "email"),
+    "gorm": ("u.go", 'package m\nimport "gorm.io/gorm"\ntype User struct { Email string `gorm:"column:mail"` }\nfunc f(db *gorm.DB) { db.AutoMigrate(&User{}) }', "Email"),
+    "jpa": ("U.java", 'import javax.persistence.*;\n@Entity @Table(name = "users") class U {\n@Column(name = "mail") String email; }', "email"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("orm", MAPPINGS)
+def test_an_orm_may_rename_an_attribute_and_not_its_column(repo, orm):
+    path, text, attribute = MAPPINGS[orm]
+    repo.commit({path: text, "report.sql": "select mail from users"})
+    assert repo.edit(path, attribute, attribute + "Address").verdict() == []
+    old = "column:mail" if orm == "gorm" else '"mail"'
+    assert repo.edit(path, old, old.replace("mail", "post")).verdict() == [
+        f"error field-removed public.users.mail at {path}:3 <- report report.sql:1"
+    ]
+
+
+def test_a_field_is_followed_across_three_languages_into_a_report(repo):
+    repo.commit({
+        "web/package.json": "{}",
+        "web/send.js": """
+            const { Kafka } = require("kafkajs");
+            class Events {
+              constructor() { this.producer = new Kafka({}).producer(); }
+              async placed(order) {
+                await this.producer.send({ topic: process.env.TOPIC || "placed", messages: [{ value: JSON.stringify({ userId: order.user }) }] });
+              }
+            }
+            module.exports = new Events();
+            """,
+        "enrich/go.mod": "module enrich",
+        "enrich/main.go": """
+            package main
+            import ("encoding/json"; "log/slog"; "github.com/segmentio/kafka-go")
+            type In struct { User string `json:"userId"` }
+            type Out struct { Buyer string `json:"buyer_id"` }
+            func main() {
+                w := &kafka.Writer{Topic: "enriched"}
+                m, err := kafka.NewReader(kafka.ReaderConfig{Topic: "placed"}).ReadMessage(ctx)
+                var in In
+                if err = json.Unmarshal(m.Value, &in); err != nil { slog.Error("bad", "body", string(m.Value)); return }
+                b, _ := json.Marshal(Out{Buyer: in.User})
+                w.WriteMessages(ctx, kafka.Message{Value: b})
+            }
+            """,
+        "store/pom.xml": "",
+        "store/Store.java": """
+            import org.springframework.kafka.annotation.KafkaListener;
+            @Slf4j @RequiredArgsConstructor class Store {
+                @JsonNaming(SnakeCaseStrategy.class) record Enriched(String buyerId) {}
+                private final JdbcTemplate jdbc;
+                @KafkaListener(topics = "enriched") void on(Enriched e) {
+                    log.info("got {}", e);
+                    jdbc.update("insert into orders (buyer) values (?)", e.buyerId());
+                }
+            }
+            """,
+        "store/V1__a.sql": "create table orders (buyer text);",
+        "report.sql": "select buyer from orders",
+    })  # fmt: skip
+    report = repo.edit("web/send.js", "userId", "accountId").check()
+    (finding,) = report["findings"]
+    assert [one["at"]["path"] for one in finding["readers"]] == ["enrich/main.go"] and repo.scan()["blind_spots"] == []
+    assert {"public.orders", "report"} <= {one["name"] for one in finding["downstream"]}

@@ -143,3 +143,10 @@ def test_a_chain_of_views_is_as_long_as_it_likes(repo):
     views = [f"create view v{n} as select x from v{n + 1};" for n in range(1200)]
     repo.write({"views.sql": "\n".join(views) + "create table v1200 (x int)"})
     assert len(repo.run("trace", "v0.x", "--format", "json").json["assets"]) == 1200
+
+
+def test_a_table_function_after_its_schema_may_have_any_column(repo):
+    repo.write(
+        {"downwind.toml": 'dialect = "snowflake"', "q.sql": "select state from table(db.info.history(name => 'x'))"}
+    )
+    assert repo.scan()["faults"] == []

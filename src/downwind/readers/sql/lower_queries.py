@@ -235,6 +235,8 @@ class Queries(Values):
         call = node.this if isinstance(node, exp.Table | exp.Lateral | exp.TableFromRows) else node
         holder = node if node.args.get("alias") else call
         alias, columns = self.alias(holder)
+        if isinstance(call, exp.Dot) and isinstance(call.expression, exp.Func):  # a function after its schema
+            call = call.expression
         name = call.name.lower() if isinstance(call, exp.Anonymous) else call.key
         if isinstance(call, exp.Unnest):
             return self.unnest(call, alias, columns)

@@ -5,7 +5,7 @@ import re
 from downwind.readers.code.fronts import Library
 from downwind.readers.code.go.hooks import HOOKS
 
-_IMPORT = re.compile(r'^[ \t]*(?:import[ \t]+\(?)?(?:[\w.]+[ \t]+)?"([\w./-]+)"', re.MULTILINE)
+_IMPORT = re.compile(r'"([\w./-]+)"')
 _HEAD_END = re.compile(r"^(?:func|type|var|const)\b", re.MULTILINE)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from downwind.model import types
 from downwind.readers.code import conditions
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.evaluator import Evaluator
@@ -11,7 +12,10 @@ from downwind.readers.code.strings import interpolated, replaced
 from downwind.readers.code.values import (
     NONE,
     NOTHING,
+    TOPIC,
+    UNSET,
     Args,
+    Const,
     Items,
     Native,
     Piece,
@@ -32,9 +36,9 @@ def _words(names: str) -> frozenset[str]:
 
 
 _SAME = _words(
-    "toString String getBytes Bytes trim strip stripIndent intern valueOf stream parallelStream toList toArray collect "
+    "getBytes Bytes trim strip stripIndent intern valueOf stream parallelStream toList toArray collect "
     "filter slice sort sorted toSorted reverse distinct limit skip flat values iterator toJSON deepCopy clone promise "
-    "catch finally exceptionally getContent collectList asText textValue asLong asInt asDouble asBoolean longValue "
+    "catch finally exceptionally getContent collectList textValue asLong asInt asDouble asBoolean longValue "
     "intValue doubleValue decimalValue booleanValue elements getAsString getAsLong getAsInt getAsJsonObject "
     "getAsJsonArray toMap"
 )
@@ -88,7 +92,16 @@ def common_method(ev: Evaluator, receiver: Value, name: str, args: Args) -> Valu
     if name in _ONE or (name in ("get", "join") and not args.plain):
         one = receiver.each(ev, at) if isinstance(receiver, Items) else receiver
         return either([one, first]) if name == "orElse" and text_of(first) else one
+    if name in ("toString", "String", "asText"):
+        return as_text(receiver)
     return receiver if name in _SAME else None
+
+
+def as_text(value: Value) -> Value:
+    """An object stays as it is, since its string is most often its JSON."""
+    if not isinstance(value, Unknown | Const) or value.label in (TOPIC, UNSET):
+        return value
+    return Unknown(value.origins, value.given, value.label, value.form, types.TEXT)
 
 
 def _with_function(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:

@@ -9,7 +9,7 @@ from downwind.readers.code.go.structs import decode_into
 from downwind.readers.code.shapes import Shape, keys_of
 from downwind.readers.code.strings import interpolated, variable
 from downwind.readers.code.typed import codecs
-from downwind.readers.code.typed.collections import Buffer, common_method, join
+from downwind.readers.code.typed.collections import Buffer, as_text, common_method, join
 from downwind.readers.code.typed.generated import Built
 from downwind.readers.code.typed.properties import stated
 from downwind.readers.code.typed.records import Record
@@ -70,6 +70,11 @@ def _delete(ev: Evaluator, callee: Outside, args: Args) -> Value:
 @calls("heredoc dedent sqlx", "Doc Dedent Rebind")
 def _same(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     return args.first if args.plain else None
+
+
+@calls("strconv fmt", "Itoa FormatInt FormatUint FormatFloat FormatBool Sprint")
+def _spelt(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    return as_text(derived(args.plain[:1], args.first.label))
 
 
 @calls("fmt", "Sprintf Fprintf")

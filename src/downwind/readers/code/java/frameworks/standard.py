@@ -7,7 +7,7 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.java.hooks import INJECTORS, calls, methods
 from downwind.readers.code.shapes import Shape
 from downwind.readers.code.strings import interpolated, variable
-from downwind.readers.code.typed.collections import Buffer, is_callable, join
+from downwind.readers.code.typed.collections import Buffer, as_text, is_callable, join
 from downwind.readers.code.typed.properties import resolved, stated
 from downwind.readers.code.values import (
     NOTHING,
@@ -74,7 +74,8 @@ def _of(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
 
 @calls("java", "String valueOf requireNonNull copyOf unmodifiableMap unmodifiableList wrap toString")
 def _same(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
-    return args.first if args.plain else None
+    is_text = callee.label == "toString" or _owner(callee) == "String"
+    return None if not args.plain else as_text(args.first) if is_text else args.first
 
 
 @calls("java", "StringBuilder StringBuffer")
