@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# uv installs these several times as fast, and pip is there for a mirror that only pip knows of.
+EVERYTHING := --quiet --constraint constraints.txt --editable '.[all,dev]'
 
 .PHONY: install demo test lint docs constraints
 
@@ -32,5 +34,6 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.all: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[all,dev]'
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode $(EVERYTHING) || $(BIN)/pip install $(EVERYTHING)
 	@touch $@ .venv/.base
