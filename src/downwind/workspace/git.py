@@ -26,6 +26,8 @@ _DEEPEN = (
 )
 # A repository can carry a bare one as plain files, and with it a config that names programs to run.
 _GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
+# git maps packs a gigabyte at a time, and inherits the limit on memory of a template that asks for a file.
+_FRUGAL = ("-c", "core.packedGitWindowSize=32m", "-c", "core.packedGitLimit=128m")
 
 
 def git(
@@ -66,7 +68,7 @@ def blobs(root: Path, names: Sequence[str], most: int) -> list[bytes | None]:
     found: list[bytes | None] = []
     if not names:
         return found
-    command, pipe = [*_GIT, "-C", str(root), "cat-file", "--batch", "--buffer"], subprocess.PIPE
+    command, pipe = [*_GIT, *_FRUGAL, "-C", str(root), "cat-file", "--batch", "--buffer"], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=_environment()) as process:
         request, output = process.stdin, process.stdout
         assert request and output
