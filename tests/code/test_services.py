@@ -50,6 +50,7 @@ def test_scan_names_the_languages_and_libraries_that_it_does_not_read(repo):
     repo.write({"a/Consumer.cs": "", "a/b.cs": "", "main.kt": "", "test/x.rb": "", "q.ts": 'import knex from "knex";'})
     out = repo.run("scan").out
     assert "are not seen: C# (2 files), Kotlin (1 file)\n" in out and "Knex's query builder is not read" in out
+    assert repo.scan()["unread_languages"] == {"C#": 2, "Kotlin": 1}
 
 
 def test_debeziums_router_names_an_outboxs_topic(repo):

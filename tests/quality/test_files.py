@@ -36,9 +36,14 @@ SAVED = {
     "spaces after commas": CLEAN.replace(",", ", ").replace(",  Jr", ", Jr").encode(),
     "trailing commas": CLEAN.replace("\n", ",\n").encode(),
     "backslashes": CLEAN.replace('""b""', r"\"b\"").encode(),
-    "gzip": gzip.compress(CLEAN.encode()),
-    "gzip with a footer": gzip.compress((CLEAN + "Total,,,1012.25,\n").encode("utf-16")),
+    "gzip": zipped(CLEAN.encode()),
+    "gzip with a footer": zipped((CLEAN + "Total,,,1012.25,\n").encode("utf-16")),
 }
+
+
+def zipped(data):
+    """Without the time in it, so that every worker gives a test the same name."""
+    return gzip.compress(data, mtime=0)
 
 
 @pytest.fixture
@@ -120,7 +125,7 @@ def test_a_file_of_no_bytes_fails_a_volume_floor(tmp_path, name):
     [
         ("a.csv", b"id,ID\n1,2\n", "2 columns are called `id`"),
         ("a.parquet", b"PAR1 cut short", "cannot be read"),
-        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
+        ("a.csv.gz", zipped(CLEAN.encode())[:-12], "cannot be read"),
         ("a.json", b'[{"id": 1}, {"id"', "cannot be read"),
         ("a.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
         ("a.avro", b"Obj\x01 nothing", "Avro"),
@@ -142,7 +147,7 @@ LINES = "".join(json.dumps(one, ensure_ascii=False) + "\n" for one in RECORDS)
         ("a.jsonl", ("\n" + LINES.replace("\n", "\r\n\r\n")).encode(), "a.jsonl:4"),
         ("a.json", LINES.encode("utf-8-sig"), "a.json:2"),
         ("a.ndjson", LINES.encode("utf-16"), "a.ndjson:2"),
-        ("a.jsonl.gz", gzip.compress(LINES.encode()), "a.jsonl.gz:2"),
+        ("a.jsonl.gz", zipped(LINES.encode()), "a.jsonl.gz:2"),
         ("a.json", json.dumps(RECORDS, indent=2).encode(), "a.json record 2"),
         ("a.json", "".join(json.dumps(one, indent=2) for one in RECORDS).encode(), "a.json record 2"),
         ("no [ending]", LINES.encode(), "no [ending]:2"),
@@ -350,7 +355,7 @@ def test_s3(tmp_path, keyed, monkeypatch):
         files.pipe(
             {
                 "shop/a.csv": b"id,n\n1,5\n2,-1\n",
-                "shop/lines/a.jsonl.gz": gzip.compress(b'{"id": 1}\n{"id": 2, "n": -1}\n'),
+                "shop/lines/a.jsonl.gz": zipped(b'{"id": 1}\n{"id": 2, "n": -1}\n'),
             }
         )
         with files.open("shop/parts/a.parquet", "wb") as file:

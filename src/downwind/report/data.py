@@ -87,6 +87,7 @@ def graph_json(graph: ObservedGraph) -> Json:
         "edges": [edge_json(edge) | _seen(graph, edge) for edge in edges],
         "blind_spots": blind_spots(graph.blind_spots),
         "faults": [_fault(fault) for fault in graph.faults()],
+        "unread_languages": {name: len(files) for name, files in sorted(graph.unread.items())},
     }
 
 
