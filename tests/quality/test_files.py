@@ -10,6 +10,12 @@ import pytest
 
 from datasets import counts, field, places, refusal, run_test, write_contract
 
+
+def zipped(data):
+    """Without the time in it, so that every worker gives a test the same name."""
+    return gzip.compress(data, mtime=0)
+
+
 CLEAN = 'id,zip,country,amount,name\n1,0150,NO,12.5,"Åse, Jr"\n2,0151,SE,-0.25,"a ""b"""\n3,9,NO,1000,Zoë\n'
 SEMICOLONS = 'id;zip;country;amount;name\n1;0150;NO;12,5;Åse, Jr\n2;0151;SE;-0,25;"a ""b"""\n3;9;NO;1000;Zoë\n'
 FAULTS = {"zip minLength": 1, "amount minimum": 1}
@@ -39,11 +45,6 @@ SAVED = {
     "gzip": zipped(CLEAN.encode()),
     "gzip with a footer": zipped((CLEAN + "Total,,,1012.25,\n").encode("utf-16")),
 }
-
-
-def zipped(data):
-    """Without the time in it, so that every worker gives a test the same name."""
-    return gzip.compress(data, mtime=0)
 
 
 @pytest.fixture
