@@ -85,8 +85,11 @@ def test_a_read_only_checkout(is_warm, shop):
 
 
 @pytest.mark.parametrize("command", WRITERS)
-def test_ctrl_c_while_a_file_is_written(command, shop, monkeypatch):
+def test_ctrl_c_while_a_file_is_written(command, shop, monkeypatch, request):
     before = contents(shop)
+    # A shell starts its background jobs with Ctrl-C ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     monkeypatch.setattr(os, "fsync", lambda _file: signal.raise_signal(signal.SIGINT))
     assert (shop.run(*command.split()).code, contents(shop)) == (130, before)
 

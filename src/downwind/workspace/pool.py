@@ -51,15 +51,23 @@ def _forked(
     context, size = multiprocessing.get_context("fork"), max(len(items) // (workers * 24), 1)
     try:
         with ProcessPoolExecutor(workers, context, _start, (lambda index: work(items[index]),)) as pool:
-            for result in pool.map(_run, range(1, len(items)), chunksize=size):
-                results.append(result)
-                step()
+            # Workers are born deaf to Ctrl-C. One that died of it would race with the cancelling of its work.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            try:
+                try:
+                    done = pool.map(_run, range(1, len(items)), chunksize=size)
+                finally:
+                    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+                for result in done:
+                    results.append(result)
+                    step()
+            finally:
+                pool.shutdown(cancel_futures=True)
     except (BrokenExecutor, OSError):
         return  # the caller does what is left
 
 
 def _start(job: Callable[[int], Any]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     _jobs.append(job)
 
 
