@@ -199,6 +199,7 @@ class Store:
             yield Transaction(connection, self.dialect)
             connection.execute("commit")
         except BaseException:
+            # The first error is the one to raise. If the rollback fails too, closing discards the transaction.
             with suppress(Exception):
                 connection.execute("rollback")
             connection.close()

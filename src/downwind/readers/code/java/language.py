@@ -109,9 +109,6 @@ class Java(Typed):
     def injected(self, ev: Evaluator, param: form.Param, scope: Scope) -> Value | None:
         return _injected(ev, param.decorators, scope, ev.at(scope, param.line))
 
-    def guessed_wire(self, name: str, codec: str) -> str:
-        return name if codec == "json" else super().guessed_wire(name, codec)
-
     def enum_type(self, ev: Evaluator, cls: Class) -> types.Type:
         return types.UNKNOWN if beans.json_value(cls) else types.TEXT
 

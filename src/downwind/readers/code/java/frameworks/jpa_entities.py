@@ -166,7 +166,7 @@ def _relation(
 ) -> None:
     many = member.marks(ev, "OneToMany", "ManyToMany") is not None
     if target:
-        table.link(member.name, partial(_follow, target=target), many)
+        table.link(member.name, partial(language(ev).entity, cls=target), many)
     if "mappedBy" in relation.named or member.marks(ev, "PrimaryKeyJoinColumn"):
         return
     key, kind = _key(ev, target) if target else ("id", types.UNKNOWN)
@@ -195,7 +195,3 @@ def _relation(
         elif target and is_entity:
             field = Field(column, member.at, _key(ev, cls)[1], nullable)
             table.entity.models.append(Model(tuple(_table_name(ev, target, spell)), member.at, (field,), nulls=False))
-
-
-def _follow(ev: Evaluator, target: Class) -> Entity | None:
-    return language(ev).entity(ev, target)

@@ -117,7 +117,9 @@ def _relation(ev: Evaluator, table: Mapped, cls: Class, member: Member, spell: S
     target = stated if isinstance(stated, Class) else member.hint(ev).cls
     if target:
         table.link(
-            member.name, partial(_follow, target=target), member.marks(ev, "OneToMany", "ManyToMany") is not None
+            member.name,
+            partial(language(ev).entity, cls=target),
+            member.marks(ev, "OneToMany", "ManyToMany") is not None,
         )
     key = _key(ev, target) if target else None
     name, join, through = key.name if key else "id", member.marks(ev, "JoinColumn"), member.marks(ev, "JoinTable")
@@ -144,10 +146,6 @@ def _relation(ev: Evaluator, table: Mapped, cls: Class, member: Member, spell: S
             column = text_of(given.get("name")) or spell(member.name + referenced.capitalize())
             nullable = getattr(_options(ev, args).get("nullable"), "value", True) is not False
             table.column(member.name, column, member.at, types.UNKNOWN, nullable)
-
-
-def _follow(ev: Evaluator, target: Class) -> Entity | None:
-    return language(ev).entity(ev, target)
 
 
 @into(HOOKS.on_migration)
