@@ -10,7 +10,7 @@ from downwind.readers.code.typed.hints import read_hint
 from downwind.readers.code.typed.records import Record
 from downwind.readers.code.values import NOTHING, Alias, Args, Const, Items, Outside, Text, Value, flat, options
 
-library("jdbc", r"java\.sql$|org\.springframework\.jdbc|org\.jdbi")
+library("jdbc", r"java\.sql$|org\.springframework\.jdbc|org\.jdbi(?!\.v3\.sqlobject)")
 _CLIENTS = (
     "JdbcTemplate",
     "JdbcOperations",

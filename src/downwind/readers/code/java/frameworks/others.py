@@ -3,6 +3,7 @@
 from downwind.readers.code.java.hooks import HOOKS
 
 HOOKS.unread("jOOQ", r"org\.jooq")
+HOOKS.unread("Jdbi's annotated SQL", r"org\.jdbi\.v3\.sqlobject")
 HOOKS.unread("MyBatis", r"org\.(?:apache\.ibatis|mybatis)|com\.baomidou")
 HOOKS.unread("Spring Data JDBC", r"org\.springframework\.data\.(?:relational|jdbc|r2dbc)")
 HOOKS.unread("Spring Cloud Stream", r"org\.springframework\.cloud\.stream")
