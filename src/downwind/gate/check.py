@@ -26,7 +26,7 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
         )
     refuse_unknown_rules(workspace.config, workspace.head)
     found = git.find_base(workspace.root, base)
-    sources = Sources(CommitTree(workspace.root, found.commit), workspace.head)
+    sources = Sources(CommitTree(workspace.root, found.commit), workspace.head, workspace)
 
     def judge() -> Report:
         after = workspace.graph(sources.head)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot, Place
+from downwind.redact.lines import Cited
 from downwind.schemas.compat import Mode, compare
 from downwind.schemas.findings import finding, stated_mode
 from downwind.schemas.glance import stem
@@ -45,10 +46,10 @@ def diff(directory: Path, old: str, new: str, mode: Mode | None = None, *, inclu
         found = compare_contracts(before, after, mode=mode, inclusion=inclusion, today=today())
     else:
         found = list(_schemas(directory, (old, new), texts, mode, inclusion, spots))
-    lines = texts[1].split("\n")
+    cited = Cited(new, texts[1])
     found = [
-        replace(one, was=(code := lines[one.at.line - 1].strip()[:200]), code=code)
-        if one.at.path == new and one.at.line <= len(lines) and not one.code
+        replace(one, was=(code := cited.at_home(one.at.line)), code=code)
+        if one.at.path == new and not one.code
         else one
         for one in found
     ]

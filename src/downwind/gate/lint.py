@@ -32,7 +32,7 @@ _FAULT_RULES = {
 def lint_repository(workspace: Workspace, describe: Callable[[Fault], str]) -> Report:
     """Every contract and waiver, each producer against its contract, and the faults of the graph."""
     refuse_unknown_rules(workspace.config, workspace.head)
-    sources, today = Sources(workspace.head, workspace.head), clock.today()
+    sources, today = Sources(workspace.head, workspace.head, workspace), clock.today()
 
     def work() -> Report:
         graph = workspace.graph(workspace.head)

@@ -13,6 +13,7 @@ from downwind.gate.levels import all_levelled, refuse_unknown_rules
 from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding, Report
 from downwind.model.text import plural
+from downwind.redact.lines import Cited
 from downwind.workspace import clock, config, git
 from downwind.workspace.files import read_file
 from downwind.workspace.owners import Owners
@@ -44,8 +45,8 @@ def lint_files(directory: Path, paths: Sequence[Path]) -> Report:
             own = list(judge_waivers(read_waivers(text), repo, ()))
         else:
             own = lint_text(text, name, repo, owners if inside else (), clock.today())
-        lines = text.split("\n")
-        found += (replace(one, code="".join(lines[one.at.line - 1 : one.at.line]).strip()[:200]) for one in own)
+        cited = Cited(name, text)
+        found += (replace(one, code=cited.at_home(one.at.line)) for one in own)
     return Report(all_levelled(settings, as_shown(found)), subject=plural(len(files), "file"))
 
 

@@ -6,12 +6,12 @@ from functools import cache
 
 from downwind.model.place import Place
 from downwind.workspace.tree import Tree, Unavailable
-
-_LONGEST_LINE = 200
+from downwind.workspace.workspace import Workspace
 
 
 class Sources:
-    def __init__(self, base: Tree, head: Tree) -> None:
+    def __init__(self, base: Tree, head: Tree, workspace: Workspace) -> None:
+        self._workspace = workspace
         self.base = base
         self.head = head
         self._lines = cache(lambda tree, path: tree.lines(path))
@@ -37,10 +37,13 @@ class Sources:
     def then(self, at: Place) -> str:
         return self._line(self.base, at)
 
+    def derived(self, sql: str) -> str:
+        """SQL that was worked out from the source, such as a metric's formula, as it may be shown."""
+        return self._workspace.citing.derived(sql)
+
     def _line(self, tree: Tree, at: Place) -> str:
-        lines: list[str] = [] if at.foreign else self._lines(tree, at.path)
-        text = lines[at.line - 1].strip() if 0 < at.line <= len(lines) else ""
-        return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "..."
+        """As it may be shown. `Graph.source_line` has it as it is written."""
+        return "" if at.foreign else self._workspace.citing.at_home(tree, at)
 
     def _compare(self, path: str) -> list[tuple[str, int, int, int, int]]:
         old, new = ([line.strip() for line in self._lines(tree, path)] for tree in (self.base, self.head))

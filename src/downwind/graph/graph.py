@@ -36,13 +36,14 @@ class Graph:
         memo: Memo,
         owners_at: Callable[[Place], tuple[str, ...]],
         cited: Callable[[Place], str],
+        source_line: Callable[[Place], str],
         linker: Callable[[], Linker],
     ) -> None:
         """`linker` may have to plan the side again, so it is only called for a question that needs it."""
         self.summaries, self.layers = linkage.summaries, linkage.layers
         self.owners_at = owners_at
-        #: The text of a line, in any repository.
-        self.cited = cited
+        #: A line of any repository as it may be shown, and as it is written. The second is only for judging.
+        self.cited, self.source_line = cited, source_line
         self._linkage, self._notes, self._linker = linkage, linkage.notes, linker
         self._resolved = cache(lambda index: linker().statements(index))
         self.skipped, self.unread = self._notes.skipped, self._notes.unread

@@ -38,6 +38,11 @@ class ObservedGraph(Graph):
         empty = Summary({}, (), self.memo.store(encode([])), self.memo.store(encode(Usage())), 0, ())
         kept = [empty if index in units else summary for index, summary in enumerate(self.summaries)]
         graph = ObservedGraph(
-            replace(self._linkage, summaries=kept), self.memo, self.owners_at, self.cited, self._linker
+            replace(self._linkage, summaries=kept),
+            self.memo,
+            self.owners_at,
+            self.cited,
+            self.source_line,
+            self._linker,
         )
         return graph.with_evidence(self.seen)

@@ -20,7 +20,7 @@ _DEFAULT_SCHEMAS = {dialect.default_schema for dialect in DIALECTS.values()}
 _TABLES = ("table", "view", "topic", "file")
 
 
-def as_facts(graph: Graph, file: records.FactsFile) -> records.FactsFile:
+def as_facts(graph: Graph, file: records.FactsFile, cited: Callable[[Place], str]) -> records.FactsFile:
     """`file`, filled in. Of the source it holds only the lines that could break on another repository's change."""
     usages = [graph.usage(summary) for summary in graph.summaries]
     edges = list(dict.fromkeys(graph.edges()))
@@ -58,7 +58,7 @@ def as_facts(graph: Graph, file: records.FactsFile) -> records.FactsFile:
         source = graph.asset(edge.source.asset)
         unseen = source is not None and (not source.defined or source.kind == "topic" or not graph.field(edge.source))
         if edge.named and unseen:
-            file.lines.setdefault(edge.at.path, {})[edge.at.line] = graph.cited(edge.at)
+            file.lines.setdefault(edge.at.path, {})[edge.at.line] = cited(edge.at)
     return file
 
 

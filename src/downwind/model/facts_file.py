@@ -112,6 +112,8 @@ class FactsFile(Record):
     #: By path: its owners, and the text of those of its lines that read another repository's fields.
     owners: dict[str, tuple[str, ...]] = {}
     lines: dict[str, dict[int, str]] = {}
+    #: Literals were hidden before it was written. A file that does not say so is redacted as it is read.
+    redacted: bool = False
 
 
 class _Header(Struct):

@@ -126,7 +126,7 @@ def _in_repository(
         found = []
         for commit in commits[:_MOST_COMMITS]:
             head, base = tree_at(commit.sha), tree_at(commit.parent)
-            after, before, sources = graph_of(head), graph_of(base), Sources(base, head)
+            after, before, sources = graph_of(head), graph_of(base), Sources(base, head, workspace)
             change = Change(workspace.repo, before, after, sources, workspace.config, commit.parent)
             if edits := _edits(change, lineage(before, sorted(refs))):
                 carried = (one for one in releases if _carries(root, one.commit, commit.sha))

@@ -6,33 +6,23 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from downwind.model.errors import DownwindError
+from downwind.redact.addresses import SECRETS
+from downwind.redact.addresses import redacted as redacted
 
 if TYPE_CHECKING:
     import psycopg
 
 _URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
-# A password that was not escaped may hold anything, so it runs to the last `@`.
-_SECRETS = (
-    re.compile(r"(?<=://)([^:/]*:)(.*)(?=@)", re.DOTALL),
-    re.compile(r"([?&; ][\w.-]*(?:password|secret|token|key|signature|sig)=)([^&]*)", re.IGNORECASE),
-)
 
 
 def is_postgres(location: str) -> bool:
     return bool(_URL.match(location))
 
 
-def redacted(location: str) -> str:
-    """Any URL as it may be printed or stored."""
-    for secret in reversed(_SECRETS):
-        location = secret.sub(r"\1***", location)
-    return location
-
-
 def reason(error: Exception, location: str) -> str:
     """The first line of a driver's message, which may quote the URL or a piece of it."""
     text = str(error).strip().partition("\n")[0]
-    secrets = [found[2] for secret in _SECRETS for found in secret.finditer(location)]
+    secrets = [found[2] for secret in SECRETS for found in secret.finditer(location)]
     pieces = {piece for secret in secrets for piece in (secret, unquote(secret), *re.split("[@/:?]", secret))}
     for piece in sorted(filter(None, pieces), key=len, reverse=True):
         text = re.sub(rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])", "***", text)

@@ -32,7 +32,6 @@ class Other(Struct):
     #: What the hub that it came from has seen at run time.
     events: "Events" = {}
     guesses: dict[str, str] = {}
-    _lines: dict[str, list[str]] = {}
 
     @property
     def copies(self) -> list[tuple[Copy, Place]]:
@@ -55,8 +54,5 @@ class Other(Struct):
         return self.owners.of(path) if self.owners else ()
 
     def line(self, at: Place) -> str:
-        if self.facts:
-            return self.facts.file.lines.get(at.path, {}).get(at.line, "")
-        if self.tree and at.path not in self._lines:
-            self._lines[at.path] = self.tree.lines(at.path)
-        return "".join(self._lines[at.path][at.line - 1 : at.line]).strip()[:200]
+        """As it was published. `Citing` gives the lines of a tree."""
+        return self.facts.file.lines.get(at.path, {}).get(at.line, "") if self.facts else ""

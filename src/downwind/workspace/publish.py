@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,6 +14,8 @@ from downwind.model.assets import walk_fields
 from downwind.model.errors import DownwindError
 from downwind.model.facts_file import FORMAT, ROWS_OF_DATA, FactsFile
 from downwind.model.hub import ContractFile, Extras, Kept, Limit, Receipt
+from downwind.model.place import Place
+from downwind.redact.contracts import shared_contract
 from downwind.workspace import clock, git
 from downwind.workspace.classes import masks_of
 from downwind.workspace.contract_files import contract_paths
@@ -71,14 +74,17 @@ def _facts(workspace: Workspace, code: bool) -> FactsFile:
     copies = [(copy.source, copy.target) for copy in workspace.config.copies]
     header = FactsFile(FORMAT, workspace.repo, commit or "", clock.now().isoformat(timespec="seconds"), copies=copies)
     graph = workspace.scan(alone=True)
-    facts = as_facts(graph, header)
+    citing, head = workspace.citing, workspace.head
+    facts = as_facts(graph, header, partial(citing.abroad, head))
+    facts.blind_spots = [(at, citing.reason(head, Place(workspace.repo, *at), why)) for at, why in facts.blind_spots]
+    facts.redacted = True
     if code:
         places = {edge.at for edge in graph.edges()} | {asset.at for asset in graph.assets()}
         places |= {field.at for asset in graph.assets() for _, field in walk_fields(asset.fields)}
         places |= {write.at for summary in graph.summaries for write in graph.usage(summary).writes}
         for at in sorted(places):
             if not at.path.lower().endswith(ROWS_OF_DATA):
-                facts.lines.setdefault(at.path, {})[at.line] = graph.cited(at)
+                facts.lines.setdefault(at.path, {})[at.line] = citing.abroad(head, at)
     return facts
 
 
@@ -90,7 +96,9 @@ def _extras(workspace: Workspace, *, to_hub: bool) -> Extras:
         read, _ = load_contracts(head, contract_paths(head, layout), workspace.repo, workspace.memo)
         versions = versions_of(workspace, read) if to_hub else {}
         return tuple(
-            ContractFile(one.path, layout.system(one.path), head.text(one.path), versions.get(one.path, {}))
+            ContractFile(
+                one.path, layout.system(one.path), shared_contract(head.text(one.path)), versions.get(one.path, {})
+            )
             for one in read
         )
 

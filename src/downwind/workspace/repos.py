@@ -14,6 +14,7 @@ from downwind.model.hub import STALE_DAYS, is_hub, published_at, read_events, re
 from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
+from downwind.redact.facts import redacted_facts
 from downwind.workspace import clock, config, git
 from downwind.workspace.cache import FOLDER, is_committed, make_folder
 from downwind.workspace.files import LARGEST_NAMED
@@ -75,6 +76,7 @@ def _folder(root: Path, repo: config.Repo, at: Place) -> Tree:
 
 def published(name: str, data: bytes) -> Other:
     """Raises ValueError with the reason."""
+    data = redacted_facts(data)
     facts, extras = Published(name, read_facts(data), digest(data)), read_extras(data)
     settings = config.Config(
         systems=tuple(config.System(**asdict(one)) for one in extras.limits),

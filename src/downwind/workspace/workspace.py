@@ -18,6 +18,7 @@ from downwind.model.place import BlindSpot, Place
 from downwind.workspace import config, git
 from downwind.workspace.bases import recall_base, remember_base
 from downwind.workspace.cache import FOLDER, STORE, Cache, is_own_store
+from downwind.workspace.citing import Citing
 from downwind.workspace.layout import Layout
 from downwind.workspace.other import Other
 from downwind.workspace.owners import Owners
@@ -31,10 +32,13 @@ if TYPE_CHECKING:
     from downwind.workspace.evidence import Evidence
 
 T = TypeVar("T")
+_Cite = Callable[[Tree, Place], str]
 
 
 class Workspace:
     """The whole repository that `directory` is in, or that folder alone outside git."""
+
+    _citing: tuple[Memo, Citing] | None = None
 
     def __init__(
         self,
@@ -144,15 +148,30 @@ class Workspace:
             linkage, _, looked_at = linked()
             if key:
                 remember_base(self.memo, key, linkage, looked_at, self._opened)
-        own = self._own if tree is self.head else Other(self.repo, tree)
+        citing = self.citing
         graph = ObservedGraph(
             linkage,
             self.memo,
             lambda at: self._home_of(at).owners_of(at.path),
-            lambda at: (self._home_of(at) if at.foreign else own).line(at),
+            partial(self._line, tree, citing.at_home, citing.abroad),
+            partial(self._line, tree, citing.source, citing.source),
             lambda: linked()[1],
         )
+        citing.know(graph, tree)
         return graph.with_evidence(evidence.seen if evidence else {})
+
+    @property
+    def citing(self) -> Citing:
+        """One for each opening of the cache, since it looks into the graphs that were linked with it."""
+        if self._citing is None or self._citing[0] is not self.memo:
+            self._citing = self.memo, Citing(self._own, lambda: vars(self).get("others", []), self.memo)
+        return self._citing[1]
+
+    def _line(self, tree: Tree, own: _Cite, foreign: _Cite, at: Place) -> str:
+        if not at.foreign:
+            return own(tree, at)
+        home = self._home_of(at)
+        return foreign(home.tree, at) if isinstance(home, Other) and home.tree else home.line(at)
 
     def _key_of_base(self, tree: Tree) -> str | None:
         """Covers every input of `_link` but the files that git ignores."""

@@ -113,7 +113,7 @@ def _after(graph: Graph, hop: walks.Hop, name: str, classes: Classes) -> str:
     # Only SQL records its functions. For a macro or for code, the line that reads or writes the value shows them.
     is_code = not edge.at.path.endswith(".sql")
     written = [one.at for one in covers.writes(graph, edge.target.asset) if one.ref == edge.target] if is_code else []
-    for line in map(graph.cited, (edge.at, *(at for at in written if at.path == edge.at.path))):
+    for line in map(graph.source_line, (edge.at, *(at for at in written if at.path == edge.at.path))):
         if is_code and _only_inside(line, edge.source.leaf, ("count", "nunique", "len")):
             return ""
         if is_code or "{{" in line:

@@ -51,12 +51,12 @@ def new_reads(change: Change, ref: Ref, remove_after: str, successor: str) -> It
     earlier = reads(change.before, ref)
     known = {edge.target.asset for edge in earlier}
     # A reader whose id changed with its file is not new.
-    moved = {change.sources.then(edge.at) for edge in earlier if not change.after.asset(edge.target.asset)}
+    moved = {change.before.source_line(edge.at) for edge in earlier if not change.after.asset(edge.target.asset)}
     edges = [edge for edge in reads(change.after, ref, successor) if edge.target.asset not in known]
     broken = [
         Broken(edge.at, edge.target.asset)
         for edge in edges
-        if change.sources.now(edge.at) not in moved - {""} and not edge.at.foreign
+        if change.after.source_line(edge.at) not in moved - {""} and not edge.at.foreign
     ]
     if broken:
         at = min(broken).at

@@ -125,8 +125,10 @@ class _Judge:
     def _moved(self, own: str, move: Move, is_guarded: bool) -> Finding:
         more = len(move.differences) - _MOST_SAID
         how = ", and ".join(move.differences[:_MOST_SAID]) + f", and {more} more" * (more > 0)
+        how = re.sub(r"(?<=`)[^`]*'[^`]*(?=`)", lambda sql: self.change.sources.derived(sql[0]), how)
         message = f"the metric `{self.new[own][1].what.name}` is computed differently" + f": it {how}" * bool(how)
-        finding = Finding("", "warning", message, "", own, self._edited_line(own), was=move.was, code=move.now)
+        old, new = map(self.change.sources.derived, (move.was, move.now))
+        finding = Finding("", "warning", message, "", own, self._edited_line(own), was=old, code=new)
         return self._judged(own, finding, is_guarded)
 
     @cached_property

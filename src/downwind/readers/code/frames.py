@@ -28,6 +28,7 @@ from downwind.readers.code.values import (
     text,
     text_of,
 )
+from downwind.redact.addresses import as_name
 
 if TYPE_CHECKING:
     from downwind.readers.code.evaluator import Evaluator
@@ -203,7 +204,7 @@ def stores_of(ev: Evaluator, kind: str, name: Value | None, at: Place, schema: s
         ev.unsettled(ev.outermost or at, f"the name of this {kind} is only known at run time", *flat([name]))
     ev.effects.wraps |= any(one.given for one in flat([name]))
     if kind == "file":
-        return [Store("file", (f"file:{one.removeprefix('{}').lstrip('./').rstrip('/*')}",)) for one in names]
+        return [Store("file", (f"file:{as_name(one).removeprefix('{}').lstrip('./').rstrip('/*')}",)) for one in names]
     spelt = [one.replace("`", "").replace('"', "").lower() for one in names if "{}" not in one.rpartition(".")[2]]
     return [Store("table", (*([schema] if schema else []), *one.split("."))) for one in spelt]
 

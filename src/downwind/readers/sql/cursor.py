@@ -7,6 +7,7 @@ from msgspec import Struct
 from downwind.model.dialects import Dialect
 from downwind.model.query import Table
 from downwind.readers.sql.tokens import Token, closing
+from downwind.redact.words import without_strings
 
 #: From an offset in the SQL and the word there, to its line in the file as written, and whether a macro generated it.
 Locate = Callable[[int, str], tuple[int, bool]]
@@ -16,7 +17,7 @@ class Unreadable(Exception):
     """A statement is not understood. The message says why, and `offset` where."""
 
     def __init__(self, reason: str, offset: int | None = None) -> None:
-        super().__init__(reason)
+        super().__init__(without_strings(reason))
         self.offset = offset
 
 
