@@ -327,7 +327,7 @@ def test_no_rows_under_a_volume_floor(engine):
     result = run_test(
         engine.folder, *engine.load(orders=arrow.table({"at": arrow.array([], arrow.timestamp("us", "UTC"))}))
     )
-    assert counts(result) == {"at throughput": None}
+    assert counts(result) == {"at throughput": None} | ({"columns": None} if engine.name == "jsonl" else {})
 
 
 @on(*EVERY)

@@ -70,7 +70,7 @@ def test_each_way_of_saving_gives_the_clean_result(folder, how):
     result = checked(folder, SAVED[how])
     assert (counts(result), len(result["findings"]), result["runs"][0]["rows"]) == (FAULTS, 2, 3)
     assert [one["samples"][0]["row"] for one in result["findings"]] == [3, 2]
-    assert bool(result["notes"]) == any(word in how for word in ("title", "footer", "total", "count"))
+    assert bool(result["notes"]) == any(word in how for word in ("title", "footer", "total", "count", "empty"))
 
 
 def test_a_place_is_the_line_in_the_file(folder):
@@ -112,13 +112,13 @@ def test_what_is_ambiguous_names_its_cause(folder, amount, cause):
 
 
 @pytest.mark.parametrize("name", ["orders.csv", "orders.json", "orders.jsonl"])
-def test_a_file_of_no_bytes_fails_a_volume_floor(tmp_path, name):
+def test_a_file_of_no_bytes_fails_a_volume_floor_and_lacks_what_is_required(tmp_path, name):
     write_contract(
         tmp_path,
         field("id", "integer", required=True),
         slaProperties=[{"property": "throughput", "value": 1, "unit": "rows/h"}],
     )
-    assert counts(checked(tmp_path, "", name)) == {"throughput": None}
+    assert counts(checked(tmp_path, "", name)) == {"columns": None, "throughput": None}
 
 
 @pytest.mark.parametrize(
@@ -280,7 +280,7 @@ def write_workbook(path, **sheets):
 
 
 def test_excel(tmp_path):
-    pytest.importorskip("fastexcel", reason="fastexcel is not installed")
+    pytest.importorskip("python_calamine", reason="python-calamine is not installed")
     day = date(2030, 1, 31)
     rows = {
         2: ["Orders"],

@@ -36,7 +36,9 @@ def layout_of(written: str, kind: str) -> Layout | None:
     for found in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", written, re.DOTALL):
         token = found[0]
         if not found[1] or token == "T":
-            parts += (char if char.isalnum() or char > "~" else "\\" + char for char in token.strip("'"))
+            plain = (char if char.isalnum() or char > "~" else "\\" + char for char in token.strip("'"))
+            # SQL Server pads a day or an hour of one digit with a space.
+            parts += [" {1,2}"] if token == " " else plain
             continue
         known = {"S": ("fraction", f"[0-9]{{{len(token)}}}"), **dict.fromkeys("XxZ", ("offset", OFFSET))}
         name, regex = _LETTERS.get(token) or known.get(token[0]) or ("", "")

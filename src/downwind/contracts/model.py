@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from downwind.model.findings import Finding, Level
 from downwind.model.place import Place
@@ -114,6 +115,13 @@ class Property(Part, frozen=True):
         if kind == "timestamp" and self.options.get("timezone") is True:
             return Type("timestamptz", "timestamp with offset")
         return array_of(self.items.type) if kind == "array" and self.items else Type(kind, self.logical_type)
+
+
+def as_items(one: Property) -> Property:
+    """Items are required unless the contract spells out that they are not."""
+    if one.required:
+        return replace(one, required=False)
+    return replace(one, extra=one.extra | {"required": False}, lines=one.lines | {"required": one.line})
 
 
 def walk(properties: tuple[Property, ...], prefix: str = "") -> Iterator[tuple[str, Property]]:
@@ -269,10 +277,16 @@ class Contract(Part, frozen=True):
         stated = self.custom.get("consumer")
         return stated if isinstance(stated, str) else (self.name or self.id) if stated else ""
 
+    @property
+    def server_types(self) -> tuple[str, ...]:
+        """The engines whose words its physical types are in."""
+        return tuple(dict.fromkeys(str(server.get("type")).lower() for server in self.servers))
+
     def is_topic(self, one: SchemaObject) -> bool:
-        kinds = {str(server.get("type")) for server in self.servers}
         stated = one.physical_type.lower()
-        return one.asset_name.startswith("kafka:") or (stated == "topic" if stated in _HOLDERS else kinds == {"kafka"})
+        return one.asset_name.startswith("kafka:") or (
+            stated == "topic" if stated in _HOLDERS else self.server_types == ("kafka",)
+        )
 
     def needs(self, consumer: Consumer, one: SchemaObject) -> list[str]:
         """The paths in `one` that a declared consumer reads. An empty path is all of it."""

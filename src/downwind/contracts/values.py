@@ -14,6 +14,8 @@ Every regular expression here means the same in RE2, Rust, PostgreSQL, Java and 
 """
 
 import re
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -85,10 +87,11 @@ _KINDS: dict[str, Kind] = {
     "date": "date", "time": "time", "timestamp": "timestamp", "timestamptz": "timestamp",
     "array": "array", "vector": "array", "object": "object", "struct": "object", "map": "object",
 }  # fmt: skip
+# `int` has 64 bits or more in BigQuery, Snowflake, SQLite and Oracle.
+_INT_IS_32 = "postgres postgresql redshift mysql mariadb sqlserver tsql synapse trino clickhouse databricks".split()
+_UNTYPED = ("local", "s3", "azure", "sftp", "kafka", "kinesis", "pubsub", "api", "custom")
 _SIZES = {"string": "Length", "array": "Items", "object": "Properties"}
-_ISO_LAYOUT = re.compile(
-    r"(yyyy-mm-dd)?([t ]?hh(24)?:m[mi](:ss(\.[sf]+)?)?( ?[xz]+)?)?|date-?time|date|time|iso.*|rfc.*"
-)
+_ISO_LAYOUT = re.compile(r"(yyyy-mm-dd)?([t ]?hh(24)?:m[mi](:ss(\.[sf]+)?)?([xz]+)?)?|date-?time|date|time|iso.*|rfc.*")
 
 
 class Domain(Struct, frozen=True):
@@ -135,7 +138,9 @@ class Domain(Struct, frozen=True):
         return (in_json and self.kind == "timestamp" and not self.layout) if self.offset is None else self.offset
 
 
-def domain_of(one: Property, *, required: bool = False) -> Domain:
+def domain_of(one: Property, *, required: bool = False, engines: Sequence[str] = ()) -> Domain:
+    """`engines` are the types of the contract's servers."""
+    inner = partial(domain_of, engines=engines)
     kind, options, stored = _KINDS.get(kind_of(one), "any"), one.options, sql_type(one.physical_type)
     found: dict[str, Any] = {"enum": tuple(value for value in one.enum if value is not None)}
     if size := _SIZES.get(kind):
@@ -150,7 +155,7 @@ def domain_of(one: Property, *, required: bool = False) -> Domain:
             found["most"] = stored.size
     elif kind in ("integer", "number"):
         found["bounds"] = {key: options[key] for key in BOUNDS if is_number(options.get(key))}
-        found["width"] = _width(one) if kind == "integer" else None
+        found["width"] = _width(one, engines) if kind == "integer" else None
         step = options.get("multipleOf")
         found["multiple_of"] = step if step and is_number(step) else None
         if stored.kind == "decimal" and stored.size and (stored.scale or 0) <= stored.size <= 300:
@@ -161,15 +166,15 @@ def domain_of(one: Property, *, required: bool = False) -> Domain:
         spelt = "float8" if one.logical_type == "vector" else stored.element.text if stored.element else ""
         items = one.items or (Property(physical_type=spelt, line=one.line) if spelt else None)
         # Few contracts say `required` of an item, and fewer mean that a list may hold nulls.
-        found["element"] = items and domain_of(items, required="required" not in items.lines)
+        found["element"] = items and inner(items, required="required" not in items.lines)
         found["unique_items"] = options.get("uniqueItems") is True
     elif kind == "object":
         listed = options["required"] if isinstance(options.get("required"), list) else []
         declared = {name for child in one.properties for name in (child.name, child.column)}
         children = (*one.properties, *(Property(str(name), line=one.line) for name in listed if name not in declared))
-        found["members"] = tuple(domain_of(child, required=child.name in listed) for child in children)
-        found["element"] = one.map_value and domain_of(one.map_value)
-        found["key"] = one.map_key and domain_of(one.map_key)
+        found["members"] = tuple(inner(child, required=child.name in listed) for child in children)
+        found["element"] = one.map_value and inner(one.map_value)
+        found["key"] = one.map_key and inner(one.map_key)
     return Domain(one, kind, required or not one.nullable, **found)
 
 
@@ -194,15 +199,30 @@ def is_masked(label: str) -> bool:
     return label.lower() not in ("", "none", "public", "internal")
 
 
-def _width(one: Property) -> tuple[int, int]:
-    stated, stored = str(one.options.get("format")), sql_type(one.physical_type)
-    bits, unsigned = 64, False
-    if re.fullmatch("[iu](8|16|32|64|128)", stated):
-        bits, unsigned = int(stated[1:]), stated[0] == "u"
-    elif stored.kind == "integer" and stored.size:
-        # `int` has 64 bits or more in BigQuery, Snowflake and SQLite.
-        bits = 64 if stored.text in ("int", "integer") else stored.size
-        unsigned = stored.text.startswith("u") or "unsigned" in stored.text
+def _width(one: Property, engines: Sequence[str]) -> tuple[int, int]:
+    if re.fullmatch("[iu](8|16|32|64|128)", stated := str(one.options.get("format"))):
+        return _span(int(stated[1:]), unsigned=stated[0] == "u")
+    # Where the servers are of several engines, it may hold what any of them does.
+    spans = [integer_range(one.physical_type, it) for it in [it for it in engines if it not in _UNTYPED] or [""]]
+    return min(low for low, _ in spans), max(high for _, high in spans)
+
+
+def integer_range(spelling: str, engine: str = "") -> tuple[int, int]:
+    """The least and the greatest value of an integer type. `engine` is a server's type or a dialect."""
+    stored = sql_type(spelling, engine)
+    name = re.split(r"[ (]", stored.text)[0]
+    if stored.kind == "decimal" and stored.size and 18 < stored.size - (stored.scale or 0) <= 38:
+        return _span(128)  # Its digits are a rule of their own.
+    if stored.kind != "integer" or not stored.size:
+        return _span(128 if (stored.kind, engine) == ("decimal", "snowflake") else 64)
+    if name in ("int", "integer") and stored.size == 32 and engine not in _INT_IS_32:
+        return _span(64, unsigned="unsigned" in stored.text)
+    is_byte = name == "tinyint" and engine in ("sqlserver", "tsql", "synapse", "fabric")
+    bits = 24 if name == "mediumint" and engine in ("mysql", "mariadb") else stored.size
+    return _span(bits, unsigned=is_byte or name[0] == "u" or "unsigned" in stored.text)
+
+
+def _span(bits: int, *, unsigned: bool = False) -> tuple[int, int]:
     return (0, 2**bits - 1) if unsigned else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
 
 

@@ -83,7 +83,7 @@ def rules_of(contract: Contract, one: SchemaObject) -> Rule:
         )
 
     whole = Property(logical_type="object", required=True, properties=one.properties)
-    return build(domain_of(whole), "", False)
+    return build(domain_of(whole, engines=contract.server_types), "", False)
 
 
 def _limits(domain: Domain) -> Iterator[Limit]:

@@ -36,6 +36,9 @@ class Sheet:
     options: str = ""
     copy: str = ""
     longest: int = 0
+    #: Once it is copied: its empty rows, and those of them that another row follows.
+    empty: int = 0
+    gaps: int = 0
     notes: list[str] = field(default_factory=list)
 
     def scan(self, paths: Sequence[str]) -> str:
@@ -78,8 +81,13 @@ class Sheet:
 
     def _data(self, records: Iterable[Record]) -> Iterator[Record]:
         last: deque[Record] = deque()
+        self.empty = self.gaps = 0
         for record in records:
-            if record[0] <= self.layout.line or (is_empty(record[1]) and last and is_empty(last[-1][1])):
+            if record[0] <= self.layout.line:
+                continue
+            self.empty += (is_gap := is_empty(record[1]))
+            self.gaps = self.gaps if is_gap else self.empty
+            if is_gap and last and is_empty(last[-1][1]):
                 continue
             last.append(record)
             if len(last) > FOOTER and not is_empty((record := last.popleft())[1]):

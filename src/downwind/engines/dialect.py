@@ -82,6 +82,9 @@ class Dialect:
     def to_double(self, text: str) -> str:
         return f"try_cast({text} as {self.double_type})"
 
+    def to_decimal(self, text: str, precision: int, scale: int) -> str:
+        return f"try_cast({text} as decimal({precision}, {scale}))"
+
     def is_whole(self, value: str) -> str:
         return f"{value} = floor({value})"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from downwind.engines.connect import DuckDb, duckdb_reason
 from downwind.engines.dialect import Bind, Dialect, JsonKind, all_present
-from downwind.engines.table import Column, Engine, Spot, Stored, Table, Wanted, pick_table
+from downwind.engines.table import Column, Engine, Spot, Stored, Table, Wanted, pick_table, require_distinct
 from downwind.model.errors import DownwindError
 from downwind.model.types import sql_type
 
@@ -153,6 +153,16 @@ def stored_as(kind: Any) -> Stored:
     return Stored(known.kind, text, known.size)
 
 
+def column_names(frame: Any) -> list[str]:
+    """As a frame has them. DuckDB renames the second of two that differ only by case."""
+    if hasattr(type(frame), "collect_schema"):
+        return list(frame.collect_schema())
+    is_pandas = type(frame).__module__.startswith("pandas")
+    return list(
+        map(str, getattr(frame, "columns", ()) if is_pandas else getattr(getattr(frame, "schema", 0), "names", ()))
+    )
+
+
 class DuckEngine(Engine):
     sql = SQL
     connection: DuckDb
@@ -229,6 +239,7 @@ class Frames(DuckEngine):
             frame = self._frames[name] = frame.read_all()
         elif any(getattr(getattr(frame, "index", None), "names", ())):
             frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
+        require_distinct(name or self.name, column_names(frame), wanted)
         try:
             self.connection.raw.register(view, frame)
         except (duckdb.Error, ImportError) as error:

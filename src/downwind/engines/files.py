@@ -8,11 +8,14 @@ from typing import Any
 
 from downwind.engines import scans
 from downwind.engines.connect import DuckDb, QueryError
-from downwind.engines.duck import DuckEngine
+from downwind.engines.delimited import open_sheet
+from downwind.engines.duck import DuckEngine, column_names
 from downwind.engines.lake import lake_format, open_lake
 from downwind.engines.paths import FORMATS, PLACEHOLDER, Disk, by_name, filled, is_remote, partitions, stem
-from downwind.engines.table import Table, Wanted, folded
+from downwind.engines.table import Table, Wanted, folded, require_distinct, some_of
 from downwind.model.errors import DownwindError, did_you_mean
+
+_PROSE = re.compile(r"(?i)(readme|licen[cs]e|notice)(\.\w+)?|.*\.(md|crc|md5|sha\d*)|thumbs\.db|desktop\.ini")
 
 
 class Files(DuckEngine):
@@ -33,6 +36,7 @@ class Files(DuckEngine):
         #: Each reads some files again, more slowly and forgivingly.
         self.retries: list[Callable[[], None]] = []
         self._opened: list[str] = []
+        self._taken: set[str] = set()
         self._numbers = count()
 
     def _near_miss(self) -> str:
@@ -62,17 +66,73 @@ class Files(DuckEngine):
         self.connection.confine(self._opened)
 
     def table(self, wanted: Wanted) -> Table | None:
-        return next(filter(None, (self.table_at(path, wanted) for path in self._places(wanted))), None)
+        for path in self._places(wanted):
+            if table := self.table_at(path, wanted):
+                self._taken.add(path)
+                table.blind += [
+                    f"{self.disk.label(one)} is not tested, since `{table.name}` stands for the table. "
+                    "Put the files of one table in a folder, or give a glob"
+                    for one in self._namesakes(path)
+                ]
+                return table
+        return None
+
+    def _namesakes(self, path: str) -> list[str]:
+        """`orders.jsonl` and `orders (2).csv`, beside `orders.csv`."""
+        alike = re.compile(rf"{re.escape(stem(path))}([-_. (]+\d[-_.\d)]*)?", re.IGNORECASE)
+        inside = self.disk.children(self._location) if self._is_folder and path != self._location else []
+        return [it for one in inside if alike.fullmatch(stem(one)) and (it := f"{self._location}/{one}") != path]
 
     def table_at(self, path: str, wanted: Wanted) -> Table | None:
         if lake := lake_format(self.disk, path):
-            self.connection.raw.register(view := self.view(), open_lake(self.disk, path, lake))
+            self.connection.raw.register(view := self.view(), rows := open_lake(self.disk, path, lake))
+            require_distinct(self.disk.label(path), column_names(rows), wanted)
             table = self.numbered(self.disk.label(path), view)
             table.declared, table.format = True, lake
             table.placed, table.place, table.locate = "", (), None
             return table
-        stated, files = FORMATS.get(str(self.settings.get("format") or "").lower()), self.disk.find(path)
-        return self._read(path, [one for one in files if by_name(one) == stated] or files, wanted) if files else None
+        found, hidden = self.disk.survey(path)
+        files, notes, blind = self._sorted_out(found, wanted)
+        if files and (read := self._read(path, files, wanted)):
+            read.notes += notes + [f"hidden files and markers are passed over: {self._listed(hidden)}"] * bool(hidden)
+            read.blind += blind
+            return read
+        return None
+
+    def _listed(self, files: list[str]) -> str:
+        return some_of(list(map(self.disk.label, files)))
+
+    def _sorted_out(self, files: list[str], wanted: Wanted) -> tuple[list[str], list[str], list[str]]:
+        """The files of a table, with notes and blind spots for the others. A name does not rule one out."""
+        if len(files) < 2:
+            return files, [], []
+        stated = FORMATS.get(str(self.settings.get("format") or "").lower())
+        prose = [one for one in files if _PROSE.fullmatch(os.path.basename(one))]
+        rest = [one for one in files if one not in prose]
+        named = [one for one in rest if by_name(one) == stated] or [one for one in rest if by_name(one)] or rest
+        others = sorted(set(rest) - set(named))
+        prose += [one for one in others if self.disk.is_blank(one)]
+        like = self._looks(named[0], wanted) if others else None
+        unread = [one for one in others if one not in prose and (not like or self._looks(one, wanted) != like)]
+        return (
+            sorted(set(files) - {*prose, *unread}),
+            [f"files that hold no data are passed over: {self._listed(prose)}"] * bool(prose),
+            [f"{self.disk.label(one)} is not tested, since it is unlike {self.disk.label(named[0])}" for one in unread],
+        )
+
+    def _looks(self, path: str, wanted: Wanted) -> tuple[str, set[str]] | None:
+        """Its format, and the header of a delimited one."""
+        try:
+            format = self.disk.format_of(path)
+            names = open_sheet(self.disk, path, wanted, self.settings).layout.names if format == "csv" else ()
+        except DownwindError:
+            return None
+        return format, set(map(folded, names))
+
+    def unread(self) -> list[str]:
+        inside = self.disk.children(self._location) if self._is_folder and self._location not in self._taken else []
+        left = [path for one in inside if (path := f"{self._location}/{one}") not in self._taken and one[0] not in "._"]
+        return [f"no object is named after {self._listed(left)}, so that is passed over"] * bool(left)
 
     def _places(self, wanted: Wanted) -> list[str]:
         names = [one for name in wanted.names for one in (name, name.rpartition(":")[2].rpartition(".")[2])]
@@ -86,11 +146,12 @@ class Files(DuckEngine):
         return [self._location] * is_own
 
     def _read(self, path: str, files: list[str], wanted: Wanted) -> Table | None:
-        format = self.disk.format_of(files[0])
-        if other := next((one for one in files if by_name(one) not in ("", by_name(files[0]))), None):
+        first = next(filter(by_name, files), files[0])
+        format = self.disk.format_of(first)
+        if other := next((one for one in files if by_name(one) not in ("", by_name(first))), None):
             raise DownwindError(
-                f"{self.disk.label(files[0])} and {self.disk.label(other)} differ in format. "
-                f"Name the files of one table, as in `{self.disk.label(path)}/*.{files[0].rpartition('.')[2]}`."
+                f"{self.disk.label(first)} and {self.disk.label(other)} differ in format. "
+                f"Name the files of one table, as in `{self.disk.label(path)}/*.{first.rpartition('.')[2]}`."
             )
         kept = [
             one
@@ -105,5 +166,9 @@ class Files(DuckEngine):
         keys = [key for key in partitions(files[0]) if key not in above]
         read = {"parquet": scans.parquet, "json": scans.lines, "avro": scans.lines}.get(format, scans.sheets)
         if table := read(self, scans.Scan(self.disk.label(path), files, format, keys, wanted)):
-            table.format = format
+            table.format, table.parts = format, table.parts or list(map(self.disk.label, files))
+            blank = [one for one in files if format in ("csv", "json") and self.disk.is_blank(one)]
+            table.hollow |= len(blank) == len(files)
+            if blank and not table.hollow:
+                table.notes.append(f"empty files are passed over: {self._listed(blank)}")
         return table

@@ -29,10 +29,10 @@ class _Stream:
     """Starts a new stream each time that DuckDB asks, since a stream can be read only once."""
 
     def __init__(self, start: Callable[[], Any], schema: Any) -> None:
-        self._start, self._schema = start, schema
+        self._start, self.schema = start, schema
 
     def __arrow_c_schema__(self) -> Any:
-        return self._schema.__arrow_c_schema__()
+        return self.schema.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         return self._start().__arrow_c_stream__(requested_schema)

@@ -24,6 +24,7 @@ FORMATS = {
     **{name: name for name in ("avro", "delta", "iceberg")},
 }
 _MAGIC = {b"PAR1": "parquet", b"Obj\x01": "avro", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
+_HIDDEN = re.compile(r"/[._][^/=]*/|/(?:[._]|~[$])[^/]*$")
 _GZIP = b"\x1f\x8b"
 _OTHER_PACKING = (b"\x28\xb5\x2f\xfd", b"BZh91AY", b"\xfd7zXZ", b"ORC\n", b"ARROW1", b"SQLite format")
 
@@ -72,27 +73,42 @@ class Disk:
         return sorted(name.rstrip("/").rpartition("/")[2] for name in found)
 
     def find(self, path: str) -> list[str]:
-        """A folder's hidden files, and markers such as `_SUCCESS`, are not data."""
+        return self.survey(path)[0]
+
+    def survey(self, path: str) -> tuple[list[str], list[str]]:
+        """Its files, and apart from them the hidden ones and markers such as `_SUCCESS`, which are not data."""
         with self._explained(path):
             if is_remote(path):
                 found = [f"s3://{one}" for one in self.s3.glob(path)] if glob.has_magic(path) else [path]
                 found = [one for one in found if self.s3.exists(one)]
             else:
                 found = [path] if os.path.exists(path) else glob.glob(path, recursive=True)
-            files = {one for each in found for one in (self._inside(each) if self.is_folder(each) else [each])}
-        named = found == [path] and not self.is_folder(path)
-        kept = sorted(one for one in files if named or not os.path.basename(one).startswith(("_", ".", "~$")))
+            files: dict[str, bool] = {}
+            for each in found:
+                if self.is_folder(each):
+                    files |= {one: bool(_HIDDEN.search(one[len(each) :])) for one in self._inside(each)}
+                else:
+                    files[each] = each != path and bool(_HIDDEN.search("/" + os.path.basename(each)))
+        kept = sorted(one for one, is_hidden in files.items() if not is_hidden)
         for one in () if is_remote(path) else kept:
             self.admit(one)
-        return kept
+        return kept, sorted(files.keys() - set(kept))
 
     def _inside(self, folder: str) -> list[str]:
         if is_remote(folder):
-            found = [f"s3://{one}" for one in self.s3.find(folder) if not one.endswith("/")]
-        else:
-            found = [os.path.join(top, name) for top, _, names in os.walk(folder) for name in names]
-        found = [one for one in found if not re.search(r"/[._][^/=]*/", one[len(folder) :])]
-        return [one for one in found if by_name(one)] or found
+            return [f"s3://{one}" for one in self.s3.find(folder) if not one.endswith("/")]
+
+        def fail(error: OSError) -> None:
+            raise error
+
+        found, seen = [], set()
+        for top, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+            seen.add(os.path.realpath(top))
+            if os.path.islink(top):
+                self.admit(top)
+            folders[:] = [one for one in folders if os.path.realpath(os.path.join(top, one)) not in seen]
+            found += [os.path.join(top, name) for name in names]
+        return found
 
     @contextmanager
     def open(self, path: str, *, unpack: bool = True) -> Iterator[IO[bytes]]:
@@ -108,6 +124,10 @@ class Disk:
     def head(self, path: str, size: int) -> bytes:
         with self.open(path) as file:
             return file.read(size)
+
+    def is_blank(self, path: str) -> bool:
+        head = self.head(path, 4096)
+        return len(head) < 4096 and not head.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe")
 
     def tail(self, path: str, size: int) -> bytes:
         with self.open(path) as file:

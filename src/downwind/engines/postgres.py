@@ -39,6 +39,9 @@ class PostgresSql(Dialect):
     def to_integer(self, text: str, *, wide: bool) -> str:
         return f"cast({text} as numeric)"
 
+    def to_decimal(self, text: str, precision: int, scale: int) -> str:
+        return f"cast({text} as numeric)"
+
     def to_double(self, text: str) -> str:
         size = f"abs(cast({text} as numeric))"
         return f"case when {size} < 1e-307 then 0 when {size} <= 1.7976931348623157e308 then cast({text} as float8) end"

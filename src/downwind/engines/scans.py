@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from downwind.engines.delimited import FLAW, Sheet, encoding_of, literal_path, open_sheet
 from downwind.engines.duck import SQL
+from downwind.engines.layout import Layout
 from downwind.engines.paths import Disk, partitions
-from downwind.engines.table import CELL, WORKBOOK, Column, Spot, Table, Wanted, folded
+from downwind.engines.table import CELL, WORKBOOK, Column, Spot, Table, Wanted, folded, require_distinct, some_of
 from downwind.model.errors import DownwindError
+from downwind.model.text import plural
 
 if TYPE_CHECKING:
     from downwind.engines.files import Files
@@ -49,6 +51,7 @@ def parquet(engine: "Files", scan: Scan) -> Table:
     source = f"read_parquet({listed}, {options}{', hive_types_autocast = false' * bool(scan.keys)}"
     above = partitions(scan.files[0]).keys() - set(scan.keys) if scan.keys else ()
     columns = [one for one in engine.columns_of(source + ")") if one.name not in above]
+    _require_no_twins(engine, listed)
     footers = _footers(engine, listed)
     table = Table(
         scan.name,
@@ -61,6 +64,17 @@ def parquet(engine: "Files", scan: Scan) -> Table:
     if len(scan.files) > 1:
         table.blind += _mixed_types(engine, listed, {one.name for one in columns})
     return table
+
+
+def _require_no_twins(engine: "Files", listed: str) -> None:
+    """A schema lists its groups depth first, each with the number of its children."""
+    groups: list[tuple[int, list[str]]] = []
+    for path, name, children in engine.select(f"select file_name, name, num_children from parquet_schema({listed})"):
+        if groups:
+            groups[-1][1].append(name)
+        groups += [(children, [])] if children else []
+        while groups and len(groups[-1][1]) == groups[-1][0]:
+            require_distinct(engine.disk.label(path), groups.pop()[1], None)
 
 
 def _footers(engine: "Files", listed: str) -> dict[str, tuple[Any, ...]]:
@@ -96,17 +110,18 @@ def _mixed_types(engine: "Files", listed: str, names: set[str]) -> list[str]:
 
 
 def sheets(engine: "Files", scan: Scan) -> Table | None:
+    table = Table(scan.name, engine.view(), malformed="broken", flaw=FLAW)
     if scan.format == "excel":
-        from downwind.engines.records import open_workbook
+        from downwind.engines.workbooks import open_workbook
 
-        opened = [open_workbook(engine.disk, path, scan.wanted) for path in scan.files]
+        opened = [one for path in scan.files for one in open_workbook(engine.disk, path, scan.wanted, table)]
     else:
         opened = [open_sheet(engine.disk, path, scan.wanted, engine.settings) for path in scan.files]
-    if not any(opened):
+    if not opened:
         return None
-    found = [one for one in opened if one and one.layout.names]
+    found = [one for one in opened if one.layout.names]
     names: dict[str, str] = {}
-    table = Table(scan.name, engine.view(), malformed="broken", flaw=FLAW)
+    table.parts, table.hollow = [one.label for one in opened], not found
     for sheet in found:
         sheet.notes = table.notes
         _check_header(sheet, scan.wanted)
@@ -137,6 +152,7 @@ def sheets(engine: "Files", scan: Scan) -> Table | None:
             if not sheet.copy and (careful or not sheet.options):
                 sheet.tidy(engine.scratch(".csv"))
             alike.setdefault((sheet.scan([]), sheet.layout.names), []).append(sheet)
+        table.gaps = sum(one.gaps for one in found)
         engine.connection.run(
             f"create or replace temporary view {table.source} as {_union(list(map(part, alike.values())))}"
         )
@@ -157,20 +173,42 @@ def sheets(engine: "Files", scan: Scan) -> Table | None:
         ]
 
     define(careful=False)
+    empty = {one.label: one.empty if one.copy else _empty_rows(engine.disk, one.path, one.layout) for one in found}
+    table.notes += _passed_over(empty, "empty row")
     engine.retries += [define] * any(not one.copy for one in found)
     table.placed, table.place, table.locate = _numbered(table.source), ["_dw_file", "_dw_row", "line"], locate
     return table
 
 
 def _check_header(sheet: Sheet, wanted: Wanted) -> None:
-    layout, declared = sheet.layout, set(map(folded, wanted.kinds))
-    for name, times in Counter(map(folded, layout.names)).items():
-        if times > 1 and name in declared:
-            raise DownwindError(
-                f"{sheet.label}:{layout.line}: {times} columns are called `{name}`. Rename all but one."
-            )
+    layout = sheet.layout
+    require_distinct(f"{sheet.label}:{layout.line}", layout.names, wanted)
     if layout.titled:
         sheet.notes.append(f"{sheet.label}:{layout.line}: this is the header, and what is above it is passed over")
+
+
+def _empty_rows(disk: Disk, path: str, layout: Layout | None) -> int:
+    """Those that DuckDB passes over without a word, in a delimited file or, with no layout, in JSON Lines."""
+    filler = re.escape(layout.style.delimiter.encode()) if layout else b" \t"
+    empty = re.compile(rb'\n(?:(?:"")?[%s])*(?:"")?\r?(?=\n)' % filler)
+    count = quotes = 0
+    with disk.open(path) as file:
+        for _ in range(layout.line if layout else 0):
+            file.readline()
+        while chunk := file.read(1 << 22):
+            chunk, start = b"\n" + chunk + file.readline(), 0
+            has_quotes = layout is not None and b'"' in chunk
+            for found in empty.finditer(chunk):
+                # After an odd number of quotes, it is a line inside a cell.
+                quotes, start = quotes + (has_quotes and chunk.count(b'"', start, found.start())), found.start()
+                count += quotes % 2 == 0
+            quotes += has_quotes and chunk.count(b'"', start)
+    return count
+
+
+def _passed_over(counts: dict[str, int], what: str) -> list[str]:
+    labels, total = [label for label, count in counts.items() if count], sum(counts.values())
+    return [f"{some_of(labels)}: {plural(total, what)} {'is' if total == 1 else 'are'} passed over"] * bool(total)
 
 
 def _numbered(source: str) -> str:
@@ -234,6 +272,10 @@ def lines(engine: "Files", scan: Scan) -> Table:
     parts = [f"select *{scan.folders(some)} from {json_scan(list(some), options)}" for options, some in alike.items()]
     table = json_table(scan.name, f"({_union(parts)})", locate)
     table.columns = scan.key_columns()
+    lined = [one for one in found.values() if one.has_lines and scan.format == "json"]
+    table.notes += _passed_over(
+        {engine.disk.label(one.path): _empty_rows(engine.disk, one.source, None) for one in lined}, "empty line"
+    )
     return table
 
 

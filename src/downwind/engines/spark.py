@@ -247,13 +247,14 @@ class SparkEngine(Engine):
         if format != "json":
             return self._typed(path, reader.format(format).option("mergeSchema", True).load(path), in_files=True)
         lines = reader.text(path).where("trim(value) <> ''")
-        if any(row[0].strip()[:1] == "[" or row[0].strip() == "{" for row in lines.take(1)):
+        first = lines.take(1)
+        if any(row[0].strip()[:1] == "[" or row[0].strip() == "{" for row in first):
             raise DownwindError(f"{path} is one JSON document, and Spark reads JSON Lines. Test it without `--spark`.")
         parsed = lines.selectExpr("try_parse_json(value) as _dw_json", "*").drop("value")
         table = self._typed(path, parsed, in_files=True)
         table.columns, table.record = table.columns[1:], "_dw_json"
         table.malformed = f"not coalesce({self.sql.json_is('_dw_json', 'object')}, false)"
-        table.flaw = "something other than a JSON object"
+        table.flaw, table.hollow = "something other than a JSON object", not first
         return table
 
     def _delimited(self, path: str, wanted: Wanted) -> Table:
@@ -290,7 +291,7 @@ class SparkEngine(Engine):
             for name, cell in zip(names, cells, strict=False)
         ]
         table.columns = [*own, *table.columns[len(raw) + 1 :]]
-        table.malformed, table.flaw = "(_dw_broken is not null)", FLAW
+        table.malformed, table.flaw, table.hollow = "(_dw_broken is not null)", FLAW, not layout.names
         return table
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """What every engine gives: tables as SQL that it can run, with the types that their columns have."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -71,6 +72,12 @@ class Table:
     notes: list[str] = field(default_factory=list)
     #: What cannot be seen in it.
     blind: list[str] = field(default_factory=list)
+    #: The files or sheets that it is made of.
+    parts: list[str] = field(default_factory=list)
+    #: Its files hold nothing, not even a header.
+    hollow: bool = False
+    #: The empty rows that were passed over between others.
+    gaps: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +111,10 @@ class Engine:
         """The tables that there are, for a near miss."""
         return []
 
+    def unread(self) -> list[str]:
+        """Notes on what it was given and nobody asked for."""
+        return []
+
     def select(self, sql: str) -> list[tuple[Any, ...]]:
         return self.connection.select(sql).rows
 
@@ -126,6 +137,18 @@ def folded(name: str) -> str:
 def one_line(name: str) -> str:
     """A header's cell may be wrapped."""
     return " ".join(name.split())
+
+
+def require_distinct(place: str, names: Iterable[str], wanted: Wanted | None) -> None:
+    """Where case is ignored, one of two columns would be tested for the other. With no `wanted`, any two count."""
+    declared = set(map(folded, wanted.kinds)) if wanted else set()
+    for name, times in Counter(map(folded, names)).items():
+        if times > 1 and name and (name in declared or not declared):
+            raise DownwindError(f"{place}: {times} columns are called `{name}`. Rename all but one.")
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def pick_table(wanted: Wanted, found: Sequence[Sequence[str]], preferred: Sequence[str]) -> Sequence[str] | None:

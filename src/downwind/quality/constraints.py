@@ -11,7 +11,7 @@ from downwind.model.types import sql_type
 from downwind.quality import moments
 from downwind.quality.check import Plan, Scope
 from downwind.quality.query import Blind
-from downwind.quality.reading import Reader, Value
+from downwind.quality.reading import Reader, Value, significant
 
 _ADVICE = "Mend the producer, or allow it in the contract."
 _OUTSIDE = {">=": "is below", ">": "is not above", "<=": "is above", "<": "is not below"}
@@ -109,7 +109,7 @@ def _size(sql: Dialect, found: Value) -> str:
 
 def _bound(reader: Reader, found: Value, key: str, bound: object) -> str:
     limit = moments.literal(bound, found.kind, found.zone) if found.kind in MOMENTS else bound
-    return f"{found.value} {BOUNDS[key]} {reader.number(found, limit)}"
+    return found.holds(f"{BOUNDS[key]} {reader.number(found, limit)}")
 
 
 def _holds_only(stored: Stored, precision: int, scale: int) -> bool:
@@ -132,7 +132,12 @@ def _digits(sql: Dialect, found: Value, precision: int, scale: int) -> str:
     if found.kind == "integer" or found.stored.kind == "integer":
         return within
     whole = f"round({value}, {scale}) = {value}" if is_exact else _multiple(sql, found, float(f"1e-{scale}"))
-    return f"{within} and {whole}"
+    if not found.written:
+        return f"{within} and {whole}"
+    # A program that prints a double may add noise in the 16th and 17th digits.
+    plain = sql.matches(found.written, f"[+-]?0*[0-9]{{0,{precision - scale}}}(?:[.][0-9]{{0,{scale}}}0*)?")
+    is_double = f"length({significant(sql, found.written)}) in (16, 17) or {sql.search(found.written, '[eE]')}"
+    return f"{plain} or (({is_double}) and {within} and {whole})"
 
 
 def _multiple(sql: Dialect, found: Value, step: float) -> str:

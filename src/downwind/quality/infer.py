@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from msgspec import structs
-
-from downwind.contracts.model import Contract, Property, Quality, SchemaObject
+from downwind.contracts.model import Contract, Property, Quality, SchemaObject, as_items
 from downwind.engines.choose import open_engine
 from downwind.engines.paths import by_name, stem
 from downwind.engines.table import Engine, Table, Wanted
@@ -143,8 +141,7 @@ def _property(node: Node) -> Property:
     physical = stored.text if node.query.table.declared and is_plain and sql_type(stored.text).known else ""
     inner = _property(element) if element and (node.kind == "map" or element.holders) else None
     if inner and element and node.kind == "array" and element.filled < element.holders:
-        # Items are required unless the contract spells out that they are not.
-        inner = structs.replace(inner, extra={"required": False}, lines={"required": 1})
+        inner = as_items(inner)
     key = Property(logical_type="integer" if stored.key and stored.key.kind == "integer" else "string")
     return Property(
         node.name,

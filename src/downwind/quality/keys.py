@@ -185,6 +185,8 @@ def _alike(plan: Plan, one: Value, other: Value) -> tuple[str, str]:
         raise Blind("its other side is absent")
     if one.kind == other.kind == "string":
         return (one.key, other.key) if one.stored.kind == other.stored.kind else (one.value, other.value)
+    if one.kind in _NUMBERS and other.kind in _NUMBERS and bool(one.precise) != bool(other.precise):
+        return one.precise or one.value, other.precise or other.value
     if one.kind == other.kind != "any" and one.exact and other.exact:
         return one.key, other.key
     if one.kind == other.kind != "any" or (one.kind in _NUMBERS and other.kind in _NUMBERS):

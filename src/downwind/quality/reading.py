@@ -23,6 +23,9 @@ NATURAL = {
 }  # fmt: skip
 _INT64 = (-(2**63), 2**63 - 1)
 _TRUE, _FALSE = "'true', 't', 'yes', 'y', '1'", "'false', 'f', 'no', 'n', '0'"
+_SHEET_ERROR = "#(?:N/A|DIV/0!|NAME[?]|(?:NULL|NUM|REF|VALUE|SPILL|CALC)!)"
+#: A double tells apart all numbers of this many digits.
+DOUBLE_DIGITS = 15
 _EXPONENT = "(?:[eE][+-]?[0-9]{1,3})"
 
 
@@ -48,10 +51,17 @@ class Value:
     #: The column cannot hold this type at all, so `value` is of no use.
     unreadable: bool = False
     zone: str = ""
+    #: Of a number in text whose physical type has more digits than a double: the text, and its value as a decimal.
+    written: str = ""
+    precise: str = ""
 
     @property
     def key(self) -> str:
         return self.exact or self.value
+
+    def holds(self, comparison: str) -> str:
+        test = f"({self.value} {comparison})"
+        return f"coalesce({self.precise} {comparison}, {test})" if self.precise else test
 
     @property
     def is_parsed(self) -> bool:
@@ -64,6 +74,8 @@ class Reader:
     bind: Bind
     #: ODCS 3.0 has one type for dates and timestamps.
     loose_dates: bool = False
+    #: The text of the row, where it is JSON.
+    record: str = ""
 
     def read(self, raw: str, stored: Stored, domain: Domain) -> Value:
         raw, kind = self.bind(raw), domain.kind
@@ -151,7 +163,7 @@ class Reader:
         elif kind == "number":
             whole = self._within(sql.to_integer(number, wide=True), *WIRE_INTEGERS)
             fits = f"case when length({number}) > 18 and {sql.matches(number, '-?[0-9]+')} then {whole} else true end"
-            found = self._number(found, self.bind(f"case when {fits} then {number} end"))
+            found = self._number(found, self._unrounded(f"case when {fits} then {number} end", domain), domain)
         elif kind == "boolean":
             found = replace(found, value=only("boolean", f"{sql.json_text(raw)} = 'true'"))
         elif kind in MOMENTS:
@@ -166,6 +178,8 @@ class Reader:
 
     def _cell(self, found: Value, domain: Domain, loose: bool) -> Value:
         sql, raw, kind, marks = self.sql, found.raw, found.kind, found.stored.decimal
+        if kind == "string" and found.stored == WORKBOOK:
+            return self._only_if(found, f"not {sql.matches(raw, _SHEET_ERROR)}")
         if kind == "string":
             return found
         bare = f"trim({raw})"
@@ -186,7 +200,7 @@ class Reader:
         elif kind == "number":
             spelt = f"[+-]?(?:[0-9]+(?:[{marks}][0-9]*)?|[{marks}][0-9]+){_EXPONENT}?"
             text = self._fitting(raw, spelt, bare)
-            found = self._number(found, text if marks == "." else self.bind(f"replace({text}, ',', '.')"))
+            found = self._number(found, text if marks == "." else self.bind(f"replace({text}, ',', '.')"), domain)
         elif kind == "boolean":
             cases = f"when {raw} = 'true' then true when {raw} = 'false' then false"
             cases += f" when lower({bare}) in ({_TRUE}) then true when lower({bare}) in ({_FALSE}) then false"
@@ -194,8 +208,10 @@ class Reader:
         witness = found.value
         if kind in MOMENTS:
             spelt = f"{DATE}|{MOMENTS['timestamp']}" if loose else MOMENTS[kind]
-            # BigQuery and Ruby write UTC by its name.
-            other = f"replace({bare}, ' UTC', 'Z')" if found.stored.kind == "cell" and not domain.layout else bare
+            other = bare
+            # BigQuery and Ruby write UTC by its name. Snowflake and SQL Server put a space before an offset.
+            for written, meant in () if domain.layout else ((" UTC", "Z"), (" Z", "Z"), (" +", "+"), (" -", "-")):
+                other = f"replace({other}, '{written}', '{meant}')"
             found, witness = self._moment(found, raw, domain, spelt, other)
         blank = f"coalesce({bare}, '') = ''" if found.stored.kind == "cell" else f"{raw} is null"
         return replace(
@@ -216,12 +232,26 @@ class Reader:
         value = self.bind(self.sql.plain_integer(text, value, self.bind))
         return self.bind(f"case when {self._within(value, low, high)} then {value} end")
 
-    def _number(self, found: Value, text: str) -> Value:
-        double = self.bind(self.sql.to_double(text))
-        value = self.bind(f"case when {self.sql.is_finite(double, 'float')} then {double} end")
-        # Long ids that differ in their last digit are one double.
-        exact = f"case when abs({value}) < 1e15 then {self.sql.as_text(value)} when {value} is not null then {text} end"
-        return replace(found, value=value, exact=self.bind(exact))
+    def _unrounded(self, number: str, domain: Domain) -> str:
+        """DuckDB's JSON parser rounds to a double. The digits come from the row's text, where they agree with it."""
+        sql, number = self.sql, self.bind(number)
+        if not (self.record and sql.flavour == "re2" and _is_long(domain)):
+            return number
+        text = self.bind(sql.group(self.record, rf'"{re.escape(domain.name)}"\s*:\s*(-?[0-9][-+.0-9eE]*)', 1))
+        return self.bind(f"case when {sql.to_double(text)} = {sql.to_double(number)} then {text} else {number} end")
+
+    def _number(self, found: Value, text: str, domain: Domain) -> Value:
+        sql, double = self.sql, self.bind(self.sql.to_double(text))
+        value = self.bind(f"case when {sql.is_finite(double, 'float')} then {double} end")
+        # Long numbers that differ in their last digit are one double.
+        digits, short = significant(sql, text), sql.as_text(value)
+        is_short = f"length({text}) <= {DOUBLE_DIGITS} or length({digits}) <= {DOUBLE_DIGITS}"
+        exact = f"case when {is_short} then {short} else {short} || ' ' || {digits} end"
+        found = replace(found, value=value, exact=self.bind(exact))
+        if domain.digits and _is_long(domain):
+            precise = self.bind(sql.to_decimal(text, *domain.digits)) if domain.digits[0] <= 38 else ""
+            return replace(found, written=text, precise=precise)
+        return found
 
     def _moment(self, found: Value, text: str, domain: Domain, regex: str, other: str = "") -> tuple[Value, str]:
         """With its text in ISO 8601, which is null unless it is well formed."""
@@ -260,7 +290,7 @@ class Reader:
             literals = [sql.number(moments.literal(word, kind, found.zone)) for word in fitting]
         else:
             literals = [self.number(found, one) for one in map(_decimal, words) if one is not None]
-        return f"({found.value} in ({', '.join(literals)}))" if literals else f"({found.value} <> {found.value})"
+        return found.holds(f"in ({', '.join(literals)})") if literals else f"({found.value} <> {found.value})"
 
     def number(self, found: Value, value: Any) -> str:
         return self.sql.number(value, single=(found.stored.kind, found.stored.size) == ("float", 32))
@@ -273,7 +303,17 @@ class Reader:
             return self.sql.json_string(found.raw) if found.stored.kind == "json" else found.raw
         if found.kind in MOMENTS:
             return self.sql.from_moment(found.value, "date" if found.kind == "date" else "timestamptz")
-        return found.value
+        return found.precise or found.value
+
+
+def significant(sql: Dialect, number: str) -> str:
+    """The digits of a number in text, without the zeros around them."""
+    digits = f"replace({number}, '.', '')"
+    return f"coalesce({sql.group(digits, '^[+-]?0*([0-9]*[1-9])', 1)}, '')"
+
+
+def _is_long(domain: Domain) -> bool:
+    return bool(domain.digits and domain.digits[0] > DOUBLE_DIGITS)
 
 
 def _decimal(text: str) -> Decimal | None:

@@ -16,7 +16,7 @@ from downwind.contracts.values import domain_of
 from downwind.contracts.waivers import Waiver, read_waivers
 from downwind.engines.choose import open_engine
 from downwind.engines.connect import TIME_LIMIT
-from downwind.engines.table import Engine, Table, Wanted
+from downwind.engines.table import Engine, Table, Wanted, some_of
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
@@ -58,6 +58,8 @@ class Result(NamedTuple):
     #: What was passed over or assumed.
     notes: list[str]
     contract: Contract
+    #: Each file, sheet, table or topic.
+    read: list[str]
 
 
 def test_file(
@@ -130,7 +132,7 @@ class _Tables:
         if (table := self.opened[key]) is None:
             return None
         query = Query(self.engine, table)
-        reader = Reader(query.sql, query.bind, self._contract.api_version.lstrip("v").startswith("3.0"))
+        reader = Reader(query.sql, query.bind, self._contract.api_version.lstrip("v").startswith("3.0"), table.record)
         plan = Plan(self._contract, one, query, reader)
         structure.plan_structure(plan)
         return plan
@@ -184,13 +186,17 @@ def test_on(
             spots += own.blind_spots
             done.append(replace(own.run, source=engine.name, filter=", ".join(limits)))
     spots += [] if source.object else topics.leftovers(found)
-    notes += [note for table in tables.opened.values() if table for note in table.notes]
+    for table in filter(None, tables.opened.values()):
+        notes += [f"{table.name} is read from {some_of(table.parts)}"] * (table.parts not in ([], [table.name]))
+        notes += table.notes
+    notes += engine.unread()
     notes += [
         f"`{run.object}` has no rows, which only a volume floor would fail" for run in done if run.ok and not run.rows
     ]
+    read = [part for table in tables.opened.values() if table for part in table.parts or [table.name]]
     blind = tuple(dict.fromkeys(spots))
     report = Report(in_order(findings), blind, blind, blind if strict else (), subject=_subject(done, engine.name))
-    return Result(report, done, list(dict.fromkeys(notes)), contract)
+    return Result(report, done, list(dict.fromkeys(notes)), contract, list(dict.fromkeys(read)))
 
 
 def _plan_across_rows(plan: Plan, tables: _Tables, now: datetime) -> None:

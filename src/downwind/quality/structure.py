@@ -7,9 +7,10 @@ from functools import cache
 from downwind.contracts.model import Property
 from downwind.contracts.promises import classification
 from downwind.contracts.values import Domain, domain_of, is_masked
-from downwind.engines.table import CELL, JSON, TEXT, Column, Stored, folded
-from downwind.model.errors import did_you_mean
+from downwind.engines.table import CELL, JSON, TEXT, Column, Stored, folded, some_of
+from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Level
+from downwind.model.text import plural
 from downwind.model.types import sql_type
 from downwind.quality import constraints, library, undescribed
 from downwind.quality.check import Check, Failure, Plan, Scope
@@ -30,7 +31,8 @@ def plan_structure(plan: Plan) -> None:
     if table.malformed:
         advice = "No other check sees these rows. Mend what writes them."
         plan.add_rows(root, "malformed", "data-malformed", one.line, table.malformed, "''", f"has {table.flaw}", advice)
-    members = [domain_of(child) for child in one.properties]
+    members = [domain_of(child, engines=plan.contract.server_types) for child in one.properties]
+    _plan_emptiness(plan, [it.name for it in members if it.required])
     if members[1:] and not table.record and not any(find_column(table.columns, it.name) for it in members):
         plan.add_blind(
             "columns", "schema", "", one, Blind("it has none of them. Is it the right table, with a header?")
@@ -44,6 +46,17 @@ def plan_structure(plan: Plan) -> None:
     _keys(plan, root, [it for it in members if it.name not in beside], record, JSON, one.line)
     if members[1:] and not beside:
         _require_some_key(plan, record, [it.name for it in members])
+
+
+def _plan_emptiness(plan: Plan, required: list[str]) -> None:
+    table, line = plan.query.table, plan.object.line
+    if table.hollow and required:
+        message = f"{plan.label()} requires {some_of([f'`{one}`' for one in required])}, and {table.name} is empty"
+        failure = Failure(message, "It has no header and no record. Find out whether what writes it has failed.")
+        plan.checks.append(Check("columns", "data-missing", "schema", "", line, lambda: [failure]))
+    elif table.gaps and required and len(table.columns) == 1:
+        why = f"{table.name} has one column, so its {plural(table.gaps, 'empty row')} may be null"
+        plan.add_blind("empty rows", "schema", required[0], line, Blind(why))
 
 
 def _require_some_key(plan: Plan, record: str, names: list[str]) -> None:
@@ -61,14 +74,22 @@ def _require_some_key(plan: Plan, record: str, names: list[str]) -> None:
 
 def find_column(columns: Sequence[Column], name: str) -> Column | None:
     alike = [one for one in columns if folded(one.name) == folded(name)]
-    return next((one for one in alike if one.name == name), alike[0] if alike else None)
+    found = [one for one in alike if one.name == name] or alike
+    if found[1:]:
+        listed = " or ".join(f"`{one.name}`" for one in found)
+        raise DownwindError(f"`{name}` could be the column {listed}. Give its exact name as the `physicalName`.")
+    return found[0] if found else None
 
 
 def _columns(
     plan: Plan, scope: Scope, members: Sequence[Domain], columns: Sequence[Column], line: int, *, others: bool = True
 ) -> None:
     """Of a table or a struct, which has the same ones in every row."""
-    found = {domain.name: find_column(columns, domain.name) for domain in members}
+    names = {domain.name for domain in members}
+    # A column that is one property's by its exact name is no other's.
+    found = {
+        name: find_column([one for one in columns if one.name == name or one.name not in names], name) for name in names
+    }
     strays = [one.name for one in columns if one not in found.values()]
     for domain in members:
         inner, column = scope.member(domain.name, scope.present), found[domain.name]

@@ -11,7 +11,7 @@ def result_json(result: Result) -> Json:
     for data, finding in zip(report["findings"], result.report.findings, strict=True):
         samples = [{"place": one.place, "row": one.row, "value": one.value} for one in finding.samples]
         data |= {"check": finding.check, "count": finding.count, "rate": finding.rate, "samples": samples}
-    return report | {"runs": list(map(_run, result.runs)), "notes": result.notes}
+    return report | {"runs": list(map(_run, result.runs)), "read": result.read, "notes": result.notes}
 
 
 def _run(run: Run) -> Json:

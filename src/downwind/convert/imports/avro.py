@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from downwind.contracts.model import Contract, Property, SchemaObject
+from downwind.contracts.model import Contract, Property, SchemaObject, as_items
 from downwind.contracts.read import as_text
 from downwind.convert.imports.common import Source, as_map, typed, with_custom
 from downwind.schemas.avro.document import AvroSchema, type_of
@@ -63,6 +63,4 @@ def _value(source: Source, name: str, of: AvroType, path: str, line: int, above:
     element = _value(source, "", of.parts[0], path, line, above)
     if of.kind == "map":
         return as_map(one, element)
-    if not element.required:
-        source.lose(path, "its items may be null, and in a contract they may not", line)
-    return replace(one, items=replace(element, required=False) if element.logical_type else None)
+    return replace(one, items=as_items(element) if element.logical_type else None)

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Property
+from downwind.contracts.values import integer_range
 from downwind.convert.imports.common import Source, as_map, typed, with_custom
 from downwind.convert.imports.sql_checks import constant
 from downwind.convert.imports.table import Table
@@ -100,6 +101,11 @@ class _Script:
     def column(self, column: facts.Column) -> Property:
         one = replace(typed(column.name, column.type, column.line), required=not column.nullable)
         fields = tuple(map(self.column, column.fields))
+        low, high = integer_range(column.type.text, self.source.dialect or "")
+        usual = integer_range(column.type.text)
+        if one.logical_type == "integer" and (low < usual[0] or high > usual[1]):
+            # The contract names no engine, and in others this type holds less.
+            one = replace(one, options={"format": f"{'i' if low else 'u'}{(high - low).bit_length()}"})
         if values := self.enums.get(column.type.text.rpartition(".")[2].strip('"')):
             return replace(one, logical_type="string", enum=tuple(values))
         if one.logical_type == "map":
