@@ -14,7 +14,10 @@ settings.load_profile("seeded")
 
 _CI_VARIABLES = (
     "GITHUB_",
-    "CI_MERGE_",
+    "CI_",
+    "GITLAB_",
+    "TF_BUILD",
+    "JENKINS_URL",
     "BITBUCKET_",
     "SYSTEM_PULL",
     "BUILDKITE_",
@@ -36,7 +39,7 @@ def pytest_addoption(parser):
 def plain_environment():
     """Tests make repositories of their own, which have nothing to do with the pull request that runs them."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(_CI_VARIABLES)]:
+        for name in [name for name in os.environ if name.startswith(_CI_VARIABLES) or name == "CI"]:
             patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("DOWNWIND_DEBUG", "1")

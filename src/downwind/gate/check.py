@@ -9,11 +9,12 @@ from downwind.gate.change import Change
 from downwind.gate.evidence import with_advice, without_superseded
 from downwind.gate.levels import levelled, refuse_unknown_rules
 from downwind.gate.rules import all_rules
+from downwind.gate.sides import refuse_empty_pass, refuse_unseen_submodules, unread_at_base
 from downwind.gate.sources import Sources
 from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
-from downwind.workspace import git
+from downwind.workspace.base_commit import find_base
 from downwind.workspace.tree import CommitTree
 from downwind.workspace.workspace import Workspace
 
@@ -25,8 +26,9 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
             "Run `git init` and commit, or use `downwind scan`, which needs no git."
         )
     refuse_unknown_rules(workspace.config, workspace.head)
-    found = git.find_base(workspace.root, base)
+    found = find_base(workspace.root, base)
     sources = Sources(CommitTree(workspace.root, found.commit), workspace.head, workspace)
+    refuse_unseen_submodules(workspace, sources)
 
     def judge() -> Report:
         after = workspace.graph(sources.head)
@@ -35,6 +37,8 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
         change = without_superseded(change, before, after)
         days = workspace.config.evidence.days
         findings = [with_advice(one, days) for one in _findings(workspace, change)]
+        if all(one.level != "error" for one in findings):
+            refuse_empty_pass(found, change)
         if warn_only:
             findings = [replace(one, level="warning") if one.level == "error" else one for one in findings]
         near = _near(change)
@@ -80,5 +84,5 @@ def _near(change: Change) -> list[BlindSpot]:
             reshaped.add(old.id)
     readers = [unit for asset_id in reshaped for unit in change.after.touching(asset_id) if asset_id not in unit.shapes]
     near = {*change.blind_spots, *change.new_blind_spots, *(spot for unit in readers for spot in unit.blind_spots)}
-    near.update(change.after.notices(change.sources.changed))
+    near.update(change.after.notices(change.sources.changed), unread_at_base(change))
     return sorted(near | {spot for spot in change.after.blind_spots if change.sources.changed(spot.at)})

@@ -1,12 +1,20 @@
 """The text of both sides, for showing lines and for following them through an edit."""
 
 import re
+from collections.abc import Callable
 from difflib import SequenceMatcher
 from functools import cache
 
 from downwind.model.place import Place
 from downwind.workspace.tree import Tree, Unavailable
 from downwind.workspace.workspace import Workspace
+
+
+def _or_none(get: Callable[[str], str], path: str) -> str | None:
+    try:
+        return get(path)
+    except Unavailable:
+        return None
 
 
 class Sources:
@@ -22,14 +30,12 @@ class Sources:
         if isinstance(file, Place) and file.foreign:
             return False
         path = file if isinstance(file, str) else file.path
-        if (path in self.base) != (path in self.head):
+        if (path in self.base) != (path in self.head) or self.base.pins.get(path) != self.head.pins.get(path):
             return True
-        try:
-            if path not in self.head or self.base.digest(path) == self.head.digest(path):
-                return False
-            return self.base.text(path) != self.head.text(path)
-        except Unavailable:
+        if path not in self.head or _or_none(self.base.digest, path) == _or_none(self.head.digest, path):
             return False
+        text = _or_none(self.base.text, path)
+        return text is None or text != _or_none(self.head.text, path)
 
     def now(self, at: Place) -> str:
         return self._line(self.head, at)

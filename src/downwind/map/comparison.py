@@ -9,7 +9,7 @@ from downwind.map.lineage import Lineage, lineage_of
 from downwind.model.assets import Edge, Field, Ref
 from downwind.model.findings import Affected, Reader, Report
 from downwind.model.place import Place
-from downwind.workspace import git
+from downwind.workspace.base_commit import find_base
 from downwind.workspace.tree import CommitTree
 from downwind.workspace.workspace import Workspace
 
@@ -36,7 +36,7 @@ class Marks:
 
 def compare(workspace: Workspace, ref: str) -> Comparison:
     report = check(workspace, ref)
-    commit = git.find_base(workspace.root, ref).commit
+    commit = find_base(workspace.root, ref).commit
 
     def link() -> Graph:
         graph = workspace.graph(CommitTree(workspace.root, commit))

@@ -7,27 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
-
 from downwind.model.errors import DownwindError
 
-# Where each CI service says which branch a pull request is for.
-_TARGET_VARIABLES = (
-    "GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "BITBUCKET_PR_DESTINATION_BRANCH",
-    "SYSTEM_PULLREQUEST_TARGETBRANCH", "BUILDKITE_PULL_REQUEST_BASE_BRANCH", "CHANGE_TARGET",
-)  # fmt: skip
-_DEFAULT_BRANCHES = (
-    "refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master",
-    "refs/heads/main", "refs/heads/master", "refs/heads/trunk",
-)  # fmt: skip
-_LAST_RESORTS = (
-    "refs/remotes/*/HEAD", "refs/remotes/*/main", "refs/remotes/*/master", "refs/remotes/*/trunk",
-    "refs/remotes/*/develop", "refs/heads/develop",
-)  # fmt: skip
-_DEEPEN = (
-    "Fetch it with `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, "
-    "or set `fetch-depth: 0` on GitHub and `GIT_DEPTH: 0` on GitLab."
-)
 # A repository can carry a bare one as plain files, and with it a config that names programs to run.
 _GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
 # git maps packs a gigabyte at a time, and inherits the limit on memory of a template that asks for a file.
@@ -120,11 +101,15 @@ def top_level(directory: Path) -> Path | None:
 
 def repository_name(root: Path) -> str:
     """The name of `origin`, so that ids do not depend on the folder that a clone was put in."""
-    url = hosted_origin(root)
-    if url:
-        return url.rstrip("/").removesuffix(".git").replace(":", "/").rpartition("/")[2]
+    if url := hosted_origin(root):
+        return name_in(url)
     shared = _shared_folder(root)
     return root.name if shared is None else shared.parent.name if shared.name[0] == "." else shared.stem
+
+
+def name_in(url: str) -> str:
+    """What a repository is called in its URL or path."""
+    return url.rstrip("/").removesuffix(".git").rstrip("/").replace(":", "/").rpartition("/")[2]
 
 
 def _shared_folder(root: Path) -> Path | None:
@@ -146,76 +131,17 @@ def head(root: Path) -> str | None:
     return ask(root, "rev-parse", "--verify", "--quiet", "HEAD")
 
 
-def hosted_origin(root: Path) -> str:
-    url = ask(root, "config", "--get", "remote.origin.url") or ""
-    return url if ("://" in url or "@" in url) and not url.startswith("file:") else ""
-
-
-class Base(Struct, frozen=True):
-    #: None before the first commit.
-    commit: str | None
-    label: str
-
-
-def find_base(root: Path, ref: str | None) -> Base:
-    if ref is not None:
-        commit = _commit(root, ref) or _commit(root, f"origin/{ref}")
-        if commit is None:
-            hint = (
-                f"This clone is shallow. {_DEEPEN}"
-                if _shallow(root)
-                else "Name a branch, tag or commit that this clone has."
-            )
-            raise DownwindError(f"The base `{ref}` is not in this repository. {hint}")
-        return Base(commit, f"{ref} ({commit[:7]})")
-    head = _commit(root, "HEAD")
-    if head is None:
-        return Base(None, "an empty repository")
-    branch = _target_branch(root)
-    if branch is None:
-        if _shallow(root):
-            raise DownwindError(
-                f"This clone is shallow and has no default branch to compare with. {_DEEPEN} Or pass `--base REF`."
-            )
-        return Base(head, f"HEAD ({head[:7]})")
-    name = branch.removeprefix("refs/remotes/").removeprefix("refs/heads/")
-    # During a merge the working tree already holds what is being merged in.
-    commit = ask(root, "merge-base", branch, head, *filter(None, [_commit(root, "MERGE_HEAD")]))
-    if commit is None:
-        hint = f"This clone is shallow. {_DEEPEN}" if _shallow(root) else "Pass `--base REF`."
-        raise DownwindError(f"HEAD and `{name}` have no commit in common here. {hint}")
-    return Base(commit, f"{name} ({commit[:7]})")
-
-
-def _target_branch(root: Path) -> str | None:
-    target = next((os.environ[name] for name in _TARGET_VARIABLES if os.environ.get(name)), "").removeprefix(
-        "refs/heads/"
-    )
-    wanted: tuple[str, ...] = (f"refs/remotes/origin/{target}", f"refs/heads/{target}") if target else _DEFAULT_BRANCHES
-    # Where the remote has another name, or the branch a rarer one.
-    wanted += (f"refs/remotes/*/{target}",) if target else _LAST_RESORTS
-    listed = ask(root, "for-each-ref", "--format=%(refname) %(symref)", *wanted) or ""
-    present = {line.split()[0]: line.split()[-1] for line in listed.splitlines()}
-    found = [branch for pattern in wanted for name, branch in present.items() if _fits(name, pattern)]
-    odd_default = _DEFAULT_BRANCHES[0] in present and found[0] not in _DEFAULT_BRANCHES
-    if odd_default and not hosted_origin(root):  # in a clone of a folder it is only what that had checked out
-        found = [one for one in found if one != found[0]] or ([] if _shallow(root) else found)
-    branch = found[0] if found else None
-    if branch or not target:
-        return branch
-    if (commit := os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA")) and _commit(root, commit):
-        return commit
-    raise DownwindError(f"This clone lacks `{target}`, the target of the pull request. {_DEEPEN}")
-
-
-def _fits(name: str, pattern: str) -> bool:
-    start, star, end = pattern.partition("*")
-    return name.startswith(start) and name.endswith(end) if star else name == pattern
-
-
-def _commit(root: Path, ref: str) -> str | None:
+def commit_of(root: Path, ref: str) -> str | None:
     return ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
 
-def _shallow(root: Path) -> bool:
-    return ask(root, "rev-parse", "--is-shallow-repository") == "true"
+def origin(root: Path) -> str:
+    return ask(root, "config", "--get", "remote.origin.url") or ""
+
+
+def is_hosted(url: str) -> bool:
+    return ("://" in url or "@" in url) and not url.startswith("file:")
+
+
+def hosted_origin(root: Path) -> str:
+    return url if is_hosted(url := origin(root)) else ""

@@ -1,5 +1,6 @@
 """Which files of a repository are source, and which service and system each belongs to."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection
@@ -40,7 +41,11 @@ class Layout:
         """A service whose name another repository has `taken` gets its repository's name in front."""
         self.config = config
         self.repo = repo
-        likely = tree.ending((*_MANIFESTS, ".csproj"))
+        paths = {posixpath.normpath(one.path) for one in config.repos if one.path}
+        #: The folders inside it that `[[repos]]` reads as repositories of their own.
+        self.listed = paths & {*tree.pins, *tree.submodules}
+        self._apart = tuple(f"{folder}/" for folder in self.listed)
+        likely = [path for path in tree.ending((*_MANIFESTS, ".csproj")) if not path.startswith(self._apart)]
         manifests = [path for path in likely if path[path.rfind("/") + 1 :] in _MANIFESTS or path.endswith(".csproj")]
         folders = {path.rpartition("/")[0] for path in manifests if not _VENDORED.search(path)}
         names = Counter(folder.rpartition("/")[2] for folder in folders if not _TESTS.search(folder + "/"))
@@ -55,9 +60,11 @@ class Layout:
 
     def excluded(self, path: str) -> bool:
         """Whether the config leaves it out."""
-        return matches(path, self.config.exclude)
+        return matches(path, self.config.exclude) or path.startswith(self._apart)
 
     def why_skipped(self, path: str) -> str | None:
+        if path.startswith(self._apart):
+            return "read as another repository"
         if self.config.exclude and self.excluded(path):
             return "excluded by the config"
         if self.config.include and matches(path, self.config.include):

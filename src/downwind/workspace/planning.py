@@ -1,6 +1,5 @@
 """Plans the units of one side: those of this repository, of the others, and of the hops between them."""
 
-import os
 import re
 from collections.abc import Callable
 
@@ -17,6 +16,8 @@ from downwind.workspace.sql_files import plan_sql
 _DASHBOARDS = re.compile(
     r"\.lkml$|\.lookml$|(?:^|/)(?:datasets|charts|dashboards|databases)/.*\.ya?ml$|(?:_export|superset).*\.zip$"
 )
+_NOT_CHECKED_OUT = "this submodule is not checked out: `git submodule update --init --recursive` has it read"
+_NESTED = "it is a repository of its own: list it under [[repos]] to have it read"
 
 
 def plan_all(home: Side, others: list[Other]) -> tuple[list[Side], set[str]]:
@@ -42,10 +43,9 @@ def plan_all(home: Side, others: list[Other]) -> tuple[list[Side], set[str]]:
 
 def _plan_files(side: Side) -> Callable[[], None]:
     """Returns the step that must wait until every repository's definitions are known."""
-    listed = {os.path.normpath(repo.path) for repo in side.config.repos if repo.path}
     for folder in side.tree.submodules:
-        if not side.layout.why_skipped(folder + "/") and folder not in listed:
-            side.blind(folder, 1, "it is a repository of its own: list it under [[repos]] to have it read")
+        if not side.layout.why_skipped(folder + "/"):
+            side.blind(folder, 1, _NOT_CHECKED_OUT if folder in side.tree.pins else _NESTED)
     taken, plan_sources = plan_dbt(side)
     plan_sql(side, taken)
     plan_semantic(side, taken)

@@ -4,17 +4,21 @@ import hashlib
 import os
 import posixpath
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from io import FileIO
 from pathlib import Path
 
 from downwind.model.errors import DownwindError
 from downwind.model.memo import Shelf, digest
 from downwind.model.text import decode
-from downwind.workspace import git
+from downwind.workspace import git, lfs
+from downwind.workspace.globs import matches
 from downwind.workspace.stamps import Stamps, stamp_all
 
 #: Larger files are data, not source. Each is a blind spot, but for a seed, of which only the start is read.
 LARGEST = 16 * 2**20
+_NOT_FETCHED = "it is a Git LFS pointer, and the file is not here: `git lfs pull` or `git lfs fetch --all` gets it"
 _NEVER_SOURCE = frozenset({".git", ".downwind", "node_modules", "__pycache__", ".venv", ".tox"})
 
 
@@ -31,8 +35,12 @@ class Tree:
         self._listed = set(self.paths)
         self._digests: dict[str, str] = {}
         self._bytes: dict[str, bytes] = {}
-        #: Folders that are repositories of their own.
+        #: The commit of each submodule. The files of one that is at hand are among `paths`.
+        self.pins: dict[str, str] = {}
+        #: Folders that are repositories of their own, and whose files are not among `paths`.
         self.submodules: list[str] = []
+        #: The places on disk that reading has depended on, even by their absence.
+        self.looked_at: set[Path] = set()
 
     def __contains__(self, path: object) -> bool:
         return path in self._listed
@@ -48,6 +56,12 @@ class Tree:
         raise NotImplementedError
 
     def read(self, path: str) -> bytes:
+        data = self._stored(path)
+        if lfs.pointer(data):
+            raise Unavailable(_NOT_FETCHED)
+        return data
+
+    def _stored(self, path: str) -> bytes:
         raise NotImplementedError
 
     def prefetch(self, paths: Iterable[str]) -> None:
@@ -64,6 +78,13 @@ class Tree:
         if len(data) > LARGEST:
             raise Unavailable(f"the file is larger than {LARGEST >> 20} MB")
         return decode(data)
+
+    def is_opaque(self, path: str) -> bool:
+        """Whether a file's or a submodule's text is not at hand, or is too much to read."""
+        try:
+            return len(self.read(path)) > LARGEST if path in self else path in self.submodules
+        except Unavailable:
+            return True
 
     def lines(self, path: str) -> list[str]:
         """No lines for a file that is absent or cannot be read."""
@@ -83,20 +104,21 @@ class WorkTree(Tree):
     """Tracked and untracked files, less those that git ignores. Outside git, every file."""
 
     def __init__(self, root: Path, *, in_git: bool, paths: Iterable[str] | None = None) -> None:
-        submodules = []
+        submodules: list[str] = []
+        pins: dict[str, str] = {}
         #: The blobs of the files that a sparse checkout may leave out, and the links that may be checked out as text.
         self._sparse: dict[str, str] = {}
         self._links: set[str] = set()
         if paths is None and in_git:
-            entries = git.require(
-                root, "ls-files", "-z", "-t", "--stage", "--deleted", "--others", "--exclude-standard"
-            )
             present, deleted = [], set()
-            for entry in os.fsdecode(entries).split("\0")[:-1]:
-                tag, path = entry[0], entry[2:] if entry[0] == "?" else entry.partition("\t")[2]
+            for path, entry in _work_entries(root):
+                tag = entry[0]
                 if tag == "R":
                     deleted.add(path)
-                elif path.endswith("/") or entry[2:8] == "160000":
+                elif tag != "?" and entry[2:8] == "160000":
+                    pins[_shown(path)] = entry.split(" ")[2]
+                    submodules += [] if _is_checked_out(root, path) else [_shown(path)]
+                elif path.endswith("/"):
                     submodules += [] if git.is_worktree_of(root, path) else [_shown(path.rstrip("/"))]
                 else:
                     present.append(path)
@@ -109,7 +131,9 @@ class WorkTree(Tree):
         self._on_disk = {_shown(path): path for path in paths if not path.isascii()}
         super().__init__(root, [*filter(str.isascii, paths), *self._on_disk])
         self._unpacked: dict[str, bytes | None] = {}
-        self.submodules = submodules
+        self.submodules, self.pins = submodules, pins
+        #: The ids of the files of which only the start is read.
+        self._large: dict[str, str] = {}
         self._prefix = f"{root}{os.sep}"
         # A folder that git ignores is a tree of its own with the same root.
         self._stamps = Stamps(self._prefix, "" if in_git else "".join(self.paths[:1]))
@@ -128,8 +152,11 @@ class WorkTree(Tree):
         if path not in self._digests:
             listed = None if path in self._links else self._sparse.get(path)
             known = listed or (path not in self._bytes and self._stamps.digest(path))
-            self._digests[path] = known or _blob_id(self.read(path))
+            self._digests[path] = known or self._id(path, self._stored(path))
         return self._digests[path]
+
+    def _id(self, path: str, data: bytes) -> str:
+        return self._large.get(path) or _blob_id(data)
 
     def prefetch(self, paths: Iterable[str]) -> None:
         wanted = [path for path in paths if path in self._sparse and path not in self._unpacked] if self._sparse else []
@@ -144,9 +171,9 @@ class WorkTree(Tree):
         return self._through(path, data, hops) if path in self._links else data
 
     def _through(self, link: str, target: bytes, hops: int) -> bytes:
-        return self.read(self._follow(link, os.fsdecode(target), hops), hops + 1)
+        return self._stored(self._follow(link, os.fsdecode(target), hops), hops + 1)
 
-    def read(self, path: str, hops: int = 0) -> bytes:
+    def _stored(self, path: str, hops: int = 0) -> bytes:
         """Each file is read once, so that its digest and its text agree even while someone edits it."""
         if path in self._sparse:
             return self._from_index(path, hops)
@@ -160,17 +187,33 @@ class WorkTree(Tree):
                     raise Unavailable("it is not a regular file")
                 with open(full, "rb", buffering=0) as file:
                     data = file.read(min(status.st_size, LARGEST + 1))
+                    if len(data) > LARGEST:
+                        self._large[path] = _whole_id(file, status.st_size)
             except FileNotFoundError:
                 raise Unavailable("it is not in the working tree") from None
             except OSError as error:
                 raise Unavailable(f"it cannot be read: {error.strerror}") from None
             if path in self._links and b"\n" not in data:  # with `core.symlinks` off, as on Windows
                 return self._through(path, data, hops)
-            if path in self._digests and self._digests[path] != _blob_id(data):
+            if path in self._digests and self._digests[path] != self._id(path, data):
                 raise DownwindError(f"{path} was changed while Downwind was reading it. Run it again.")
             self._bytes[path] = data
             self._stamps.note(path, status)
         return self._bytes[path]
+
+
+def _work_entries(root: Path, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Each path with git's line about it, down through the submodules that are checked out."""
+    options = ("-z", "-t", "--stage", "--deleted", "--others", "--exclude-standard")
+    for entry in os.fsdecode(git.require(root / prefix, "ls-files", *options)).split("\0")[:-1]:
+        path = prefix + (entry[2:] if entry[0] == "?" else entry.partition("\t")[2])
+        yield path, entry
+        if entry[2:8] == "160000" and entry[0] != "?" and _is_checked_out(root, path):
+            yield from _work_entries(root, path + "/")
+
+
+def _is_checked_out(root: Path, folder: str) -> bool:
+    return os.path.lexists(root / folder / ".git") and (root / folder).resolve() == root.resolve() / folder
 
 
 def _shown(path: str) -> str:
@@ -182,29 +225,70 @@ def _blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
+def _whole_id(file: FileIO, size: int) -> str:
+    file.seek(0)
+    return hashlib.file_digest(file, lambda: hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)).hexdigest()
+
+
 class CommitTree(Tree):
     def __init__(self, root: Path, commit: str | None) -> None:
-        listing = git.require(root, "ls-tree", "-r", "-z", commit).decode(errors="backslashreplace") if commit else ""
-        digests, self._links, submodules = {}, set(), []
-        for entry in listing.split("\0")[:-1]:
-            details, _, path = entry.partition("\t")
-            if details.startswith("160000"):
-                submodules.append(path)
-                continue
-            digests[path] = details[12:]
-            if details.startswith("120000"):
-                self._links.add(path)
+        digests: dict[str, str] = {}
+        pins: dict[str, str] = {}
+        self._links: set[str] = set()
+        #: The listing of each repository that is read, by its folder with a slash. This one's is empty.
+        self._listings: dict[str, str] = {}
+        todo = [("", commit)] if commit else []
+        for prefix, pinned in todo:
+            listing = git.require(root / prefix, "ls-tree", "-r", "-z", pinned).decode(errors="backslashreplace")
+            self._listings[prefix] = listing
+            for entry in listing.split("\0")[:-1]:
+                details, _, path = entry.partition("\t")
+                path = prefix + path
+                if details.startswith("160000"):
+                    pins[path] = details[14:]
+                    if _is_checked_out(root, path) and git.commit_of(root / path, pins[path]):
+                        todo.append((path + "/", pins[path]))
+                    continue
+                digests[path] = details[12:]
+                if details.startswith("120000"):
+                    self._links.add(path)
         super().__init__(root, digests)
-        self._digests, self.submodules, self._listing = digests, submodules, listing
+        self._digests, self.pins = digests, pins
+        self.submodules = [folder for folder in pins if folder + "/" not in self._listings]
+        self._sought: set[str] = set()
 
     def fingerprint(self) -> str:
-        return digest(self._listing)
+        return digest(self._listings)
 
     def digest(self, path: str) -> str:
-        return self._digests[self._target(path)]
+        return self._digests[self._smudged(self._target(path))]
 
-    def read(self, path: str) -> bytes:
-        return self._blob(self._target(path))
+    def _stored(self, path: str) -> bytes:
+        return self._blob(self._smudged(self._target(path)))
+
+    @cached_property
+    def _in_lfs(self) -> dict[str, tuple[str, ...]]:
+        """The patterns of the files in Git LFS, by the folder that they hold for."""
+        files = (path for path in self.ending(".gitattributes") if path not in self._links)
+        found = {path.removesuffix(".gitattributes"): lfs.patterns(decode(self._blob(path))) for path in files}
+        return {folder: globs for folder, globs in found.items() if globs}
+
+    def _smudged(self, path: str) -> str:
+        """Puts the file that a pointer stands for in its place, if the working tree or the clone has that file."""
+        folders = (folder for folder in self._in_lfs if path.startswith(folder) and path not in self._sought)
+        if any(matches(path.removeprefix(folder), self._in_lfs[folder]) for folder in folders):
+            self._sought.add(path)
+            if pointer := lfs.pointer(self._blob(path)):
+                places = self.root / path, pointer.stored(self.root / self._home(path))
+                self.looked_at.update(places)
+                if found := next(filter(pointer.leads_to, places), None):
+                    with open(found, "rb", buffering=0) as file:
+                        self._bytes[path] = file.read(min(pointer.size, LARGEST + 1))
+                        self._digests[path] = _whole_id(file, pointer.size)
+        return path
+
+    def _home(self, path: str) -> str:
+        return next(prefix for prefix in reversed(self._listings) if path.startswith(prefix))
 
     def _target(self, path: str, hops: int = 0) -> str:
         if path not in self._links:
@@ -217,14 +301,17 @@ class CommitTree(Tree):
         return self._bytes[path]
 
     def prefetch(self, paths: Iterable[str]) -> None:
-        wanted = [path for path in paths if path not in self._bytes]
-        found = git.blobs(self.root, [self._digests[path] for path in wanted], LARGEST + 1)
-        for path, data in zip(wanted, found, strict=True):
-            if data is None:
-                raise DownwindError(
-                    f"The base's `{path}` is missing from this clone. Fetch it with `git fetch --refetch`."
-                )
-            self._bytes[path] = data
+        homes: dict[str, list[str]] = {}
+        for path in (path for path in paths if path not in self._bytes):
+            homes.setdefault(self._home(path), []).append(path)
+        for home, wanted in homes.items():
+            found = git.blobs(self.root / home, [self._digests[path] for path in wanted], LARGEST + 1)
+            for path, data in zip(wanted, found, strict=True):
+                if data is None:
+                    raise DownwindError(
+                        f"The base's `{path}` is missing from this clone. Fetch it with `git fetch --refetch`."
+                    )
+                self._bytes[path] = data
 
 
 def walk(root: Path, under: str = "") -> list[str]:

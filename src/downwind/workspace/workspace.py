@@ -1,12 +1,15 @@
 """Opens a repository, and links the graph of its working tree or of a commit."""
 
 import os
+import posixpath
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
+
+from msgspec.structs import replace
 
 from downwind.graph.graph import Linkage
 from downwind.graph.link import Linker
@@ -194,7 +197,7 @@ class Workspace:
         if not alone and self._passes_over_store:
             reason = "a store that is committed or is a link could say anything, so it is not read"
             plan.warnings.append(BlindSpot(Place(self.repo, f"{FOLDER}/{STORE}", 1), reason))
-        sides, taken = plan_all(home, [] if alone else self.others)
+        sides, taken = plan_all(home, [] if alone else self._others_beside(tree))
         evidence = None if alone else self.evidence
         observed = evidence.plan(home, taken) if evidence else range(0)
         done = iter(range(1, len(plan.units) + 1))
@@ -202,7 +205,18 @@ class Workspace:
         summaries = linker.link_all(lambda: self._progress("Linking", next(done), len(plan.units)))
         keys, layers = [unit.key for unit in plan.units], [layer for side in sides for layer in side.layers]
         linkage = Linkage(summaries, keys, plan.notes, layers, (observed.start, observed.stop))
-        return linkage, linker, {path for side in sides for path in side.looked_at}
+        return linkage, linker, {path for side in sides for path in side.looked_at | side.tree.looked_at}
+
+    def _others_beside(self, tree: Tree) -> list[Other]:
+        """A submodule is part of a change, so a commit sees it as that commit has it."""
+        folders = {one.name: posixpath.normpath(one.path) for one in self.config.repos if one.path}
+        pinned = {} if tree is self.head else {name: one for name, one in folders.items() if one in tree.pins}
+        return [
+            replace(other, tree=CommitTree(self.root / folder, tree.pins[folder]))
+            if (folder := pinned.get(other.name)) and folder not in tree.submodules
+            else other
+            for other in self.others
+        ]
 
     def _home_of(self, at: Place) -> "Other | Evidence":
         if at.foreign and at.repo == RUN_TIME and self.evidence:
