@@ -33,6 +33,7 @@ def commands(args: argparse.Namespace) -> Iterator[list[str | Path]]:
         for labels in sorted((CORPUS / kind).glob("*+*.json")) or [CORPUS / kind / "owner+name.json"]:
             yield [kind, labels, repos / labels.stem.partition("+")[2]]
     yield from (["mutations", repos / name, folder, "--seed", "2"] for name, folder in DBT.items())
+    yield ["history", repos, "--runs", CORPUS / "history" / "runs.json"]
     yield ["backfill_order", cal_itp, cal_itp / "warehouse" / "target" / "manifest.json"]
     yield ["metrics_parity", shop, shop / "jaffle_shop.duckdb", args.mf or Path("mf")]
     yield ["metrics_rivals", cal_itp / "warehouse", HERE / "rivals" / "cal-itp.txt"]
