@@ -71,7 +71,8 @@ class Change:
         known = {(fault.kind, fault.name, fault.reader) for fault in self.old.faults}
         readers = {fault.reader for fault in self.new.faults}
         moved = {(kind, name) for kind, name, reader in known if reader not in readers and not self.after.asset(reader)}
-        faults = dict.fromkeys(self.new.faults)
+        # An old migration has run, whatever becomes of the tables that it used.
+        faults = dict.fromkeys(f for f in self.new.faults if not f.once or f.cascaded or self.sources.changed(f.at))
         return [f for f in faults if (f.kind, f.name, f.reader) not in known and (f.kind, f.name) not in moved]
 
     def faults(self, *kinds: str) -> list[Fault]:

@@ -1,5 +1,7 @@
 """Compares the schema files that a change touches with the base, and with the versions before it."""
 
+import dataclasses
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,12 +13,13 @@ from downwind.gate.rule import affected
 from downwind.model.assets import Ref, asset_name
 from downwind.model.findings import Affected, Finding
 from downwind.model.place import BlindSpot, Place
+from downwind.readers.sql.migrations import migration_step
 from downwind.schemas.compat import Mode, compare, compare_history
-from downwind.schemas.findings import DEFAULT_MODE, finding, stated_mode
+from downwind.schemas.findings import DEFAULT_MODE, finding, stated_mode, states_mode
 from downwind.schemas.library import Library
 from downwind.schemas.outline import locate
 from downwind.schemas.parse import parse_schema
-from downwind.schemas.result import Problem, SchemaError
+from downwind.schemas.result import Problem, SchemaError, inside
 from downwind.schemas.schema import Schema
 from downwind.workspace.layout import Layout
 from downwind.workspace.schema_files import schema_library
@@ -109,18 +112,19 @@ def _likeness(old: _Subject, new: _Subject) -> float:
 
 def _compared(change: Change, base: Library, old: _Subject, new: _Subject, mode: Mode) -> Iterator[Finding]:
     problems = list(compare(old.schema, new.schema, mode).problems)
+    told = {one.path for one in problems if one.blocks}
+    if not states_mode(base.text(old.path)):
+        problems = _on_the_wire(change, problems)
     for version in reversed(_history(change, base, old)) if mode.endswith("_TRANSITIVE") else ():
-        told = {one.path for one in problems if one.blocks}
         later = [
             one for one in compare_history([version], new.schema, mode).problems if one.blocks and one.path not in told
         ]
         # What the base already broke with its own past is not this change's doing.
-        known = (
-            {_cause(one) for one in compare_history([version], old.schema, mode).problems if one.blocks}
-            if later
-            else set()
-        )
-        problems += [one for one in later if _cause(one) not in known]
+        earlier = [one for one in compare_history([version], old.schema, mode).problems if one.blocks] if later else []
+        known = {cause for one in earlier for cause in _causes(change, one, old, at_base=True)}
+        caused = [one for one in later if known.isdisjoint(_causes(change, one, new))]
+        problems += caused
+        told |= {one.path for one in later}
     for problem in problems:
         one = finding(problem, mode, new.id, new.schema, change.repo)
         was, there = locate(old.schema.outline(), problem.path)
@@ -143,8 +147,36 @@ def _nearby_edit(change: Change, at: Place) -> Place:
     return edit if all(indent + own > indents[0] for indent in indents[1:]) and len(indents) < 12 else at
 
 
-def _cause(problem: Problem) -> tuple[str, str, str]:
-    return problem.kind, problem.path, problem.direction
+def _causes(change: Change, problem: Problem, subject: _Subject, *, at_base: bool = False) -> list[tuple[object, ...]]:
+    """It goes by its path, and by its line in the head, which holds when a field above it is renamed."""
+    node = locate(subject.schema.outline(), problem.path)[0]
+    at, leaf = Place(change.repo, node.file, node.line), problem.path.rpartition(".")[2]
+    at = change.sources.follow(at)[0] if at_base else at
+    return [(problem.kind, problem.direction, one) for one in (problem.path, (at, leaf))]
+
+
+def _on_the_wire(change: Change, problems: list[Problem]) -> list[Problem]:
+    """Where nothing was promised, a name is not on the wire. Nor is a field whose stored values are rewritten."""
+    harmless = set()
+    for one in (one for one in problems if one.was):
+        paths = {one.path, inside(one.path.rpartition(".")[0], one.was[0])}
+        if any(other.path in paths and not other.was for other in problems) and _is_migrated(change, one.was):
+            harmless |= paths
+    advice = "A migration in this change rewrites the stored values. See that nothing else holds or sends the old ones."
+    return [
+        dataclasses.replace(one, blocks=False, way_out=advice if one.path in harmless else one.way_out)
+        if one.was or one.path in harmless
+        else one
+        for one in problems
+    ]
+
+
+def _is_migrated(change: Change, names: tuple[str, ...]) -> bool:
+    """Whether a migration of this change names a key inside a string, as one does that rewrites stored JSON."""
+    base, head = change.sources.base, change.sources.head
+    added = (path for path in head.ending((".sql",)) if path not in base and migration_step(path))
+    strings = (text for path in added for line in head.lines(path) for text in line.partition("--")[0].split("'")[1::2])
+    return any(word in names for text in strings for word in re.findall(r"\w+", text))
 
 
 def _history(change: Change, base: Library, old: _Subject) -> list[tuple[str, Schema]]:

@@ -96,6 +96,7 @@ def _resolve(linking: Linking, model: Model, queries: list[q.Query], linked: Lin
             this = Resolver(lookup, model.dialect, file, this.id).define(model.asset, forms[0])
         forms.append(resolver.rows(query, Scope()))
     rows = forms[0] if len(forms) == 1 else resolver.unite(q.Combine(q.EITHER, (), 1, by_name=True), forms, Scope())
+    rows = replace(rows, open=True) if model.body.guessed else rows
     asset = resolver.define(model.asset, rows)
     for name, line in model.body.keys:
         if not rows.named(name) and not rows.may_have(name):

@@ -1,17 +1,17 @@
 """Runs a script or a folder of migrations on paper, and reports what stands at the end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from downwind.graph import routines, tables
+from downwind.graph import full_schemas, routines, tables
 from downwind.graph.alterations import alter
 from downwind.graph.catalog import plain
 from downwind.graph.resolve_sources import renamed
 from downwind.graph.results import MISSING, Binding, Linked
 from downwind.graph.scope import Scope
 from downwind.graph.session import Script, Session
-from downwind.graph.tables import View
+from downwind.graph.tables import Entry, View
 from downwind.graph.views import refresh, resolve_view
 from downwind.model import facts
 from downwind.model import query as q
@@ -22,11 +22,27 @@ __all__ = ["Replay", "Script"]
 
 
 class Replay(Session):
-    def run(self, scripts: Iterable[Script]) -> Linked:
-        for script in scripts:
-            self.script, self.schemas, self.variables = script, self.default_schemas, ()
-            self._statements(script.statements)
-            self.drop_temporary_tables()
+    def run(self, scripts: Sequence[Script], full: Sequence[Script] = ()) -> Linked:
+        """`full` are the schema files beside the migrations, the one that they belong to first."""
+        steps = full_schemas.steps_by_table(one for one in scripts if one.once)
+        self.dropped_later = {name for name, own in steps.items() if isinstance(own[-1], facts.Drop | facts.Rename)}
+        stated = [table for script in full for table in self._tables_of(script)]
+        tables = list({table.name: table for table in reversed(stated)}.values())
+        starts = [full_schemas.wound_back(table, steps) for table in tables]
+        if all(start == table.asset for start, table in zip(starts, tables, strict=True)):
+            self._scripts([*reversed(full), *scripts])
+        else:
+            self._scripts(_only(one, (s for s in one.statements if isinstance(s, facts.EnumType))) for one in full)
+            for start, table in zip(starts, tables, strict=True):
+                if start:
+                    self.add(entry := Entry(start, table.name))
+                    entry.become(start)
+            self._scripts(scripts)
+            full_schemas.settle(self, tables)
+            self._scripts(_only(one, full_schemas.rest_of(one, self)) for one in full)
+        for asset in (table.asset for table in stated):
+            self.result.usage.stated += [(Ref(asset.id), asset.at)]
+            self.result.usage.stated += [(Ref(asset.id, one.name), one.at) for one in asset.fields]
         # Views and routines are judged by what is there when they are next used.
         for stored in routines.standing(self):
             routines.note_filled(self, stored.routine)
@@ -37,8 +53,20 @@ class Replay(Session):
             routines.read(self, stored, self._statements)
         return self._finish()
 
+    def _scripts(self, scripts: Iterable[Script]) -> None:
+        for script in scripts:
+            self.script, self.schemas, self.variables = script, self.default_schemas, ()
+            self._statements(script.statements)
+            self.drop_temporary_tables()
+
+    def _tables_of(self, script: Script) -> list[Entry]:
+        alone = Replay(self.linking, self.system, self.dialect, self.default_schemas)
+        alone._scripts([script])
+        self.result.blind_spots += alone.result.blind_spots
+        return [one for one in alone.all() if one.asset.kind == "table" and one.asset.defined and not one.dropped]
+
     def _statements(self, statements: Iterable[facts.Statement]) -> None:
-        for statement in statements:
+        for statement in (one for whole in statements for one in tables.without_holes(whole)):
             if isinstance(statement, facts.Create):
                 self._create(statement)
             elif isinstance(statement, facts.Run):
@@ -168,7 +196,8 @@ class Replay(Session):
             if entry.view and not entry.dropped:
                 result.usage.extend(entry.view.usage)
                 result.blind_spots += entry.view.blind_spots
-        lost = [f for entry, faults in self.cascaded if assets[entry.asset.id].kind == MISSING for f in faults]
+        cascaded = (faults for entry, faults in self.cascaded if assets[entry.asset.id].kind == MISSING)
+        lost = [replace(fault, cascaded=True) for faults in cascaded for fault in faults]
         result.usage.faults += [replace(f, once=True) for f in (*lost, *self.history.faults) if f.kind != "shadowed"]
         # Data that a migration copied still came from there, but nothing will read those names again.
         for edge in self.history.edges:
@@ -182,6 +211,10 @@ class Replay(Session):
         jobs = {key: job for key, job in self.jobs.items() if key not in assets or assets[key].kind == MISSING}
         result.assets = list((assets | jobs).values())
         return result
+
+
+def _only(script: Script, statements: Iterable[facts.Statement]) -> Script:
+    return replace(script, statements=tuple(statements))
 
 
 def _rescaled(query: q.Query) -> list[q.Name]:

@@ -48,6 +48,8 @@ class Names:
     def fault(
         self, kind: FaultKind, line: int, name: str, refs: tuple[Ref, ...], detail: str = "", effect: Effect = "fails"
     ) -> None:
+        if q.HOLE in name:
+            return
         coerced = kind == "type" and self.dialect.coerces
         self.usage.faults.append(
             Fault(kind, self.reader, self.file.on(line), name, refs, detail, effect, coerced=coerced)
@@ -71,6 +73,8 @@ class Names:
                 bound = level.source(parts[:size])
                 if bound and not (size == 1 and self._column_hides(bound, level, parts)):
                     return self._qualified(bound, parts[size], node), parts[size + 1 :]
+        if q.HOLE in parts[0]:  # which table has it is only known at run time
+            return self.column(parts[-1], replace(node, optional=True), scope), ()
         return self.column(parts[0], node, scope), parts[1:]
 
     def _column_hides(self, bound: Bound, scope: Scope, parts: tuple[str, ...]) -> bool:

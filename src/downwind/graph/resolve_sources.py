@@ -68,7 +68,7 @@ class Sources(Expressions):
 
     def _merge(self, source: q.Source, bound: Bound, scope: Scope) -> list[Logic]:
         """Add a source to the scope, merging the columns of USING."""
-        names = source.using
+        names = tuple(name for name in source.using if q.HOLE not in name.parts[-1])
         if source.natural:
             names = tuple(
                 q.Name((name,), self.line, generated=True) for name, _ in scope.starred if bound.rows.named(name)
@@ -239,6 +239,10 @@ def renamed(rows: Rows, names: tuple[str, ...]) -> Rows:
     """Rows whose first columns take new names, as in `t(a, b)`."""
     if not names:
         return rows
+    if any(q.HOLE in name for name in names):  # a placeholder may stand for any number of names
+        known = tuple(name for name in names if q.HOLE not in name)
+        blend = computed("position", [value for _, value in rows.columns])
+        return replace(rows.with_columns([(name, blend) for name in known]), open=True, rest=blend.inputs, origins=())
     if rows.open:
         # Unseen columns may stand anywhere, so positions tell nothing.
         blend = computed("position", [*(value for _, value in rows.columns), Value(rows.rest, Logic("rest"))])

@@ -9,10 +9,10 @@ from downwind.graph.resolve_sources import VALUE
 from downwind.graph.results import Usage, Write
 from downwind.graph.scope import Bound, Scope
 from downwind.graph.statements import Resolved, heard
-from downwind.graph.values import Input, Rows, Value, refs_of
+from downwind.graph.values import LOST, Input, Rows, Value, computed, refs_of
 from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Field, Logic, Origin, Ref, Use
-from downwind.model.place import Place
+from downwind.model.place import BlindSpot, Place
 
 _SCALARS_WITH_KEYS = frozenset({"unknown", "json", "map", "struct", "array", "text"})
 
@@ -164,6 +164,9 @@ class Resolver(Queries):
 
     def fill(self, asset: Asset, own: Rows, fill: q.Fill, rows: Rows, line: int, fixed: set[str]) -> None:
         """`fixed` columns get their values elsewhere in the statement, as static partitions do."""
+        if any(q.HOLE in name.parts[-1] for name in fill.columns):
+            self._fill_partly(asset, own, fill, rows)
+            return
         names = [name.parts[-1] for name in fill.columns]
         for name in fill.columns:
             if not self.find(own, name.parts[-1]) and not own.may_have(name.parts[-1]):
@@ -200,6 +203,18 @@ class Resolver(Queries):
             for field in asset.fields:
                 if not field.nullable and not field.has_default and field.name not in given:
                     self.fault("required", line, field.name, (Ref(asset.id, field.name),))
+
+    def _fill_partly(self, asset: Asset, own: Rows, fill: q.Fill, rows: Rows) -> None:
+        """A placeholder may stand for any number of columns, so which value goes to which is not known."""
+        known = tuple(name for name in fill.columns if q.HOLE not in name.parts[-1])
+        line = next(name.line for name in fill.columns if name not in known)
+        self.blind_spots.append(
+            BlindSpot(self.file.on(line), "the name of a column that this writes is only known at run time")
+        )
+        value = computed("", [value for _, value in rows.columns])
+        values = Rows([(name.parts[-1], replace(value, logic=LOST)) for name in known])
+        if known:
+            self.fill(asset, own, replace(fill, columns=known, inserts=False), values, line, set())
 
     def _write(self, asset: Asset, pairs: list[tuple[str, Value]], lines: dict[str, int], line: int) -> None:
         fields = {field.name: field for field in asset.fields}

@@ -11,6 +11,8 @@ from downwind.model.types import UNKNOWN, Type
 Parts = tuple[str, ...]
 #: The kind of an asset that was dropped, or of a dbt model that does not exist.
 MISSING = "missing"
+#: What a drift fault says is wrong with its column or table.
+NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS = "not migrated", "not modelled", "other nulls"
 FaultKind = Literal["field", "shadowed", "asset", "ambiguous", "count", "required", "type", "contract", "drift"]
 
 
@@ -35,6 +37,8 @@ class Fault(Struct, frozen=True, array_like=True, gc=False):
     once: bool = False
     #: For a clash of types: the engine converts, so whether it fails depends on the values.
     coerced: bool = False
+    #: In a view that CASCADE dropped, which an old migration may have made.
+    cascaded: bool = False
 
     @property
     def counts(self) -> bool:
@@ -126,6 +130,8 @@ class Usage(Struct, array_like=True):
     expects: list[Expects] = []
     #: The columns whose stored values a migration multiplies or divides.
     rescaled: list[tuple[Ref, Place]] = []
+    #: The tables and columns that a full schema beside migrations states.
+    stated: list[tuple[Ref, Place]] = []
 
     def extend(self, other: "Usage") -> None:
         for name in self.__struct_fields__:

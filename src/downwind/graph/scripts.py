@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 
 from msgspec import Struct, field
 
@@ -14,11 +14,13 @@ from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Statement
 from downwind.model.memo import Memo, digest
 from downwind.model.place import Place
+from downwind.readers.code.sources import shared
 from downwind.readers.sql.migrations import Step
 from downwind.readers.sql.outline import Piece
 
 _NAMED_AS_MIGRATIONS = re.compile(r"migrat|changelog|(?:^|/)V\d[\d._]*__", re.IGNORECASE)
 _NAMED_AS_DUMP = re.compile(r"(?:schema|structure|dump)\.\w+$", re.IGNORECASE)
+_NAMED_AS_FULL = re.compile(r"(?:schema|structure|dump|latest|current|full|install|baseline)[^/]*$", re.IGNORECASE)
 
 
 class SqlFile(Struct, frozen=True):
@@ -30,6 +32,8 @@ class SqlFile(Struct, frozen=True):
     body: str
     pieces: list[Piece]
     step: Step | None = None
+    #: Its statements are strings in code, of which we may have seen only some.
+    in_code: bool = False
 
     def names(self, parts: list[Parts]) -> set[Parts]:
         return {plain(qualify(name, self.schemas)) for name in parts}
@@ -39,6 +43,8 @@ class _Group(Struct, eq=False):
     """Pieces that are replayed together: each with its file, its statements, and whether it runs only once."""
 
     parts: list[tuple[SqlFile, tuple[int, ...] | None, bool]] = []
+    #: The pieces of schema files that state the tables of these migrations.
+    full: list[tuple[SqlFile, tuple[int, ...] | None, bool]] = []
     tables: set[Parts] = field(default_factory=set)
     derived: set[Parts] = field(default_factory=set)
     alters: set[Parts] = field(default_factory=set)
@@ -66,19 +72,44 @@ class _Group(Struct, eq=False):
 def plan_scripts(files: list[SqlFile], plan: Plan, memo: Memo) -> None:
     sequences, scripts = _sequences(files)
     migrated = {(group.home.system, name) for group in sequences for name in group.creates}
-    groups = list(sequences)
+    groups, beside = list(sequences), []
     for file in scripts:
-        # A dump of the migrated schema says nothing new, and may lag behind.
-        system = _dumped(file, sequences, migrated)
+        # What only repeats the migrations says nothing new, and may lag behind.
+        system, sequence = _dumped(file, sequences, migrated), _stated_by(file, sequences)
+        stated = []
         for piece in file.pieces:
             group = _Group([(file, tuple(piece.statements), False)])
             group.note(file, piece)
-            if not (system and group.creates and all((system, name) in migrated for name in group.creates)):
+            if sequence and group.tables & (sequence.tables | sequence.alters | sequence.drops):
+                stated.append(piece)
+            elif not (system and group.creates and all((system, name) in migrated for name in group.creates)):
                 groups.append(group)
+        beside += [(sequence, file, stated)] if sequence and stated else []
+    for sequence, file, pieces in sorted(beside, key=lambda one: -_nearness(one[0], one[1])):
+        sequence.full.append((file, tuple(sorted({index for piece in pieces for index in piece.statements})), False))
+        for piece in pieces:
+            sequence.note(file, piece)
     groups = _with_amendments(groups)
     labels = _labels(files, groups)
     for group in groups:
         _add(group, labels, plan, memo)
+
+
+def _stated_by(file: SqlFile, sequences: list[_Group]) -> _Group | None:
+    """The nearest migrations of its own engine whose tables a schema file states."""
+    tables = {name for piece in file.pieces for name in file.names(piece.tables)}
+    is_full = _NAMED_AS_FULL.search(file.file.path)
+    found = [
+        one
+        for one in (sequences if tables else ())
+        if (one.home.system, one.home.dialect) == (file.system, file.dialect)
+        and (tables & (one.alters | one.drops) - one.tables or (is_full and tables & one.tables))
+    ]
+    return max(found, key=lambda one: _nearness(one, file), default=None)
+
+
+def _nearness(group: _Group, file: SqlFile) -> int:
+    return shared(group.home.file.path, file.file.path)
 
 
 def _dumped(file: SqlFile, sequences: list[_Group], migrated: set[tuple[str, Parts]]) -> str | None:
@@ -143,6 +174,7 @@ def _with_amendments(groups: list[_Group]) -> list[_Group]:
             if maker and maker is not own and (maker.migrates or name in group.alters or name not in maker.derived):
                 # A baseline first, then the migrations in their order, then loose amendments.
                 maker.parts = sorted(maker.parts + own.parts, key=partial(_position, first=maker.parts))
+                maker.full += own.full
                 for kind in ("tables", "derived", "alters", "drops", "writes"):
                     getattr(maker, kind).update(getattr(own, kind))
                 merged[own] = maker
@@ -187,26 +219,27 @@ def _add(group: _Group, labels: dict[str, str], plan: Plan, memo: Memo) -> None:
     home = group.home
     parts = [
         (file.file, file.body, positions, labels.get(file.file.path) or file.file.path.rpartition("/")[2], once)
-        for file, positions, once in group.parts
+        for file, positions, once in (*group.full, *group.parts)
     ]
+    full = len(group.full)
 
     def link(linking: Linking) -> Linked:
         from downwind.graph.replay import Replay
         from downwind.graph.session import Script
 
-        scripts = []
+        scripts, load = [], cache(lambda body: memo.load(body, tuple[Statement, ...]))
         for file, body, positions, label, once in parts:
-            statements = memo.load(body, tuple[Statement, ...])
+            statements = load(body)
             own = statements if positions is None else tuple(statements[index] for index in positions)
             scripts.append(Script(file, own, label, once))
-        return Replay(linking, home.system, DIALECTS[home.dialect], home.schemas).run(scripts)
+        return Replay(linking, home.system, DIALECTS[home.dialect], home.schemas).run(scripts[full:], scripts[:full])
 
-    key = digest("script", home.system, home.dialect, home.schemas, parts)
+    key = digest("script", home.system, home.dialect, home.schemas, parts, full)
     index = plan.add(Unit(key, Asker(home.system, home.file.path, home.schemas), link))
     names = group.creates | group.alters | (group.drops if group.migrates else set())
     for name in sorted(names | (set() if group.migrates else group.writes)):
         # A view that is made again by a script replaces the one from a migration.
-        rank = MIGRATED if group.migrates else RERUN if name in group.derived else SCRIPTED
+        rank = MIGRATED if group.migrates and not home.in_code else RERUN if name in group.derived else SCRIPTED
         by_default = len(name) == 1 or name[-2:-1] == home.schemas[:1]
         unit = index if name in names else -1
         plan.claim(

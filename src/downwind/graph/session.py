@@ -73,6 +73,8 @@ class Session:
         self.changes = 0
         #: The id of the routine whose body is being read.
         self.routine = ""
+        #: The last names of the tables that these migrations end by dropping or renaming.
+        self.dropped_later: set[str] = set()
 
     @contextmanager
     def inside(self, script: Script, schemas: Parts) -> Iterator[None]:
@@ -116,6 +118,8 @@ class Session:
         if name.startswith("{") and name.endswith("}"):
             self.result.blind_spots.append(BlindSpot(at, "the name of a table is only known at run time"))
         asset = self.linking.find(table.parts, at, self.schemas)
+        if asset.kind == MISSING and self.script.once and name in self.dropped_later:
+            asset = replace(asset, kind="table")  # it is another engine's migrations that have dropped it already
         gone = None if asset.defined else self.local(table.parts, dropped=True)
         return replace(asset, id=gone.asset.id, kind=MISSING) if gone and gone.migrated else asset
 

@@ -10,6 +10,7 @@ from downwind.graph.values import Input, Rows, field_value
 from downwind.model import facts
 from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.place import BlindSpot, Place
+from downwind.model.query import HOLE
 
 Fields = tuple[Field, ...]
 
@@ -81,6 +82,25 @@ def declared(column: facts.Column, file: Place) -> Field:
     return replace(field, values=placed(column.values, file)) if column.values else field
 
 
+def without_holes(statement: facts.Statement) -> tuple[facts.Statement, ...]:
+    """DDL with a placeholder for the name of a column, or for a new name, leaves its table open."""
+    reason = "a name in this statement is only known at run time"
+    if isinstance(statement, facts.Create) and not statement.query:
+        known = tuple(one for one in statement.columns if HOLE not in one.name)
+        if len(known) < len(statement.columns):
+            return replace(statement, columns=known, open=True), facts.Unread(statement.table.line, reason)
+    elif isinstance(statement, facts.AddColumn | facts.DropColumn | facts.AlterColumn | facts.Rename):
+        if isinstance(statement, facts.Rename):
+            names = statement.to[-1] if HOLE not in statement.table.parts[-1] else ""
+        elif isinstance(statement, facts.AddColumn):
+            names = statement.column.name
+        else:
+            names = statement.name + (getattr(statement, "new_name", None) or "")
+        if HOLE in names:
+            return (facts.Unread(statement.table.line, reason, statement.table),)
+    return (statement,)
+
+
 def placed(values: facts.Listed, file: Place) -> tuple[tuple[str, Place], ...]:
     return tuple((value, file.on(line)) for value, line in values)
 
@@ -143,8 +163,11 @@ def altered(entry: Entry, change: facts.AlterColumn, at: Place) -> None:
         if not asset.open or change.name in asset.lacks:
             return
         entry.become(asset := with_column(asset, Field(change.name, at), None))
+    taken = change.new_name if change.new_name != leaf else None
     fields = _inside(
-        asset.fields, path, lambda own: tuple(_changed(f, change, at) if f.name == leaf else f for f in own)
+        asset.fields,
+        path,
+        lambda own: tuple(_changed(f, change, at) if f.name == leaf else f for f in own if f.name != taken),
     )
     lacks = asset.lacks
     if change.new_name and not path:

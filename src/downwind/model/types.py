@@ -134,6 +134,8 @@ _SIZE = re.compile(r" ?\( ?(\d+)?(?: ?, ?(\d+))?[^)]*\)")
 def sql_type(spelling: str, dialect: str = "") -> Type:
     """The type that a SQL type name stands for. A name that we do not know keeps its spelling."""
     text = " ".join(spelling.lower().split())
+    if "dw__" in text:  # a placeholder
+        return UNKNOWN
     if _TOO_DEEP.search(text):
         return Type("unknown", text[:100])
     if wrapped := _WRAPPED.fullmatch(text):

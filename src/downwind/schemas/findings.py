@@ -22,6 +22,10 @@ _WAYS_OUT = {
 }
 
 
+def states_mode(text: str) -> bool:
+    return _STATED_MODE.search(text) is not None
+
+
 def stated_mode(text: str) -> Mode:
     """The mode that a file states for itself, as a key or in a comment."""
     found = _STATED_MODE.search(text)
@@ -43,7 +47,8 @@ def finding(problem: Problem, mode: Mode, asset: str, new: Schema, repo: str) ->
         message = f"{subject} breaks {breaks}: {problem.reason}"
         advice = f"{_way_out(problem, new)} The mode is {mode}."
     elif problem.kind == "incompatible":
-        message, advice = f"{subject}: {problem.reason}", "Update such readers first. All others are unaffected."
+        message = f"{subject}: {problem.reason}"
+        advice = problem.way_out or "Update such readers first. All others are unaffected."
     elif problem.kind == "undecided":
         message = f"it cannot be decided whether {subject} is compatible with {which}: {problem.reason}"
         advice = "Make the change in smaller steps, or check it yourself and record that with `downwind waive`."

@@ -36,6 +36,8 @@ class Problem:
     version: str = ""
     #: What to do, where the usual advice would not fit.
     way_out: str = ""
+    #: For a Protobuf field of which only the name is at fault, how that was spelt: in the file, and in JSON.
+    was: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

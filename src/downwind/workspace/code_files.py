@@ -156,7 +156,9 @@ def _service(
 
 
 def _dialects(side: Side, used: dict[Front, Imports], known: dict[Front, dict[str, Library]]) -> dict[str, str]:
-    """For each system with code: the config decides; then the service's SQL files; then its drivers."""
+    """For each system with code: the config decides; then the service's SQL files; then its drivers and settings."""
+    from downwind.workspace.code_settings import Stated
+
     examples: dict[str, str] = {}
     driven: dict[str, list[str]] = {}
     for front, imports in used.items():
@@ -171,14 +173,17 @@ def _dialects(side: Side, used: dict[Front, Imports], known: dict[Front, dict[st
     for key, dialect in side.guesses.items():
         if key.startswith("dialect "):
             in_sql.setdefault(side.layout.system(f"{key[8:]}/x"), []).append(dialect)
-    dialects = {}
+    dialects, settings = {}, Stated(side)
+    # A service that says nothing is taken to use the one database that the repository has SQL for.
+    elsewhere = {one for spoken in in_sql.values() for one in spoken} & {"postgres", "mysql", "tsql", "sqlite"}
     for system, path in sorted(examples.items()):
         if f"code {system}" not in side.guesses:
             stated = in_sql.get(system, [])
             # ClickHouse is most often kept beside another database.
             both = [one for one in driven[system] if one in stated]
             ranked = sorted([*both, *stated, *driven[system]], key=lambda one: one == "clickhouse")
-            side.guesses[f"code {system}"] = [*ranked, "postgres"][0]
+            named = set(ranked[:1]) or settings.dialects(system) or elsewhere
+            side.guesses[f"code {system}"] = min(named) if len(named) == 1 else "postgres"
         declared = side.layout.declared(path)
         dialects[system] = (declared and declared.dialect) or side.config.dialect or side.guesses[f"code {system}"]
     return dialects

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 from downwind.model import yaml
+from downwind.model.dialects import dialect_named
 from downwind.model.memo import digest
 from downwind.readers.code.sources import shared
 from downwind.readers.code.words import bare
@@ -28,6 +29,10 @@ _HOLDS_PROPERTIES = re.compile(
 _PROPERTY = re.compile(r"^[ \t]*(?:%prod\.)?([\w.\[\]\"-]+)[ \t]*[=:][ \t]*(.*?)[ \t]*$", re.MULTILINE)
 _SECRET = re.compile(r"secret|pass|token|key$|(?<![a-z])key(?![a-z.])|credential|dsn|jaas", re.IGNORECASE)
 _MAY_ROUTE = re.compile(r"(?:debezium|connect|register|outbox|cdc)[^ ]*\.(?:json|ya?ml|properties|sh)$", re.IGNORECASE)
+_NAMES_ENGINE = re.compile(
+    r"(?:jdbc|r2dbc):(?:\w+:)?(mysql|mariadb|postgresql|sqlserver|sqlite):|db-kind\s*[=:]\s*(\w+)"
+    r"|\b(mysql|mariadb|mssql|sqlite)-(?:connector-j|java-client|jdbc)|\borg\.(postgresql)\b"
+)
 _ROUTE = re.compile(r"""route\.topic\.replacement\\?["']?\s*[:=]\s*\\?["']?([\w.${}\\-]*[\w}])""")
 
 
@@ -62,6 +67,18 @@ class Stated:
     def outbox(self, folder: str) -> str:
         """The topic that Debezium's router sends an outbox's rows to."""
         return _nearest(self._routes.get("", []), folder)
+
+    def dialects(self, system: str) -> set[str]:
+        """Those that a JVM service's connection strings and drivers name."""
+        own = self._side.layout.system
+        return {name for name, stated in self._engines.items() if any(own(path) == system for path, _ in stated)}
+
+    @cached_property
+    def _engines(self) -> dict[str, Pairs]:
+        paths = set(self._side.tree.ending((".yml", ".yaml", ".properties", "pom.xml", ".gradle", ".gradle.kts")))
+        return self._gather(
+            lambda p: p in paths and ("resources/" in p or not p.endswith(("yml", "yaml"))), _engines_in
+        )
 
     @cached_property
     def _variables(self) -> dict[str, Pairs]:
@@ -139,6 +156,12 @@ def _flattened(key: str, value: object) -> Iterator[tuple[str, str]]:
         yield key, ",".join(one for one in value[:50] if isinstance(one, str))
     elif isinstance(value, str | bool):
         yield key, value if isinstance(value, str) else str(value).lower()
+
+
+def _engines_in(_path: str, text: str) -> Pairs:
+    lines = (line for line in text.split("\n") if not line.lstrip().startswith(("#", "//")))
+    named = (dialect_named("".join(groups)) for line in lines for groups in _NAMES_ENGINE.findall(line))
+    return [(name, "") for name in dict.fromkeys(named) if name]
 
 
 def _records_in(path: str, text: str) -> Pairs:

@@ -1,5 +1,6 @@
 """Tables, views and models that are read but not there."""
 
+import re
 from collections.abc import Iterator
 
 from downwind.gate.change import Change
@@ -8,6 +9,12 @@ from downwind.graph.results import Binding
 from downwind.model.assets import Asset, Ref, asset_name
 from downwind.model.errors import did_you_mean
 from downwind.model.findings import Finding
+from downwind.model.place import Place
+from downwind.readers.code.sources import shared
+
+# A word in quotes, or the value of a line such as `KEY=value`, `key: value` or `${KEY:value}`.
+_SETTING = re.compile(r"""(?:["'`}]|[=:]-?[ \t]*)([\w.-]+)(?=["'`{}$]|[ \t]*(?:#|$))""")
+_PROSE = (".md", ".rst", ".txt")
 
 
 @rule
@@ -30,13 +37,47 @@ def asset_removed(change: Change) -> Iterator[Finding]:
             happened = f"was renamed to `{asset_name(statement.now)}`"
         elif now and now.defined:
             happened = "has a new name in the warehouse"
+        was, code = ("", change.sources.now(at)) if statement else (change.sources.then(old.at), "")
+        shim = "keep a view under the old name"
+        if old.kind == "topic":
+            shim = "send to both topics"
+            if setting := _setting(change, old):
+                at, replaced = change.sources.follow(setting)
+                was, code = change.sources.then(setting), change.sources.now(at) if replaced else ""
+                happened = f"was renamed to `{asset_name(new.id)}`" if (new := _successor(change, old)) else happened
         message = f"{label(Ref(asset_id))} {happened} but is still used"
-        advice = "Change its readers in this pull request, or keep a view under the old name until they have moved."
+        advice = f"Change its readers in this pull request, or {shim} until they have moved."
+        starts = [Ref(asset_id)] if old.kind == "topic" else []
         yield Finding(
             "asset-removed", "error", message, advice, asset_id, at, None,
-            readers(change, broken), affected(change, [], broken),
-            "" if statement else change.sources.then(old.at), change.sources.now(at) if statement else "",
+            readers(change, broken), affected(change, starts, broken), was, code,
         )  # fmt: skip
+
+
+def _setting(change: Change, topic: Asset) -> Place | None:
+    """The edited line of the base that spelt a topic's name, or the longest part of it, nearest to its sender."""
+    sources, name = change.sources, _bare(topic.name)
+    found = []
+    for path in (path for path in sources.base.paths if not path.endswith(_PROSE) and sources.changed(path)):
+        kept = {line.strip() for line in sources.head.lines(path)} if path in sources.head else set()
+        for number, line in enumerate(sources.base.lines(path), 1):
+            parts = [] if line.strip() in kept else [_bare(word) for word in _SETTING.findall(line)]
+            now = _bare(sources.now(sources.follow(at := Place(change.repo, path, number))[0])) if parts else ""
+            for part in (part for part in parts if len(part) > 1 and part in name):
+                found.append(((len(part), part not in now, shared(path, topic.at.path)), at))
+    return max(found, key=lambda one: one[0])[1] if found else None
+
+
+def _bare(name: str) -> str:
+    return name.lower().strip("._-")
+
+
+def _successor(change: Change, topic: Asset) -> Asset | None:
+    """The one new topic that is sent where this one was."""
+    at = change.sources.follow(topic.at)[0]
+    made = (change.after.asset(one) for unit in change.new_units for one in unit.shapes if not change.before.asset(one))
+    found = {one.id: one for one in made if one and one.kind == "topic" and one.at == at}
+    return next(iter(found.values())) if len(found) == 1 else None
 
 
 def _stranded(change: Change) -> dict[str, set[Broken]]:

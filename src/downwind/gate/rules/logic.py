@@ -28,7 +28,8 @@ def logic_changed(change: Change) -> Iterator[Finding]:
     set `levels = { logic-changed = "error" }` to make it block.
 
     Inputs are compared after following renames and plain copies, so a shim is not a change of logic. Nor are layout,
-    comments, aliases, the order of conditions, or a cast other than to a date.
+    comments, aliases, the order of conditions, or a cast other than to a date. A model is not compared where a macro
+    or a value is known on one side only.
 
     ## The way out
 
@@ -53,6 +54,8 @@ def logic_changed(change: Change) -> Iterator[Finding]:
         asset, then = change.after.asset(asset_id), change.before.asset(asset_id)
         if asset is None or then is None or asset.unread or then.unread or asset.kind == "query":
             continue
+        if asset.built and _gaps(change.before, then) != _gaps(change.after, asset):
+            continue
         own = fields.get(asset_id, {})
         if len(own) > _MOST_FIELDS:
             names = ", ".join(f"`{ref.field}`" for ref in list(own)[:_MOST_FIELDS])
@@ -64,6 +67,12 @@ def logic_changed(change: Change) -> Iterator[Finding]:
         if asset_id in filtered:
             message = f"{label(Ref(asset_id))} has other rows: a filter, join or grouping changed"
             yield _finding(change, Ref(asset_id), message, None, _edited_line(change, asset), [Ref(asset_id)])
+
+
+def _gaps(graph: Graph, asset: Asset) -> set[str]:
+    """What could not be rendered of a model. Where the sides differ in that, their SQL cannot be compared."""
+    units = (unit for unit in graph.touching(asset.id) if asset.id in unit.shapes)
+    return {spot.reason for unit in units for spot in unit.blind_spots}
 
 
 def _finding(change: Change, ref: Ref, message: str, was_at: Place | None, at: Place, starts: Iterable[Ref]) -> Finding:

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from downwind.gate.change import Change
 from downwind.gate.rule import Broken, affected, label, readers, rule
 from downwind.graph import walks
-from downwind.graph.code.schemas import NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS
 from downwind.graph.graph import Graph
-from downwind.graph.results import Fault
+from downwind.graph.results import NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS
 from downwind.model.assets import Asset, Field, Ref, within
 from downwind.model.findings import Finding
 from downwind.readers.code.fronts import FRONTS
 
 _PROBLEMS = {
-    NOT_MIGRATED: "is in its model, but its migrations do not leave it in the database",
-    NOT_MODELLED: "is in the database, but no longer in its model",
+    NOT_MIGRATED: "is in {holder}, but its migrations do not leave it in the database",
+    NOT_MODELLED: "is in the database, but {not_now} in its model",
     OTHER_NULLS: "allows null in only one of its model and its migrations",
 }
 
@@ -24,7 +23,7 @@ def migration_missing(change: Change) -> Iterator[Finding]:
     """A change leaves an ORM model and its migrations apart.
 
     One of them has a table or column that the other lacks, or they disagree on whether it may be null. A gap that was
-    there at the base is not reported.
+    there at the base is not reported. A full schema that is kept beside SQL migrations counts as a model.
 
     A column that either of them loses is as good as gone: the database drops it, or the application stops filling it.
     If something still reads it, that is `field-removed`, and blocks.
@@ -34,6 +33,7 @@ def migration_missing(change: Change) -> Iterator[Finding]:
     Generate the migration (`manage.py makemigrations`, `alembic revision --autogenerate`), or change the model.
     """
     yield from _unmodelled_tables(change)
+    yield from _unstated(change)
     known = {(fault.refs, fault.detail) for fault in change.old.faults if fault.kind == "drift"}
     gaps = [f for f in dict.fromkeys(change.new.faults) if f.kind == "drift" and (f.refs, f.detail) not in known]
     for fault in gaps:
@@ -44,7 +44,7 @@ def migration_missing(change: Change) -> Iterator[Finding]:
         at = statement.at if statement else at
         was = change.sources.then(old.at) if old and fault.detail == NOT_MODELLED else ""
         code = change.sources.now(at) if replaced else ""
-        broken = _readers(change, fault) if old and fault.detail != OTHER_NULLS else []
+        broken = _readers(change, ref) if old and fault.detail != OTHER_NULLS else []
         if broken:
             loser = "its model" if fault.detail == NOT_MODELLED else "the database"
             yield Finding(
@@ -53,7 +53,8 @@ def migration_missing(change: Change) -> Iterator[Finding]:
                 ref.asset, at, ref.field, readers(change, broken), affected(change, [ref], broken), was, code,
             )  # fmt: skip
         else:
-            problem = _PROBLEMS[fault.detail].replace("no longer", "no longer" if old else "not")
+            holder = "its model" if _is_code(fault.at.path) or fault.detail != NOT_MIGRATED else "the full schema"
+            problem = _PROBLEMS[fault.detail].format(holder=holder, not_now="no longer" if old else "not")
             yield Finding(
                 "migration-missing", "warning", f"{label(ref)} {problem}",
                 "Generate the migration, or change the model to match.", ref.asset, at, ref.field or None,
@@ -69,18 +70,45 @@ def _unmodelled_tables(change: Change) -> Iterator[Finding]:
         gone = [one for one in then if _is_code(one.at.path) and all(one.at.path != other.at.path for other in now)]
         if gone and len(now) < len(then) and any(one.kind == "table" and one.defined for one in now):
             ref, at = Ref(asset_id), change.sources.follow(gone[0].at)[0]
-            broken = [
-                Broken(use.at, use.reader)
-                for usage in change.after.usages(asset_id)
-                for use in usage.bindings
-                if use.asset == asset_id
-            ]
+            broken = _users(change, asset_id)
             yield Finding(
                 "asset-removed" if broken else "migration-missing", "error" if broken else "warning",
                 f"{label(ref)} has lost its model, " + ("but is still used" if broken else "and no migration drops it"),
                 "Move its readers first, and generate the migration that drops it.", asset_id, at, None,
                 readers(change, broken), affected(change, [], broken), change.sources.then(gone[0].at),
             )  # fmt: skip
+
+
+def _unstated(change: Change) -> Iterator[Finding]:
+    """What a full schema loses is gone from new installs, though no migration takes it from the others."""
+    then, now = ({(ref, at.path): at for ref, at in usage.stated} for usage in (change.old, change.new))
+    files, moved = {path for _, path in now}, {ref for ref, _ in now.keys() - then.keys()}
+    lost = {ref: at for (ref, path), at in then.items() if (ref, path) not in now and path in files}
+    for ref, was_at in lost.items():
+        table = change.after.asset(ref.asset)
+        stands = table and table.defined and (not ref.field or change.after.field(ref))
+        if not stands or ref in moved or (ref.field and ref.parent in lost) or not _is_migrated(change, ref.asset):
+            continue
+        broken = _readers(change, ref) if ref.field else _users(change, ref.asset)
+        yield Finding(
+            ("field-removed" if ref.field else "asset-removed") if broken else "migration-missing",
+            "error" if broken else "warning",
+            f"{label(ref)} was removed from the full schema, "
+            + ("but is still used" if broken else "and no migration drops it"),
+            "Move its readers first, and add the migration that drops it.", ref.asset,
+            change.sources.follow(was_at)[0], ref.field or None, readers(change, broken),
+            affected(change, [ref] if ref.field else [], broken), change.sources.then(was_at),
+        )  # fmt: skip
+
+
+def _is_migrated(change: Change, asset_id: str) -> bool:
+    """A table that the migrations no longer touch is the schema file's own again."""
+    return any(asset_id in unit.shapes and change.after.usage(unit).stated for unit in change.after.touching(asset_id))
+
+
+def _users(change: Change, asset_id: str) -> list[Broken]:
+    uses = (use for usage in change.after.usages(asset_id) for use in usage.bindings)
+    return [Broken(use.at, use.reader) for use in uses if use.asset == asset_id]
 
 
 def _is_code(path: str) -> bool:
@@ -97,9 +125,8 @@ def _edited_field(change: Change, ref: Ref) -> Field | None:
     return next((field for field in fields if change.sources.changed(field.at)), None)
 
 
-def _readers(change: Change, fault: Fault) -> list[Broken]:
+def _readers(change: Change, ref: Ref) -> list[Broken]:
     """Code that still gives the column a value fails as well as code that reads it."""
-    ref: Ref = fault.refs[0]
     writes = (write for usage in change.after.usages(ref.asset) for write in usage.writes)
     return [Broken(write.at, write.writer) for write in writes if write.ref == ref and _is_code(write.at.path)] + [
         Broken(edge.at, edge.target.asset, edge.effect)

@@ -67,8 +67,8 @@ def meaning_changed(change: Change) -> Iterator[Finding]:
 
     In Avro, it is another logical type, such as milliseconds to microseconds, or a decimal's precision or scale. In
     Protobuf, it is a field or an enum value that moves to another number, another default, or a number that is used
-    again. A Protobuf field that keeps its number under a new name may be a mere rename: that is an error under a
-    transitive mode and a warning under any other, and passes if `json_name` keeps the old name. An optional
+    again. A Protobuf field that keeps its number and type under a new name is a warning, unless its file states a
+    transitive mode, and passes if `json_name` keeps the old name. An optional
     Avro or JSON field that comes just where another went is a warning, since a rename there loses its value.
 
     In a contract, it is a changed unit, currency, time zone, grain or primary key, or a changed description. A patch

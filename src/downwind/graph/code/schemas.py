@@ -7,14 +7,11 @@ from msgspec.structs import replace
 
 from downwind.graph.code.flows import Service
 from downwind.graph.link import Linking
-from downwind.graph.results import MISSING, Binding, Fault, Linked
+from downwind.graph.results import MISSING, NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS, Binding, Fault, Linked
 from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.facts import Statement
 from downwind.model.place import Place
 from downwind.readers.code.effects import Migration, Model
-
-#: What a drift fault says is wrong with its column or table.
-NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS = "not migrated", "not modelled", "other nulls"
 
 
 class History(Struct, array_like=True):
@@ -58,7 +55,7 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
     def drift(name: str, at: Place, detail: str) -> None:
         result.usage.faults.append(Fault("drift", own_id, at, name, (Ref(own_id, name),), detail))
 
-    if other.id != own_id or not (other.defined or other.fields):
+    if other.id != own_id or not (other.defined or other.fields or other.lacks):
         linking.blind_spots.clear()  # which other table has its name is of no matter
         if migrates or other.kind == MISSING:
             drift("", first.at, NOT_MIGRATED)

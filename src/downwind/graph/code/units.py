@@ -1,6 +1,5 @@
 """Groups what code does into units: one for each file, each table, each topic and each history of migrations."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -21,6 +20,7 @@ from downwind.model.dialects import DIALECTS
 from downwind.model.memo import Memo, digest, encode
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.code.effects import Datum, Effects, Expected, Migration, Model, Parts, Put, Read, Sql, Store
+from downwind.readers.sql.migrations import UPGRADES, step_in_code
 from downwind.readers.sql.outline import Piece, outline
 
 #: Turns a tool's migrations, in order, into the statements of each.
@@ -59,11 +59,21 @@ class Found(Struct, array_like=True):
 def gather(effects: list[Effects], memo: Memo) -> Found:
     """Sum up the functions of one file."""
     found = Found(blind_spots=list(dict.fromkeys(spot for one in effects for spot in one.blind_spots)))
+    every = list({sql.key: sql for one in effects for sql in one.sql}.values())
+    found.ran = sorted({at for one in effects for sql in one.sql for at in sql.starts})
+    histories = set()
+    for home, dialect in dict.fromkeys((sql.at.on(1), sql.dialect) for sql in every):
+        own = sorted((sql for sql in every if sql.at.path == home.path), key=lambda sql: sql.at)
+        ddl = tuple(dict.fromkeys(one for sql in own for one in sql.statements if _defines(one, home.path)))
+        found.scripts += [(home, dialect, memo.store(encode(ddl)), outline(ddl))] if ddl else []
+        if UPGRADES.search(home.path) and any(not isinstance(one, facts.Create) for one in ddl):
+            histories.add(home.path)
+    live = [_without_migrations(one, histories) for one in effects]
     work = Work(
-        list(dict.fromkeys(read for one in effects for read in one.reads)),
-        list(dict.fromkeys(put for one in effects for put in one.puts)),
-        list({sql.key: sql for one in effects for sql in one.sql}.values()),
-        list(dict.fromkeys(expected for one in effects for expected in one.expected)),
+        list(dict.fromkeys(read for one in live for read in one.reads)),
+        list(dict.fromkeys(put for one in live for put in one.puts)),
+        list({sql.key: sql for one in live for sql in one.sql}.values()),
+        list(dict.fromkeys(expected for one in live for expected in one.expected)),
     )
     found.work = memo.store(encode(work)) if work.reads or work.puts or work.sql or work.expected else ""
     for model in dict.fromkeys(model for one in effects for model in one.models):
@@ -74,36 +84,58 @@ def gather(effects: list[Effects], memo: Memo) -> Found:
     found.sent = [(put.store.kind, put.store.name[0], put.at) for put in work.puts if put.store.kind != "table"]
     found.taken = list({read.origin.store.name[0]: None for read in work.reads if read.origin.store.kind in _STREAMS})
     found.tables = [put.store.name for put in work.puts if put.store.kind == "table" and not put.store.home]
-    found.ran = sorted({at for one in effects for sql in one.sql for at in sql.starts})
     for sql in work.sql:
         runs = (one.query for one in sql.statements if isinstance(one, facts.Run))
         found.tables += [table.parts for query in runs if (table := q.changed_table(query))]
-    for home, dialect in dict.fromkeys((sql.at.on(1), sql.dialect) for sql in work.sql):
-        own = sorted((sql for sql in work.sql if sql.at.path == home.path), key=lambda sql: sql.at)
-        migrates = _MIGRATES.search(home.path) is not None
-        ddl = tuple(dict.fromkeys(one for sql in own for one in sql.statements if _defines(one, migrates)))
-        found.scripts += [(home, dialect, memo.store(encode(ddl)), outline(ddl))] if ddl else []
     return found
 
 
-_MIGRATES = re.compile("migrat|upgrade|schema", re.IGNORECASE)
+def _without_migrations(effects: Effects, histories: set[str]) -> Effects:
+    """A home-made migration has had its day, so it reads and writes nothing. What could not be read of it is kept.
+
+    It is a numbered file, or in one of the `histories`, a function that does more there than select.
+    """
+    changing = (sql for sql in effects.sql if any(not _selects(one) for one in sql.statements))
+    past = histories & {sql.at.path for sql in changing}
+    paths = {one.at.path for one in effects.sql} | {one.at.path for one in effects.puts}
+    paths |= {one.origin.at.path for one in effects.reads}
+    past |= set(filter(step_in_code, paths))
+    if not past:
+        return effects
+    return replace(
+        effects,
+        reads=[one for one in effects.reads if one.origin.at.path not in past],
+        puts=[one for one in effects.puts if one.at.path not in past],
+        sql=[
+            replace(sql, statements=tuple(one for one in sql.statements if isinstance(one, facts.Unread)))
+            if sql.at.path in past
+            else sql
+            for sql in effects.sql
+        ],
+    )
+
+
+def _selects(statement: facts.Statement) -> bool:
+    return isinstance(statement, facts.Run) and q.changed_table(statement.query) is None
+
+
 _STREAMS = ("topic", "file")
 
 
-def _defines(statement: facts.Statement, migrates: bool) -> bool:
-    """Code that drops a table does so to make it again, or only when it is asked to.
+def _defines(statement: facts.Statement, path: str) -> bool:
+    """Outside migrations, code that drops a table does so to make it again, or only when it is asked to.
 
-    Other changes count in a file that `migrates`. Elsewhere they are steps of a load, such as a swap.
+    Other changes also count in a file that is named for the schema. Elsewhere they are steps of a load, such as a swap.
     """
+    upgrades = UPGRADES.search(path) is not None
+    migrates = upgrades or "schema" in path.lower()
+    if isinstance(statement, facts.Drop):
+        return upgrades and statement.what == "relation" and q.HOLE not in statement.table.parts[-1]
     if isinstance(statement, facts.Create):
         return q.HOLE not in statement.table.parts[-1] and not statement.temporary
-    if isinstance(statement, facts.AddColumn):
-        return q.HOLE not in statement.table.parts[-1] + statement.column.name
-    if isinstance(statement, facts.DropColumn | facts.AlterColumn):
-        return migrates and q.HOLE not in statement.table.parts[-1] + statement.name
-    return (
-        migrates and isinstance(statement, facts.Rename) and q.HOLE not in statement.table.parts[-1] + statement.to[-1]
-    )
+    if isinstance(statement, facts.AddColumn | facts.DropColumn | facts.AlterColumn | facts.Rename):
+        return (migrates or isinstance(statement, facts.AddColumn)) and q.HOLE not in statement.table.parts[-1]
+    return False
 
 
 def unrun(statements: dict[Place, list[int]], files: dict[Place, Found]) -> Iterator[BlindSpot]:
@@ -144,7 +176,8 @@ def plan_units(
             _claim(plan, -1, service.table_id(name), WRITTEN, service)
         for home, dialect, body, pieces in found.scripts:
             if home.path not in helpers:
-                scripts[body] = SqlFile(home, service.system, dialect, service.schemas, body, pieces)
+                step = step_in_code(home.path)
+                scripts[body] = SqlFile(home, service.system, dialect, service.schemas, body, pieces, step, True)
     migrating = {service for service, _ in histories}
     for (service, table_id), group in models.items():
         migrates = service in migrating

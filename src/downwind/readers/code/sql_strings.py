@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from downwind.model import query as q
-from downwind.model.facts import AddColumn, AlterColumn, DropColumn, Rename, Run, Statement, Unread
+from downwind.model.facts import AddColumn, AlterColumn, Create, Drop, DropColumn, Rename, Run, Statement, Unread
 from downwind.model.memo import digest
 from downwind.model.place import Place
 from downwind.readers.code import outbox
@@ -29,6 +29,7 @@ from downwind.readers.code.values import (
     flat,
     options,
 )
+from downwind.readers.sql.migrations import UPGRADES
 
 if TYPE_CHECKING:
     from downwind.readers.code.evaluator import Evaluator
@@ -47,7 +48,8 @@ _STAR = re.compile(r"(?:select|distinct|returning|[.,])\s*\*")
 _LONE_HOLE = re.compile(r"\w[\s)]*\n\s*\0\s*(?:\n|$)")
 _DATABASE = re.compile(r"[/_.](mysql|sqlite)3?[/_.]")
 _DIRECTION = re.compile(
-    r"(?:(?<![.\w])|exports\.)(?:up|upgrade|migrate|forwards?|apply|(?P<back>down|downgrade|rollback|backwards?|revert|undo))"
+    r"(?:(?<![.\w])|exports\.)(?:up|upgrade|migrate|forwards?|apply|(?P<back>down|downgrade|rollback|backwards?|revert|undo)"
+    r"|(?P<wipes>reset|tear_?down|destroy|wipe|uninstall|drop_?(?:all|tables|schema|database|everything)))"
     r"""(?:(?-i:[A-Z_\d])\w{0,60})?["']?\s*[:=(]""",
     re.IGNORECASE,
 )
@@ -147,12 +149,13 @@ def define(ev: Evaluator, statements: tuple[Statement, ...], at: Place) -> None:
 
 def _unless_undoing(ev: Evaluator, statements: tuple[Statement, ...], at: Place) -> tuple[Statement, ...]:
     """Home-made migrations keep the way back beside the way forward, and only the word before each tells which."""
-    changes = (Rename, AddColumn, DropColumn, AlterColumn)
+    changes = (Rename, AddColumn, DropColumn, AlterColumn, Drop, *([Create] if UPGRADES.search(at.path) else []))
     if ev.migrating or not any(isinstance(one, changes) for one in statements) or not ev.program.ask("text", at.path):
         return statements
     above = ev.program.world.text(at.path).split("\n")[max(at.line - 300, 0) : at.line]
     mark = next((found for line in reversed(above) if (found := _DIRECTION.search(line[:300]))), None)
-    return tuple(one for one in statements if not isinstance(one, changes)) if mark and mark["back"] else statements
+    idle = changes if mark and mark["back"] else (Drop,) if mark and mark["wipes"] else ()
+    return tuple(one for one in statements if not isinstance(one, idle))
 
 
 def _starts(sql: Text) -> tuple[Place, ...]:

@@ -119,7 +119,7 @@ class Context(Mapping[str, Any]):
         #: The SQL that it would have run.
         self.queries: list[str] = []
         self.macros_used: list[str] = []
-        self.has_two_forms = False
+        self.has_two_forms = self.guessed = False
         self._known: dict[str, Any] = {}
         self._quote = "`" if project.dialect in ("bigquery", "mysql", "spark", "databricks") else '"'
 
@@ -186,7 +186,11 @@ class Context(Mapping[str, Any]):
     def call_missing(self, name: str, *_args: Any, **_kwargs: Any) -> Any:
         self.missing_macros.append(name)
         self.gaps[f"the macro `{name}` is not in the repository; if it is a package's, run `dbt deps` first"] = None
-        return Unknown(name, lambda: True)
+        return Unknown(name, self._guess)
+
+    def _guess(self) -> bool:
+        self.guessed = True
+        return True
 
     def dispatched(self, name: str, namespace: str | None, but: str = "") -> Callable[..., Any] | None:
         adapter = str(self.project.target.get("type"))
@@ -279,7 +283,7 @@ class Context(Mapping[str, Any]):
     def unknown(self, what: str) -> Unknown:
         def decided() -> bool:
             self.gaps[f"it depends on {what}, which only a run can tell"] = None
-            return True
+            return self._guess()
 
         return Unknown(what, decided)
 

@@ -123,6 +123,8 @@ class Body(Struct, array_like=True):
     compiled: bool = False
     #: Queries that make none of its rows, or only in another run: hooks, `run_query`, the branch for another target.
     asides: list[Query] = []
+    #: A branch or a loop depends on what only a run can tell, so a run may give it other columns.
+    guessed: bool = False
 
 
 class Outcome(Struct):

@@ -211,6 +211,7 @@ def _body(
         rendered = Rendered(source, text, one.handed)
         statements = _read(rendered.text, dialect, rendered.locate)
         body.gaps += [(_line_of(gap, source), gap) for gap in _gaps(one, rendered.text)]
+        body.guessed |= one.guessed
         if statements not in body.forms:
             body.forms.append(statements)
     body.asides = _asides(attempt, [one for one, _ in forms], source, keys)

@@ -9,10 +9,13 @@ from msgspec import Struct
 
 _FLYWAY = re.compile(r"[VB](\d+(?:[._]\d+)*)__.*|V(\d+(?:[._]\d+)*)\.sql", re.IGNORECASE)
 _NUMBERED = re.compile(
-    r"(?:[a-z]*[-_]?(?=\d+\.\d)|v|m|migration[-_]?|changelog[-_]?)?(\d+(?:[._-]\d+)*)(?![a-z]{2}).*", re.IGNORECASE
+    r"(?:[a-z]*[-_]?(?=\d+\.\d)|v|m|(?:[a-z]+[-_])?(?:migration|migrate|changelog|version|upgrade|patch)[-_]?v?)?"
+    r"(\d+(?:[._-]\d+)*)(?![a-z]{2}).*",
+    re.IGNORECASE,
 )
 _DOWN = re.compile(r"U\d+(?:[._]\d+)*__.*|(?i:(?:.*\.)?(?:down|undo|rollback|revert)\..*)")
 _DOWN_ENDING = re.compile(r"[_-]+(?:down|undo|rollback|revert)\.sql$", re.IGNORECASE)
+UPGRADES = re.compile("migrat|upgrade", re.IGNORECASE)
 _IN_OWN_FOLDER = frozenset({"migration.sql", "up.sql"})
 _DOWN_FOLDERS = frozenset({"down", "undo", "rollback", "rollbacks", "revert"})
 
@@ -44,6 +47,11 @@ def migration_step(path: str, *, liquibase: bool = False) -> Step | None:
     if numbered := _NUMBERED.fullmatch(name):
         return Step(_location(folder), (_numbers(numbered[1]) if _location(folder) == folder else _numbers(path), path))
     return Step(_location(folder), (_numbers(path), path)) if liquibase else None
+
+
+def step_in_code(path: str) -> Step | None:
+    """Where a home-made migration stands: a numbered file of code in a folder that is named for them."""
+    return migration_step(path) if UPGRADES.search(path.rpartition("/")[0]) else None
 
 
 def sqitch_steps(plan: str, lines: list[str], paths: Container[str]) -> dict[str, Step]:

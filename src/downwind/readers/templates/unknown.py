@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from downwind.model.query import hole
+from downwind.model.query import HOLE, hole
 
 
 class Unknown(str):
@@ -39,6 +39,16 @@ class Unknown(str):
 
     def __bool__(self) -> bool:
         return self._decided()
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str) and not isinstance(other, Unknown) and HOLE not in other:
+            self._decided()
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
 
     def _exceeds(self, other: Any) -> bool:
         """Counts are the usual case, so beside a number it is taken to be 1."""

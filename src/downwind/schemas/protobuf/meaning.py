@@ -20,7 +20,8 @@ def changes(pair: Pair, old: Types, new: Types, transitive: bool) -> Iterator[Pr
             reason = f"number {now.number} was reserved, and data from before that is read as this field"
             yield Problem("meaning", path, reason, blocks=transitive)
         elif was is None and now.name in pair.first.reserved_names:
-            yield Problem("meaning", path, "its name was reserved, and is in use again", blocks=transitive)
+            reason = "its name was reserved, and is in use again"
+            yield Problem("meaning", path, reason, blocks=transitive, was=(now.name, now.json_name))
         elif was and was.json_name != now.json_name and not (pair.first.is_map_entry or pair.second.is_map_entry):
             # Only the author can tell a new name from a new field, but reserving the old name says which.
             replaced = was.name in pair.second.reserved_names
@@ -29,11 +30,12 @@ def changes(pair: Pair, old: Types, new: Types, transitive: bool) -> Iterator[Pr
                 yield Problem("meaning", path, reason, blocks=False)
             elif was.name not in names:
                 reason = f"number {now.number} was `{was.name}`, whose values are now read as `{now.name}`"
+                spelt = was.name, was.json_name
                 way_out = (
                     f'If it is only renamed, add `[json_name = "{was.json_name}"]`. '
                     f"If it is a new field, give it a new number, and reserve {now.number}."
                 )
-                yield Problem("meaning", path, reason, blocks=transitive or replaced, way_out=way_out)
+                yield Problem("meaning", path, reason, blocks=transitive or replaced, way_out=way_out, was=spelt)
     for was, now in shared(pair):
         before, after = old.of(pair.first, was), new.of(pair.second, now)
         for reason in _values(was, now, before, after):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from downwind.model.memo import encode
 from downwind.readers.code import form
 from downwind.readers.code.python.lower import LOST, Lowering
+from downwind.readers.code.respelling import parsed
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -18,6 +19,9 @@ _MOST_REPAIRS, _MOST_TRIES = 12, 40
 _MAGIC = re.compile(r"^([ \t]*)[%!][%a-zA-Z].*$", re.MULTILINE)
 _SOURCE = re.compile(r'"source"\s*:\s*')
 _STRING = re.compile(r'\s*+,?\s*+("(?:[^"\\]|\\.)*")')
+_RESPELLINGS = (
+    (rb"^[ \t]*(?:async def|def|class|type) \w+(\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*\])*\])*\])(?=\s*[(:=])", b" "),
+)
 
 
 @cache
@@ -56,7 +60,7 @@ def _first_error(node: "Node") -> "Node":
 
 def _repaired(source: bytes) -> "tuple[bytes, Node]":
     """An open bracket swallows all that follows it, so statements are blanked until the rest parses."""
-    root = _parser().parse(source).root_node
+    root = parsed(_parser(), source, _RESPELLINGS)
     tries = 20_000_000 // (len(source) + 1)
     for _ in range(_MOST_REPAIRS):
         if not root.has_error:

@@ -103,7 +103,7 @@ def _taken(ev: Evaluator, member: Member, record: Record, values: State, *, stoo
         lenient = not member.required or len(member.sources) > 1 or stood_in
         for value in values.rest if path[0] not in values.lacks else ():
             if isinstance(value, Row):
-                found.append(value.attr(ev, path[0], member.at))
+                found += _from_row(ev, member, value, path[0])
                 continue
             for step in path:
                 value = value.index(ev, text(step, member.at), member.at, "null" if lenient else "fails")
@@ -113,6 +113,16 @@ def _taken(ev: Evaluator, member: Member, record: Record, values: State, *, stoo
                 sends.expect(ev, origin, str(member.hint.type), takes, converts * (record.kind == "pydantic"))
     ev.stand_in(marks)
     return found
+
+
+def _from_row(ev: Evaluator, member: Member, row: Row, name: str) -> list[Value]:
+    """Any one of a field's names will do. A field with a default does without."""
+    entity, names = row.entity, [path[0] for path in member.sources]
+    had = [one for one in names if one in (*row.extras, *entity.columns, *entity.links) or entity.has_member(ev, one)]
+    if had:
+        return [row.attr(ev, name, member.at)] if name == had[0] else []
+    is_sure = member.required and name == (member.name if member.name in names else names[0])
+    return [(row if is_sure else Row(entity, row.extras, guessed=True)).attr(ev, name, member.at)]
 
 
 def _default(ev: Evaluator, member: Member, record: Record) -> Value:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from downwind.model.memo import encode
 from downwind.readers.code import form
 from downwind.readers.code.form import UNKNOWN
+from downwind.readers.code.respelling import Respelling, parsed
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -315,11 +316,13 @@ def _first_error(node: "Node") -> "Node | None":
     return node if node.type == "ERROR" or node.is_missing else None
 
 
-def outline(text: str, parser: "Parser", make: Callable[[bytes], Lowering]) -> form.Outline:
+def outline(
+    text: str, parser: "Parser", make: Callable[[bytes], Lowering], respellings: Sequence[Respelling]
+) -> form.Outline:
     if len(text) > _LARGEST:
         return unread("the file is not read, because it is too large to be written by hand")
     source = text.encode(errors="replace")
-    root, lowering = parser.parse(source).root_node, make(source)
+    root, lowering = parsed(parser, source, respellings), make(source)
     body = lowering.module(root)
     if root.has_error and not lowering.lost and (error := _first_error(root)):
         lowering.lose(error, "a syntax error")

@@ -20,6 +20,17 @@ _UNKNOWN_TO_GRAMMAR = (
     ("type *", re.compile(r"(?<=export )type(?= \*)")),
     ("import(", re.compile(r"""\bimport\(["'][^"'\n]*["']\)\.(?=[A-Z])""")),
 )
+_RESPELLINGS = (
+    # In JSX, an ampersand is taken to begin an entity.
+    (rb"(?<!&)&(?![&\s=])", b"|"),
+    # A member on a new line is taken to go on from the line before, or for a modifier.
+    (rb"^[ \t]*(i)(?=n(?:stanceof)?(?:[_\d$]|\??:))|^[ \t]*(a)(?=bstract\??:)", b"x"),
+    (rb"(?<![.\w])(u)sing(?=\s*[.(=,;)])|\bas (a)s\b", b"x"),
+    (rb"\bfor \((?:await )?(using) (?=\w+ of)|\bimport (defer)(?= \*)|\bdefault (abstract)(?= class\b)", b" "),
+    (rb"[<,]\s*(in out|in|out)(?= [A-Z]\w*\s*(?:[,>=]|extends\b))|\b(accessor|override)(?= +[#\w])", b" "),
+    (rb"""^export [^;'"]*from ["'][^"'\n]*["']( (?:with|assert) \{[^{}]*\})""", b" "),
+    (rb"^[ \t]*(<[A-Z][^<>()\n]*>)(?=\([^\n]*\):)", b" "),
+)
 
 
 @cache
@@ -36,4 +47,4 @@ def read(path: str, text: str) -> form.Outline:
         return unread()
     for clue, pattern in _UNKNOWN_TO_GRAMMAR:
         text = pattern.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text) if clue in text else text
-    return outline(text, _parser(not path.endswith("ts")), TypeScriptLowering)
+    return outline(text, _parser(not path.endswith("ts")), TypeScriptLowering, _RESPELLINGS)
