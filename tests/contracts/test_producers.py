@@ -130,9 +130,9 @@ def test_a_producer_that_is_not_read_is_a_blind_spot(shop):
     assert not shop.check("--strict")["ok"]
 
 
-def test_shadow_reports_and_does_not_block(shop):
+def test_shadow_softens_its_own_clauses_and_no_reader_in_code(shop):
     shop.policy("enforcement", "shadow").commit().migrate("alter table orders drop column status, drop column user_id;")
-    assert shop.found() == ["warning contract-violated status", "warning field-removed user_id"]
+    assert shop.found() == ["error field-removed user_id", "warning contract-violated status"]
     assert "enforcement: shadow" in shop.messages()
 
 

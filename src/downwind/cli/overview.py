@@ -21,7 +21,7 @@ SECTIONS = {
     },
     "Contracts": {
         "rank": "List where a contract pays most",
-        "infer": "Draft a contract from code or data",
+        "infer": "Write a first contract, from code or data",
         "lint": "Hold contracts to the standard, and list old faults",
         "diff": "Compare two contracts or schemas",
         "import": "Turn a schema, DDL or dbt properties into a contract",

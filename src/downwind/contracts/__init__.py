@@ -1,5 +1,6 @@
 """ODCS contracts and waivers: text to values, values to findings, and back to text. No I/O."""
 
-#: How the name of a contract's file ends.
+#: A file whose name ends so is a contract, whatever it holds. Any other YAML file is one if it says so.
 ENDINGS = (".odcs.yaml", ".odcs.yml")
+YAML = (".yaml", ".yml")
 WAIVERS = "downwind-waivers.yaml"

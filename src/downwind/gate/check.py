@@ -4,7 +4,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from downwind.contracts import ENDINGS, WAIVERS
+from downwind.contracts import WAIVERS
 from downwind.gate.change import Change
 from downwind.gate.evidence import with_advice, without_superseded
 from downwind.gate.levels import levelled, refuse_unknown_rules
@@ -15,6 +15,8 @@ from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.workspace.base_commit import find_base
+from downwind.workspace.contract_files import contract_paths
+from downwind.workspace.layout import Layout
 from downwind.workspace.tree import CommitTree
 from downwind.workspace.workspace import Workspace
 
@@ -60,8 +62,8 @@ def _findings(workspace: Workspace, change: Change) -> list[Finding]:
     """The rules' findings, with the say of the config, then of contracts, then of waivers."""
     judged = (finding for rule in all_rules().values() for finding in rule.judge(change))
     findings = [kept for finding in judged if (kept := levelled(workspace.config, finding))]
-    paths = (*change.sources.base.paths, *change.sources.head.paths)
-    if any(path.endswith(ENDINGS) for path in paths) or workspace.config.repos:
+    trees, layout = (change.sources.head, change.sources.base), Layout(workspace.head, workspace.config, workspace.repo)
+    if workspace.config.repos or any(contract_paths(tree, layout, workspace.memo) for tree in trees):
         from downwind.gate.contracts.judge import with_contracts
 
         findings = with_contracts(workspace, change, findings, partial(levelled, workspace.config))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from downwind.contracts import ENDINGS, WAIVERS
+from downwind.contracts import ENDINGS, WAIVERS, YAML
 from downwind.contracts.lint import lint_text
 from downwind.contracts.waivers import read_waivers
 from downwind.gate.levels import all_levelled, refuse_unknown_rules
@@ -15,6 +15,7 @@ from downwind.model.findings import Finding, Report
 from downwind.model.text import plural
 from downwind.redact.lines import Cited
 from downwind.workspace import clock, config, git
+from downwind.workspace.contract_files import says_it_is_a_contract
 from downwind.workspace.files import read_file
 from downwind.workspace.owners import Owners
 from downwind.workspace.tree import WorkTree, walk
@@ -58,6 +59,8 @@ def as_shown(findings: Iterable[Finding]) -> Iterator[Finding]:
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    if found := sorted(path / name for name in walk(path) if name.endswith(ENDINGS)):
-        return found
-    raise DownwindError(f"{path} has no contracts. Their names end in `{ENDINGS[0]}`; give any other by its name.")
+    tree = WorkTree(path, in_git=False, paths=walk(path))
+    names = tree.ending(YAML)
+    if found := [one for one in names if one.endswith(ENDINGS) or says_it_is_a_contract("\n".join(tree.lines(one)))]:
+        return sorted(path / name for name in found)
+    raise DownwindError(f"{path} has no contracts: no YAML file in it says `kind: DataContract`.")

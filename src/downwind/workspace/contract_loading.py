@@ -21,7 +21,7 @@ from downwind.workspace.tree import LARGEST, Tree, Unavailable
 if TYPE_CHECKING:
     from downwind.model.hub import ContractFile
 
-_PATHS = [f":(top)*{ending}" for ending in ENDINGS]
+_PATHS = tuple(f":(top)*{ending}" for ending in ENDINGS)
 
 
 class _Read(Struct, array_like=True):
@@ -74,31 +74,37 @@ class _State:
     blob: str
 
 
+def _literal(path: str) -> str:
+    return f":(top,literal){path}"
+
+
 class History:
     """The states of every contract on a commit's first-parent history. Git is asked only when they are needed."""
 
     def __init__(self, root: Path, commit: str | None, layout: Layout, memo: Memo) -> None:
         self._root, self._commit, self._layout, self._memo = root, commit, layout, memo
+        self._logs: dict[tuple[str, ...], tuple[list[_State], dict[str, bytes]]] = {}
 
-    @cached_property
-    def _states(self) -> list[_State]:
+    def _states(self, path: str) -> tuple[list[_State], dict[str, bytes]]:
+        """Those that may be of the contract at `path`, with their blobs. A partial clone may lack some."""
         if self._commit is None:
-            return []
-        options = (
-            "--first-parent",
-            "-m",
-            "--root",
-            "--raw",
-            "--no-abbrev",
-            "--no-renames",
-            "--no-show-signature",
-            "-z",
-        )
-        words = iter(
-            os.fsdecode(git.require(self._root, "log", *options, "--format=%H", self._commit, "--", *_PATHS)).split(
-                "\0"
-            )
-        )
+            return [], {}
+        paths = _PATHS
+        if not path.endswith(ENDINGS):  # every YAML file's history would be too much to read
+            follow = ("--first-parent", "--follow", "--name-only", "--no-show-signature", "--format=", "-z")
+            names = os.fsdecode(git.git(self._root, "log", *follow, self._commit, "--", _literal(path)).stdout)
+            paths += tuple(map(_literal, sorted({path, *names.split("\0")} - {""})))
+        if paths not in self._logs:
+            states = self._log(self._commit, paths)
+            blobs = list({state.blob for state in states})
+            found = zip(blobs, git.blobs(self._root, blobs, LARGEST), strict=True)
+            self._logs[paths] = states, {name: data for name, data in found if data is not None}
+        return self._logs[paths]
+
+    def _log(self, start: str, paths: tuple[str, ...]) -> list[_State]:
+        options = ("--first-parent", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature")
+        listing = git.require(self._root, "log", *options, "-z", "--format=%H", start, "--", *paths)
+        words = iter(os.fsdecode(listing).split("\0"))
         states, commit = [], ""
         for word in map(str.strip, words):
             if word.startswith(":"):
@@ -109,13 +115,6 @@ class History:
             else:
                 commit = word
         return states
-
-    @cached_property
-    def _blobs(self) -> dict[str, bytes]:
-        """A partial clone may lack some."""
-        names = list({state.blob for state in self._states})
-        found = zip(names, git.blobs(self._root, names, LARGEST), strict=True)
-        return {name: data for name, data in found if data is not None}
 
     @cached_property
     def _cut_at(self) -> set[str]:
@@ -130,13 +129,14 @@ class History:
     def committed(self, contract: Contract) -> Iterator[tuple[str, Contract | str]]:
         """Each of the versions with its commit."""
         ids, paths = {contract.id} - {""}, {contract.path}
-        for state in self._states:
-            if state.blob not in self._blobs:
+        states, blobs = self._states(contract.path)
+        for state in states:
+            if state.blob not in blobs:
                 if state.path in paths:
                     lack = f"this clone lacks its version at {state.commit[:7]}. Fetch it with `git fetch --refetch`"
                     yield state.commit, lack
                 continue
-            text = decode(self._blobs[state.blob])
+            text = decode(blobs[state.blob])
             if state.path not in paths and not any(name in text for name in ids):
                 continue
             key = digest("contract", state.blob, state.path, contract.repo)

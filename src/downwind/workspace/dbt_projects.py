@@ -23,7 +23,7 @@ from downwind.readers.dbt.settings import KINDS, configured, is_true, mapping
 from downwind.workspace.dbt_nodes import Entry, Renderer, list_nodes
 from downwind.workspace.dbt_packages import Installation, Package, installations, macros_of, properties_of, under
 from downwind.workspace.dbt_sources import plan_undefined, source_tables
-from downwind.workspace.dbt_target import CompiledSql, settle_target
+from downwind.workspace.dbt_target import CompiledSql, note_laptop_target, settle_target
 from downwind.workspace.dbt_world import Inventory, World
 from downwind.workspace.semantic_files import dbt_layer
 from downwind.workspace.side import Side
@@ -60,6 +60,7 @@ class _Planner:
         self.project = Project(root.name, "postgres", {}, variables, given.vars, given.env, root.settings.dispatch)
         settle_target(side, root, self.project)
         self.project.macros = {package.name: macros_of(side, package) for package in self.packages}
+        note_laptop_target(side, root, self.project)
         self.dialect = DIALECTS[self.project.dialect]
         self.properties = {package.name: properties_of(side, package) for package in self.packages}
         self.groups = {
@@ -160,7 +161,7 @@ class _Planner:
         materialized = config.get("materialized", "view" if node.kind == "model" else "table")
         kind = "query" if node.kind == "analysis" else "view" if materialized in _VIEWS else "table"
         stored = kind != "query" and materialized != "ephemeral"
-        relations = dict.fromkeys(map(plain, (outline.relation, outline.deployed) if stored else ()))
+        relations = dict.fromkeys(map(plain, (outline.other_relation, outline.relation) if stored else ()))
         aliases = tuple(".".join(relation) for relation in relations)
         asset = Asset(
             self._id(package, node.name, node.package),

@@ -10,6 +10,7 @@ from typing import Any
 
 from downwind.model.dialects import dialect_named
 from downwind.model.memo import digest
+from downwind.model.place import BlindSpot
 from downwind.model.query import hole
 from downwind.model.text import decode
 from downwind.readers.dbt.project import Project
@@ -23,7 +24,9 @@ from downwind.workspace.tree import LARGEST, Unavailable
 from downwind.workspace.trust import read_built
 
 _REQUIREMENTS = ("requirements.txt", "requirements.in", "pyproject.toml", "Pipfile", ".sqlfluff")
-_PRODUCTION = ("prod", "production", "prd")
+_PRODUCTION = ("prod", "production", "prd", "live")
+_NOT_PRODUCTION = frozenset("dev development local laptop ci pr test qa uat stage staging sandbox non pre".split())
+_ON_A_LAPTOP = ("duckdb", "sqlite")
 _ADAPTER = re.compile(r"dbt[-_](\w+)|^dialect\s*=\s*(\w+)", re.MULTILINE)
 
 
@@ -44,7 +47,7 @@ def settle_target(side: Side, root: Package, project: Project) -> None:
     """The head's guess serves both sides, so that the base is not read in another dialect."""
     declared = side.layout.declared(root.folder + "dbt_project.yml")
     stated = (declared and declared.dialect) or side.config.dialect
-    target, deployed = _from_profile(side, root, project, stated)
+    target, other = _from_profile(side, root, project, stated)
     key = f"dbt {root.folder.rstrip('/')}"
     if key not in side.guesses:
         side.guesses[key] = dialect_named(str(target.get("type"))) or stated or _guess(side, root)
@@ -55,8 +58,21 @@ def settle_target(side: Side, root: Package, project: Project) -> None:
     given |= {"profile_name": root.settings.profile}
     schema = declared.default_schema if declared else None
     project.target = _spelt_out(given | target, schema)
-    project.deployed = _spelt_out(given | deployed, schema) if deployed else {}
+    project.other_target = _spelt_out(given | other, schema) if other else {}
     project.today = side.guesses.setdefault("today", clock.today().isoformat())
+
+
+def note_laptop_target(side: Side, root: Package, project: Project) -> None:
+    """A project may point `source` or `ref` at local stand-ins, and commit no target under which it does not."""
+    name = str(project.target["name"])
+    is_local = project.target["type"] in _ON_A_LAPTOP or _NOT_PRODUCTION & set(_words(name))
+    if is_local and name.lower() not in _PRODUCTION and not side.config.dbt.target:
+        for macro in (one for one in ("source", "ref") if "target." in project.macros[root.name].get(one, "")):
+            reason = (
+                f"`{macro}` is overridden by target, and the profile has none for production, so `{name}` is read. "
+                "Add one, or name it under [dbt] in downwind.toml"
+            )
+            side.plan.warnings.append(BlindSpot(side.place(root.folder + "dbt_project.yml"), reason))
 
 
 def _spelt_out(target: dict[str, Any], schema: str | None) -> dict[str, Any]:
@@ -72,19 +88,39 @@ def _spelt_out(target: dict[str, Any], schema: str | None) -> dict[str, Any]:
 def _from_profile(
     side: Side, root: Package, project: Project, dialect: str | None
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The target that templates see, and the one for production if that is another."""
+    """The target that templates see, and the other one whose names its models go by, if there is one."""
     paths = side.tree.ending("profiles.yml")
     files = side.read_each(paths, dict[str, Profile], lambda _, text: read_profiles(text), "Reading dbt profiles")
     pairs = []
     for path in sorted(files, key=lambda path: (not path.startswith(root.folder), path.count("/"), path)):
         if profile := files[path].get(root.settings.profile):
-            name = side.config.dbt.target or rendered(side, project, [{"name": profile.default}])[0]["name"]
-            name = name if name in profile.targets else next(iter(profile.targets))
-            live = next((one for one in profile.targets if one.lower() in _PRODUCTION), name)
-            target, deployed = rendered(side, project, [profile.targets[one] | {"name": one} for one in (name, live)])
-            pairs.append((target, {} if live == name else deployed))
+            default = rendered(side, project, [{"name": profile.default}])[0]["name"]
+            default = default if default in profile.targets else next(iter(profile.targets))
+            live = _production(profile, default)
+            name = side.config.dbt.target or live
+            names = (name, default if name == live else live)
+            # A target that the committed profile lacks is most like production.
+            wanted = [profile.targets.get(one, profile.targets[live]) | {"name": one} for one in names]
+            target, other = rendered(side, project, wanted)
+            pairs.append((target, {} if names[1] == name else other))
     fitting = (pair for pair in pairs if dialect_named(str(pair[0].get("type"))) == dialect)
     return next(fitting, pairs[0] if pairs else ({}, {}))
+
+
+def _production(profile: Profile, default: str) -> str:
+    """The target that is called so, else one on a real warehouse, else the default."""
+
+    def likelihood(name: str) -> tuple[bool, ...]:
+        words = set(_words(name))
+        is_live = words.isdisjoint(_NOT_PRODUCTION) and not words.isdisjoint(_PRODUCTION)
+        is_remote = profile.targets[name].get("type") not in _ON_A_LAPTOP
+        return name.lower() in _PRODUCTION, is_live, is_remote, words.isdisjoint(_NOT_PRODUCTION), name == default
+
+    return max(profile.targets, key=likelihood)
+
+
+def _words(name: str) -> list[str]:
+    return re.findall("[a-z]+", name.lower())
 
 
 def _guess(side: Side, root: Package) -> str:

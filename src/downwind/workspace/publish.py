@@ -93,7 +93,7 @@ def _extras(workspace: Workspace, *, to_hub: bool) -> Extras:
     layout, head = Layout(workspace.head, workspace.config, workspace.repo), workspace.head
 
     def contracts() -> tuple[ContractFile, ...]:
-        read, _ = load_contracts(head, contract_paths(head, layout), workspace.repo, workspace.memo)
+        read, _ = load_contracts(head, contract_paths(head, layout, workspace.memo), workspace.repo, workspace.memo)
         versions = versions_of(workspace, read) if to_hub else {}
         return tuple(
             ContractFile(

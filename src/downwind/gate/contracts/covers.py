@@ -127,7 +127,8 @@ class Covered:
 
 def read_side(workspace: Workspace, tree: Tree, graph: Graph, base: Covered | None = None) -> Covered:
     layout = Layout(tree, workspace.config, workspace.repo)
-    contracts, unread = load_contracts(tree, contract_paths(tree, layout), workspace.repo, workspace.memo)
+    paths = contract_paths(tree, layout, workspace.memo)
+    contracts, unread = load_contracts(tree, paths, workspace.repo, workspace.memo)
     return Covered(graph, layout, contracts, unread, base)
 
 

@@ -50,7 +50,8 @@ def foreign_covers(workspace: Workspace, graph: Graph) -> list[Cover]:
     for other in workspace.others:
         if other.tree:
             layout = Layout(other.tree, other.config, other.name)
-            contracts, _ = load_contracts(other.tree, contract_paths(other.tree, layout), other.name, workspace.memo)
+            paths = contract_paths(other.tree, layout, workspace.memo)
+            contracts, _ = load_contracts(other.tree, paths, other.name, workspace.memo)
         elif other.contracts:
             layout = _published_layout(workspace, graph, other)
             contracts = load_published(other.contracts, other.name, workspace.memo)

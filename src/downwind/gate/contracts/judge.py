@@ -10,7 +10,7 @@ from downwind.gate.contracts import covers, producers, reads
 from downwind.gate.contracts.covers import Covered
 from downwind.gate.contracts.exposure import judge_exposure
 from downwind.gate.contracts.logic import judge_logic, recomputed_keys
-from downwind.model.assets import Ref, asset_name
+from downwind.model.assets import asset_name
 from downwind.model.findings import Finding
 from downwind.workspace.contract_loading import History
 from downwind.workspace.workspace import Workspace
@@ -27,7 +27,7 @@ def with_contracts(
     base = covers.read_side(workspace, change.sources.base, change.before)
     head = covers.read_side(workspace, change.sources.head, change.after, base)
     findings = [*findings, *filter(None, map(levelled, recomputed_keys(change, base)))]
-    ruled = [(one, _governing(base, one)) for one in judge_logic(change, base, findings)]
+    ruled = [(one, _sole_reader(base, one)) for one in judge_logic(change, base, findings)]
     for finding, contract in _judge(workspace, change, base, head):
         if kept := levelled(finding):
             ruled = _merged(ruled, (kept, contract))
@@ -57,7 +57,7 @@ def _judge(workspace: Workspace, change: Change, base: Covered, head: Covered) -
         from downwind.gate.contracts.history import judge_terms
 
         yield from ((finding, some[0][0].contract) for finding in judge_terms(change, some))
-    yield from ((finding, None) for finding in producers.judge_consumers(change))
+    yield from ((finding, _sole_reader(base, finding)) for finding in producers.judge_consumers(change))
     yield from judge_exposure(workspace, change, base, head)
     if change.config.repos:
         yield from ((finding, None) for finding in reads.foreign_deprecated_reads(change))
@@ -81,7 +81,7 @@ def _written_wrongly(change: Change, base: Covered, head: Covered, paths: list[s
     for spot in head.unread:
         if spot.at.path in paths:
             finding = lint.unreadable(spot.at, spot.reason)
-            was_unread = any(one.at.path == spot.at.path for one in base.unread)
+            was_unread = any(_is_same_file(change, one.at.path, spot.at.path) for one in base.unread)
             level = "warning" if was_unread else finding.level
             yield replace(finding, level=level, code=change.sources.now(spot.at)), earlier.get(spot.at.path)
     for new in (one for one in head.contracts if one.path in paths):
@@ -98,10 +98,16 @@ def _written_wrongly(change: Change, base: Covered, head: Covered, paths: list[s
                 yield replace(finding, level="warning", code=change.sources.now(finding.at)), None
 
 
-def _governing(base: Covered, finding: Finding) -> Contract | None:
-    """Of the base's contracts over a finding's field, the one that blocks, if any does."""
-    over = [cover.contract for cover in base.covers if covers.has_say(cover, Ref(finding.asset, finding.field or ""))]
-    return max(over, key=lambda contract: contract.blocking, default=None)
+def _is_same_file(change: Change, then: str, now: str) -> bool:
+    base, head = change.sources.base, change.sources.head
+    return then == now or (then not in head and base.lines(then) == head.lines(now))
+
+
+def _sole_reader(base: Covered, finding: Finding) -> Contract | None:
+    """Shadow softens only a contract's own clauses, so it has a say in a break only where it declares every reader."""
+    own = {contract.path: contract for contract in base.contracts}
+    over = [own.get(reader.at.path) if not reader.at.foreign else None for reader in finding.readers]
+    return max(filter(None, over), key=lambda contract: contract.blocking, default=None) if all(over) else None
 
 
 def _merged(ruled: list[Ruled], new: Ruled) -> list[Ruled]:

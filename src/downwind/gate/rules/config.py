@@ -1,6 +1,7 @@
 """Changes to what is checked."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from downwind.gate.change import Change
 from downwind.gate.rule import rule
@@ -60,6 +61,31 @@ def config_narrowed(change: Change) -> Iterator[Finding]:
             word,
             code=change.sources.now(at),
         )
+
+
+@rule
+def pattern_unmatched(change: Change) -> Iterator[Finding]:
+    """A pattern in `downwind.toml` matches no file.
+
+    A mistyped `include` leaves readers unread, and a mistyped `exclude` or system's `paths` does nothing. Patterns are
+    as in `.gitignore`: one with a slash before its end starts at the top of the repository. Files that git ignores are
+    never read, and need no pattern.
+
+    ## The way out
+
+    Correct the pattern, or remove it.
+    """
+    settings, head = change.config, change.sources.head
+    patterns = [("include", one) for one in settings.include] + [("exclude", one) for one in settings.exclude]
+    patterns += [("paths", one) for system in settings.systems for one in system.paths]
+    for key, glob in dict.fromkeys(patterns):
+        paths = chain(head.paths, change.sources.base.paths, (f"{folder}/" for folder in head.submodules))
+        if not any(matches(path, (glob,)) for path in paths):
+            at = Place(change.repo, config.FILE, config.line_of(head.text(config.FILE), glob))
+            yield Finding(
+                "pattern-unmatched", "warning", f"`{glob}` under `{key}` matches no file", "Correct it, or remove it.",
+                f"{change.repo}:{config.FILE}", at, glob, code=change.sources.now(at),
+            )  # fmt: skip
 
 
 def _loosened(old: config.Config, new: config.Config) -> Iterator[tuple[str, str]]:

@@ -24,8 +24,8 @@ class Project(Struct):
     dispatch: dict[str, list[str]]
     #: The source of each macro, by package.
     macros: dict[str, dict[str, str]] = {}
-    #: The profile's target for production, where `target` is another.
-    deployed: dict[str, Any] = {}
+    #: Models also go by their names under this one: the profile's default, or production where the config chose.
+    other_target: dict[str, Any] = {}
     #: The day that a template sees, as YYYY-MM-DD.
     today: str = "2000-01-01"
     _answers: dict[Question, str] = {}
@@ -33,7 +33,7 @@ class Project(Struct):
     @property
     def key(self) -> str:
         """Covers everything but the day and the macros, which are asked for one by one."""
-        given = self.target, self.deployed, self.vars, self.given_vars, self.env
+        given = self.target, self.other_target, self.vars, self.given_vars, self.env
         return digest(self.root, self.dialect, given, self.dispatch, list(self.macros))
 
     def bare(self) -> "Project":
@@ -99,9 +99,9 @@ class Outline(Struct, array_like=True):
 
     config: dict[str, Any]
     enabled: bool
-    #: Its name in the warehouse, under the target and in production.
+    #: Its name in the warehouse, under the target and under the other one.
     relation: tuple[str, ...]
-    deployed: tuple[str, ...]
+    other_relation: tuple[str, ...]
     uses: tuple[Table, ...] = ()
     #: It asks for upstream columns or for the graph, so its SQL is rendered when it is linked.
     late: bool = False

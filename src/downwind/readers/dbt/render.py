@@ -47,12 +47,12 @@ def outline(project: Project, node: Node, source: str, compiled: Compiled) -> Ou
         config = _settings_anywhere(attempt, context, source, failed=not isinstance(marked, str))
         body = Body(uses=_uses(context, source))
     switched = bool(config.pop("switched"))
-    relation = deployed = _relation(context, config)
-    if project.deployed:
+    relation = other = _relation(context, config)
+    if project.other_target:
         asked |= context.asked
-        context = Context(project, node, execute=False, target=project.deployed)
-        deployed = _relation(context, config)
-    result = Outline(config, is_true(config["enabled"]), relation, deployed, body.uses, late, switched, encode(body))
+        context = Context(project, node, execute=False, target=project.other_target)
+        other = _relation(context, config)
+    result = Outline(config, is_true(config["enabled"]), relation, other, body.uses, late, switched, encode(body))
     return Outcome(result, list((asked | context.asked).items()))
 
 
@@ -119,10 +119,10 @@ def _rendered(context: Context, value: Any) -> Any:
 
 
 def _settings_anywhere(attempt: Attempt, context: Context, source: str, *, failed: bool) -> dict[str, Any]:
-    """A model that only production builds is a reader all the same."""
-    config, deployed = _settings(context, source, failed=failed), context.project.deployed
-    if deployed and not is_true(config["enabled"]):
-        there, marked = attempt(source, execute=False, target=deployed)
+    """A model that only the other target builds is a reader all the same."""
+    config, other = _settings(context, source, failed=failed), context.project.other_target
+    if other and not is_true(config["enabled"]):
+        there, marked = attempt(source, execute=False, target=other)
         config["enabled"] = _settings(there, source, failed=not isinstance(marked, str))["enabled"]
     return config
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
-# Each clue is matched in lower-case text without comments. A weight of 3 is proof, and 1 decides nothing alone.
+# Each clue is matched in lower-case code, with no comments or strings. A weight of 3 is proof; 1 is only a hint.
 _CLUES: dict[str, list[tuple[int, str]]] = {
     "postgres": [
         (3, r"plpgsql|jsonb|create extension|bigserial|\bserial\b(?= *(?:primary|not|,))|pg_catalog|\bbytea\b"),
@@ -42,7 +42,13 @@ _CLUES: dict[str, list[tuple[int, str]]] = {
         (2, r"\bnvarchar\b|\b(?:cross|outer) apply\b|select top \(?\d|\bidentity ?\(\d|(?:from|join|table) \[\w"),
     ],
 }
-_NOISE = re.compile(r"--[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
+# The dialect is not known yet, so a backslash escapes a quote unless that quote plainly ends the string.
+_QUOTED_OR_COMMENT = re.compile(
+    r"""'(?:[^'\\]++|\\(?='(?:[,;)]|[ \r]*\n| (?:as|and|or)\b))|\\[\s\S]|'')*+(?:'|\Z)|"[^"\n]*"|`[^`\n]*`"""
+    r"|\$(?P<tag>[a-z_]\w*|)\$(?P<body>(?s:.*?))(?:\$(?P=tag)\$|\Z)|;(?<=from stdin;)(?s:.*?)(?:\n\\\.|\Z)"
+    r"|--.*|\n[ \t]*+(?:#[ #]|//).*|/\*(?s:.*?)(?:\*/|\Z)|\{#(?s:.*?)(?:#\}|\Z)"
+)
+_BEFORE_A_BODY = re.compile(r"\b(?:as|do)\s*\Z")
 _ENOUGH = 60_000
 # An escape, a class or a group in a clue. Groups do not nest there.
 _ATOM = r"\\.|\[(?:\\.|[^\]])+\]|\((?:\\.|[^()])*\)"
@@ -50,9 +56,20 @@ _ATOM = r"\\.|\[(?:\\.|[^\]])+\]|\((?:\\.|[^()])*\)"
 
 def dialect_clues(sql: str) -> dict[str, int]:
     """How strongly the text points to each dialect."""
-    text = _NOISE.sub("", sql[:_ENOUGH].lower())
+    text = _code("\n" + sql[:_ENOUGH].lower())
     scores = {name: sum(weight for weight, clue in clues if _is_in(clue, text)) for name, clues in _CLUES.items()}
     return {name: score for name, score in scores.items() if score}
+
+
+def _code(text: str, *, outer: bool = True) -> str:
+    def kept(found: re.Match[str]) -> str:
+        if found[0][0] == "`" or found[0] == "'now'":
+            return found[0]
+        if outer and found["body"] and _BEFORE_A_BODY.search(text, max(found.start() - 20, 0), found.start()):
+            return _code(found["body"], outer=False)
+        return found[0][0] * 2 if found[0][0] in "'\"" else " "
+
+    return _QUOTED_OR_COMMENT.sub(kept, text)
 
 
 def _is_in(clue: str, text: str) -> bool:
