@@ -1,14 +1,15 @@
 """Measures `validate`, `emit` and the relay, each beside its peer or floor in the same run.
 
-Usage: python benchmarks/emit_speed.py [validate] [emit] [relay]
+Usage: python benchmarks/emit_speed.py [validate] [emit] [relay] [failing]
 
-`emit` and `relay` start PostgreSQL and librdkafka's mock broker on loopback, as the tests do.
+The last three start PostgreSQL, librdkafka's mock broker and an HTTP endpoint on loopback, as the tests do.
 """
 
 import json
 import sqlite3
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -24,6 +25,7 @@ from downwind.contracts.values import FORMATS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import peers
+import relays
 
 CONTRACT = """
 apiVersion: v3.2.0
@@ -185,11 +187,49 @@ def relay(_: Contract, rows: int = 100_000) -> None:
             print(f"relay, {keys:,} keys: {ours:,.0f} events/s, bare loop {bare:,.0f}, {ours / bare:.2f} of that")
 
 
+def failing(_: Contract, ahead: int = 10_000, healthy: int = 10_000) -> None:
+    """Each failing event has a key of its own, which is the worst case. The clock stops at the last healthy event."""
+    fill = (
+        "insert into outbox (aggregatetype, aggregateid, type, version, payload) "
+        "select %s, %s || mod(n, %s), 'orders', '1.0.0', "
+        "json_build_object('status', %s, 'key', mod(n, %s), 'n', n) from generate_series(1, %s) as n"
+    )
+    with peers.postgres_server() as server, server.connect() as connection:
+        Outbox.create(connection)
+
+        def rate(subject: str, status: int, count: int) -> float:
+            connection.execute("truncate outbox")
+            connection.execute(fill, [subject, "failing", ahead, status, ahead, count])
+            connection.execute(fill, ["orders", "healthy", 1000, 200, 1000, healthy])
+            with (
+                relays.endpoint(lambda event: event["status"]) as endpoint,
+                relays.running_relay(server.url, endpoint.url) as process,
+            ):
+                process.stderr.readline()
+                start = time.perf_counter()
+                threading.Thread(target=process.stderr.read, daemon=True).start()
+                relays.wait_until(lambda: len(endpoint.taken) >= healthy, 600)
+                seconds = time.perf_counter() - start
+            last: dict[int, int] = {}
+            for _, event in endpoint.taken:
+                assert event["n"] > last.get(event["key"], 0), "a key is out of order"
+                last[event["key"]] = event["n"]
+            return healthy / seconds
+
+        cases = {"nothing": ("orders", 500, 0), "404s of another subject": ("refunds", 404, ahead)}
+        cases["500s of the same subject"] = "orders", 500, ahead
+        best = dict.fromkeys(cases, 0.0)
+        for name in [*cases] * 3:
+            best[name] = max(best[name], rate(*cases[name]))
+        for name, found in best.items():
+            print(f"relay over HTTP, behind {name}: {found:,.0f} events/s, {found / best['nothing']:.2f} of the usual")
+
+
 def main(*names: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "orders.odcs.yaml")).write_text(CONTRACT)
         contract = Contract.load(path)
-    for part in (validate, emit, relay):
+    for part in (validate, emit, relay, failing):
         if not names or part.__name__ in names:
             part(contract)
 

@@ -52,6 +52,10 @@ def endpoint(answer=lambda event: 200):
     class Server(ThreadingHTTPServer):
         request_queue_size = 64
 
+        def handle_error(self, request, client_address):
+            if not isinstance(sys.exception(), ConnectionError):  # A relay that is killed resets its connections.
+                raise
+
     with Server(("127.0.0.1", 0), Handler) as server:
         server.taken, server.url = [], f"http://127.0.0.1:{server.server_port}/events"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()

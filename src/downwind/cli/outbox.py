@@ -12,6 +12,7 @@ from downwind.model.errors import DownwindError
 from downwind.model.text import plural
 
 if TYPE_CHECKING:
+    from downwind.emit.relay.schema_ids import SchemaIds
     from downwind.emit.relay.source import Source
 
 _SECONDS = click.FloatRange(0.001, 3600)
@@ -24,12 +25,12 @@ def _outbox_options() -> Callable[[F], F]:
     return lambda command: database(table(command))
 
 
-def _open(database: str | None, table: str, directory: str, patience: float = 30) -> "Source":
+def _open(database: str | None, table: str, directory: str, patience: float = 30, *, writes: bool = True) -> "Source":
     from downwind.emit.relay.source import open_source
 
     if not database:
         raise DownwindError("Name the database that holds the outbox, with `--db URL` or DOWNWIND_OUTBOX.")
-    return open_source(database, table, Path(directory), patience)
+    return open_source(database, table, Path(directory), patience, writes=writes)
 
 
 def _say(message: str) -> None:
@@ -42,11 +43,29 @@ def _say(message: str) -> None:
         return  # A log that nobody reads any more is no reason to stop delivering.
 
 
+def _schema_ids(destination: str, registry: str | None, where: str, timeout: float) -> "SchemaIds | None":
+    from downwind.emit.relay.schema_ids import SchemaIds
+
+    is_kafka = destination.lower().startswith("kafka://")
+    if where == "prefix" and not (is_kafka and registry):
+        raise DownwindError("`--schema-id prefix` is for Kafka, and needs `--registry URL` or DOWNWIND_HUB.")
+    if not is_kafka or where == "none":
+        return None
+    if not registry:
+        _say("No registry is named, so events name no schema. For its deserializers, set DOWNWIND_HUB or `--registry`.")
+        return None
+    return SchemaIds(registry, timeout, _say, as_prefix=where == "prefix")
+
+
 @click.command("relay")
 @_outbox_options()
 @click.option("--to", "destination", required=True, metavar="DEST", help="kafka://HOST:PORT, an HTTP URL, or a file.")
 @click.option("--set", "options", multiple=True, metavar="NAME=VALUE",
               help="A Kafka property or an HTTP header. ${VARIABLE} is read from the environment.")  # fmt: skip
+@click.option("--registry", envvar=["DOWNWIND_REGISTRY", "DOWNWIND_HUB"], metavar="URL",
+              help="For Kafka: where schema ids come from. By default DOWNWIND_REGISTRY or DOWNWIND_HUB.")  # fmt: skip
+@click.option("--schema-id", type=click.Choice(["header", "prefix", "none"]), default="header", show_default=True,
+              help="Where a Kafka message names its schema. A prefix is no longer plain JSON.")  # fmt: skip
 @click.option("--once", is_flag=True, help="End when the outbox is empty. Exit 1 if rows are parked.")
 @click.option("--batch", type=click.IntRange(1, 50_000), default=1000, show_default=True, help="Rows sent at a time.")
 @click.option("--interval", type=_SECONDS, default=0.1, show_default=True, help="Seconds between looks when idle.")
@@ -54,8 +73,9 @@ def _say(message: str) -> None:
 @click.option("--metrics", metavar="[HOST:]PORT", help="Serve Prometheus metrics at /metrics.")
 @common_options()
 def relay_command(
-    database: str | None, table: str, destination: str, options: tuple[str, ...], once: bool, batch: int,
-    interval: float, timeout: float, metrics: str | None, directory: str, output: str,
+    database: str | None, table: str, destination: str, options: tuple[str, ...], registry: str | None,
+    schema_id: str, once: bool, batch: int, interval: float, timeout: float, metrics: str | None, directory: str,
+    output: str,
 ) -> int:  # fmt: skip
     """Deliver the outbox's events to Kafka, HTTP or a file.
 
@@ -74,12 +94,13 @@ def relay_command(
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(10_000, 10, 10)
         source = stack.enter_context(closing(_open(database, table, directory, patience=4 * timeout + 10)))
-        sink = stack.enter_context(closing(open_sink(destination, options, Path(directory), timeout)))
+        ids = _schema_ids(destination, registry, schema_id, timeout)
+        sink = stack.enter_context(closing(open_sink(destination, options, Path(directory), timeout, ids)))
         relay = Relay(source, sink, Settings(batch, interval, once, timeout), _say)
         for number in (signal.SIGTERM, signal.SIGINT):
             stack.callback(signal.signal, number, signal.signal(number, relay.stop.ask))
         if metrics:
-            watched = stack.enter_context(closing(_open(database, table, directory)))
+            watched = stack.enter_context(closing(_open(database, table, directory, writes=False)))
             _say(f"Metrics are at {stack.enter_context(serving(metrics, relay.counts, watched))}")
         if not once:
             _say(f"Relaying {table} of {source.name} to {sink.name}")
@@ -120,7 +141,7 @@ def outbox_command(
         return show(data.dump({"format": data.FORMAT, "sql": text}) if output == "json" else text.rstrip())
     if (action == "discard" and not names) or (action == "status" and names):
         raise DownwindError(f"`outbox {action}` takes {'no ids' if names else 'the ids of parked events'}.")
-    with closing(_open(database, table, directory)) as source:
+    with closing(_open(database, table, directory, writes=action != "status")) as source:
         if action != "status":
             return _mend(source, action, names, output)
         if output == "prometheus":

@@ -1,8 +1,10 @@
 """Asks a Confluent-compatible schema registry. It never registers anything."""
 
 import base64
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, unquote
+from uuid import UUID
 
 import msgspec
 
@@ -20,39 +22,84 @@ class Verdict(msgspec.Struct):
     messages: list[str] | None = None
 
 
-class _Latest(msgspec.Struct):
+class Registered(msgspec.Struct, rename="camel"):
+    id: Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
+    guid: UUID | None = None
+    schema_type: str | None = None
     references: list[Any] | None = None
+    metadata: dict[str, Any] | None = None
+
+    @property
+    def contract_version(self) -> str:
+        """Of the contract that `publish` made it from."""
+        properties = (self.metadata or {}).get("properties")
+        return str(properties.get("contractVersion", "")) if isinstance(properties, dict) else ""
+
+
+class _Config(msgspec.Struct):
+    level: str = msgspec.field(default="", name="compatibilityLevel")
 
 
 class Registry:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, seconds: float = _SECONDS) -> None:
         """A user and password in `url` are sent as Basic, to that URL alone."""
         scheme, _, rest = url.rstrip("/").partition("://")
         who, _, address = rest.rpartition("@")
-        self._url = f"{scheme}://{address}"
+        self._url, self._seconds = f"{scheme}://{address}", seconds
         basic = {"Authorization": "Basic " + base64.b64encode(unquote(who).encode()).decode()}
         self._headers = basic if who else hub.credentials(self._url + "/")
 
     def subjects(self) -> set[str]:
         return set(self._read(self._ask("subjects"), list[str]))
 
+    def versions(self, subject: str) -> Iterator[Registered]:
+        """Newest first, each fetched when it is wanted. None for a subject that is not there."""
+        for number in reversed(self._numbers(subject)):
+            yield self._read(self._ask(f"subjects/{_spelt(subject)}/versions/{number}"), Registered)
+
     def references(self, subject: str) -> list[Any]:
         """Those of its latest version."""
-        return self._read(self._ask(f"subjects/{quote(subject, safe='')}/versions/latest"), _Latest).references or []
+        return next((one.references or [] for one in self.versions(subject)), [])
 
     def verdict(self, subject: str, text: str, kind: Format, references: list[Any]) -> Verdict | None:
-        """None for a schema that it cannot read. It tells that from an incompatible one only when not verbose."""
-        path = f"compatibility/subjects/{quote(subject, safe='')}/versions"
+        """None for a schema that it cannot read."""
+        path = f"compatibility/subjects/{_spelt(subject)}/versions"
         body = msgspec.json.encode({"schema": text, "schemaType": _TYPES[kind], "references": references})
-        answer = self._ask(path, body)
-        if answer.status == 422:
+        if (answer := self._ask(path, body)).status not in (404, 405):
+            return self._verdict(path, body, answer)
+        # Karapace and Redpanda judge against a named version, and so did Confluent's before it had that route.
+        numbers = self._numbers(subject) or self._read(answer, list[int])
+        for number in reversed(numbers if self._is_transitive(subject) else numbers[-1:]):
+            found = self._verdict(f"{path}/{number}", body, self._ask(f"{path}/{number}", body))
+            if found is None or not found.is_compatible:
+                break
+        return found
+
+    def _verdict(self, path: str, body: bytes, answer: http.Answer) -> Verdict | None:
+        """A registry tells a schema that it cannot read from an incompatible one only when it is not verbose."""
+        if answer.status in (400, 422):
             return None
+        if answer.status == 409:
+            return Verdict(False, [hub.said(answer)])
         found = self._read(answer, Verdict)
-        return found if found.is_compatible else self._read(self._ask(f"{path}?verbose=true", body), Verdict)
+        if found.is_compatible or found.messages:
+            return found
+        return self._read(self._ask(f"{path}?verbose=true", body), Verdict)
+
+    def _numbers(self, subject: str) -> list[int]:
+        answer = self._ask(f"subjects/{_spelt(subject)}/versions")
+        if answer.status == 404:
+            self.subjects()  # A wrong URL answers 404 too.
+            return []
+        return sorted(self._read(answer, list[int]))
+
+    def _is_transitive(self, subject: str) -> bool:
+        answer = self._ask(f"config/{_spelt(subject)}?defaultToGlobal=true")
+        return self._read(self._ask("config") if answer.status == 404 else answer, _Config).level.endswith("TRANSITIVE")
 
     def _ask(self, path: str, body: bytes | None = None) -> http.Answer:
         try:
-            return http.request("POST" if body else "GET", f"{self._url}/{path}", body, self._headers, _SECONDS)
+            return http.request("POST" if body else "GET", f"{self._url}/{path}", body, self._headers, self._seconds)
         except http.NotSent as error:
             raise DownwindError(f"The schema registry cannot be asked: {error}. Check its URL.") from None
 
@@ -69,3 +116,7 @@ class Registry:
             return msgspec.json.decode(answer.body, type=kind)
         except (msgspec.DecodeError, UnicodeDecodeError):
             raise DownwindError(f"{start} does not answer as a registry does. Check its URL.") from None
+
+
+def _spelt(subject: str) -> str:
+    return quote(subject, safe="")

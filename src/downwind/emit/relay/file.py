@@ -50,7 +50,7 @@ class FileSink:
         if start and not start.startswith(b"{"):
             raise DownwindError(f"{path} holds something other than JSON Lines in UTF-8. Give `--to` another path.")
 
-    def send(self, rows: Sequence[Row], stop: Stop) -> Outcome:
+    def send(self, rows: Sequence[Row], stop: Stop, *, thorough: bool = False) -> Outcome:
         try:
             # Opened for each batch, so that the file can be rotated.
             with self._path.open("a+b") as file:

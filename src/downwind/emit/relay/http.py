@@ -15,6 +15,8 @@ from downwind.model.errors import DownwindError
 from downwind.model.version import __version__
 
 _CONNECTIONS = 8
+#: When this many events of a subject have failed and none has passed, the rest of the batch's are put off.
+_PROBES = 8
 # The endpoint has looked at this event and will never take it.
 _REFUSALS = (400, 413, 415, 422, 431)
 # These are about the endpoint, or our right to use it. Any other failure may be about either it or the event.
@@ -46,32 +48,42 @@ class HttpSink:
         self._timeout, self._connections = timeout, connections
         self._pool = ThreadPoolExecutor(_CONNECTIONS)
 
-    def send(self, rows: Sequence[Row], stop: Stop) -> Outcome:
-        runs: dict[object, list[Row]] = {}
-        for row in rows:
-            runs.setdefault(row.seq if row.key is None else row.key, []).append(row)
+    def send(self, rows: Sequence[Row], stop: Stop, *, thorough: bool = False) -> Outcome:
         waiting: SimpleQueue[list[Row] | None] = SimpleQueue()
-        # Those that have failed go last, so that they cannot make a healthy endpoint look dead.
-        for run in (*sorted(runs.values(), key=lambda run: run[0].attempts), *[None] * _CONNECTIONS):
+        for run in (*_runs(rows), *[None] * _CONNECTIONS):
             waiting.put(run)
         outcome, deadline = Outcome(), time.monotonic() + self._timeout
+        failures: dict[str, list[str]] = {row.subject: [] for row in rows}
+        working, unsent = set[str](), list[Row]()
+
+        def is_failing(subject: str) -> bool:
+            return not thorough and len(failures[subject]) >= _PROBES and subject not in working
 
         def work(connection: HTTPConnection) -> None:
             while run := waiting.get():
                 for row in run:
-                    if outcome.down or stop.asked or time.monotonic() > deadline:
-                        return
-                    if not self._deliver(connection, row, outcome):
+                    if outcome.down or stop.asked or time.monotonic() > deadline or is_failing(row.subject):
+                        unsent.append(row)
                         break
+                    if not self._deliver(connection, row, outcome):
+                        failures[row.subject] += filter(None, [outcome.failed.get(row.seq)])
+                        break
+                    working.add(row.subject)
 
         list(self._pool.map(work, self._connections))
+        outcome.put_off = {
+            row.seq: f"Other events of its subject fail: {failures[row.subject][0]}"
+            for row in unsent
+            if is_failing(row.subject)
+        }
         return outcome
 
     def _deliver(self, connection: HTTPConnection, row: Row, outcome: Outcome) -> bool:
         try:
             status, retry_after = self._post(connection, row)
         except (TimeoutError, ConnectionResetError, HTTPException):
-            return _failed(row, f"{self.name} gave no answer that can be read within {self._timeout:g} s.", outcome)
+            outcome.failed[row.seq] = f"{self.name} gave no answer that can be read within {self._timeout:g} s."
+            return False
         except OSError as error:
             outcome.down = f"{self.name} cannot be reached: {error.strerror or error}."
             return False
@@ -88,7 +100,7 @@ class HttpSink:
             outcome.down = answer
             outcome.pause = _seconds(retry_after)
         else:
-            _failed(row, answer, outcome)
+            outcome.failed[row.seq] = answer
         return False
 
     def _post(self, connection: HTTPConnection, row: Row) -> tuple[int, str]:
@@ -122,11 +134,16 @@ class HttpSink:
             connection.close()
 
 
-def _failed(row: Row, reason: str, outcome: Outcome) -> bool:
-    outcome.failed[row.seq] = reason
-    if len(outcome.failed) >= _CONNECTIONS and not outcome.acknowledged:
-        outcome.down = reason
-    return False
+def _runs(rows: Sequence[Row]) -> list[list[Row]]:
+    """Each key's rows. First come a few from all over each subject, by which it is judged, and last what has failed."""
+    runs: dict[object, list[Row]] = {}
+    for row in rows:
+        runs.setdefault(row.seq if row.key is None else row.key, []).append(row)
+    alike: dict[tuple[str, int], list[list[Row]]] = {}
+    for run in runs.values():
+        alike.setdefault((run[0].subject, run[0].attempts), []).append(run)
+    probes = {own[n * (len(own) - 1) // (_PROBES - 1)][0].seq for own in alike.values() for n in range(_PROBES)}
+    return sorted(runs.values(), key=lambda run: (run[0].attempts, run[0].seq not in probes))
 
 
 def _seconds(retry_after: str) -> float:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from downwind.emit.relay.rows import Outcome, Row, Stop
+from downwind.emit.relay.schema_ids import HEADER, SchemaIds
 from downwind.model.errors import DownwindError
 
 try:
@@ -43,7 +44,7 @@ _GRACE = 2.0
 
 
 class KafkaSink:
-    def __init__(self, servers: str, options: dict[str, str], timeout: float) -> None:
+    def __init__(self, servers: str, options: dict[str, str], timeout: float, ids: SchemaIds | None = None) -> None:
         if not re.fullmatch(r"[\w.:,\[\]-]+", servers):
             raise DownwindError(
                 "Write Kafka's address as kafka://HOST:PORT,HOST:PORT. Subjects name the topics, and `--set` logs in."
@@ -52,7 +53,9 @@ class KafkaSink:
             raise DownwindError(f"The relay sets `{name}` itself, because its guarantees rest on that. Leave it out.")
         self.name, self._timeout = f"kafka://{servers}", timeout
         self._config: dict[str, Any] = _DEFAULTS | options | _FIXED | {"bootstrap.servers": servers}
-        self._complaint = ""
+        self._complaint, self._ids = "", ids
+        #: What tells a consumer the schema of each subject and contract version in this batch.
+        self._marks: dict[tuple[str, str], bytes] = {}
         self._topics: set[str] = set()
         self._missing_since: dict[str, float] = {}
         #: The broker refuses whole batches. These rows were in one, and go alone until the culprit shows.
@@ -69,7 +72,7 @@ class KafkaSink:
 
         return Producer(self._config | {"error_cb": complain})
 
-    def send(self, rows: Sequence[Row], stop: Stop) -> Outcome:
+    def send(self, rows: Sequence[Row], stop: Stop, *, thorough: bool = False) -> Outcome:
         outcome, deadline = Outcome(), time.monotonic() + self._timeout
         if self._producer is None:
             self._producer = self._connect()
@@ -91,6 +94,13 @@ class KafkaSink:
                 faults[topic] = fault
             if outcome.down or stop.asked:
                 return []
+        if self._ids:
+            self._marks = {}
+            for subject, version in {(row.subject, row.version) for row in rows if row.subject not in faults}:
+                try:
+                    self._marks[subject, version] = self._ids.mark(subject, version)
+                except DownwindError as error:
+                    faults[subject] = outcome.put_off, str(error)
         if not faults:
             return rows
         routable, stopped = [], set()
@@ -144,11 +154,21 @@ class KafkaSink:
         for row in rows:
             if stopped and row.key is not None and row.key in stopped:
                 continue
-            headers = [("id", row.id), ("downwind-version", row.version), ("downwind-time", row.time)]
+            headers: list[tuple[str, str | bytes]] = [
+                ("id", row.id),
+                ("downwind-version", row.version),
+                ("downwind-time", row.time),
+            ]
             if row.headers:
                 headers += row.headers.items()
+            value: str | bytes = row.payload
+            if self._ids and (mark := self._marks[row.subject, row.version]):
+                if self._ids.as_prefix:
+                    value = mark + row.payload.encode()
+                else:
+                    headers.append((HEADER, mark))
             try:
-                produce(row.subject, row.payload, row.key, on_delivery=partial(report, row.seq), headers=headers)
+                produce(row.subject, value, row.key, on_delivery=partial(report, row.seq), headers=headers)
                 sent.append(row)
             except BufferError:
                 break

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import msgspec
 
 from downwind.emit.relay.metrics import Counts
-from downwind.emit.relay.rows import Hold, Outcome, Row, Sink, Stop
+from downwind.emit.relay.rows import Among, Hold, Outcome, Row, Sink, Stop
 from downwind.emit.relay.source import Source, Unreachable
 from downwind.emit.table import FORMAT, header_fault
 from downwind.model.errors import DownwindError
@@ -16,6 +16,8 @@ from downwind.model.errors import DownwindError
 #: A row is parked once it has failed this often, each time after the destination took other rows.
 STRIKES = 8
 _LONGEST_PAUSE, _LONGEST_HOLD = 10.0, 300.0
+#: Fewer failures than this in a batch hold up nothing. Beyond that, they get one part in `_SHARE` of the time.
+_MANY, _SHARE = 8, 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,23 +35,67 @@ def backoff(failures: int, longest: float) -> float:
     return min(0.1 * 2.0 ** min(failures, 20), longest) * random.uniform(0.5, 1)
 
 
+class Turns:
+    """Gives rows that fail in bulk a share of the time, so that they hold up no others.
+
+    While all is well, a batch is the oldest rows that may go. Once one is mostly wasted, batches come from the keys
+    that have not failed, and only now and then from those that have, until one of those gets through.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._many = min(_MANY, settings.batch)
+        self._longest = min(_LONGEST_PAUSE, settings.timeout / 8) if settings.once else _LONGEST_PAUSE
+        self._retry_at: float | None = None
+        self._last: Among = "all"
+        #: Batches of retries in a row before which nothing had got through.
+        self._in_vain = 0
+        #: Something has got through since the last batch of retries, so the destination is up.
+        self.is_up = False
+
+    def next(self) -> Among:
+        if self._retry_at is None:
+            return "all"
+        return "retries" if self._last == "fresh" and time.monotonic() >= self._retry_at else "fresh"
+
+    def note(self, among: Among, delivered: int, wasted: int, seconds: float) -> None:
+        """`wasted` counts the batch's rows that failed or were put off, and those behind them."""
+        size, self._last = delivered + wasted, among
+        is_poor = wasted >= self._many and wasted * _SHARE > size
+        if among != "fresh" and is_poor:
+            self._in_vain = 0 if self.is_up or delivered else self._in_vain + 1
+            rest = (_SHARE - 1) * seconds * wasted / size
+            self._retry_at = time.monotonic() + max(rest, backoff(self._in_vain, self._longest))
+            self.is_up = False
+        elif among != "fresh" and size:
+            self._retry_at, self._in_vain = None, 0
+        elif among == "retries":
+            self._retry_at = time.monotonic() + backoff(2, self._longest)
+        self.is_up |= delivered > 0
+
+
 class Relay:
     def __init__(self, source: Source, sink: Sink, settings: Settings, say: Callable[[str], None]) -> None:
         self.counts, self.stop = Counts(), Stop()
         self._source, self._sink, self._settings, self._say = source, sink, settings, say
+        self._turns = Turns(settings)
         #: For each failing row: its strikes, and how many rows had been delivered when it last failed.
         self._strikes: dict[int, tuple[int, int]] = {}
+        #: For each subject of which nothing gets through: how many rows had been delivered when that began.
+        self._failing: dict[str, int] = {}
 
     def run(self) -> None:
         settings, failures, moved = self._settings, 0, time.monotonic()
         while not self.stop.asked:
+            among = self._turns.next()
             try:
-                outcome, settled = self.step()
+                outcome, size, settled = self.step(among)
                 # An empty batch proves little: the rows may be waiting, or in another relay's hands.
-                done = not settled and bool(settings.once or failures) and not self._source.has_work()
+                done = not settled and (settings.once or not self.counts.up) and not self._source.has_work()
             except Unreachable as error:
-                outcome, settled, done = Outcome(down=str(error)), 0, False
-            if settled:
+                outcome, size, settled, done = Outcome(down=str(error)), 0, 0, False
+            # Rows that have not been tried may lie behind these.
+            is_reaching = among == "fresh" and size == settings.batch and not outcome.down
+            if settled or is_reaching:
                 moved = time.monotonic()
             elif settings.once and done:
                 return
@@ -63,10 +109,10 @@ class Relay:
                 self._say(f"{outcome.down} Trying again in {pause:.1f} s.")
                 self.stop.sleep(min(pause, settings.timeout) if settings.once else pause)
                 continue
-            if failures and (settled or done):
+            if not self.counts.up and (settled or done):
                 self._say("Working again.")
                 failures, self.counts.up = 0, True
-            if not settled:
+            if not settled and not is_reaching and not (among != "fresh" and self._turns.next() == "fresh"):
                 self.stop.sleep(min(settings.interval, 0.02) if settings.once else settings.interval)
 
     def _give_up(self, down: str) -> None:
@@ -74,25 +120,60 @@ class Relay:
         if reason := down or next((one.reason for one in self._source.stuck() if not one.parked), ""):
             raise DownwindError(f"{reason} The events stay in the outbox; run the relay again when that is mended.")
 
-    def step(self) -> tuple[Outcome, int]:
-        """One batch, and how many of its rows were delivered or parked."""
-        with self._source.claim(self._settings.batch) as rows:
-            if not rows:
-                return Outcome(), 0
+    def step(self, among: Among) -> tuple[Outcome, int, int]:
+        """One batch, its size, and how many of its rows were delivered or parked."""
+        started, outcome = time.monotonic(), Outcome()
+        with self._source.claim(self._settings.batch, among) as rows:
             sound, unsound = _sift(rows)
-            outcome = self._sink.send(sound, self.stop) if sound else Outcome()
+            if rows:
+                self._source.rehearse(rows)
+            if sound:
+                # Only a failure while the destination is up is a strike, so only then is it worth trying each row.
+                outcome = self._sink.send(sound, self.stop, thorough=among == "retries" and self._turns.is_up)
             outcome.refused |= unsound
             delivered, holds = self._judge(rows, outcome)
             self._source.settle(delivered, [hold for _, hold in holds])
-        self.counts.add_delivered(len(delivered))
-        parked = 0
-        for row, hold in holds:
-            parked += hold.seconds is None
-            fate = "is parked" if hold.seconds is None else f"is tried again in {hold.seconds:.1f} s"
-            self._say(f"Event {row.id} of {row.subject} {fate}: {hold.error}")
+        parked = sum(hold.seconds is None for _, hold in holds)
+        if not outcome.down:
+            held = {row.key for row, _ in holds} - {None}
+            behind = sum(row.key in held and row.seq not in outcome.acknowledged for row in rows) if held else 0
+            self._turns.note(among, len(delivered), len(holds) + behind - len(held), time.monotonic() - started)
+        if delivered:
+            self.counts.add_delivered(len(delivered))
         self.counts.parked += parked
-        self.counts.failures += len(holds) - parked
-        return outcome, len(delivered) + parked
+        self.counts.failures += sum(hold.was_tried for _, hold in holds) - parked
+        self._tell(holds)
+        self._tell_of_subjects(rows, outcome, among)
+        return outcome, len(rows), len(delivered) + parked
+
+    def _tell(self, holds: list[tuple[Row, Hold]]) -> None:
+        """A line for each, or for all that fared alike where they are many."""
+        alike: dict[tuple[str, str, bool], list[tuple[Row, Hold]]] = {}
+        for row, hold in holds:
+            alike.setdefault((row.subject, hold.error, hold.seconds is None), []).append((row, hold))
+        for (subject, error, is_parked), own in alike.items():
+            if len(own) >= _MANY:
+                self._say(f"{len(own):,} events of {subject} are {'parked' if is_parked else 'tried later'}: {error}")
+                continue
+            for row, hold in own:
+                fate = "is parked" if hold.seconds is None else f"is tried again in {hold.seconds:.1f} s"
+                self._say(f"Event {row.id} of {subject} {fate}: {error}")
+
+    def _tell_of_subjects(self, rows: list[Row], outcome: Outcome, among: Among) -> None:
+        """It is an outage if nothing at all has got through since the failures began."""
+        if not (outcome.failed or outcome.put_off or self._failing):
+            return
+        failing = {row.subject for row in rows if row.seq in outcome.failed or row.seq in outcome.put_off}
+        working = {row.subject for row in rows if row.seq in outcome.acknowledged}
+        began = dict.fromkeys(failing, self.counts.delivered - len(outcome.acknowledged)) | self._failing
+        self._failing = {subject: count for subject, count in began.items() if subject not in working}
+        if among != "retries" or not (failing := failing - working):
+            return
+        if min(self._failing[subject] for subject in failing) < self.counts.delivered:
+            self._say(f"No event of {', '.join(sorted(failing))} gets through, though other subjects have.")
+        elif not outcome.down:
+            self.counts.up = False
+            self._say(f"No event gets through to {self._sink.name}. That is taken for an outage, and parks none.")
 
     def _judge(self, rows: list[Row], outcome: Outcome) -> tuple[list[int], list[tuple[Row, Hold]]]:
         """Within a key, nothing counts after the first row that did not arrive."""
@@ -112,6 +193,10 @@ class Relay:
                 holds.append((row, Hold(row.seq, outcome.refused[row.seq], None)))
             elif row.seq in outcome.failed:
                 holds.append((row, self._strike(row, outcome.failed[row.seq], len(outcome.acknowledged))))
+            elif row.seq in outcome.put_off:
+                holds.append(
+                    (row, Hold(row.seq, outcome.put_off[row.seq], backoff(1, _LONGEST_PAUSE), was_tried=False))
+                )
         return delivered, holds
 
     def _strike(self, row: Row, reason: str, just_delivered: int) -> Hold:

@@ -1,11 +1,14 @@
 """An outbox in PostgreSQL. Keys are hashed into lanes, and a relay locks its share of them for each batch."""
 
+import json
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from downwind.emit.relay.rows import Hold, Row
+from msgspec.structs import astuple
+
+from downwind.emit.relay.rows import Among, Hold, Row
 from downwind.emit.relay.source import Source, Unreachable
 from downwind.model.errors import DownwindError
 from downwind.store import postgres
@@ -18,6 +21,16 @@ LANES = 64
 _LANE = f"(hashtext(coalesce(aggregateid, cast(id as text))) & {LANES - 1})"
 # Each relay holds this lock, shared, so that they can count one another. The count only sizes the shares.
 _PRESENT = LANES
+_LETTERS = {"select": "r", "update": "w", "delete": "d"}
+#: Those of a table that apply to us, each with its condition and whether that looks at the row.
+_POLICIES = """
+select cast(polcmd as text), polpermissive, pg_get_expr(polqual, polrelid), exists (
+    select 1 from pg_depend where classid = cast('pg_policy' as regclass) and objid = pg_policy.oid
+    and refobjid = polrelid and refobjsubid > 0)
+from pg_policy where polrelid = cast(? as regclass) and polqual is not null
+and exists (select 1 from unnest(polroles) as role
+    where case when role = 0 then true else pg_has_role(role, 'usage') end)
+"""
 
 
 class Postgres(Source):
@@ -52,8 +65,41 @@ class Postgres(Source):
                 raise DownwindError(f"{self.name}: {reason}. Grant select, update and delete on the outbox.") from None
             raise self.unusable(reason) from None
 
+    def check(self, *, writes: bool) -> None:
+        super().check(writes=writes)
+        self._refuse_row_security(("select", "update", "delete") if writes else ("select",))
+        if writes:
+            self._refuse_read_only()
+            self.run(f"update {self.table} set attempts = 0, error = null, retry_at = null where false")
+            self.run(f"delete from {self.table} where false")
+
+    def _refuse_read_only(self) -> None:
+        if self.run("show transaction_read_only") == [("on",)]:
+            raise Unreachable(
+                f"{self.name} is read-only, so no event could be deleted once it is sent. "
+                "Connect to the primary, as a role without `default_transaction_read_only`."
+            )
+
+    def _refuse_row_security(self, verbs: Sequence[str]) -> None:
+        """A policy makes no error. The rows that it keeps from us are just not there, or not changed."""
+        if self.run("select row_security_active(cast(? as text))", [self.table]) != [(True,)]:
+            return
+        policies = [
+            (command, is_permissive, not by_row and self.run(f"select {test}") == [(True,)])
+            for command, is_permissive, test, by_row in self.run(_POLICIES, [self.table])
+        ]
+        for verb in verbs:
+            own = [(permissive, passes) for command, permissive, passes in policies if command in ("*", _LETTERS[verb])]
+            if (True, True) not in own or (False, False) in own:
+                [(role,)] = self.run("select quote_ident(current_user)")
+                raise DownwindError(
+                    f"{self.name}: row-level security may keep {role} from some rows of {self.table} in a `{verb}`. "
+                    f"Run `create policy relay on {self.table} to {role} using (true)`, and exempt it from any "
+                    "restrictive policy."
+                )
+
     @contextmanager
-    def claim(self, most: int) -> Iterator[list[Row]]:
+    def claim(self, most: int, among: Among = "all") -> Iterator[list[Row]]:
         share = -(-LANES // self._count_relays())
         order = ",".join(str((self._next_lane + step) % LANES) for step in range(LANES))
         # The server ends the claim of a relay that hangs. A queue's statistics are always stale, so the plan is fixed.
@@ -73,7 +119,7 @@ class Postgres(Source):
             lanes = [lane for (lane,) in locked]
             self._next_lane = lanes[-1] + 1 if lanes else 0
             only = "true" if len(lanes) == LANES else f"{_LANE} in ({','.join(map(str, lanes))})"
-            yield self.oldest(most, only) if lanes else []
+            yield self.oldest(most, among, only) if lanes else []
             self.run("commit")
         except BaseException:
             self.close()
@@ -81,6 +127,7 @@ class Postgres(Source):
 
     def _count_relays(self) -> int:
         if self._lock_class is None:
+            self._refuse_read_only()  # A new connection may have reached a standby.
             [(self._lock_class,)] = self.run("select cast(cast(cast(? as regclass) as oid) as integer)", [self.table])
             self.run(f"select pg_advisory_lock_shared({self._lock_class}, {_PRESENT})")
             self._counted = 0.0
@@ -93,16 +140,28 @@ class Postgres(Source):
             self._counted = time.monotonic()
         return max(self._relays, 1)
 
-    def settle(self, delivered: Sequence[int], holds: Sequence[Hold]) -> None:
-        if delivered:
-            listed = f"{{{','.join(map(str, delivered))}}}"
-            self.run(f"delete from {self.table} where seq = any(cast(? as bigint[]))", [listed])
-        for hold in holds:
-            self.run(
-                f"update {self.table} set attempts = attempts + 1, error = ?, "
-                "retry_at = clock_timestamp() + make_interval(secs => ?) where seq = ?",
-                [hold.error, hold.seconds, hold.seq],
-            )
+    @contextmanager
+    def changing(self, *, keep: bool) -> Iterator[None]:
+        if not keep:
+            self.run("savepoint rehearsal")
+        yield
+        if not keep:
+            self.run("set constraints all immediate; rollback to savepoint rehearsal")
+
+    def delete(self, seqs: Sequence[int]) -> list[Any]:
+        listed = f"{{{','.join(map(str, seqs))}}}"
+        return self.run(f"delete from {self.table} where seq = any(cast(? as bigint[])) returning seq", [listed])
+
+    def mark(self, holds: Sequence[Hold]) -> list[Any]:
+        # Each row is found by its key, however wrong the statistics are.
+        return self.run(
+            f"update {self.table} set (attempts, error, retry_at) = (select attempts + cast(tried as integer), "
+            "case when tried then why else coalesce(error, why) end, clock_timestamp() + make_interval(secs => wait) "
+            "from (select cast(hold ->> 3 as boolean) as tried, hold ->> 1 as why, cast(hold ->> 2 as float) as wait "
+            "from (select cast(? as jsonb) -> cast(seq as text) as hold) as own) as stated) "
+            "where seq = any(cast(? as bigint[])) returning seq",
+            [json.dumps({hold.seq: astuple(hold) for hold in holds}), [hold.seq for hold in holds]],
+        )
 
     def close(self) -> None:
         if self._connection is not None:

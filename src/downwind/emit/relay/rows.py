@@ -3,9 +3,12 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 from msgspec import Struct
+
+#: Which keys a batch is taken from: all that may go, those that have not failed, or those that are due another try.
+Among = Literal["all", "fresh", "retries"]
 
 
 class Row(Struct, gc=False):
@@ -32,6 +35,8 @@ class Outcome:
     refused: dict[int, str] = field(default_factory=dict)
     #: These failed, and the fault may be the row's or the destination's.
     failed: dict[int, str] = field(default_factory=dict)
+    #: These were not sent, for a reason that concerns their whole subject.
+    put_off: dict[int, str] = field(default_factory=dict)
     #: Why the destination takes nothing at present, and how many seconds it asked to be left alone.
     down: str = ""
     pause: float = 0.0
@@ -43,6 +48,8 @@ class Hold(Struct, frozen=True):
     seq: int
     error: str
     seconds: float | None
+    #: Otherwise it was only put off, and keeps its attempts and any reason that it has.
+    was_tried: bool = True
 
 
 class Stop:
@@ -64,7 +71,10 @@ class Sink(Protocol):
     #: For people, with no secret in it.
     name: str
 
-    def send(self, rows: Sequence[Row], stop: Stop) -> Outcome:
-        """Deliver in order. No row may arrive unless those of its key before it have."""
+    def send(self, rows: Sequence[Row], stop: Stop, *, thorough: bool = False) -> Outcome:
+        """Deliver in order. No row may arrive unless those of its key before it have.
+
+        Unless it is `thorough`, it may judge a subject by a few rows, and put off the rest.
+        """
 
     def close(self) -> None: ...

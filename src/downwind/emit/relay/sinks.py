@@ -6,17 +6,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from downwind.emit.relay.rows import Sink
+from downwind.emit.relay.schema_ids import SchemaIds
 from downwind.model.errors import DownwindError
 
 
-def open_sink(address: str, settings: Sequence[str], directory: Path, timeout: float) -> Sink:
+def open_sink(
+    address: str, settings: Sequence[str], directory: Path, timeout: float, ids: SchemaIds | None = None
+) -> Sink:
     """`settings` are `NAME=VALUE`: librdkafka's properties, or HTTP headers."""
     scheme, marked, rest = address.partition("://")
     scheme, options = scheme.lower() if marked else "file", dict(map(_setting, settings))
     if scheme == "kafka":
         from downwind.emit.relay.kafka import KafkaSink
 
-        return KafkaSink(rest.rstrip("/"), options, timeout)
+        return KafkaSink(rest.rstrip("/"), options, timeout, ids)
     if scheme in ("http", "https"):
         from downwind.emit.relay.http import HttpSink
 

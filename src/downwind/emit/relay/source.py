@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.emit.relay.rows import Hold, Row
+from downwind.emit.relay.rows import Among, Hold, Row
 from downwind.emit.table import quoted
 from downwind.model.errors import DownwindError
 from downwind.store.postgres import is_postgres
@@ -51,26 +51,67 @@ class Source(ABC):
 
     def __init__(self, table: str) -> None:
         self.table = quoted(table)
+        self._has_rehearsed = False
 
     @abstractmethod
     def run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """The rows of one statement, whose parameters are written `?`. It connects if it has to."""
 
     @abstractmethod
-    def claim(self, most: int) -> AbstractContextManager[list[Row]]:
+    def claim(self, most: int, among: Among = "all") -> AbstractContextManager[list[Row]]:
         """The oldest rows that may go, of keys that no other relay sends until the block ends."""
 
     @abstractmethod
-    def settle(self, delivered: Sequence[int], holds: Sequence[Hold]) -> None:
-        """Inside `claim`: delete what has arrived, and mark what has failed."""
+    def changing(self, *, keep: bool) -> AbstractContextManager[None]:
+        """Inside `claim`: statements that are kept together, or all undone."""
+
+    @abstractmethod
+    def delete(self, seqs: Sequence[int]) -> list[Any]:
+        """Returns a row for each that went."""
+
+    @abstractmethod
+    def mark(self, holds: Sequence[Hold]) -> list[Any]:
+        """Returns a row with the `seq` of each that was marked."""
 
     @abstractmethod
     def close(self) -> None: ...
 
-    def oldest(self, most: int, only: str = "true") -> list[Row]:
+    def settle(self, delivered: Sequence[int], holds: Sequence[Hold], *, keep: bool = True) -> None:
+        """Inside `claim`: delete what has arrived, and mark what has failed."""
+        if not delivered and not holds:
+            return
+        with self.changing(keep=keep):
+            if holds and len(marked := self.mark(holds)) < len(holds):
+                self._refuse_if_there({hold.seq for hold in holds} - {seq for (seq,) in marked}, "update")
+            if delivered and len(self.delete(delivered)) < len(delivered):
+                self._refuse_if_there(delivered, "delete")
+
+    def rehearse(self, rows: Sequence[Row]) -> None:
+        """Settles the first batch and undoes that, so that nothing is sent which would be sent for ever."""
+        if not self._has_rehearsed:
+            self.settle([row.seq for row in rows], [Hold(rows[0].seq, "", 0)], keep=False)
+            self._has_rehearsed = True
+
+    def _refuse_if_there(self, seqs: Collection[int], verb: str) -> None:
+        """A row that someone else has deleted meanwhile is no fault."""
+        if self.run(f"select 1 from {self.table} where seq in ({','.join(map(str, seqs))}) limit 1"):
+            raise DownwindError(
+                f"{self.name}: rows of {self.table} are unchanged after a `{verb}`, so they would be sent for ever. "
+                "Take away the trigger, rule or row policy that keeps them."
+            )
+
+    def oldest(self, most: int, among: Among, only: str = "true") -> list[Row]:
+        """Whole keys are left out or taken in, so each key begins at its oldest row."""
+        start, wanted = "", f"{only} and {self._free('true' if among == 'fresh' else f'retry_at > {self.now}')}"
+        if among == "retries":
+            # Those that have been due for longest, so that each has its turn however many there are.
+            start = (
+                f"with due as (select seq as own, aggregateid as its_key from {self.table} "
+                f"where error is not null and {wanted} order by retry_at limit {most}) "
+            )
+            wanted = "(seq in (select own from due) or aggregateid in (select its_key from due))"
         # Never from a cursor: a row that commits late has a lower `seq` than rows that are long gone.
-        found = self.run(f"select {self._columns} from {self.table} where {only} and {self._free(self.now)} "
-                         f"order by seq limit {most}")  # fmt: skip
+        found = self.run(f"{start}select {self._columns} from {self.table} where {wanted} order by seq limit {most}")
         return [Row(*one) for one in found]
 
     @property
@@ -80,20 +121,19 @@ class Source(ABC):
             f"cast(headers as text), {self.time}, format, attempts"
         )
 
-    def _free(self, moment: str | None) -> str:
-        """Rows that nothing holds back at that moment. With no moment, those that only have to wait."""
-        holds = "error is not null and " + (
-            f"(retry_at is null or retry_at > {moment})" if moment else "retry_at is null"
-        )
+    def _free(self, waits: str) -> str:
+        """Rows of keys that have no parked row, and no failed one that `waits`."""
+        holds = f"error is not null and (retry_at is null or {waits})"
         keys = f"select aggregateid from {self.table} where {holds} and aggregateid is not null"
         return f"not ({holds}) and (aggregateid is null or aggregateid not in ({keys}))"
 
-    def check(self) -> None:
+    def check(self, *, writes: bool) -> None:
+        """Raises DownwindError unless every row can be seen, and if it `writes`, changed and deleted."""
         self.run(f"select {self._columns}, error, retry_at from {self.table} limit 0")
 
     def has_work(self) -> bool:
         """Whether any row will go without a person's help."""
-        return bool(self.run(f"select 1 from {self.table} where {self._free(None)} limit 1"))
+        return bool(self.run(f"select 1 from {self.table} where {self._free('false')} limit 1"))
 
     def backlog(self) -> list[Backlog]:
         found = self.run(
@@ -136,7 +176,7 @@ class Source(ABC):
         )
 
 
-def open_source(address: str, table: str, directory: Path, patience: float = 30) -> Source:
+def open_source(address: str, table: str, directory: Path, patience: float = 30, *, writes: bool = True) -> Source:
     """`patience` is the longest that a healthy relay keeps a claim."""
     source: Source
     if is_postgres(address):
@@ -150,7 +190,7 @@ def open_source(address: str, table: str, directory: Path, patience: float = 30)
     else:
         raise DownwindError("`--db` takes a postgresql:// URL, or a SQLite file as a path or as sqlite:///PATH.")
     try:
-        source.check()
+        source.check(writes=writes)
     except DownwindError:
         source.close()
         raise

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from downwind.emit.relay.rows import Hold, Row
+from downwind.emit.relay.rows import Among, Hold, Row
 from downwind.emit.relay.source import Source, Unreachable
 from downwind.model.errors import DownwindError
 
@@ -43,17 +43,21 @@ class Sqlite(Source):
             self.close()
             if getattr(error, "sqlite_errorname", "").startswith(_PASSING):
                 raise Unreachable(f"{self.name} cannot be used at present: {error}.") from None
+            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_READONLY"):
+                raise DownwindError(
+                    f"{self.name} is read-only, so no event could be deleted once it is sent. Let the relay write it."
+                ) from None
             raise self.unusable(str(error)) from None
 
     @contextmanager
-    def claim(self, most: int) -> Iterator[list[Row]]:
+    def claim(self, most: int, among: Among = "all") -> Iterator[list[Row]]:
         # An empty database beside the real one is a lock that works on every system, and ends with its process.
         lock = f"{self._path}-relay"
         try:
             with closing(sqlite3.connect(lock, timeout=0, isolation_level=None)) as turn:
                 turn.execute("pragma journal_mode = off")
                 turn.execute("begin exclusive")
-                yield self.oldest(most)
+                yield self.oldest(most, among)
         except sqlite3.Error as error:
             if error.sqlite_errorname != "SQLITE_BUSY":
                 raise DownwindError(
@@ -61,19 +65,33 @@ class Sqlite(Source):
                 ) from None
             yield []
 
-    def settle(self, delivered: Sequence[int], holds: Sequence[Hold]) -> None:
-        if not delivered and not holds:
-            return
+    @contextmanager
+    def changing(self, *, keep: bool) -> Iterator[None]:
         self.run("begin immediate")
-        self.run(f"delete from {self.table} where seq in (select value from json_each(?))", [str(list(delivered))])
-        for hold in holds:
-            later = None if hold.seconds is None else f"+{hold.seconds:.3f} seconds"
-            self.run(
-                f"update {self.table} set attempts = attempts + 1, error = ?, retry_at = {_STAMP.format(', ?')} "
-                "where seq = ?",
-                [hold.error, later, hold.seq],
-            )
-        self.run("commit")
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise
+        self.run("commit" if keep else "rollback")
+
+    def delete(self, seqs: Sequence[int]) -> list[Any]:
+        listed = str(list(seqs))
+        return self.run(
+            f"delete from {self.table} where seq in (select value from json_each(?)) returning seq", [listed]
+        )
+
+    def mark(self, holds: Sequence[Hold]) -> list[Any]:
+        change = (
+            f"update {self.table} set attempts = attempts + ?, error = coalesce(?, error, ?), "
+            f"retry_at = {_STAMP.format(', ?')} where seq = ? returning seq"
+        )
+        later = (None if hold.seconds is None else f"+{hold.seconds:.3f} seconds" for hold in holds)
+        values = (
+            [hold.was_tried, hold.error if hold.was_tried else None, hold.error, when, hold.seq]
+            for hold, when in zip(holds, later, strict=True)
+        )
+        return [row for one in values for row in self.run(change, one)]
 
     def close(self) -> None:
         if self._connection is not None:
