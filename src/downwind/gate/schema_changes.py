@@ -113,6 +113,7 @@ def _likeness(old: _Subject, new: _Subject) -> float:
 def _compared(change: Change, base: Library, old: _Subject, new: _Subject, mode: Mode) -> Iterator[Finding]:
     problems = list(compare(old.schema, new.schema, mode).problems)
     told = {one.path for one in problems if one.blocks}
+    renames = {one.path: one.was[0] for one in problems if one.was}
     if not states_mode(base.text(old.path)):
         problems = _on_the_wire(change, problems)
     for version in reversed(_history(change, base, old)) if mode.endswith("_TRANSITIVE") else ():
@@ -121,9 +122,13 @@ def _compared(change: Change, base: Library, old: _Subject, new: _Subject, mode:
         ]
         # What the base already broke with its own past is not this change's doing.
         earlier = [one for one in compare_history([version], old.schema, mode).problems if one.blocks] if later else []
-        known = {cause for one in earlier for cause in _causes(change, one, old, at_base=True)}
-        caused = [one for one in later if known.isdisjoint(_causes(change, one, new))]
-        problems += caused
+        known = {(one.kind, one.path, one.direction) for one in earlier}
+        for problem in later:
+            path = _as_at_base(problem.path, renames)
+            # A number that the base had under this name was not given it by this change.
+            is_old_name = problem.was and locate(old.schema.outline(), path)[1]
+            if not is_old_name and (problem.kind, path, problem.direction) not in known:
+                problems.append(problem)
         told |= {one.path for one in later}
     for problem in problems:
         one = finding(problem, mode, new.id, new.schema, change.repo)
@@ -147,12 +152,9 @@ def _nearby_edit(change: Change, at: Place) -> Place:
     return edit if all(indent + own > indents[0] for indent in indents[1:]) and len(indents) < 12 else at
 
 
-def _causes(change: Change, problem: Problem, subject: _Subject, *, at_base: bool = False) -> list[tuple[object, ...]]:
-    """It goes by its path, and by its line in the head, which holds when a field above it is renamed."""
-    node = locate(subject.schema.outline(), problem.path)[0]
-    at, leaf = Place(change.repo, node.file, node.line), problem.path.rpartition(".")[2]
-    at = change.sources.follow(at)[0] if at_base else at
-    return [(problem.kind, problem.direction, one) for one in (problem.path, (at, leaf))]
+def _as_at_base(path: str, renames: dict[str, str]) -> str:
+    steps = path.split(".")
+    return ".".join(renames.get(".".join(steps[: at + 1]), step) for at, step in enumerate(steps))
 
 
 def _on_the_wire(change: Change, problems: list[Problem]) -> list[Problem]:

@@ -132,6 +132,8 @@ class Usage(Struct, array_like=True):
     rescaled: list[tuple[Ref, Place]] = []
     #: The tables and columns that a full schema beside migrations states.
     stated: list[tuple[Ref, Place]] = []
+    #: The attributes of models that lead to other rows, each as if it were a field of its table.
+    relations: list[tuple[Ref, Place]] = []
 
     def extend(self, other: "Usage") -> None:
         for name in self.__struct_fields__:

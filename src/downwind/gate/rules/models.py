@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from downwind.gate.change import Change
+from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
 from downwind.graph import walks
 from downwind.graph.graph import Graph
@@ -34,6 +35,7 @@ def migration_missing(change: Change) -> Iterator[Finding]:
     """
     yield from _unmodelled_tables(change)
     yield from _unstated(change)
+    yield from _lost_relations(change)
     known = {(fault.refs, fault.detail) for fault in change.old.faults if fault.kind == "drift"}
     gaps = [f for f in dict.fromkeys(change.new.faults) if f.kind == "drift" and (f.refs, f.detail) not in known]
     for fault in gaps:
@@ -99,6 +101,23 @@ def _unstated(change: Change) -> Iterator[Finding]:
             change.sources.follow(was_at)[0], ref.field or None, readers(change, broken),
             affected(change, [ref] if ref.field else [], broken), change.sources.then(was_at),
         )  # fmt: skip
+
+
+def _lost_relations(change: Change) -> Iterator[Finding]:
+    """A relation has no column of its own, so only its model shows that it has gone."""
+    kept = {ref for ref, _ in change.new.relations}
+    for ref, was_at in dict(change.old.relations).items():
+        if ref in kept or change.after.field(ref) or not change.after.asset(ref.asset):
+            continue
+        faults = (one for usage in change.after.usages(ref.asset) for one in usage.faults)
+        strays = [one for one in faults if one.kind == "shadowed" and one.refs[:1] == (ref,)]
+        if broken := [Broken.by(one) for one in strays if one not in removals(change).explained]:
+            yield Finding(
+                "field-removed", "error", f"the relation {label(ref)} was removed from its model but is still used",
+                f"Keep `{ref.leaf}` until its readers have moved, or change them in this pull request.",
+                ref.asset, change.sources.follow(was_at)[0], ref.field, readers(change, broken),
+                affected(change, [], broken), change.sources.then(was_at),
+            )  # fmt: skip
 
 
 def _is_migrated(change: Change, asset_id: str) -> bool:

@@ -52,6 +52,8 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
     if is_foreign or not managed or (other.defined and other.id == own_id and other.kind != "table"):
         return _reader(service, first, other, list(stated.values()))
 
+    result.usage.relations += [(Ref(own_id, name), at) for model in models for name, at in model.relations]
+
     def drift(name: str, at: Place, detail: str) -> None:
         result.usage.faults.append(Fault("drift", own_id, at, name, (Ref(own_id, name),), detail))
 
@@ -67,7 +69,7 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
         column = made.get(name) or made.get(name.lower())
         if column is None and (not other.open or name in other.lacks):
             drift(name, one.at, NOT_MIGRATED)
-            if first.selects:
+            if first.selects and name not in first.idle:
                 job = _job(service, one.at)
                 result.assets.append(job)
                 result.usage.edges.append(Edge(Ref(own_id, name), Ref(job.id), one.at, "named"))
@@ -94,7 +96,7 @@ def _reader(service: Service, model: Model, table: Asset, fields: list[Field]) -
     job = result.assets[0].id
     result.usage.bindings.append(Binding(model.name, table.id, job, model.at))
     names = {one.name for one in table.fields}
-    for one in fields:
+    for one in (one for one in fields if one.name not in model.idle):
         if table.open or one.name in names:
             result.usage.edges.append(Edge(Ref(table.id, one.name), Ref(job), one.at, "named"))
         else:

@@ -64,7 +64,7 @@ def gather(effects: list[Effects], memo: Memo) -> Found:
     histories = set()
     for home, dialect in dict.fromkeys((sql.at.on(1), sql.dialect) for sql in every):
         own = sorted((sql for sql in every if sql.at.path == home.path), key=lambda sql: sql.at)
-        ddl = tuple(dict.fromkeys(one for sql in own for one in sql.statements if _defines(one, home.path)))
+        ddl = tuple(dict.fromkeys(one for sql in own for one in sql.statements if _defines(one, sql)))
         found.scripts += [(home, dialect, memo.store(encode(ddl)), outline(ddl))] if ddl else []
         if UPGRADES.search(home.path) and any(not isinstance(one, facts.Create) for one in ddl):
             histories.add(home.path)
@@ -122,13 +122,13 @@ def _selects(statement: facts.Statement) -> bool:
 _STREAMS = ("topic", "file")
 
 
-def _defines(statement: facts.Statement, path: str) -> bool:
+def _defines(statement: facts.Statement, sql: Sql) -> bool:
     """Outside migrations, code that drops a table does so to make it again, or only when it is asked to.
 
     Other changes also count in a file that is named for the schema. Elsewhere they are steps of a load, such as a swap.
     """
-    upgrades = UPGRADES.search(path) is not None
-    migrates = upgrades or "schema" in path.lower()
+    upgrades = UPGRADES.search(sql.at.path) is not None
+    migrates = upgrades or sql.deliberate or "schema" in sql.at.path.lower()
     if isinstance(statement, facts.Drop):
         return upgrades and statement.what == "relation" and q.HOLE not in statement.table.parts[-1]
     if isinstance(statement, facts.Create):

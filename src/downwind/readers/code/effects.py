@@ -112,6 +112,8 @@ class Sql(Struct, frozen=True, array_like=True):
     waits: bool = False
     #: The lines on which a string that went into it has a statement's first word.
     starts: tuple[Place, ...] = ()
+    #: Its changes to columns are a migration's, whatever its file is called.
+    deliberate: bool = False
 
 
 class Model(Struct, frozen=True, array_like=True, gc=False):
@@ -126,6 +128,10 @@ class Model(Struct, frozen=True, array_like=True, gc=False):
     apart: bool = False
     #: The ORM names every column in its own statements.
     selects: bool = False
+    #: The columns that it declares and never names.
+    idle: tuple[str, ...] = ()
+    #: Its attributes that lead to other rows.
+    relations: tuple[tuple[str, Place], ...] = ()
     #: Its fields say whether they may be null.
     nulls: bool = True
     #: It was generated from the DDL, and only stands in for that.
@@ -164,6 +170,8 @@ class Member(Struct, frozen=True, array_like=True, gc=False):
     #: The names by which the target leads back, between spaces, and whether that is to a single row.
     back: str = ""
     single: bool = False
+    #: Its column's name is stated, and so outlives the attribute's.
+    pinned: bool = False
 
 
 class Migration(Struct, frozen=True, array_like=True):

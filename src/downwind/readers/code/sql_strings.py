@@ -139,12 +139,14 @@ def load(ev: Evaluator, tables: list[tuple[str, ...]], columns: Value | None, at
         ev.blind(at, "the table that this writes is only known at run time")
 
 
-def define(ev: Evaluator, statements: tuple[Statement, ...], at: Place) -> None:
-    """DDL that a library's calls stand for."""
+def define(ev: Evaluator, statements: tuple[Statement, ...], at: Place, *, deliberate: bool = False) -> None:
+    """DDL that a library's calls stand for. Calls that are only made to migrate are `deliberate`."""
     if not statements:
         ev.blind(at, "what this operation changes is only known at run time")
     statements = _unless_undoing(ev, statements, at)
-    ev.effects.sql.append(Sql(digest(at, statements), at, statements, (), dialect_at(ev, at.path)))
+    ev.effects.sql.append(
+        Sql(digest(at, statements), at, statements, (), dialect_at(ev, at.path), deliberate=deliberate)
+    )
 
 
 def _unless_undoing(ev: Evaluator, statements: tuple[Statement, ...], at: Place) -> tuple[Statement, ...]:

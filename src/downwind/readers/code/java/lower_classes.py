@@ -36,6 +36,8 @@ _KINDS = {
 }
 #: The methods that stand for running the SQL in an annotation, and for what MapStruct generates.
 ANNOTATED_SQL, MAPPING = "<sql>", "<map>"
+#: Marks a field whose getter bears the key, which tells JPA to map getters and not fields.
+BY_PROPERTY = "<by property>"
 _STATEMENTS = frozenset("SqlQuery SqlUpdate SqlBatch SqlScript Select Insert Update Delete".split())
 _ACCESSOR = re.compile(r"(?:get|is|set)(?=[A-Z])")
 
@@ -244,6 +246,7 @@ def _with_accessors(body: list[form.Statement]) -> list[form.Statement]:
             assert isinstance(field, form.Assign)
             mark = form.Name("Getter" if len(method.params) == 1 else "Setter")
             own = [one for one in (*method.decorators, *method.params[-1].decorators) if one != form.Name("public")]
+            own += [form.Name(BY_PROPERTY)] * any(form.last_name(one) in ("Id", "EmbeddedId") for one in own)
             body[fields[name]] = replace(field, decorators=(*field.decorators, *own, mark))
             dropped.add(position)
     return [node for position, node in enumerate(body) if position not in dropped]

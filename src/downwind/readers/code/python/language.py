@@ -257,7 +257,7 @@ class Python:
             return text(cls.label, at)
         if name in cls.body.statements and (made := _made_later(ev, cls, name)):
             return made
-        if not cls.node.bases or (name.startswith("__") and name != "__table__"):
+        if not (cls.node.bases or cls.node.decorators) or (name.startswith("__") and name != "__table__"):
             return None
         if entity := django_models.entity_of(ev, cls):
             return django_queries.class_attr(ev, entity, name)

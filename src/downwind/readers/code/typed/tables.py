@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from downwind.model.assets import Field, Use
 from downwind.model.place import Place
 from downwind.model.types import UNKNOWN, Type
 from downwind.readers.code import outbox, sends
-from downwind.readers.code.classes import Class
+from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Model, Origin, Store
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.rows import Entity, Link, Row
-from downwind.readers.code.shapes import Slot, State, state_of
+from downwind.readers.code.shapes import Shape, Slot, State, state_of
 from downwind.readers.code.typed.records import Record
-from downwind.readers.code.values import Value, flat
+from downwind.readers.code.values import Args, Text, Value, either, flat, options
 from downwind.readers.code.words import snake
+
+# What Prisma does with a column that is a list.
+_OF_LISTS = frozenset({"has", "hasEvery", "hasSome", "isEmpty", "push"})
 
 
 class Mapped:
@@ -23,6 +28,8 @@ class Mapped:
         self.at, self.selects, self.nulls = at, selects, nulls
         self.entity = Entity(Store("table", tuple(name), ev.program.ask("system", at.path)), cls, spell=snake)
         self.fields: dict[str, Field] = {}
+        self.idle: list[str] = []
+        self.relations: dict[str, Place] = {}
 
     def column(
         self, attribute: str, name: str, at: Place, kind: Type = UNKNOWN, nullable: bool = True, default: bool = False
@@ -30,8 +37,12 @@ class Mapped:
         self.fields.setdefault(name, Field(name, at, kind, nullable, has_default=default))
         self.entity.columns[attribute] = self.entity.store, name
 
-    def link(self, attribute: str, target: Callable[[Evaluator], Entity | None], many: bool) -> None:
-        self.entity.links[attribute] = Link(target, many)
+    def link(self, attribute: str, target: Callable[[Evaluator], Entity | None], many: bool, at: Place) -> None:
+        self.entity.links[attribute], self.relations[attribute] = Link(target, many), at
+
+    def ignored(self, attribute: str) -> None:
+        """The ORM knows of its column, and never names it."""
+        self.idle.append(self.entity.columns.pop(attribute)[1])
 
     def side_table(self, name: str, at: Place, columns: Sequence[tuple[str, Type]]) -> None:
         """One that holds a many-to-many link."""
@@ -42,14 +53,19 @@ class Mapped:
         entity, fields = self.entity, tuple(self.fields.values())
         entity.open = is_open
         model = Model(entity.store.name, self.at, fields, is_open, managed, selects=self.selects, nulls=self.nulls)
-        entity.models.insert(0, model)
+        entity.models.insert(0, replace(model, idle=tuple(self.idle), relations=tuple(self.relations.items())))
         return entity
 
 
 class Fetched(Row):
     """A row that is a plain object."""
 
+    #: The relations that its query loaded, where that is known. It has no others.
+    loaded: frozenset[str] | None = None
+
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
+        if self.loaded is not None and name in self.entity.links and name not in self.loaded:
+            read_as_column(ev, self.entity, name, at)
         found = super().attr(ev, name, at)
         return Fetched(found.entity) if type(found) is Row else found
 
@@ -65,6 +81,37 @@ def touch(ev: Evaluator, entity: Entity, at: Place) -> None:
     ev.read(Origin(entity.store, (), at, named=False), "rows")
 
 
+def call_back(ev: Evaluator, act: Value, args: Args) -> Value:
+    """Calls what an ORM is handed as part of a query. It is followed even where calls are otherwise only skimmed."""
+    return either(
+        [
+            ev.enter(one, ev.bound(one, args))
+            if isinstance(one, Function) and all(node is not one.node for node in ev.stack)
+            else one.call(ev, args)
+            for one in options(act)
+        ]
+    )
+
+
+def unread_mark(ev: Evaluator, entity: Entity, name: str, at: Place) -> None:
+    table = ".".join(entity.store.name)
+    ev.blind(at, f"`@{name}` is not read, so the model of `{table}` may use other columns than it seems to")
+
+
+def read_as_column(ev: Evaluator, entity: Entity, name: str, at: Place) -> None:
+    """A relation is used as if it were a column, which it may have been before a change."""
+    for column in dict.fromkeys((name, entity.spell(name))):
+        ev.read(Origin(entity.store, (column,), at), "named", "perhaps")
+
+
+def is_plain_value(ev: Evaluator, value: Value) -> bool:
+    """Whether it is what a column is set to or tested with, and a relation cannot be."""
+    return any(
+        isinstance(one, Text) or (type(one) is Shape and not _OF_LISTS.isdisjoint(one.state(ev).slots))
+        for one in flat([value])
+    )
+
+
 def read_keys(
     ev: Evaluator, entity: Entity, keys: Value | None, at: Place, use: Use, skipped: Sequence[str] = ()
 ) -> None:
@@ -72,7 +119,9 @@ def read_keys(
     todo = [(entity, one, 0) for one in flat([keys])]
     for owner, value, depth in todo:
         for name, slot in state_of(ev, value, at).slots.items() if depth < 6 else ():
-            link = owner.links.get(name)
+            link = None if name in skipped else owner.link(ev, name)
+            if link and is_plain_value(ev, slot.value):
+                read_as_column(ev, owner, name, slot.at)
             target = link.target(ev) if link else owner if name in skipped else None
             if name not in skipped and not name.startswith("_"):
                 owner.read(ev, name, slot.at, use)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 #: The word by which a file tells the others that its ORM names columns in snake case.
 SNAKE_CASE = "<snake>"
+#: The word for a file that defines Drizzle's relations, and the calls that do.
+RELATIONS, RELATING = "<relations>", ("relations", "defineRelations", "defineRelationsPart")
 _SNAKE_CASE = re.compile(rb"""casing:\s*["']snake_case|new SnakeNamingStrategy""")
 _NOTHING = (form.Name("null"), form.Name("undefined"), form.Name("void"), form.Const(None))
 
@@ -27,6 +29,7 @@ class TypeScriptLowering(CodeLowering):
             form.last_name(node.target): node for node in body if isinstance(node, form.Assign) and not _is_type(node)
         }
         self.defines.update(name for name, node in values.items() if _makes_table(node.value))
+        self.defines.update(RELATIONS for node in values.values() if form.last_name(node.value) in RELATING)
         return tuple(node for node in body if not (_is_type(node) and _name_of(node) in values))
 
     def _import(self, node: "Node") -> Iterator[form.Statement]:
@@ -209,4 +212,4 @@ def _name_of(node: form.Statement) -> str:
 
 
 def _makes_table(value: form.Expr | None) -> bool:
-    return isinstance(value, form.Call) and form.last_name(value).lower().endswith(("table", "view"))
+    return isinstance(value, form.Call) and form.last_name(value).lower().endswith(("table", "view", "withrls"))

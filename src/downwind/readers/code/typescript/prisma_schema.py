@@ -8,7 +8,7 @@ from downwind.readers.code.words import lower_first
 
 #: Begins the word by which a model is found, which goes on with its name in the client.
 MODEL = "prisma:"
-_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//.*')
+_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//.*|/\*(?s:.*?)\*/')
 _BLOCK = re.compile(r"\s*(\w+)\s+(\w+)\s*\{\s*(\})?")
 _FIELD = re.compile(r'\s*(\w+)\s+(\w+)(?:\("[^"]*"\))?(\[\])?(\?)?(.*)')
 _ATTRIBUTE = re.compile(r'@@?([\w.]+)(?:\(((?:"(?:[^"\\]|\\.)*"|[^()"]|\((?:"(?:[^"\\]|\\.)*"|[^()"]|\(\))*\))*)\))?')
@@ -19,9 +19,9 @@ def read_schema(text: str) -> form.Outline:
     lost = []
     block: re.Match[str] | None = None
     start, fields, marks = 0, list[form.Statement](), list[form.Expr]()
+    text = _COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
     lines = [] if re.search(r'provider\s*=\s*"mongodb"', text) else text.split("\n")
-    for number, whole in enumerate(lines, 1):
-        line = _COMMENT.sub(lambda match: match[1] or "", whole).strip()
+    for number, line in enumerate(map(str.strip, lines), 1):
         if (opened := _BLOCK.fullmatch(line)) or line == "}":
             if block and block[1] in ("model", "view"):
                 fields += [form.Lost(number)] if opened else []

@@ -1,5 +1,6 @@
 """GORM's models. They are nearly all convention, so a struct is one if it has GORM's tags, or is handed to a query."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -8,6 +9,7 @@ from downwind.model.place import Place
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.go.hooks import HOOKS, library
+from downwind.readers.code.go.parse import NAMING
 from downwind.readers.code.go.structs import has_method, tag
 from downwind.readers.code.hooks import imports, into
 from downwind.readers.code.rows import Entity
@@ -17,6 +19,8 @@ from downwind.readers.code.values import Args, text_of
 from downwind.readers.code.words import plural, snake
 
 library("gorm", r"gorm\.io/gorm$|github\.com/jinzhu/gorm$")
+_SINGULAR = re.compile(r"^(?!\s*//).*\bSingularTable\s*[:(]\s*true", re.MULTILINE)
+_PREFIX = re.compile(r'^(?!\s*//).*\bTablePrefix\s*:\s*"([\w.]*)"\s*[,}]', re.MULTILINE)
 _MODEL = {"ID": types.BIGINT, **dict.fromkeys(("CreatedAt", "UpdatedAt", "DeletedAt"), types.TIMESTAMPTZ)}
 
 
@@ -25,7 +29,7 @@ def _settings(member: Member) -> dict[str, str]:
     return {key.strip().lower().replace("_", ""): value for key, _, value in pairs if key}
 
 
-def _column_name(name: str) -> str:
+def column_name(name: str) -> str:
     """GORM takes a common initialism for one word, also in the plural."""
     return snake(name.replace("IDs", "Ids").replace("URLs", "Urls").replace("URIs", "Uris"))
 
@@ -58,7 +62,7 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
     at = ev.here = ev.at(cls.scope, cls.node.line)
     ev.declaring = True
     naming = cls.member(ev, "TableName")
-    name = plural(_column_name(cls.label))
+    name = _table_name(ev, cls.label, at)
     if isinstance(naming, Function):
         name = text_of(naming.on(record_of(ev, cls), cls).call(ev, Args(at))) or ""
     if not name:
@@ -69,6 +73,16 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
     for member, prefix in _fields(ev, cls, "", 0):
         _field(ev, table, cls, member, prefix, member.at)
     return table.done(is_open=cls.damaged or any(base.library not in ("gorm", "sync") for base in cls.outside(ev)))
+
+
+def _table_name(ev: Evaluator, label: str, at: Place) -> str:
+    """By the `NamingStrategy` that its service sets."""
+    ask, name = ev.program.ask, column_name(label)
+    paths = ask("defines", at.path.rpartition("/")[0], NAMING).split()
+    own = [path for path in paths if ask("system", path) == ask("system", at.path)]
+    source = "\n".join(ev.program.world.text(path) for path in own if ask("text", path))
+    prefix = _PREFIX.search(source)
+    return (prefix[1] if prefix else "") + (name if _SINGULAR.search(source) else plural(name))
 
 
 def _fields(ev: Evaluator, cls: Class, prefix: str, depth: int) -> Iterator[tuple[Member, str]]:
@@ -87,16 +101,16 @@ def _field(ev: Evaluator, table: Mapped, cls: Class, member: Member, prefix: str
     target = hint.cls
     is_stored = {"serializer", "type"} & settings.keys() or _is_valuer(ev, member)
     if target and target.node.kind == "struct" and not is_stored:
-        table.link(member.name, partial(entity_of, cls=target), hint.how == "list")
+        table.link(member.name, partial(entity_of, cls=target), hint.how == "list", at)
         if through := settings.get("many2many"):
             own = settings.get("joinforeignkey") or cls.label + (settings.get("foreignkey") or "ID")
             other = member.name.removesuffix("s") if target is cls else target.label
             other = settings.get("joinreferences") or other + (settings.get("references") or "ID")
-            table.side_table(through, at, [(_column_name(name), types.UNKNOWN) for name in (own, other)])
-    elif settings.get("-") != "migration" and not ("->" in settings and "-" in settings):
+            table.side_table(through, at, [(column_name(name), types.UNKNOWN) for name in (own, other)])
+    elif not ("->" in settings and "-" in settings):
         kind = types.sql_type(settings["type"]) if "type" in settings else hint.type
         is_key = "primarykey" in settings or member.name == "ID"
-        column = settings.get("column") or prefix + _column_name(member.name)
+        column = settings.get("column") or prefix + column_name(member.name)
         table.column(
             member.name, column, at, kind, not (is_key or "not null" in settings), is_key or "default" in settings
         )

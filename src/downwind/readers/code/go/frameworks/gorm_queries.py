@@ -1,5 +1,7 @@
 """GORM's chains of calls. Conditions come before the model is known, so they wait for the call that runs them."""
 
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from downwind.model.assets import Use
@@ -8,6 +10,7 @@ from downwind.readers.code import sends, sql_strings
 from downwind.readers.code.effects import Origin, Store
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.fragments import read_names
+from downwind.readers.code.go.frameworks.gorm_migrator import Migrator
 from downwind.readers.code.go.frameworks.gorm_models import entity_of
 from downwind.readers.code.go.frameworks.sql import Rows
 from downwind.readers.code.go.hooks import calls, methods
@@ -17,25 +20,31 @@ from downwind.readers.code.rows import Entity, Row
 from downwind.readers.code.shapes import Shape, Slot, State
 from downwind.readers.code.typed import tables
 from downwind.readers.code.typed.collections import is_callable
-from downwind.readers.code.typed.records import ROW, Record, as_records
+from downwind.readers.code.typed.hints import read_hint
+from downwind.readers.code.typed.records import ROW, Record, as_records, record_of
 from downwind.readers.code.values import (
     NOTHING,
     WHOLE,
+    Alias,
     Args,
     Items,
     Outside,
+    Text,
     Unknown,
     Value,
     flat,
+    options,
     text_of,
 )
 
 _USES: dict[str, Use] = {
     "Where": "filter", "Or": "filter", "Not": "filter", "Having": "filter", "Order": "sort", "Group": "group",
-    "Select": "named", "Distinct": "named", "Pluck": "named", "Joins": "join",
+    "Select": "named", "Distinct": "named", "Pluck": "named", "Joins": "join", "Omit": "named",
 }  # fmt: skip
 _FINDS = frozenset({"First", "Take", "Last", "Find", "FirstOrCreate", "FirstOrInit", "Scan", "FindInBatches"})
 _SAVES = frozenset({"Create", "Save", "CreateInBatches", "FirstOrCreate", "Updates", "UpdateColumns"})
+_OTHERS = frozenset({"Delete", "Count", "Pluck", "Update", "UpdateColumn", "Row", "Rows"})
+_RELATION = re.compile(r"[A-Z]\w*(?:\.[A-Z]\w*)*")
 
 
 @dataclass(frozen=True)
@@ -44,15 +53,27 @@ class Query(Value):
     store: Store | None = None
     waiting: tuple[tuple[Value, Use, Place], ...] = ()
     row: Value | None = None
+    #: The calls that name a relation.
+    followed: tuple[Args, ...] = ()
     label = "gorm"
 
     __hash__, __eq__ = object.__hash__, object.__eq__
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         first, at = args.first, args.at
+        if name == "Migrator":
+            return Migrator(self.store)
+        if name in ("Preload", "Association", "Joins", "InnerJoins") and _RELATION.fullmatch(text_of(first) or ""):
+            return self._follow(ev, name, args)
+        if name == "Clauses":
+            return replace(self, waiting=(*self.waiting, *((one, "named", at) for one in _in_clauses(ev, args.plain))))
         if name in ("Transaction", "Connection", "Scopes"):
-            results = [one.call(ev, Args(at, [self])) for one in flat(args.plain) if is_callable(one)]
-            return next((one for one in results if isinstance(one, Query) and name == "Scopes"), self)
+            query = self
+            for act in filter(is_callable, flat(args.plain)):
+                results = options(tables.call_back(ev, act, Args(at, [query])))
+                scoped = (one for one in results if isinstance(one, Query) and name == "Scopes")
+                query = max(scoped, key=lambda one: len(one.waiting), default=query)
+            return query
         if name in ("Raw", "Exec"):
             ev.deepen()
             listed = args.plain[1:]
@@ -65,13 +86,21 @@ class Query(Value):
             return replace(self, store=Store("table", tuple(table.split()[0].strip('"`').split("."))))
         query = self
         if name in _USES:
-            listed = args.plain if name in ("Select", "Distinct") else args.plain[:1]
+            listed = args.plain if name in ("Select", "Distinct", "Omit") else args.plain[:1]
             query = replace(self, waiting=(*self.waiting, *((one, _USES[name], at) for one in flat(listed))))
+        if name == "MapColumns":
+            query = replace(self, waiting=(*self.waiting, (first, "named", at)))
         if name in ("Row", "Rows") and self.row:
             return Rows(self.row)
-        if name in _FINDS | _SAVES or name in ("Delete", "Count", "Pluck", "Update", "UpdateColumn", "Row", "Rows"):
+        if name in _FINDS | _SAVES | _OTHERS:
             query.run(ev, name, args)
         return query
+
+    def _follow(self, ev: Evaluator, name: str, args: Args) -> "Query":
+        query = replace(self, followed=(*self.followed, args))
+        if name == "Association":
+            query.run(ev, name, Args(args.at))
+        return Query() if name == "Association" else query
 
     def run(self, ev: Evaluator, name: str, args: Args) -> None:
         first, at = args.first, args.at
@@ -86,6 +115,8 @@ class Query(Value):
         inline = [(one, "filter", at) for one in args.plain[1:2] if name in _FINDS or name == "Delete"]
         for value, use, place in (*self.waiting, *inline):
             _read(ev, entity, store, value, use, place)  # type: ignore[arg-type]
+        for call in self.followed if entity else ():
+            _read_relation(ev, entity, call)
         if name in ("Update", "UpdateColumn") and (column := text_of(first)):
             _write(ev, entity, store, {column: Slot(args.get(1) or NOTHING, at)}, at)
         for one in flat([first]) if name in _SAVES else ():
@@ -101,6 +132,64 @@ class Query(Value):
                 first.add(ev, [as_records(ev, Row(entity))], exact=False)
         elif name in _FINDS and not any(use in ("named", "join") for _, use, _ in self.waiting):
             decode_into(ev, args, 0, Unknown((Origin(store, (), at, named=False),)), "gorm")
+
+
+class Generic(Value):
+    """`gorm.G[Order](db)`: the same chain, but a call that runs it takes a context first and returns its rows."""
+
+    def __init__(self, query: Query) -> None:
+        self.query = query
+
+    def operate(self, ev: Evaluator, op: str, args: Sequence[Value]) -> Value | None:
+        if op != "as" or not isinstance(kind := args[1], Alias):
+            return None
+        model = read_hint(ev, kind.node, kind.scope).cls
+        return Generic(replace(self.query, entity=_entity(ev, record_of(ev, model)) if model else None))
+
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        query, at = self.query, args.at
+        if name == "Set":
+            return Generic(query.method(ev, "Clauses", args))  # type: ignore[arg-type]
+        if name not in _FINDS | _SAVES | _OTHERS | {"Exec", "Exists"}:
+            found = query.method(ev, name, args)
+            return Generic(replace(found, entity=query.entity)) if isinstance(found, Query) else found
+        targets = {position - 1: assign for position, assign in args.targets.items()}
+        rest = Args(at, args.plain[1:], more=args.more, targets=targets)
+        if name == "Count":
+            query = replace(query, waiting=(*query.waiting, (rest.first, "named", at)))
+        if name not in _FINDS - {"Scan"}:
+            return query.method(ev, "Count" if name == "Exists" else name, rest)
+        query.run(ev, "Count", Args(at))
+        row = as_records(ev, Row(query.entity)) if query.entity else NOTHING
+        rows = Items([row], False, ev)
+        for act in filter(is_callable, rest.plain):
+            act.call(ev, Args(at, [rows, NOTHING]))
+        return rows if name == "Find" else row
+
+
+def _read_relation(ev: Evaluator, entity: Entity | None, args: Args) -> None:
+    """`Preload("Orders.Items", "state = ?")`, whose conditions are on the last table."""
+    for step in (args.text(0) or "").split("."):
+        if entity:
+            entity.read(ev, step, args.at, "join")
+            entity = entity.links[step].target(ev) if step in entity.links else None
+    if entity and (more := args.get(1)):
+        found = tables.call_back(ev, more, Args(args.at, [Query(entity)])) if is_callable(more) else None
+        query = found if isinstance(found, Query) else Query(entity, waiting=((more, "filter", args.at),))
+        query.run(ev, "Count", Args(args.at))
+
+
+def _in_clauses(ev: Evaluator, clauses: list[Value]) -> Iterator[Value]:
+    """The names in `clause.OnConflict{Columns: ..., DoUpdates: clause.AssignmentColumns(...)}` and its like."""
+    todo = list(flat(clauses))
+    for one in todo:
+        inner: list[Value] = []
+        if isinstance(one, Outside) and one.args and one.label.startswith("Assignment"):
+            yield from flat(one.args.plain)
+        elif type(one) is Shape:
+            inner = [slot.value for name, slot in one.state(ev).slots.items() if name not in ("Value", "Table")]
+        yield from (name for name in inner if isinstance(name, Text))
+        todo += [value for value in flat(inner) if value not in todo]
 
 
 def _class_of(value: Value) -> Value | None:
@@ -126,7 +215,10 @@ def _read(ev: Evaluator, entity: Entity | None, store: Store, value: Value, use:
                 entity.read(ev, name, slot.at, use)
             elif name[0] != "<":
                 ev.read(Origin(store, (name,), slot.at), use, "perhaps")
-    read_names(ev, store, value, at, use)
+    if entity and isinstance(value, Text) and _RELATION.fullmatch(field := value.text or "") and not field.isupper():
+        entity.read(ev, field, value.place(at), use)
+    else:
+        read_names(ev, store, value, at, use)
 
 
 def _write(ev: Evaluator, entity: Entity | None, store: Store, slots: dict[str, Slot], at: Place) -> None:
@@ -137,10 +229,12 @@ def _write(ev: Evaluator, entity: Entity | None, store: Store, slots: dict[str, 
 
 @calls("gorm", ANY)
 def _start(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    if callee.name == "gorm.G":
+        return Generic(Query())
     return None if callee.base is None or callee.base.name == "gorm" else Query().method(ev, callee.label, args)
 
 
-@methods("Model Table Where First Find Create Save Preload WithContext Raw Transaction AutoMigrate Begin")
+@methods("Model Table Where First Find Create Save Preload WithContext Raw Transaction AutoMigrate Begin Migrator")
 def _by_name(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
     """A handle whose type is not in sight."""
     is_handle = type(receiver) is Unknown and receiver.label.lower() in ("db", "tx", "gormdb") and imports(ev, "gorm")

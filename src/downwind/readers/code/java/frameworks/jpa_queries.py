@@ -8,6 +8,7 @@ from downwind.readers.code import form, sql_strings
 from downwind.readers.code.classes import Class
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import into
+from downwind.readers.code.java.frameworks.jpa_entities import each_mark
 from downwind.readers.code.java.hooks import HOOKS, methods
 from downwind.readers.code.java.lower_classes import property_of
 from downwind.readers.code.rows import Entity, Row
@@ -46,19 +47,23 @@ def _repository_entity(ev: Evaluator, cls: Class) -> Entity | None:
 @into(HOOKS.on_class)
 def _repository(ev: Evaluator, cls: Class) -> None:
     """Spring checks every query of a repository as it starts, whether or not it is called."""
-    for mark in cls.node.decorators:
-        if named := marks(ev, (mark,), cls.scope, "NamedQuery"):
-            _jpql(ev, named.named.get("query"))
+    for named in each_mark(ev, cls.node.decorators, cls.scope, "NamedQuery"):
+        _jpql(ev, named.named.get("query"))
     entity = _repository_entity(ev, cls) if cls.node.kind == "interface" and cls.node.bases else None
     for node in cls.node.body if entity else ():
         if not isinstance(node, form.Function) or node.body or entity is None:
             continue
         at, query = ev.at(cls.scope, node.line), marks(ev, node.decorators, cls.scope, "Query", "NativeQuery")
         tables.touch(ev, entity, at)
+        if graph := marks(ev, node.decorators, cls.scope, "EntityGraph"):
+            for path in (one for one in flat([graph.named.get("attributePaths")]) if isinstance(one, Text)):
+                _walk(ev, entity, path.spelt().split("."), path.place(at))
         if query and (query.flag("nativeQuery") or marks(ev, node.decorators, cls.scope, "NativeQuery")):
-            sql_strings.run(ev, query.first, None, at)
+            for sql in filter(None, (query.get(0), query.named.get("countQuery"))):
+                sql_strings.run(ev, sql, None, at)
         elif query:
-            _jpql(ev, query.first)
+            _jpql(ev, query.get(0))
+            _jpql(ev, query.named.get("countQuery"))
         elif match := _DERIVED.fullmatch(node.name):
             filters, _, order = match[1].partition("OrderBy")
             for condition in filter(None, re.split(r"(?:And|Or)(?=[A-Z])", filters)):
@@ -160,7 +165,7 @@ class Query(Value):
         return row if "Single" in name else Items([row], False)
 
 
-@methods("createQuery")
+@methods("createQuery createSelectionQuery createMutationQuery")
 def _create_query(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
     is_text = any(isinstance(one, Text) for one in options(args.first))
     return Query(_jpql(ev, args.first)) if is_text and "andle" not in receiver.label else None

@@ -1,20 +1,23 @@
 """Reads one Alembic revision, by running its `upgrade` on paper."""
 
+import re
 from collections.abc import Iterator
 
 from downwind.model import facts
 from downwind.model.assets import Field
 from downwind.model.query import Table
 from downwind.readers.code import migrations, sql_strings
+from downwind.readers.code.classes import Function
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import into
 from downwind.readers.code.program import Module
 from downwind.readers.code.python.frameworks.sqlalchemy_columns import column, column_call, type_of
 from downwind.readers.code.python.frameworks.sqlalchemy_models import table_columns
 from downwind.readers.code.python.hooks import HOOKS, calls, library
-from downwind.readers.code.values import NONE, NOTHING, Args, Outside, Text, Value, flat, text_of
+from downwind.readers.code.values import NONE, NOTHING, Args, Outside, Text, Unknown, Value, flat, options, text_of
 
 library("alembic")
+_DEFINES = re.compile("(?:Create|Drop)(?:Table|Column|View|Schema)")
 
 
 @into(HOOKS.on_migration)
@@ -25,7 +28,10 @@ def _read(ev: Evaluator, module: Module) -> bool:
     upgrade = scope.own(ev, "upgrade") or NOTHING
     after = filter(None, map(text_of, flat([scope.own(ev, "down_revision"), scope.own(ev, "depends_on")])))
     name = text_of(scope.own(ev, "revision")) or module.path
-    migrations.record(ev, "alembic", name, lambda: upgrade.call(ev, Args(ev.here)), list(after))
+    # With several databases, `upgrade(engine_name)` looks up a function for each by its name.
+    each = [scope.own(ev, word) or NOTHING for word in scope.statements if word.startswith("upgrade_")]
+    acts = each if each and isinstance(upgrade, Function) and "globals" in upgrade.node.calls else [upgrade]
+    migrations.record(ev, "alembic", name, lambda: [act.call(ev, Args(ev.here)) for act in acts], list(after))
     return True
 
 
@@ -38,8 +44,11 @@ def _operation(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     if not ev.migrating:
         return None
     if callee.label == "execute":
-        if isinstance(args.first, Text):
-            sql_strings.run(ev, args.first, None, args.at)
+        for one in options(args.first):
+            if isinstance(one, Text) or type(one) is Unknown:
+                sql_strings.run(ev, one, None, args.at)
+            elif isinstance(one, Outside) and (one.library != "sqlalchemy" or _DEFINES.match(one.label)):
+                migrations.unresolved(ev, one.label, args.at, [])
         return NOTHING
     if batch := callee.made_by("batch_alter_table"):
         plain = [*args.plain[:1], batch.first, *args.plain[1:]] if "key" in callee.label else [batch.first, *args.plain]
@@ -58,7 +67,8 @@ def _operation(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
 def _statements(ev: Evaluator, kind: str, table: Table, args: Args) -> Iterator[facts.Statement]:
     line, second = args.at.line, args.text(1, "column_name", "new_table_name")
     if kind == "create_table":
-        yield facts.Create(table, columns=tuple(map(_declared, table_columns(ev, args))), open=args.more)
+        columns, if_missing = tuple(map(_declared, table_columns(ev, args))), bool(args.flag("if_not_exists"))
+        yield facts.Create(table, columns=columns, open=args.more, if_missing=if_missing)
     elif kind == "drop_table":
         yield facts.Drop(table)
     elif kind == "add_column" and (call := column_call(args.get(1, "column"))):

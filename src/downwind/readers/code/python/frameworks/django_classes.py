@@ -2,24 +2,27 @@
 
 from collections.abc import Iterator
 
+from downwind.model.assets import Use
 from downwind.model.place import Place
 from downwind.readers.code import form
-from downwind.readers.code.classes import INHERITED, Class, Instance
+from downwind.readers.code.classes import INHERITED, Class, Function, Instance
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import imports, into
-from downwind.readers.code.python.frameworks.django_queries import QuerySet, lookup
+from downwind.readers.code.python.frameworks.django_queries import QuerySet, lookup, manager_rows
 from downwind.readers.code.python.hooks import HOOKS, calls, methods
 from downwind.readers.code.python.models import entity_of
 from downwind.readers.code.rows import ANY, Entity, Row
 from downwind.readers.code.shapes import Shape
-from downwind.readers.code.values import NOTHING, Args, Outside, Text, Value, flat
+from downwind.readers.code.values import NOTHING, Args, Items, Outside, Text, Value, flat, options, text_of
 
 _LISTS = (
     "fields fieldsets add_fieldsets readonly_fields read_only_fields list_display list_display_links list_editable "
     "list_filter list_select_related search_fields raw_id_fields autocomplete_fields filter_horizontal "
-    "filter_vertical date_hierarchy ordering ordering_fields filterset_fields lookup_field slug_field"
+    "filter_vertical date_hierarchy ordering ordering_fields filterset_fields filter_fields lookup_field slug_field "
+    "date_field sortable_by radio_fields prepopulated_fields"
 ).split()
-_MODEL_LISTS = ("ordering", "get_latest_by", "unique_together", "indexes", "constraints")
+_COMPUTED = ("GeneratedField", "CompositePrimaryKey")
+_MODEL_LISTS = ("ordering", "get_latest_by", "unique_together", "indexes", "constraints", "order_with_respect_to")
 
 
 def bound_entity(ev: Evaluator, cls: Class) -> Entity | None:
@@ -32,13 +35,26 @@ def bound_entity(ev: Evaluator, cls: Class) -> Entity | None:
         stated += [meta.member(fresh, "model") or NOTHING] if isinstance(meta, Class) else []
         stated += [cls.member(fresh, name) or NOTHING for name in ("model", "queryset")]
         found = (one.entity if isinstance(one, QuerySet) else _entity(fresh, one) for one in stated)
-        return next(filter(None, found), None)
+        return next(filter(None, found), None) or _entity_of_view(fresh, cls)
 
     return (
         cls.once(ev, "django subject", compute, None)
         if cls.node.bases and imports(ev, "django sqlalchemy flask_sqlalchemy")
         else None
     )
+
+
+def _entity_of_view(ev: Evaluator, cls: Class) -> Entity | None:
+    """That of the rows that its `get_queryset` gives, or else of the class that shows or filters them."""
+    getter = cls.member(ev, "get_queryset")
+    if isinstance(getter, Function) and not entity_of(ev, cls) and not manager_rows(ev, cls):
+        ev.deep, ev.here = False, ev.at(getter.scope, getter.node.line)
+        rows = ev.try_out(getter.on(Instance(ev, ev.here, cls, vague=True), cls))
+        entities = {one.entity for one in options(rows) if isinstance(one, QuerySet)}
+        if len(entities) == 1:
+            return entities.pop()
+    helpers = (cls.member(ev, name) for name in ("serializer_class", "filterset_class", "form_class"))
+    return next((found for one in helpers if isinstance(one, Class) and (found := bound_entity(ev, one))), None)
 
 
 def _entity(ev: Evaluator, value: Value) -> Entity | None:
@@ -63,8 +79,23 @@ def _declared(ev: Evaluator, cls: Class) -> None:
         meta = cls.body.own(ev, "Meta")
         for word, at in _listed(ev, meta, _MODEL_LISTS) if isinstance(meta, Class) else ():
             lookup(ev, entity, word, at, "named", {ANY: NOTHING})
+        _read_expressions(ev, cls, QuerySet(entity, {ANY: NOTHING}))
     elif entity := bound_entity(ev, cls):
         _read_lists(ev, cls, entity)
+
+
+def _read_expressions(ev: Evaluator, model: Class, rows: QuerySet) -> None:
+    """The columns that generated fields, composite keys, indexes and constraints are made from."""
+    meta = model.body.own(ev, "Meta")
+    parts = (
+        [meta.member(ev, name) for name in ("indexes", "constraints", "ordering")] if isinstance(meta, Class) else []
+    )
+    for owner in model.classes(ev):
+        made = (name for name, node in owner.declarations() if form.last_name(node.value) in _COMPUTED)
+        parts += [model.member(ev, name) for name in made]
+    for one in flat(parts):
+        if isinstance(one, Outside) and one.args:
+            rows.declared(ev, one, one.args.at)
 
 
 @calls("django", "register")
@@ -77,7 +108,7 @@ def _register(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
 
 
 def _read_lists(ev: Evaluator, cls: Class, entity: Entity) -> None:
-    is_serializer = any(base.label.endswith("Serializer") for base in cls.outside(ev))
+    is_serializer = any(base.label.endswith(("Serializer", "Schema")) for base in cls.outside(ev))
     meta = cls.member(ev, "Meta")
     words = list(_listed(ev, cls, _LISTS))
     words += _listed(ev, meta, [*_LISTS, *["exclude"] * is_serializer]) if isinstance(meta, Class) else ()
@@ -98,10 +129,23 @@ def _read_lists(ev: Evaluator, cls: Class, entity: Entity) -> None:
     for name, node in cls.declarations():
         if name == "queryset" and node.value:
             ev.value(node.value, cls.body)
-        elif isinstance(node.value, form.Call) and form.last_name(node.value).endswith("Filter"):
-            args = _arguments(ev, cls.body.own(ev, name) or NOTHING)
-            if args and "method" not in args.named:
-                lookup(ev, entity, args.text(0, "field_name") or name, args.at, "filter", {ANY: NOTHING})
+    declared = {name: node.value for owner in reversed(cls.classes(ev)) for name, node in owner.declarations()}
+    for name, value in declared.items():
+        kind = form.last_name(value) if isinstance(value, form.Call) else ""
+        args = _arguments(ev, cls.member(ev, name) or NOTHING) if kind.endswith(("Filter", "auto_field")) else None
+        if args and "method" not in args.named and kind != "OrderingFilter":
+            stated = args.get(0, "field_name", "column_name")
+            at = stated.place(args.at) if isinstance(stated, Text) else args.at
+            use: Use = "filter" if kind.endswith("Filter") else "named"
+            lookup(ev, entity, text_of(stated) or name, at, use, {ANY: NOTHING})
+        elif args and kind == "OrderingFilter":
+            pairs = (one.items[0] if isinstance(one, Items) and one.items else one for one in _items(args, "fields"))
+            QuerySet(entity, {ANY: NOTHING}).declared(ev, Items(list(pairs)), args.at)
+
+
+def _items(args: Args, name: str) -> list[Value]:
+    listed = args.named.get(name)
+    return listed.items if isinstance(listed, Items) else []
 
 
 def _arguments(ev: Evaluator, field: Value) -> Args | None:
@@ -123,8 +167,8 @@ def _source(ev: Evaluator, field: Value, name: str) -> str:
     return args.text(None, "source") or name
 
 
-def _listed(ev: Evaluator, cls: Class, options: list[str] | tuple[str, ...]) -> Iterator[tuple[str, Place]]:
-    for option in options:
+def _listed(ev: Evaluator, cls: Class, names: list[str] | tuple[str, ...]) -> Iterator[tuple[str, Place]]:
+    for option in names:
         for one in flat([cls.member(ev, option)]):
             if isinstance(one, Shape) and not isinstance(one, Instance):
                 slots = one.state(ev).slots

@@ -57,8 +57,13 @@ def field_call(ev: Evaluator, value: Value | None) -> tuple[Outside, Args] | Non
 
 
 def _is_field(value: Outside) -> bool:
-    is_form = any(word in value.name for word in ("forms.", "serializers.", "pydantic", "sqlmodel", "graphene"))
-    return value.label.endswith(("Field", "ForeignKey")) and not is_form and "GenericForeignKey" not in value.label
+    is_form = any(
+        word in value.name for word in ("forms.", "serializers.", "pydantic", "sqlmodel", "sqlalchemy", "graphene")
+    )
+    # A package's field may have any name, but only a field takes these.
+    takes = value.args is not None and not {"primary_key", "on_delete", "db_column"}.isdisjoint(value.args.named)
+    is_named = value.label.endswith(("Field", "ForeignKey", "ParentalKey"))
+    return (is_named or takes) and not is_form and "GenericForeignKey" not in value.label
 
 
 def member(ev: Evaluator, name: str, value: Value | None, at: Place) -> tuple[Member, Value | None] | None:
@@ -68,6 +73,7 @@ def member(ev: Evaluator, name: str, value: Value | None, at: Place) -> tuple[Me
         return None
     base, args = found
     relation = next((one for one in _RELATIONS if base.label.endswith(one)), "")
+    relation = relation or ("ForeignKey" if "on_delete" in args.named or base.label == "ParentalKey" else "")
     primary = bool(args.flag("primary_key"))
     result = Member(
         name,
@@ -78,6 +84,7 @@ def member(ev: Evaluator, name: str, value: Value | None, at: Place) -> tuple[Me
         # Django fills most columns itself, which SQL that is written by hand cannot count on.
         "db_default" in args.named or base.label.endswith(("AutoField", "GeneratedField")),
         primary,
+        pinned=args.text(None, "db_column") is not None,
     )
     if relation == "ManyToManyField":
         through = "-" if "through" in args.named else args.text(None, "db_table") or ""

@@ -4,17 +4,31 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from downwind.readers.code import form, sql_strings
-from downwind.readers.code.classes import INHERITED, Class, Instance
-from downwind.readers.code.effects import Member, Migration, Operation
+from downwind.readers.code import form, migrations, sql_strings
+from downwind.readers.code.classes import INHERITED, Class, Function, Instance
+from downwind.readers.code.effects import Effects, Member, Migration, Operation
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import into
 from downwind.readers.code.program import Module
 from downwind.readers.code.python.frameworks import django_fields
 from downwind.readers.code.python.frameworks.django_models import app_label, auto_key
-from downwind.readers.code.python.hooks import HOOKS
+from downwind.readers.code.python.frameworks.django_tables import table_name
+from downwind.readers.code.python.hooks import HOOKS, calls
 from downwind.readers.code.shapes import state_of
-from downwind.readers.code.values import FALSE, NONE, TRUE, Args, Items, Outside, Text, Value, flat, text_of
+from downwind.readers.code.values import (
+    FALSE,
+    NONE,
+    NOTHING,
+    TRUE,
+    Args,
+    Items,
+    Outside,
+    Text,
+    Value,
+    flat,
+    text,
+    text_of,
+)
 
 # The arguments of each operation that name something, in order.
 _ARGUMENTS = {
@@ -28,6 +42,9 @@ _ARGUMENTS = {
     "RenameField": ("model_name", "old_name", "new_name"),
     "AlterOrderWithRespectTo": ("name", "order_with_respect_to"),
 }
+# The calls by which the code of a RunPython may change a table.
+_EDITOR = "remove_field add_field alter_field create_model delete_model alter_db_table"
+_EDITS = frozenset({"execute", *_EDITOR.split()})
 
 
 @into(HOOKS.on_migration)
@@ -59,24 +76,62 @@ def _operations(ev: Evaluator, listed: Value | None, app: str) -> Iterator[Opera
         kind, args = one.label, one.args if isinstance(one, Outside) else None
         if isinstance(one, Instance) and (slot := one.state(ev).slots.get(INHERITED)):
             kind, args = next((base.label for base in one.cls.outside(ev)), ""), getattr(slot.value, "args", None)
-        if args is None:
+        forwards = one.cls.member(ev, "database_forwards") if isinstance(one, Instance) else None
+        if isinstance(one, Instance) and isinstance(forwards, Function) and kind not in _ARGUMENTS:
+            made = Args(one.at)
+            yield from _run(ev, forwards.on(one, one.cls), [text(app, one.at), _editor(made), NOTHING, NOTHING], made)
+        elif args is None:
             ev.blind(getattr(one, "at", ev.here), "an operation of this migration is only known at run time")
         elif kind == "SeparateDatabaseAndState":
             yield from (replace(op, state=False) for op in _operations(ev, args.get(0, "database_operations"), app))
             yield from (replace(op, database=False) for op in _operations(ev, args.get(1, "state_operations"), app))
         elif kind == "RunSQL":
-            for sql in (part for part in flat([args.get(0, "sql")]) if isinstance(part, Text)):
-                sql_strings.run(ev, sql, None, args.at)
-            statements = tuple(statement for sql in ev.effects.sql for statement in sql.statements)
-            ev.effects.sql.clear()
-            yield Operation("SQL", args.at.line, statements=statements)
+            listed_sql = args.get(0, "sql")
+            for sql in listed_sql.items if isinstance(listed_sql, Items) else [listed_sql or NOTHING]:
+                if sql.label != "noop":  # one of a list may come with its parameters
+                    sql_strings.run(ev, sql.items[0] if isinstance(sql, Items) and sql.items else sql, None, args.at)
+            yield from migrations.steps_so_far(ev)
             yield from (replace(op, database=False) for op in _operations(ev, args.get(2, "state_operations"), app))
+        elif kind == "RunPython":
+            code = args.get(0, "code")
+            if isinstance(code, Function) and not _EDITS.isdisjoint(code.node.calls):
+                yield from _run(ev, code, [NOTHING, _editor(args)], args)
         elif kind in _ARGUMENTS:
             words = [args.get(position, name) for position, name in enumerate(_ARGUMENTS[kind])]
             if any(word is not NONE and text_of(word) is None for word in words):
                 ev.blind(args.at, "what this operation changes is only known at run time")
             else:
                 yield _operation(ev, kind, tuple(text_of(word) or "" for word in words), args, app)
+        elif not _is_djangos(ev, one):
+            model = args.text(0, "model_name", "name")
+            migrations.unresolved(ev, one.label, args.at, [table_name(app, model)] if model else [])
+
+
+def _is_djangos(ev: Evaluator, operation: Value) -> bool:
+    """Django's other operations leave columns alone."""
+    makers = operation.cls.outside(ev) if isinstance(operation, Instance) else [operation]
+    return all(isinstance(one, Outside) and one.library == "django" for one in makers)
+
+
+def _editor(args: Args) -> Value:
+    return Outside("django.SchemaEditor()", Args(args.at))
+
+
+def _run(ev: Evaluator, code: Value, given: list[Value], args: Args) -> Iterator[Operation]:
+    """Code may run DDL itself. What else it does is long past."""
+    kept, ev.effects = ev.effects, Effects(blind_spots=ev.effects.blind_spots)
+    try:
+        migrations.attempt(ev, lambda: code.call(ev, Args(args.at, given)))
+        yield from migrations.steps_so_far(ev)
+    finally:
+        ev.effects = kept
+
+
+@calls("django", _EDITOR)
+def _edit(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    if ev.migrating:
+        migrations.unresolved(ev, callee.label, args.at, [])
+    return None
 
 
 def _operation(ev: Evaluator, kind: str, words: tuple[str, ...], args: Args, app: str) -> Operation:

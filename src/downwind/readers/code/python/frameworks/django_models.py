@@ -218,7 +218,9 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
     for member in columns:
         names = [member.name, *([f"{member.name}_id"] if member.target else []), *(["pk"] if member.primary else [])]
         entity.columns |= dict.fromkeys(names, (store, member.column))
-    entity.models.insert(0, Model(store.name, at, tuple(map(as_field, columns)), declared.open, declared.managed))
+    fields = tuple(map(as_field, columns))
+    relations = tuple((name, member.at) for name, (member, _) in declared.members.items() if member.many)
+    entity.models.insert(0, Model(store.name, at, fields, declared.open, declared.managed, relations=relations))
     return entity
 
 
@@ -252,7 +254,8 @@ def _implied(ev: Evaluator, cls: Class, declared: Declared, at: Place) -> list[M
             found.append(
                 Member(name, at, f"{name}_id", _key_type(ev, parent), primary=not has_key, target=parent.label)
             )
-    if has_key or declared.parents:
+    # A base from a package may bring a key of any name.
+    if has_key or declared.parents or declared.open:
         return found
     return [Member("id", at, "id", auto_key(ev, at), has_default=True, primary=True)]
 

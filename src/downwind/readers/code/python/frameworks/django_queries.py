@@ -33,10 +33,17 @@ library("django", f"{RUNS} raw", "postgres")
 _FILTERS = frozenset({"filter", "exclude", "get", "get_or_create", "update_or_create"})
 _NAMES: dict[str, Use] = {
     "order_by": "sort", "latest": "sort", "earliest": "sort", "distinct": "group", "only": "named", "defer": "named",
-    "select_related": "join", "dates": "named", "datetimes": "named",
+    "select_related": "join", "dates": "group", "datetimes": "group",
 }  # fmt: skip
 _ONE = frozenset({"get", "first", "last", "latest", "earliest", "create"})
-_NO_ROWS = frozenset({"count", "exists", "delete", "update", "explain", "in_bulk", "aggregate", "add", "remove"})
+_NO_ROWS = frozenset("count exists contains delete update bulk_update explain in_bulk aggregate add remove".split())
+_SAME_ROWS = frozenset(
+    "all none reverse using union intersection difference select_for_update prefetch_related iterator extra "
+    "bulk_create fetch_mode get_queryset".split()
+)
+_TAKE_FIELDS = {"bulk_create": ("update_fields", "unique_fields"), "in_bulk": ("field_name",)}
+# The options of an expression whose strings are columns.
+_NAMING_OPTIONS = frozenset({"then", "default", "order_by", "ordering", "partition_by", "expression", "include"})
 _EXPRESSIONS = ("django.db.", "django.contrib.postgres.", "django.contrib.gis.db.")
 # Only the first argument of one of these may name a column.
 _WITH_OPTIONS = frozenset(
@@ -154,7 +161,9 @@ class QuerySet(Rows):
                 for key, inner in args.named.items():
                     if is_test and key != "then":
                         lookup(ev, self.entity, key, args.place(key), "filter", self.extras)
-                    found.append(self._expression(ev, inner, at, use, named=False, depth=depth + 1))
+                    is_name = key in _NAMING_OPTIONS and (key != "default" or one.label == "Case")
+                    is_name = one.label == "JSONObject" or (is_name and (key == "then" or not is_test))
+                    found.append(self._expression(ev, inner, at, use, named=is_name, depth=depth + 1))
                 names = not is_test and one.label != "combined"
                 if one.label in _WITH_OPTIONS:
                     args = Args(at, args.plain[:1])
@@ -177,8 +186,10 @@ class QuerySet(Rows):
 
     def _method(self, ev: Evaluator, name: str, args: Args) -> Value:
         entity, at = self.entity, args.at
-        if name[0] == "a" and name[1:] in (*_FILTERS, *_ONE, *_NO_ROWS):
+        if name[0] == "a" and name[1:] in (*_FILTERS, *_ONE, *_NO_ROWS, *_SAME_ROWS):
             name = name[1:]
+        for option in _TAKE_FIELDS.get(name, ()):
+            self._expression(ev, args.named.get(option, NOTHING), at, "named", named=True)
         if name in _FILTERS:
             for key, value in args.named.items():
                 if not key.endswith("defaults"):
@@ -187,7 +198,10 @@ class QuerySet(Rows):
                     self._expression(ev, value, at, "filter", named=False)
             self._expression(ev, Items(args.plain), at, "filter", named=False)
         elif name in _NAMES:
-            self._expression(ev, Items(args.plain[:1] if "date" in name else args.plain), at, _NAMES[name], named=True)
+            if "date" in name:
+                day = self._expression(ev, args.get(0, "field_name") or NOTHING, at, _NAMES[name], named=True)
+                return QuerySet(entity, self.extras, derived([day]))
+            self._expression(ev, Items(args.plain), at, _NAMES[name], named=True)
         elif name in ("annotate", "alias", "aggregate", "values", "values_list"):
             return self._select(ev, name, args)
         elif name in ("bulk_update", "raw"):
@@ -203,13 +217,23 @@ class QuerySet(Rows):
             return Shape(ev, at, State({"<key>": Slot(self.each(ev, at), at)}))
         elif name == "prefetch_related":
             for one in flat(args.plain):
-                if isinstance(one, Text) and one.text:
-                    lookup(ev, entity, one.text, one.place(at), "join", {ANY: NOTHING})
+                path = made.first if isinstance(one, Outside) and (made := one.made_by("Prefetch")) else one
+                if isinstance(path, Text) and path.text:
+                    lookup(ev, entity, path.text, path.place(at), "join", {ANY: NOTHING})
         if name in ("create", "update") or name.endswith("_or_create"):
             self._write(ev, args)
         if name.endswith("_or_create"):
             return Items([Row(entity), NOTHING])
-        return self.each(ev, at) if name in _ONE else NOTHING if name in _NO_ROWS else self
+        if name in _ONE or name in _NO_ROWS:
+            return self.each(ev, at) if name in _ONE else NOTHING
+        if name in _SAME_ROWS or name in _FILTERS or name in _NAMES:
+            return self
+        # A manager's own method may add any name to the rows, or give something else altogether.
+        return QuerySet(entity, self.extras | {ANY: NOTHING}, self.element)
+
+    def declared(self, ev: Evaluator, value: Value | None, at: Place) -> None:
+        """Reads an expression that is part of a model, in which a bare string is a column."""
+        self._expression(ev, value or NOTHING, at, "named", named=True)
 
     def _write(self, ev: Evaluator, args: Args) -> None:
         state = given(args)
@@ -250,6 +274,21 @@ class QuerySet(Rows):
         return row if name == "aggregate" else QuerySet(self.entity, extras, row)
 
 
+class Options(Value):
+    """A model's `_meta`."""
+
+    def __init__(self, entity: Entity) -> None:
+        self.entity = entity
+
+    def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
+        return text(".".join(self.entity.store.name), at) if name == "db_table" else super().attr(ev, name, at)
+
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        if name == "get_field":
+            QuerySet(self.entity, {ANY: NOTHING}).declared(ev, args.first, args.at)
+        return NOTHING
+
+
 def combined(args: list[Value], at: Place) -> Value | None:
     """Q and F objects that an operator joins."""
     is_ours = any(
@@ -261,6 +300,8 @@ def combined(args: list[Value], at: Place) -> Value | None:
 def class_attr(ev: Evaluator, entity: Entity, name: str) -> Value | None:
     if name in ("objects", "_default_manager", "_base_manager"):
         return QuerySet(entity)
+    if name == "_meta":
+        return Options(entity)
     statements = (
         (node for cls in entity.cls.classes(ev) for node in cls.body.statements.get(name, ())) if entity.cls else ()
     )
@@ -298,7 +339,7 @@ def _paginator(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     return args.first if isinstance(args.first, QuerySet) else None
 
 
-@calls("django", "get_object_or_404 get_list_or_404")
+@calls("django", "get_object_or_404 get_list_or_404 aget_object_or_404 aget_list_or_404")
 def _shortcut(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     rows = args.first.attr(ev, "objects", args.at) if isinstance(args.first, Class) else args.first
     name = "get" if "object" in callee.label else "filter"
@@ -311,6 +352,21 @@ def _model(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     if callee.label == "get_model":
         name = text(".".join(text_of(one) or "" for one in args.values), args.at)
     return django_models.find_model(ev, name, None, args.at.path)
+
+
+@calls("django", "modelform_factory modelformset_factory inlineformset_factory")
+def _form(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    model = args.get(int("inline" in callee.label), "model")
+    if isinstance(model, Class) and (entity := django_models.entity_of(ev, model)):
+        QuerySet(entity, {ANY: NOTHING}).declared(ev, args.get(None, "fields"), args.at)
+    return None
+
+
+@calls("django", "prefetch_related_objects aprefetch_related_objects")
+def _prefetch(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    if isinstance(row := args.first.each(ev, args.at), Row):
+        QuerySet(row.entity).method(ev, "prefetch_related", Args(args.at, args.plain[1:]))
+    return None
 
 
 @calls("django", "model_to_dict")
@@ -330,7 +386,7 @@ def _on_commit(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     return None if isinstance(args.first, Function) and args.first.node.name else args.first.call(ev, Args(args.at))
 
 
-@methods("save asave refresh_from_db")
+@methods("save asave refresh_from_db arefresh_from_db")
 def _save(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
     if not isinstance(receiver, Row):
         return None

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -28,7 +30,9 @@ class _Model:
 
 def replay_django(migrations: list[Migration]) -> Iterator[tuple[Place, tuple[facts.Statement, ...]]]:
     state = State()
-    return ((one.at, tuple(state.statements(one))) for one in migrations)
+    for one in migrations:
+        for path, run in groupby(state.statements(one), key=itemgetter(0)):
+            yield replace(one.at, path=path or one.at.path), tuple(statement for _, statement in run)
 
 
 class State:
@@ -36,7 +40,8 @@ class State:
         self.models: dict[str, _Model] = {}
         self.auto_key = types.INTEGER
 
-    def statements(self, migration: Migration) -> Iterator[facts.Statement]:
+    def statements(self, migration: Migration) -> Iterator[tuple[str, facts.Statement]]:
+        """Each with the file of the helper that it is in, if it is in one."""
         app = migration.name.partition(".")[0]
         # What only the database is told still builds on the steps beside it.
         lasting: dict[str, _Model] | None = None
@@ -45,7 +50,7 @@ class State:
                 lasting = dict(self.models)
             elif operation.state and lasting is not None:
                 self.models, lasting = lasting, None
-            made = list(self._apply(app, operation))
+            made = [(operation.path, one) for one in self._apply(app, operation)]
             yield from made if operation.database else ()
         self.models = self.models if lasting is None else lasting
 
@@ -76,7 +81,7 @@ class State:
         elif kind == "RenameField" and args[1] in members:
             member = members.pop(args[1])
             ending = "_id" if member.target else ""
-            column = args[2] + ending if member.column == args[1] + ending else member.column
+            column = member.column if member.pinned or member.many else args[2] + ending
             members[args[2]], renamed = replace(member, name=args[2], column=column), {args[1]: args[2]}
         elif kind == "AlterOrderWithRespectTo":
             members.pop("_order", None)

@@ -1,15 +1,19 @@
 """Django REST framework's and marshmallow's serializers, as the shapes that they put out and take in."""
 
 from downwind.model.place import Place
+from downwind.readers.code import form
 from downwind.readers.code.classes import INHERITED, Class, Instance
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.hooks import library_of
-from downwind.readers.code.python.hooks import methods
-from downwind.readers.code.rows import Row
+from downwind.readers.code.hooks import into, library_of
+from downwind.readers.code.python.frameworks.django_classes import bound_entity
+from downwind.readers.code.python.frameworks.django_queries import lookup
+from downwind.readers.code.python.hooks import HOOKS, calls, methods
+from downwind.readers.code.rows import ANY, Entity, Row
 from downwind.readers.code.shapes import Shape, Slot, State, is_live, state_of
 from downwind.readers.code.values import NOTHING, Args, Items, Outside, Text, Unknown, Value, flat, text
 
 _LIBRARIES = ("rest_framework", "marshmallow")
+_CHOICES = frozenset({"only", "exclude"})
 
 
 def _made_with(ev: Evaluator, serializer: Instance) -> Args | None:
@@ -30,8 +34,42 @@ def data_of(ev: Evaluator, serializer: Instance, at: Place) -> Value | None:
 
 @methods("dump dumps to_representation")
 def _dump(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
-    is_ours = isinstance(receiver, Instance) and library_of(ev, receiver) in _LIBRARIES
-    return _shape(ev, receiver.cls, args.first, args.at, 0) if is_ours and isinstance(receiver, Instance) else None
+    if not isinstance(receiver, Instance) or library_of(ev, receiver) not in _LIBRARIES:
+        return None
+    shape, made = _shape(ev, receiver.cls, args.first, args.at, 0), _made_with(ev, receiver)
+    row = next((one for one in (args.first, args.first.each(ev, args.at)) if isinstance(one, Row)), None)
+    if made and row:
+        _read_chosen(ev, receiver.cls, row.entity, made)
+    return shape
+
+
+@methods("__init__")
+def _made(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    if isinstance(receiver, Instance) and _CHOICES & args.named.keys() and (entity := bound_entity(ev, receiver.cls)):
+        _read_chosen(ev, receiver.cls, entity, args)
+    return None
+
+
+@calls("marshmallow marshmallow_sqlalchemy flask_marshmallow", "Nested Pluck")
+def _nested(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    if isinstance(args.first, Class) and (entity := bound_entity(ev, args.first)):
+        chosen = {"only": args.plain[1]} if callee.label == "Pluck" and args.plain[1:] else args.named
+        _read_chosen(ev, args.first, entity, Args(args.at, [], chosen))
+    return None
+
+
+@into(HOOKS.on_class)
+def _declared(ev: Evaluator, cls: Class) -> None:
+    for _, node in cls.declarations():
+        if isinstance(node.value, form.Call) and form.last_name(node.value) in ("Nested", "Pluck", "List"):
+            ev.value(node.value, cls.body)
+
+
+def _read_chosen(ev: Evaluator, schema: Class, entity: Entity, args: Args) -> None:
+    """marshmallow refuses a name in `only` or `exclude` that is no field of the schema."""
+    for one in flat(args.named.get(option) for option in sorted(_CHOICES)):
+        if isinstance(one, Text) and one.text and schema.member(ev, one.text.partition(".")[0]) is None:
+            lookup(ev, entity, one.text.replace(".", "__"), one.place(args.at), "named", {ANY: NOTHING})
 
 
 @methods("load loads is_valid")

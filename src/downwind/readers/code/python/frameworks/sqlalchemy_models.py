@@ -23,6 +23,7 @@ from downwind.readers.code.values import NONE, TRUE, Args, Outside, Text, Value,
 from downwind.readers.code.words import snake
 
 LIBRARIES = "sqlalchemy sqlmodel flask_sqlalchemy"
+_MAPPING = frozenset({"as_declarative", "as_declarative_base", "mapped", "mapped_as_dataclass"})
 _NO_COLUMNS = frozenset({"builtins", "typing", "abc", "enum", "flask_login", *LIBRARIES.split()})
 _OF_EVERY_CLASS = re.compile(
     r"query\w*|metadata|registry|awaitable_attrs|c|(?:model|parse|from|sqlmodel|schema)_\w+|validate|schema|construct"
@@ -110,11 +111,11 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
         outside
     )
     named = any(name in one.body.statements for one in classes for name in ("__tablename__", "__table__"))
-    mapped = any(base.library in LIBRARIES.split() for base in outside) or marks & {"as_declarative", "mapped"}
+    mapped = any(base.library in LIBRARIES.split() for base in outside) or marks & _MAPPING
     is_base = any(base.label.startswith("DeclarativeBase") for base in cls.bases(ev)) or any(
-        form.last_name(mark) == "as_declarative" for mark in cls.node.decorators
+        form.last_name(mark).startswith("as_declarative") for mark in cls.node.decorators
     )
-    if not (mapped or (named and unseen)) or is_base or cls.body.own(ev, "__abstract__") is TRUE:
+    if not (mapped or (named and (unseen or marks))) or is_base or cls.body.own(ev, "__abstract__") is TRUE:
         return None
     if is_sqlmodel and not any(arg.name == "table" and arg.value == form.Const(True) for arg in cls.node.bases):
         return None
@@ -153,7 +154,11 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
     entity.columns |= {attribute: (entity.store, one.name) for attribute, one in fields.items()}
     if not fields and not parent:
         return None
-    entity.models.append(Model(entity.store.name, at, tuple(fields.values()), entity.open))
+    nodes = ((name, one) for one in classes if one not in above for name in one.body.statements if name in entity.links)
+    relations = tuple(
+        (name, ev.at(one.scope, getattr(one.body.statements[name][-1], "line", 1))) for name, one in nodes
+    )
+    entity.models.append(Model(entity.store.name, at, tuple(fields.values()), entity.open, relations=relations))
     return entity
 
 

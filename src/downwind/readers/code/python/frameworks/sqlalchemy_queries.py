@@ -8,10 +8,23 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.fragments import read_names
 from downwind.readers.code.python.frameworks.drivers import RUNS, Result
 from downwind.readers.code.python.frameworks.sqlalchemy_models import LIBRARIES, TableValue, entity_of, table_entity
+from downwind.readers.code.python.frameworks.sqlalchemy_strings import read_listed
 from downwind.readers.code.python.hooks import calls, library, methods
 from downwind.readers.code.rows import Entity, Row, Rows, given
 from downwind.readers.code.shapes import Shape, Slot, State, poured, state_of
-from downwind.readers.code.values import NOTHING, Args, Items, Outside, Unknown, Value, derived, flat, options, texts_of
+from downwind.readers.code.values import (
+    NOTHING,
+    Args,
+    Items,
+    Outside,
+    Text,
+    Unknown,
+    Value,
+    derived,
+    flat,
+    options,
+    texts_of,
+)
 
 library("sqlalchemy", f"{RUNS} exec_driver_sql text", "postgres")
 library("flask_sqlalchemy sqlmodel", f"{RUNS} text")
@@ -26,6 +39,22 @@ def _entity(ev: Evaluator, value: Value | None) -> Entity | None:
     return entity_of(ev, value) if isinstance(value, Class) else value.entity if isinstance(value, TableValue) else None
 
 
+def _selected_from(ev: Evaluator, value: Value) -> Entity | None:
+    """The model that a value is, or whose column it is or is computed from."""
+    todo = [value]
+    for one in todo:
+        if entity := _entity(ev, one):
+            return entity
+        todo += [inner for inner in one.behind if inner not in todo]
+    return None
+
+
+def _column(ev: Evaluator, entity: Entity, name: str, at: Place) -> Value:
+    found = entity.read(ev, name, at, refutes=entity.is_no_term)
+    found.behind = (TableValue(entity),)
+    return found
+
+
 class Columns(Value):
     def __init__(self, entity: Entity) -> None:
         self.entity = entity
@@ -33,7 +62,7 @@ class Columns(Value):
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
         if self.entity.open:
             self.entity = Entity(self.entity.store, None, {name: (self.entity.store, name)}, open=True)
-        return self.entity.read(ev, name, at)
+        return _column(ev, self.entity, name, at)
 
     def index(self, ev: Evaluator, key: Value, at: Place, effect: Effect = "fails") -> Value:
         return derived([self.attr(ev, name, at) for name in texts_of(key)])
@@ -97,7 +126,18 @@ class Statement(Rows):
             assert entity
             entity.write(ev, poured(state_of(ev, row, args.at), given(args)), args.at, strict=strict)
 
+    def _filter_by(self, ev: Evaluator, args: Args) -> None:
+        """A name is that of the table last joined, or else first selected from. Since 2.1 it may be any other's."""
+        found = (self.joined, *(_selected_from(ev, one) for one in self.subjects))
+        entities = list(dict.fromkeys(filter(None, found)))
+        for key in args.named if entities and entities[0] is not _UNKNOWN_TABLE else ():
+            entity = next((one for one in entities if key in one.columns), entities[0])
+            entity.read(ev, key, args.place(key), "filter", entity.is_no_term)
+
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        for subject in filter(None, (_entity(ev, one) for one in self.subjects[:1] if "index_elements" in args.named)):
+            for one in flat([args.named["index_elements"]]):
+                read_names(ev, subject.store, one, args.at, "named")
         if name in _USES:
             ev.used_as(_USES[name], ev.argument_reads)
             for subject in filter(None, (_entity(ev, one) for one in self.subjects[:1])):
@@ -107,10 +147,7 @@ class Statement(Rows):
             if name.endswith("join"):  # `filter_by` then means the joined table
                 return Statement(self.kind, self.subjects, _entity(ev, args.first) or _UNKNOWN_TABLE)
         elif name == "filter_by":
-            entity = self.joined or (_entity(ev, self.subjects[0]) if self.subjects else None)
-            for key in args.named if entity and entity is not _UNKNOWN_TABLE else ():
-                assert entity
-                entity.read(ev, key, args.place(key), "filter", entity.is_no_term)
+            self._filter_by(ev, args)
         elif name == "values" and self.kind != "query":
             self.write(ev, args.get(0), args)
             return Statement("filled", self.subjects)
@@ -140,7 +177,7 @@ def class_attr(ev: Evaluator, entity: Entity, name: str, at: Place) -> Value | N
     if name in entity.links:
         return NOTHING
     if name in entity.columns or not (entity.has_member(ev, name) or name == "metadata" or name.startswith("model_")):
-        return entity.read(ev, name, at, refutes=entity.is_no_term)
+        return _column(ev, entity, name, at)
     return None
 
 
@@ -205,4 +242,28 @@ def _execute(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | N
 
 @methods("label")
 def _label(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
-    return Unknown(receiver.origins, 0, args.text(0) or "", receiver.form) if receiver.origins else None
+    labelled = Unknown(receiver.origins, 0, args.text(0) or "", receiver.form)
+    labelled.behind = (receiver,)
+    return labelled if receiver.origins else None
+
+
+@methods("refresh expire")
+def _refresh(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    if isinstance(args.first, Row):
+        read_listed(ev, args.first.entity, [args.get(1, "attribute_names")])
+    return None
+
+
+@calls(LIBRARIES, "flag_modified get_attribute set_attribute set_committed_value get_history")
+def _by_name(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    return _refresh(ev, callee, callee.label, args)
+
+
+@calls(LIBRARIES, "DDL")
+def _ddl(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    return args.first if ev.migrating else None
+
+
+@methods("execute_if against")
+def _same_ddl(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    return receiver if isinstance(receiver, Text) else None

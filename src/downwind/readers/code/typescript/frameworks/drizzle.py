@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from downwind.model import types
 from downwind.model.assets import Use
@@ -15,8 +17,9 @@ from downwind.readers.code.typed import tables
 from downwind.readers.code.typed.collections import is_callable
 from downwind.readers.code.typed.hints import Kind
 from downwind.readers.code.typed.messages import keywords
+from downwind.readers.code.typescript.frameworks.drizzle_relations import relate, related
 from downwind.readers.code.typescript.hooks import calls, library, methods
-from downwind.readers.code.typescript.lower_modules import SNAKE_CASE
+from downwind.readers.code.typescript.lower_modules import RELATING, SNAKE_CASE
 from downwind.readers.code.values import (
     NOTHING,
     Args,
@@ -30,10 +33,12 @@ from downwind.readers.code.values import (
     is_vague,
     text_of,
 )
-from downwind.readers.code.words import snake
+from downwind.readers.code.words import bare, camel, snake
 
 library("drizzle", r"drizzle-orm")
-_TABLES = ("pgTable", "mysqlTable", "sqliteTable", "singlestoreTable", "table", "withRLS")
+_ENGINES = ("pg", "mysql", "sqlite", "singlestore", "mssql", "cockroach", "gel")
+_TABLES = ("table", "withRLS", *(f"{engine}Table" for engine in _ENGINES))
+_CASINGS: dict[str, Callable[[str], str]] = {"snakecase": snake, "camelcase": camel}
 _USES: dict[str, Use] = {"where": "filter", "having": "filter", "orderBy": "sort", "groupBy": "group"}
 
 
@@ -80,14 +85,19 @@ class Table(Kind):
 def _call(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     name, first = callee.label, args.first
     if name in _TABLES or (name.endswith(("View", "view")) and len(args.plain) > 1):
-        schema = callee.made_by("pgSchema", "mysqlSchema")
-        return _table(ev, [*([schema.text(0) or ""] if schema else []), args.text(0) or ""], args, name in _TABLES)
+        schema = callee.made_by("schema", *(f"{engine}Schema" for engine in _ENGINES))
+        casing = next((one for one in map(bare, callee.name.split(".")) if one in _CASINGS), "")
+        whole = [*([schema.text(0) or ""] if schema else []), args.text(0) or ""]
+        return _table(ev, whole, args, name in _TABLES, casing)
     if name.endswith("TableCreator"):
+        casing = bare(args.text(1) or "")
         return Native(
             lambda now, given: _table(
-                now, [text_of(first.call(now, Args(given.at, given.plain[:1]))) or ""], given, True
+                now, [text_of(first.call(now, Args(given.at, given.plain[:1]))) or ""], given, True, casing
             )
         )
+    if name in RELATING:
+        return relate(ev, name, args)
     if name in ("alias", "aliasedTable", "getTableColumns", "getColumns"):
         return first
     if name in ("pgEnum", "enum", "customType"):
@@ -110,21 +120,25 @@ def _column(ev: Evaluator, spelt: str, args: Args) -> Column:
     return Column(args.text(0) or "", kind, "serial" not in spelt, "serial" in spelt)
 
 
-def _table(ev: Evaluator, name: list[str], args: Args, managed: bool) -> Value:
+def _table(ev: Evaluator, name: list[str], args: Args, managed: bool, casing: str) -> Value:
     columns, at = args.get(1) or NOTHING, args.at
     if not all(name):
         ev.unsettled(at, "the name of this table is only known at run time", args.first)
         return NOTHING
     columns = columns.call(ev, Args(at, [Outside("drizzle")])) if is_callable(columns) else columns
     state, table = state_of(ev, columns, at), tables.Mapped(ev, None, name, at, selects=True, nulls=True)
-    spell = snake if ev.program.ask("defines", at.path.rpartition("/")[0], SNAKE_CASE) else str
-    table.entity.spell = spell
+    spell = _CASINGS.get(casing) or (
+        snake if ev.program.ask("defines", at.path.rpartition("/")[0], SNAKE_CASE) else str
+    )
+    table.entity.spell, table.entity.back = spell, partial(related, table=table.entity.store, path=at.path)
     keys = _composite_key(ev, args.get(2), state, at)
     for key, slot in state.slots.items():
         one = slot.value if isinstance(slot.value, Column) else Column("", types.UNKNOWN)
         table.column(key, one.name or spell(key), slot.at, one.type, one.nullable and key not in keys, one.defaulted)
     entity = table.done(is_open=bool(state.rest), managed=managed)
     ev.effects.models += entity.models
+    if (extras := args.get(2)) and is_callable(extras):  # its indexes and checks name columns
+        extras.call(ev, Args(at, [Table(entity)]))
     return Table(entity)
 
 
@@ -207,11 +221,25 @@ def _relational(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value 
     table = next((found for module in modules if isinstance(found := module.scope.own(ev, word), Table)), None)
     if table is None:
         return None
-    tables.touch(ev, table.entity, at)
-    for key, value in keywords(ev, args.first).items():
-        if is_callable(value):
-            value.call(ev, Args(at, [table, Outside("drizzle")]))
-        elif key == "columns":
-            tables.read_keys(ev, table.entity, value, at, "named")
+    todo = [(table.entity, args.first)]
+    for entity, asked in todo:
+        tables.touch(ev, entity, at)
+        for key, value in keywords(ev, asked).items():
+            _option(ev, entity, key, value, at)
+        for key, value in keywords(ev, keywords(ev, asked).get("with", NOTHING)).items():
+            link = entity.link(ev, key)
+            if (target := link and link.target(ev)) and (target, value) not in todo:
+                todo.append((target, value))
     row = tables.Fetched(table.entity)
     return Items([row], False) if name == "findMany" else row
+
+
+def _option(ev: Evaluator, entity: Entity, key: str, value: Value, at: Place) -> None:
+    """An option is a callback that is handed the table, or since version 1 an object whose keys are its columns."""
+    mark, inner = len(ev.effects.reads), keywords(ev, value)
+    acts = [value, *inner.values()] if key == "extras" else [value, inner.get("RAW", NOTHING)]
+    for act in filter(is_callable, acts):
+        tables.call_back(ev, act, Args(at, [Table(entity), Outside("drizzle")]))
+    if key in ("columns", "where", "orderBy") and inner:
+        tables.read_keys(ev, entity, value, at, "named", ("AND", "OR", "NOT", "RAW"))
+    ev.used_as(_USES.get(key, "named"), mark)

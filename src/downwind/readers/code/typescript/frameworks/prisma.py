@@ -19,7 +19,7 @@ from downwind.readers.code.typed.messages import keywords
 from downwind.readers.code.typed.records import Member, members
 from downwind.readers.code.typescript.hooks import HOOKS, TYPE_MAKERS, library, methods
 from downwind.readers.code.typescript.prisma_schema import MODEL
-from downwind.readers.code.values import NOTHING, Args, Items, Outside, Unknown, Value, flat, text_of
+from downwind.readers.code.values import NOTHING, Args, Items, Outside, Text, Unknown, Value, flat
 from downwind.readers.code.words import lower_first
 
 library("prisma", r"(?:@prisma/client|\.prisma/client|prisma$)|.*generated/(?:prisma|client)")
@@ -27,10 +27,14 @@ _TYPES = {
     "String": "text", "Boolean": "boolean", "Int": "integer", "BigInt": "bigint", "Float": "double precision",
     "Decimal": "decimal(65,30)", "DateTime": "timestamp(3)", "Json": "jsonb", "Bytes": "bytea",
 }  # fmt: skip
-_NESTING = ("AND", "OR", "NOT", "some", "every", "none", "is", "isNot", "select", "include", "where", "orderBy")
+_NESTING = "AND OR NOT some every none is isNot select include omit where orderBy cursor _count".split()
+# What a write may do through a relation: with rows of its target, and with conditions on them.
+_NESTED_WRITES = ("create", "createMany", "update", "updateMany", "upsert", "connectOrCreate")
+_NESTED_TESTS = ("where", "connect", "disconnect", "set", "delete", "deleteMany")
+_KNOWN = "id default unique relation map updatedAt ignore db index schema fulltext shardKey".split()
 _USES: dict[str, Use] = {
     "where": "filter", "cursor": "filter", "having": "filter", "orderBy": "sort", "select": "named",
-    "include": "named", "_sum": "named", "_avg": "named", "_min": "named", "_max": "named", "_count": "named",
+    "include": "named", "omit": "named", **dict.fromkeys(("_sum", "_avg", "_min", "_max", "_count"), "named"),
 }  # fmt: skip
 _ONE = "findUnique findUniqueOrThrow findFirst findFirstOrThrow create update upsert delete"
 _MANY = "findMany createManyAndReturn updateManyAndReturn groupBy"
@@ -67,19 +71,31 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
         return None
     marks, path = cls.node.decorators, cls.scope.path
     name = [*filter(None, [_name(marks, "schema")]), _name(marks, "map") or cls.label]
-    table = tables.Mapped(ev, None, name, ev.at(cls.scope, cls.node.line), selects=True, nulls=True)
+    is_used = _attribute(marks, "ignore") is None
+    table = tables.Mapped(ev, None, name, ev.at(cls.scope, cls.node.line), selects=is_used, nulls=True)
     for member in members(ev, cls).values():
         how, own = getattr(member.node.type, "op", ""), member.node.decorators
         word = _type_name(member)
         if word not in _TYPES and (target := _model(ev, word, path)) and target.label == word:
-            table.link(member.name, partial(_entity_named, name=word, path=path), how == "list")
+            table.link(member.name, partial(_entity_named, name=word, path=path), how == "list", member.at)
             _implicit_table(ev, table, cls, member, target)
             continue
         kind = types.sql_type(_attribute(own, "db") or _TYPES.get(word, word))
         has_default = _attribute(own, "default") is not None or _attribute(own, "updatedAt") is not None
         kind = types.array_of(kind) if how == "list" else kind
         table.column(member.name, _name(own, "map") or member.name, member.at, kind, bool(how), has_default)
-    return table.done(is_open=cls.damaged, managed=cls.node.kind == "model" and _attribute(marks, "ignore") is None)
+        if not is_used or word == "Unsupported" or _attribute(own, "ignore") is not None:
+            table.ignored(member.name)
+    return table.done(is_open=cls.damaged, managed=cls.node.kind == "model")
+
+
+@into(HOOKS.on_class)
+def _attributes(ev: Evaluator, cls: Class) -> None:
+    entity = language(ev).entity(ev, cls) if cls.node.kind in ("model", "view") else None
+    marks = (*cls.node.decorators, *(mark for _, node in cls.declarations() for mark in node.decorators))
+    for mark in marks if entity else ():
+        if entity and isinstance(mark, form.Call) and (name := form.last_name(mark)).partition(".")[0] not in _KNOWN:
+            tables.unread_mark(ev, entity, name, ev.at(cls.scope, mark.line))
 
 
 def _type_name(member: Member) -> str:
@@ -126,11 +142,32 @@ def _query(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | Non
         if key in _USES:
             tables.read_keys(ev, entity, value, at, _USES[key], _NESTING)
         elif key in ("data", "create", "update"):
-            _write(ev, entity, value, at, 0)
-        for word in map(text_of, flat([value])) if key in ("by", "distinct") else ():
-            entity.read(ev, word or "_", at, "group")
-    row = _selected(ev, entity, given["select"], at) if "select" in given else tables.Fetched(entity)
+            _write(ev, entity, value, at)
+        for word in flat([value]) if key in ("by", "distinct") else ():
+            if isinstance(word, Text) and word.text:
+                entity.read(ev, word.text, word.place(at), "group")
+    for key in given.keys() & {"where", "cursor"}:
+        _compound_keys(ev, entity, given[key], at)
+    row = _selected(ev, entity, given["select"], at) if "select" in given else _included(ev, entity, args)
     return Items([row], False) if name in _MANY.split() else row if name in _ONE.split() else NOTHING
+
+
+def _compound_keys(ev: Evaluator, entity: Entity, where: Value, at: Place) -> None:
+    """`where: { userId_day: { userId, day } }`"""
+    for name, value in keywords(ev, where).items():
+        inner = keywords(ev, value)
+        if name not in entity.columns and name not in entity.links and name not in _NESTING and len(inner) > 1:
+            tables.read_keys(ev, entity, value, at, "filter")
+
+
+def _included(ev: Evaluator, entity: Entity, args: Args) -> Value:
+    """A row has only the relations that its query includes."""
+    row = tables.Fetched(entity)
+    asked = state_of(ev, args.first, args.at) if args.plain else State({})
+    included = state_of(ev, asked.slots["include"].value, args.at) if "include" in asked.slots else State({})
+    if not (asked.rest or included.rest or "select" in asked.slots):
+        row.loaded = frozenset(included.slots)
+    return row
 
 
 def _selected(ev: Evaluator, entity: Entity, select: Value, at: Place) -> Value:
@@ -144,15 +181,27 @@ def _selected(ev: Evaluator, entity: Entity, select: Value, at: Place) -> Value:
     return picked
 
 
-def _write(ev: Evaluator, entity: Entity, data: Value, at: Place, depth: int) -> None:
+def _write(ev: Evaluator, entity: Entity, data: Value, at: Place, above: tuple[Value, ...] = ()) -> None:
     for one in flat([data]):
         tables.save(ev, entity, one, at)
-        for key, value in keywords(ev, one).items() if depth < 4 else ():
-            target = entity.links[key].target(ev) if key in entity.links else None
-            nested = keywords(ev, value) if target else {}
-            for inner in (nested.get("create"), keywords(ev, nested.get("createMany", NOTHING)).get("data")):
-                if target and inner:
-                    _write(ev, target, inner, at, depth + 1)
+        for key, slot in one.state(ev).slots.items() if type(one) is Shape else ():
+            if key in entity.links and tables.is_plain_value(ev, keywords(ev, slot.value).get("set", slot.value)):
+                tables.read_as_column(ev, entity, key, slot.at)
+            elif key in entity.links and one not in above and (target := entity.links[key].target(ev)):
+                _write_through(ev, target, slot.value, at, (*above, one))
+
+
+def _write_through(ev: Evaluator, entity: Entity, steps: Value, at: Place, above: tuple[Value, ...]) -> None:
+    """A step holds rows, or else `data`, `create` and `update` beside a `where`."""
+    for name, value in keywords(ev, steps).items():
+        if name in _NESTED_TESTS:
+            tables.read_keys(ev, entity, value, at, "filter", _NESTING)
+        for one in flat([value]) if name in (*_NESTED_WRITES, "data") and steps not in above else ():
+            is_row = name in ("create", "data") or keywords(ev, one).keys().isdisjoint(("where", "data", "create"))
+            if is_row:
+                _write(ev, entity, one, at, above)
+            else:
+                _write_through(ev, entity, one, at, (*above, steps))
 
 
 @methods("$transaction transaction")

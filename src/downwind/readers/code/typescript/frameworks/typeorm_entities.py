@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from downwind.model import facts, types
+from downwind.model.place import Place
 from downwind.model.query import Table
 from downwind.readers.code import form, migrations, sql_strings
 from downwind.readers.code.classes import Class
@@ -16,15 +17,20 @@ from downwind.readers.code.typed.collections import is_callable
 from downwind.readers.code.typed.hints import language
 from downwind.readers.code.typed.messages import keywords
 from downwind.readers.code.typed.records import Member, class_marks, marks, members, record_of
-from downwind.readers.code.typed.tables import Mapped
+from downwind.readers.code.typed.tables import Mapped, unread_mark
 from downwind.readers.code.typescript.hooks import HOOKS, calls, library
 from downwind.readers.code.typescript.lower_modules import SNAKE_CASE
-from downwind.readers.code.values import NOTHING, TRUE, Args, Const, Outside, Value, flat, text_of
+from downwind.readers.code.values import NOTHING, TRUE, Args, Const, Items, Outside, Text, Value, flat, text_of
 from downwind.readers.code.words import camel, snake
 
 library("typeorm", r"typeorm(?:/|$)|@nestjs/typeorm")
 Spell = Callable[[str], str]
 _COLUMNS = [f"{kind}Column" for kind in ",Primary,PrimaryGenerated,CreateDate,UpdateDate,DeleteDate,Version".split(",")]
+_KNOWN = {
+    *_COLUMNS,
+    *"Entity ChildEntity ViewEntity ViewColumn TableInheritance ManyToOne OneToOne OneToMany ManyToMany JoinColumn "
+    "JoinTable Index Unique Check Exclusion Generated RelationId ForeignKey TreeChildren".split(),
+}
 _INFERRED = {"text": "varchar", "decimal": "integer", "boolean": "boolean", "timestamptz": "timestamp"}
 
 
@@ -72,10 +78,43 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
         _column(ev, table, member, spell, "")
     for member in listed:
         _relation(ev, table, cls, member, spell)
-    is_open = cls.damaged or any(
-        getattr(base, "library", "") not in ("typeorm", "js") for base in cls.lineage(ev) if not isinstance(base, Class)
+    is_open = (
+        bool(_unread_marks(ev, cls))
+        or cls.damaged
+        or any(
+            getattr(base, "library", "") not in ("typeorm", "js")
+            for base in cls.lineage(ev)
+            if not isinstance(base, Class)
+        )
     )
     return table.done(is_open=is_open, managed=word != "ViewEntity")
+
+
+def _unread_marks(ev: Evaluator, cls: Class) -> list[tuple[str, Place]]:
+    """TypeORM's decorators that may map columns in a way that is not read."""
+    holders = [(cls.node.decorators, cls, ev.at(cls.scope, cls.node.line))]
+    holders += [(one.node.decorators, one.owner, one.at) for one in members(ev, cls).values()]
+    return [
+        (name, at)
+        for decorators, owner, at in holders
+        for name in map(form.last_name, decorators)
+        if name not in _KNOWN and getattr(owner.scope.find(ev, name), "library", "") == "typeorm"
+    ]
+
+
+@into(HOOKS.on_class)
+def _declared_entity(ev: Evaluator, cls: Class) -> None:
+    """An index lists properties by name, and TypeORM checks them as it starts."""
+    entity = language(ev).entity(ev, cls) if cls.node.kind == "" else None
+    if entity is None:
+        return
+    for name, at in _unread_marks(ev, cls):
+        unread_mark(ev, entity, name, at)
+    for mark in cls.node.decorators:
+        args = marks(ev, (mark,), cls.scope, "Index", "Unique")
+        for one in flat(one for one in args.plain if isinstance(one, Items)) if args else ():
+            if isinstance(one, Text) and one.text:
+                entity.read(ev, one.text, one.place(ev.here))
 
 
 def _type(ev: Evaluator, member: Member, word: str, args: Args) -> types.Type:
@@ -119,6 +158,7 @@ def _relation(ev: Evaluator, table: Mapped, cls: Class, member: Member, spell: S
             member.name,
             partial(language(ev).entity, cls=target),
             member.marks(ev, "OneToMany", "ManyToMany") is not None,
+            member.at,
         )
     key = _key(ev, target) if target else None
     name, join, through = key.name if key else "id", member.marks(ev, "JoinColumn"), member.marks(ev, "JoinTable")
