@@ -1,8 +1,11 @@
 """A real `downwind serve` on loopback, and plain HTTP to talk to it."""
 
+import base64
+import gzip
 import http.client
 import json
 import os
+import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
@@ -78,6 +81,13 @@ def running(store, folder, *args, **environment):
 
 def on_sqlite(folder, *args, **environment):
     return running(Path(folder, "hub.sqlite"), folder, *args, **environment)
+
+
+def packs(page):
+    """The JSON that a map holds. The first is what its first screen shows."""
+    found = re.findall(r'id="pack-\w+" value="([^"]*)', page)
+    assert found
+    return [gzip.decompress(base64.b64decode(pack)).decode() for pack in found]
 
 
 def record(*fields, name="Order"):

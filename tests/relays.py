@@ -53,7 +53,8 @@ def endpoint(answer=lambda event: 200):
         request_queue_size = 64
 
         def handle_error(self, request, client_address):
-            if not isinstance(sys.exception(), ConnectionError):  # A relay that is killed resets its connections.
+            # A relay that is killed resets its connections, perhaps in the middle of a body.
+            if not isinstance(sys.exception(), ConnectionError | json.JSONDecodeError):
                 raise
 
     with Server(("127.0.0.1", 0), Handler) as server:

@@ -1,9 +1,6 @@
 """Repositories that meet only in a hub."""
 
-import base64
-import gzip
 import json
-import re
 import shutil
 import threading
 from contextlib import contextmanager
@@ -216,7 +213,7 @@ def test_a_contract_is_a_subject_and_a_refusal_names_the_readers(hub, repo, fina
     for _ in range(2):
         assert publish(repo, hub.url)["subjects"] == {"orders.placed": 1, "orders.placed-value": 1}
     assert hub.ok("GET /config/orders.placed")["compatibilityLevel"] == "FULL_TRANSITIVE"
-    twin = publish(repo.write({"twin.odcs.yaml": CONTRACT.replace("id: orders", "id: twin")}), hub.url)
+    twin = publish(repo.commit({"twin.odcs.yaml": CONTRACT.replace("id: orders", "id: twin")}), hub.url)
     assert twin["warnings"][0].endswith("That is the subject of orders.odcs.yaml.")
     repo.write({"twin.odcs.yaml": None})
     changed = {"type": "object", "properties": {"id": {"type": "integer"}}}
@@ -224,9 +221,11 @@ def test_a_contract_is_a_subject_and_a_refusal_names_the_readers(hub, repo, fina
         message = hub.register(subject, changed, "JSON").json["message"]
         assert "Example record: {" in message and "worker.py (finance/worker.py:5, @shop/finance)" in message
         assert "finance/needs.odcs.yaml" in message and "shop/orders.odcs.yaml" not in message
-    broken = publish(repo.edit("orders.odcs.yaml", "string", "integer"), hub.url)
+    broken = publish(repo.edit("orders.odcs.yaml", "string", "integer").commit(), hub.url)
     assert broken["subjects"] == {} and "A new major version" in broken["warnings"][0]
-    assert publish(repo.edit("orders.odcs.yaml", "1.0.0", "2.0.0"), hub.url)["subjects"] == {"orders.placed": 2}
+    assert publish(repo.edit("orders.odcs.yaml", "1.0.0", "2.0.0").commit(), hub.url)["subjects"] == {
+        "orders.placed": 2
+    }
     assert hub.ok("GET /subjects/orders.placed/versions") == [2]
 
 
@@ -353,10 +352,7 @@ def test_a_namesake_does_not_replace_a_repository(hub, finance, tmp_path):
 
 def test_the_map_is_live(hub, repo, finance):
     def packs():
-        page = hub.ask("GET /map").body.decode()
-        return "".join(
-            gzip.decompress(base64.b64decode(one)).decode() for one in re.findall(r'id="pack-\w+" value="([^"]*)', page)
-        )
+        return "".join(hubs.packs(hub.ask("GET /map").body.decode()))
 
     assert hub.ask("GET /", Accept="text/html").headers["location"] == "map" and hub.ok("GET /") == {}
     assert "revenue" not in packs()

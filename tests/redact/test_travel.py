@@ -1,7 +1,5 @@
 """No literal of a reading line reaches published facts, a hub or another repository, and the gate still works."""
 
-import base64
-import gzip
 import json
 import random
 import re
@@ -89,9 +87,7 @@ def planted(seed):
 
 
 def unpacked(page):
-    packs = re.findall(r'id="pack-\w+" value="([^"]*)', page)
-    assert packs
-    return "".join(gzip.decompress(base64.b64decode(pack)).decode() for pack in packs)
+    return "".join(hubs.packs(page))
 
 
 def reports(repo, how):

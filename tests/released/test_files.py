@@ -1,16 +1,20 @@
-"""Each numbered folder holds a store, a facts file and a waiver file as a release wrote them. Every version opens all.
+"""Each numbered folder holds a store, facts, waivers and an outbox as a release wrote them. Every version opens all.
 
 Never rewrite one. When a format changes, add a folder.
 """
 
 import gzip
+import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from hubs import running
 from operating import HEAD, receiver
+from support import downwind
 
 FOLDERS = sorted(path for path in Path(__file__).parent.iterdir() if path.name.isdigit())
 DROP = {"db/V2__drop.sql": "alter table orders drop column user_id"}
@@ -87,6 +91,16 @@ def test_a_facts_file_with_classes(released, repo):
         {"a.sql": "create view a as select user_id from orders", "b.sql": "create view b as select id from masked"}
     )
     assert [one for one in repo.verdict() if "exposed" in one] == ["error data-exposed public.a.user_id at a.sql:1"]
+
+
+def test_an_outbox(released, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "app.db")) as db:
+        db.executescript((released / "outbox.sql").read_text())
+    relay = "relay", "--db", "app.db", "--to", "sent.jsonl", "--once", "-C", tmp_path
+    assert downwind(*relay).code == 1
+    assert downwind("outbox", "replay", "--db", "app.db", "-C", tmp_path).code == downwind(*relay).code == 0
+    sent = [json.loads(line)["payload"]["n"] for line in (tmp_path / "sent.jsonl").read_text().splitlines()]
+    assert sent == [2, 3, 4, 0, 1]
 
 
 def test_a_waiver_file(released, shop):

@@ -152,7 +152,7 @@ def test_json_of_the_commands(pin, shop, tmp_path):
         else:
             answers.append(said(command, shop.root))
     with running(tmp_path / "hub.sqlite", tmp_path) as hub:
-        answers += [("serve", hub.announced), said(f"publish {hub.url}", shop.root)]
+        answers += [("serve", hub.announced), said(f"publish {hub.url}", shop.commit().root)]
         answers.append(said(f"publish {hub.url} --results", shop.root))
     with_json = {line.split(" --")[0] for line in commands("downwind", cli) if line.endswith(" --format json")}
     assert {f"downwind {name}" for name, _ in answers} == with_json

@@ -121,9 +121,18 @@ def deprecate_command(name: str, replaced_by: str, remove_after: str | None, dir
 @click.option("--expires", metavar="DATE", required=True, help="YYYY-MM-DD, or days such as 30d. At most 90 days away.")
 @click.option("--by", metavar="WHO", help="Who answers for it. By default, git's user.email.")
 @click.option("--base", metavar="REF", help="The base of the check that found it.")
+@click.option("--repo", default="", metavar="NAME", help="Only for the readers in this other repository.")
 @common_options()
 def waive_command(
-    rule: str, name: str, reason: str, expires: str, by: str | None, base: str | None, directory: str, output: str
+    rule: str,
+    name: str,
+    reason: str,
+    expires: str,
+    by: str | None,
+    base: str | None,
+    repo: str,
+    directory: str,
+    output: str,
 ) -> None:
     """Let a finding through until a date, in downwind-waivers.yaml.
 
@@ -134,5 +143,5 @@ def waive_command(
     from downwind.workspace.clock import day_from
 
     with opened(directory) as workspace:
-        waiver, met = waive(workspace, rule, name, reason, by, day_from(expires, "--expires"), base)
+        waiver, met = waive(workspace, rule, name, reason, by, day_from(expires, "--expires"), base, repo)
     show(data.dump(notices.waiver_json(waiver, met)) if output == "json" else notices.waiver_text(waiver, met, style()))

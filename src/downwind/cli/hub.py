@@ -23,9 +23,15 @@ _COMMAND_LINE = "(command line)"
     "--stale-days", type=click.IntRange(1, 3660), default=14, show_default=True, metavar="N",
     help="Flag facts that have not been published again for this long.",
 )  # fmt: skip
+@click.option(
+    "--keep-days", type=click.IntRange(90, 36_600), default=400, show_default=True, metavar="N",
+    help="Prune runs, results and the log once they are this old. What is current always stays.",
+)  # fmt: skip
 @store_option
 @common_options()
-def serve_command(host: str, port: int, stale_days: int, store: str | None, directory: str, output: str) -> None:
+def serve_command(
+    host: str, port: int, stale_days: int, keep_days: int, store: str | None, directory: str, output: str
+) -> None:
     """Run the hub: published facts, the map, a JSON API, OpenLineage intake and a schema registry."""
     from downwind.report import data
     from downwind.workspace.config import config_at
@@ -44,7 +50,7 @@ def serve_command(host: str, port: int, stale_days: int, store: str | None, dire
             show(style()(f"The hub is at {url}, on the store {kept.name}. {access}"))
 
     with open_store(directory, store) as kept:
-        serve(kept, config_at(root_of(directory)), host, port, stale_days, announce)
+        serve(kept, config_at(root_of(directory)), host, port, stale_days, keep_days, announce)
 
 
 @click.group("token")

@@ -35,11 +35,14 @@ def init_command(directory: str, output: str) -> None:
 @click.argument("destination", metavar="[DEST]", envvar="DOWNWIND_HUB", required=False)
 @click.option("--code", is_flag=True, help="Include every line that lineage cites, for a hub's map to show.")
 @click.option("--results", is_flag=True, help="Send a hub the test results and incidents in the store, and no facts.")
+@click.option("--branch", metavar="NAME", help="The branch that a hub is sent, if it is not the default branch.")
+@click.option("--force", is_flag=True, help="Replace a hub's facts even if they are of a later commit.")
 @store_option
 @common_options()
 def publish_command(
-    destination: str | None, code: bool, results: bool, store: str | None, directory: str, output: str
-) -> None:
+    destination: str | None, code: bool, results: bool, branch: str | None, force: bool, store: str | None,
+    directory: str, output: str,
+) -> int:  # fmt: skip
     """Hand this repository's facts to others. DEST is a file or a hub's URL, by default DOWNWIND_HUB.
 
     Another repository that lists it under [[repos]] sees this one's readers without its source. DOWNWIND_TOKEN is sent
@@ -57,12 +60,14 @@ def publish_command(
         if results:
             sent = publish.send_results(workspace, destination)
         else:
-            sent = publish.publish(workspace, destination, directory, code=code)
+            sent = publish.publish(workspace, destination, directory, code=code, branch=branch, force=force)
     if output == "json":
         place = {"url" if sent.to_hub else "path": sent.where, "counts": sent.counts}
-        more = {"subjects": sent.subjects, "warnings": sent.warnings} if sent.to_hub else {}
+        more = (
+            {"subjects": sent.subjects, "warnings": sent.warnings, "contested": sent.contested} if sent.to_hub else {}
+        )
         show(data.dump({"format": data.FORMAT, **place, **more}))
-        return
+        return int(bool(sent.contested))
     what = " and ".join(plural(count, name.removesuffix("s")) for name, count in sent.counts.items())
     spots = f", with {plural(sent.blind_spots, 'blind spot')}" if sent.blind_spots else ""
     lines = [f"{'Sent' if sent.to_hub else 'Wrote'} {what} to {sent.where}{spots}."]
@@ -70,3 +75,7 @@ def publish_command(
     show("\n".join(map(style(), lines)))
     for warning in sent.warnings:
         click.echo(f"warning: {printable(warning)}", err=True)
+    if sent.contested:
+        names = printable(", ".join(sent.contested))
+        click.echo(f"error: the facts are published, but this repository did not get {names}.", err=True)
+    return int(bool(sent.contested))

@@ -13,7 +13,8 @@ from downwind.model.findings import Finding
 
 FORMAT = 1
 LONGEST = 90
-_KEYS = ["rule", "asset", "field", "reason", "by", "expires"]
+_KEYS = ["rule", "asset", "field", "reason", "by", "expires", "repo"]
+_OPTIONAL = ("field", "repo")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +30,14 @@ class Waiver:
     line: int = 1
     #: What is wrong with how it is written.
     flaw: str = ""
+    #: It is only for what this other repository says that it reads.
+    repo: str = ""
 
     @property
     def subject(self) -> str:
-        return f"`{self.rule}` on `{self.asset}{'.' * bool(self.field)}{self.field}`"
+        return f"`{self.rule}` on `{self.asset}{'.' * bool(self.field)}{self.field}`" + f" for `{self.repo}`" * bool(
+            self.repo
+        )
 
     def fault(self, today: date) -> str:
         """Why it does not count, other than by having expired."""
@@ -47,9 +52,16 @@ class Waiver:
         field = finding.field or ""
         return (
             self.rule == finding.rule
+            and (not self.repo or self.repo in repos_behind(finding))
             and is_ending(self.asset, finding.asset)
             and any(within(name.lower(), self.field.lower()) for name in (field, field.removeprefix("slaProperties.")))
         )
+
+
+def repos_behind(finding: Finding) -> set[str]:
+    """The repositories of the lines that a finding rests on. The one that is checked is the empty name."""
+    places = [one.at for one in finding.readers] or [finding.at]
+    return {at.repo if at.foreign else "" for at in places} | ({""} if finding.promised else set())
 
 
 def is_ending(name: str, asset_id: str) -> bool:
@@ -94,9 +106,9 @@ def _waiver(entry: dict[str, object], line: int) -> Waiver:
     if unknown := [key for key in entry if key not in _KEYS]:
         close = suggest(unknown[0], _KEYS)
         flaw = f"has the unknown key `{unknown[0]}`" + (f" ({close[0].lower()}{close[1:]})" if close else "")
-    elif missing := [key for key in _KEYS if not stated.get(key) and (key != "field" or entry.get(key))]:
+    elif missing := [key for key in _KEYS if not stated.get(key) and (key not in _OPTIONAL or entry.get(key))]:
         flaw = f"lacks {', '.join(f'`{key}`' for key in missing)}"
     elif expires is None:
         flaw = f"expires on `{stated['expires']}`, which is not a date written as YYYY-MM-DD"
     rule, asset, field, reason, by = (stated.get(key, "") for key in _KEYS[:5])
-    return Waiver(rule, asset, field, reason, by, expires, line, flaw)
+    return Waiver(rule, asset, field, reason, by, expires, line, flaw, stated.get("repo", ""))

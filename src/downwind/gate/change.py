@@ -8,6 +8,7 @@ from downwind.graph.graph import Graph
 from downwind.graph.link import Summary
 from downwind.graph.results import Fault, Gone, Usage
 from downwind.model.assets import Asset, Field, Ref, walk_fields, within
+from downwind.model.evidence import RUN_TIME
 from downwind.model.place import BlindSpot
 from downwind.workspace.config import Config
 
@@ -71,8 +72,12 @@ class Change:
         known = {(fault.kind, fault.name, fault.reader) for fault in self.old.faults}
         readers = {fault.reader for fault in self.new.faults}
         moved = {(kind, name) for kind, name, reader in known if reader not in readers and not self.after.asset(reader)}
-        # An old migration has run, whatever becomes of the tables that it used.
-        faults = dict.fromkeys(f for f in self.new.faults if not f.once or f.cascaded or self.sources.changed(f.at))
+        # An old migration has run, whatever becomes of the tables that it used. A logged query will run again.
+        faults = dict.fromkeys(
+            f
+            for f in self.new.faults
+            if not f.once or f.cascaded or f.at.repo == RUN_TIME or self.sources.changed(f.at)
+        )
         return [f for f in faults if (f.kind, f.name, f.reader) not in known and (f.kind, f.name) not in moved]
 
     def faults(self, *kinds: str) -> list[Fault]:

@@ -71,6 +71,10 @@ def _findings(workspace: Workspace, change: Change) -> list[Finding]:
         from downwind.gate.waived import with_waivers
 
         findings = with_waivers(change, findings, partial(levelled, workspace.config))
+    if workspace.config.repos:
+        from downwind.gate.publishers import with_publishers
+
+        findings = with_publishers(workspace, findings)
     return findings
 
 

@@ -12,6 +12,7 @@ from downwind.graph import naming
 from downwind.model import yaml
 from downwind.model.assets import Ref, asset_name
 from downwind.model.errors import DownwindError, did_you_mean
+from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Finding
 from downwind.workspace import clock, git
 from downwind.workspace.files import edit_file
@@ -19,7 +20,14 @@ from downwind.workspace.workspace import Workspace
 
 
 def waive(
-    workspace: Workspace, rule: str, name: str, reason: str, by: str | None, expires: date, base: str | None = None
+    workspace: Workspace,
+    rule: str,
+    name: str,
+    reason: str,
+    by: str | None,
+    expires: date,
+    base: str | None = None,
+    repo: str = "",
 ) -> tuple[Waiver, list[Finding]]:
     """The waiver, and the findings of the working tree that it is for. One for the same thing is renewed."""
     today = clock.today()
@@ -39,7 +47,9 @@ def waive(
         raise DownwindError("A waiver says who and why. Give `--by NAME` and `--reason TEXT`.")
     findings = [one for one in check(workspace, base).findings if one.rule == rule]
     ref = _subject(workspace, findings, name)
-    waiver = Waiver(rule, ref.asset, ref.field, " ".join(reason.split()), by, expires)
+    waiver = Waiver(rule, ref.asset, ref.field, " ".join(reason.split()), by, expires, repo=repo)
+    if repo and repo not in (known := [other.name for other in workspace.others] + [RUN_TIME]):
+        raise DownwindError(f"No other repository is called `{repo}`.{did_you_mean(repo, known)}")
     met = [one for one in findings if waiver.is_for(one)]
     if met and not any(one.waivable or one.level != "error" for one in met):
         raise DownwindError(f"A waiver alone does not let a new meaning through. {met[0].help}")
@@ -82,8 +92,8 @@ def _recorded(text: str, waiver: Waiver) -> str:
         text = f"{text.rstrip()}\nformat: {FORMAT}\n".lstrip()
     terms = {"reason": waiver.reason, "by": waiver.by, "expires": str(waiver.expires)}
     if waiver.subject not in earlier:
-        field = {"field": waiver.field} if waiver.field else {}
-        return edit.append(text, [], "waivers", {"rule": waiver.rule, "asset": waiver.asset, **field, **terms})
+        scope = {key: value for key, value in (("field", waiver.field), ("repo", waiver.repo)) if value}
+        return edit.append(text, [], "waivers", {"rule": waiver.rule, "asset": waiver.asset, **scope, **terms})
     for key, value in terms.items():
         text = edit.put(text, ["waivers", earlier.index(waiver.subject)], key, value)
     return text

@@ -6,7 +6,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from downwind.contracts import WAIVERS
-from downwind.contracts.waivers import LONGEST, Waiver, is_ending, read_waivers
+from downwind.contracts.waivers import LONGEST, Waiver, is_ending, read_waivers, repos_behind
 from downwind.gate.change import Change
 from downwind.gate.rules import all_rules
 from downwind.gate.rules.data import DATA_RULES
@@ -92,6 +92,12 @@ def fault_of(waiver: Waiver, today: date, asset_ids: Collection[str]) -> str:
 
 
 def waive(finding: Finding, waivers: list[Waiver], today: date) -> Finding:
+    # Waivers for single repositories count only once they cover every reader.
+    covered = {one.repo for one in waivers if not one.has_expired(today)}
+    if "" not in covered and covered and (left := repos_behind(finding) - covered):
+        readers = tuple(one for one in finding.readers if (one.at.repo if one.at.foreign else "") in left)
+        waived = ", ".join(f"`{repo}`" for repo in sorted(covered))
+        return replace(finding, message=f"{finding.message} (waived only for {waived})", readers=readers)
     if not waivers:
         return finding
     waiver = max(waivers, key=lambda one: one.expires or date.min)
@@ -106,7 +112,7 @@ def waive(finding: Finding, waivers: list[Waiver], today: date) -> Finding:
 
 def invalid(waiver: Waiver, fault: str, at: Place, level: Level) -> Finding:
     advice = (
-        f"A waiver has a `rule`, an `asset`, perhaps a `field`, a `reason`, who it is `by`, "
+        f"A waiver has a `rule`, an `asset`, perhaps a `field` and a `repo`, a `reason`, who it is `by`, "
         f"and `expires` within {LONGEST} days. `downwind waive` writes one."
     )
     subject = f"of {waiver.subject} " if waiver.rule and waiver.asset else ""

@@ -14,12 +14,16 @@ from downwind.workspace.trust import is_loopback
 #: The caller of a hub that has no tokens. No token can have this name.
 LOCAL = Token("(local)", "admin")
 _RANKS: dict[Scope, int] = {"read": 0, "publish": 1, "admin": 2}
+_FORWARDED = {"forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"}
 #: A page can send these to any address without the browser asking first.
 _FORM_TYPES = ("application/x-www-form-urlencoded", "multipart/form-data", "text/plain")
 
 
-def caller(store: Store, headers: Mapping[str, str], *, exposed: bool) -> Token:
-    """The first token closes the hub for good: revoking the last one does not open it again."""
+def caller(store: Store, headers: Mapping[str, str], *, exposed: bool, is_old: bool) -> Token:
+    """The first token closes the hub for good: revoking the last one does not open it again.
+
+    `is_old`: the request came in HTTP/1.0, which is the only sign of an nginx that has its default settings.
+    """
     secret = _secret(headers.get("authorization", ""))
     token, any_made = kept.token_of(store, secret)
     if token and (state := token.state(clock.today())) != "live":
@@ -30,7 +34,7 @@ def caller(store: Store, headers: Mapping[str, str], *, exposed: bool) -> Token:
         why = "That token is not known" if secret else "This hub needs a token"
         raise Refusal(401, f"{why}. Send one as `Authorization: Bearer`, or as the password of Basic.")
     # Another site can point its own name at 127.0.0.1, and a proxy can bring the world here.
-    if not is_loopback(_host(headers.get("host", "localhost"))) or {"forwarded", "x-forwarded-for"} & set(headers):
+    if not is_loopback(_host(headers.get("host", "localhost"))) or _FORWARDED & set(headers) or is_old:
         raise Refusal(403, "Without tokens, this hub answers only to localhost. Make one with `downwind token create`.")
     return LOCAL
 

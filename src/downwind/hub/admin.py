@@ -6,8 +6,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from downwind.hub import limits
 from downwind.hub.refusal import Refusal
-from downwind.hub.registry import subjects
+from downwind.hub.registry import owners
 from downwind.hub.routes import Call, Routes
 from downwind.model.errors import DownwindError
 from downwind.model.facts_file import FORMAT
@@ -72,12 +73,24 @@ def log(call: Call) -> dict[str, Any]:
     return {"format": FORMAT, "writes": kept.writes(call.store, call.number("before", 2**62), limit)}
 
 
+@route("GET /api/v1/owners")
+def list_owners(call: Call) -> dict[str, Any]:
+    """Whose each subject is, and whether an admin granted it or its repository registered first."""
+    with call.store.read(REGISTRY) as db:
+        return {"format": FORMAT, "owners": owners.listed(db)}
+
+
 @route("PUT /api/v1/subjects/{subject}/owner", "admin", body=Owner)
 def set_owner(call: Call) -> Owner:
-    """Give a subject to a repository, whose `publish` tokens may then add versions to it."""
+    """Give a repository a subject, a topic's subjects, or with a `*` all that begin so, whether or not they exist.
+
+    Only its `publish` tokens may then add versions. An empty `repo` takes that back.
+    """
     subject, owner = call.path["subject"], call.json(Owner)
+    if not limits.is_name(subject) or "*" in subject[:-1]:
+        raise Refusal(42208, "Give a subject, or the start of some with `*` at its end.")
     with call.store.write(REGISTRY, HUB) as db:
-        subjects.needed(db, subject, deleted=True)
-        tables.keep_setting(db, subject, "owner", owner.repo or None)
+        tables.keep_setting(db, subject, "grant", owner.repo or None)
+        tables.keep_setting(db, subject, "owner", None)
         call.log("set-owner", subject, owner.repo)
     return owner

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any
@@ -85,22 +85,23 @@ class App:
         # Nothing is held in memory for a stranger. A request with no body is admitted in its own thread.
         if route.body:
             try:
-                who = await anyio.to_thread.run_sync(self._admit, route, request.headers, limiter=self._lanes["read"])
+                who = await anyio.to_thread.run_sync(self._admit, route, request, limiter=self._lanes["read"])
             except Refusal:
                 await _drain(request.stream())
                 raise
             body = await _body(request, route.size.sent)
         return await anyio.to_thread.run_sync(self._run, route, request, who, body, limiter=self._lanes[route.lane])
 
-    def _admit(self, route: Route, headers: Mapping[str, str]) -> Token:
+    def _admit(self, route: Route, request: Request) -> Token:
         if route.scope is None:
             return Token("(anyone)", "read")
-        who = access.caller(self.hub.store, headers, exposed=self.hub.exposed)
+        is_old = request.scope["http_version"] == "1.0"
+        who = access.caller(self.hub.store, request.headers, exposed=self.hub.exposed, is_old=is_old)
         access.require(who, route.scope)
         return who
 
     def _run(self, route: Route, request: Request, who: Token | None, body: bytes) -> Response:
-        who = who or self._admit(route, request.headers)
+        who = who or self._admit(route, request)
         encoding = request.headers.get("content-encoding", "identity").lower()
         if body and encoding != "identity":
             if encoding not in ("gzip", "x-gzip"):

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, SchemaObject, version_key
 from downwind.convert.exporting import export
 from downwind.hub.refusal import Refusal
-from downwind.hub.registry import settings, subjects, verdicts
+from downwind.hub.registry import owners, settings, subjects, verdicts
 from downwind.hub.registry.schemas import SchemaRequest
-from downwind.model.facts_file import FactsFile
+from downwind.model.facts_file import FORMAT, FactsFile
+from downwind.model.hub import Receipt
 from downwind.store import hub as kept
-from downwind.store import registry as tables
 from downwind.store.database import Store
 from downwind.store.hub import HUB, Token
 from downwind.store.registry import REGISTRY, Version
@@ -51,42 +52,47 @@ def candidates(contracts: list[Contract], facts: FactsFile) -> Iterator[Candidat
             yield from (Candidate(name, contract, request, name == names[0]) for name in names)
 
 
-def register_all(store: Store, offers: list[Candidate], who: Token) -> tuple[dict[str, int], list[str]]:
+def register_all(store: Store, repo: str, offers: list[Candidate], who: Token, makers: owners.Makers) -> Receipt:
     """Each subject's version, and why the others stay as they were. Call it inside the publication's transaction."""
-    versions, warnings, first = dict[str, int](), [], dict[str, Candidate]()
+    receipt, first = Receipt(FORMAT, repo), dict[str, Candidate]()
     for one in offers:
         taken = first.setdefault(one.subject, one)
-        found = _register(store, one, who) if taken is one else f"That is the subject of {taken.contract.path}."
+        try:
+            found = (
+                _register(store, one, who, makers) if taken is one else f"That is the subject of {taken.contract.path}."
+            )
+        except Refusal as refusal:
+            found = str(refusal)
+            receipt.contested.extend([one.subject] * isinstance(refusal, owners.NotOurs))
         if isinstance(found, int):
-            versions[one.subject] = found
+            receipt.subjects[one.subject] = found
         else:
-            warnings.append(f"{one.contract.path} is not registered as `{one.subject}`. {found}")
-    return versions, warnings
+            receipt.warnings.append(f"{one.contract.path} is not registered as `{one.subject}`. {found}")
+    return receipt
 
 
-def _register(store: Store, one: Candidate, who: Token) -> int | str:
+def _register(store: Store, one: Candidate, who: Token, makers: owners.Makers) -> int | str:
     # Whoever sends it, it is the repository that publishes.
     who = replace(who, scope="publish", repo=one.contract.repo)
-    try:
-        with store.write(REGISTRY, HUB) as db:
-            live = subjects.live(db, one.subject)
-            is_ours = one.is_own and tables.setting(db, one.subject, "owner") == who.repo
-            found = subjects.register(store, one.subject, one.request, who)
-            if not isinstance(found, Version) and is_ours:
-                before = verdicts.properties(subjects.stored(db, live[-1].id)).get("contractVersion")
-                if before and version_key(one.contract.version)[0] > version_key(str(before))[0]:
-                    gone = subjects.delete(db, one.subject, None, permanent=False)
-                    kept.log(
-                        store, clock.now(), who.name, "delete", one.subject, f"versions {gone}, by a major version"
-                    )
-                    found = subjects.register(store, one.subject, one.request, who)
-            # Like `check`, a new mode holds from the next change on.
-            if isinstance(found, Version) and (is_ours or (one.is_own and not live)):
-                settings.set_config(
-                    db, one.subject, {"compatibility": one.contract.mode, "compatibilityPolicy": "LENIENT"}
+    with store.write(REGISTRY, HUB) as db:
+        live = subjects.live(db, one.subject)
+        is_ours = owners.repo_of(db, one.subject) == who.repo
+        found = subjects.register(store, one.subject, one.request, who, makers)
+        if not isinstance(found, Version):
+            before = verdicts.properties(subjects.stored(db, live[-1].id))
+            major = before.get("contractVersion")
+            if one.is_own and is_ours and major and version_key(one.contract.version)[0] > version_key(str(major))[0]:
+                gone = subjects.delete(db, one.subject, None, permanent=False)
+                kept.log(store, clock.now(), who.name, "delete", one.subject, f"versions {gone}, by a major version")
+                found = subjects.register(store, one.subject, one.request, who, makers)
+            elif (earlier := before.get("repository", who.repo)) != who.repo:
+                raise owners.NotOurs(
+                    f"It is incompatible with what `{earlier}` registered there. If that was a mistake, an admin can "
+                    f"DELETE /subjects/{quote(one.subject, safe='')}."
                 )
-    except Refusal as refusal:
-        return str(refusal)
+        # Like `check`, a new mode holds from the next change on.
+        if isinstance(found, Version) and one.is_own and (is_ours or not live):
+            settings.set_config(db, one.subject, {"compatibility": one.contract.mode, "compatibilityPolicy": "LENIENT"})
     if isinstance(found, Version):
         return found.version
-    return found.messages(lambda _subject, _path: "")[0] + " A new major version starts it afresh." * is_ours
+    return found.messages(lambda _subject, _path: "")[0] + " A new major version starts it afresh." * one.is_own

@@ -1,23 +1,26 @@
 """The routes that take in facts, and hand them back."""
 
 import gzip
-import re
 from typing import Any
 
 from starlette.responses import Response
 
-from downwind.hub import access, contracts, limits, world
+from downwind.gate.contracts.covers import is_produced
+from downwind.hub import access, contracts, leaving, limits, order, world
 from downwind.hub.refusal import Refusal
+from downwind.hub.registry import owners
 from downwind.hub.routes import Call, Routes
 from downwind.hub.state import AREAS
 from downwind.map.links import template_for
 from downwind.model.evidence import RUN_TIME
 from downwind.model.facts_file import FORMAT, FactsFile
-from downwind.model.hub import Receipt, published_at, read_extras
+from downwind.model.hub import SHORT, Receipt, published_at, read_extras
 from downwind.model.memo import digest
 from downwind.model.text import decode
+from downwind.redact.facts import redacted_facts
 from downwind.store import hub as kept
-from downwind.store.hub import HUB, Publication
+from downwind.store.hub import Publication
+from downwind.store.registry import REGISTRY
 from downwind.workspace import clock
 from downwind.workspace.contract_loading import load_published
 from downwind.workspace.repos import published
@@ -33,13 +36,16 @@ def own_repo(call: Call) -> str:
     return repo
 
 
-@route("PUT /api/v1/repos/{repo}/facts", "publish", body=FactsFile, size=limits.LARGE, lane="graph")
+@route("PUT /api/v1/repos/{repo}/facts", "publish", query="replaces", body=FactsFile, size=limits.LARGE, lane="graph")
 def put_facts(call: Call) -> Receipt:
-    """Replace a repository's facts, and register its contracts, in one transaction."""
+    """Replace a repository's facts, and register its contracts, in one transaction.
+
+    Facts of an older commit than the hub's are refused with 40910, unless `replaces` names the hub's commit.
+    """
     # As UTF-8, since it will lie inside other JSON.
     repo, now, data = own_repo(call), clock.now(), decode(call.body).encode()
     try:
-        other = published(repo, data)
+        other = published(repo, data := redacted_facts(data))
         # Facts that cannot be linked would spoil every other repository's check.
         linked = world.link([other], call.hub.settings, None)
         linked.estate.graph.assets()
@@ -51,7 +57,7 @@ def put_facts(call: Call) -> Receipt:
         raise Refusal(422, f"These are the facts of `{facts.repo[:80]}`, and not of `{repo}`.")
     if (moment := published_at(facts)) is None:
         raise Refusal(422, "These facts have no `published_at`, so nobody could tell when they are stale.")
-    counts = len(facts.assets), len(facts.edges), len(facts.blind_spots)
+    counts, extras = (len(facts.assets), len(facts.edges), len(facts.blind_spots)), read_extras(data)
     about = Publication(
         repo,
         facts.commit,
@@ -59,30 +65,31 @@ def put_facts(call: Call) -> Receipt:
         call.who.name,
         digest(data),
         *counts,
-        template_for(read_extras(data).remote),
+        template_for(extras.remote),
+        committed_at=extras.history.committed_at if extras.history else None,
     )
-    offers = list(contracts.candidates(load_published(other.contracts, repo, linked.workspace.memo), facts))
-    zipped = gzip.compress(data, 5)
+    ancestors = extras.history.ancestors if extras.history else ()
+    promised = load_published(other.contracts, repo, linked.workspace.memo)
+    offers, zipped = list(contracts.candidates(promised, facts)), gzip.compress(data, 5)
+    # Linking every repository is slow, so it is done only for a new subject, and before the lock is taken.
+    with call.store.read(REGISTRY) as db:
+        unowned = [one.subject for one in offers if not owners.owner_of(db, one.subject)]
+    rivals = {
+        subject: call.hub.makers(subject, repo)
+        for subject in unowned
+        if not is_produced(linked.estate.graph, f"kafka:{owners.topic_of(subject)}")
+    }
     with call.store.write(*AREAS):
-        for had in kept.publications(call.store):
-            if had.repo == repo:
-                _refuse_to_replace(had, about)
+        had = next((one for one in kept.publications(call.store) if one.repo == repo), None)
+        if had:
+            order.refuse_to_replace(call.store, had, about, ancestors, call.query.get("replaces", ""))
+        earlier = had.commit[:SHORT] if had else ""
         kept.keep_facts(call.store, about, zipped)
-        call.log("publish", repo, f"commit {facts.commit[:40] or 'unknown'}")
-        return Receipt(FORMAT, repo, *contracts.register_all(call.store, offers, call.who))
-
-
-def _refuse_to_replace(had: Publication, new: Publication) -> None:
-    if had.published_at.replace(microsecond=0) > new.published_at:
-        raise Refusal(409, f"The hub has later facts of `{had.repo}`, from {had.published_at:%Y-%m-%d %H:%M:%S} UTC.")
-    # A fork, or another team's repository of the same name, would hide this one's readers.
-    sites = [re.sub(r"^\w+://|:\d+(?=/)", "", one.link.lower()) for one in (had, new)]
-    if all(sites) and sites[0] != sites[1]:
-        raise Refusal(
-            409,
-            f"The hub has another repository called `{had.repo}`, with another origin. "
-            f"If it has moved, an admin can first DELETE /api/v1/repos/{had.repo}/facts.",
-        )
+        kept.keep_commits(call.store, repo, (earlier, facts.commit[:SHORT], *ancestors), now)
+        kept.keep_contracts(call.store, repo, {one.id or one.path for one in promised})
+        leap = f", which is not known to follow {earlier}" * (earlier not in ("", facts.commit[:SHORT], *ancestors))
+        call.log("publish", repo, f"commit {facts.commit[:40] or 'unknown'}{leap}")
+        return contracts.register_all(call.store, repo, offers, call.who, lambda subject, _: rivals.get(subject, []))
 
 
 @route("GET /api/v1/repos/{repo}/facts")
@@ -90,15 +97,19 @@ def get_facts(call: Call) -> Response:
     """One repository's facts file."""
     if (zipped := kept.zipped_facts(call.store, call.path["repo"])) is None:
         raise Refusal(404, f"No repository called `{call.path['repo']}` has published here.")
+    if (shown := redacted_facts(data := gzip.decompress(zipped))) is not data:
+        zipped = gzip.compress(shown, 5, mtime=0)
     return zipped_response(call, digest(zipped), zipped)
 
 
-@route("DELETE /api/v1/repos/{repo}/facts", "admin")
+@route("DELETE /api/v1/repos/{repo}/facts", "admin", lane="graph")
 def delete_facts(call: Call) -> dict[str, Any]:
-    """Forget a repository that is gone. Its subjects stay."""
-    with call.store.write(HUB):
+    """Forget a repository that is gone. Its failures and jobs go, its incidents are closed, and its subjects stay."""
+    linked = call.hub.world()
+    with call.store.write(*AREAS):
         if not kept.forget_facts(call.store, repo := call.path["repo"]):
             raise Refusal(404, f"No repository called `{repo}` has published here.")
+        leaving.retire(call, linked, repo)
         call.log("forget", repo)
     return {"format": FORMAT, "repo": repo}
 

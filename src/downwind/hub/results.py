@@ -61,6 +61,7 @@ def post_results(call: Call) -> Kept:
     opened = [one for one in opened if is_ours("", one.asset)]
     with call.store.write(*AREAS):
         new_runs = sum(_keep_run(call, run) for run in tested)
+        kept.keep_tested(call.store, repo, {run.contract for run in tested})
         known = {(one.asset, one.field, one.opened_at): one for one in incidents.incidents(call.store)}
         had = len(known)
         for one in opened:

@@ -4,22 +4,46 @@ import gc
 import logging
 import signal
 import socket
+import threading
+import time
 from collections.abc import Callable
 
 import uvicorn
 
 from downwind.hub.app import App
 from downwind.hub.state import Hub
+from downwind.hub.world import HOME
 from downwind.model.errors import DownwindError
 from downwind.store.database import Store
-from downwind.store.hub import tokens
+from downwind.store.hub import log, tokens
+from downwind.store.retention import prune
 from downwind.workspace import clock
 from downwind.workspace.config import Config
 from downwind.workspace.trust import is_loopback
 
+_DAY = 86_400
+
+
+def _prune_daily(store: Store, days: int, evidence_days: int) -> None:
+    """Each replica does, and the second finds nothing."""
+    while True:
+        try:
+            if gone := prune(store, clock.now(), days, evidence_days):
+                what = ", ".join(f"{count:,} {kind}" for kind, count in gone.items())
+                log(store, clock.now(), HOME, "prune", f"older than {days} days", what)
+        except DownwindError as error:
+            logging.getLogger("downwind.hub").error("Nothing was pruned. %s", error)
+        time.sleep(_DAY)
+
 
 def serve(
-    store: Store, settings: Config, host: str, port: int, stale_days: int, announce: Callable[[str, bool], None]
+    store: Store,
+    settings: Config,
+    host: str,
+    port: int,
+    stale_days: int,
+    keep_days: int,
+    announce: Callable[[str, bool], None],
 ) -> None:
     """`announce` gets the URL, and whether tokens are needed, once connections are taken."""
     known = tokens(store)
@@ -54,5 +78,6 @@ def serve(
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
         name, bound = listener.getsockname()[:2]
+        threading.Thread(target=_prune_daily, args=(store, keep_days, settings.evidence.days), daemon=True).start()
         announce(f"http://{f'[{name}]' if ':' in name else name}:{bound}", bool(known))
         server.run([listener])

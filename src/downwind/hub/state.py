@@ -11,17 +11,19 @@ import msgspec
 
 from downwind.hub import world
 from downwind.hub.meters import Meters
+from downwind.hub.registry import owners
 from downwind.hub.world import World
 from downwind.model.facts_file import FORMAT
 from downwind.model.hub import Observed, Snapshot
 from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place
+from downwind.redact.facts import redacted_facts
 from downwind.store import hub as kept
 from downwind.store.database import Area, Store
 from downwind.store.evidence import EVIDENCE, events
 from downwind.store.hub import HUB
 from downwind.store.incidents import INCIDENTS
-from downwind.store.registry import REGISTRY, setting
+from downwind.store.registry import REGISTRY
 from downwind.store.runs import RUNS
 from downwind.workspace import clock
 from downwind.workspace.cache import Cache
@@ -74,10 +76,11 @@ class Hub:
 
             def make() -> bytes:
                 zipped = {one.repo: kept.zipped_facts(self.store, one.repo) or b"" for one in listed}
-                repos = {repo: msgspec.Raw(gzip.decompress(data)) for repo, data in zipped.items()}
-                return gzip.compress(msgspec.json.encode(Snapshot(FORMAT, self.stale_days, repos)), 5)
+                repos = {repo: msgspec.Raw(redacted_facts(gzip.decompress(data))) for repo, data in zipped.items()}
+                tokens = {one.repo: one.by for one in listed}
+                return gzip.compress(msgspec.json.encode(Snapshot(FORMAT, self.stale_days, repos, tokens)), 5)
 
-            key = digest(self.stale_days, [(one.repo, one.digest) for one in listed])
+            key = digest(self.stale_days, [(one.repo, one.digest, one.by) for one in listed])
             return key, self._snapshot.get(key, make)
 
     def observed(self) -> tuple[str, bytes]:
@@ -101,7 +104,8 @@ class Hub:
             keys = tuple((one.repo, one.digest) for one in kept.publications(self.store))
             if time.monotonic() >= self._rest_until:
                 self._evidence_key = self._evidence_now(), clock.today()
-            return self._world.get((keys, self._evidence_key), lambda: self._link(keys))
+            retired = kept.retired_contracts(self.store)
+            return self._world.get((keys, retired, self._evidence_key), lambda: self._link(keys, retired))
 
     def published(self) -> World:
         """Without what was seen at run time, so that no event makes it out of date."""
@@ -117,7 +121,7 @@ class Hub:
         self._members = members
         return list(members.values())
 
-    def _link(self, keys: tuple[tuple[str, str], ...]) -> World:
+    def _link(self, keys: tuple[tuple[str, str], ...], retired: frozenset[str]) -> World:
         started, others = time.monotonic(), self._others(keys)
         for other in others:
             note = staleness(other, self.stale_days)
@@ -125,16 +129,19 @@ class Hub:
         if keys != self._contracts_of:
             self._contracts, self._contracts_of = Memo(Cache(None)), keys
         evidence = Evidence(self.store, self.settings.evidence, clock.now())
-        linked = world.link(others, self.settings, evidence, self._contracts)
+        linked = world.link(others, self.settings, evidence, self._contracts, retired)
         took = time.monotonic() - started
         self._rest_until = time.monotonic() + _REST * took * (took > _QUICK)
         return linked
+
+    def makers(self, subject: str, repo: str) -> list[str]:
+        return self.published().others_behind(subject, repo)
 
     def readers(self, subject: str, path: str) -> str:
         """A fault in the graph must not turn the registry's refusal into an error that clients retry."""
         try:
             with self.store.read(*AREAS) as db:
-                return self.world().readers(subject, path, setting(db, subject, "owner"))
+                return self.world().readers(subject, path, owners.repo_of(db, subject))
         except Exception:
             _log.exception("The readers of %r cannot be found", subject)
             return "Its readers cannot be listed; the hub's log says why."

@@ -1,15 +1,18 @@
 """Links the facts of every repository, and what was seen at run time, into one graph."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from downwind.contracts.waivers import is_ending
 from downwind.gate.contracts import covers, reads
 from downwind.gate.contracts.inherit import foreign_covers
 from downwind.hub.contracts import subjects_of
+from downwind.hub.registry.owners import topic_of
 from downwind.model.assets import Edge, Ref, asset_name
+from downwind.model.evidence import RUN_TIME
 from downwind.model.memo import Memo
 from downwind.operate.estate import Estate
 from downwind.workspace.cache import Cache
@@ -48,14 +51,29 @@ class World:
     workspace: Workspace
     estate: Estate
 
-    def others_making(self, asset_id: str, repo: str) -> list[str]:
-        """The repositories that define or write an asset, or promise it. None at all if `repo` is among them."""
+    def makers(self, asset_id: str) -> set[str]:
+        """The repositories that define or write an asset, or failing those that promise it."""
+        return self._writers(asset_id) or {cover.contract.repo for cover in self.estate.covers_of(asset_id)}
+
+    def _writers(self, asset_id: str) -> set[str]:
         graph = self.estate.graph
         asset = graph.asset(asset_id)
         makers = {write.at.repo for write in covers.writes(graph, asset_id)}
         makers |= {asset.at.repo} if asset and asset.defined else set()
-        makers = makers or {cover.contract.repo for cover in self.estate.covers_of(asset_id)}
-        return [] if repo in makers else sorted(makers)
+        return makers - {RUN_TIME}
+
+    def others_making(self, asset_id: str, repo: str) -> list[str]:
+        """None at all if `repo` is among them."""
+        return [] if repo in (makers := self.makers(asset_id)) else sorted(makers)
+
+    def others_behind(self, subject: str, repo: str) -> list[str]:
+        """The same for what a subject would be about: a topic, or as `REPO.TABLE` another repository's table."""
+        home, _, table = subject.partition(".")
+        tables = (one for one in self.estate.graph.asset_ids if is_ending(table, one) and not one.startswith("kafka:"))
+        if home != repo and any(self._writers(one) == {home} for one in tables):
+            return [home]
+        # A contract alone may be a consumer's.
+        return [] if repo in (writers := self._writers(f"kafka:{topic_of(subject)}")) else sorted(writers)
 
     @cached_property
     def _subjects(self) -> dict[str, str]:
@@ -96,10 +114,16 @@ class World:
         return ", ".join(named[:_MOST_READERS]) + more
 
 
-def link(others: list[Other], settings: Config, evidence: Evidence | None, contracts: Memo | None = None) -> World:
-    """`contracts` keeps those that were read from one linking to the next."""
+def link(
+    others: list[Other],
+    settings: Config,
+    evidence: Evidence | None,
+    contracts: Memo | None = None,
+    retired: Collection[str] = (),
+) -> World:
+    """`contracts` keeps those that were read from one linking to the next. The runs of `retired` ones do not count."""
     workspace = Joined(settings, others, evidence)
     graph = workspace.scan()
     workspace.memo = contracts or workspace.memo
     promised = foreign_covers(workspace, graph)
-    return World(workspace, Estate(graph, promised, [], {cover.contract.id for cover in promised}))
+    return World(workspace, Estate(graph, promised, [], {*retired, *(cover.contract.id for cover in promised)}))

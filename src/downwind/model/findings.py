@@ -22,6 +22,8 @@ class Reader(Struct, frozen=True):
     effect: Effect = "fails"
     #: The text of that line.
     code: str = ""
+    #: For a line that is known only from published facts or events: whose word that is.
+    published_by: str = ""
 
 
 class Affected(Struct, frozen=True):
@@ -80,6 +82,8 @@ class Finding(Struct, frozen=True):
     count: int | None = None
     rate: float | None = None
     samples: tuple[Sample, ...] = ()
+    #: A contract forbids it too, whoever reads it.
+    promised: bool = False
 
     @property
     def fingerprint(self) -> str:

@@ -1,16 +1,21 @@
 """What passes between a hub and the repositories. Every later release must read it: only add members with defaults."""
 
 from datetime import UTC, datetime
+from typing import Annotated
 from urllib.parse import urlsplit
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 
 from downwind.model.evidence import Event, Node, Told
 from downwind.model.facts_file import FORMAT, FactsFile
 from downwind.model.text import decode
 
 STALE_DAYS = 14
+#: The characters of a commit's id by which an ancestor is named.
+SHORT = 12
+#: The `error_code` for facts of a commit that the hub's facts have left behind.
+OLDER = 40910
 
 
 class Version(Struct, frozen=True, omit_defaults=True):
@@ -42,6 +47,13 @@ class Limit(Struct, frozen=True, omit_defaults=True):
     classification: str | None = None
 
 
+class History(Struct, frozen=True):
+    """Where the commit of some facts lies."""
+
+    committed_at: Annotated[datetime, Meta(tz=True)]
+    ancestors: Annotated[tuple[str, ...], Meta(max_length=2000)] = ()
+
+
 class Extras(Struct, frozen=True, omit_defaults=True):
     """Further members of a facts file."""
 
@@ -53,6 +65,10 @@ class Extras(Struct, frozen=True, omit_defaults=True):
     limits: tuple[Limit, ...] = ()
     #: Each function that masks, with the class of its result.
     masks: dict[str, str] = {}
+    #: The text of its file of waivers.
+    waivers: str = ""
+    #: Only a hub is sent it.
+    history: History | None = None
 
 
 class Snapshot(Struct, frozen=True):
@@ -61,6 +77,8 @@ class Snapshot(Struct, frozen=True):
     format: int
     stale_days: int
     repos: dict[str, Raw]
+    #: The name of the token that published each.
+    tokens: dict[str, str] = {}
 
 
 #: Each job's events, with where they came from.
@@ -92,6 +110,8 @@ class Receipt(Struct, frozen=True):
     #: The subject of each contract, with its version.
     subjects: dict[str, int] = {}
     warnings: list[str] = []
+    #: The subjects that its contracts did not get, because they are another repository's.
+    contested: list[str] = []
 
 
 class Kept(Struct, frozen=True):
@@ -101,6 +121,13 @@ class Kept(Struct, frozen=True):
     runs: int
     incidents: int
     warnings: list[str] = []
+
+
+def older(repo: str, had: str, new: str) -> str:
+    return (
+        f"The hub has `{repo}` at {had[:7]}, and {new[:7]} is older or is no longer on its branch. If an old job was "
+        "run again, nothing needs doing. If the branch is really there now, push it, or publish with `--force`."
+    )
 
 
 def is_hub(url: str) -> bool:

@@ -1,15 +1,18 @@
 """The record: decisions, waivers, deprecations and incidents, each with its evidence, owner and review date."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import Literal
 
 from msgspec import Struct
 
 from downwind.contracts import WAIVERS, deprecation
+from downwind.contracts.waivers import Waiver, is_ending, read_waivers
 from downwind.gate.contracts import reads
 from downwind.gate.waived import waivers_in
 from downwind.model.assets import asset_name
+from downwind.model.errors import DownwindError
 from downwind.model.place import Place
 from downwind.operate.estate import Estate
 from downwind.store.database import Store
@@ -20,7 +23,7 @@ from downwind.workspace.workspace import Workspace
 
 class Entry(Struct, frozen=True):
     kind: Literal["incident", "decision", "waiver", "deprecation"]
-    #: The day on which it was made. None for a waiver that is not committed.
+    #: The day on which it was made. None for a waiver that is not committed, or is another repository's.
     on: date | None
     asset: str
     field: str
@@ -37,7 +40,7 @@ class Entry(Struct, frozen=True):
 
 def log(workspace: Workspace, estate: Estate, store: Store | None, today: date) -> list[Entry]:
     """The overdue first, and then the newest."""
-    kept, waived = from_store(store, today) if store else (), _waivers(workspace, today)
+    kept, waived = from_store(store, today) if store else (), _waivers(workspace, estate, today)
     found = [*kept, *waived, *_deprecations(estate, today)]
     return sorted(found, key=lambda one: (not one.overdue, -(one.on or today).toordinal()))
 
@@ -87,30 +90,33 @@ def _blamed(workspace: Workspace) -> dict[int, tuple[str, date]]:
     return found
 
 
-def _waivers(workspace: Workspace, today: date) -> Iterator[Entry]:
+def _waivers(workspace: Workspace, estate: Estate, today: date) -> Iterator[Entry]:
     waivers = waivers_in(workspace.head)
     blamed = _blamed(workspace) if waivers else {}
     for one in waivers:
         commit, day = blamed.get(one.line, ("", None))
-        at, fault, expired = Place(workspace.repo, WAIVERS, one.line), one.fault(today), one.has_expired(today)
-        evidence = (
-            f"{at}, " + (f"commit {commit[:12]}" if commit else "not committed"),
-            *[f"it {fault}"] * bool(fault),
-        )
-        what = f"`{one.rule}` is waived: {one.reason}"
-        yield Entry(
-            "waiver",
-            day,
-            one.asset,
-            one.field,
-            what,
-            one.by,
-            one.expires,
-            evidence,
-            not (fault or expired),
-            expired,
-            at,
-        )
+        source = f"commit {commit[:12]}" if commit else "not committed"
+        yield _waiver(one, Place(workspace.repo, WAIVERS, one.line), day, source, today)
+    for other in workspace.others:
+        try:
+            theirs = waivers_in(other.tree) if other.tree else read_waivers(other.waivers)
+        except DownwindError:  # Its own `check` says what is wrong with the file, and none of them counts.
+            continue
+        for one in theirs:
+            # Its name for the asset was only meant to be told from those that it knows.
+            alike = (estate.graph.asset(name) for name in estate.graph.asset_ids if is_ending(one.asset, name))
+            own = [asset.id for asset in alike if asset and asset.at.repo == other.name and asset.defined]
+            named = replace(one, asset=own[0]) if len(own) == 1 else one
+            yield _waiver(named, Place(other.name, WAIVERS, one.line, foreign=True), None, f"of `{other.name}`", today)
+
+
+def _waiver(one: Waiver, at: Place, day: date | None, source: str, today: date) -> Entry:
+    fault, expired = one.fault(today), one.has_expired(today)
+    evidence = (f"{at}, {source}", *[f"it {fault}"] * bool(fault))
+    what = f"`{one.rule}` is waived{f' for the readers in `{one.repo}`' * bool(one.repo)}: {one.reason}"
+    return Entry(
+        "waiver", day, one.asset, one.field, what, one.by, one.expires, evidence, not (fault or expired), expired, at
+    )
 
 
 def _deprecations(estate: Estate, today: date) -> Iterator[Entry]:

@@ -24,13 +24,13 @@ def redacted_facts(data: bytes) -> bytes:
     except (msgspec.DecodeError, RecursionError):
         pass  # Another encoding, or no facts at all, which `read_facts` tells.
     facts, extras, whole = read_facts(data), read_extras(data), msgspec.json.decode(decode(data))
-    if facts.redacted:
-        return data
-    from downwind.redact.contracts import shared_contract
-
     renamed = {
         one.id: new for one in facts.assets if one.kind == "file" and (new := f"file:{as_name(one.id[5:])}") != one.id
     }
+    if facts.redacted or not (renamed or facts.lines or facts.blind_spots or extras.contracts):
+        return data
+    from downwind.redact.contracts import shared_contract
+
     words = Words(partial(_names, facts, renamed, list(extras.masks)))
     whole["redacted"] = True
     whole["lines"] = {

@@ -66,7 +66,13 @@ def _finding(finding: Finding) -> Json:
 
 
 def reader(one: Reader) -> Json:
-    return {"name": one.name, "at": place(one.at), "owners": list(one.owners), "effect": one.effect, "code": one.code}
+    return {
+        "name": one.name,
+        "at": place(one.at),
+        "owners": list(one.owners),
+        "effect": one.effect,
+        "code": one.code,
+    } | ({"published_by": one.published_by} if one.published_by else {})
 
 
 def affected(one: Affected) -> Json:

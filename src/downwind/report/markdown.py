@@ -68,6 +68,7 @@ def _finding(finding: Finding) -> Iterator[str]:
             effect = "silently wrong" if one.effect == "null" else "fails"
             yield row(code(one.name), code(str(one.at)), code(one.code[:120]), effect, _owners(one.owners))
         yield from _more(len(finding.readers), "readers")
+        yield from (line for said in summary.publishers(finding) for line in ("", prose(said)))
     if finding.downstream:
         yield from ("", "| Downstream | Kind | Owners |", "|---|---|---|")
         yield from (

@@ -29,6 +29,12 @@ def leftovers(report: Report) -> str:
     return f"Already at the base: {' and '.join(parts)}. `downwind lint` lists them." if parts else ""
 
 
+def publishers(finding: Finding) -> list[str]:
+    """A sentence for each repository whose readers are known only by its own word."""
+    signed = dict.fromkeys((one.at.repo, one.published_by) for one in finding.readers if one.published_by)
+    return [f"The readers in `{repo}` were published by {who}." for repo, who in signed]
+
+
 def owners(finding: Finding) -> list[str]:
     """Everyone who owns a reader or something beyond one, readers first."""
     owning: tuple[Reader | Affected, ...] = (*finding.readers, *finding.downstream)

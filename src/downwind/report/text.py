@@ -79,6 +79,7 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
         shown = _pick(finding.readers, style)
         named |= {owner for reader in shown for owner in reader.owners}
         yield from _readers(finding.readers, shown, style)
+    yield from (f"    {style(said, 'dim')}" for said in summary.publishers(finding))
     seen, plumbing = summary.consumers(finding)
     if finding.downstream:
         yield ""

@@ -170,6 +170,12 @@ def add_results(store: Store, found: Iterable[Result]) -> None:
         db.run_many(old, [(subject, subject) for subject in {row[0] for row in rows}])
 
 
+def forget_results(store: Store, one: Result) -> None:
+    """All of the same check."""
+    with store.write(EVIDENCE) as db:
+        db.run("delete from results where subject = ?", digest(one.about, one.kind, one.name, one.field))
+
+
 def results(store: Store) -> list[list[Result]]:
     """Each check's, oldest first."""
     with store.read(EVIDENCE) as db:

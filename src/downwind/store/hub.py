@@ -3,6 +3,7 @@
 import hashlib
 import re
 import secrets
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Literal
 
@@ -23,6 +24,8 @@ HUB = Area(
            create table hub_facts (repo text primary key, about text not null, zipped {blob} not null);
            create table hub_incidents (incident bigint primary key, repo text not null)""",
         "create table hub_jobs (job text primary key, repo text not null)",
+        """create table hub_commits (repo text not null, sha text not null, at text not null, primary key (repo, sha));
+           create table hub_contracts (contract text primary key, repo text not null, state text not null)""",
     ),
 )
 
@@ -69,6 +72,7 @@ class Publication(Struct, frozen=True):
     link: str = ""
     #: Given by the store. Of two services with one name, the one that came first keeps it, so that ids hold.
     arrival: int = 0
+    committed_at: datetime | None = None
 
 
 def _hashed(secret: str) -> str:
@@ -153,7 +157,52 @@ def keep_facts(store: Store, about: Publication, zipped: bytes) -> None:
 
 def forget_facts(store: Store, repo: str) -> bool:
     with store.write(HUB) as db:
+        db.run("delete from hub_commits where repo = ?", repo)
         return db.run("delete from hub_facts where repo = ?", repo) > 0
+
+
+def keep_commits(store: Store, repo: str, commits: Iterable[str], now: datetime) -> None:
+    """Those that have been published, and their ancestors."""
+    with store.write(HUB) as db:
+        known = {sha for (sha,) in db.rows("select sha from hub_commits where repo = ?", repo)}
+        keep = "insert into hub_commits values (?, ?, ?) on conflict do nothing"
+        db.run_many(keep, [(repo, sha, stamp(now)) for sha in {*commits} - known - {""}])
+
+
+def has_commit(store: Store, repo: str, commit: str) -> bool:
+    with store.read(HUB) as db:
+        return bool(db.row("select 1 from hub_commits where repo = ? and sha = ?", repo, commit))
+
+
+_KEEP_CONTRACT = """insert into hub_contracts values (?, ?, ?) on conflict (contract) do update
+                    set repo = excluded.repo, state = excluded.state where """
+
+
+def keep_contracts(store: Store, repo: str, published: Iterable[str]) -> None:
+    """Those that a repository has now. One that it had before, and no longer has, is retired."""
+    with store.write(HUB) as db:
+        db.run("update hub_contracts set state = 'retired' where repo = ? and state = 'published'", repo)
+        free = "hub_contracts.repo = excluded.repo or hub_contracts.state = 'retired'"
+        db.run_many(_KEEP_CONTRACT + free, [(one, repo, "published") for one in published])
+
+
+def keep_tested(store: Store, repo: str, contracts: Iterable[str]) -> None:
+    """Whose runs these are, where no facts have their contracts."""
+    with store.write(HUB) as db:
+        keep = "insert into hub_contracts values (?, ?, 'tested') on conflict do nothing"
+        db.run_many(keep, [(one, repo) for one in contracts])
+
+
+def retire_contracts(store: Store, repo: str, published: Iterable[str]) -> None:
+    """All of a repository's. `published` are those of facts from before they were listed here."""
+    with store.write(HUB) as db:
+        db.run_many(_KEEP_CONTRACT + "1 = 0", [(one, repo, "retired") for one in published])
+        db.run("update hub_contracts set state = 'retired' where repo = ?", repo)
+
+
+def retired_contracts(store: Store) -> frozenset[str]:
+    with store.read(HUB) as db:
+        return frozenset(one for (one,) in db.rows("select contract from hub_contracts where state = 'retired'"))
 
 
 def publications(store: Store) -> list[Publication]:
@@ -184,6 +233,11 @@ def claim_job(store: Store, job: Node, repo: str) -> str:
     with store.write(HUB) as db:
         db.run("insert into hub_jobs values (?, ?) on conflict do nothing", key, repo)
         return str(db.value("select repo from hub_jobs where job = ?", key))
+
+
+def jobs_of(store: Store, repo: str) -> list[Node]:
+    with store.read(HUB) as db:
+        return [json.decode(job, type=Node) for (job,) in db.rows("select job from hub_jobs where repo = ?", repo)]
 
 
 def release_job(store: Store, job: Node) -> None:

@@ -24,7 +24,8 @@ REGISTRY = Area(
 )
 
 SchemaType = Literal["AVRO", "JSON", "PROTOBUF"]
-Setting = Literal["config", "mode", "owner"]
+#: An `owner` came first. A `grant` is an admin's, and may be for subjects that are not there yet.
+Setting = Literal["config", "mode", "owner", "grant"]
 #: Stands for the whole registry where a subject is expected.
 GLOBAL = ""
 
@@ -128,6 +129,11 @@ def delete_version(db: Transaction, one: Version, *, permanent: bool) -> None:
 def setting(db: Transaction, subject: str, kind: Setting) -> Any:
     body = db.value("select body from registry_settings where subject = ? and kind = ?", subject, kind)
     return json.decode(body) if body else None
+
+
+def settings(db: Transaction, kind: Setting) -> dict[str, Any]:
+    rows = db.rows("select subject, body from registry_settings where kind = ?", kind)
+    return {subject: json.decode(body) for subject, body in sorted(rows)}
 
 
 def keep_setting(db: Transaction, subject: str, kind: Setting, value: object) -> None:

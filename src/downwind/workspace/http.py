@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import ssl
 import time
 import urllib.error
 import urllib.request
@@ -75,6 +76,9 @@ def request(method: str, url: str, body: bytes | None, headers: Mapping[str, str
             raise NotSent("its address or its key has a character that HTTP does not allow") from None
         except (OSError, HTTPException, EOFError, zlib.error) as error:
             cause = getattr(error, "reason", error)
+            if isinstance(cause, ssl.SSLCertVerificationError):
+                fix = "for an authority of your own, set SSL_CERT_FILE"
+                raise NotSent(f"the certificate of {host} is not trusted ({cause.verify_message}; {fix})") from None
             why = f"{host} cannot be reached ({getattr(cause, 'strerror', None) or type(cause).__name__})"
         if wait:
             time.sleep(wait)

@@ -25,6 +25,13 @@ _SECONDS = 120
 
 class _Said(msgspec.Struct):
     message: str
+    error_code: int = 0
+
+
+class Refused(DownwindError):
+    def __init__(self, message: str, code: int) -> None:
+        super().__init__(message)
+        self.code = code
 
 
 def is_named(url: str) -> bool:
@@ -47,9 +54,13 @@ def credentials(url: str) -> dict[str, str]:
 
 def said(answer: http.Answer) -> str:
     """The message of a hub's or a registry's refusal."""
+    return _said(answer).message[:2000].rstrip(".")
+
+
+def _said(answer: http.Answer) -> _Said:
     with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return msgspec.json.decode(answer.body, type=_Said).message[:2000].rstrip(".")
-    return ""
+        return msgspec.json.decode(answer.body, type=_Said)
+    return _Said("")
 
 
 def _refusal(url: str, answer: http.Answer) -> DownwindError:
@@ -61,13 +72,17 @@ def _refusal(url: str, answer: http.Answer) -> DownwindError:
         )
     if answer.status < 400:
         return DownwindError(f"{start}, and a redirect is never followed. Give the URL that it leads to.")
-    return DownwindError(f"{start}: {said(answer)}." if said(answer) else f"{start}. Check that the URL is right.")
+    if said(answer):
+        return Refused(f"{start}: {said(answer)}.", _said(answer).error_code)
+    if answer.status == 413:
+        return DownwindError(f"{start}. Let the proxy in front of the hub take 32 MB, as with `client_max_body_size`.")
+    return DownwindError(f"{start}. Check that the URL is right.")
 
 
-def send(method: str, url: str, body: bytes, kind: type[T]) -> T:
-    headers = {"Content-Encoding": "gzip", **credentials(url)}
+def send(method: str, url: str, body: bytes | None, kind: type[T]) -> T:
+    headers = credentials(url) | ({"Content-Encoding": "gzip"} if body else {})
     try:
-        answer = http.request(method, url, gzip.compress(body, 5), headers, _SECONDS)
+        answer = http.request(method, url, body and gzip.compress(body, 5), headers, _SECONDS)
     except http.NotSent as error:
         raise DownwindError(f"The hub did not take it: {error}. Check its URL, and that it runs.") from None
     if answer.status >= 300:

@@ -32,6 +32,17 @@ class Other(Struct):
     #: What the hub that it came from has seen at run time.
     events: "Events" = {}
     guesses: dict[str, str] = {}
+    #: The text of the waivers that came with its facts.
+    waivers: str = ""
+    #: The name of the token with which a hub was sent them.
+    token: str = ""
+
+    @property
+    def publisher(self) -> str:
+        """Who published its facts, from where and when, as far as that is known."""
+        commit, day = (self.facts.file.commit[:7], self.facts.file.published_at[:10]) if self.facts else ("", "")
+        who = f"the token {self.token}" if self.token else self.name
+        return who + f" from {commit}" * bool(commit) + f" on {day}" * bool(day)
 
     @property
     def copies(self) -> list[tuple[Copy, Place]]:

@@ -8,12 +8,14 @@ from urllib.parse import quote
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from downwind.contracts import WAIVERS
 from downwind.graph.published import as_facts
 from downwind.model.assets import walk_fields
 from downwind.model.errors import DownwindError
 from downwind.model.facts_file import FORMAT, ROWS_OF_DATA, FactsFile
-from downwind.model.hub import ContractFile, Extras, Kept, Limit, Receipt
+from downwind.model.hub import OLDER, SHORT, ContractFile, Extras, Kept, Limit, Receipt, older
 from downwind.model.place import Place
 from downwind.redact.contracts import shared_contract
 from downwind.workspace import clock, git
@@ -23,6 +25,7 @@ from downwind.workspace.contract_loading import load_contracts
 from downwind.workspace.contract_versions import versions_of
 from downwind.workspace.files import read_file, write_file
 from downwind.workspace.layout import Layout
+from downwind.workspace.publishable import Checkout
 from downwind.workspace.workspace import Workspace
 
 _RUNS_AT_A_TIME = 500
@@ -36,9 +39,28 @@ class Sent(Struct, frozen=True):
     #: The subject of each contract, with its version.
     subjects: dict[str, int] = {}
     warnings: list[str] = []
+    #: The subjects that are another repository's.
+    contested: list[str] = []
 
 
-def publish(workspace: Workspace, destination: str, directory: str, *, code: bool = False) -> Sent:
+class _Held(Struct):
+    repo: str
+    commit: str
+
+
+class _Listed(Struct):
+    repos: list[_Held]
+
+
+def publish(
+    workspace: Workspace,
+    destination: str,
+    directory: str,
+    *,
+    code: bool = False,
+    branch: str | None = None,
+    force: bool = False,
+) -> Sent:
     """What other repositories define is left out, so that whoever reads the facts binds them to today's."""
     to_hub = "://" in destination
     # Neither was meant for a file's name, and a file that nobody reads would be a silent pass.
@@ -46,14 +68,20 @@ def publish(workspace: Workspace, destination: str, directory: str, *, code: boo
         re.match(r"[\w.-]{2,}:\d+(?:/|$)", destination) or destination == os.environ.get("DOWNWIND_HUB")
     ):
         raise DownwindError(f"`{destination}` is no URL. Begin a hub's with https:// or http://.")
+    if not to_hub and (branch or force):
+        raise DownwindError("`--branch` and `--force` are for a hub. A file takes any working tree.")
+    checkout = Checkout(workspace.root, branch) if to_hub and workspace.in_git else None
+    if checkout and checkout.commit:
+        checkout.refuse_another_branch()
     facts, extras = _facts(workspace, code), _extras(workspace, to_hub=to_hub)
+    if checkout:
+        checkout.refuse_edits(_paths(facts) | {one.path for one in extras.contracts})
+        extras = replace(extras, history=checkout.history if checkout.commit else None)
     body = msgspec.json.encode(msgspec.to_builtins(facts) | msgspec.to_builtins(extras)) + b"\n"
     counts = {"assets": len(facts.assets), "edges": len(facts.edges)}
     if to_hub:
-        from downwind.workspace import hub
-
-        receipt = hub.send("PUT", _address(workspace, destination, "facts"), body, Receipt)
-        return Sent(destination, True, counts, len(facts.blind_spots), receipt.subjects, receipt.warnings)
+        got = _sent(workspace, destination, body, checkout if checkout and checkout.commit else None, force=force)
+        return Sent(destination, True, counts, len(facts.blind_spots), got.subjects, got.warnings, got.contested)
     path = Path(directory, destination)
     if path.is_dir() or destination.endswith(("/", os.sep)):
         path /= f"{workspace.repo}.facts.json"
@@ -61,6 +89,36 @@ def publish(workspace: Workspace, destination: str, directory: str, *, code: boo
         raise DownwindError(f"{destination} is there already, and holds no facts. Choose another name.")
     write_file(path, body)
     return Sent(str(path), False, counts, len(facts.blind_spots))
+
+
+def _sent(workspace: Workspace, destination: str, body: bytes, checkout: Checkout | None, *, force: bool) -> Receipt:
+    """The hub orders facts by their commits. Where those do not settle it, as after a force-push, `origin` is asked."""
+    from downwind.workspace import hub
+
+    url = _address(workspace, destination, "facts")
+    listed = hub.send("GET", f"{destination.rstrip('/')}/api/v1/repos", None, _Listed).repos
+    had = next((one.commit for one in listed if one.repo == workspace.repo), "")
+    # Read before `origin` is asked, so that what arrives in between is not displaced.
+    insisting = f"{url}?replaces={quote(had, safe='')}"
+    if force or not checkout:
+        return hub.send("PUT", insisting if force else url, body, Receipt)
+    if had not in ("", checkout.commit) and had[:SHORT] not in checkout.history.ancestors:
+        if checkout.origins_commit == checkout.commit:
+            url = insisting
+        elif checkout.origins_commit == had or checkout.comes_before(had):
+            raise DownwindError(older(workspace.repo, had, checkout.commit))
+    try:
+        return hub.send("PUT", url, body, Receipt)
+    except hub.Refused as refusal:
+        if refusal.code != OLDER or checkout.origins_commit != checkout.commit:
+            raise
+    return hub.send("PUT", insisting, body, Receipt)
+
+
+def _paths(facts: FactsFile) -> set[str]:
+    places = [one.at for some in (facts.assets, facts.edges, facts.writes, facts.uses) for one in some]
+    places += (field.at for asset in facts.assets for field in asset.fields)
+    return {path for path, _ in (*places, *(at for at, _ in facts.blind_spots))}
 
 
 def _may_replace(path: Path) -> bool:
@@ -109,6 +167,7 @@ def _extras(workspace: Workspace, *, to_hub: bool) -> Extras:
         workspace.with_cache(contracts),
         tuple(Limit(one.name, one.paths, one.region, one.classification) for one in limited),
         masks_of(workspace.config),
+        shared_contract("\n".join(head.lines(WAIVERS))),
     )
 
 

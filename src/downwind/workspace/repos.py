@@ -82,7 +82,9 @@ def published(name: str, data: bytes) -> Other:
         systems=tuple(config.System(**asdict(one)) for one in extras.limits),
         classification=config.Classification(masks=extras.masks),
     )
-    return Other(name, config=settings, facts=facts, services=extras.services, contracts=extras.contracts)
+    return Other(
+        name, config=settings, facts=facts, services=extras.services, contracts=extras.contracts, waivers=extras.waivers
+    )
 
 
 def _facts(root: Path, repo: config.Repo, at: Place) -> Other:
@@ -117,6 +119,8 @@ def _remote(root: Path, repo: config.Repo, at: Place, listed: set[str]) -> list[
         else:
             days, found, events = STALE_DAYS, {repo.name: data}, {}
         others = [published(name, facts) for name, facts in found.items()]
+        for other in others if is_hub(url) else ():
+            other.token = snapshot.tokens.get(other.name, "")
     except (ValueError, DownwindError) as error:
         raise DownwindError(f"{at}: the facts of `{repo.name}` cannot be had: {str(error).rstrip('.')}.") from None
     notes = [_stands_in(repo, *old)] if old else []

@@ -134,7 +134,7 @@ def _merged(ruled: list[Ruled], new: Ruled) -> list[Ruled]:
                     (*other.readers, *(r for r in finding.readers if all(r.at != o.at for o in other.readers)))
                 )
             )
-            return [*rest, (replace(other, message=keep, help=advice, readers=lines), policy)]
+            return [*rest, (replace(other, message=keep, help=advice, readers=lines, promised=True), policy)]
         elif finding.message.endswith("but is still read") and {r.name for r in finding.readers} <= {
             r.name for r in other.readers
         }:

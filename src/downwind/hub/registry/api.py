@@ -209,7 +209,7 @@ def register(call: Call) -> Registered:
     Any token gets the id of one that the subject has. A new version needs `admin`, or `publish` for the repository that
     the subject belongs to. An incompatible one is 409, with an example record and the readers.
     """
-    found = subjects.register(call.store, call.path["subject"], call.json(SchemaRequest), call.who)
+    found = subjects.register(call.store, call.path["subject"], call.json(SchemaRequest), call.who, call.hub.makers)
     if not isinstance(found, Version):
         raise found.refusal(call.hub.readers)
     with _read(call) as db:

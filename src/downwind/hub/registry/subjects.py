@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from downwind.hub import limits
 from downwind.hub.refusal import Refusal, reading
-from downwind.hub.registry import schemas, settings, verdicts
+from downwind.hub.registry import owners, schemas, settings, verdicts
 from downwind.hub.registry.schemas import LAST_NUMBER, Offered, SchemaRequest
 from downwind.hub.registry.verdicts import Verdict
 from downwind.store import hub as kept
@@ -68,7 +68,9 @@ def lookup(db: Transaction, subject: str, new: Stored, *, deleted: bool = False)
     return None
 
 
-def register(store: Store, subject: str, request: SchemaRequest, who: Token) -> Version | Verdict:
+def register(
+    store: Store, subject: str, request: SchemaRequest, who: Token, makers: owners.Makers
+) -> Version | Verdict:
     """The version that has this schema, or why there is none.
 
     The comparisons are made before the store's lock is taken, and remembered. Under the lock they are asked for again,
@@ -82,6 +84,9 @@ def register(store: Store, subject: str, request: SchemaRequest, who: Token) -> 
             return found
         _refuse_if_barred(db, subject, request, who)
         policy, earlier = _compared_with(db, subject, new)
+        is_claim = who.scope == "publish" and not owners.owner_of(db, subject)
+    if is_claim:
+        owners.refuse_a_claim(subject, who.repo, makers)
     new.validate()
     if not (verdict := verdicts.judge(subject, earlier, new, policy)).ok:
         return verdict
@@ -129,10 +134,7 @@ def _refuse_if_barred(db: Transaction, subject: str, request: SchemaRequest, who
         return
     if who.scope == "read" or is_import:
         raise Refusal(40301, f"The token `{who.name}` may not add a version to `{subject}`.")
-    owner = tables.setting(db, subject, "owner")
-    if owner != who.repo and (owner or tables.versions(db, subject)):
-        whose = f"the repository `{owner}`" if owner else "no repository"
-        raise Refusal(40301, f"`{subject}` belongs to {whose}, and the token `{who.name}` publishes `{who.repo}`.")
+    owners.refuse_others(db, subject, who.repo)
 
 
 def _add(db: Transaction, subject: str, new: Stored, request: SchemaRequest, who: Token) -> Version:
