@@ -197,6 +197,9 @@ def test_a_django_model_from_a_package_gets_no_invented_key(repo):
     """
     fields = repo.write({"club/models.py": models}).fields()
     assert (fields["public.club_a"], fields["public.club_b"]) == (["title"], ["code", "owner_id"])
+    use = "from club.models import A\nA.objects.get(pk=1)"
+    repo.write(django_step(1, "m.CreateModel('A', [('id', models.AutoField())])") | {"club/use.py": use})
+    assert "club_a.id > club/use" in repo.edges("indirect")
 
 
 def test_a_row_is_validated_by_any_one_of_a_field_s_names(repo):
@@ -367,3 +370,65 @@ def test_sql_in_a_hibernate_annotation(files, repo):
 def test_an_annotation_that_is_not_known_is_a_blind_spot_that_names_its_table(files, repo):
     [spot] = repo.write(files).scan()["blind_spots"]
     assert "`visit`" in spot["reason"]
+
+
+TYPEORM_STEP = """
+import { QueryRunner } from "typeorm"
+import { retire } from "company"
+export class B1700000000000 { async up(runner: QueryRunner) { USE } }
+"""
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        alembic_step("def upgrade(): tools.retire('club_visit', 'old')"),
+        alembic_step("def upgrade(): op.retire_column('club_visit', 'old')"),
+        alembic_step("from .missing import retire\ndef upgrade(): retire('club_visit', 'old')"),
+        alembic_step("def upgrade(): done = tools.Steps().retire(op, 'club_visit')"),
+        alembic_step("def upgrade(): sa.Table('club_visit', sa.MetaData()).drop(op.get_bind())"),
+        django_step(2, "tools.Retire('visit', 'old')", "from company import tools"),
+        {"b.ts": TYPEORM_STEP.replace("USE", 'await retire(runner, "club_visit")')},
+        {"b.ts": TYPEORM_STEP.replace("USE", 'await runner.dropView("club_visit")')},
+    ],
+)
+def test_an_unresolved_call_in_a_migration_is_a_blind_spot_that_names_its_table(step, repo):
+    report = repo.commit(READER).write(step).check("--strict")
+    [spot] = report["blind_spots"]
+    assert (report["ok"], "`club_visit`" in spot["reason"]) == (False, True)
+
+
+def test_a_migration_that_only_moves_rows_has_no_blind_spot(repo):
+    body = """
+import logging, time
+def upgrade():
+    session = sa.orm.Session(bind=op.get_bind())
+    for row in session.query(tools.Thing):
+        row.name.strip()
+        session.add(tools.make(row))
+        logging.getLogger().info("moved")
+        time.sleep(len(sorted(row)))
+    op.create_index(op.f("ix"), "club_visit", ["old"])
+    sa.Enum(name="kind").drop(op.get_bind())
+"""
+    assert repo.write(ALEMBIC_TABLE | alembic_step(body)).scan()["blind_spots"] == []
+
+
+@pytest.mark.parametrize("engine", ["mysql", "sqlite"])
+def test_a_model_meets_its_table_where_the_engine_ignores_case(engine, repo):
+    files = {
+        "schema.prisma": "model Club {\n id Int @id\n openedAt Int\n}",
+        "use.ts": STACKS["prisma"][3].replace("USE", "db.club.findMany({ where: { openedAt: 1 } })"),
+        "migrations/migration_lock.toml": f'provider = "{engine}"',
+        "migrations/1_a/migration.sql": "create table `Club` (id int not null, `openedAt` int not null)",
+    }
+    assert len([one for one in repo.commit(files).scan()["assets"] if one["kind"] == "table"]) == 1
+    assert "use.ts" in blamed(repo.write({"migrations/2_b/migration.sql": "alter table `Club` drop `openedAt`"}))
+    assert blamed(repo.edit("schema.prisma", " openedAt Int", "")) == {"use.ts"}
+    assert repo.edit("use.ts", "openedAt", "id").verdict() == []
+
+
+def test_an_old_step_beside_gorm_s_migrator_is_no_reader(repo):
+    steps = 'db.Exec("update visits set old = 1"); db.Migrator().RenameColumn(&Visit{}, "old", "new")'
+    repo.commit({"go.mod": "module club", "m.go": GORM}).edit("m.go", "Old", "New")
+    assert repo.write({"db.go": STACKS["gorm"][3].replace("USE", steps)}).verdict() == []

@@ -257,3 +257,8 @@ def test_the_sql_in_a_service_is_in_the_dialect_of_its_database(clue, repo):
     repo.commit({"app/pom.xml": ""} | clue).write({"app/src/main/java/A.java": code.replace("SQL", sql)})
     assert repo.verdict() == []
     assert not repo.write(dict.fromkeys(clue, "")).commit().edit("app/src/main/java/A.java", "%", "_").check()["ok"]
+
+
+def test_replace_into_is_an_insert(repo):
+    repo.write({"mysql/a.sql": BOOKS, "mysql/b.sql": "replace into loans (id) select id from books"})
+    assert (repo.edges(), repo.scan()["blind_spots"]) == ({"books.id > loans.id"}, [])

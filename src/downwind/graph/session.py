@@ -115,13 +115,18 @@ class Session:
         if entry := self.local(table.parts):
             return entry.asset
         at, name = self.at(table.line), plain(table.parts)[-1]
-        if name.startswith("{") and name.endswith("}"):
-            self.result.blind_spots.append(BlindSpot(at, "the name of a table is only known at run time"))
+        self._note_hole(table)
         asset = self.linking.find(table.parts, at, self.schemas)
         if asset.kind == MISSING and self.script.once and name in self.dropped_later:
             asset = replace(asset, kind="table")  # it is another engine's migrations that have dropped it already
         gone = None if asset.defined else self.local(table.parts, dropped=True)
         return replace(asset, id=gone.asset.id, kind=MISSING) if gone and gone.migrated else asset
+
+    def _note_hole(self, table: Table) -> None:
+        name = plain(table.parts)[-1]
+        if name.startswith("{") and name.endswith("}"):
+            reason = "the name of a table is only known at run time"
+            self.result.blind_spots.append(BlindSpot(self.at(table.line), reason))
 
     def new_entry(self, table: Table, kind: str, *, temporary: bool = False) -> Entry:
         name = plain(table.parts[-1:] if temporary else qualify(table.parts, self.schemas))
@@ -137,6 +142,7 @@ class Session:
         """A table that is altered but made elsewhere, as under a baseline, has more columns than we see."""
         entry = self.local(table.parts)
         if entry is None:
+            self._note_hole(table)
             self.add(entry := self.new_entry(table, "table"))
             entry.asset = replace(entry.asset, open=True, defined=False)
         return entry

@@ -132,7 +132,11 @@ class Flows:
                     and not (taken or asset.open)
                     and all(one and not one.open for one in rivals)
                 )
-                refs = (ref, Ref(asset.id, f"{path[0]}_id")) if read.doubt else (Ref(asset.id, path[0]),)
+                refs: tuple[Ref, ...] = (
+                    (ref, Ref(asset.id, f"{path[0]}_id")) if read.doubt else (Ref(asset.id, path[0]),)
+                )
+                if (folded := DIALECTS[self.service.dialect].fold(path[0], quoted=True)) != path[0]:
+                    refs += (Ref(asset.id, folded),)
                 fault = Fault("field" if is_sure else "shadowed", self._job(at), at, path[0], refs, "", origin.effect)
                 self.result.usage.faults.append(fault)
             if not asset.open or read.doubt or taken:

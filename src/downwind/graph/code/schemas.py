@@ -1,6 +1,7 @@
 """Links the tables that code defines: its migrations in order, and its models beside them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from downwind.graph.code.flows import Service
 from downwind.graph.link import Linking
 from downwind.graph.results import MISSING, NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS, Binding, Fault, Linked
 from downwind.model.assets import Asset, Edge, Field, Ref
+from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Statement
 from downwind.model.place import Place
 from downwind.readers.code.effects import Migration, Model
@@ -38,11 +40,15 @@ def in_order(migrations: Sequence[Migration]) -> list[Migration]:
 def link_model(linking: Linking, service: Service, models: Sequence[Model], migrates: bool) -> Linked:
     """The table of one or more models. Where DDL defines it too, it has the columns of both, and each gap is noted."""
     first, result = max(models, key=lambda model: model.selects), Linked()
-    own_id = service.table_id(first.name)
-    stated = {one.name: one for model in reversed(models) for one in model.fields}
-    stated = {one.name: stated[one.name] for model in models for one in model.fields}
-    is_open, managed = any(model.open for model in models), any(model.managed for model in models)
     other = linking.find(first.name, first.at)
+    # Where the engine ignores case, a name is spelt as the DDL's are.
+    fold = partial(DIALECTS[service.dialect].fold, quoted=True) if other.defined else str
+    own_id = service.table_id(tuple(map(fold, first.name)))
+    own_id = own_id if own_id == other.id else service.table_id(first.name)
+    stated = {fold(one.name): replace(one, name=fold(one.name)) for model in reversed(models) for one in model.fields}
+    stated = {fold(one.name): stated[fold(one.name)] for model in models for one in model.fields}
+    is_open, managed = any(model.open for model in models), any(model.managed for model in models)
+    first = replace(first, idle=tuple(map(fold, first.idle)))
     is_foreign = migrates and first.apart and other.kind != MISSING and not (other.defined and other.id == own_id)
     is_foreign |= other.defined and other.system in service.codeless and not migrates
     if other.kind == MISSING and first.selects:
@@ -97,8 +103,11 @@ def _reader(service: Service, model: Model, table: Asset, fields: list[Field]) -
     result.usage.bindings.append(Binding(model.name, table.id, job, model.at))
     names = {one.name for one in table.fields}
     for one in (one for one in fields if one.name not in model.idle):
-        if table.open or one.name in names:
-            result.usage.edges.append(Edge(Ref(table.id, one.name), Ref(job), one.at, "named"))
+        name = one.name if one.name in names or one.name.lower() not in names else one.name.lower()
+        if table.open or name in names:
+            result.usage.edges.append(Edge(Ref(table.id, name), Ref(job), one.at, "named"))
         else:
-            result.usage.faults.append(Fault("field", job, one.at, one.name, (Ref(table.id, one.name),)))
+            result.usage.faults.append(
+                Fault("field", job, one.at, one.name, (Ref(table.id, one.name), Ref(table.id, one.name.lower())))
+            )
     return result

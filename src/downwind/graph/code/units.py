@@ -66,7 +66,8 @@ def gather(effects: list[Effects], memo: Memo) -> Found:
         own = sorted((sql for sql in every if sql.at.path == home.path), key=lambda sql: sql.at)
         ddl = tuple(dict.fromkeys(one for sql in own for one in sql.statements if _defines(one, sql)))
         found.scripts += [(home, dialect, memo.store(encode(ddl)), outline(ddl))] if ddl else []
-        if UPGRADES.search(home.path) and any(not isinstance(one, facts.Create) for one in ddl):
+        migrates = UPGRADES.search(home.path) or any(sql.deliberate for sql in own)
+        if migrates and any(not isinstance(one, facts.Create) for one in ddl):
             histories.add(home.path)
     live = [_without_migrations(one, histories) for one in effects]
     work = Work(
@@ -134,7 +135,8 @@ def _defines(statement: facts.Statement, sql: Sql) -> bool:
     if isinstance(statement, facts.Create):
         return q.HOLE not in statement.table.parts[-1] and not statement.temporary
     if isinstance(statement, facts.AddColumn | facts.DropColumn | facts.AlterColumn | facts.Rename):
-        return (migrates or isinstance(statement, facts.AddColumn)) and q.HOLE not in statement.table.parts[-1]
+        is_named = q.HOLE not in statement.table.parts[-1]
+        return is_named if isinstance(statement, facts.AddColumn) else upgrades or (migrates and is_named)
     return False
 
 
@@ -158,14 +160,17 @@ def plan_units(
     topics: dict[str, tuple[str, Place]] = {}
     scripts = {}
     helpers = {path for found in files.values() for path in found.helpers}
-    with_ddl = {claim.id.partition(":")[0] for claim in plan.catalog.claims() if not claim.weak}
+    made = {claim.id for claim in plan.catalog.claims() if not claim.weak}
+    with_ddl = {one.partition(":")[0] for one in made}
     for file, found in files.items():
         service = service_of(file.path)
         plan.blind_spots += found.blind_spots
         for name, managed, key, mirrors in found.models:
             if mirrors and (service.system in with_ddl or service.codeless):
                 continue
-            models.setdefault((service, service.table_id(name)), []).append((file, name, managed, key))
+            folded = service.table_id(tuple(DIALECTS[service.dialect].fold(part, quoted=True) for part in name))
+            table_id = folded if folded in made else service.table_id(name)
+            models.setdefault((service, table_id), []).append((file, name, managed, key))
         for tool, key in found.migrations:
             histories.setdefault((service, tool), []).append((file, key))
         for kind, asset_id, at in found.sent:

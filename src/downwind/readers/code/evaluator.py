@@ -13,6 +13,7 @@ from downwind.readers.code import conditions, form
 from downwind.readers.code.calls import Calls
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.machine import Exhausted
+from downwind.readers.code.migration_calls import note_call
 from downwind.readers.code.program import Namespace, Scope
 from downwind.readers.code.shapes import Shape, Slot, State, keys_of, poured, state_of
 from downwind.readers.code.values import (
@@ -102,6 +103,8 @@ class Evaluator(Calls):
         mark = len(self.effects.reads)
         args = self.arguments(node, scope)
         self.here, self.scope, self.argument_reads = args.at, scope, mark
+        if self.migrating:
+            note_call(self, node, subject, args, scope)
         if self.program.settings.emitters and self.emits(callee, subject, args):
             return NOTHING
         return subject.method(self, callee.name, args) if isinstance(callee, form.Attr) else subject.call(self, args)

@@ -45,6 +45,8 @@ class Machine:
         self.views: dict[str, Value] = {}
         #: It is reading a migration, where every call counts and only definitions are kept.
         self.migrating = False
+        #: What that migration is handed to change the database with.
+        self.handle: Value | None = None
         #: It is working out a model, and must not look into other models, which lead back to this one.
         self.declaring = False
         #: It may be started again, in depth.

@@ -25,6 +25,8 @@ _LONGEST_CHAIN = 5000
 _CHAINED = re.compile(r"'[^']*'|--.*|(,|\b(?:and|or|when|select)\b)|\w+|\S")
 # It also backtracks, so that some short statements would take years, and it heeds no timer.
 _SPARE_NODES, _NODES_A_CHARACTER = 200_000, 4
+# sqlglot does not read MySQL's and SQLite's REPLACE, which writes just what an INSERT does.
+_REPLACE = re.compile(r"\Areplace(?=\s+into\b)", re.IGNORECASE)
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
@@ -46,7 +48,7 @@ def parse_statement(text: Text, start: int, end: int) -> Statement:
 
 
 def _tree(text: Text, start: int, end: int) -> "exp.Expr":
-    sql = text.sql[start:end]
+    sql = _REPLACE.sub("insert ", text.sql[start:end], count=1)
     _refuse_deep_nesting(sql)
     try:
         return _parse(sql, text.dialect.name, start)

@@ -7,7 +7,7 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.go.hooks import HOOKS, library
 from downwind.readers.code.hooks import imports, into
 from downwind.readers.code.program import Module
-from downwind.readers.code.values import Args, Outside
+from downwind.readers.code.values import NOTHING, Args, Outside, Value
 
 library("goose", r"github\.com/pressly/goose")
 
@@ -18,7 +18,8 @@ def _read(ev: Evaluator, module: Module) -> bool:
     for call in (node for start in starts if isinstance(start, form.Function) for node in start.body):
         if isinstance(call, form.Call) and form.last_name(call).startswith("AddMigration") and call.args:
             upgrade = ev.value(call.args[0].value, module.scope)
-            handle = Outside("sql.Tx()", Args(ev.here))
-            migrations.record(ev, "goose", module.path, partial(upgrade.call, ev, Args(ev.here, [handle, handle])))
+            handle = ev.handle = Outside("sql.Tx()", Args(ev.here))
+            given: list[Value] = [NOTHING, handle] if form.last_name(call).endswith("Context") else [handle]
+            migrations.record(ev, "goose", module.path, partial(upgrade.call, ev, Args(ev.here, given)))
             return True
     return False

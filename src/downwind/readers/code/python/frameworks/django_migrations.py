@@ -79,7 +79,9 @@ def _operations(ev: Evaluator, listed: Value | None, app: str) -> Iterator[Opera
         forwards = one.cls.member(ev, "database_forwards") if isinstance(one, Instance) else None
         if isinstance(one, Instance) and isinstance(forwards, Function) and kind not in _ARGUMENTS:
             made = Args(one.at)
-            yield from _run(ev, forwards.on(one, one.cls), [text(app, one.at), _editor(made), NOTHING, NOTHING], made)
+            yield from _run(
+                ev, forwards.on(one, one.cls), [text(app, one.at), _editor(ev, made), NOTHING, NOTHING], made
+            )
         elif args is None:
             ev.blind(getattr(one, "at", ev.here), "an operation of this migration is only known at run time")
         elif kind == "SeparateDatabaseAndState":
@@ -94,8 +96,8 @@ def _operations(ev: Evaluator, listed: Value | None, app: str) -> Iterator[Opera
             yield from (replace(op, database=False) for op in _operations(ev, args.get(2, "state_operations"), app))
         elif kind == "RunPython":
             code = args.get(0, "code")
-            if isinstance(code, Function) and not _EDITS.isdisjoint(code.node.calls):
-                yield from _run(ev, code, [NOTHING, _editor(args)], args)
+            if isinstance(code, Function) and _may_edit(code.node):
+                yield from _run(ev, code, [NOTHING, _editor(ev, args)], args)
         elif kind in _ARGUMENTS:
             words = [args.get(position, name) for position, name in enumerate(_ARGUMENTS[kind])]
             if any(word is not NONE and text_of(word) is None for word in words):
@@ -107,14 +109,22 @@ def _operations(ev: Evaluator, listed: Value | None, app: str) -> Iterator[Opera
             migrations.unresolved(ev, one.label, args.at, [table_name(app, model)] if model else [])
 
 
+def _may_edit(code: form.Function) -> bool:
+    """Most only move rows, and following those would be most of the work on a large project."""
+    editors = {form.Name(one.name) for one in code.params[1:2]}
+    calls = (one for one in code.body if isinstance(one, form.Call))
+    return not _EDITS.isdisjoint(code.calls) or any(arg.value in editors for call in calls for arg in call.args)
+
+
 def _is_djangos(ev: Evaluator, operation: Value) -> bool:
     """Django's other operations leave columns alone."""
     makers = operation.cls.outside(ev) if isinstance(operation, Instance) else [operation]
     return all(isinstance(one, Outside) and one.library == "django" for one in makers)
 
 
-def _editor(args: Args) -> Value:
-    return Outside("django.SchemaEditor()", Args(args.at))
+def _editor(ev: Evaluator, args: Args) -> Value:
+    ev.handle = Outside("django.SchemaEditor()", Args(args.at))
+    return ev.handle
 
 
 def _run(ev: Evaluator, code: Value, given: list[Value], args: Args) -> Iterator[Operation]:

@@ -192,6 +192,7 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
     store = Store("table", parts_of(declared.table), ev.program.ask("system", at.path))
     entity = Entity(store, cls, collection=QuerySet, open=declared.open)
     entity.back = partial(back, to=cls, path=at.path)
+    entity.spell = lambda name: "id" if name == "pk" else name  # for a key that a base from a package may bring
     if not declared.open and _is_plain(ev, cls):
         entity.is_no_term, entity.is_no_attribute = _is_no_term, _is_no_attribute
     inherited = [found for parent in declared.parents if (found := entity_of(ev, parent))]

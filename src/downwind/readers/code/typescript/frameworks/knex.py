@@ -191,6 +191,6 @@ def _migration(ev: Evaluator, module: Module) -> bool:
     up = module.attr(ev, "up", ev.here)
     if not is_callable(up):
         return False
-    handle = Knex() if imports(ev, "knex") else Outside("kysely.Kysely()", Args(ev.here))
+    handle = ev.handle = Knex() if imports(ev, "knex") else Outside("kysely.Kysely()", Args(ev.here))
     migrations.record(ev, "builder", module.path, partial(up.call, ev, Args(ev.here, [handle])))
     return True

@@ -196,6 +196,7 @@ def _migration(ev: Evaluator, module: Module) -> bool:
         if isinstance(node, form.Class) and "up" in names and ("down" in names or node.name[-13:].isdecimal()):
             cls, runner = module.scope.own(ev, node.name), Outside("typeorm.QueryRunner()", Args(ev.here))
             if isinstance(cls, Class):
+                ev.handle = runner
                 migrations.record(
                     ev, "typeorm", node.name, partial(record_of(ev, cls).method, ev, "up", Args(ev.here, [runner]))
                 )
