@@ -250,6 +250,18 @@ def test_a_migration_in_code_drops_a_column(step, repo):
     assert (blamed(repo), repo.check()["blind_spots"]) == ({"r.sql"}, [])
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "m.RenameField('visit', 'old', 'new'), m.AlterField('visit', 'new', models.IntegerField(db_column='old'))",
+        "m.RenameModel('Visit', 'Call'), m.AlterModelTable('call', 'club_visit')",
+    ],
+)
+def test_django_steps_that_leave_a_name_as_it_was(steps, repo):
+    repo.commit(django_step(1, "m.CreateModel('Visit', [('old', models.IntegerField())])") | READER)
+    assert repo.write(django_step(2, steps)).verdict() == []
+
+
 def test_a_django_field_with_a_stated_column_keeps_it_through_a_rename(repo):
     assert (
         repo.commit(DJANGO_TABLE | READER).write(django_step(2, "m.RenameField('visit', 'old', 'new')")).verdict() == []

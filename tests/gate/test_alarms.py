@@ -176,6 +176,8 @@ DBT = {"dbt_project.yml": "name: shop\nprofile: shop", "models/a.sql": "select 1
     [
         "{% for k in run_query('select 1').columns[0].values() if k in ['heat'] %}, 1 as {{ k }}{% endfor %}",
         "{% if run_query('select 1').rows[0][0] == 'warm' %}, 1 as heat{% endif %}",
+        "{% if 'heat' in run_query('select 1').columns[0].values() %}{% else %}, 1 as heat{% endif %}",
+        "{% for n in range(run_query('select 1').rows[0][0] | int) if n == 3 %}, 1 as heat{% endfor %}",
         "{% if not other_package.is_cold() %}, 1 as heat{% endif %}",
     ],
 )
@@ -262,3 +264,21 @@ def test_the_sql_in_a_service_is_in_the_dialect_of_its_database(clue, repo):
 def test_replace_into_is_an_insert(repo):
     repo.write({"mysql/a.sql": BOOKS, "mysql/b.sql": "replace into loans (id) select id from books"})
     assert (repo.edges(), repo.scan()["blind_spots"]) == ({"books.id > loans.id"}, [])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "db/migrations/{n}_step.{engine}.sql",
+        "db/upgrade/1.{n}.0_schema/{engine}/tables.sql",
+        "db/upgrades/{engine}/to_{n}.sql",
+    ],
+)
+def test_each_engine_s_scripts_run_by_themselves_and_once(name, repo):
+    def step(number, sql):
+        return {name.format(n=number, engine=one): sql for one in ("mysql", "postgres")}
+
+    full = {f"db/{one}/schema.sql" if "/{engine}" in name else "db/schema.sql" for one in ("mysql", "postgres")}
+    repo.commit(dict.fromkeys(full, BOOKS) | step(9, ISBN + "update books set shelf = 'a';"))
+    assert repo.write(dict.fromkeys(full, MOVED) | step(10, FILL)).verdict() == []
+    assert not repo.write({"db/postgres/r.sql": "select shelf from books"}).check()["ok"]

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache, partial
 
 from msgspec import Struct, field
@@ -15,7 +16,7 @@ from downwind.model.facts import Statement
 from downwind.model.memo import Memo, digest
 from downwind.model.place import Place
 from downwind.readers.code.sources import shared
-from downwind.readers.sql.migrations import Step
+from downwind.readers.sql.migrations import Step, engine_in_name
 from downwind.readers.sql.outline import Piece
 
 _NAMED_AS_MIGRATIONS = re.compile(r"migrat|changelog|(?:^|/)V\d[\d._]*__", re.IGNORECASE)
@@ -50,6 +51,8 @@ class _Group(Struct, eq=False):
     alters: set[Parts] = field(default_factory=set)
     drops: set[Parts] = field(default_factory=set)
     writes: set[Parts] = field(default_factory=set)
+    #: The engine that its migrations are for, where their folder holds those of several.
+    engine: str = ""
 
     def note(self, file: SqlFile, piece: Piece) -> None:
         for kind in ("tables", "derived", "alters", "drops", "writes"):
@@ -75,16 +78,16 @@ def plan_scripts(files: list[SqlFile], plan: Plan, memo: Memo) -> None:
     groups, beside = list(sequences), []
     for file in scripts:
         # What only repeats the migrations says nothing new, and may lag behind.
-        system, sequence = _dumped(file, sequences, migrated), _stated_by(file, sequences)
-        stated = []
+        system, its = _dumped(file, sequences, migrated), _stated_by(file, sequences)
+        touched, stated = {name for one in its for name in one.tables | one.alters | one.drops}, []
         for piece in file.pieces:
             group = _Group([(file, tuple(piece.statements), False)])
             group.note(file, piece)
-            if sequence and group.tables & (sequence.tables | sequence.alters | sequence.drops):
+            if group.tables & touched:
                 stated.append(piece)
             elif not (system and group.creates and all((system, name) in migrated for name in group.creates)):
                 groups.append(group)
-        beside += [(sequence, file, stated)] if sequence and stated else []
+        beside += [(sequence, file, stated) for sequence in its if stated]
     for sequence, file, pieces in sorted(beside, key=lambda one: -_nearness(one[0], one[1])):
         sequence.full.append((file, tuple(sorted({index for piece in pieces for index in piece.statements})), False))
         for piece in pieces:
@@ -95,7 +98,7 @@ def plan_scripts(files: list[SqlFile], plan: Plan, memo: Memo) -> None:
         _add(group, labels, plan, memo)
 
 
-def _stated_by(file: SqlFile, sequences: list[_Group]) -> _Group | None:
+def _stated_by(file: SqlFile, sequences: list[_Group]) -> list[_Group]:
     """The nearest migrations of its own engine whose tables a schema file states."""
     tables = {name for piece in file.pieces for name in file.names(piece.tables)}
     is_full = _NAMED_AS_FULL.search(file.file.path)
@@ -103,9 +106,11 @@ def _stated_by(file: SqlFile, sequences: list[_Group]) -> _Group | None:
         one
         for one in (sequences if tables else ())
         if (one.home.system, one.home.dialect) == (file.system, file.dialect)
+        and (not one.engine or engine_in_name(file.file.path) in ("", one.engine))
         and (tables & (one.alters | one.drops) - one.tables or (is_full and tables & one.tables))
     ]
-    return max(found, key=lambda one: _nearness(one, file), default=None)
+    nearest = max(found, key=lambda one: _nearness(one, file), default=None)
+    return [one for one in found if one is nearest or (one.engine and nearest and nearest.engine)]
 
 
 def _nearness(group: _Group, file: SqlFile) -> int:
@@ -132,9 +137,8 @@ def _sequences(files: list[SqlFile]) -> tuple[list[_Group], list[SqlFile]]:
         else:
             scripts.append(file)
     sequences = []
-    for steps in folders.values():
-        steps.sort(key=_order)
-        group = _Group()
+    for engine, steps in (one for listed in folders.values() for one in _by_engine(listed)):
+        group = _Group(engine=engine)
         made: Counter[Parts] = Counter()
         for file in steps:
             for piece in file.pieces:
@@ -147,7 +151,15 @@ def _sequences(files: list[SqlFile]) -> tuple[list[_Group], list[SqlFile]]:
             sequences.append(group)
         else:
             scripts += steps
-    return sequences, scripts
+    return sequences, list({id(file): file for file in scripts}.values())
+
+
+def _by_engine(files: list[SqlFile]) -> Iterator[tuple[str, list[SqlFile]]]:
+    """A folder's migrations in order: for each engine that their names tell apart, its own and those for all."""
+    named = [(engine_in_name(file.file.path), file) for file in sorted(files, key=_order)]
+    engines = sorted({engine for engine, _ in named if engine})
+    for engine in engines if engines[1:] else [""]:
+        yield engine, [file for own, file in named if not engine or own in ("", engine)]
 
 
 def _order(file: SqlFile) -> tuple[tuple[int, ...], str]:
@@ -171,7 +183,13 @@ def _with_amendments(groups: list[_Group]) -> list[_Group]:
             while own in merged:
                 own = merged[own]
             # A script makes its view again after the migration that drops it.
-            if maker and maker is not own and (maker.migrates or name in group.alters or name not in maker.derived):
+            is_apart = maker and maker.engine and own.engine and maker.engine != own.engine
+            if (
+                maker
+                and maker is not own
+                and not is_apart
+                and (maker.migrates or name in group.alters or name not in maker.derived)
+            ):
                 # A baseline first, then the migrations in their order, then loose amendments.
                 maker.parts = sorted(maker.parts + own.parts, key=partial(_position, first=maker.parts))
                 maker.full += own.full

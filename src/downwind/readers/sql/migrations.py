@@ -16,6 +16,11 @@ _NUMBERED = re.compile(
 _DOWN = re.compile(r"U\d+(?:[._]\d+)*__.*|(?i:(?:.*\.)?(?:down|undo|rollback|revert)\..*)")
 _DOWN_ENDING = re.compile(r"[_-]+(?:down|undo|rollback|revert)\.sql$", re.IGNORECASE)
 UPGRADES = re.compile("migrat|upgrade", re.IGNORECASE)
+_IN_UPGRADES = re.compile(r"((?:.*/)?(?:migrations?|upgrades?))/(.+)", re.IGNORECASE)
+_VERSION = re.compile(r"(?<![a-z\d])v?\d", re.IGNORECASE)
+_ENGINES = frozenset(
+    "mysql mariadb postgres postgresql pgsql sqlite sqlite3 mssql sqlserver oracle h2 cockroach".split()
+)
 _IN_OWN_FOLDER = frozenset({"migration.sql", "up.sql"})
 _DOWN_FOLDERS = frozenset({"down", "undo", "rollback", "rollbacks", "revert"})
 
@@ -46,12 +51,23 @@ def migration_step(path: str, *, liquibase: bool = False) -> Step | None:
         return Step(_location(folder), (_numbers(flyway[1] or flyway[2]), path))
     if numbered := _NUMBERED.fullmatch(name):
         return Step(_location(folder), (_numbers(numbered[1]) if _location(folder) == folder else _numbers(path), path))
+    # In a folder of upgrades, a version may stand anywhere: `upgrade/1.3/mysql/tables.sql`, `upgrades/to_12.sql`.
+    if (inside := _IN_UPGRADES.fullmatch(path)) and not name.startswith("R__") and _VERSION.search(inside[2]):
+        rest = [part for part in inside[2].split("/")[:-1] if not _VERSION.search(part)]
+        return Step("/".join((inside[1], *rest)), (_numbers(inside[2]), path))
     return Step(_location(folder), (_numbers(path), path)) if liquibase else None
+
+
+def engine_in_name(path: str) -> str:
+    """The engine that a file says it is for, as `2_add.mysql.sql` does beside `2_add.postgres.sql`."""
+    words = re.split(r"[._-]", path.rpartition("/")[2].lower())
+    return next((word for word in reversed(words) if word in _ENGINES), "")
 
 
 def step_in_code(path: str) -> Step | None:
     """Where a home-made migration stands: a numbered file of code in a folder that is named for them."""
-    return migration_step(path) if UPGRADES.search(path.rpartition("/")[0]) else None
+    folder, _, name = path.rpartition("/")
+    return migration_step(path) if UPGRADES.search(folder) and _NUMBERED.fullmatch(name) else None
 
 
 def sqitch_steps(plan: str, lines: list[str], paths: Container[str]) -> dict[str, Step]:

@@ -69,6 +69,11 @@ class Unknown(str):
         self._decided()
         return 1
 
+    __int__ = __index__
+
+    def __contains__(self, other: object) -> bool:
+        return super().__contains__(other) if isinstance(other, str) and HOLE in other else self._decided()
+
     def __len__(self) -> int:
         return 1
 
