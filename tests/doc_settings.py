@@ -15,6 +15,7 @@ from downwind import Contract, Outbox
 
 import operating
 import peers
+from support import Repo
 
 ORDERS = {
     "db/schema.sql": """
@@ -73,6 +74,20 @@ def contributing(terminal, repo, fixture):
     repo.commit({".gitignore": "/src/\n", "orders.odcs.yaml": CONTRACT})
     terminal.variables["PYTHONPATH"] = str(repo.root / "src")
     terminal.stand_ins["downwind "] = "python -m downwind "
+    yield
+
+
+def ci(terminal, repo, fixture):
+    terminal.stand_ins["https://example.com"] = "http://127.0.0.1"
+    yield
+    assert "git+http://127.0.0.1/downwind.git@v1" in (repo.root / ".github/workflows/downwind.yml").read_text()
+
+
+def repositories(terminal, repo, fixture):
+    reads = "select user_id from landing.raw__shop__orders;\nselect amount from stripe.charges"
+    Repo(repo.root.parent / "lake").commit({"q.sql": reads}).git(
+        "remote", "add", "origin", "git@example.com:shop/lake.git"
+    )
     yield
 
 

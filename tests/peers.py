@@ -40,6 +40,12 @@ def needs_dbt():
     return found or pytest.skip("dbt is not installed: run .ci/install-peers, or set DOWNWIND_DBT")
 
 
+def needs_actionlint():
+    """It hands each script to shellcheck, which is installed beside it."""
+    found = shutil.which("actionlint", path=HOME / "actionlint" / "bin") or shutil.which("actionlint")
+    return found or pytest.skip("actionlint is not installed: run .ci/install-peers")
+
+
 def needs_zod(*others):
     """The folder that holds Zod, TypeScript and these other packages."""
     if not (shutil.which("node") and all((HOME / "node" / "node_modules" / one).is_dir() for one in ("zod", *others))):

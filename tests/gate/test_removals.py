@@ -233,7 +233,7 @@ def test_a_definition_that_becomes_unreadable_is_a_blind_spot_and_no_removal(rep
 
 
 def test_a_table_of_the_same_name_that_nothing_defines_is_pointed_out(shop):
-    shop.commit({"report.sql": "select user_id from replica.orders"}).edit("schema.sql", "user_id", "account_id")
+    shop.commit({"report.sql": "select user_id from archive.orders"}).edit("schema.sql", "user_id", "account_id")
     report = shop.check()
     assert report["ok"]
     assert "may be a copy" in report["blind_spots"][0]["reason"]

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -79,24 +80,30 @@ def job(repo, github, tmp_path):
     """Returns the job's exit code and its log. The tests' own environment stands in for the step that installs."""
     repo.commit(READER | {"json.py": "raise SystemExit('imported from the repository')"})
     temp = tmp_path / "runner"
-    temp.mkdir()
+    (temp / "bin").mkdir(parents=True)
     # -I leaves PYTHONPATH out, and the tests may rely on it.
     for name, arguments in (("python", '"${@:2}"'), ("downwind", '-m downwind "$@"')):
-        (temp / name).write_text(f'#!/usr/bin/env bash\nexec "{sys.executable}" -P {arguments}\n')
-        (temp / name).chmod(0o755)
+        (temp / "bin" / name).write_text(f'#!/usr/bin/env bash\nexec "{sys.executable}" -P {arguments}\n')
+        (temp / "bin" / name).chmod(0o755)
+    # Where that step does run, its new environment borrows the dependencies, and pip installs only Downwind.
+    python, borrowed = temp / "setup-python", sysconfig.get_path("purelib")
+    python.write_text(f'''#!/usr/bin/env bash
+        "{sys.executable}" "$@" && cd "$4"/lib/*/site-packages && echo "{borrowed}" > borrowed.pth''')
+    python.chmod(0o755)
 
-    def run(event=None, **inputs):
+    def run(event=None, *, installing=False, **inputs):
         (temp / "event").write_text(json.dumps(event or {"pull_request": {"number": 7}}))
         known = {f"inputs.{name}": one["default"] for name, one in ACTION["inputs"].items()}
         known |= {f"inputs.{name.replace('_', '-')}": value for name, value in inputs.items()}
-        known |= {"inputs.token": "t0ken", "steps.install.outputs.bin": str(temp)}
+        known |= {"inputs.token": "t0ken", "steps.install.outputs.bin": str(temp / "bin")}
+        known |= {"steps.python.outputs.python-path": str(python)}
         env = os.environ | {
             "GITHUB_ACTION_PATH": str(ROOT), "GITHUB_API_URL": f"http://127.0.0.1:{github.server_port}", "RUNNER_TEMP": str(temp),
             "GITHUB_REPOSITORY": "shop/shop", "GITHUB_BASE_REF": "main", "GITHUB_EVENT_PATH": str(temp / "event"),
-            "GITHUB_OUTPUT": str(temp / "output"), "GITHUB_STEP_SUMMARY": str(temp / "summary"),
+            "PIP_COMPILE": "0", "GITHUB_OUTPUT": str(temp / "output"), "GITHUB_STEP_SUMMARY": str(temp / "summary"),
         }  # fmt: skip
         log = ""
-        for step in ACTION["runs"]["steps"][2:]:
+        for step in ACTION["runs"]["steps"][1 if installing else 2 :]:
             if "if" in step and known[step["if"].removesuffix(" == 'true'")] != "true":
                 continue
             (temp / "output").write_text("")
@@ -130,6 +137,14 @@ def test_one_comment_follows_the_pull_request(job, github, repo, tmp_path):
     assert job()[0] == 0
     (said,) = github.said_by(BOT)
     assert "Passed" in said and github.said_by(PERSON) == ["<!-- downwind -->\nnot ours"] * 130
+
+
+def test_every_step_from_the_install_on(job, github, repo, tmp_path):
+    repo.git("checkout", "-q", "-b", "feature")
+    repo.commit({DROP: "alter table orders drop column user_id"})
+    assert job(installing=True)[0] == 1
+    assert list((tmp_path / "runner/downwind").glob("lib/*/site-packages/downwind/__init__.py"))
+    assert ["user_id" in said for said in github.said_by(BOT)] == [True]
 
 
 def test_a_persons_token(job, github, repo):

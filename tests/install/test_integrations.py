@@ -1,6 +1,5 @@
-"""The GitLab job, the pre-commit hooks and shell completion."""
+"""The pre-commit hooks and shell completion."""
 
-import json
 import os
 import subprocess
 import sys
@@ -22,19 +21,6 @@ def shell(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     repo.commit(READER)
     return lambda script: subprocess.run(["bash", "-ec", script], cwd=repo.root, capture_output=True, text=True)
-
-
-def test_the_gitlab_job(shell, repo, monkeypatch):
-    template = (ROOT / "integrations/gitlab.yml").read_text()
-    assert repo.commit({".gitlab-ci.yml": ""}).run("init").code == 0
-    assert (repo.root / ".gitlab/downwind.yml").read_text() == template
-    job = yaml.safe_load(template)["downwind"]
-    repo.git("checkout", "-q", "--detach")
-    repo.commit(DROP)
-    monkeypatch.setenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main")
-    assert shell("\n".join(job["script"][1:])).returncode == 1
-    report = json.loads((repo.root / job["artifacts"]["reports"]["codequality"]).read_text())
-    assert [one["check_name"] for one in report] == ["field-removed"]
 
 
 def test_the_hook_stops_a_commit(shell, repo):

@@ -118,7 +118,7 @@ _SESSION = (
     "export --to openlineage -o events.jsonl", "publish facts.json", "map -o map.html --base HEAD", "init",
     "deprecate orders.state", "diff old.yaml orders.odcs.yaml", "outbox status --db outbox.sqlite",
     "outbox replay --db outbox.sqlite", "outbox ddl", "relay --db outbox.sqlite --to sent.jsonl --once",
-    "token create ci --publish shop --expires 30d", "token list", "token revoke ci", "DROP", "check",
+    "token create ci --publish shop --expires 30d", "token list", "token revoke ci", "connect ../lake", "DROP", "check",
     "waive field-removed orders.user_id --reason soon --by ann --expires 2030-03-09",
 )  # fmt: skip
 _IN_THE_DEMO = ("metrics list", "metrics check", "metrics query revenue --by channel --data data", "demo ../tour")
@@ -144,6 +144,7 @@ def test_json_of_the_commands(pin, shop, tmp_path):
             "insert into outbox (id, aggregatetype, aggregateid, type, version, payload, error)"
             " values ('1', 'orders', '7', 'orders', '1.0.0', '{}', 'refused')"
         )
+    support.Repo(tmp_path / "lake").commit({"r.sql": "select user_id from raw.orders; select x from stripe.charges"})
     demo = shutil.copytree(Path(downwind.__file__).parent / "demo/shop", tmp_path / "demo")
     answers = [said(command, demo) for command in _IN_THE_DEMO]
     for command in _SESSION:

@@ -4,6 +4,7 @@ SECTIONS = {
     "Start": {
         "demo": "Break a small shop, and see it caught",
         "init": "Write a starter config and CI job",
+        "connect": "Join another repository, and show how much of it joins",
     },
     "Gate": {
         "check": "Fail if the working tree breaks a reader",

@@ -1,22 +1,30 @@
-"""`init` and `publish`."""
+"""`init`, `connect` and `publish`."""
 
 import click
 
-from downwind.cli.common import common_options, opened, show, style
+from downwind.cli.common import all_option, common_options, opened, show, style
 from downwind.cli.storage import store_option
 from downwind.model.errors import DownwindError
 from downwind.model.text import plural
 
+_source_option = click.option(
+    "--source",
+    metavar="URL",
+    envvar="DOWNWIND_SOURCE",
+    help="Where the CI job's pip gets Downwind. By default, the URL that this one was installed from.",
+)
+
 
 @click.command("init")
+@_source_option
 @common_options()
-def init_command(directory: str, output: str) -> None:
+def init_command(source: str | None, directory: str, output: str) -> None:
     """Write a starter config and CI job, and propose copies."""
     from downwind.report import data
-    from downwind.workspace import starter
+    from downwind.workspace import ci_jobs, starter
 
     with opened(directory) as workspace:
-        started = starter.start(workspace)
+        started = starter.start(workspace, source or ci_jobs.own_source())
     if output == "json":
         copies = [{"from": one.source, "to": one.target, "tables": one.tables} for one in started.proposals]
         show(data.dump({"format": data.FORMAT, "written": started.written, "kept": started.kept, "copies": copies}))
@@ -25,10 +33,44 @@ def init_command(directory: str, output: str) -> None:
     lines = [*(f"Wrote {path}" for path in started.written), *(f"Left {path} as it is" for path in started.kept)]
     for one in started.proposals:
         lines += ["", f"These look like copies: {look.some(one.tables, 5)}. If they are, put this in downwind.toml:"]
-        lines += starter.as_toml(one, "  ").split("\n")
+        lines += starter.copy_as_toml(one, "  ").split("\n")
     if started.next_steps:
         lines += ["", "Next:", *(f"  {step}" for step in started.next_steps)]
     show("\n".join(map(look, lines)))
+
+
+@click.command("connect")
+@click.argument("place", metavar="PATH_OR_URL")
+@click.option("--write", is_flag=True, help="Add it and its copies to downwind.toml, and write the CI job.")
+@click.option("--name", help="What to call it. By default, its own name.")
+@click.option("--ref", help="The branch, tag or commit of a git URL. By default, its default branch.")
+@_source_option
+@all_option
+@common_options()
+def connect_command(
+    place: str,
+    write: bool,
+    name: str | None,
+    ref: str | None,
+    source: str | None,
+    everything: bool,
+    directory: str,
+    output: str,
+) -> None:
+    """Join another repository, and show how much of it joins. Give a clone's folder, a git URL or a file of facts."""
+    from pathlib import Path
+
+    from downwind.report import connection, data
+    from downwind.workspace import ci_jobs, connect
+
+    with opened(directory) as workspace:
+        connected = connect.connect(workspace, place, Path(directory), name, ref)
+        if write:
+            connect.write_down(workspace, connected, source or ci_jobs.own_source())
+    if output == "json":
+        show(data.dump(connection.connection_json(connected)))
+    else:
+        show(connection.connection_text(connected, style(everything)))
 
 
 @click.command("publish")

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from downwind.gate.sources import Sources
 from downwind.graph.graph import Graph
+from downwind.graph.joins import Source
 from downwind.graph.link import Summary
 from downwind.graph.results import Fault, Gone, Usage
 from downwind.model.assets import Asset, Field, Ref, walk_fields, within
@@ -37,6 +38,8 @@ class Change:
         #: Found while judging, and already so at the base.
         self.old_blind_spots: list[BlindSpot] = []
         self.old_violations = 0
+        #: As the base's own config joined them, where the head's differs.
+        self.sources_at_base: list[Source] | None = None
 
     @cached_property
     def old(self) -> Usage:

@@ -9,12 +9,20 @@ from downwind.gate.change import Change
 from downwind.gate.evidence import with_advice, without_superseded
 from downwind.gate.levels import levelled, refuse_unknown_rules
 from downwind.gate.rules import all_rules
-from downwind.gate.sides import refuse_empty_pass, refuse_unseen_submodules, unread_at_base
+from downwind.gate.rules.joins import JOIN_LOST
+from downwind.gate.sides import (
+    coverage,
+    refuse_dead_copies,
+    refuse_empty_pass,
+    refuse_unseen_submodules,
+    unread_at_base,
+)
 from downwind.gate.sources import Sources
 from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.workspace.base_commit import find_base
+from downwind.workspace.config import FILE
 from downwind.workspace.contract_files import contract_paths
 from downwind.workspace.layout import Layout
 from downwind.workspace.tree import CommitTree
@@ -33,12 +41,13 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
     refuse_unseen_submodules(workspace, sources)
 
     def judge() -> Report:
-        after = workspace.graph(sources.head)
-        before = workspace.graph(sources.base)
+        before, after = workspace.before_and_after(sources.base, sources.head)
+        refuse_dead_copies(before, after)
         change = Change(workspace.repo, before, after, sources, workspace.config, found.commit)
         change = without_superseded(change, before, after)
+        change.sources_at_base = workspace.sources_as_configured(sources.base) if sources.changed(FILE) else None
         days = workspace.config.evidence.days
-        findings = [with_advice(one, days) for one in _findings(workspace, change)]
+        findings = [with_advice(one, days) for one in _findings(workspace, change, strict)]
         if all(one.level != "error" for one in findings):
             refuse_empty_pass(found, change)
         if warn_only:
@@ -53,14 +62,16 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
             tuple(blocking) if strict and not warn_only else (),
             sum(summary.faults for summary in after.summaries) - len(caused) + change.old_violations,
             found.label,
+            coverage=coverage(workspace, after),
         )
 
     return workspace.with_cache(judge)
 
 
-def _findings(workspace: Workspace, change: Change) -> list[Finding]:
+def _findings(workspace: Workspace, change: Change, strict: bool) -> list[Finding]:
     """The rules' findings, with the say of the config, then of contracts, then of waivers."""
     judged = (finding for rule in all_rules().values() for finding in rule.judge(change))
+    judged = (replace(one, level="error") if strict and one.rule == JOIN_LOST else one for one in judged)
     findings = [kept for finding in judged if (kept := levelled(workspace.config, finding))]
     trees, layout = (change.sources.head, change.sources.base), Layout(workspace.head, workspace.config, workspace.repo)
     if workspace.config.repos or any(contract_paths(tree, layout, workspace.memo) for tree in trees):

@@ -1,10 +1,12 @@
-"""Holds `check` to having compared two sides that differ, and that could both be read."""
+"""Holds `check` to having compared two sides that differ, that could both be read, and that are joined as declared."""
 
 from collections.abc import Iterator
 
 from downwind.gate.change import Change
 from downwind.gate.sources import Sources
+from downwind.graph.graph import Graph
 from downwind.model.errors import DownwindError
+from downwind.model.findings import Coverage
 from downwind.model.place import BlindSpot
 from downwind.workspace.base_commit import Base
 from downwind.workspace.layout import Layout
@@ -43,6 +45,20 @@ def refuse_unseen_submodules(workspace: Workspace, sources: Sources) -> None:
             f"The submodule `{folder}` has moved, but it {lack}, so the two sides cannot be compared. {fix}, "
             "or add it to `exclude` in downwind.toml."
         )
+
+
+def refuse_dead_copies(before: Graph, after: Graph) -> None:
+    """One that only this change brings to life, or only it kills, is judged with the change."""
+    for spot in (one for one in after.joins.dead if any(one.at == other.at for other in before.joins.dead)):
+        raise DownwindError(
+            f"{spot.at}: {spot.reason}. Correct it or remove it, or list the repository at its other end under "
+            "[[repos]]: `downwind connect PATH_OR_URL` finds the copies."
+        )
+
+
+def coverage(workspace: Workspace, graph: Graph) -> Coverage:
+    others, sources = (one.name for one in workspace.others if one.tree or one.facts), graph.joins.sources
+    return Coverage((workspace.repo, *others), len(sources), sum(one.joined for one in sources))
 
 
 def unread_at_base(change: Change) -> Iterator[BlindSpot]:

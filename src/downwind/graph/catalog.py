@@ -16,6 +16,10 @@ _LOOSE = 50
 # So few claims to a name are quicker to go through than to index.
 _FEW = 4
 
+_STAND_IN = re.compile(
+    r"(?:^|[/._-])(?:docker|compose|initdb|(?:dev|test)?containers?|local(?:dev|stack)?|dev|sandbox|mocks?|stubs?)[/._-]"
+)
+
 # Among claims to one id, the lowest rank is the truth.
 MODELLED, RERUN, MIGRATED, SCRIPTED, WRITTEN, DOCUMENTED = range(6)
 
@@ -52,6 +56,11 @@ def plain(parts: Parts) -> Parts:
     return tuple(_HOLE.sub(lambda hole: f"{{{hole[1] or ''}}}", part) if HOLE in part else part for part in parts)
 
 
+def is_stand_in(path: str) -> bool:
+    """Whether a file looks like the set-up of a database for someone's own machine."""
+    return _STAND_IN.search(path.lower()) is not None
+
+
 def qualify(parts: Parts, schemas: Parts) -> Parts:
     return (schemas[0], *parts) if len(parts) == 1 and schemas else parts
 
@@ -68,6 +77,8 @@ class Catalog:
     def __init__(self, claims: Iterable[Claim] = ()) -> None:
         self._by_name: dict[str, list[Claim]] = {}
         self._indexes: dict[str, _Index] = {}
+        #: What is meant in the place of an asset, by the system that asks for it (empty for any) and its id.
+        self.instead: dict[tuple[str, str], Claim] = {}
         for claim in claims:
             self.add(claim)
 
@@ -148,7 +159,9 @@ def _grouped(claims: list[Claim], parts: Parts, asker: Asker) -> list[list[Claim
             ).append(claim)
     for group in groups.values():
         if len({claim.rank for claim in group}) < len(group):
-            group.sort(key=lambda claim: (claim.rank, -_nearness(claim.path, asker.path), claim.path))
+            group.sort(
+                key=lambda claim: (claim.rank, -_nearness(claim.path, asker.path), is_stand_in(claim.path), claim.path)
+            )
         elif group[1:]:
             group.sort(key=attrgetter("rank"))
     return [groups[key] for key in sorted(groups)]

@@ -1,17 +1,20 @@
 """Hops outside code: replication, change data capture, a vendor."""
 
 import re
+from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.catalog import RERUN, Asker, Claim
+from downwind.graph.catalog import MIGRATED, RERUN, SCRIPTED, Asker, Claim
 from downwind.graph.link import Linking, Meaning, Unit
 from downwind.graph.plan import Plan
 from downwind.graph.results import MISSING, Linked, Parts
 from downwind.model.assets import Asset, Edge, Field, Logic, Ref, asset_name
 from downwind.model.memo import digest
 from downwind.model.place import Place
+
+_OF_A_DATABASE = (MIGRATED, SCRIPTED)
 
 
 class Hop(Struct, frozen=True):
@@ -29,17 +32,23 @@ class Hop(Struct, frozen=True):
     skips: tuple[str, ...] = ()
 
 
+@cache
+def ending(pattern: str) -> re.Pattern[str]:
+    """Matches all of a name that ends in `pattern`, with a group for its `*`."""
+    star = "([^.:]+)" if pattern.startswith("*") else "([^:]+?)"
+    return re.compile("(?:.*[.:])?" + re.escape(pattern).replace(r"\*", star), re.IGNORECASE)
+
+
 def matching(pattern: str, claims: list[Claim]) -> list[tuple[Claim, str]]:
     """The best claim to each asset whose name ends in `pattern`, with the text that its `*` stands for."""
-    ending = re.compile(
-        "(?:.*[.:])?" + re.escape(pattern).replace(r"\*", "([^:]+?)" if pattern[0] != "*" else "([^.:]+)"),
-        re.IGNORECASE,
-    )
     found: dict[str, tuple[Claim, str]] = {}
     for claim in sorted(claims, key=lambda claim: claim.rank):
         system, name = claim.id.partition(":")[0], ".".join(claim.name)
-        for spelling in (claim.id, f"{system}:{name}", f"{system}.{name}") if " " not in name else ():
-            if match := ending.fullmatch(spelling):
+        spellings = [claim.id, f"{system}:{name}", f"{system}.{name}"]
+        # Its dialect may be only a guess, and `public` is what people call a default schema.
+        spellings += [f"{system}:public.{claim.name[-1]}"] * (claim.in_default_schema and claim.rank in _OF_A_DATABASE)
+        for spelling in spellings if " " not in name else ():
+            if match := ending(pattern).fullmatch(spelling):
                 found.setdefault(claim.id, (claim, "".join(match.groups())))
                 break
     return list(found.values())

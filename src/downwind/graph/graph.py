@@ -47,6 +47,7 @@ class Graph:
         self._linkage, self._notes, self._linker = linkage, linkage.notes, linker
         self._resolved = cache(lambda index: linker().statements(index))
         self.skipped, self.unread = self._notes.skipped, self._notes.unread
+        self.joins = self._notes.joins
         self.memo = memo
         self._loaded_assets: dict[str, dict[str, Asset]] = {}
         self._loaded_usages: dict[str, Usage] = {}

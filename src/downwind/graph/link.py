@@ -230,7 +230,9 @@ class Linker:
         asker = Asker(unit.asker.system, unit.asker.path, schemas, meaning.is_source)
         for group in self.catalog.likeliest(meaning.parts, asker) if meaning.parts else ():
             if found := self._pick(index, group, asker, meaning.parts):
-                return found
+                instead = self.catalog.instead
+                other = instead and (instead.get((asker.system, found.id)) or instead.get(("", found.id)))
+                return (other and self._pick(index, [other], asker, meaning.parts)) or found
         return _Found(f"{asker.system}:{meaning.name}", trouble=MISSING if meaning.required else "")
 
     def _pick(self, index: int, group: list[Claim], asker: Asker, parts: Parts) -> _Found | None:

@@ -3,6 +3,7 @@
 from msgspec import Struct, field
 
 from downwind.graph.catalog import Catalog, Claim
+from downwind.graph.joins import Declared, Joins
 from downwind.graph.link import Unit
 from downwind.graph.results import Parts
 from downwind.model.place import BlindSpot, Place
@@ -21,11 +22,13 @@ class Notes(Struct):
     dormant: list[BlindSpot] = []
     #: Blind spots that bear on every change, such as an old copy of another repository.
     warnings: list[BlindSpot] = []
+    joins: Joins = field(default_factory=Joins)
 
 
 class Plan(Notes):
     units: list[Unit] = []
     catalog: Catalog = field(default_factory=Catalog)
+    declared: list[Declared] = []
 
     @property
     def notes(self) -> Notes:
@@ -35,9 +38,11 @@ class Plan(Notes):
         self.units.append(unit)
         return len(self.units) - 1
 
-    def claim(self, unit: int, asset_id: str, name: Parts, rank: int, *, in_default_schema: bool = True) -> None:
+    def claim(
+        self, unit: int, asset_id: str, name: Parts, rank: int, *, in_default_schema: bool = True, path: str = ""
+    ) -> None:
         """`unit` is -1 for an asset that is only written, whose name others should share all the same."""
-        path = self.units[unit].asker.path if unit >= 0 else ""
+        path = path or (self.units[unit].asker.path if unit >= 0 else "")
         self.catalog.add(Claim(asset_id, name, unit, path, rank, in_default_schema))
 
     def skip(self, why: str, count: int = 1) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from msgspec import Struct
 
-from downwind.graph.catalog import DOCUMENTED, SCRIPTED, WRITTEN, Asker
+from downwind.graph.catalog import DOCUMENTED, MODELLED, SCRIPTED, WRITTEN, Asker, is_stand_in
 from downwind.graph.graph import Graph
 from downwind.graph.link import Linking, Meaning, Unit
 from downwind.graph.plan import Plan
@@ -147,7 +147,9 @@ class Published(Struct, frozen=True):
                 rank = SCRIPTED if asset.defined else WRITTEN if asset.id in written else DOCUMENTED
                 by_default = len(name) < 2 or name[-2] in _DEFAULT_SCHEMAS or (asset.defined and bool(asset.aliases))
                 unit = defines if asset.defined else -1
-                plan.claim(unit, own(asset.id), name, rank, in_default_schema=by_default)
+                plan.claim(unit, own(asset.id), name, rank, in_default_schema=by_default, path=asset.at[0])
+                if _may_stand_in(asset):
+                    plan.claim(unit, own(asset.id), (f"table {own(asset.id)}",), MODELLED)
 
     def _link(self, linking: Linking, outside: dict[str, records.AssetRecord], own: Callable[[str], str]) -> Linked:
         spelt = {use.asset: use.written for use in self.file.uses}
@@ -157,6 +159,9 @@ class Published(Struct, frozen=True):
             is_bare = len(spelt.get(record.id, name)) == 1
             asset = linking.find(name[-1:] if is_bare else name, self._place(record.at), name[-2:-1] if is_bare else ())
             if record.kind != "topic" and asset.id != own(record.id):
+                found[record.id] = asset
+        for record in filter(_may_stand_in, self.file.assets):
+            if (asset := linking.find((f"table {own(record.id)}",), self._place(record.at))).id != own(record.id):
                 found[record.id] = asset
 
         def ref(name: records.Name) -> Ref:
@@ -243,6 +248,11 @@ class Published(Struct, frozen=True):
             a.lacks,
             a.aliases,
         )
+
+
+def _may_stand_in(asset: records.AssetRecord) -> bool:
+    """Its readers may be taken to mean another repository's table."""
+    return asset.defined and asset.kind == "table" and not asset.aliases and is_stand_in(asset.at[0])
 
 
 def _type(spelling: str) -> Type:

@@ -97,6 +97,15 @@ def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda one: (LEVELS.index(one.level), one.at, one.rule, one.field or "")))
 
 
+class Coverage(Struct, frozen=True):
+    """What a check could see."""
+
+    repos: tuple[str, ...]
+    #: The tables that are read by a system that does not make them, and those of them whose maker is known.
+    sources: int
+    joined: int
+
+
 class Report(Struct, frozen=True):
     """The result of a check."""
 
@@ -111,6 +120,7 @@ class Report(Struct, frozen=True):
     base: str = ""
     #: What was looked at, in words, when it was not a change.
     subject: str = ""
+    coverage: Coverage | None = None
 
     @property
     def ok(self) -> bool:

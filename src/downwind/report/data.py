@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from msgspec import UNSET
+from msgspec import UNSET, to_builtins
 
 from downwind.graph.graph import Graph
 from downwind.graph.implied import spell_out
@@ -45,7 +45,7 @@ def report_json(report: Report) -> Json:
         "findings": [_finding(finding) for finding in report.findings],
         "blind_spots": [data | {"near_change": spot in near} for data, spot in spots],
         "existing_faults": report.existing_faults,
-    }
+    } | ({"coverage": to_builtins(report.coverage)} if report.coverage else {})
 
 
 def _finding(finding: Finding) -> Json:

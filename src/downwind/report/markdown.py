@@ -21,7 +21,7 @@ _OWNER = re.compile(r"@[\w./-]+")
 
 
 def report_markdown(report: Report) -> str:
-    text = f"{MARKER}\n### Downwind\n\n**{escape(summary.verdict(report))}**\n"
+    text = f"{MARKER}\n### Downwind\n\n**{escape(summary.verdict(report))}**{summary.covered(report)}\n"
     ending = []
     if spots := report.near_blind_spots:
         ending += ["", f"#### Could not check ({plural(len(spots), 'blind spot')})", ""]

@@ -22,6 +22,15 @@ def verdict(report: Report) -> str:
     return f"Passed{against}{', with ' + ', '.join(found) if found else nothing}."
 
 
+def covered(report: Report) -> str:
+    """Follows the verdict. A lone repository that makes all that it reads has nothing to add."""
+    seen = report.coverage
+    if seen is None or not (seen.sources or seen.repos[1:]):
+        return ""
+    repos = plural(len(seen.repos), "repository", "repositories")
+    return f" Covered {repos}, with {seen.joined:,} of {plural(seen.sources, 'source table')} joined."
+
+
 def leftovers(report: Report) -> str:
     """What was there before this change."""
     far = len(report.blind_spots) - len(report.near_blind_spots)

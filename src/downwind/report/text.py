@@ -38,9 +38,9 @@ def report_text(report: Report, style: Style) -> str:
         lines += [style(f"{more}`--all` shows each in full.", "dim"), ""]
     if report.near_blind_spots:
         lines += [*blind_spots("Could not check", report.near_blind_spots, style), ""]
-    lines.append(style(summary.verdict(report), "bold", "green" if report.ok else "red"))
     if rest := summary.leftovers(report):
         lines.append(style(rest, "dim"))
+    lines.append(style(summary.verdict(report), "bold", "green" if report.ok else "red") + summary.covered(report))
     return "\n".join(lines)
 
 

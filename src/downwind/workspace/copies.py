@@ -2,24 +2,29 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from downwind.graph.catalog import MIGRATED, SCRIPTED, Claim
+from downwind.graph.catalog import MIGRATED, SCRIPTED, Claim, is_stand_in
 from downwind.graph.copies import Hop, matching, plan_hop
+from downwind.graph.joins import Declared
+from downwind.graph.plan import Plan
 from downwind.model.errors import PastLimit
 from downwind.model.limits import time_limit
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.debezium import Connector, read_connectors
 from downwind.workspace import config
+from downwind.workspace.other import Other
 from downwind.workspace.side import Side
 
 _SETTINGS = (".json", ".yml", ".yaml", ".properties")
 # Maven's `resources` holds the word `source`, and dbt's sources are no connectors either.
 _CONNECTOR_FILE = re.compile(r"connect|debezium|register|cdc|dbz|outbox|source(?<!resource)(?!s)")
 
+_BROKERS = ("kafka", "sqs", "sns", "kinesis", "pubsub", "nats", "segment", "amplitude", "posthog", "file")
 _PATTERN_SECONDS = 5
 
 
-def plan_copies(sides: list[Side], published: list[tuple[config.Copy, Place]]) -> None:
+def plan_copies(sides: list[Side], others: list[Other]) -> None:
     plan = sides[0].plan
     for side in sides:
         paths = [path for path in side.tree.paths if path.endswith(_SETTINGS)]
@@ -29,18 +34,100 @@ def plan_copies(sides: list[Side], published: list[tuple[config.Copy, Place]]) -
             for connector in connectors:
                 for hop in _captured(side, connector, side.place(path, connector.line)):
                     plan_hop(plan, hop)
-    stated = [(copy, _place(side, copy)) for side in sides for copy in side.config.copies]
-    done = set()
-    for copy, at in (*stated, *published):
-        hops = [hop for hop in _hops(copy, at, plan.catalog.claims()) if hop.source.id != hop.target]
-        if not hops and not at.foreign:
-            plan.blind_spots.append(
-                BlindSpot(at, f"no asset's name ends in `{copy.source}`, so this copy joins nothing")
+    done: set[tuple[str, str]] = set()
+    for author, copy, at in _stated(sides, others):
+        plan.declared.append(_plan_copy(plan, author, copy, at, done))
+
+
+def repositories(sides: list[Side], others: list[Other]) -> dict[str, str]:
+    """The repository of each system."""
+    found: dict[str, str] = {}
+    for side in sides:
+        found = dict.fromkeys((*side.layout.systems, *(one.name for one in side.config.systems)), side.repo) | found
+    for other in others:
+        for system in (other.facts.file.repo, *other.services) if other.facts else ():
+            found.setdefault(
+                f"{other.name}/{system}" if found.get(system, other.name) != other.name else system, other.name
             )
-        for hop in hops:
-            if (hop.source.id, hop.target) not in done:
-                done.add((hop.source.id, hop.target))
-                plan_hop(plan, hop)
+    return found
+
+
+@dataclass(frozen=True, slots=True)
+class _Author:
+    """A repository that declares copies. Its names for itself and for others need not be ours."""
+
+    repo: str
+    #: The repository of each system, by our names.
+    repos: dict[str, str]
+    #: Our name for each system that it is known to call otherwise.
+    renamed: dict[str, str]
+    #: The names that it gives to other repositories, or may.
+    listed: set[str]
+
+
+def _stated(sides: list[Side], others: list[Other]) -> Iterator[tuple[_Author, config.Copy, Place]]:
+    repos, by_name = repositories(sides, others), {other.name: other for other in others}
+    published = {other.name: other.facts.file.repo for other in others if other.facts}
+
+    def author(repo: str, renamed: dict[str, str], listed: set[str]) -> _Author:
+        own = {system.removeprefix(f"{repo}/"): system for system, home in repos.items() if home == repo}
+        return _Author(repo, repos, published | own | renamed, listed)
+
+    for side in (one for one in sides if one.config.copies):
+        ours = dict.fromkeys(by_name[side.repo].calls_us if side.foreign else (), sides[0].repo)
+        who = author(side.repo, ours, {one.name for one in side.config.repos})
+        yield from ((who, copy, _place(side, copy)) for copy in side.config.copies)
+    for other in (one for one in others if one.copies):
+        who = author(other.name, {}, {copy.source.rpartition(":")[0] for copy in other.copies} - {""})
+        yield from ((who, copy, Place(other.name, config.FILE, 1, foreign=True)) for copy in other.copies)
+
+
+def _plan_copy(plan: Plan, author: _Author, copy: config.Copy, at: Place, done: set[tuple[str, str]]) -> Declared:
+    claims = plan.catalog.claims()
+    systems = {*author.repos, *(claim.id.partition(":")[0] for claim in claims)}
+    (source, is_known), (target, _) = (_in_our_names(one, author, systems) for one in (copy.source, copy.target))
+    originals = matching(source, claims)
+    if not originals and ":" not in source and source.count(".") > 1:  # `shop.public.*` may begin with a system too
+        originals, is_known = matching(source.partition(".")[2], claims), False
+    # Where both patterns fit the same names, what is defined is the original, and the rest are its copies.
+    originals = [one for one in originals if not one[0].weak] or originals
+    rivals: dict[str, list[Claim]] = {}
+    for claim, text in originals:
+        rivals.setdefault(text.lower(), []).append(claim)
+    targets: dict[str, list[Claim]] = {}
+    for claim, text in matching(target, claims):
+        targets.setdefault(text.lower(), []).append(claim)
+    made, choices = [], {}
+    is_elsewhere = copy.source.rpartition(":")[0] in author.listed and not is_known
+    for claim, text in originals:
+        real = [one for one in rivals[text.lower()] if not is_stand_in(one.path)] or rivals[text.lower()]
+        own = [one for one in real if author.repos.get(one.id.partition(":")[0]) == author.repo and not is_elsewhere]
+        known = [one for one in targets.get(text.lower(), ()) if one.id != claim.id]
+        likeliest = own or real
+        if claim not in likeliest:
+            continue
+        if (likeliest[1:] or not (own or is_known)) and not claim.weak and all(one.weak for one in known):
+            choices[text.lower()] = tuple(one.id for one in likeliest)
+            continue
+        system, _, name = target.replace("*", text).rpartition(":")
+        hops = [Hop(claim, one.id, one.name, at, exists=not one.weak) for one in known]
+        for hop in hops or [Hop(claim, f"{system or at.repo}:{name}", tuple(name.lower().split(".")), at)]:
+            if hop.target != claim.id:
+                made.append((claim.id, hop.target))
+                if made[-1] not in done:
+                    done.add(made[-1])
+                    plan_hop(plan, hop)
+    may_be_absent = is_elsewhere and len(author.listed) > 1
+    return Declared(at, copy.source, target.rpartition(":")[2], tuple(made), choices, may_be_absent)
+
+
+def _in_our_names(pattern: str, author: _Author, systems: set[str]) -> tuple[str, bool]:
+    """With whether it names no system, or one that is here. Any other is left out."""
+    system, colon, rest = pattern.partition(":")
+    if not colon or "*" in system or system in _BROKERS:
+        return pattern, True
+    ours = author.renamed.get(system, system)
+    return (f"{ours}:{rest}", True) if ours.lower() in map(str.lower, systems) else (rest, False)
 
 
 def _place(side: Side, copy: config.Copy) -> Place:
@@ -49,21 +136,6 @@ def _place(side: Side, copy: config.Copy) -> Place:
     if key not in side.guesses:
         side.guesses[key] = str(config.line_of("\n".join(side.tree.lines(config.FILE)), copy.source))
     return side.place(config.FILE, int(side.guesses[key]))
-
-
-def _hops(copy: config.Copy, at: Place, claims: list[Claim]) -> Iterator[Hop]:
-    targets: dict[str, list[Claim]] = {}
-    for claim, text in matching(copy.target, claims):
-        targets.setdefault(text.lower(), []).append(claim)
-    sources = matching(copy.source, claims)
-    # Where both patterns fit the same names, what the repository defines is the source, and the rest are its copies.
-    for source, text in [one for one in sources if not one[0].weak] or sources:
-        known = [claim for claim in targets.get(text.lower(), ()) if claim.id != source.id]
-        for target in known:
-            yield Hop(source, target.id, target.name, at, exists=not target.weak)
-        if not known:
-            system, _, name = copy.target.replace("*", text).rpartition(":")
-            yield Hop(source, f"{system or at.repo}:{name}", tuple(name.lower().split(".")), at)
 
 
 def _captured(side: Side, connector: Connector, at: Place) -> list[Hop]:

@@ -58,6 +58,10 @@ class Layout:
     def systems(self) -> set[str]:
         return {self.repo, *self._services.values()}
 
+    def folder(self, system: str) -> str:
+        """Of a service. The root is the empty folder."""
+        return next((folder for folder, name in self._services.items() if name == system), "")
+
     def excluded(self, path: str) -> bool:
         """Whether the config leaves it out."""
         return matches(path, self.config.exclude) or path.startswith(self._apart)

@@ -31,6 +31,8 @@ class Other(Struct):
     contracts: "tuple[ContractFile, ...]" = ()
     #: What the hub that it came from has seen at run time.
     events: "Events" = {}
+    #: What its own `[[repos]]` call the repository that is being checked.
+    calls_us: tuple[str, ...] = ()
     guesses: dict[str, str] = {}
     #: The text of the waivers that came with its facts.
     waivers: str = ""
@@ -45,15 +47,15 @@ class Other(Struct):
         return who + f" from {commit}" * bool(commit) + f" on {day}" * bool(day)
 
     @property
-    def copies(self) -> list[tuple[Copy, Place]]:
+    def copies(self) -> list[Copy]:
         """Those that came with its facts."""
-        at = Place(self.name, "downwind.toml", 1, foreign=True)
-        return [(Copy(*pair), at) for pair in self.facts.file.copies] if self.facts else []
+        return [Copy(*pair) for pair in self.facts.file.copies] if self.facts else []
 
     def fingerprint(self) -> str | None:
         """Covers all that it adds to a graph. None if that cannot be told."""
         content = self.tree.fingerprint() if self.tree else self.facts.digest if self.facts else "nothing"
-        return content and digest(self.name, content, self.config, self.blind_spots, self.services, self.guesses)
+        settled = self.config, self.blind_spots, self.services, self.calls_us, self.guesses
+        return content and digest(self.name, content, *settled)
 
     def plan_facts(self, plan: Plan, taken: Collection[str]) -> None:
         if self.facts:

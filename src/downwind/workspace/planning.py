@@ -37,7 +37,7 @@ def plan_all(home: Side, others: list[Other]) -> tuple[list[Side], set[str]]:
     for plan_sources in last_steps:
         plan_sources()
     if not home.published:
-        plan_copies(sides, [copy for other in others for copy in other.copies])
+        plan_copies(sides, others)
     return sides, taken
 
 

@@ -30,7 +30,7 @@ _URL = re.compile(r"(?:https?|ssh|git|git\+ssh|file)://|(?!-|[\w+.-]*(?:::|://))
 
 
 def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> list[Other]:
-    text = head.text(config.FILE)
+    text = "\n".join(head.lines(config.FILE))
     others: list[Other] = []
     for repo in settings.repos:
         at = Place(home, config.FILE, config.line_of(text, repo.name))
@@ -53,7 +53,16 @@ def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> l
         except DownwindError as error:
             raise DownwindError(f"In the repository `{repo.name}`: {error}") from None
         others.append(Other(repo.name, tree, own, Owners(tree), blind_spots=notes))
+        others[-1].calls_us = tuple(one.name for one in own.repos if _leads_to(root, tree.root, one))
     return others
+
+
+def _leads_to(root: Path, folder: Path, repo: config.Repo) -> bool:
+    """Whether an entry of the config in `folder` is about the repository at `root`."""
+    place = repo.path or repo.git or ""
+    if place and os.path.realpath(folder / place.removeprefix("file://")) == str(root):
+        return True
+    return bool(place) and git.name_in(place) == git.name_in(git.origin(root))
 
 
 def _folder(root: Path, repo: config.Repo, at: Place) -> Tree:

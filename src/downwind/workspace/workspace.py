@@ -1,9 +1,10 @@
 """Opens a repository, and links the graph of its working tree or of a commit."""
 
+import copy
 import os
 import posixpath
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -12,7 +13,8 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from downwind.graph.graph import Linkage
-from downwind.graph.link import Linker
+from downwind.graph.joins import Join, Source
+from downwind.graph.link import Linker, Summary
 from downwind.graph.observed import ObservedGraph
 from downwind.model.errors import DownwindError
 from downwind.model.evidence import RUN_TIME
@@ -22,11 +24,14 @@ from downwind.workspace import config, git
 from downwind.workspace.bases import recall_base, remember_base
 from downwind.workspace.cache import FOLDER, STORE, Cache, is_own_store
 from downwind.workspace.citing import Citing
+from downwind.workspace.copies import repositories
+from downwind.workspace.joining import link_joined
 from downwind.workspace.layout import Layout
 from downwind.workspace.other import Other
 from downwind.workspace.owners import Owners
 from downwind.workspace.planning import plan_all
 from downwind.workspace.pool import Progress
+from downwind.workspace.service_names import service_names
 from downwind.workspace.side import Side
 from downwind.workspace.tree import CommitTree, Tree, WorkTree
 
@@ -40,6 +45,9 @@ _Cite = Callable[[Tree, Place], str]
 
 class Workspace:
     """The whole repository that `directory` is in, or that folder alone outside git."""
+
+    #: Names to know its replicas by, for one who writes the result down. A verdict never rests on them.
+    also_called: tuple[str, ...] = ()
 
     _citing: tuple[Memo, Citing] | None = None
 
@@ -65,6 +73,8 @@ class Workspace:
         self.repo = git.repository_name(self.root) if self.in_git else self.root.name
         self.head: Tree = WorkTree(self.root, in_git=self.in_git)
         self.config = config.read_config(self.head)
+        if any(one.name == self.repo for one in self.config.repos) and not git.is_hosted(self._origin):
+            self.repo = f"this-{self.repo}"  # only its folder is called so
         self.owners = Owners(self.head)
         self._progress = progress or (lambda _what, _done, _total: None)
         self._ignored: dict[tuple[Path, str], Tree] = {}
@@ -76,6 +86,18 @@ class Workspace:
         self.head = CommitTree(self.root, commit)
         self.config = config.read_config(self.head)
         self.owners, self._wants_evidence = Owners(self.head), False
+
+    @cached_property
+    def _origin(self) -> str:
+        return git.origin(self.root) if self.in_git else ""
+
+    def with_config(self, settings: config.Config) -> "Workspace":
+        """The same files, read as another config says."""
+        other = copy.copy(self)
+        other.config, other._guesses = settings, {}
+        if settings.repos != self.config.repos:
+            vars(other).pop("others", None)
+        return other
 
     def store(self) -> "Store":
         from downwind.workspace.storage import open_store
@@ -141,11 +163,26 @@ class Workspace:
 
         return self.with_cache(work)
 
-    def graph(self, tree: Tree, *, alone: bool = False) -> ObservedGraph:
+    def before_and_after(self, base: Tree, head: Tree) -> tuple[ObservedGraph, ObservedGraph]:
+        """Tables stay joined as they were at the base, since a break also spoils the likeness that joined them."""
+        after, before = self.graph(head), self.graph(base)
+        return before, self.graph(head, keep=before.joins.found) if before.joins.differ(after.joins) else after
+
+    def sources_as_configured(self, tree: Tree) -> list[Source] | None:
+        """A commit's sources under its own config, if that differs in what joins them."""
+        try:
+            then = config.read_config(tree)
+        except DownwindError:
+            return None
+        own = {key: getattr(then, key) for key in ("copies", "systems", "exclude", "include", "dbt", "emitters")}
+        settings = replace(self.config, **own)
+        return None if settings == self.config else self.with_config(settings).graph(tree).joins.sources
+
+    def graph(self, tree: Tree, *, alone: bool = False, keep: Sequence[Join] = ()) -> ObservedGraph:
         """Link the head first: its config, owners and guesses serve both sides."""
         evidence = None if alone else self.evidence
-        linked = cache(partial(self._link, tree, alone))
-        key = None if tree is self.head or alone else self._key_of_base(tree)
+        linked = cache(partial(self._link, tree, alone, keep))
+        key = None if tree is self.head or alone or keep else self._key_of_base(tree)
         linkage = recall_base(self.memo, key) if key else None
         if linkage is None:
             linkage, _, looked_at = linked()
@@ -180,14 +217,14 @@ class Workspace:
         """Covers every input of `_link` but the files that git ignores."""
         repos = [tree.fingerprint(), *(other.fingerprint() for other in self.others)]
         seen = self.evidence and self.evidence.fingerprint()
-        settled = self.repo, self.config, self._guesses, self._passes_over_store
+        settled = self.repo, self._origin, self.config, self._guesses, self._passes_over_store
         return digest("base", repos, seen, settled) if all(repos) else None
 
     @property
     def _passes_over_store(self) -> bool:
         return self._store_is_planted and not (self._store or os.environ.get("DOWNWIND_STORE"))
 
-    def _link(self, tree: Tree, alone: bool) -> tuple[Linkage, Linker, set[Path]]:
+    def _link(self, tree: Tree, alone: bool, keep: Sequence[Join]) -> tuple[Linkage, Linker, set[Path]]:
         """With the places on disk that it depends on, outside the trees."""
         home = Side(
             self.repo, tree, self.config, Layout(tree, self.config, self.repo), self.memo, self._progress, self._guesses
@@ -200,9 +237,18 @@ class Workspace:
         sides, taken = plan_all(home, [] if alone else self._others_beside(tree))
         evidence = None if alone else self.evidence
         observed = evidence.plan(home, taken) if evidence else range(0)
-        done = iter(range(1, len(plan.units) + 1))
-        linker = Linker(plan.units, plan.catalog, self.memo, self.repo)
-        summaries = linker.link_all(lambda: self._progress("Linking", next(done), len(plan.units)))
+
+        def link() -> tuple[Linker, list[Summary]]:
+            done = iter(range(1, len(plan.units) + 1))
+            linker = Linker(plan.units, plan.catalog, self.memo, self.repo)
+            return linker, linker.link_all(lambda: self._progress("Linking", next(done), len(plan.units)))
+
+        if alone:
+            linker, summaries = link()
+        else:
+            ours = [git.name_in(self._origin), *self.also_called, *(n for one in self.others for n in one.calls_us)]
+            names, repos = service_names(sides, ours), repositories(sides, self.others)
+            linker, summaries = link_joined(plan, link, self.memo, names, repos, observed, keep)
         keys, layers = [unit.key for unit in plan.units], [layer for side in sides for layer in side.layers]
         linkage = Linkage(summaries, keys, plan.notes, layers, (observed.start, observed.stop))
         return linkage, linker, {path for side in sides for path in side.looked_at | side.tree.looked_at}

@@ -117,7 +117,8 @@ def _askers(use: Binding) -> tuple[str, ...]:
 
 
 def _dangles(change: Change, was: Asset, use: Binding) -> bool:
-    if not was.defined or change.newly_blind(was.at.path) or use.asset.endswith("?"):
+    origin = change.before.asset(_original(change, was.id)) or was
+    if not was.defined or change.newly_blind(origin.at.path) or use.asset.endswith("?"):
         return False
     target, still = change.after.asset(use.asset), change.after.asset(was.id)
     if target is None or not target.defined:

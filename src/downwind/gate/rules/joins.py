@@ -1,0 +1,53 @@
+"""Changes to how much of what is read is joined to what makes it."""
+
+from collections.abc import Iterator
+
+from downwind.gate.change import Change
+from downwind.gate.rule import Broken, label, readers, rule
+from downwind.model.assets import Ref
+from downwind.model.findings import Finding
+from downwind.model.place import Place
+from downwind.workspace import config
+
+JOIN_LOST = "join-lost"
+
+
+@rule
+def join_lost(change: Change) -> Iterator[Finding]:
+    """A source table was joined to what makes it, and no longer is.
+
+    Its readers may still work, but from now on no change to the original is held to them. That happens when a source
+    gets a new name or schema, or when a copy is taken out of `downwind.toml`. It blocks under `--strict`.
+
+    ## The way out
+
+    Declare the copy under its new name: `downwind connect` finds it. If the table now comes from somewhere that
+    Downwind does not read, `downwind waive` lets this through.
+    """
+    then, now = change.sources_at_base or change.before.joins.sources, change.after.joins.sources
+    still, known = {one.id for one in now if one.joined}, {one.id for one in then if not one.joined}
+    lost = {
+        reader
+        for one in then
+        if one.joined and one.id not in still and _stands(change, one.id)
+        for reader in one.readers
+    }
+    for source in now:
+        if not source.joined and source.id not in known and lost.intersection(source.readers):
+            uses = [use for usage in change.after.usages(source.id) for use in usage.bindings if use.asset == source.id]
+            asset = change.after.asset(source.id)
+            places = [*([asset.at] if asset else []), *(use.at for use in uses), Place(change.repo, config.FILE, 1)]
+            at = next(filter(change.sources.changed, places), places[0])
+            yield Finding(
+                JOIN_LOST, "warning", f"{label(Ref(source.id.rstrip('?')))} is no longer joined to what makes it",
+                "A change there can now break its readers unseen. `downwind connect` finds the copy to declare.",
+                source.id, at, readers=readers(change, (Broken(use.at, use.reader) for use in uses)),
+                code=change.sources.now(at) if at.line > 1 or at.path != config.FILE else "",
+            )  # fmt: skip
+
+
+def _stands(change: Change, asset_id: str) -> bool:
+    """Whether the table, or the one that it was a copy of, is still made. Its removal is another rule's to tell."""
+    originals = {edge.source.asset for edge in change.before.edges_to(asset_id) if edge.origin == "declared"}
+    pairs = ((change.before.asset(one), change.after.asset(one)) for one in originals or [asset_id])
+    return all((now and now.defined) or not (then and then.defined) for then, now in pairs)
