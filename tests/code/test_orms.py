@@ -15,6 +15,7 @@ class Visit(models.Model):
 """
 DJANGO_HEAD = """
 import django_filters
+from django.contrib import admin
 from django.db.models import *
 from django.forms import modelform_factory
 from django.shortcuts import aget_list_or_404
@@ -80,11 +81,19 @@ type Visit struct {
 }
 """
 GORM_HEAD = 'package club\nimport (\n"context"\n"gorm.io/gorm"\n"gorm.io/gorm/clause"\n)\n'
+JPA_HEAD = "package a;\nimport jakarta.persistence.*;\n"
+REPOSITORY = "interface R extends JpaRepository<Visit, Long> { %s }"
 STACKS = {
     "django": ("club/models.py", MODELS, "club/use.py", DJANGO_HEAD + "USE"),
     "alchemy": ("club/models.py", ALCHEMY, "club/use.py", ALCHEMY_HEAD + "USE"),
     "prisma": ("schema.prisma", PRISMA, "use.ts", PRISMA_HEAD + "export async function f() { USE }"),
     "drizzle": ("schema.ts", DRIZZLE, "use.ts", DRIZZLE_HEAD + "export async function f() { USE }"),
+    "jpa": (
+        "a/Visit.java",
+        JPA_HEAD + "@Entity class Visit {\n@Id Long id;\nOld old;\n}",
+        "a/use.java",
+        JPA_HEAD + "USE",
+    ),
     "gorm": ("m.go", GORM, "use.go", GORM_HEAD + "func F(ctx context.Context, db *gorm.DB) { USE }"),
 }
 USES = {
@@ -96,6 +105,10 @@ USES = {
         "def f(): Visit.objects.annotate(n=Window(Count('id'), partition_by='old'))",
         "def f(): Visit.objects.annotate(n=Case(When(id=1, then='old')))",
         "def f(): Visit._meta.get_field('old')",
+        "def f(): Visit.objects.filter(Q(('old', 1)))",
+        "@admin.register(Visit)\nclass A(admin.ModelAdmin):\n @admin.display(ordering='old')\n def x(self): pass",
+        "class S(serializers.ModelSerializer):\n x = serializers.CharField(source='old')\n class Meta: model = Visit",
+        "class S(serializers.Serializer): x = serializers.SlugRelatedField(slug_field='old', queryset=Visit.objects)",
         "Form = modelform_factory(Visit, fields=['old'])",
         "class A(django_filters.FilterSet): n = django_filters.NumberFilter('old')\nclass B(A):\n class Meta: model = Visit",
         "class V(viewsets.ModelViewSet):\n def get_queryset(self): return Visit.objects.all()\n search_fields = ['=old']",
@@ -106,6 +119,8 @@ USES = {
         "def f(): select(Visit.old)",
         "def f(): select(Visit.id).filter_by(old=1)",
         "def f(): select(func.count(Visit.id).label('n')).filter_by(old=1)",
+        "def f(): select(select(Visit).subquery().c.old)",
+        "from sqlalchemy.dialects.mysql import insert\ndef f(): insert(Visit).on_duplicate_key_update(old=1)",
         "def f(db, one: Visit): db.refresh(one, ['old'])",
         "LISTS = {'short': ['id'], 'long': ['id', 'old']}\ndef f(kind): return Out(only=LISTS[kind])",
         "class Outer(SQLAlchemyAutoSchema): visit = fields.Nested(Out, exclude=('old',))",
@@ -114,6 +129,9 @@ USES = {
         "@reg.mapped\nclass Note:\n __tablename__ = 'notes'\n id: Mapped[int]\n v = relationship(order_by='Visit.old')",
     ],
     "prisma": [
+        "new PrismaClient({ omit: { visit: { old: true } } })",
+        "db.$extends({ result: { visit: { twice: { needs: { old: true } } } } })",
+        "db.club.findUnique({ where: { id: 1 } }).visits({ distinct: ['old'] })",
         "db.visit.findMany({ omit: { old: true } })",
         "db.visit.findUnique({ where: { clubId_old: { clubId: 1, old: 2 } } })",
         "db.club.findMany({ select: { _count: { select: { visits: { where: { old: 1 } } } } } })",
@@ -129,6 +147,13 @@ USES = {
         "db.query.clubs.findMany({ where: { calls: { old: 1 } } })",
         "(await db.query.clubs.findFirst({ with: { calls: true } })).calls[0].old",
     ],
+    "jpa": [
+        REPOSITORY % '@Query("from Visit where old > 1") Visit a();',
+        REPOSITORY % '@Query("select v from #{#entityName} v where v.old > 1") Visit a();',
+        REPOSITORY % '@Find Visit a(@By("old") int x);',
+        "class C { void f(Root<Visit> r) { r.get(Visit_.OLD); } }",
+        'class C { void f() { Visit.find("old", 1); } }',
+    ],
     "gorm": [
         'gorm.G[Visit](db).Where("old > ?", 1).Find(ctx)',
         'gorm.G[Visit](db).Where("id = 1").Update(ctx, "old", 2)',
@@ -136,6 +161,9 @@ USES = {
         'db.Preload("Visits", "old = 1").Find(&Club{})',
         'db.Scopes(a, b).Find(&Visit{}) }\nfunc a(db *gorm.DB) *gorm.DB { return db.Where("id = 1") }\n'
         'func b(db *gorm.DB) *gorm.DB { return db.Where("old = 1")',
+        'gorm.G[Club](db).Preload("Visits", func(p gorm.PreloadBuilder) error { p.Where("old = 1") }).Find(ctx)',
+        'db.Where(clause.Eq{Column: "old", Value: 1}).Find(&Visit{})',
+        'db.Model(&Visit{}).Update("id", gorm.Expr("old + 1"))',
         'db.Omit("Old").Create(&Visit{})',
         'db.Clauses(clause.OnConflict{DoUpdates: clause.AssignmentColumns([]string{"old"})}).Create(&Visit{})',
     ],

@@ -14,7 +14,7 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.rows import Entity, Link, Row
 from downwind.readers.code.shapes import Shape, Slot, State, state_of
 from downwind.readers.code.typed.records import Record
-from downwind.readers.code.values import Args, Text, Value, either, flat, options
+from downwind.readers.code.values import Args, Text, Value, either, flat, options, text_of
 from downwind.readers.code.words import snake
 
 # What Prisma does with a column that is a list.
@@ -123,6 +123,8 @@ def read_keys(
             if link and is_plain_value(ev, slot.value):
                 read_as_column(ev, owner, name, slot.at)
             target = link.target(ev) if link else owner if name in skipped else None
+            for word in flat([slot.value]) if name == "distinct" and name in skipped else ():
+                owner.read(ev, text_of(word) or "_", slot.at, "group")
             if name not in skipped and not name.startswith("_"):
                 owner.read(ev, name, slot.at, use)
             todo += [(target, one, depth + 1) for one in flat([slot.value])] if target else []

@@ -44,6 +44,7 @@ _USES: dict[str, Use] = {
 _FINDS = frozenset({"First", "Take", "Last", "Find", "FirstOrCreate", "FirstOrInit", "Scan", "FindInBatches"})
 _SAVES = frozenset({"Create", "Save", "CreateInBatches", "FirstOrCreate", "Updates", "UpdateColumns"})
 _OTHERS = frozenset({"Delete", "Count", "Pluck", "Update", "UpdateColumn", "Row", "Rows"})
+_CLAUSE_KEYS = frozenset({"Column", "Columns"})
 _RELATION = re.compile(r"[A-Z]\w*(?:\.[A-Z]\w*)*")
 
 
@@ -115,6 +116,9 @@ class Query(Value):
         inline = [(one, "filter", at) for one in args.plain[1:2] if name in _FINDS or name == "Delete"]
         for value, use, place in (*self.waiting, *inline):
             _read(ev, entity, store, value, use, place)  # type: ignore[arg-type]
+        for value in flat(args.plain[1:] if name in ("Update", "UpdateColumn") else _values(ev, first)):
+            if isinstance(value, Outside) and (made := value.made_by("Expr")):
+                read_names(ev, store, made.first, at, "named")
         for call in self.followed if entity else ():
             _read_relation(ev, entity, call)
         if name in ("Update", "UpdateColumn") and (column := text_of(first)):
@@ -167,6 +171,18 @@ class Generic(Value):
         return rows if name == "Find" else row
 
 
+class _Conditions(Value):
+    """What the callback of a `Preload` is handed. Its table is known, so nothing has to wait."""
+
+    def __init__(self, entity: Entity) -> None:
+        self.entity = entity
+
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        if isinstance(query := Query(self.entity).method(ev, name, args), Query):
+            query.run(ev, "Count", Args(args.at))
+        return self
+
+
 def _read_relation(ev: Evaluator, entity: Entity | None, args: Args) -> None:
     """`Preload("Orders.Items", "state = ?")`, whose conditions are on the last table."""
     for step in (args.text(0) or "").split("."):
@@ -174,9 +190,10 @@ def _read_relation(ev: Evaluator, entity: Entity | None, args: Args) -> None:
             entity.read(ev, step, args.at, "join")
             entity = entity.links[step].target(ev) if step in entity.links else None
     if entity and (more := args.get(1)):
-        found = tables.call_back(ev, more, Args(args.at, [Query(entity)])) if is_callable(more) else None
-        query = found if isinstance(found, Query) else Query(entity, waiting=((more, "filter", args.at),))
-        query.run(ev, "Count", Args(args.at))
+        if is_callable(more):
+            tables.call_back(ev, more, Args(args.at, [_Conditions(entity), NOTHING, NOTHING]))
+        else:
+            _read(ev, entity, entity.store, more, "filter", args.at)
 
 
 def _in_clauses(ev: Evaluator, clauses: list[Value]) -> Iterator[Value]:
@@ -190,6 +207,10 @@ def _in_clauses(ev: Evaluator, clauses: list[Value]) -> Iterator[Value]:
             inner = [slot.value for name, slot in one.state(ev).slots.items() if name not in ("Value", "Table")]
         yield from (name for name in inner if isinstance(name, Text))
         todo += [value for value in flat(inner) if value not in todo]
+
+
+def _values(ev: Evaluator, value: Value) -> list[Value]:
+    return [slot.value for slot in value.state(ev).slots.values()] if type(value) is Shape else []
 
 
 def _class_of(value: Value) -> Value | None:
@@ -209,7 +230,10 @@ def _entity(ev: Evaluator, value: Value) -> Entity | None:
 
 def _read(ev: Evaluator, entity: Entity | None, store: Store, value: Value, use: Use, at: Place) -> None:
     """A word in a condition may be a column, or just as well an alias or a keyword."""
-    if isinstance(value, Shape):
+    if type(value) is Shape and not _CLAUSE_KEYS.isdisjoint(value.state(ev).slots):
+        for word in _in_clauses(ev, [value]):
+            read_names(ev, store, word, at, use)
+    elif isinstance(value, Shape):
         for name, slot in value.state(ev).slots.items():
             if entity and name in entity.columns:
                 entity.read(ev, name, slot.at, use)

@@ -7,7 +7,8 @@ from downwind.readers.code.hooks import imports
 from downwind.readers.code.java.hooks import methods, types_named
 from downwind.readers.code.rows import Entity
 from downwind.readers.code.typed.hints import Hint, language, read_hint
-from downwind.readers.code.values import NOTHING, Alias, Args, Unknown, Value, texts_of
+from downwind.readers.code.values import NOTHING, Alias, Args, Outside, Unknown, Value, texts_of
+from downwind.readers.code.words import camel
 
 
 class Path(Value):
@@ -15,11 +16,18 @@ class Path(Value):
         self.entity = entity
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
-        for word in texts_of(args.first) if name in ("get", "fetch") or name.startswith("join") else ():
+        words = texts_of(args.first) or self._in_metamodel(args.first)
+        for word in words if name in ("get", "fetch") or name.startswith("join") else ():
             found, link = self.entity.read(ev, word, args.at, "filter"), self.entity.links.get(word)
-            if link or len(texts_of(args.first)) == 1:
+            if link or len(words) == 1:
                 return Path(target) if link and (target := link.target(ev)) else found
         return NOTHING
+
+    def _in_metamodel(self, value: Value) -> list[str]:
+        """`Order_.userId` and `Order_.USER_ID` are generated from the entity."""
+        if isinstance(value, Outside) and value.base and value.base.label.endswith("_"):
+            return [camel(value.label.lower()) if value.label.isupper() else value.label]
+        return []
 
 
 def _path(ev: Evaluator, cls: Class | None) -> Path | None:

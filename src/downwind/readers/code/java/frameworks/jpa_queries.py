@@ -7,6 +7,7 @@ from downwind.model.place import Place
 from downwind.readers.code import form, sql_strings
 from downwind.readers.code.classes import Class
 from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.fragments import names_in
 from downwind.readers.code.hooks import into
 from downwind.readers.code.java.frameworks.jpa_entities import each_mark
 from downwind.readers.code.java.hooks import HOOKS, methods
@@ -24,8 +25,9 @@ _CONDITION = re.compile(
     r"|StartsWith|EndingWith|EndsWith|(?:Less|Greater)Than(?:Equal)?)?(?:(?:All)?Ignor(?:e|ing)Case)?$"
 )
 _SOURCE = re.compile(
-    r"(?:\b(?:from|join|update)\s+(?:fetch\s+)?|,\s*(?=[A-Z]))([\w.]+)\s+(?:as\s+)?(\w+)", re.IGNORECASE
+    r"(?:\b(?:from|join|update)\s+(?:fetch\s+)?|,\s*(?=[A-Z]))([\w.]+)\s+(?:as\s+)?((?!join\b)\w*)", re.IGNORECASE
 )
+_CLAUSES = ("where", "set", "order", "group", "left", "inner")
 _PATH = re.compile(r"(?<![\w.:#])(\w+)((?:\.\w+)+)")
 
 
@@ -62,8 +64,12 @@ def _repository(ev: Evaluator, cls: Class) -> None:
             for sql in filter(None, (query.get(0), query.named.get("countQuery"))):
                 sql_strings.run(ev, sql, None, at)
         elif query:
-            _jpql(ev, query.get(0))
-            _jpql(ev, query.named.get("countQuery"))
+            _jpql(ev, query.get(0), entity)
+            _jpql(ev, query.named.get("countQuery"), entity)
+        elif marks(ev, node.decorators, cls.scope, "Find"):  # Jakarta Data goes by the names of the parameters
+            for param in node.params[1:]:
+                by = marks(ev, param.decorators, cls.scope, "By")
+                _walk(ev, entity, ((by and by.text(0)) or param.name).split("."), at)
         elif match := _DERIVED.fullmatch(node.name):
             filters, _, order = match[1].partition("OrderBy")
             for condition in filter(None, re.split(r"(?:And|Or)(?=[A-Z])", filters)):
@@ -111,13 +117,15 @@ def _by_name(ev: Evaluator, entity: Entity, words: str, at: Place, use: Use) -> 
         _by_name(ev, target, rest, at, use)
 
 
-def _jpql(ev: Evaluator, query: Value | None) -> Entity | None:
-    """Returns the entity that it is about."""
+def _jpql(ev: Evaluator, query: Value | None, own: Entity | None = None) -> Entity | None:
+    """Returns the entity that it is about. `own` is that of the repository that it stands in."""
     aliases: dict[str, Entity] = {}
     sql_strings.note(ev, query)
     for one in options(query):
         pieces = [part for part in one.parts if isinstance(part, Piece)] if isinstance(one, Text) else []
-        for source, alias in _SOURCE.findall(one.spelt(" ")) if isinstance(one, Text) else ():
+        whole = one.spelt(" ") if isinstance(one, Text) else ""
+        whole = whole.replace("#{#entityName}", own.cls.label) if own and own.cls else whole
+        for source, alias in _SOURCE.findall(whole + " "):
             start, *steps = source.split(".")
             entity = (
                 _walk(ev, aliases[start], steps, None)
@@ -125,13 +133,19 @@ def _jpql(ev: Evaluator, query: Value | None) -> Entity | None:
                 else _named(ev, source.rpartition(".")[2], pieces[0].at)
             )
             if entity:
-                aliases[alias] = entity
+                alias = "" if alias.lower() in _CLAUSES else alias
+                aliases |= {alias: entity} if alias or not aliases else {}
                 tables.touch(ev, entity, pieces[0].at)
         for piece in pieces:
             for match in _PATH.finditer(piece.text):
                 at = piece.at if piece.flat else piece.at.on(piece.at.line + piece.text.count("\n", 0, match.start()))
                 if match[1] in aliases:
                     _walk(ev, aliases[match[1]], match[2][1:].split("."), at)
+        # Without an alias, an attribute stands by itself.
+        bare = aliases.get("") or (own if not aliases else None)
+        for table, name, at in names_in(one, pieces[0].at) if bare and pieces else ():
+            if bare and (table or name)[0].islower() and table not in aliases.keys() - {""}:
+                _walk(ev, bare, [*filter(None, [table]), name], at)
     return next(iter(aliases.values()), None)
 
 
@@ -200,5 +214,7 @@ def _find(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None
     if entity is None:
         return None
     tables.touch(ev, entity, args.at)
+    if isinstance(receiver, Class) and isinstance(kind, Text):  # Panache takes a part of a query
+        _jpql(ev, kind, entity)
     _sort(ev, entity, args.plain, args.at)
     return as_records(ev, Items([Row(entity)], False) if "All" in name else Row(entity))

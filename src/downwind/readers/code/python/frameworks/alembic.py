@@ -30,7 +30,8 @@ def _read(ev: Evaluator, module: Module) -> bool:
     name = text_of(scope.own(ev, "revision")) or module.path
     # With several databases, `upgrade(engine_name)` looks up a function for each by its name.
     each = [scope.own(ev, word) or NOTHING for word in scope.statements if word.startswith("upgrade_")]
-    acts = each if each and isinstance(upgrade, Function) and "globals" in upgrade.node.calls else [upgrade]
+    looks_up = isinstance(upgrade, Function) and not {"globals", "eval", "getattr"}.isdisjoint(upgrade.node.calls)
+    acts = each if each and looks_up else [upgrade]
     migrations.record(ev, "alembic", name, lambda: [act.call(ev, Args(ev.here)) for act in acts], list(after))
     return True
 

@@ -13,7 +13,7 @@ from downwind.readers.code.python.hooks import HOOKS, calls, methods
 from downwind.readers.code.python.models import entity_of
 from downwind.readers.code.rows import ANY, Entity, Row
 from downwind.readers.code.shapes import Shape
-from downwind.readers.code.values import NOTHING, Args, Items, Outside, Text, Value, flat, options, text_of
+from downwind.readers.code.values import NOTHING, Args, Items, Outside, Text, Value, flat, options, text, text_of
 
 _LISTS = (
     "fields fieldsets add_fieldsets readonly_fields read_only_fields list_display list_display_links list_editable "
@@ -107,11 +107,22 @@ def _register(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     return None
 
 
+@calls("rest_framework", "SlugRelatedField UniqueTogetherValidator")
+def _about_rows(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    if isinstance(rows := args.named.get("queryset"), QuerySet):
+        QuerySet(rows.entity, {ANY: NOTHING}).declared(ev, args.get(None, "slug_field", "fields"), args.at)
+    return None
+
+
 def _read_lists(ev: Evaluator, cls: Class, entity: Entity) -> None:
     is_serializer = any(base.label.endswith(("Serializer", "Schema")) for base in cls.outside(ev))
     meta = cls.member(ev, "Meta")
     words = list(_listed(ev, cls, _LISTS))
     words += _listed(ev, meta, [*_LISTS, *["exclude"] * is_serializer]) if isinstance(meta, Class) else ()
+    if is_serializer and isinstance(meta, Class) and not isinstance(meta.member(ev, "fields"), Items):
+        # With every field of the model come all of its own.
+        own_fields = ((name, one, node) for one in cls.classes(ev) for name, node in one.declarations())
+        words += [(name, ev.at(one.scope, node.line)) for name, one, node in own_fields if _is_field(node.value)]
     for word, at in words:
         first = word.partition("__")[0]
         own = cls.member(ev, first)
@@ -129,6 +140,11 @@ def _read_lists(ev: Evaluator, cls: Class, entity: Entity) -> None:
     for name, node in cls.declarations():
         if name == "queryset" and node.value:
             ev.value(node.value, cls.body)
+    for owner in cls.classes(ev):
+        for mark in (one for node in owner.node.body if isinstance(node, form.Function) for one in node.decorators):
+            if isinstance(mark, form.Call) and form.last_name(mark) == "display":
+                order = ev.arguments(mark, owner.body).named.get("ordering")
+                QuerySet(entity, {ANY: NOTHING}).declared(ev, order, ev.at(owner.scope, mark.line))
     declared = {name: node.value for owner in reversed(cls.classes(ev)) for name, node in owner.declarations()}
     for name, value in declared.items():
         kind = form.last_name(value) if isinstance(value, form.Call) else ""
@@ -139,12 +155,20 @@ def _read_lists(ev: Evaluator, cls: Class, entity: Entity) -> None:
             use: Use = "filter" if kind.endswith("Filter") else "named"
             lookup(ev, entity, text_of(stated) or name, at, use, {ANY: NOTHING})
         elif args and kind == "OrderingFilter":
-            pairs = (one.items[0] if isinstance(one, Items) and one.items else one for one in _items(args, "fields"))
+            pairs = (
+                one.items[0] if isinstance(one, Items) and one.items else one for one in _items(ev, args, "fields")
+            )
             QuerySet(entity, {ANY: NOTHING}).declared(ev, Items(list(pairs)), args.at)
 
 
-def _items(args: Args, name: str) -> list[Value]:
+def _is_field(node: form.Expr | None) -> bool:
+    return isinstance(node, form.Call) and form.last_name(node).endswith("Field")
+
+
+def _items(ev: Evaluator, args: Args, name: str) -> list[Value]:
     listed = args.named.get(name)
+    if isinstance(listed, Shape):
+        return [text(key, slot.at) for key, slot in listed.state(ev).slots.items()]
     return listed.items if isinstance(listed, Items) else []
 
 

@@ -19,6 +19,7 @@ from downwind.readers.code.shapes import Shape, Slot, State, poured, state_of
 from downwind.readers.code.values import (
     NOTHING,
     Args,
+    Const,
     Items,
     Outside,
     Text,
@@ -164,6 +165,9 @@ class QuerySet(Rows):
                     is_name = key in _NAMING_OPTIONS and (key != "default" or one.label == "Case")
                     is_name = one.label == "JSONObject" or (is_name and (key == "then" or not is_test))
                     found.append(self._expression(ev, inner, at, use, named=is_name, depth=depth + 1))
+                for pair in (pair for pair in args.plain if isinstance(pair, Items) and one.label == "Q"):
+                    if isinstance(name := pair.index(ev, Const(0), at), Text) and name.text:
+                        lookup(ev, self.entity, name.text, name.place(at), "filter", self.extras)
                 names = not is_test and one.label != "combined"
                 if one.label in _WITH_OPTIONS:
                     args = Args(at, args.plain[:1])

@@ -13,6 +13,7 @@ from downwind.readers.code.shapes import Shape, Slot, State, is_live, state_of
 from downwind.readers.code.values import NOTHING, Args, Items, Outside, Text, Unknown, Value, flat, text
 
 _LIBRARIES = ("rest_framework", "marshmallow")
+_RELATED = ("Nested", "Pluck", "List", "SlugRelatedField")
 _CHOICES = frozenset({"only", "exclude"})
 
 
@@ -60,9 +61,12 @@ def _nested(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
 
 @into(HOOKS.on_class)
 def _declared(ev: Evaluator, cls: Class) -> None:
-    for _, node in cls.declarations():
-        if isinstance(node.value, form.Call) and form.last_name(node.value) in ("Nested", "Pluck", "List"):
-            ev.value(node.value, cls.body)
+    """These fields and validators name columns of other models than the class's own."""
+    meta = cls.body.own(ev, "Meta")
+    for owner in (cls, meta) if isinstance(meta, Class) else (cls,):
+        for name, node in owner.declarations():
+            if node.value and (name == "validators" or form.last_name(node.value) in _RELATED):
+                ev.value(node.value, owner.body)
 
 
 def _read_chosen(ev: Evaluator, schema: Class, entity: Entity, args: Args) -> None:

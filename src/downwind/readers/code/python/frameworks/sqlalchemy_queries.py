@@ -55,6 +55,10 @@ def _column(ev: Evaluator, entity: Entity, name: str, at: Place) -> Value:
     return found
 
 
+def _by_columns(entity: Entity) -> Entity:
+    return Entity(entity.store, None, {pair[1]: pair for pair in entity.columns.values()})
+
+
 class Columns(Value):
     def __init__(self, entity: Entity) -> None:
         self.entity = entity
@@ -74,6 +78,16 @@ class Core(TableValue):
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         return Statement(name, [self]) if name in ("select", "insert", "update", "delete") else self
+
+
+class Subquery(Value):
+    """All the columns of one table."""
+
+    def __init__(self, entity: Entity) -> None:
+        self.entity = entity
+
+    def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
+        return Columns(self.entity) if name in ("c", "columns") else NOTHING
 
 
 class Selected(Shape):
@@ -117,7 +131,10 @@ class Statement(Rows):
         return self.result(ev, at).row
 
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
-        """A page's rows."""
+        """A page's rows, or the row that an upsert would have inserted."""
+        entity = _entity(ev, self.subjects[0]) if self.subjects and name in ("excluded", "inserted") else None
+        if entity:
+            return Columns(_by_columns(entity))
         return self if name == "items" else super().attr(ev, name, at)
 
     def write(self, ev: Evaluator, values: Value | None, args: Args, *, strict: bool = True) -> None:
@@ -153,6 +170,10 @@ class Statement(Rows):
             return Statement("filled", self.subjects)
         elif name in ("update", "on_conflict_do_update"):
             self.write(ev, args.get(0 if name == "update" else None, "values", "set_"), Args(args.at))
+        elif name == "on_duplicate_key_update":
+            self.write(ev, args.get(0), args)
+        elif name in ("subquery", "cte") and len(self.subjects) == 1 and (whole := _entity(ev, self.subjects[0])):
+            return Subquery(_by_columns(whole))
         elif name == "select_from":
             return Statement(self.kind, self.subjects, _entity(ev, args.first) or _UNKNOWN_TABLE)
         elif name in ("add_columns", "add_column", "add_entity"):
@@ -173,7 +194,7 @@ def class_attr(ev: Evaluator, entity: Entity, name: str, at: Place) -> Value | N
     if name == "query" and entity.cls:
         return Statement("query", [entity.cls])
     if name == "__table__":
-        return Core(Entity(entity.store, None, {pair[1]: pair for pair in entity.columns.values()}))
+        return Core(_by_columns(entity))
     if name in entity.links:
         return NOTHING
     if name in entity.columns or not (entity.has_member(ev, name) or name == "metadata" or name.startswith("model_")):

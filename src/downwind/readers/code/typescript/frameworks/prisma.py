@@ -17,7 +17,7 @@ from downwind.readers.code.typed.collections import is_callable
 from downwind.readers.code.typed.hints import Kind, language
 from downwind.readers.code.typed.messages import keywords
 from downwind.readers.code.typed.records import Member, members
-from downwind.readers.code.typescript.hooks import HOOKS, TYPE_MAKERS, library, methods
+from downwind.readers.code.typescript.hooks import HOOKS, TYPE_MAKERS, calls, library, methods
 from downwind.readers.code.typescript.prisma_schema import MODEL
 from downwind.readers.code.values import NOTHING, Args, Items, Outside, Text, Unknown, Value, flat
 from downwind.readers.code.words import lower_first
@@ -27,14 +27,15 @@ _TYPES = {
     "String": "text", "Boolean": "boolean", "Int": "integer", "BigInt": "bigint", "Float": "double precision",
     "Decimal": "decimal(65,30)", "DateTime": "timestamp(3)", "Json": "jsonb", "Bytes": "bytea",
 }  # fmt: skip
-_NESTING = "AND OR NOT some every none is isNot select include omit where orderBy cursor _count".split()
+_TOTALS = ("_sum", "_avg", "_min", "_max", "_count")
+_NESTING = (*"AND OR NOT some every none is isNot select include omit where orderBy cursor distinct".split(), *_TOTALS)
 # What a write may do through a relation: with rows of its target, and with conditions on them.
 _NESTED_WRITES = ("create", "createMany", "update", "updateMany", "upsert", "connectOrCreate")
 _NESTED_TESTS = ("where", "connect", "disconnect", "set", "delete", "deleteMany")
 _KNOWN = "id default unique relation map updatedAt ignore db index schema fulltext shardKey".split()
 _USES: dict[str, Use] = {
     "where": "filter", "cursor": "filter", "having": "filter", "orderBy": "sort", "select": "named",
-    "include": "named", "omit": "named", **dict.fromkeys(("_sum", "_avg", "_min", "_max", "_count"), "named"),
+    "include": "named", "omit": "named", **dict.fromkeys(_TOTALS, "named"),
 }  # fmt: skip
 _ONE = "findUnique findUniqueOrThrow findFirst findFirstOrThrow create update upsert delete"
 _MANY = "findMany createManyAndReturn updateManyAndReturn groupBy"
@@ -113,6 +114,35 @@ def _implicit_table(ev: Evaluator, table: tables.Mapped, cls: Class, member: Mem
         table.side_table(name, min(member.at, back[0].at), [("A", types.UNKNOWN), ("B", types.UNKNOWN)])
 
 
+class Found(tables.Fetched):
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        """`findUnique(...).posts(...)` goes on to the rows of a relation."""
+        if name not in self.entity.links or not (target := self.entity.links[name].target(ev)):
+            if name not in ("then", "catch", "finally"):
+                self.entity.read(ev, name, args.at, "join")
+            return super().method(ev, name, args)
+        tables.read_keys(ev, target, args.first, args.at, "filter", (*_NESTING, "take", "skip"))
+        return Found(target)
+
+
+@calls("prisma", "PrismaClient")
+def _client(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    for model, keys in keywords(ev, keywords(ev, args.first).get("omit", NOTHING)).items():
+        if entity := _entity_named(ev, model, args.at.path):
+            tables.read_keys(ev, entity, keys, args.at, "named")
+    return None
+
+
+@methods("$extends defineExtension")
+def _extension(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    """A computed field lists the fields that it needs."""
+    for model, fields in keywords(ev, keywords(ev, args.first).get("result", NOTHING)).items():
+        for field in keywords(ev, fields).values() if (entity := _entity_named(ev, model, args.at.path)) else ():
+            if entity:
+                tables.read_keys(ev, entity, keywords(ev, field).get("needs"), args.at, "named")
+    return None
+
+
 class ModelType(Kind):
     def __init__(self, entity: Entity) -> None:
         self.entity = entity
@@ -162,7 +192,7 @@ def _compound_keys(ev: Evaluator, entity: Entity, where: Value, at: Place) -> No
 
 def _included(ev: Evaluator, entity: Entity, args: Args) -> Value:
     """A row has only the relations that its query includes."""
-    row = tables.Fetched(entity)
+    row = Found(entity)
     asked = state_of(ev, args.first, args.at) if args.plain else State({})
     included = state_of(ev, asked.slots["include"].value, args.at) if "include" in asked.slots else State({})
     if not (asked.rest or included.rest or "select" in asked.slots):
