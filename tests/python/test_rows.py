@@ -54,7 +54,7 @@ USES = {
     "view's queryset": "class V(generic.ListView):\n    queryset = Order.objects.exclude(old='')",
 }
 NO_USES = {
-    "another class": "class Cart:\n    old: str\ndef f(order):\n    return order.old",
+    "another class": "class Cart:\n    old: str\ndef f(cart):\n    return cart.old",
     "a library's type": "import stripe\ndef f(order: stripe.Order):\n    return order.old",
     "another name": "def f(vendor_order):\n    return vendor_order.old",
     "admin's method": "@admin.register(Shop)\nclass A(admin.ModelAdmin):\n    list_display = ['old']\n    def old(self, obj): ...",

@@ -1,6 +1,6 @@
 """The difference between two graphs. Only the units whose results differ are ever opened."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from downwind.gate.sources import Sources
@@ -12,6 +12,7 @@ from downwind.model.assets import Asset, Field, Ref, walk_fields, within
 from downwind.model.evidence import RUN_TIME
 from downwind.model.place import BlindSpot
 from downwind.workspace.config import Config
+from downwind.workspace.side import Side
 
 
 class Change:
@@ -23,7 +24,10 @@ class Change:
         sources: Sources,
         config: Config,
         base: str | None = None,
+        sides: Sequence[Side] = (),
     ) -> None:
+        #: The head's files and those of the other repositories, in which names are sought.
+        self.sides = sides
         #: The base's commit. None before the first one.
         self.base = base
         self.repo = repo
@@ -93,8 +97,8 @@ class Change:
         return {gone.ref: gone for gone in self.new.gone if (gone.ref, gone.now, gone.at.path) not in known}
 
     def had(self, ref: Ref) -> bool:
-        """Whether the base defines a field, or shows by reading or writing it that it exists."""
-        if self.before.field(ref):
+        """Whether the base defines a field, or a read, a write or a migration shows that it existed."""
+        if self.before.field(ref) or (ref in self.statements and self.before.asset(ref.asset)):
             return True
         if any(
             edge.source.field and within(edge.source.field, ref.field) for edge in self.before.edges_from(ref.asset)

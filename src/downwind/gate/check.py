@@ -8,6 +8,7 @@ from downwind.contracts import WAIVERS
 from downwind.gate.change import Change
 from downwind.gate.evidence import with_advice, without_superseded
 from downwind.gate.levels import levelled, refuse_unknown_rules
+from downwind.gate.near import near_spots
 from downwind.gate.rules import all_rules
 from downwind.gate.rules.joins import JOIN_LOST
 from downwind.gate.sides import (
@@ -15,12 +16,10 @@ from downwind.gate.sides import (
     refuse_dead_copies,
     refuse_empty_pass,
     refuse_unseen_submodules,
-    unread_at_base,
 )
 from downwind.gate.sources import Sources
 from downwind.model.errors import DownwindError
-from downwind.model.findings import Finding, Report, in_order
-from downwind.model.place import BlindSpot
+from downwind.model.findings import MAYBE_READ, Finding, Report, in_order
 from downwind.workspace.base_commit import find_base
 from downwind.workspace.config import FILE
 from downwind.workspace.contract_files import contract_paths
@@ -43,7 +42,7 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
     def judge() -> Report:
         before, after = workspace.before_and_after(sources.base, sources.head)
         refuse_dead_copies(before, after)
-        change = Change(workspace.repo, before, after, sources, workspace.config, found.commit)
+        change = Change(workspace.repo, before, after, sources, workspace.config, found.commit, workspace.sides)
         change = without_superseded(change, before, after)
         change.sources_at_base = workspace.sources_as_configured(sources.base) if sources.changed(FILE) else None
         days = workspace.config.evidence.days
@@ -52,7 +51,7 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
             refuse_empty_pass(found, change)
         if warn_only:
             findings = [replace(one, level="warning") if one.level == "error" else one for one in findings]
-        near = _near(change)
+        near = near_spots(change, whole_files=strict and not warn_only)
         blocking = [spot for spot in near if sources.changed(spot.at) or spot in change.new_blind_spots]
         caused = {fault for fault in change.new_faults if fault.counts}
         return Report(
@@ -71,7 +70,7 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
 def _findings(workspace: Workspace, change: Change, strict: bool) -> list[Finding]:
     """The rules' findings, with the say of the config, then of contracts, then of waivers."""
     judged = (finding for rule in all_rules().values() for finding in rule.judge(change))
-    judged = (replace(one, level="error") if strict and one.rule == JOIN_LOST else one for one in judged)
+    judged = (replace(one, level="error") if strict and one.rule in (JOIN_LOST, MAYBE_READ) else one for one in judged)
     findings = [kept for finding in judged if (kept := levelled(workspace.config, finding))]
     trees, layout = (change.sources.head, change.sources.base), Layout(workspace.head, workspace.config, workspace.repo)
     if workspace.config.repos or any(contract_paths(tree, layout, workspace.memo) for tree in trees):
@@ -87,19 +86,3 @@ def _findings(workspace: Workspace, change: Change, strict: bool) -> list[Findin
 
         findings = with_publishers(workspace, findings)
     return findings
-
-
-def _near(change: Change) -> list[BlindSpot]:
-    """Blind spots in changed files, new ones, and those in readers of an asset that lost or changed a field."""
-    reshaped = set()
-    for old, new in change.assets:
-        now = {field.name: field for field in new.fields} if new else {}
-        if any(
-            f.name not in now or now[f.name].type != f.type or len(now[f.name].fields) < len(f.fields)
-            for f in old.fields
-        ):
-            reshaped.add(old.id)
-    readers = [unit for asset_id in reshaped for unit in change.after.touching(asset_id) if asset_id not in unit.shapes]
-    near = {*change.blind_spots, *change.new_blind_spots, *(spot for unit in readers for spot in unit.blind_spots)}
-    near.update(change.after.notices(change.sources.changed), unread_at_base(change))
-    return sorted(near | {spot for spot in change.after.blind_spots if change.sources.changed(spot.at)})

@@ -126,7 +126,7 @@ def without_superseded(change: Change, before: ObservedGraph, after: ObservedGra
     if not dropped:
         return change
     sides = (graph.without({graph.observed[index] for index in dropped}) for graph in (before, after))
-    result = Change(change.repo, next(sides), next(sides), change.sources, change.config, change.base)
+    result = Change(change.repo, next(sides), next(sides), change.sources, change.config, change.base, change.sides)
     result.blind_spots += spots.values()
     return result
 

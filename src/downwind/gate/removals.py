@@ -36,7 +36,7 @@ class Removals:
         writers = Writers(change)
         self._unsent = writers.unsent
         change.blind_spots += writers.blind_spots
-        for ref in (*self._vanished, *self._unsent):
+        for ref in (*self._vanished, *self._unsent, *(one for one in change.statements if one.field)):
             self._note(ref)
         for fault in dict.fromkeys(change.new.faults):
             if fault.kind in ("field", "shadowed"):
@@ -161,7 +161,7 @@ class Removals:
             return True
         if parent and not parent.fields:
             self.change.blind_spots.append(
-                BlindSpot(parent.at, f"the keys of `{ref.parent.field}` can no longer be seen")
+                BlindSpot(parent.at, f"the keys of `{ref.parent.field}` can no longer be seen", "dynamic")
             )
         return bool(parent and not parent.fields)
 

@@ -41,6 +41,7 @@ class Broken(Struct, frozen=True, order=True):
     at: Place
     reader: str
     effect: Effect = "fails"
+    evidence: str = ""
 
     @staticmethod
     def by(fault: Fault) -> "Broken":
@@ -58,7 +59,7 @@ def readers(change: "Change", broken: Iterable[Broken]) -> tuple[Reader, ...]:
         # The owners of a table are not those of a script that writes it.
         owners = asset.owners if asset and asset.at.path == one.at.path else change.after.owners_at(one.at)
         code = change.after.cited(one.at) if one.at.foreign else change.sources.now(one.at)
-        reader = Reader(asset_name(one.reader), one.at, owners, one.effect, code)
+        reader = Reader(asset_name(one.reader), one.at, owners, one.effect, code, evidence=one.evidence)
         found.setdefault((one.at, one.reader), reader)
     return tuple(found.values())
 

@@ -1,9 +1,9 @@
 """The text of both sides, for showing lines and for following them through an edit."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, cached_property
 
 from downwind.model.place import Place
 from downwind.workspace.tree import Tree, Unavailable
@@ -37,6 +37,19 @@ class Sources:
         text = _or_none(self.base.text, path)
         return text is None or text != _or_none(self.head.text, path)
 
+    @cached_property
+    def edited(self) -> list[str]:
+        """The files that are on both sides, and differ."""
+        return [path for path in self.head.paths if path in self.base and self.changed(path)]
+
+    def rewrites(self) -> Iterator[tuple[str, str, str]]:
+        """Each run of lines that the change replaced: its file, and its text before and after."""
+        for path in self.edited:
+            old, new = self._lines(self.base, path), self._lines(self.head, path)
+            for tag, old_start, old_end, new_start, new_end in self._edits(path):
+                if tag == "replace":
+                    yield path, "\n".join(old[old_start:old_end]), "\n".join(new[new_start:new_end])
+
     def now(self, at: Place) -> str:
         return self._line(self.head, at)
 
@@ -69,6 +82,11 @@ class Sources:
         """Whether a line of the head is one that the change wrote."""
         edits = self._edits(at.path) if self.changed(at) else ()
         return any(tag != "equal" and start < at.line <= end for tag, _, _, start, end in edits)
+
+    def edits_between(self, at: Place, first: int, last: int) -> bool:
+        """Whether the change wrote or deleted anything among these lines of a file that it changed."""
+        edits = [(start, end) for tag, _, _, start, end in self._edits(at.path) if tag != "equal"]
+        return not edits or any(start < last and end >= first for start, end in edits)
 
     def replaced_by(self, at: Place) -> str:
         """The line of the base that a new line of the head took the place of."""

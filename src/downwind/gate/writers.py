@@ -63,7 +63,7 @@ class Writers:
                 f"not all the keys that this writes to `{parent.field or asset_name(ref.asset)}` can be seen any more"
             )
             self.blind_spots += [
-                BlindSpot(one.at, reason) for one in new if one.ref == parent and (one.open or not one.built)
+                BlindSpot(one.at, reason, "dynamic") for one in new if one.ref == parent and (one.open or not one.built)
             ]
 
     def _orphaned(self, old: list[Write]) -> None:

@@ -13,7 +13,7 @@ from downwind.graph.semantic.layer import Layer
 from downwind.graph.statements import Resolved
 from downwind.model.assets import Asset, Edge, Field, Ref, walk_fields
 from downwind.model.memo import Memo
-from downwind.model.place import BlindSpot, Place
+from downwind.model.place import BlindSpot, Place, merged
 
 
 class Linkage(Struct, array_like=True):
@@ -58,7 +58,7 @@ class Graph:
 
     @cached_property
     def blind_spots(self) -> list[BlindSpot]:
-        return sorted(
+        return merged(
             {
                 *self._notes.blind_spots,
                 *self._notes.warnings,

@@ -99,7 +99,7 @@ class Linking:
         name = asset_name(found.id).rstrip("?")
         if found.trouble == "cycle":
             self.blind_spots.append(
-                BlindSpot(at, f"`{name}` depends on this in turn, so its fields are not known here")
+                BlindSpot(at, f"`{name}` depends on this in turn, so its fields are not known here", "undecided")
             )
         elif found.trouble == "ambiguous":
             self.rivals += found.rivals
@@ -108,7 +108,7 @@ class Linking:
                 f"`{name}` could be {' or '.join(f'`{rival}`' for rival in found.rivals)}. Qualify it, or settle it in "
                 f'downwind.toml: [[systems]] name = "{system}", paths = ["{at.path}"]'
             )
-            self.blind_spots.append(BlindSpot(at, reason))
+            self.blind_spots.append(BlindSpot(at, reason, "undecided"))
         return Asset(found.id, MISSING if found.trouble == MISSING else "table", at, open=True, defined=False)
 
 
@@ -189,6 +189,7 @@ class Linker:
             *(ref.asset for edge in usage.edges for ref in (edge.source, edge.target)),
             *(write.ref.asset for write in usage.writes),
             *(one.ref.asset for one in usage.deprecated),
+            *(one.ref.asset for one in usage.mapped),
             *linking.rivals,
         }
         return Summary(

@@ -90,7 +90,7 @@ class Queries(Sources):
             name = item.alias or q.natural_name(node) or item.implied or self._default_name(node, index)
             if q.HOLE in name:
                 reason = "the name of a column is only known at run time"
-                self.blind_spots.append(BlindSpot(self.file.on(item.line), reason))
+                self.blind_spots.append(BlindSpot(self.file.on(item.line), reason, "dynamic"))
                 rows.open, rows.rest = True, rows.rest + computed("", [value]).inputs
                 continue
             if isinstance(node, q.Name) and node.generated:

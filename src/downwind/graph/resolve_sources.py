@@ -203,7 +203,9 @@ class Sources(Expressions):
             self.influence(value, "group")
         rows = _dropping(source, kept, used) if node.group is None else Rows(kept)
         if node.columns is None:
-            self.blind_spots.append(BlindSpot(self.file.on(node.line), "the data decides which columns this PIVOT has"))
+            self.blind_spots.append(
+                BlindSpot(self.file.on(node.line), "the data decides which columns this PIVOT has", "dynamic")
+            )
             return replace(rows, open=True, rest=rows.rest + computed("", totals).inputs)
         for name, index in node.columns:
             total = totals[index]

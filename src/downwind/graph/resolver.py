@@ -209,7 +209,7 @@ class Resolver(Queries):
         known = tuple(name for name in fill.columns if q.HOLE not in name.parts[-1])
         line = next(name.line for name in fill.columns if name not in known)
         self.blind_spots.append(
-            BlindSpot(self.file.on(line), "the name of a column that this writes is only known at run time")
+            BlindSpot(self.file.on(line), "the name of a column that this writes is only known at run time", "dynamic")
         )
         value = computed("", [value for _, value in rows.columns])
         values = Rows([(name.parts[-1], replace(value, logic=LOST)) for name in known])

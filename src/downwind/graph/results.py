@@ -117,6 +117,16 @@ class Deprecated(Struct, frozen=True, array_like=True, gc=False):
     replaced_by: str = ""
 
 
+class Mapped(Struct, frozen=True, array_like=True, gc=False):
+    """Code knows a column as an attribute of a model."""
+
+    ref: Ref
+    attribute: str
+    at: Place
+    #: The model's class and those above it, each as `path:Name`. None where the model is no class.
+    classes: tuple[str, ...] = ()
+
+
 class Usage(Struct, array_like=True):
     """Everything but the assets, which other units load without the rest."""
 
@@ -134,6 +144,7 @@ class Usage(Struct, array_like=True):
     stated: list[tuple[Ref, Place]] = []
     #: The attributes of models that lead to other rows, each as if it were a field of its table.
     relations: list[tuple[Ref, Place]] = []
+    mapped: list[Mapped] = []
 
     def extend(self, other: "Usage") -> None:
         for name in self.__struct_fields__:

@@ -11,6 +11,8 @@ from downwind.model.place import BlindSpot, Place
 
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")
+#: The rule whose readers are only suspects.
+MAYBE_READ = "field-maybe-read"
 
 
 class Reader(Struct, frozen=True):
@@ -24,6 +26,8 @@ class Reader(Struct, frozen=True):
     code: str = ""
     #: For a line that is known only from published facts or events: whose word that is.
     published_by: str = ""
+    #: Why it is taken for a reader, where it was found by a search for the name.
+    evidence: str = ""
 
 
 class Affected(Struct, frozen=True):

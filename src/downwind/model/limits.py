@@ -88,3 +88,14 @@ def memory_limit(size: int) -> Iterator[None]:
     finally:
         if resource.getrlimit(resource.RLIMIT_AS) != before:
             resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+@contextmanager
+def deep_stack() -> Iterator[None]:
+    """The evaluator recurses as deeply as the code that it reads."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, 20_000))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)

@@ -1,5 +1,8 @@
 """Where something is, and what could not be read there."""
 
+from collections.abc import Iterable
+from typing import Literal
+
 from msgspec import Struct
 
 
@@ -20,8 +23,33 @@ class Place(Struct, frozen=True, order=True, array_like=True, gc=False):
         return f"{self.repo}/{self.path}:{self.line}" if self.foreign else f"{self.path}:{self.line}"
 
 
+#: Text could not be read; something is only known at run time; data is handed to code that is not followed; one of
+#: our limits was passed; or a judgement could not be made.
+Cause = Literal["unread", "dynamic", "unfollowed", "limit", "undecided"]
+
+
 class BlindSpot(Struct, frozen=True, order=True, array_like=True, gc=False):
     """Something that could not be read or checked."""
 
     at: Place
     reason: str
+    cause: Cause = "unread"
+    #: The assets whose uses it may hide, by their ids or by the names that code gives them.
+    hides: tuple[str, ...] = ()
+    #: The first and last of the lines whose edits it may hide. By default, those of its whole file.
+    lines: tuple[int, int] = (1, 1 << 30)
+
+    def may_hide(self, asset_id: str) -> bool:
+        return any(asset_id == one or asset_id.endswith((f":{one}", f".{one}")) for one in self.hides)
+
+
+def merged(spots: Iterable[BlindSpot]) -> list[BlindSpot]:
+    """One for each place and reason, with all that its copies hide."""
+    found: dict[tuple[Place, str], BlindSpot] = {}
+    for spot in sorted(spots):
+        other = found.setdefault((spot.at, spot.reason), spot)
+        if other is not spot:
+            lines = min(other.lines[0], spot.lines[0]), max(other.lines[1], spot.lines[1])
+            hides = tuple(sorted({*other.hides, *spot.hides}))
+            found[spot.at, spot.reason] = BlindSpot(spot.at, spot.reason, other.cause, hides, lines)
+    return list(found.values())

@@ -50,6 +50,9 @@ class Lines:
     def at(self, offset: int) -> int:
         return bisect_right(self._starts, offset)
 
+    def start(self, line: int) -> int:
+        return self._starts[line - 1]
+
 
 def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"

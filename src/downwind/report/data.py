@@ -33,7 +33,9 @@ def place(at: Place) -> Json:
 
 
 def blind_spots(spots: Iterable[BlindSpot]) -> list[Json]:
-    return [{"at": place(spot.at), "reason": spot.reason} for spot in spots]
+    return [
+        {"at": place(spot.at), "reason": spot.reason, "cause": spot.cause, "hides": list(spot.hides)} for spot in spots
+    ]
 
 
 def report_json(report: Report) -> Json:
@@ -66,13 +68,8 @@ def _finding(finding: Finding) -> Json:
 
 
 def reader(one: Reader) -> Json:
-    return {
-        "name": one.name,
-        "at": place(one.at),
-        "owners": list(one.owners),
-        "effect": one.effect,
-        "code": one.code,
-    } | ({"published_by": one.published_by} if one.published_by else {})
+    data = {"name": one.name, "at": place(one.at), "owners": list(one.owners), "effect": one.effect, "code": one.code}
+    return data | {key: value for key in ("published_by", "evidence") if (value := getattr(one, key))}
 
 
 def affected(one: Affected) -> Json:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import UNSET
 
-from downwind.model.findings import Finding, Report
+from downwind.model.findings import MAYBE_READ, Finding, Report
 from downwind.model.text import plural
 from downwind.report import summary
 from downwind.report.terminal import printable
@@ -25,8 +25,11 @@ def report_markdown(report: Report) -> str:
     ending = []
     if spots := report.near_blind_spots:
         ending += ["", f"#### Could not check ({plural(len(spots), 'blind spot')})", ""]
-        ending += [f"- {code(str(spot.at))}: {prose(spot.reason[:300])}" for spot in spots[:_MOST_ROWS]]
-        ending += [f"- and {len(spots) - _MOST_ROWS:,} more"] * (len(spots) > _MOST_ROWS)
+        groups = summary.folded(spots)
+        for first, *others in groups[:_MOST_ROWS]:
+            again = f" (and at {plural(len(others), 'more place')})" if others else ""
+            ending.append(f"- {code(str(first.at))}: {prose(first.reason[:300])}{again}")
+        ending += [f"- and {sum(map(len, groups[_MOST_ROWS:])):,} more"] * (len(groups) > _MOST_ROWS)
     if rest := summary.leftovers(report):
         ending += ["", prose(rest)]
     room = _LONGEST - len("\n".join(ending).encode())
@@ -66,6 +69,7 @@ def _finding(finding: Finding) -> Iterator[str]:
         yield from ("", "| Reader | Line | Code | Effect | Owners |", "|---|---|---|---|---|")
         for one in finding.readers[:_MOST_ROWS]:
             effect = "silently wrong" if one.effect == "null" else "fails"
+            effect = f"unsure: {prose(one.evidence)}" if finding.rule == MAYBE_READ else effect
             yield row(code(one.name), code(str(one.at)), code(one.code[:120]), effect, _owners(one.owners))
         yield from _more(len(finding.readers), "readers")
         yield from (line for said in summary.publishers(finding) for line in ("", prose(said)))

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from downwind.model.findings import LEVELS, Affected, Finding, Reader, Report
+from downwind.model.findings import LEVELS, MAYBE_READ, Affected, Finding, Reader, Report
+from downwind.model.place import BlindSpot
 from downwind.model.text import plural
 
 #: Assets of any other kind are what people look at: dashboards, models, metrics.
@@ -11,8 +12,11 @@ PLUMBING = frozenset({"table", "view", "query", "topic", "file", "schema", "sema
 
 
 def verdict(report: Report) -> str:
-    counts = Counter(finding.level for finding in report.findings)
+    doubts = [one for one in report.findings if one.rule == MAYBE_READ]
+    counts = Counter(finding.level for finding in report.findings if finding.rule != MAYBE_READ)
     found = [plural(counts[level], level) for level in LEVELS if counts[level]]
+    if doubts:
+        found.append(plural(len({reader.at for one in doubts for reader in one.readers}), "use") + " to look at")
     if report.blocking_blind_spots:
         found.append(plural(len(report.blocking_blind_spots), "blind spot") + " in this change" * (not report.subject))
     against = f" against {report.base}" if report.base else f" on {report.subject}" if report.subject else ""
@@ -44,6 +48,14 @@ def publishers(finding: Finding) -> list[str]:
     return [f"The readers in `{repo}` were published by {who}." for repo, who in signed]
 
 
+def folded(spots: Iterable[BlindSpot]) -> list[list[BlindSpot]]:
+    """Those that differ only in their place, together."""
+    groups: dict[tuple[str, str], list[BlindSpot]] = {}
+    for spot in spots:
+        groups.setdefault((spot.cause, spot.reason), []).append(spot)
+    return list(groups.values())
+
+
 def owners(finding: Finding) -> list[str]:
     """Everyone who owns a reader or something beyond one, readers first."""
     owning: tuple[Reader | Affected, ...] = (*finding.readers, *finding.downstream)
@@ -72,7 +84,8 @@ def sentence(finding: Finding, most: int = 20) -> str:
     lines = [finding.message, *map(str, finding.samples)]
     lines += [f"Path: {' -> '.join(one.name for one in finding.path)}"] if finding.path else []
     for reader in finding.readers[:most]:
-        lines.append(f"Read by {reader.name} at {reader.at}{_owned(reader.owners)}")
+        verb = "May be read" if finding.rule == MAYBE_READ else "Read"
+        lines.append(f"{verb} by {reader.name} at {reader.at}{_owned(reader.owners)}")
     if len(finding.readers) > most:
         lines.append(f"and {len(finding.readers) - most:,} more readers")
     lines += [f"Reaches {one.kind} {one.name}{_owned(one.owners)}" for one in consumers(finding)[0][:most]]

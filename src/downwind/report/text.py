@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
-from downwind.model.findings import Finding, Reader, Report
+from downwind.model.findings import MAYBE_READ, Finding, Reader, Report
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
 from downwind.report import summary
@@ -46,11 +46,12 @@ def report_text(report: Report, style: Style) -> str:
 
 def blind_spots(title: str, spots: Sequence[BlindSpot], style: Style, most: int = _MOST_BLIND_SPOTS) -> Iterator[str]:
     yield style(f"{title} ({plural(len(spots), 'blind spot')})", "bold", "yellow")
-    shown = spots if style.everything else spots[:most]
-    for spot in shown:
-        yield f"  {style(str(spot.at), 'cyan')}  {style(spot.reason)}"
-    if len(shown) < len(spots):
-        yield style(f"  and {len(spots) - len(shown):,} more: `--all` lists them", "dim")
+    groups = [[spot] for spot in spots] if style.everything else summary.folded(spots)
+    for first, *rest in groups if style.everything else groups[:most]:
+        again = style(f" (and at {plural(len(rest), 'more place')})", "dim") if rest else ""
+        yield f"  {style(str(first.at), 'cyan')}  {style(first.reason)}{again}"
+    if left := sum(map(len, groups[most:])) * (not style.everything):
+        yield style(f"  and {left:,} more: `--all` lists them", "dim")
 
 
 def _heading(finding: Finding, style: Style) -> str:
@@ -76,9 +77,10 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
     yield from style.table(samples, ("cyan", ""), 4)
     named = set()
     if [reader.at for reader in finding.readers] not in ([], [finding.at]):
-        shown = _pick(finding.readers, style)
+        is_sure = finding.rule != MAYBE_READ
+        shown = _pick(finding.readers, style) if is_sure else _likeliest(finding.readers, style)
         named |= {owner for reader in shown for owner in reader.owners}
-        yield from _readers(finding.readers, shown, style)
+        yield from _readers("Breaks" if is_sure else "Look at", finding.readers, shown, style)
     yield from (f"    {style(said, 'dim')}" for said in summary.publishers(finding))
     seen, plumbing = summary.consumers(finding)
     if finding.downstream:
@@ -110,9 +112,13 @@ def _pick(readers: Sequence[Reader], style: Style) -> list[Reader]:
     )
 
 
-def _readers(readers: Sequence[Reader], shown: list[Reader], style: Style) -> Iterator[str]:
+def _likeliest(readers: Sequence[Reader], style: Style) -> list[Reader]:
+    return list(readers if style.everything else readers[:_MOST_READERS])
+
+
+def _readers(verb: str, readers: Sequence[Reader], shown: list[Reader], style: Style) -> Iterator[str]:
     yield ""
-    yield f"  {style('Breaks ' + plural(len(readers), 'line'), 'bold')}"
+    yield f"  {style(verb + ' ' + plural(len(readers), 'line'), 'bold')}"
     rows = [
         (str(one.at), one.name, " ".join(one.owners), "goes wrong in silence" if one.effect == "null" else "")
         for one in shown
@@ -120,6 +126,7 @@ def _readers(readers: Sequence[Reader], shown: list[Reader], style: Style) -> It
     for reader, line in zip(shown, style.table(rows, ("cyan", "bold", "blue", "yellow"), 4), strict=True):
         yield line
         yield from [f"      {style('| ' + _short(reader.code), 'dim')}"] if reader.code else []
+        yield from [f"        {style(f'({reader.evidence})', 'dim')}"] if reader.evidence else []
     if len(shown) < len(readers):
         names = dict.fromkeys(reader.name for reader in readers if reader not in shown)
         yield style(f"    and {len(readers) - len(shown):,} more, in {style.some(names, 3)}: `--all` lists them", "dim")

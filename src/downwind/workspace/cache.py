@@ -26,7 +26,7 @@ def code_version() -> str:
     """
     package = Path(__file__).parent.parent
     checksum = 0
-    for folder in ("model", "readers", "graph", "workspace", "schemas", "contracts"):
+    for folder in ("model", "readers", "graph", "workspace", "schemas", "contracts", "names"):
         for directory, folders, files in os.walk(package / folder):
             folders[:] = sorted(name for name in folders if name != "__pycache__")
             for name in sorted(files):

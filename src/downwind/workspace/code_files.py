@@ -1,12 +1,12 @@
 """Finds a side's application code, and evaluates what has changed in it."""
 
-import sys
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from downwind.model.dialects import DIALECTS
+from downwind.model.limits import deep_stack
 from downwind.model.memo import digest
 from downwind.model.place import Place
 from downwind.readers.code.fronts import FRONTS, UNREAD, Front, Library
@@ -15,9 +15,6 @@ from downwind.workspace.side import Side
 
 if TYPE_CHECKING:
     from downwind.graph.code.flows import Service
-
-# The evaluator recurses as deeply as the code that it reads.
-_STACK = 20_000
 
 
 class _Glance(Struct, array_like=True):
@@ -35,12 +32,8 @@ def plan_code(side: Side, taken: set[str]) -> None:
     used = {front: imports for front in FRONTS if (imports := _imports(side, front, taken))}
     if not used and not side.config.emitters:
         return
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, _STACK))
-    try:
+    with deep_stack():
         _plan(side, used)
-    finally:
-        sys.setrecursionlimit(limit)
 
 
 def _note_unread(side: Side) -> None:
@@ -82,7 +75,6 @@ def _ending(path: str) -> str:
 
 def _plan(side: Side, used: dict[Front, Imports]) -> None:
     from downwind.graph.code.units import Found, plan_units, unrun
-    from downwind.readers.code.form import Outline
     from downwind.readers.code.migrations import TOOLS
     from downwind.readers.code.program import Emitter, Settings
     from downwind.workspace.code_rounds import Rounds, check_emitters
@@ -95,7 +87,7 @@ def _plan(side: Side, used: dict[Front, Imports]) -> None:
     files: dict[Place, Found] = {}
     followed = []
     for front, imports in used.items():
-        outlines = side.read_each(list(imports), Outline, front.read, f"Reading {front.title}", _ending)
+        outlines = side.outlines(front, list(imports))
         for path, outline in outlines.items():
             for line, reason in outline.lost:
                 side.blind(path, line, reason)
@@ -105,7 +97,8 @@ def _plan(side: Side, used: dict[Front, Imports]) -> None:
         triggers |= {one.call.rpartition(".")[2] for one in emitters}
         own = {system: dialects[system] for system in sorted({side.layout.system(path) for path in imports})}
         settings = Settings(side.place(""), frozenset(triggers), libraries, emitters, own)
-        found, called = Rounds(side, front, outlines, settings).run()
+        side.code.append(Rounds(side, front, outlines, settings))
+        found, called = side.code[-1].run()
         files |= found
         followed += called
         statements = {side.place(path): one.statements for path, one in imports.items() if one.statements}

@@ -4,10 +4,13 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from downwind.graph.code.units import Found, gather
+from downwind.model.limits import deep_stack
 from downwind.model.memo import Asked, digest, encode
 from downwind.model.place import BlindSpot, Place
+from downwind.readers.code import caps
 from downwind.readers.code.effects import Effects
 from downwind.readers.code.form import ALSO, Outline
 from downwind.readers.code.fronts import Front
@@ -19,9 +22,9 @@ from downwind.workspace.side import Side
 
 if TYPE_CHECKING:
     from downwind.readers.code.entries import Wrappers
+    from downwind.readers.code.probes import Probe
+    from downwind.readers.code.watch import Sighting
 
-#: How many wrappers may lie between a send and the line that names its fields.
-_ROUNDS = 7
 #: A call of one of these is spelt with its class's name.
 _CONSTRUCTORS = frozenset({"__init__", "constructor"})
 
@@ -39,6 +42,7 @@ class Rounds:
         self.side, self.front, self.outlines, self.settings = side, front, outlines, settings
         self.world = Repository(side, front, outlines)
         self.key = digest(front.title, settings.root, sorted(settings.libraries), settings.emitters, settings.dialects)
+        self.found: dict[str, Found] = {}
 
     @cached_property
     def program(self) -> Program:
@@ -58,14 +62,47 @@ class Rounds:
         if whole is None:
             whole = self._all_rounds()
             memo.remember(key, whole, self.world.asked_beyond_code())
+        self.found = whole[0]
         return {self.side.place(path): found for path, found in whole[0].items()}, whole[1]
+
+    @cached_property
+    def consulters(self) -> dict[str, list[tuple[str, int]]]:
+        """For each template or mapper, the files and lines of the code that runs it."""
+        found: dict[str, list[tuple[str, int]]] = {}
+        for path, one in self.found.items():
+            for other, line in one.consults:
+                found.setdefault(other, []).append((path, line))
+        return found
+
+    def callers(self, path: str, name: str) -> list[str]:
+        """The files that call something by this name, the nearest to `path` first."""
+        return self.world.answer(("mentions", path.rpartition("/")[0], name)).splitlines()
+
+    def probe(self, probes: "list[Probe]") -> "list[Sighting]":
+        from downwind.readers.code.probes import sightings
+        from downwind.readers.code.watch import Sighting
+
+        def work(probe: "Probe") -> tuple[list[Sighting], Asked]:
+            self.program.begin()
+            return sightings(self.program, probe), self.world.packed(self.program.asked)
+
+        memo = self.side.memo
+        keys = {probe: digest("probed", self.key, probe) for probe in probes}
+        results = {probe: memo.recall(key, list[Sighting], self.world.answer_packed) for probe, key in keys.items()}
+        todo = [probe for probe, result in results.items() if result is None]
+        with deep_stack():
+            done = in_parallel(work, todo, f"Looking for names in {self.front.title}", self.side.progress)
+        for probe, (seen, asked) in zip(todo, done, strict=True):
+            memo.remember(keys[probe], seen, asked)
+            results[probe] = seen
+        return [one for seen in results.values() for one in seen or ()]
 
     def _all_rounds(self) -> tuple[dict[str, Found], list[str]]:
         """What each file does, and the wrappers and emitters that something calls."""
         results: dict[str, list[_Result]] = {}
         wrappers: dict[str, list[str]] = {}
         news: frozenset[str] = frozenset()
-        for _ in range(_ROUNDS):
+        for _ in range(caps.WRAPPERS.most):
             paths = [p for p, one in self.outlines.items() if not news or not news.isdisjoint(one.mentions.split())]
             fresh = set()
             for path, result in self._round(paths, wrappers, news).items():
@@ -88,6 +125,9 @@ class Rounds:
                 settled = sorted({one for result in rounds for one in result.wrappers} & followed)
                 compute = partial(self._gather, bodies, settled)
                 found[path] = self.side.memo.once(digest("found", bodies, settled), Found, compute)
+        for path in sorted({one.rsplit(":", 2)[0] for one in fresh}) if news else ():  # their callers were not seen
+            own, spot = found.get(path, Found()), BlindSpot(self.side.place(path), caps.WRAPPERS.reason, "limit")
+            found[path] = replace(own, blind_spots=[*own.blind_spots, spot])
         return found, sorted(followed)
 
     def _other_names(self, names: frozenset[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
 from downwind.model.memo import Asked, Question, digest
-from downwind.readers.code import form
+from downwind.readers.code import caps, form
 from downwind.readers.code.fronts import Front
 from downwind.readers.code.sources import Finder, Sources, shared
 from downwind.workspace.code_settings import Stated
@@ -14,8 +14,8 @@ from downwind.workspace.side import Side
 from downwind.workspace.tree import Unavailable
 
 _READABLE = (".sql", ".yaml", ".yml", ".json", ".toml", ".ini", ".cfg", ".conf", ".xml")
+_TEMPLATES = (".html", ".htm", ".txt", ".xml", ".j2", ".jinja", ".jinja2", ".md", ".mjml")
 _STATED = ("variable", "property", "schema", "outbox")
-_MOST_FILES = 8
 
 
 class Repository:
@@ -42,7 +42,7 @@ class Repository:
 
     def asked_beyond_code(self) -> Asked:
         """The questions so far whose answers lie in other files than source code and manifests."""
-        return sorted(item for item in self._answers.items() if item[0][0] in (*_STATED, "file", "text"))
+        return sorted(item for item in self._answers.items() if item[0][0] in (*_STATED, "file", "template", "text"))
 
     @cached_property
     def manifests(self) -> dict[str, str]:
@@ -85,6 +85,18 @@ class Repository:
         ]
         return min(found, key=lambda path: (-shared(path, folder), path), default="")
 
+    def _template(self, folder: str, name: str) -> str:
+        paths = self._templates.get(name.rpartition("/")[2], ())
+        found = [path for path in paths if f"/{path}".endswith(f"/{name}") and not self._side.layout.why_skipped(path)]
+        return min(found, key=lambda path: (f"templates/{name}" not in path, -shared(path, folder), path), default="")
+
+    @cached_property
+    def _templates(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._side.tree.ending(_TEMPLATES):
+            found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
+
     @cached_property
     def _readable(self) -> dict[str, list[str]]:
         """The files that code may open, by their names."""
@@ -123,13 +135,17 @@ class Repository:
 
 
 def _nearest(paths: Sequence[str], folder: str) -> str:
-    """Of these sorted paths, those under the folder, then those under its parent, and so on."""
+    """Of these sorted paths, those under the folder, then those under its parent, and so on.
+
+    It gives one more than the evaluator takes, which thereby knows that there are more.
+    """
     found: dict[str, None] = {}
-    while len(found) < min(len(paths), _MOST_FILES):
+    most = caps.CANDIDATES.most + 1
+    while len(found) < min(len(paths), most):
         start = folder and f"{folder}/"
         first = bisect_left(paths, start)
-        found |= dict.fromkeys(path for path in paths[first : first + 2 * _MOST_FILES] if path.startswith(start))
+        found |= dict.fromkeys(path for path in paths[first : first + 2 * most] if path.startswith(start))
         if not folder:
             break
         folder = folder.rpartition("/")[0]
-    return "\n".join(list(found)[:_MOST_FILES])
+    return "\n".join(list(found)[:most])

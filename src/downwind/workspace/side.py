@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct, field
 
@@ -16,6 +16,11 @@ from downwind.workspace.config import Config
 from downwind.workspace.layout import Layout
 from downwind.workspace.pool import Progress, in_parallel
 from downwind.workspace.tree import Tree, Unavailable
+
+if TYPE_CHECKING:
+    from downwind.readers.code.form import Outline
+    from downwind.readers.code.fronts import Front
+    from downwind.workspace.code_rounds import Rounds
 
 T = TypeVar("T")
 
@@ -39,6 +44,8 @@ class Side(Struct):
     layers: list[Layer] = []
     #: The files and folders outside `tree` that planning or linking depends on, even by their absence.
     looked_at: set[Path] = set()
+    #: The evaluation of each language, which can be asked for a closer look.
+    code: "list[Rounds]" = []
 
     def place(self, path: str, line: int = 1) -> Place:
         return Place(self.repo, path, line, self.foreign)
@@ -91,6 +98,12 @@ class Side(Struct):
             else:
                 results[path] = self.keep(key, result)
         return {path: result for path, result in results.items() if result is not None}
+
+    def outlines(self, front: "Front", paths: Sequence[str], tree: Tree | None = None) -> "dict[str, Outline]":
+        from downwind.readers.code.form import Outline
+
+        what = f"Reading {front.title}"
+        return self.read_each(paths, Outline, front.read, what, lambda path: path.rpartition(".")[2], tree)
 
     def keep(self, key: str, result: T) -> T:
         """Remember a result. One with a bulky `body` has it stored apart, and holds its key instead."""

@@ -79,6 +79,8 @@ class Workspace:
         self._progress = progress or (lambda _what, _done, _total: None)
         self._ignored: dict[tuple[Path, str], Tree] = {}
         self._guesses: dict[str, str] = {}
+        #: The head and the other repositories that have files, once they are planned.
+        self.sides: list[Side] = []
         self._start, self._store, self._wants_evidence = start, store, evidence
 
     def go_to(self, commit: str) -> None:
@@ -235,6 +237,7 @@ class Workspace:
             reason = "a store that is committed or is a link could say anything, so it is not read"
             plan.warnings.append(BlindSpot(Place(self.repo, f"{FOLDER}/{STORE}", 1), reason))
         sides, taken = plan_all(home, [] if alone else self._others_beside(tree))
+        self.sides = sides if tree is self.head else self.sides
         evidence = None if alone else self.evidence
         observed = evidence.plan(home, taken) if evidence else range(0)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from downwind.gate.accounting import accounts
 from downwind.gate.change import Change
 from downwind.gate.rule import Broken, affected, label, readers, rule
 from downwind.graph.results import Binding
@@ -27,7 +28,11 @@ def asset_removed(change: Change) -> Iterator[Finding]:
 
     Change the readers in the same pull request, or leave a view under the old name until they have moved.
     """
-    for asset_id, broken in _stranded(change).items():
+    stranded = _stranded(change)
+    for account in accounts(change, "table", "topic"):
+        if account.broken:
+            stranded.setdefault(account.loss.sought.ref.asset, set()).update(account.broken)
+    for asset_id, broken in stranded.items():
         old = change.before.asset(asset_id)
         assert old is not None
         statement, now = change.statements.get(Ref(asset_id)), change.after.asset(asset_id)

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 
+from downwind.gate.accounting import accounts
 from downwind.gate.change import Change
-from downwind.gate.removals import Removal, removals
+from downwind.gate.losses import Loss
+from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
 from downwind.graph import walks
-from downwind.graph.results import Fault
+from downwind.graph.results import NOT_MODELLED, Fault
 from downwind.model.assets import Ref, asset_name, within
 from downwind.model.errors import did_you_mean
-from downwind.model.findings import Finding, Level
-from downwind.model.place import BlindSpot, Place
+from downwind.model.findings import MAYBE_READ, Finding, Level
+from downwind.model.place import Place
+from downwind.model.text import plural
 
 
 @rule
@@ -31,34 +34,62 @@ def field_removed(change: Change) -> Iterator[Finding]:
     - For a key in JSON, a reader that takes either name is safe:
       `coalesce(payload->>'account_id', payload->>'user_id')`
     """
-    for removal in removals(change):
-        ref = removal.ref
-        _note_lookalikes(change, ref)
-        downstream = affected(change, [ref], removal.broken)
-        if not removal.broken and not _consumed_whole(change, ref):
+    for account in accounts(change, "column", "attribute", "key"):
+        loss, ref = account.loss, account.loss.sought.ref
+        broken = account.broken | (loss.removal.broken if loss.removal else set())
+        if not loss.removal and any(one.refs == (ref,) and one.detail == NOT_MODELLED for one in change.new.faults):
+            continue  # its model alone has lost the column, which `migration_missing` reports with these readers
+        if not broken and not (loss.removal and _consumed_whole(change, ref)):
             continue
-        at, was, code = _cause(change, removal)
-        new_name = removal.successor[0] if removal.successor else None
-        happened = f"was renamed to `{new_name}`" if new_name else "was removed"
-        if removal.broken:
-            message = f"{label(ref)} {happened} but is still read"
-            keep = f"Keep `{ref.leaf}` beside `{new_name}`" if new_name else f"Keep `{ref.leaf}`"
+        (at, was, code), (old_name, new_name) = _cause(change, loss), loss.names
+        if broken:
+            message = f"{loss.story} but is still read"
+            keep = f"Keep `{old_name}` beside `{new_name}`" if new_name else f"Keep `{old_name}`"
             advice = f"{keep} until its readers have moved, or change them in this pull request."
         else:
-            message = f"{label(ref)} {happened}, and a consumer of the whole asset may use it"
+            message = f"{loss.story}, and a consumer of the whole asset may use it"
             advice = "No line names it. Ask the owners whether they use it before you merge."
-        level: Level = "error" if removal.broken else "warning"
+        level: Level = "error" if broken else "warning"
         yield Finding(
             "field-removed", level, message, advice, ref.asset, at, ref.field,
-            readers(change, removal.broken), downstream, was, code,
+            readers(change, broken), affected(change, [ref] if loss.removal else [], broken), was, code,
         )  # fmt: skip
 
 
-def _cause(change: Change, removal: Removal) -> tuple[Place, str, str]:
+@rule
+def field_maybe_read(change: Change) -> Iterator[Finding]:
+    """A name is removed, and lines still spell it that could not be tied to it, nor to anything else.
+
+    After a removal, every text file is searched for the name in each of its spellings. A hit that is shown to be the
+    field breaks, as `field-removed` or `asset-removed`. One that is shown to be something else is dropped. This rule
+    lists the rest, the likeliest first, each with the reason for the doubt. It blocks under `--strict`.
+
+    ## The way out
+
+    Read each line. Change those that use the field. If one is about something else, a type annotation on the value
+    settles it for this change and every later one. Under `--strict`, `downwind waive` lets the others through.
+    """
+    for account in accounts(change, "column", "attribute", "key", "table", "topic"):
+        loss, ref = account.loss, account.loss.sought.ref
+        lines = [*_on_lookalikes(change, loss), *account.doubtful]
+        if lines:
+            at, was, code = _cause(change, loss)
+            message = f"{loss.story}, and {plural(len(lines), 'line')} may still use it"
+            advice = "Read each line, and change those that do. A type annotation on the value settles the others."
+            listed = tuple(reader for line in lines for reader in readers(change, [line]))
+            yield Finding(
+                MAYBE_READ, "warning", message, advice, ref.asset, at, ref.field or None, listed, (), was, code
+            )
+
+
+def _cause(change: Change, loss: Loss) -> tuple[Place, str, str]:
     """The changed line, with its text before and after."""
-    sources = change.sources
-    if statement := change.statements.get(removal.ref):
+    sources, removal = change.sources, loss.removal
+    if statement := change.statements.get(loss.sought.ref):
         return statement.at, "", sources.now(statement.at)
+    if removal is None:
+        at, replaced = (loss.now.at, True) if loss.now else sources.follow(loss.was_at)
+        return at, sources.then(loss.was_at), sources.now(at) if replaced else ""
     then, now = change.before.asset(removal.ref.asset), change.after.asset(removal.ref.asset)
     assert now is not None
     # A later migration may make the asset anew, and leave the line that made it first as it was.
@@ -85,21 +116,19 @@ def _consumed_whole(change: Change, ref: Ref) -> bool:
     return False
 
 
-def _note_lookalikes(change: Change, ref: Ref) -> None:
+def _on_lookalikes(change: Change, loss: Loss) -> Iterator[Broken]:
     """A table of the same name that nothing defines may be a copy, made outside the code."""
+    ref = loss.sought.ref
     table = asset_name(ref.asset).rpartition(".")[2]
     # The dots in a topic's name qualify nothing: `orders.created` is no copy of `users.created`.
-    own = change.before.asset(ref.asset)
-    broker = own.system if own and own.kind == "topic" else None
+    broker = ref.asset.partition(":")[0] if loss.sought.streamed else None
     for other in (one for one in change.after.asset_ids if one.endswith(table) and one.partition(":")[0] != broker):
-        if other != ref.asset and asset_name(other).rpartition(".")[2] == table:
+        if loss.removal and other != ref.asset and asset_name(other).rpartition(".")[2] == table:
             asset = change.after.asset(other)
-            for edge in change.after.edges_from(other) if asset and not asset.defined else ():
-                if edge.named and within(edge.source.field, ref.field):
-                    name, original = asset_name(other).rstrip("?"), label(Ref(ref.asset))
-                    reason = f"this reads `{ref.field}` of `{name}`, which may be a copy of {original}"
-                    change.blind_spots.append(BlindSpot(edge.at, reason))
-                    break
+            edges = change.after.edges_from(other) if asset and not asset.defined else ()
+            evidence = f"it reads `{asset_name(other)}`, which may be a copy"
+            named = (edge for edge in edges if edge.named and within(edge.source.field, ref.field))
+            yield from dict.fromkeys(Broken(edge.at, edge.target.asset, edge.effect, evidence) for edge in named)
 
 
 @rule
@@ -114,8 +143,13 @@ def field_unknown(change: Change) -> Iterator[Finding]:
     Correct the name, or add the field to its source. Inside one statement, check that each CTE on the way selects it.
     """
     groups: dict[Ref, list[Fault]] = {}
+    accounted = {one.at for account in accounts(change, "attribute") for one in account.broken}
     for fault in change.faults("field"):
-        if fault not in removals(change).explained and not (fault.effect == "null" and fault.beside):
+        if (
+            fault.at not in accounted
+            and fault not in removals(change).explained
+            and not (fault.effect == "null" and fault.beside)
+        ):
             has_one_source = len({ref.parent for ref in fault.refs}) == 1
             groups.setdefault(fault.refs[0] if has_one_source else Ref(fault.reader, fault.name), []).append(fault)
     for ref, faults in groups.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from downwind.gate.accounting import accounts
 from downwind.gate.change import Change
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
@@ -47,6 +48,9 @@ def migration_missing(change: Change) -> Iterator[Finding]:
         was = change.sources.then(old.at) if old and fault.detail == NOT_MODELLED else ""
         code = change.sources.now(at) if replaced else ""
         broken = _readers(change, ref) if old and fault.detail != OTHER_NULLS else []
+        for account in accounts(change, "attribute") if fault.detail == NOT_MODELLED else ():
+            places = {one.at for one in broken}
+            broken += [one for one in account.broken if account.loss.sought.ref == ref and one.at not in places]
         if broken:
             loser = "its model" if fault.detail == NOT_MODELLED else "the database"
             yield Finding(

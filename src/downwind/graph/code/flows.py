@@ -195,7 +195,7 @@ class Flows:
                 return Asset(_GIVEN + table.parts[0], "table", sql.at, open=True)
             if q.HOLE in table.parts[-1]:
                 reason = "the name of a table is only known at run time"
-                self.result.blind_spots.append(BlindSpot(sql.at.on(table.line), reason))
+                self.result.blind_spots.append(BlindSpot(sql.at.on(table.line), reason, "dynamic"))
             return self.linking.find(table.parts, sql.at.on(table.line), self.service.schemas_in(sql.dialect))
 
         for statement in sql.statements:

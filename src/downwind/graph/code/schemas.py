@@ -103,11 +103,10 @@ def _reader(service: Service, model: Model, table: Asset, fields: list[Field]) -
     result.usage.bindings.append(Binding(model.name, table.id, job, model.at))
     names = {one.name for one in table.fields}
     for one in (one for one in fields if one.name not in model.idle):
-        name = one.name if one.name in names or one.name.lower() not in names else one.name.lower()
-        if table.open or name in names:
+        spellings = (one.name, one.name.lower())  # the engine may fold names
+        if name := next((word for word in spellings if word in names), one.name * table.open):
             result.usage.edges.append(Edge(Ref(table.id, name), Ref(job), one.at, "named"))
         else:
-            result.usage.faults.append(
-                Fault("field", job, one.at, one.name, (Ref(table.id, one.name), Ref(table.id, one.name.lower())))
-            )
+            refs = tuple(Ref(table.id, word) for word in dict.fromkeys(spellings))
+            result.usage.faults.append(Fault("field", job, one.at, one.name, refs))
     return result

@@ -11,11 +11,11 @@ from downwind.graph.code.flows import Flows, Service
 from downwind.graph.code.schemas import History, in_order, link_model
 from downwind.graph.link import Linking, Unit
 from downwind.graph.plan import Plan
-from downwind.graph.results import Linked
+from downwind.graph.results import Linked, Mapped
 from downwind.graph.scripts import SqlFile, plan_scripts
 from downwind.model import facts
 from downwind.model import query as q
-from downwind.model.assets import Asset
+from downwind.model.assets import Asset, Ref
 from downwind.model.dialects import DIALECTS
 from downwind.model.memo import Memo, digest, encode
 from downwind.model.place import BlindSpot, Place
@@ -54,6 +54,11 @@ class Found(Struct, array_like=True):
     blind_spots: list[BlindSpot] = []
     #: The lines, in any file, of the statements that it runs.
     ran: list[Place] = []
+    #: The templates and mappers that it runs, each with the line of the function or class that leads there.
+    consults: list[tuple[str, int]] = []
+    #: The files of the migrations that it is or runs. Those name columns as they once were.
+    past: list[str] = []
+    steps: list[tuple[Place, int]] = []
 
 
 def gather(effects: list[Effects], memo: Memo) -> Found:
@@ -85,6 +90,10 @@ def gather(effects: list[Effects], memo: Memo) -> Found:
     found.sent = [(put.store.kind, put.store.name[0], put.at) for put in work.puts if put.store.kind != "table"]
     found.taken = list({read.origin.store.name[0]: None for read in work.reads if read.origin.store.kind in _STREAMS})
     found.tables = [put.store.name for put in work.puts if put.store.kind == "table" and not put.store.home]
+    numbered = {sql.at.path for sql in every if step_in_code(sql.at.path)}
+    found.past = sorted({step.at.path for one in effects for step in one.migrations} | numbered | histories)
+    found.steps = sorted({step for one in effects for step in one.steps})
+    found.consults = sorted({pair for one in effects for pair in one.consults})
     for sql in work.sql:
         runs = (one.query for one in sql.statements if isinstance(one, facts.Run))
         found.tables += [table.parts for query in runs if (table := q.changed_table(query))]
@@ -94,22 +103,29 @@ def gather(effects: list[Effects], memo: Memo) -> Found:
 def _without_migrations(effects: Effects, histories: set[str]) -> Effects:
     """A home-made migration has had its day, so it reads and writes nothing. What could not be read of it is kept.
 
-    It is a numbered file, or in one of the `histories`, a function that does more there than select.
+    It is a numbered file, a step in a list of them, or in one of the `histories`, a function that does more there
+    than select.
     """
     changing = (sql for sql in effects.sql if any(not _selects(one) for one in sql.statements))
     past = histories & {sql.at.path for sql in changing}
     paths = {one.at.path for one in effects.sql} | {one.at.path for one in effects.puts}
     paths |= {one.origin.at.path for one in effects.reads}
     past |= set(filter(step_in_code, paths))
-    if not past:
+    if not past and not effects.steps:
         return effects
+
+    def is_past(at: Place) -> bool:
+        return at.path in past or any(
+            at.path == own.path and own.line <= at.line <= last for own, last in effects.steps
+        )
+
     return replace(
         effects,
-        reads=[one for one in effects.reads if one.origin.at.path not in past],
-        puts=[one for one in effects.puts if one.at.path not in past],
+        reads=[one for one in effects.reads if not is_past(one.origin.at)],
+        puts=[one for one in effects.puts if not is_past(one.at)],
         sql=[
             replace(sql, statements=tuple(one for one in sql.statements if isinstance(one, facts.Unread)))
-            if sql.at.path in past
+            if is_past(sql.at)
             else sql
             for sql in effects.sql
         ],
@@ -222,7 +238,19 @@ def _link_topic(linking: Linking, asset: Asset) -> Linked:
 
 
 def _link_model(linking: Linking, service: Service, keys: list[str], migrates: bool, memo: Memo) -> Linked:
-    return link_model(linking, service, [memo.load(key, Model) for key in keys], migrates)
+    models = [memo.load(key, Model) for key in keys]
+    linked = link_model(linking, service, models, migrates)
+    bound = {use.written: use.asset for use in linked.usage.bindings}
+    names = {one.name for asset in linked.assets for one in asset.fields}
+    names |= {edge.source.field for edge in linked.usage.edges}
+    for model in models:
+        places = {one.name: one.at for one in model.fields}
+        for attribute, table, column in model.attributes:
+            ref = Ref(bound.get(table) or service.table_id(table), column)
+            if column not in names and column.lower() in names:  # the engine folds names
+                ref = Ref(ref.asset, column.lower())
+            linked.usage.mapped.append(Mapped(ref, attribute, places.get(column, model.at), model.classes))
+    return linked
 
 
 def _link_work(linking: Linking, service: Service, key: str, memo: Memo) -> Linked:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, cast
 
 from downwind.model.place import Place
-from downwind.readers.code import form, sends
+from downwind.readers.code import caps, form, sends
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Effects
 from downwind.readers.code.machine import Exhausted, Machine
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
 #: Where a call's scope keeps its function, and what that is a method of.
 FUNCTION, SUBJECT = "<function>", "<subject>"
-_DEEPEST = 14
 # A call that neither leads to a send nor carries data gets this many steps, and this many calls below it.
 _SIDE_STEPS, _SIDE_DEPTH = 4000, 6
 # Too many things have a method of one of these names to guess from the name alone.
@@ -58,6 +57,8 @@ class Calls(Machine):
         #: The functions that were defined on the way, and the forms of those that were called.
         self.inner: list[Function] = []
         self.entered: set[int] = set()
+        #: Methods that mean something only on the instance that they are bound to.
+        self.unrun: list[Function] = []
         #: Where the reads that the latest call's arguments made begin.
         self.argument_reads = 0
         #: A class whose instances are wanted, and those that were made.
@@ -78,6 +79,8 @@ class Calls(Machine):
 
     def invoke(self, function: Function, args: Args) -> Value:
         node = function.node
+        if self.watch:
+            self.watch.passed(function, args)
         if _is_abstract(node) and function.owner and (found := self._concrete(function, args)):
             return found
         matters = self._matters(function, args)
@@ -89,9 +92,9 @@ class Calls(Machine):
             self.effects.wraps |= self.holds_message(args)  # a subclass may take the message over
         if not (matters or self.deep or not node.name) or (not matters and self._side >= _SIDE_DEPTH):
             return self._skip(function, args)
-        if len(self.stack) >= _DEEPEST or sum(one is node for one in self.stack) > 1:
-            if matters and len(self.stack) >= _DEEPEST:
-                self.blind(args.at, f"the calls from here on are nested too deeply to follow into `{node.name}`")
+        depth = len(self.stack) + 1
+        is_too_deep = not caps.CALL_DEPTH.allows(depth) if matters else depth > caps.CALL_DEPTH.most
+        if is_too_deep or sum(one is node for one in self.stack) > 1:
             return self._skip(function, args)
         if is_wrapper and not any(one is node for one in self.stack):
             self.effects.followed.append(function.id)
@@ -209,7 +212,7 @@ class Calls(Machine):
         self.deep |= function.node.name == self.language.constructor
         scope = self.bound(function, None)
         try:
-            if len(self.stack) < _DEEPEST and not any(one is function.node for one in self.stack):
+            if not any(one is function.node for one in self.stack) and caps.CALL_DEPTH.allows(len(self.stack)):
                 self.enter(function, scope)
         except Exhausted:
             if isinstance(function.bound, Shape):
@@ -240,7 +243,7 @@ class Calls(Machine):
     def by_name(self, receiver: Value | None, name: str, args: Args) -> Value | None:
         """A method of something injected or abstract is taken to be the wrapper of that name."""
         results = []
-        for wrapper in self.wrappers.get(name, ())[:4]:
+        for wrapper in caps.CANDIDATES.cut(self.wrappers.get(name, ())):
             path, owner, _ = wrapper.rsplit(":", 2)
             hint = (receiver.label if receiver else "").strip("_").rpartition("_")[2].lower()
             if not owner or (name in _COMMON and not (len(hint) > 1 and hint in owner.lower())):

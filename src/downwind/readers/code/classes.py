@@ -96,6 +96,9 @@ class Class(Value):
     def classes(self, ev: Evaluator) -> list[Class]:
         return [one for one in self.lineage(ev) if isinstance(one, Class)]
 
+    def ids(self, ev: Evaluator) -> tuple[str, ...]:
+        return tuple(f"{one.scope.path}:{one.label}" for one in self.classes(ev))
+
     def outside(self, ev: Evaluator) -> list[Outside]:
         return [one for one in self.lineage(ev) if isinstance(one, Outside)]
 

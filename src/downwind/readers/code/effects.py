@@ -136,6 +136,10 @@ class Model(Struct, frozen=True, array_like=True, gc=False):
     nulls: bool = True
     #: It was generated from the DDL, and only stands in for that.
     mirrors: bool = False
+    #: The class that maps it and those above that, each as `path:Name`.
+    classes: tuple[str, ...] = ()
+    #: Each attribute of that class, with its table and column.
+    attributes: tuple[tuple[str, Parts, str], ...] = ()
 
 
 class Operation(Struct, frozen=True, array_like=True):
@@ -200,6 +204,10 @@ class Effects(Struct, array_like=True):
     #: The wrappers that it called and that were followed.
     followed: list[str] = []
     expected: list[Expected] = []
+    #: The templates and mappers that it runs, each with the line of the function or class that leads there.
+    consults: list[tuple[str, int]] = []
+    #: The first and last line of each function that is a step of a migration.
+    steps: list[tuple[Place, int]] = []
 
     def extend(self, other: "Effects") -> None:
         self.wraps |= other.wraps

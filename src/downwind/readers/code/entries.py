@@ -6,11 +6,14 @@ spreads outward from sends and reads, and the rest of a large repository is only
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice
 
+from msgspec.structs import replace
+
+from downwind.model import query as q
 from downwind.model.errors import our_fault
-from downwind.model.place import BlindSpot
-from downwind.readers.code import form
+from downwind.model.place import BlindSpot, Place
+from downwind.model.walk import walk
+from downwind.readers.code import caps, form
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Effects
 from downwind.readers.code.evaluator import Evaluator
@@ -22,7 +25,6 @@ from downwind.readers.code.values import NOTHING, WHOLE, Unknown, Value
 Wrappers = Mapping[str, Sequence[str]]
 # Code can call a library in ways that no framework module expects. That loses one function, and says so.
 _MISREAD = (AssertionError, AttributeError, LookupError, TypeError, ValueError, RecursionError, Exhausted)
-_MOST_INNER = 2000
 
 
 def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[str]) -> dict[str, Effects]:
@@ -44,12 +46,18 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
             return None
         ev = Evaluator(program, deep=depth > 0 or not hot.isdisjoint(calls), wrappers=wrappers)
         ev.here, ev.narrow = ev.place(path, line), depth < 2 and program.language.declares_results
-        apart: list[tuple[str, Effects]] = []
+        start, apart, _ = ev.here, list[tuple[str, Effects]](), caps.passed()
         try:
-            _guarded(ev, act)
-            _inner_functions(ev, apart)
+            guarded(ev, act)
+            inner_functions(ev, apart)
         except Deepen as deeper:
             return run(name, calls, line, act, 1 + deeper.args[0])
+        # What touches no data has none to lose.
+        for reason in sorted(caps.passed()) if ev.effects or any(one for _, one in apart) else ():
+            ev.blind(start, reason, "limit")
+        for _, effects in ((name, ev.effects), *apart):
+            effects.consults = [(other, line) for other, _ in dict.fromkeys(effects.consults)]
+            _place_spots(effects, ev.span)
         for one in ((name, ev.effects), *apart):
             keep(*one)
         return None
@@ -62,15 +70,17 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
     lookup.here = lookup.place(path, 1)
     try:
         if program.language.migration(lookup, module):
+            for reason in sorted(caps.passed()):
+                lookup.blind(lookup.place(path, 1), reason, "limit")
             return {f"{path}::": lookup.effects}
     except _MISREAD as error:
         return {f"{path}::": Effects(blind_spots=[BlindSpot(lookup.here, our_fault(error))])}
-    run(f"{path}::", module.body.calls, 1, partial(_top_level, module))
-    for node in _definitions(module.body.body):
+    run(f"{path}::", module.body.calls, 1, partial(top_level, module))
+    for node in definitions(module.body.body):
         if isinstance(node, form.Function):
             function = Function(node, module.scope)
             if matters(function):
-                run(function.id, node.calls, node.line, partial(_function, function, None))
+                run(function.id, node.calls, node.line, partial(function_body, function, None))
         elif isinstance(cls := module.scope.own(lookup, node.name), Class):
             if not news:
                 run(f"{path}:{node.name}:", (), node.line, partial(_declare, cls))
@@ -80,47 +90,67 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
                 calls[method.label] = calls.get(method.label, ()) + method.node.calls
             wanted = {method.label for method in methods if matters(method)}
             for method in (one for one in methods if one.label in wanted):
-                run(method.id, calls[method.label], method.node.line, partial(_function, method, cls))
+                run(method.id, calls[method.label], method.node.line, partial(function_body, method, cls))
             for method in _inherited(lookup, cls, wrappers, news):
                 name = f"{path}:{node.name}:{method.node.name}"
-                run(name, (), node.line, partial(_function, method, cls), depth=1)
+                run(name, (), node.line, partial(function_body, method, cls), depth=1)
                 found[name].followed.append(method.id)
     return found
 
 
-def _guarded(ev: Evaluator, act: Callable[[Evaluator], None]) -> None:
+def _place_spots(effects: Effects, span: tuple[Place, Place]) -> None:
+    """A function's blind spots may hide a use of any asset that it touches, and any edit to it."""
+    if not (effects.blind_spots or effects.open_spots):
+        return
+    stores = {one.origin.store for one in effects.reads} | {one.store for one in (*effects.puts, *effects.open_puts)}
+    tables = (one.parts[-1] for sql in effects.sql for one in walk(sql.statements) if isinstance(one, q.Table))
+    names = {*(store.name[-1] for store in stores if store.kind != "query"), *tables}
+    hides = tuple(sorted(name for name in names if q.HOLE not in name))
+    for spots in (effects.blind_spots, effects.open_spots):
+        for position, spot in enumerate(spots):
+            is_inside = spot.at.path == span[0].path and span[0].line <= spot.at.line <= span[1].line
+            lines = (span[0].line, span[1].line) if is_inside else spot.lines
+            spots[position] = replace(spot, hides=spot.hides or hides, lines=lines)
+
+
+def guarded(ev: Evaluator, act: Callable[[Evaluator], None]) -> None:
     try:
         act(ev)
     except (Exhausted, RecursionError):
         if ev.deep:
-            ev.blind(ev.outermost or ev.span[0], "there is too much code behind this to follow it to its end")
+            ev.blind(ev.outermost or ev.span[0], "there is too much code behind this to follow it to its end", "limit")
     except _MISREAD as error:
-        ev.blind(ev.here, our_fault(error))
+        ev.blind(ev.here, our_fault(error), "unread")
 
 
-def _inner_functions(ev: Evaluator, apart: list[tuple[str, Effects]]) -> None:
+def inner_functions(ev: Evaluator, apart: list[tuple[str, Effects]]) -> None:
     """Runs the functions that were made on the way and not called. One that others may call by name stands `apart`."""
     (first, last), outer = ev.span, ev.effects
-    for inner in islice(ev.inner, _MOST_INNER):
+    for count, inner in enumerate(ev.inner, 1):
+        if not caps.INNER.allows(count):
+            break
         node = inner.node
         is_own = inner.scope.path == first.path and (first.line <= node.line <= last.line or not node.escapes)
         if id(node) in ev.entered or not is_own or (ev.top and inner.scope is ev.top[0] and not node.escapes):
             continue
         ev.limit, ev.effects, ev.statements = ev.steps + BUDGET, Effects(), {}
-        _guarded(ev, partial(_enter, inner))
+        guarded(ev, partial(_enter, inner))
         if node.escapes and node.name:
             apart.append((inner.id, ev.effects))
         else:
             outer.extend(ev.effects)
     ev.effects = outer
+    for method in list(ev.unrun):
+        ev.limit, ev.outermost = ev.steps + BUDGET, first
+        guarded(ev, partial(_enter, method))
 
 
-def _definitions(body: form.Block) -> Iterator[form.Function | form.Class]:
+def definitions(body: form.Block) -> Iterator[form.Function | form.Class]:
     for node in body:
         if isinstance(node, form.Function | form.Class):
             yield node
         elif isinstance(node, form.If | form.Try):
-            yield from _definitions(node.then + node.otherwise if isinstance(node, form.If) else node.body)
+            yield from definitions(node.then + node.otherwise if isinstance(node, form.If) else node.body)
 
 
 def _inherited(ev: Evaluator, cls: Class, wrappers: Wrappers, news: frozenset[str]) -> Iterator[Function]:
@@ -141,7 +171,7 @@ def _is_import(node: form.Statement) -> bool:
     return isinstance(node, form.Assign) and isinstance(node.value, form.Import)
 
 
-def _top_level(module: Module, ev: Evaluator) -> None:
+def top_level(module: Module, ev: Evaluator) -> None:
     scope = Scope(module.path, module.scope)
     ev.top, ev.span = (scope, module.scope), (ev.here, ev.here.on(1 << 30))
     # Imports and definitions are looked up when they are used, so that a file depends only on what it needs.
@@ -155,7 +185,7 @@ def _top_level(module: Module, ev: Evaluator) -> None:
     ev.run(body, scope)
 
 
-def _function(function: Function, cls: Class | None, ev: Evaluator) -> None:
+def function_body(function: Function, cls: Class | None, ev: Evaluator) -> None:
     node = function.node
     start = ev.at(function.scope, node.line)
     ev.span, ev.in_method = (start, start.on(node.last_line)), cls is not None
@@ -170,6 +200,8 @@ def _enter(function: Function, ev: Evaluator) -> None:
     args = ev.language.entered(ev, function)
     ev.deep |= args is not None
     result: Value = ev.enter(function, ev.bound(function, args)) if function.node.body else NOTHING
+    if ev.watch:
+        ev.watch.declared(result, function.node.returns, function.scope)
     ev.language.left(ev, function, result)
     if ev.deep and function.node.name and any(map(ev.language.concerns_callers, contents(ev, result))):
         ev.effects.wraps = True  # its callers read what it fetched

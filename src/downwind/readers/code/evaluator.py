@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from downwind.model.place import Place
-from downwind.readers.code import conditions, form
+from downwind.readers.code import caps, conditions, form
 from downwind.readers.code.calls import Calls
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.machine import Exhausted
@@ -91,10 +91,15 @@ class Evaluator(Calls):
         return found
 
     def _attr(self, node: form.Attr, scope: Scope) -> Value:
-        return self.value(node.of, scope).attr(self, node.name, self.at(scope, node.line))
+        holder, at = self.value(node.of, scope), self.at(scope, node.line)
+        if self.watch:
+            self.watch.asked(holder, node.name, at, form.spelt(node.of))
+        return holder.attr(self, node.name, at)
 
     def _index(self, node: form.Index, scope: Scope) -> Value:
         holder, key = self.value(node.of, scope), self.value(node.key, scope)
+        if self.watch:
+            self.watch.keyed(holder, key)
         return holder.index(self, key, self.at(scope, node.line), self.language.absent)
 
     def _call(self, node: form.Call, scope: Scope) -> Value:
@@ -107,7 +112,10 @@ class Evaluator(Calls):
             note_call(self, node, subject, args, scope)
         if self.program.settings.emitters and self.emits(callee, subject, args):
             return NOTHING
-        return subject.method(self, callee.name, args) if isinstance(callee, form.Attr) else subject.call(self, args)
+        result = subject.method(self, callee.name, args) if isinstance(callee, form.Attr) else subject.call(self, args)
+        if self.watch:
+            self.watch.called(callee, subject, args, result)
+        return result
 
     def arguments(self, node: form.Call, scope: Scope) -> Args:
         args = Args(self.at(scope, node.line))
@@ -137,7 +145,9 @@ class Evaluator(Calls):
         for item in node.items:
             if isinstance(item, form.Op) and item.op == form.SPREAD:
                 inner = self.value(item.args[0], scope)
-                result.items += inner.items[:500] if isinstance(inner, Items) else [inner.each(self, self.here)]
+                result.items += (
+                    caps.ITEMS.cut(inner.items) if isinstance(inner, Items) else [inner.each(self, self.here)]
+                )
                 result.exact &= isinstance(inner, Items) and inner.exact
             else:
                 result.items.append(self.value(item, scope))
@@ -175,7 +185,7 @@ class Evaluator(Calls):
             if any(isinstance(one, Text) for arg in args for one in options(arg)):
                 return joined(args, self.here)
             if isinstance(left, Items) and isinstance(right, Items):
-                return Items([*left.items, *right.items][:500], left.exact and right.exact, self)
+                return Items(caps.ITEMS.cut([*left.items, *right.items]), left.exact and right.exact, self)
         return derived(args, op, op if op in _ARITHMETIC else "")
 
     def _logical(self, node: form.Op, scope: Scope) -> Value:
@@ -215,6 +225,7 @@ class Evaluator(Calls):
         value = self.value(test, scope)
         truth = conditions.truth(value)
         if truth is not None:
+            self.decided += 1
             return then() if truth else otherwise()
         if not isinstance(value, conditions.Test):
             return self.branches(scope, (then, otherwise))
@@ -284,6 +295,8 @@ class Evaluator(Calls):
         if node.value is None:
             return NOTHING
         value = self.value(node.value, scope)
+        if self.watch:
+            self.watch.declared(value, node.type, scope)
         if node.type and is_vague(value) and not (self.defining and self.defining[1].owner):
             value = self.language.typed(self, node.type, scope, value)
         self.bind(node.target, value, scope, self.at(scope, node.line))
@@ -301,6 +314,10 @@ class Evaluator(Calls):
         elif isinstance(target, form.Attr | form.Index):
             holder = self.value(target.of, scope)
             key = text(target.name, at) if isinstance(target, form.Attr) else self.value(target.key, scope)
+            if self.watch and isinstance(target, form.Attr):
+                self.watch.asked(holder, target.name, at.on(target.line), form.spelt(target.of))
+            elif self.watch:
+                self.watch.keyed(holder, key)
             if is_vague(holder) and isinstance(target.of, form.Name) and isinstance(target, form.Index):
                 holder = scope.names[target.of.name] = Shape(self, at, State({}, (holder,)))
             holder.put(self, key, value, at.on(target.line))
@@ -335,11 +352,18 @@ class Evaluator(Calls):
         self.in_unknown_loop |= not exact
         try:
             elements = list(over.items) if unrolls and isinstance(over, Items) else [over.each(self, at)]
-            for element in elements or ([] if exact else [NOTHING]):
-                left = turn(element) if exact else self.branches(scope, (partial(turn, element), str))
-                self.events = events
-                if left:
-                    return left
+            starts = {name: value for name, value in scope.names.items() if isinstance(value, Const)}
+            for again in (False, True):
+                decided = self.decided
+                for element in elements or ([] if exact else [NOTHING]):
+                    left = turn(element) if exact else self.branches(scope, (partial(turn, element), str))
+                    self.events = events
+                    if left:
+                        return left
+                # What a turn leaves in a variable, the next one finds there.
+                changed = [value for name, value in starts.items() if scope.names.get(name) is not value]
+                if again or exact or not (NONE in changed or (changed and self.decided > decided)):
+                    break
         finally:
             self.in_unknown_loop = outer
         return ""

@@ -246,3 +246,21 @@ def last_name(node: Expr | None) -> str:
     while isinstance(node, Call | Index):
         node = node.callee if isinstance(node, Call) else node.of
     return node.name if isinstance(node, Name | Attr) else ""
+
+
+def spelt(node: Expr | None) -> str:
+    """The names along an expression, between dots: `self.orders.first`. A question mark stands for anything else."""
+    steps = []
+    while True:
+        if isinstance(node, Attr):
+            steps.append(node.name)
+        elif isinstance(node, Index) and isinstance(node.key, Text):
+            steps.append(node.key.text)
+        if isinstance(node, Attr | Index):
+            node = node.of
+        elif isinstance(node, Call | Assign):
+            node = node.callee if isinstance(node, Call) else node.value
+        elif isinstance(node, Op) and node.args:
+            node = node.args[0]
+        else:
+            return ".".join([node.name if isinstance(node, Name) else "?", *reversed(steps)])

@@ -11,7 +11,7 @@ from downwind.model import facts
 from downwind.model import query as q
 from downwind.model.assets import Effect, Use
 from downwind.model.place import Place
-from downwind.readers.code import sends
+from downwind.readers.code import caps, sends
 from downwind.readers.code.effects import Origin, Store
 from downwind.readers.code.shapes import Shape, Slot, State, merged, poured, state_of
 from downwind.readers.code.values import (
@@ -177,7 +177,9 @@ class Frame(Shape):
         right.use(ev, names[1], "join", at)
         slots = theirs.slots | mine.slots
         slots |= {one.label: Slot(one.compute(ev, self), one.at) for one in self.expressions(names[0], at)}
-        result = type(self)(ev, at, State(slots, (*mine.rest, *theirs.rest)[:8]), self.aliases | right.aliases)
+        result = type(self)(
+            ev, at, State(slots, tuple(caps.SPREADS.cut((*mine.rest, *theirs.rest)))), self.aliases | right.aliases
+        )
         result.use(ev, [one for one in flat(keys[:1]) if not text_of(one)], "join", at)
         return result
 
@@ -189,7 +191,7 @@ class Frame(Shape):
         state = self.state(ev)
         whole = derived([*(slot.value for slot in state.slots.values()), *state.rest])
         if whole.origins:
-            ev.blind(at, f"the columns of this frame are not followed through `{name}`")
+            ev.blind(at, f"the columns of this frame are not followed through `{name}`", "unfollowed")
         return self.having(ev, State({}, (whole,)), at)
 
 

@@ -15,7 +15,6 @@ _STATEMENT = re.compile(
     rf"""|select\s[^"'`;]{{0,2000}}?\sfrom\s+{_NAME}\s+where\s+{_NAME}\s*[=<>])"""
 )
 _IDLE = re.compile(r"\s*(?:#|//|/?\*|>>>)|.*(?:\b(?:log\w*\.\w+|print\w*|raise \w+)\(|Error|help(?:_text)?=)")
-_MOST = 500
 
 
 def statement_lines(text: str) -> list[int]:
@@ -24,7 +23,7 @@ def statement_lines(text: str) -> list[int]:
 
 def _lines(text: str) -> Iterator[int]:
     line, counted = 1, 0
-    for match, _ in zip(_OPENING.finditer(text), range(_MOST), strict=False):
+    for match in _OPENING.finditer(text):
         before = text[max(match.start() - 200, 0) : match.start()].rpartition("\n")[2]
         if _STATEMENT.match(text, match.start(1)) and not _IDLE.match(before):
             line, counted = line + text.count("\n", counted, match.start(1)), match.start(1)

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from downwind.model.assets import Use
-from downwind.model.place import BlindSpot, Place
+from downwind.model.place import BlindSpot, Cause, Place
 from downwind.readers.code.effects import Doubt, Effects, Origin, Read
 from downwind.readers.code.program import Program, Scope
 from downwind.readers.code.shapes import Shape, State, merged
 from downwind.readers.code.values import TOPIC, Value, either
+
+if TYPE_CHECKING:
+    from downwind.readers.code.watch import Watch
 
 #: Steps for one function with all that it calls.
 BUDGET = 150_000
@@ -37,6 +41,8 @@ class Machine:
         self.prepared: set[tuple[Shape, str]] = set()
         self.steps, self.limit = 0, BUDGET
         self.in_unknown_loop = False
+        #: How many tests constants have settled.
+        self.decided = 0
         #: The value in hand is only one of several that it may be.
         self.choosing = False
         #: The rows that each cursor holds, and the frames that SQL may name as tables.
@@ -63,6 +69,8 @@ class Machine:
         self.span = (self.here, self.here)
         self.outermost: Place | None = None
         self.in_method = False
+        #: It is looking for the uses of a few names.
+        self.watch: Watch | None = None
         self._clock = 0
 
     def place(self, path: str, line: int) -> Place:
@@ -100,14 +108,14 @@ class Machine:
         if self.skimming or (fully and self.narrow):
             raise Deepen(fully)
 
-    def blind(self, at: Place, reason: str) -> None:
-        self.effects.blind_spots.append(BlindSpot(at, reason))
+    def blind(self, at: Place, reason: str, cause: Cause = "dynamic") -> None:
+        self.effects.blind_spots.append(BlindSpot(at, reason, cause))
 
     def unsettled(self, at: Place, reason: str, *unknown: Value) -> None:
         """A blind spot, unless the callers or subclasses of this function turn out to know the answer."""
         if (self.in_method and self.outermost is None) or any(value.given for value in unknown):
             self.effects.wraps = True
-            self.effects.open_spots.append(BlindSpot(at, reason))
+            self.effects.open_spots.append(BlindSpot(at, reason, "dynamic"))
         else:
             self.blind(at, reason)
 

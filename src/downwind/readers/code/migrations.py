@@ -32,7 +32,7 @@ def attempt(ev: Evaluator, upgrade: Callable[[], object]) -> None:
     try:
         upgrade()
     except Exhausted:
-        ev.blind(ev.here, "there is too much code in this migration to follow it to its end")
+        ev.blind(ev.here, "there is too much code in this migration to follow it to its end", "limit")
     ev.effects.blind_spots += ev.effects.open_spots  # it has no callers that could settle them
 
 

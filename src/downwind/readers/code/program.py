@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from downwind.model.assets import Effect
 from downwind.model.memo import Question
 from downwind.model.place import Place
-from downwind.readers.code import form
+from downwind.readers.code import caps, form
 from downwind.readers.code.values import NOTHING, Args, Container, Outside, Unknown, Value, either
 
 if TYPE_CHECKING:
@@ -20,15 +20,16 @@ if TYPE_CHECKING:
     from downwind.readers.code.evaluator import Evaluator
 
 T = TypeVar("T")
-Memory = dict[object, tuple[Any, frozenset[Question]]]
+Memory = dict[object, tuple[Any, frozenset[Question], frozenset[str]]]
 
 
 class World(Protocol):
     """The repository. All that is learnt from it is learnt by questions, which the cache asks again.
 
     The questions are `form PATH`, `system PATH` and `text PATH`, and those that begin with the asker's folder:
-    `import FOLDER NAME`, `named FOLDER ENDING`, `file FOLDER ENDING`, `defines FOLDER WORD`, `beside FOLDER WORD`,
-    `mentions FOLDER WORD`, `variable FOLDER NAME`, `property FOLDER KEY`, `schema FOLDER NAME` and `outbox FOLDER`.
+    `import FOLDER NAME`, `named FOLDER ENDING`, `file FOLDER ENDING`, `template FOLDER NAME`, `defines FOLDER WORD`,
+    `beside FOLDER WORD`, `mentions FOLDER WORD`, `variable FOLDER NAME`, `property FOLDER KEY`, `schema FOLDER NAME`
+    and `outbox FOLDER`.
     An empty answer means that there is no such thing.
     """
 
@@ -158,6 +159,7 @@ class Program:
     def begin(self) -> None:
         """Start on another file."""
         self.asked, self._passing = set(), {}
+        caps.passed()
 
     def ask(self, *question: str) -> str:
         if not "".join(question).isprintable():
@@ -174,34 +176,38 @@ class Program:
 
     def modules(self, *question: str) -> list[Module]:
         """Those that answer a question, the nearest first."""
-        return [self.module(path) for path in self.ask(*question).split("\n") if path]
+        return [self.module(path) for path in caps.CANDIDATES.cut(self.ask(*question).splitlines())]
 
     def once(self, memory: Memory, key: object, compute: Callable[[Evaluator], T], otherwise: T) -> T:
         """Work that is shared by all files. It starts afresh, so that it does not matter which of them asks first."""
         if key in memory:
             result: T = memory[key][0]
             self.asked |= memory[key][1]
+            caps.restore(memory[key][2])
             return result
         mark, level = (id(memory), key), len(self._pending)
         if self.is_pending(memory, key):
             return otherwise
-        if mark in self._pending or mark in self._passing or level > _DEEPEST:
+        if mark in self._pending or mark in self._passing or not caps.SHARED_DEPTH.allows(level):
             self._cycle = min(self._cycle, self._pending.get(mark, -1))
             return self._passing[mark][0] if mark in self._passing else otherwise
         self._pending[mark] = level
         outer, cycle, self.asked, self._cycle = self.asked, self._cycle, set(), _NO_CYCLE
+        before = caps.passed()
         try:
             ev = self.start(self)
             result = compute(ev)
             ev.settle()
             # What was worked out in a cycle depends on where the cycle was entered, so it holds for one file only.
             if self._cycle > level:
-                memory[key] = result, frozenset(self.asked)
+                memory[key] = result, frozenset(self.asked), caps.passed()
+                caps.restore(memory[key][2])
             else:
                 self._passing[mark] = result, memory
             return result
         finally:
             del self._pending[mark]
+            caps.restore(before)
             outer |= self.asked
             self.asked, self._cycle = outer, min(cycle, self._cycle if self._cycle < level else _NO_CYCLE)
 
@@ -211,7 +217,6 @@ class Program:
 
 
 _NO_CYCLE = 1 << 30
-_DEEPEST = 40
 
 
 class Scope:
@@ -276,7 +281,11 @@ class TopLevel(Namespace):
         """A variable that starts empty is what the functions that assign it make it."""
         value = ev.run_for(name, self)
         setters = [node for node in self.body if isinstance(node, form.Function) and name in node.shares]
-        later = [found for node in setters[:3] if (found := ev.run_function(node, self).names.get(name)) is not None]
+        later = [
+            found
+            for node in caps.CALLERS.cut(setters)
+            if (found := ev.run_function(node, self).names.get(name)) is not None
+        ]
         return either([value or NOTHING, *later]) if later else value
 
 

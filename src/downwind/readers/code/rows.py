@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from downwind.model.assets import Effect, Use
 from downwind.model.place import Place
 from downwind.readers.code import outbox, sends
@@ -55,6 +57,13 @@ class Entity:
     is_no_term: Callable[[Evaluator, str], bool] | None = None
     is_no_attribute: Callable[[Evaluator, str], bool] | None = None
 
+    def declare(self, ev: Evaluator) -> None:
+        """Records its models, the first of them with the names that code knows its columns by."""
+        attributes = tuple((name, store.name, column) for name, (store, column) in self.columns.items() if name != "pk")
+        classes = self.cls.ids(ev) if self.cls else ()
+        ev.effects.models += [replace(one, classes=classes, attributes=attributes) for one in self.models[:1]]
+        ev.effects.models += self.models[1:]
+
     def link(self, ev: Evaluator, name: str) -> Link | None:
         if name in self.links or name in self.columns or not self.back or self.has_member(ev, name):
             return self.links.get(name)
@@ -72,6 +81,8 @@ class Entity:
 
         It is a fault by itself where `refutes` says so.
         """
+        if ev.watch:
+            ev.watch.column(self, name, at)
         if name in self.columns:
             store, column = self.columns[name]
             origin = Origin(store, (column,), at)
@@ -102,6 +113,8 @@ class Entity:
         """Unless it is `strict`, a name that the model lacks is only a fault if a change took it away."""
         rows: dict[Store, dict[str, Slot]] = {self.store: {}}
         for name, slot in values.slots.items():
+            if ev.watch:
+                ev.watch.column(self, name, slot.at)
             if name in self.columns:
                 store, column = self.columns[name]
                 key = slot.value.entity.columns.get("pk") if isinstance(slot.value, Row) else None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from downwind.model import types
 from downwind.model.place import BlindSpot, Place
+from downwind.readers.code import caps
 from downwind.readers.code.classes import Function
 from downwind.readers.code.conditions import TYPE_KEYS
 from downwind.readers.code.effects import BEHIND, EMITTED, Datum, Expected, Origin, Put, Store
@@ -39,7 +40,6 @@ from downwind.readers.code.values import (
 if TYPE_CHECKING:
     from downwind.readers.code.evaluator import Evaluator
 
-_DEEPEST = 6
 _CONSTANTS = {bool: types.BOOLEAN, int: types.BIGINT, float: types.DOUBLE}
 
 
@@ -61,11 +61,11 @@ class Writing:
     def __init__(self, ev: Evaluator) -> None:
         self.ev = ev
         self.wraps = False
-        self._budget = 3000
+        self._parts = 0
 
     def datum(self, value: Value, at: Place, depth: int = 0, sure: bool = True) -> Datum:
         ev = self.ev
-        self._budget -= 1
+        self._parts += 1
         choices = [one.plain(ev, at) for one in flat([value])]
         choices = list(flat(choices))
         shapes = [one for one in choices if isinstance(one, Shape)]
@@ -74,7 +74,7 @@ class Writing:
         is_own = at.path == first.path and first.line <= at.line <= last.line
         self.wraps |= any((one.given == WHOLE and not one.type.known) or (one.given and is_own) for one in choices)
         origins = [origin for one in others for origin in one.origins]
-        if not shapes or depth > _DEEPEST or self._budget < 0:
+        if not shapes or not (caps.NESTING.allows(depth + 1) and caps.PARTS.allows(self._parts)):
             only = choices[0] if len(choices) == 1 else NOTHING
             form = (only.form if origins else only.form or text_of(only) or only.label)[:80]
             if not origins and text_of(only) is None and (names := _names_behind(choices)):
@@ -200,7 +200,9 @@ def put(
             what = "some fields" if state.slots else "the fields"
             reason = f"{what} that this sends to `{name}` are only known at run time."
             reason += "" if state.slots else _advice(ev, payload=True) if ev.outermost or waits else ""
-            (ev.effects.open_spots if waits else ev.effects.blind_spots).append(BlindSpot(ev.outermost or at, reason))
+            (ev.effects.open_spots if waits else ev.effects.blind_spots).append(
+                BlindSpot(ev.outermost or at, reason, "dynamic")
+            )
 
 
 def write(ev: Evaluator, store: Store, row: State, at: Place) -> None:

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from downwind.model.assets import Effect
 from downwind.model.place import Place
+from downwind.readers.code import caps
 from downwind.readers.code.values import NONE, NOTHING, Const, Unknown, Value, derived, either, options, texts_of
 
 if TYPE_CHECKING:
     from downwind.readers.code.evaluator import Evaluator
-
-_MOST_KEYS = 1000
 
 
 class Slot(NamedTuple):
@@ -44,8 +43,8 @@ class Shape(Value):
         state = self.state(ev)
         names = keys_of(key)
         if not names:
-            unseen = [one.index(ev, key, at, effect) for one in state.rest]
-            return either([*(slot.value for slot in state.slots.values()), *unseen] or [NOTHING])
+            others = [one.index(ev, key, at, effect) for one in state.rest]
+            return either([*(slot.value for slot in state.slots.values()), *others] or [NOTHING])
         found = []
         for name in names:
             slot = state.slots.get(name)
@@ -74,7 +73,7 @@ class Shape(Value):
 
     def set(self, ev: Evaluator, name: str, slot: Slot) -> None:
         state = self.state(ev)
-        if len(state.slots) < _MOST_KEYS:
+        if caps.KEYS.allows(len(state.slots) + 1):
             ev.heap[self] = State({**state.slots, name: _over(state.slots.get(name), slot)}, state.rest, state.lacks)
         else:
             self.spill(ev, NOTHING)
@@ -82,8 +81,8 @@ class Shape(Value):
     def spill(self, ev: Evaluator, value: Value) -> None:
         """It may now have keys that we do not see."""
         state = self.state(ev)
-        if value not in state.rest and len(state.rest) < 8:
-            ev.heap[self] = state._replace(rest=(*state.rest, value))
+        if value not in state.rest:
+            ev.heap[self] = state._replace(rest=unseen((*state.rest, value)))
 
     def remove(self, ev: Evaluator, name: str) -> None:
         state = self.state(ev)
@@ -115,11 +114,17 @@ def _over(old: Slot | None, new: Slot) -> Slot:
     return new if new.sure or old is None else Slot(either([old.value, new.value]), old.at, old.sure)
 
 
+def unseen(sources: Sequence[Value]) -> tuple[Value, ...]:
+    """Where an object's other keys come from. Unknowns of which the same is known are as good as one."""
+    kept = {(one.origins, one.given) if type(one) is Unknown else one: one for one in reversed(sources)}
+    return tuple(caps.SPREADS.cut([*reversed(kept.values())]))
+
+
 def poured(under: State, over: State) -> State:
     slots = dict(under.slots)
     for name, slot in over.slots.items():
         slots[name] = _over(slots.get(name), slot)
-    return State(slots, tuple(dict.fromkeys((*under.rest, *over.rest)))[:8], (*under.lacks, *over.lacks))
+    return State(slots, unseen((*under.rest, *over.rest)), (*under.lacks, *over.lacks))
 
 
 def state_of(ev: Evaluator, value: Value, at: Place) -> State:
@@ -141,7 +146,7 @@ def merged(states: Sequence[State]) -> State:
         sure = len(having) == len(states) and all(slot.sure for slot in having)
         same = all(slot.value is having[0].value for slot in having)
         slots[name] = Slot(having[0].value if same else either([slot.value for slot in having]), having[0].at, sure)
-    rest = tuple(dict.fromkeys(one for state in states for one in state.rest))[:8]
+    rest = unseen([one for state in states for one in state.rest])
     lacks = [name for state in states for name in state.lacks]
     return State(slots, rest, tuple(n for n in dict.fromkeys(lacks) if all(n in s.lacks for s in states if s.rest)))
 
@@ -163,7 +168,7 @@ def contents(ev: Evaluator, value: Value, depth: int = 0) -> list[Value]:
         inner = getattr(value, "items", None) or getattr(value, "options", None) or ()
     if not inner or depth > 2:
         return [value]
-    return [value, *(found for one in inner[:60] for found in contents(ev, one, depth + 1))]
+    return [value, *(found for one in dict.fromkeys(inner) for found in contents(ev, one, depth + 1))]
 
 
 def is_live(ev: Evaluator, values: Sequence[Value]) -> bool:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from downwind.model.assets import Effect
 from downwind.model.place import Place
 from downwind.model.types import UNKNOWN, Type
+from downwind.readers.code import caps
 from downwind.readers.code.effects import POSITION, Origin
 
 if TYPE_CHECKING:
@@ -24,9 +25,6 @@ DERIVED, WHOLE = 1, 2
 UNSET = "<unset>"
 #: The key that stands for the topic that a message came from.
 TOPIC = "<topic>"
-_MOST_OPTIONS = 40
-_MOST_ORIGINS = 24
-_LONGEST_PATH = 8
 
 
 class Value:
@@ -126,7 +124,7 @@ class Unknown(Value):
         for one in self.origins:
             if ev.rules_out(one):
                 continue
-            if one.copies and len(one.path) < _LONGEST_PATH:
+            if one.copies and caps.PATH.allows(len(one.path) + 1):
                 one = Origin(one.store, (*one.path, name), at, True, effect, one.rivals)
                 ev.read(one)
             origins.append(one)
@@ -196,7 +194,7 @@ class Items(Value):
         return Items(self.items, False, ev) if key.label == ":" else self.each(ev, at)
 
     def add(self, ev: Evaluator, items: Iterable[Value], exact: bool = True) -> None:
-        if self.owner is ev and len(self.items) < 500:
+        if self.owner is ev and caps.ITEMS.allows(len(self.items) + 1):
             self.items += items
             self.exact &= exact and not ev.in_unknown_loop
 
@@ -361,14 +359,17 @@ def texts_of(value: Value | None) -> list[str]:
     return [] if None in found else [one for one in found if one is not None]
 
 
-def flat(values: Iterable[Value | None], depth: int = 0) -> Iterator[Value]:
+def flat(values: Iterable[Value | None], outer: tuple[Value, ...] = ()) -> Iterator[Value]:
     """The values, with lists and choices opened up."""
     for value in values:
         for one in options(value):
-            if isinstance(one, Items) and depth < 4:
-                yield from flat(one.items, depth + 1)
+            if isinstance(one, Items) and one not in outer and caps.NESTING.allows(len(outer) + 1):
+                yield from flat(one.items, (*outer, one))
             else:
                 yield one
+
+
+_PLAIN = (Text, Const, Unknown)
 
 
 def either(values: Sequence[Value]) -> Value:
@@ -383,7 +384,10 @@ def either(values: Sequence[Value]) -> Value:
                 key = one.text if isinstance(one, Text) and one.text is not None else one
             found.setdefault(key, one)
     kept = tuple(found.values())
-    if len(kept) > _MOST_OPTIONS:
+    # Strings and numbers become an unknown, which is a blind spot wherever it names something.
+    if len(kept) > caps.OPTIONS.most and (
+        all(type(one) in _PLAIN for one in kept) or not caps.OPTIONS.allows(len(kept))
+    ):
         return derived(kept)
     return Either(kept) if len(kept) > 1 else kept[0] if kept else NOTHING
 
@@ -419,7 +423,7 @@ def _pieces(value: Value, at: Place) -> tuple[Piece | Value, ...]:
 
 
 def distinct(origins: list[Origin]) -> tuple[Origin, ...]:
-    return tuple(origins) if len(origins) < 2 else tuple(dict.fromkeys(origins))[:_MOST_ORIGINS]
+    return tuple(origins) if len(origins) < 2 else tuple(caps.ORIGINS.cut(tuple(dict.fromkeys(origins))))
 
 
 def derived(values: Sequence[Value], label: str = "", op: str = "", kind: Type = UNKNOWN) -> Unknown:

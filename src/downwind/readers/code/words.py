@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 _BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s-]+")
+_ACCESSOR = re.compile(r"(?:[gs]et|is|has|with)([A-Z]\w*)|get_(\w+)_display")
 _UNCOUNTED = frozenset("equipment information rice money species series fish sheep jeans police news".split())
 _PLURALS = (
     ("person$", "people"), ("child$", "children"), ("(?<!hu)man$", "men"), ("quiz$", "quizzes"), ("^ox$", "oxen"),
@@ -30,6 +31,12 @@ def camel(name: str) -> str:
 def bare(name: str) -> str:
     """What all spellings of a name have in common."""
     return name.replace("_", "").replace("-", "").lower()
+
+
+def unwrapped(name: str) -> str:
+    """The field that an accessor is for, or else the name itself."""
+    match = _ACCESSOR.fullmatch(name)
+    return match[1] or match[2] if match else name
 
 
 def plural(name: str) -> str:

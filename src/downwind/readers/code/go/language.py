@@ -119,7 +119,9 @@ class Go(Typed):
             return self._literal(ev, read_hint(ev, receiver.node, receiver.scope), receiver, args)
         if name == SEND:
             if ev.deep and ev.holds_message(args):
-                ev.blind(args.at, "a message is put on a channel, and what takes it from there is not followed")
+                ev.blind(
+                    args.at, "a message is put on a channel, and what takes it from there is not followed", "unfollowed"
+                )
             return NOTHING
         if isinstance(receiver, Record) and name.startswith("Get") and not args.plain:
             is_generated = form.Name("proto") in receiver.cls.node.decorators
@@ -130,6 +132,9 @@ class Go(Typed):
         core, at = hint.core, args.at
         if isinstance(kind.node, form.Class):
             core = Class(kind.node, kind.scope)
+        if hint.name.endswith("Migration"):  # as gormigrate's
+            steps = (one for one in args.values if isinstance(one, Function))
+            ev.effects.steps += [(ev.at(one.scope, one.node.line), one.node.last_line) for one in steps]
         if hint.how == "list":
             return Items(args.plain, True, ev)
         if not isinstance(core, Class):

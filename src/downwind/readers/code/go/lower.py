@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from downwind.readers.code import form
 from downwind.readers.code.form import UNKNOWN
-from downwind.readers.code.typed.lowering import MOST_ITEMS, Lowering, line, parts, unescaped
+from downwind.readers.code.typed.lowering import Lowering, line, parts, unescaped
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -138,7 +138,8 @@ class GoLowering(Lowering):
         fails = bool(listed) and form.last_name(listed[-1].type) in ("error", "Error")
         listed = listed[: len(listed) - fails]
         is_one = len(listed) == 1 or (len(listed) == 2 and listed[1].type == form.Name("bool"))
-        return listed[0].type if is_one else None, listed, fails
+        several = form.Op("results", tuple(one.type or UNKNOWN for one in listed)) if listed else None
+        return listed[0].type if is_one else several, listed, fails
 
     def _function(self, node: "Node") -> form.Function:
         outer = self.results, self.receiver
@@ -336,7 +337,7 @@ class GoLowering(Lowering):
             only = parts(element)[0] if element.type == "literal_element" else element
             return self._literal(only, inner, line(only)) if only.type == "literal_value" else self.expr(only)
 
-        pairs = [parts(one) if one.type == "keyed_element" else [one] for one in parts(node)[:MOST_ITEMS]]
+        pairs = [parts(one) if one.type == "keyed_element" else [one] for one in parts(node)]
         if how == "list" or kind == form.Name("[]byte"):
             return form.Items(tuple(value(pair[-1]) for pair in pairs))
         if how or any(len(pair) == 2 and not self.word(pair[0]).isidentifier() for pair in pairs):

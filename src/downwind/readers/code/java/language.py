@@ -98,7 +98,9 @@ class Java(Typed):
             return like if hint.name in _TREES else super().library_value(ev, hint, like)
         schema = schema_named(ev, hint.name, ev.here)
         if schema is None and len(hint.name) > 2 and ev.holds_message(Args(ev.here, [like])):
-            ev.blind(ev.here, f"`{hint.name}` is not in this repository, so the keys that it reads are guessed")
+            ev.blind(
+                ev.here, f"`{hint.name}` is not in this repository, so the keys that it reads are guessed", "unfollowed"
+            )
         return Parsed(like, schema or Schema(None, proto=False)) if len(hint.name) > 2 else like
 
     def supplied(self, ev: Evaluator, record: Record, member: Member) -> Value | None:

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from xml.parsers import expat
 
 from downwind.model.place import Place
-from downwind.readers.code import sql_strings
+from downwind.readers.code import caps, sql_strings
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.strings import filled
 from downwind.readers.code.values import Piece, Text, Unknown, Value, options, text
 
 _PARAMETER = re.compile(r"#\{[^{}]*\}|\$\{([^{}]*)\}")
-_DEEPEST, _MOST_PIECES, _MOST_CHOICES = 30, 1500, 8
+_DEEPEST, _MOST_PIECES = 30, 1500
 
 
 @dataclass(slots=True)
@@ -65,13 +66,13 @@ def run_script(ev: Evaluator, script: Text, at: Place) -> None:
     if root := _parse(script.spelt("${x}").strip(), script.place(at)):
         run(ev, root, root)
     else:
-        ev.blind(at, "this SQL is not read, because its markup is not well formed")
+        ev.blind(at, "this SQL is not read, because its markup is not well formed", "unread")
 
 
 def run(ev: Evaluator, mapper: Element, statement: Element) -> None:
     writer = _Writer(ev)
-    for choice in range(_MOST_CHOICES):
-        if choice >= writer.choices:
+    for choice in count():
+        if choice >= writer.choices or not caps.VARIANTS.allows(choice + 1):
             break
         writer.choice, writer.left = choice, _MOST_PIECES
         sql = filled(Text(tuple(writer.inside(mapper, statement, 0))), _PARAMETER, _fill, statement.at)
@@ -96,7 +97,7 @@ def _named(ev: Evaluator, mapper: Element, tag: str, name: str) -> tuple[Element
 
 
 def _columns(ev: Evaluator, mapper: Element, name: str, depth: int) -> Iterator[Element]:
-    if name and depth < 4 and (found := _named(ev, mapper, "resultMap", name)):
+    if name and caps.TYPE_NESTING.allows(depth) and (found := _named(ev, mapper, "resultMap", name)):
         yield from (one for one in found[1].inner("id", "result") if "column" in one.options)
         yield from _columns(ev, found[0], found[1].options.get("extends", ""), depth + 1)
 
@@ -120,7 +121,7 @@ class _Writer:
                 continue
             self.left -= isinstance(child, Element) or bool(child.text.strip())
             if self.left < 0 or depth > _DEEPEST:
-                self.ev.blind(element.at, "this statement is too long to be read to its end")
+                self.ev.blind(element.at, "this statement is too long to be read to its end", "limit")
                 break
             if isinstance(child, Element):
                 pieces += [Piece(" ", child.at), *self._element(mapper, child, depth + 1), Piece(" ", child.at)]

@@ -1,8 +1,9 @@
 """Python's built-in functions, the methods of its strings, lists and dictionaries, and serialisers."""
 
+from functools import reduce
 from string import Formatter
 
-from downwind.readers.code import sends
+from downwind.readers.code import caps, sends
 from downwind.readers.code.calls import FUNCTION, SUBJECT
 from downwind.readers.code.classes import Attributes, Class, Function, Instance, Parent
 from downwind.readers.code.evaluator import Evaluator
@@ -105,9 +106,32 @@ def _list(ev: Evaluator, callee: Outside, args: Args) -> Value:
     if not args.plain:
         return Items((), True, ev)
     source = _iterable(ev, args.first)
+    _rank(ev, source, args)
     if isinstance(source, Items):
         return Items(source.items, source.exact and callee.label in ("list", "tuple"), ev)
     return Items([source.each(ev, args.at)], False, ev)
+
+
+@calls("builtins", "min max")
+@calls("random", "choice")
+def _pick(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    _rank(ev, args.first, args)
+    one = args.first.each(ev, args.at)
+    return one if len(args.plain) == 1 and not one.origins else derived(args.values)
+
+
+@calls("itertools", "groupby chain islice")
+def _regroup(ev: Evaluator, callee: Outside, args: Args) -> Value:
+    elements = Items([one.each(ev, args.at) for one in args.plain[: None if callee.label == "chain" else 1]], False, ev)
+    if callee.label != "groupby":
+        return elements
+    key = args.get(1, "key") or NOTHING
+    return Items([Items([key.call(ev, Args(args.at, elements.items)), elements])], False)
+
+
+def _rank(ev: Evaluator, source: Value, args: Args) -> None:
+    if key := args.named.get("key"):
+        key.call(ev, Args(args.at, [source.each(ev, args.at)]))
 
 
 def _iterable(ev: Evaluator, value: Value) -> Value:
@@ -130,6 +154,8 @@ def _zip(ev: Evaluator, callee: Outside, args: Args) -> Value:
     sizes = [len(one.items) for one in lists if isinstance(one, Items) and one.exact]
     if sizes:
         return Items([Items([one.index(ev, Const(at), args.at) for one in lists]) for at in range(min(sizes))])
+    if len(lists) == 2 and any(one.store.kind == "query" and one.copies and not one.path for one in lists[1].origins):
+        return Items([Items([KeyOf(lists[1]), derived(lists[1:])])], False)  # a row, with the names of its columns
     return Items([Items([one.each(ev, args.at) for one in lists])], False)
 
 
@@ -151,7 +177,8 @@ def _reflect(ev: Evaluator, callee: Outside, args: Args) -> Value:
             # A handler that is picked by the end of its name may be any of those that begin alike.
             members = (name for cls in subject.cls.classes(ev) for name in cls.body.statements)
             names = [name for name in members if start[0] != "\0" and name.startswith(start.partition("\0")[0])]
-        found = [subject.attr(ev, name, args.at) for name in names]
+        places = {text_of(one): one.place(args.at) for one in options(key) if isinstance(one, Text)}
+        found = [subject.attr(ev, name, places.get(name, args.at)) for name in names]
         fallback = args.get(2)
         return either(
             [fallback if fallback and text_of(fallback) and type(o) in (Unknown, Outside) else o for o in found]
@@ -212,7 +239,9 @@ def _getter(ev: Evaluator, callee: Outside, args: Args) -> Value:
     def take(now: Evaluator, later: Args) -> Value:
         holder, by_item = later.first, callee.label == "itemgetter"
         found = [
-            holder.index(now, key, args.at) if by_item else holder.attr(now, text_of(key) or "_", args.at)
+            holder.index(now, key, args.at)
+            if by_item
+            else reduce(lambda one, step: one.attr(now, step, args.at), (text_of(key) or "_").split("."), holder)
             for key in args.plain
         ]
         return found[0] if len(found) == 1 else Items(found)
@@ -282,6 +311,7 @@ def items_method(ev: Evaluator, items: Items, name: str, args: Args) -> Value | 
     elif name in ("copy", "encode", "decode"):
         return Items(items.items, items.exact, ev)
     elif name in ("insert", "remove", "sort", "reverse"):
+        _rank(ev, items, args)
         items.add(ev, args.plain[1:], exact=False)
     return None
 
@@ -310,7 +340,7 @@ def text_method(ev: Evaluator, value: Text, name: str, args: Args) -> Value | No
     if name in ("strip", "lstrip", "rstrip") or (name in ("removeprefix", "removesuffix") and words):
         return text(getattr(value.text, name)(*words), value.place(args.at))
     if name == "split":
-        return Items([text(one, value.place(args.at)) for one in value.text.split(*words)[:200]])  # type: ignore[arg-type]
+        return Items([text(one, value.place(args.at)) for one in caps.ITEMS.cut(value.text.split(*words))])  # type: ignore[arg-type]
     return None
 
 

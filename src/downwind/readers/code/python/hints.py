@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from downwind.model import types
-from downwind.readers.code import form
+from downwind.readers.code import caps, form
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.program import Scope
 from downwind.readers.code.values import NONE, Items, Outside, Text, Value, options
@@ -51,7 +51,7 @@ def read_hint(ev: Evaluator, annotation: form.Expr | None, scope: Scope) -> Hint
 def _add(ev: Evaluator, hint: Hint, value: Value, scope: Scope, depth: int) -> None:
     if value is NONE:
         hint.optional = True
-    for one in options(value) if depth < 8 else ():
+    for one in options(value) if caps.TYPE_NESTING.allows(depth) else ():
         if isinstance(one, Text):
             if node := _parsed(one.text or ""):
                 _add(ev, hint, ev.value(node, scope), scope, depth + 1)

@@ -24,6 +24,7 @@ from downwind.readers.code.python.frameworks import (
 )
 from downwind.readers.code.python.hints import read_hint
 from downwind.readers.code.python.hooks import HOOKS
+from downwind.readers.code.python.markup import CALLED
 from downwind.readers.code.python.models import entity_of
 from downwind.readers.code.python.records import record_of
 from downwind.readers.code.rows import Row, given
@@ -48,7 +49,7 @@ from downwind.readers.code.values import (
 
 _BUILTINS = frozenset(
     "str int float bool bytes bytearray dict list tuple set frozenset sorted next anext iter aiter reversed enumerate "
-    "zip map filter getattr setattr hasattr vars type isinstance super print len open object Exception".split()
+    "zip map filter min max getattr setattr hasattr vars type isinstance super print len open object Exception".split()
 )
 
 
@@ -167,7 +168,11 @@ class Python:
         if ev.deep and callee.library not in _BLIND_TO_KEYS and ev.holds_message(args):
             if _DECODES.search(callee.label):
                 return next(opened(ev, one, args.at) for one in args.values if ev.holds_message(Args(args.at, [one])))
-            ev.blind(args.at, f"a message is handed to `{callee.label}`, and which fields that uses is not known")
+            ev.blind(
+                args.at,
+                f"a message is handed to `{callee.label}`, and which fields that uses is not known",
+                "unfollowed",
+            )
         return callee.result(args)
 
     def method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value:
@@ -207,6 +212,10 @@ class Python:
         return None
 
     def operate(self, ev: Evaluator, op: str, args: list[Value]) -> Value | None:
+        if op == CALLED:
+            return either(
+                [one.call(ev, Args(ev.here)) if isinstance(one, Function) else one for one in options(args[0])]
+            )
         if op == "%" and any(isinstance(one, Text) for one in options(args[0])):
             templates = (one for one in options(args[0]) if isinstance(one, Text))
             return either([interpolated(ev, one, args[1], ev.here) for one in templates])
@@ -234,7 +243,7 @@ class Python:
             if ev.deep or record.kind == "settings":
                 return record_values.make(ev, cls, record, args)
             return Instance(ev, args.at, cls, vague=True)
-        return None
+        return _generic(ev, cls, own, args) if isinstance(own, Function) and imports(ev, _ORMS) else None
 
     def instance(self, ev: Evaluator, cls: Class, like: Value) -> Value:
         if entity := entity_of(ev, cls):
@@ -294,11 +303,12 @@ class Python:
                 for node in cls.body.statements.get(name, ())
             ):
                 break
-        return None
+        base = next((one for one in instance.cls.outside(ev) if one.label == "SQLAlchemy"), None)
+        return base.result(Args(at)).child(name) if base and not (slot or instance.cls.member(ev, name)) else None
 
     def declared(self, ev: Evaluator, cls: Class) -> None:
         if entity := entity_of(ev, cls):
-            ev.effects.models += entity.models
+            entity.declare(ev)
         for act in HOOKS.on_class:
             act(ev, cls)
 
@@ -311,6 +321,23 @@ class Python:
     def left(self, ev: Evaluator, function: Function, result: Value) -> None:
         for act in HOOKS.on_result:
             act(ev, function, result)
+
+
+def _generic(ev: Evaluator, cls: Class, constructor: Function, args: Args) -> Value | None:
+    """What a class does with a model and a schema that it is given shows nowhere else, so all its methods are run."""
+    classes = [one for one in args.values if isinstance(one, Class)]
+    if ev.declaring or len(classes) < 2 or sum(entity_of(ev, one) is not None for one in classes) != 1:
+        return None
+    instance, deep, ev.deep = Instance(ev, args.at, cls), ev.deep, True
+    try:
+        constructor.on(instance, cls).call(ev, args)
+    finally:
+        ev.deep = deep
+    if not ev.stack[1:]:
+        names = dict.fromkeys(name for one in cls.classes(ev) for name in one.body.statements if name[:2] != "__")
+        methods = (cls.member(ev, name) for name in names)
+        ev.unrun += [one.on(instance, cls) for one in methods if isinstance(one, Function)]
+    return instance
 
 
 def _made_later(ev: Evaluator, cls: Class, name: str) -> Value | None:

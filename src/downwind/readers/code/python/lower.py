@@ -33,6 +33,13 @@ def _parts(node: "Node") -> "list[Node]":
     return [child for child in node.named_children if not child.is_extra]
 
 
+def _chain(arms: "list[Node]") -> "list[Node]":
+    """Each arm is lowered inside the one before it."""
+    if len(arms) > _DEEPEST:
+        raise _TooDeep
+    return arms
+
+
 class Lowering:
     def __init__(self, source: bytes) -> None:
         self.source = source
@@ -116,7 +123,7 @@ class Lowering:
 
     def _if(self, node: "Node") -> Iterator[form.Statement]:
         otherwise: form.Block = ()
-        for other in reversed(node.children_by_field_name("alternative")[:_DEEPEST]):
+        for other in reversed(_chain(node.children_by_field_name("alternative"))):
             if other.type == "else_clause":
                 otherwise = self.block(other.child_by_field_name("body"))
             else:
@@ -164,7 +171,7 @@ class Lowering:
         subject, body = form.Name(f"<match {_line(node)}>"), node.child_by_field_name("body")
         yield form.Assign(subject, self.field(node, "subject"), _line(node))
         otherwise: form.Block = ()
-        for case in reversed([one for one in _parts(body) if one.type == "case_clause"][:_DEEPEST] if body else []):
+        for case in reversed(_chain([one for one in _parts(body) if one.type == "case_clause"]) if body else []):
             binds: list[form.Statement] = []
             tests = [self._pattern(one, subject, binds) for one in case.named_children if one.type == "case_pattern"]
             test = tests[0] if len(tests) == 1 and not case.child_by_field_name("guard") else _UNKNOWN

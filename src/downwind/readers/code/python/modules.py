@@ -66,4 +66,4 @@ class Modules:
         stems = (posixpath.join(root, ending) for root in self._roots.get(ending.partition("/")[0], ()))
         paths = [path for stem in stems if not (path := self._modules.get(stem, "/")).endswith("/")]
         own = [path for path in paths if service(path) == service(f"{folder}/x")]
-        return "\n".join(sorted(own, key=lambda path: (path.count("/"), -shared(path, folder), path))[:4])
+        return "\n".join(sorted(own, key=lambda path: (path.count("/"), -shared(path, folder), path)))

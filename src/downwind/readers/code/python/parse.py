@@ -47,7 +47,7 @@ def read(path: str, text: str) -> form.Outline:
     if root.has_error and not lowering.lost:
         lowering.lose(_first_error(root), "a syntax error")
     module = form.Module(body, tuple(lowering.stars), tuple(sorted(lowering.calls)))
-    lost = [(1, problem)] if problem else sorted(set(lowering.lost))[:20]
+    lost = [(1, problem)] if problem else sorted(set(lowering.lost))
     mentions, defines = (" ".join(sorted(words)) for words in (lowering.mentions, lowering.defines))
     return form.Outline(encode(module), mentions, lost, defines)
 

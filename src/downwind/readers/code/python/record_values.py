@@ -1,7 +1,7 @@
 """Makes, parses and dumps instances of the classes that declare their fields."""
 
 from downwind.model.place import Place
-from downwind.readers.code import sends
+from downwind.readers.code import caps, sends
 from downwind.readers.code.classes import PLAIN, Class, Function, Instance
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.python.hints import Hint
@@ -26,8 +26,8 @@ from downwind.readers.code.values import (
     text,
     text_of,
 )
+from downwind.readers.code.watch import CARRIERS
 
-_DEEPEST = 5
 #: The kinds of JSON that each type is decoded from, and those that pydantic converts if the value allows.
 _TAKES = {
     "integer": ("integer", "float text boolean"), "float": ("integer float", "text boolean"), "text": ("text", ""),
@@ -43,7 +43,7 @@ def hinted(ev: Evaluator, hint: Hint, value: Value) -> Value:
     if classes and not any(origin.copies for origin in value.origins):
         if "type" in hint.wrappers or "Type" in hint.wrappers:
             return value if value.given else classes[0]
-        one = either([ev.language.instance(ev, cls, value) for cls in classes[:6]])
+        one = either([ev.language.instance(ev, cls, value) for cls in caps.OPTIONS.cut(classes)])
         if hint.many == "QuerySet" and isinstance(one, Row):
             return one.entity.collection(one.entity)
         return Items([one], False) if hint.many else one
@@ -55,7 +55,8 @@ def hinted(ev: Evaluator, hint: Hint, value: Value) -> Value:
     is_client = core.label.endswith(("Producer", "Consumer", "Client", "Session", "Connection", "Posthog", "Amplitude"))
     if isinstance(core, Outside) and is_client and not hint.many:
         return Outside(f"{core.name}()", Args(ev.here), core)
-    return value
+    is_foreign = isinstance(core, Outside) and core.library not in CARRIERS and not (hint.many or value.origins)
+    return core if ev.watch and is_foreign else value
 
 
 def _of_field(ev: Evaluator, hint: Hint, value: Value) -> Value:
@@ -133,7 +134,11 @@ def _default(ev: Evaluator, member: Member, record: Record) -> Value:
             return member.default or hinted(ev, member.hint, NOTHING)
         return variable(ev, (prefix + name).upper(), member.at, member.default)
     factory = member.options.get("default_factory") or member.options.get("factory")
-    if factory is not None and len(ev.stack) < 8 and (not isinstance(factory, Class) or factory.label != member.name):
+    if (
+        factory is not None
+        and caps.CALL_DEPTH.allows(len(ev.stack))
+        and (not isinstance(factory, Class) or factory.label != member.name)
+    ):
         return (
             Instance(ev, member.at, factory, vague=True)
             if isinstance(factory, Class)
@@ -148,7 +153,9 @@ def _nested(ev: Evaluator, hint: Hint, value: Value, depth: int) -> Value:
     if type(value) in (Unknown, Outside) and not any(origin.copies for origin in value.origins):
         return _of_field(ev, hint, value)
     raw = [one for one in flat([value]) if type(one) in (Shape, Unknown, Row)]
-    if len(classes) != 1 or not raw or depth > _DEEPEST or classes[0][1].kind not in ("pydantic", "msgspec"):
+    if len(classes) != 1 or not raw or classes[0][1].kind not in ("pydantic", "msgspec"):
+        return value
+    if not caps.NESTING.allows(depth):
         return value
     made = parse(ev, classes[0][0], either(raw), ev.here, depth + 1)
     return Items([made], False) if hint.many else made
@@ -167,14 +174,14 @@ def parse(ev: Evaluator, cls: Class, data: Value, at: Place, depth: int = 0) -> 
 
 def dump(ev: Evaluator, value: Value, args: Args, depth: int = 0) -> Value:
     if isinstance(value, Items):
-        return Items([dump(ev, one, args, depth + 1) for one in value.items[:20]], value.exact)
+        return Items([dump(ev, one, args, depth + 1) for one in caps.ITEMS.cut(value.items)], value.exact)
     choices = options(value)
     if len(choices) > 1 or (choices and choices[0] is not value):
         return either([dump(ev, one, args, depth) for one in choices])
     record = record_of(ev, value.cls) if isinstance(value, Instance) else None
     if record is None or not isinstance(value, Instance):
         return value
-    if depth > _DEEPEST or ev.steps > ev.limit:
+    if not caps.NESTING.allows(depth) or ev.steps > ev.limit:
         return NOTHING
     ev.steps += len(record.members)
     if (serialiser := _serialiser(ev, value)) and not any(node is serialiser.node for node in ev.stack):

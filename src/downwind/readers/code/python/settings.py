@@ -5,6 +5,7 @@ import json
 import tomllib
 
 from downwind.model.place import Place
+from downwind.readers.code import caps
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.python.hooks import calls, methods
 from downwind.readers.code.shapes import Shape, Slot, State
@@ -42,7 +43,7 @@ def _environment(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
 
 def django_setting(ev: Evaluator, name: str, at: Place) -> Value | None:
     for ending in _SETTINGS:
-        for path in ev.program.ask("named", at.path.rpartition("/")[0], ending).split("\n")[:3]:
+        for path in ev.program.ask("named", at.path.rpartition("/")[0], ending).split("\n"):
             if path and (found := ev.program.module(path).scope.own(ev, name)) is not None:
                 # A switch may be set otherwise where the code runs.
                 return NOTHING if isinstance(found, Const) else found
@@ -113,7 +114,7 @@ def _parsed(content: str, kind: str) -> object:
 def _value(ev: Evaluator, data: object, at: Place, budget: list[int], depth: int = 0) -> Value:
     """The budget ends a document whose anchors multiply."""
     budget[0] -= 1
-    if budget[0] < 0 or depth > 10:
+    if budget[0] < 0 or not caps.TYPE_NESTING.allows(depth):
         return NOTHING
     if isinstance(data, dict):
         slots = {str(key): Slot(_value(ev, one, at, budget, depth + 1), at) for key, one in data.items()}

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from downwind.model.place import Place
-from downwind.readers.code import sends
+from downwind.readers.code import caps, sends
 from downwind.readers.code.classes import Class
 from downwind.readers.code.effects import Origin
 from downwind.readers.code.evaluator import Evaluator
@@ -25,8 +25,6 @@ from downwind.readers.code.values import (
     either,
     options,
 )
-
-_DEEPEST = 4
 
 
 def serialised(ev: Evaluator, value: Value, at: Place) -> Value:
@@ -76,9 +74,9 @@ def _typed(ev: Evaluator, value: Value, hint: Hint, name: str, custom: bool) -> 
 
 def _nested(ev: Evaluator, value: Value, codec: str, depth: int) -> Value:
     if isinstance(value, Items):
-        return Items([_nested(ev, one, codec, depth) for one in value.items[:20]], value.exact)
+        return Items([_nested(ev, one, codec, depth) for one in caps.ITEMS.cut(value.items)], value.exact)
     found = [
-        (encode(ev, one, codec, depth) if depth <= _DEEPEST else NOTHING) if isinstance(one, Record) else one
+        (encode(ev, one, codec, depth) if caps.NESTING.allows(depth) else NOTHING) if isinstance(one, Record) else one
         for one in options(value)
     ]
     return either(found) if found else value
@@ -101,7 +99,7 @@ def fill(ev: Evaluator, record: Record, data: Value, codec: str) -> Record:
     source = record.sources(ev)[0]
     for origin in source.origins if codec == "json" and not isinstance(data, Row) else ():
         if origin.copies and origin.store.kind == "topic" and not ev.rules_out(origin) and _is_whole(ev, data, origin):
-            _expect(ev, record.cls, record.bound, origin, 0)
+            _expect(ev, record.cls, record.bound, origin, ())
     return record
 
 
@@ -113,7 +111,7 @@ def _is_whole(ev: Evaluator, data: Value, origin: Origin) -> bool:
     return any(origin in one.origins for one in holders)
 
 
-def _expect(ev: Evaluator, cls: Class, bound: dict[str, Hint], origin: Origin, depth: int) -> None:
+def _expect(ev: Evaluator, cls: Class, bound: dict[str, Hint], origin: Origin, outer: tuple[Class, ...]) -> None:
     own, declared = language(ev), members(ev, cls)
     for name, wire in own.wires(ev, cls, "json").items():
         if name not in declared or wire.custom or wire.inline:
@@ -124,7 +122,17 @@ def _expect(ev: Evaluator, cls: Class, bound: dict[str, Hint], origin: Origin, d
             if wire.required and len(wire.reads) == 1:
                 ev.read(inner)
             sends.expect(ev, inner, hint.name or str(hint.type), *own.takes(hint))
-            if hint.cls and hint.cls is not cls and depth < _DEEPEST and not hint.element.type.known:
+            if (
+                hint.cls
+                and hint.cls is not cls
+                and not hint.element.type.known
+                and hint.cls not in outer
+                and caps.NESTING.allows(len(outer) + 1)
+            ):
                 _expect(
-                    ev, hint.cls, dict(zip(hint.cls.node.generics, hint.element.args, strict=False)), inner, depth + 1
+                    ev,
+                    hint.cls,
+                    dict(zip(hint.cls.node.generics, hint.element.args, strict=False)),
+                    inner,
+                    (*outer, cls),
                 )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from downwind.model import types
-from downwind.readers.code import conditions
+from downwind.readers.code import caps, conditions
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.shapes import KeyOf, Shape, Slot, State, keys_of
@@ -211,7 +211,7 @@ def _text_method(ev: Evaluator, value: Text, name: str, args: Args) -> Value | N
             tuple(part._replace(text=change(part.text)) if isinstance(part, Piece) else part for part in value.parts)
         )
     if name == "split" and value.text and words and words[0]:
-        return Items([text(one.strip(), value.place(args.at)) for one in value.text.split(words[0])[:200]])
+        return Items([text(one.strip(), value.place(args.at)) for one in caps.ITEMS.cut(value.text.split(words[0]))])
     return None
 
 

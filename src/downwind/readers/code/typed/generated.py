@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from downwind.model.assets import Effect
 from downwind.model.place import Place
+from downwind.readers.code import caps
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.shapes import Shape, Slot, State, opened, state_of
 from downwind.readers.code.values import (
@@ -111,8 +112,8 @@ class Built(Shape):
 def respelt(ev: Evaluator, value: Value, schema: Schema, at: Place, depth: int = 0) -> Value:
     """An object whose keys are attributes, with the schema's names instead."""
     if isinstance(value, Items):
-        return Items([respelt(ev, one, schema, at, depth + 1) for one in value.items[:20]], value.exact)
-    if isinstance(value, Built) or not isinstance(value, Shape) or schema.is_scalar or depth > 6:
+        return Items([respelt(ev, one, schema, at, depth + 1) for one in caps.ITEMS.cut(value.items)], value.exact)
+    if isinstance(value, Built) or not isinstance(value, Shape) or schema.is_scalar or not caps.NESTING.allows(depth):
         return value
     state = state_of(ev, value, at)
     built = Built(ev, value.at, schema, value.label, State({}, state.rest))

@@ -1,7 +1,7 @@
 """What a declared type tells about a value.
 
 In the form, a type is a name, `Index(name, Items(arguments))`, or one of the operators `list`, `map`, `maybe`,
-`union` and `all`.
+`union`, `all` and `results`.
 """
 
 from __future__ import annotations
@@ -11,17 +11,29 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
 from downwind.model import types
-from downwind.readers.code import form
+from downwind.model.assets import Effect
+from downwind.model.place import Place
+from downwind.readers.code import caps, form
 from downwind.readers.code.classes import Class
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.program import Scope
 from downwind.readers.code.shapes import Shape, State, poured, state_of
-from downwind.readers.code.values import NOTHING, Alias, Args, Items, Outside, Unknown, Value, either, options, retyped
+from downwind.readers.code.values import (
+    DERIVED,
+    NOTHING,
+    Alias,
+    Args,
+    Items,
+    Outside,
+    Unknown,
+    Value,
+    either,
+    options,
+    retyped,
+)
 
 if TYPE_CHECKING:
     from downwind.readers.code.typed.language import Typed
-
-_DEEPEST = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +70,25 @@ class Kind(Value):
         raise NotImplementedError
 
 
+class Lookup(Unknown):
+    """A map of which only the type of its values is known."""
+
+    def __init__(self, of: Hint, like: Value) -> None:
+        super().__init__((), like.given, like.label, kind=types.JSON)
+        self.of = of
+
+    def each(self, ev: Evaluator, at: Place) -> Value:
+        return example(ev, self.of, Unknown((), self.given and DERIVED))
+
+    def index(self, ev: Evaluator, key: Value, at: Place, effect: Effect = "fails") -> Value:
+        return self.each(ev, at)
+
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        if name in ("get", "getOrDefault", "remove", "computeIfAbsent"):
+            return self.each(ev, args.at)
+        return Items([self.each(ev, args.at)], False, ev) if name == "values" else super().method(ev, name, args)
+
+
 def language(ev: Evaluator) -> Typed:
     return cast("Typed", ev.language)
 
@@ -66,7 +97,7 @@ def read_hint(
     ev: Evaluator, node: form.Expr | None, scope: Scope, bound: Mapping[str, Hint] = {}, depth: int = 0
 ) -> Hint:
     """`bound` has the arguments of the generic type that it stands in."""
-    if node is None or depth > _DEEPEST:
+    if node is None or not caps.TYPE_NESTING.allows(depth):
         return ANYTHING
     own = language(ev)
     if isinstance(node, form.Text):
@@ -106,6 +137,8 @@ def _composed(how: str, args: tuple[Hint, ...]) -> Hint:
         return replace(args[0], optional=True) if how == "maybe" else args[0]
     if how == "list":
         return Hint(how, args=args, type=types.array_of(args[0].type))
+    if how == "results":
+        return Hint(how, args=args)
     alike = how == "union" and all(one.type == args[0].type for one in args)
     if alike and args[0].type.known:
         return Hint(args=args, type=args[0].type)
@@ -130,7 +163,11 @@ def example(ev: Evaluator, hint: Hint, like: Value, codec: str = "json") -> Valu
     if own.structural and like.origins:
         return like  # its attributes are its keys, whatever it is said to be
     if hint.how == "union":
-        return either([example(ev, one, like, codec) for one in hint.args[:12]])
+        return either([example(ev, one, like, codec) for one in caps.OPTIONS.cut(hint.args)])
+    if hint.how == "results" and not like.origins:
+        return own.operate(ev, "results", [example(ev, one, like, codec) for one in hint.args]) or like
+    if hint.how == "map" and hint.args[-1].cls and type(like) is Unknown and not like.origins:
+        return Lookup(hint.args[-1], like)
     if hint.how == "all":
         return _intersection(ev, hint, like)
     if hint.how == "list" and (hint.element.core or hint.element.how):

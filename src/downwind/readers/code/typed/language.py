@@ -8,7 +8,7 @@ from typing import ClassVar
 from downwind.model import types
 from downwind.model.assets import Effect
 from downwind.model.place import Place
-from downwind.readers.code import form
+from downwind.readers.code import caps, form
 from downwind.readers.code.classes import Class, Function, Instance, Parent
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import ANY, Hooks, imports
@@ -242,7 +242,7 @@ class Typed:
 
     def declared(self, ev: Evaluator, cls: Class) -> None:
         if entity := self.entity(ev, cls):
-            ev.effects.models += entity.models
+            entity.declare(ev)
         for act in self.hooks.on_class:
             act(ev, cls)
 
@@ -270,10 +270,10 @@ class Typed:
                 if any(isinstance(one, form.Function) and one.name == name and one.body for one in node.body)
             ]
             classes = [one for one in found if isinstance(one, Class) and self.implements(fresh, one, interface)]
-            return [one for one in classes if not re.search("mock|fake|stub|no_?op", one.label, re.IGNORECASE)][:6]
+            return [one for one in classes if not re.search("mock|fake|stub|no_?op", one.label, re.IGNORECASE)]
 
         classes: list[Class] = interface.once(ev, ("implementations", name), compute, [])
-        methods = ((cls, cls.member(ev, name)) for cls in classes)
+        methods = ((cls, cls.member(ev, name)) for cls in caps.CANDIDATES.cut(classes))
         return [one.on(self.instance(ev, cls, NOTHING), cls) for cls, one in methods if isinstance(one, Function)]
 
     def operate(self, ev: Evaluator, op: str, args: list[Value]) -> Value | None:
@@ -299,7 +299,11 @@ class Typed:
         if callee.args and (wrapped := next(filter(is_callable, callee.args.plain), None)):
             return wrapped.call(ev, args)  # as `memoize(f)(x)`
         if ev.deep and not _is_harmless(callee.base or callee, callee.label) and ev.holds_message(args):
-            ev.blind(args.at, f"a message is handed to `{callee.label}`, and which fields that uses is not known")
+            ev.blind(
+                args.at,
+                f"a message is handed to `{callee.label}`, and which fields that uses is not known",
+                "unfollowed",
+            )
         return callee.result(args)
 
     def method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value:

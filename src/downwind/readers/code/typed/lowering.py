@@ -328,7 +328,7 @@ def outline(
         lowering.lose(error, "a syntax error")
     module = form.Module(body, tuple(lowering.stars), tuple(sorted(lowering.calls)))
     mentions, defines = (" ".join(sorted(words)) for words in (lowering.mentions, lowering.defines))
-    return form.Outline(encode(module), mentions, sorted(set(lowering.lost))[:20], defines)
+    return form.Outline(encode(module), mentions, sorted(set(lowering.lost)), defines)
 
 
 def unread(why: str = "") -> form.Outline:

@@ -3,14 +3,14 @@
 import contextlib
 from collections.abc import Iterator
 
-from downwind.readers.code import form
+from downwind.readers.code import caps, form
 from downwind.readers.code.classes import Class, Function, Instance
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.machine import Exhausted
 from downwind.readers.code.program import Module, Scope
 from downwind.readers.code.values import NONE, Outside, Unknown, Value
 
-_STEPS, _MOST_CALLERS = 40_000, 6
+_STEPS = 40_000
 
 
 def only_value(ev: Evaluator, cls: Class, name: str) -> Value | None:
@@ -36,7 +36,7 @@ def _made(ev: Evaluator, cls: Class) -> list[Value]:
                 with contextlib.suppress(Exhausted):
                     ev.run([node], Scope(module.path, module.scope))
     callers = [one for module in modules for one in _functions(ev, module, words) if one.label not in words]
-    for function in callers[:_MOST_CALLERS] if callers or found else makers:
+    for function in caps.CALLERS.cut(callers) if callers or found else makers:
         ev.limit = ev.steps + _STEPS
         with contextlib.suppress(Exhausted):
             ev.enter(function, ev.bound(function, None))

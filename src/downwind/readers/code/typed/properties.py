@@ -3,12 +3,12 @@
 import re
 
 from downwind.model.place import Place
+from downwind.readers.code import caps
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.strings import setting
 from downwind.readers.code.values import UNSET, Items, Text, Unknown, Value, either, flat, joined, text
 
 _PLACEHOLDER = re.compile(r"\$\{([\w.\[\]-]+)(?::-?((?:[^{}]|\$\{[^{}]*\})*))?\}")
-_DEEPEST = 4
 
 
 def stated(ev: Evaluator, key: str, at: Place, depth: int = 0) -> Value | None:
@@ -21,7 +21,7 @@ def expanded(ev: Evaluator, spelt: str, at: Place, depth: int = 0) -> Value:
     """A string with its placeholders filled. One that holds commas is a list."""
     parts: list[Value] = []
     start = 0
-    for match in _PLACEHOLDER.finditer(spelt) if depth < _DEEPEST else ():
+    for match in _PLACEHOLDER.finditer(spelt) if caps.NESTING.allows(depth) else ():
         parts += [text(spelt[start : match.start()], at)] if match.start() > start else []
         found = stated(ev, match[1], at, depth) or (expanded(ev, match[2], at, depth + 1) if match[2] else None)
         variable = (

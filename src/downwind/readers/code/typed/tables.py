@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from downwind.model.assets import Field, Use
 from downwind.model.place import Place
 from downwind.model.types import UNKNOWN, Type
-from downwind.readers.code import outbox, sends
+from downwind.readers.code import caps, outbox, sends
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Model, Origin, Store
 from downwind.readers.code.evaluator import Evaluator
@@ -95,7 +95,7 @@ def call_back(ev: Evaluator, act: Value, args: Args) -> Value:
 
 def unread_mark(ev: Evaluator, entity: Entity, name: str, at: Place) -> None:
     table = ".".join(entity.store.name)
-    ev.blind(at, f"`@{name}` is not read, so the model of `{table}` may use other columns than it seems to")
+    ev.blind(at, f"`@{name}` is not read, so the model of `{table}` may use other columns than it seems to", "unread")
 
 
 def read_as_column(ev: Evaluator, entity: Entity, name: str, at: Place) -> None:
@@ -118,7 +118,7 @@ def read_keys(
     """The keys of an object are attributes, and those under a link are its target's. `skipped` ones only nest."""
     todo = [(entity, one, 0) for one in flat([keys])]
     for owner, value, depth in todo:
-        for name, slot in state_of(ev, value, at).slots.items() if depth < 6 else ():
+        for name, slot in state_of(ev, value, at).slots.items() if caps.TYPE_NESTING.allows(depth) else ():
             link = None if name in skipped else owner.link(ev, name)
             if link and is_plain_value(ev, slot.value):
                 read_as_column(ev, owner, name, slot.at)

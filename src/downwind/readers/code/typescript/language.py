@@ -58,7 +58,7 @@ class TypeScript(Typed):
     }  # fmt: skip
     scalars = {"Date": types.TIMESTAMPTZ}  # noqa: RUF012
     containers = {  # noqa: RUF012
-        "Array": "list", "ReadonlyArray": "list", "Record": "map",
+        "Array": "list", "ReadonlyArray": "list", "Record": "map", "Map": "map", "Set": "list",
         **dict.fromkeys("Promise Awaited Readonly Partial Required NonNullable DeepPartial Relation".split(), "same"),
     }  # fmt: skip
 

@@ -179,7 +179,7 @@ class TypeScriptLowering(CodeLowering):
         if how in ("union_type", "intersection_type"):
             while listed[0].type == how:
                 listed[:1] = parts(listed[0])
-            every = [self.kind(one) or UNKNOWN for one in listed[:50]]
+            every = [self.kind(one) or UNKNOWN for one in listed]
             kept = tuple(one for one in every if one not in _NOTHING) or (UNKNOWN,)
             whole = kept[0] if len(kept) == 1 else form.Op("union" if how == "union_type" else "all", kept)
             return form.Op("maybe", (whole,)) if len(kept) < len(every) else whole

@@ -6,6 +6,7 @@ from functools import partial
 
 from downwind.model import types
 from downwind.model.place import Place
+from downwind.readers.code import caps
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.go.hooks import HOOKS, library
@@ -90,7 +91,7 @@ def _fields(ev: Evaluator, cls: Class, prefix: str, depth: int) -> Iterator[tupl
         settings = _settings(member)
         if not member.name[0].isupper() or settings.get("-") in ("", "all"):
             continue
-        if "embedded" in settings and (inner := member.hint(ev).cls) and depth < 4:
+        if "embedded" in settings and (inner := member.hint(ev).cls) and caps.TYPE_NESTING.allows(depth + 1):
             yield from _fields(ev, inner, prefix + settings.get("embeddedprefix", ""), depth + 1)
         else:
             yield member, prefix

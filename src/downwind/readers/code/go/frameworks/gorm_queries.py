@@ -224,7 +224,7 @@ def _entity(ev: Evaluator, value: Value) -> Entity | None:
     ev.effects.wraps |= cls is None and value.given == WHOLE
     entity = entity_of(ev, cls) if cls is not None and hasattr(cls, "node") and not isinstance(cls, Outside) else None  # type: ignore[arg-type]
     if entity and entity.store.home == ev.program.ask("system", ev.here.path):
-        ev.effects.models += entity.models
+        entity.declare(ev)
     return entity
 
 

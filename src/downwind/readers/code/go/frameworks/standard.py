@@ -1,5 +1,6 @@
 """Go's built-in functions, and the parts of its standard library that carry names and messages."""
 
+from downwind.readers.code import caps
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.form import Call, last_name
 from downwind.readers.code.form import Text as Spelt
@@ -49,7 +50,7 @@ def _append(ev: Evaluator, callee: Outside, args: Args) -> Value:
         for one in (choice.items if isinstance(choice, Items) else [choice.each(ev, args.at)])
     ]
     exact = isinstance(start, Items) and (start.exact or not start.items) and not (args.more or ev.in_unknown_loop)
-    return Items([*earlier, *rest][:500], exact, ev)
+    return Items(caps.ITEMS.cut([*earlier, *rest]), exact, ev)
 
 
 @calls("go", "len cap close panic")

@@ -14,9 +14,13 @@ from downwind.readers.code.values import NOTHING, Alias, Args, Items, Outside, V
 
 
 def _copy(ev: Evaluator, source: Record, target: Record, skipped: set[str | None], at: Place) -> None:
-    for name in members(ev, target.cls):
-        if name in members(ev, source.cls) and name not in skipped:
+    """A property that only one side has is passed over in silence, so it is noted in case a row has lost it."""
+    sent, taken = members(ev, source.cls), members(ev, target.cls)
+    for name in (name for name in dict.fromkeys((*taken, *sent)) if name not in skipped):
+        if name in sent and name in taken:
             target.put(ev, text(name, at), source.attr(ev, name, at), at)
+        elif entity := language(ev).entity(ev, source.cls if name in taken else target.cls):
+            entity.read(ev, name, (taken.get(name) or sent[name]).at)
 
 
 @calls("java", "copyProperties")
@@ -52,7 +56,7 @@ def _map(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value:
     stated = list(_mappings(ev, marks))
     is_opaque = not hint.cls or not sources or any("expression" in one.named for one in stated)
     if is_opaque and ev.deep and ev.holds_message(Args(at, list(params.values()))):
-        ev.blind(at, "a message is handed to MapStruct, and which fields that uses is not known")
+        ev.blind(at, "a message is handed to MapStruct, and which fields that uses is not known", "unfollowed")
     if hint.cls is None or not sources:
         return NOTHING
     target = language(ev).new(ev, hint.cls, at)

@@ -4,7 +4,7 @@ import re
 
 from downwind.model.assets import Use
 from downwind.model.place import Place
-from downwind.readers.code import form, sql_strings
+from downwind.readers.code import caps, form, sql_strings
 from downwind.readers.code.classes import Class
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.fragments import names_in
@@ -92,7 +92,7 @@ def _project(ev: Evaluator, entity: Entity, view: Class | None) -> None:
 
 def _sort(ev: Evaluator, entity: Entity, values: list[Value], at: Place, depth: int = 0) -> None:
     """The properties that a Sort names, however deep in a page's request."""
-    for one in flat(values) if depth < 6 else ():
+    for one in flat(values) if caps.TYPE_NESTING.allows(depth) else ():
         if isinstance(one, Outside):
             for name in one.args.plain if one.args and one.label in ("by", "asc", "desc") else ():
                 if isinstance(name, Text) and name.text:

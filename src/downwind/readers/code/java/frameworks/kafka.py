@@ -195,7 +195,7 @@ class Stream(Value):
             act.call(ev, Args(at, [NOTHING, self.value]))
         elif name not in ("toStream", "toTable", "groupByKey", "repartition", "print", "windowedBy"):
             if ev.holds_message(Args(at, [self.value])):
-                ev.blind(at, f"the fields of this stream are not followed through `{name}`")
+                ev.blind(at, f"the fields of this stream are not followed through `{name}`", "unfollowed")
             return Stream(NOTHING)
         return self
 

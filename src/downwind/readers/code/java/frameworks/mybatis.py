@@ -4,7 +4,7 @@ from downwind.readers.code import form
 from downwind.readers.code.classes import Class
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import imports, into
-from downwind.readers.code.java import mappers
+from downwind.readers.code.java import mapper_properties, mappers
 from downwind.readers.code.java.hooks import HOOKS, library
 
 library("mybatis", r"org\.(?:apache\.ibatis|mybatis(?!\.dynamic))")
@@ -21,6 +21,9 @@ def _mapper(ev: Evaluator, cls: Class) -> None:
     for statement in statements:
         assert mapper
         mappers.run(ev, mapper, statement)
+    if mapper:
+        ev.effects.consults.append((mapper.at.path, 0))
+        mapper_properties.look_at(ev, cls, mapper)
     is_mapper = mapper is not None or ("Mapper" in marks and not _is_mapstruct(ev, cls))
     known = {one.options.get("id") for one in statements}
     missing = [
@@ -28,7 +31,7 @@ def _mapper(ev: Evaluator, cls: Class) -> None:
     ]
     if is_mapper and missing:
         reason = f"the SQL of `{missing[0].name}` is neither in an annotation nor in {cls.label}.xml"
-        ev.blind(ev.at(cls.scope, missing[0].line), reason)
+        ev.blind(ev.at(cls.scope, missing[0].line), reason, "unread")
 
 
 def _is_mapstruct(ev: Evaluator, cls: Class) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from downwind.model import types
 from downwind.model.place import Place
-from downwind.readers.code import form
+from downwind.readers.code import caps, form
 from downwind.readers.code.classes import Class, Instance
 from downwind.readers.code.effects import Member, Model, Store
 from downwind.readers.code.evaluator import Evaluator
@@ -155,7 +155,7 @@ def find_model(ev: Evaluator, target: Value | None, beside: Class | None, path: 
     if name == "self" or not name:
         return beside if name else None
     paths = [] if app else [path]
-    paths += ev.program.ask("named", path.rpartition("/")[0], f"{app or app_label(ev, path)}/models").split("\n")[:2]
+    paths += ev.program.ask("named", path.rpartition("/")[0], f"{app or app_label(ev, path)}/models").split("\n")
     for scope in (ev.program.module(one).scope for one in paths if one):
         spelt = next((one for one in scope.statements if one.lower() == name.lower() and one[0].isupper()), name)
         if isinstance(found := scope.own(ev, spelt), Class):
@@ -169,7 +169,7 @@ def auto_key(ev: Evaluator, at: Place) -> types.Type:
 
 def _key_type(ev: Evaluator, cls: Class | None, depth: int = 0) -> types.Type:
     declared = declared_by(ev, cls) if cls else None
-    if cls is None or declared is None or depth > 5:
+    if cls is None or declared is None or not caps.TYPE_NESTING.allows(depth):
         return types.UNKNOWN
     for member, target in declared.members.values():
         if member.primary:

@@ -4,7 +4,7 @@ from copy import copy
 
 from downwind.model.assets import Effect, Use
 from downwind.model.place import Place
-from downwind.readers.code import form, sql_strings
+from downwind.readers.code import caps, form, sql_strings
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.fragments import read_names
@@ -150,7 +150,7 @@ class QuerySet(Rows):
     def _expression(self, ev: Evaluator, value: Value, at: Place, use: Use, *, named: bool, depth: int = 0) -> Value:
         """Read what a Q, an F or a function names. `named` says that a bare string is a column."""
         found = []
-        for one in flat([value]) if depth < 8 else ():
+        for one in flat([value]) if caps.TYPE_NESTING.allows(depth) else ():
             if isinstance(one, Text):
                 word = one.text if named else None
                 found.append(lookup(ev, self.entity, word, one.place(at), use, self.extras) if word else one)

@@ -1,7 +1,7 @@
 """Django REST framework's and marshmallow's serializers, as the shapes that they put out and take in."""
 
 from downwind.model.place import Place
-from downwind.readers.code import form
+from downwind.readers.code import caps, form
 from downwind.readers.code.classes import INHERITED, Class, Instance
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import into, library_of
@@ -108,7 +108,7 @@ def _shape(ev: Evaluator, cls: Class, subject: Value, at: Place, depth: int) -> 
     for owner in reversed(cls.classes(ev)):
         for name, node in owner.declarations():
             field, place = owner.body.own(ev, name), ev.at(owner.scope, node.line)
-            if isinstance(field, Instance) and library_of(ev, field) in _LIBRARIES and depth < 4:
+            if isinstance(field, Instance) and library_of(ev, field) in _LIBRARIES and caps.NESTING.allows(depth):
                 is_nested = any(base.label.endswith("Serializer") for base in field.cls.outside(ev))
                 slots[name] = Slot(_shape(ev, field.cls, NOTHING, place, depth + 1) if is_nested else NOTHING, place)
             elif isinstance(field, Outside) and field.library in _LIBRARIES and (args := field.args):

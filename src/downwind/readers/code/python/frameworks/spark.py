@@ -195,8 +195,9 @@ def _parsed(ev: Evaluator, data: Value, schema: Value, at: Place) -> Value:
     """Each field of the schema is read from the data, and is null where that lacks it."""
     if isinstance(schema, Text) and schema.text:
         at, outer = schema.place(at), re.sub(r"^\s*struct<(.*)>\s*$", r"\1", schema.text, flags=re.I | re.S)
-        for _ in range(8):
-            outer = re.sub(r"<[^<>]*>|\([^()]*\)", "", outer)
+        found = 1
+        while found:
+            outer, found = re.subn(r"<[^<>]*>|\([^()]*\)", "", outer)
         names = re.findall(r"(?:^|,)\s*`?(\w+)", outer)
         schema = Schema(ev, at, State(dict.fromkeys(names, Slot(NOTHING, at))))
     if not isinstance(schema, Schema) or schema.state(ev).rest:

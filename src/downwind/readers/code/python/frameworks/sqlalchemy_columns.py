@@ -3,6 +3,7 @@
 from downwind.model import types
 from downwind.model.assets import Field
 from downwind.model.place import Place
+from downwind.readers.code import caps
 from downwind.readers.code.classes import Class, Instance
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.python.hints import Hint
@@ -42,7 +43,7 @@ def column(ev: Evaluator, args: Args, name: str, at: Place, hint: Hint | None = 
 
 def type_of(ev: Evaluator, value: Value | None, depth: int = 0) -> types.Type:
     cls = value.cls if isinstance(value, Instance) else value
-    if isinstance(cls, Class) and depth < 4:
+    if isinstance(cls, Class) and caps.TYPE_NESTING.allows(depth):
         return type_of(ev, cls.member(ev, "impl") or next(iter(cls.outside(ev)), None), depth + 1)
     while isinstance(value, Outside) and value.label == "with_variant" and value.base:
         value = value.base.base

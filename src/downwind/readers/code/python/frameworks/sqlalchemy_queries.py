@@ -217,7 +217,7 @@ def _table(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     entity = None if ev.migrating else table_entity(ev, args)
     if entity is None:
         return None
-    ev.effects.models += entity.models
+    entity.declare(ev)
     return Core(entity)
 
 

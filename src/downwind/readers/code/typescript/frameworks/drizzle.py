@@ -136,7 +136,7 @@ def _table(ev: Evaluator, name: list[str], args: Args, managed: bool, casing: st
         one = slot.value if isinstance(slot.value, Column) else Column("", types.UNKNOWN)
         table.column(key, one.name or spell(key), slot.at, one.type, one.nullable and key not in keys, one.defaulted)
     entity = table.done(is_open=bool(state.rest), managed=managed)
-    ev.effects.models += entity.models
+    entity.declare(ev)
     if (extras := args.get(2)) and is_callable(extras):  # its indexes and checks name columns
         extras.call(ev, Args(at, [Table(entity)]))
     return Table(entity)

@@ -203,7 +203,7 @@ def _included(ev: Evaluator, entity: Entity, args: Args) -> Value:
 def _selected(ev: Evaluator, entity: Entity, select: Value, at: Place) -> Value:
     """Only where the row may be sent on does it matter that it has no more keys."""
     state = state_of(ev, select, at)
-    if not ev.deep or state.rest:
+    if not ev.deep or ev.watch or state.rest:
         return tables.Fetched(entity)
     row = tables.Fetched(entity)
     picked = Shape(ev, at, State({key: Slot(row.attr(ev, key, slot.at), slot.at) for key, slot in state.slots.items()}))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from downwind.model import types
 from downwind.model.assets import Effect
 from downwind.model.place import Place
+from downwind.readers.code import caps
 from downwind.readers.code.conditions import TYPE_KEYS
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import ANY
@@ -40,7 +41,6 @@ _TYPES = {
     "number": NUMBER, "int": types.BIGINT, "int32": types.INTEGER, "boolean": types.BOOLEAN,
 }  # fmt: skip
 _TAKES = {"text": "text", "decimal": "integer float", "integer": "integer", "boolean": "boolean"}
-_DEEPEST = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,14 +105,14 @@ class Schema(Kind):
 
     def parsed(self, ev: Evaluator, data: Value, at: Place, depth: int) -> Value:
         ev.steps += 1
-        if depth > _DEEPEST or ev.steps > ev.limit:
+        if not caps.TYPE_NESTING.allows(depth) or ev.steps > ev.limit:
             return data
         if self.choices:
             value = self._chosen(ev, data, at, depth)
         elif self.keys is not None:
             value = either([self._keyed(ev, one, at, depth) for one in options(data)] or [data])
         elif self.element:
-            elements = data.items[:20] if isinstance(data, Items) else [data.each(ev, at)]
+            elements = caps.ITEMS.cut(data.items) if isinstance(data, Items) else [data.each(ev, at)]
             value = Items([self.element.parsed(ev, one, at, depth + 1) for one in elements], False, ev)
         elif self.literal and not data.origins:
             value = self.literal
@@ -132,7 +132,7 @@ class Schema(Kind):
         """A member of a union is only read from the events that it is for."""
         found, outer = [], ev.events
         stated = state_of(ev, data, at).slots if any(isinstance(one, Shape) for one in options(data)) else {}
-        for choice in self.choices[:30]:
+        for choice in caps.OPTIONS.cut(self.choices):
             tags = {key: text_of(_schema(slot.value).literal) for key, slot in (choice.keys or {}).items()}
             if any(
                 tag and key in stated and texts_of(stated[key].value) not in ([], [tag]) for key, tag in tags.items()

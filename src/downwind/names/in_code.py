@@ -1,0 +1,202 @@
+"""Finds the mentions of a name in lowered code. Comments, prose and local variables are none."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from downwind.model.walk import walk
+from downwind.names.mentions import TOKEN, Mention, Role, names_of, sql_words, tables_in
+from downwind.names.sought import spelling_in
+from downwind.readers.code import form
+from downwind.readers.code.watch import LOOKUPS, REFLECTS
+from downwind.readers.code.words import bare, lower_first
+
+_PATH = re.compile(r"[-+^=@$]?[\w.-]+")
+#: What stands between the properties in the name of a query that Spring Data derives, such as `findByNameAndAge`.
+_TERMS = re.compile(
+    r"(?:(?:Is|Not|Null|In|Like|Between|Before|After|True|False|(?:Less|Greater)Than|Equals?|Containing|Contains"
+    r"|(?:Starting|Ending)With|IgnoreCase|Asc|Desc)*)(?:And(?=[A-Z])|OrderBy|Or(?=[A-Z])|$)"
+)
+_NAMES_TABLE = re.compile(r"(?:select|delete)?_?from|table|(?:insert)?_?into|\w*join|update|db|knex|trx", re.IGNORECASE)
+_PROSE = re.compile(r"</?\w+>|%[+#]?[vq]|\w=%\w+ \w+=|^\W*[A-Z][a-z]+ [a-z]+ ")
+_VISITS = frozenset("map flatMap forEach filter find findLast findIndex some every sort toSorted anyMatch".split())
+_CONSTRUCTORS = ("__init__", "constructor")
+
+
+@dataclass(frozen=True, slots=True)
+class _Where:
+    around: tuple[str, ...] = ()
+    cls: str = ""
+    function: str = ""
+    #: The call that it is an argument of, and the definition or statement whose strings belong together.
+    callee: str = ""
+    unit: object = None
+    line: int = 1
+
+    def inside(self, name: str) -> "_Where":
+        return replace(self, around=(*self.around, name)) if name else self
+
+
+@dataclass(slots=True)
+class _Finder:
+    stems: frozenset[str]
+    #: The lines that spell one of them, in order.
+    lines: list[int]
+    #: A class is sought, and not a field.
+    classes: bool
+    found: list[Mention] = field(default_factory=list)
+
+    def note(self, token: str, line: int, role: Role, receiver: str, where: _Where, is_call: bool = False) -> None:
+        if word := spelling_in(token, self.stems):
+            tables = names_of(_tables_of(where.unit)) if role == "string" else ()
+            source = _source(where.unit, receiver, line) if role in ("attribute", "key") else ""
+            more = where.around, where.function, False, tables, is_call, source
+            self.found.append(Mention(line, word, role, receiver, *more))
+
+    def holds_hit(self, node: form.Function) -> bool:
+        first = min((node.line, *(getattr(one, "line", node.line) for one in node.decorators)))
+        return bisect_left(self.lines, first) < bisect_left(self.lines, node.last_line + 1)
+
+    def children(self, node: object, where: _Where) -> Iterator[tuple[object, _Where]]:
+        if isinstance(node, tuple):
+            yield from ((one, where if where.unit else replace(where, unit=one)) for one in node)
+        elif isinstance(node, form.Class):
+            yield from self._class(node, where)
+        elif isinstance(node, form.Function):
+            if self.holds_hit(node):
+                function = where.function or f"{where.cls}:{node.name}"
+                unit = where.unit if where.function else node
+                inner = replace(where.inside(node.name), function=function, callee="", unit=unit, line=node.line)
+                for param in node.params:
+                    self.note(param.name, param.line, "parameter", "", inner)
+                yield (node.params, node.returns, node.decorators, node.body), inner
+        elif isinstance(node, form.Call):
+            yield from self._call(node, replace(where, line=node.line))
+        elif isinstance(node, form.Attr):
+            self.note(node.name, node.line, "attribute", form.spelt(node.of), where)
+            yield node.of, where
+        elif isinstance(node, form.Index) and isinstance(node.key, form.Text):
+            self.note(node.key.text, node.key.line, "key", form.spelt(node.of), where)
+            yield node.of, where
+        elif isinstance(node, form.Entry) and isinstance(node.key, form.Text):
+            self.note(node.key.text, node.line, "entry", where.callee, where)
+            yield node.value, where.inside(node.key.text)
+        elif isinstance(node, form.Assign):
+            yield from self._assign(node, replace(where, line=node.line))
+        elif isinstance(node, form.Text):
+            self._text(node, where)
+        elif isinstance(node, form.Op) and node.op == "::" and isinstance(method := node.args[1], form.Text):
+            self.note(method.text, method.line, "attribute", form.spelt(node.args[0]), where)
+            yield node.args[0], where
+        elif isinstance(node, form.Name) and not self.classes:
+            self._bare(node, where)
+        elif isinstance(node, form.Name | form.Import):
+            if self.classes and node.name[:1].isupper():
+                line = self.lines[min(bisect_left(self.lines, where.line), len(self.lines) - 1)]
+                self.note(node.name, line, "word", getattr(node, "module", ""), where)
+        elif isinstance(node, Struct):
+            yield astuple(node), where
+
+    def _bare(self, node: form.Name, where: _Where) -> None:
+        """In some languages a method names its class's fields with nothing in front."""
+        unit = where.unit
+        if where.cls and isinstance(unit, form.Function) and spelling_in(node.name, self.stems):
+            bound = (one.name if isinstance(one, form.Param) else getattr(one, "target", None) for one in walk(unit))
+            if {node, node.name}.isdisjoint(one for one in bound if isinstance(one, str | form.Name)):
+                for line in (one for one in self.lines if max(where.line, unit.line) <= one <= unit.last_line):
+                    self.note(node.name, line, "word", "", where)
+
+    def _class(self, node: form.Class, where: _Where) -> Iterator[tuple[object, _Where]]:
+        name = node.name or (where.around[-1] if where.around else "")
+        inner = replace(where.inside(node.name), cls=name, callee="", line=node.line)
+        if self.classes:
+            self.note(node.name, node.line, "declared", "", where)
+        yield (node.bases, node.decorators), inner
+        for one in node.body:
+            own = replace(inner, unit=one)
+            if isinstance(one, form.Assign) and isinstance(one.target, form.Name):
+                self.note(one.target.name, one.line, "declared", name, inner)
+                yield (one.value, one.type, one.decorators), replace(own.inside(one.target.name), line=one.line)
+                continue
+            if isinstance(one, form.Function):
+                for word in (one.name, *(one.sets if one.name in _CONSTRUCTORS else ())):
+                    self.note(word, one.line, "declared", name, inner, word == one.name)
+                for term in _TERMS.split(one.name.partition("By")[2]) if not one.body else ():
+                    self.note(lower_first(term), one.line, "string", name, replace(inner.inside("filter"), unit=one))
+            yield one, own
+
+    def _assign(self, node: form.Assign, where: _Where) -> Iterator[tuple[object, _Where]]:
+        if self.classes and isinstance(node.target, form.Name) and not isinstance(node.value, form.Import):
+            self.note(node.target.name, node.line, "declared", "", where)
+        elif not isinstance(node.target, form.Name):
+            yield node.target, where
+        yield (node.value, node.type, node.decorators), where.inside(form.last_name(node.target))
+
+    def _call(self, node: form.Call, where: _Where) -> Iterator[tuple[object, _Where]]:
+        yield node.callee, where
+        callee, name = form.spelt(node.callee), form.last_name(node.callee)
+        inner = replace(where.inside(callee), callee=callee)
+        is_lookup = name in LOOKUPS and isinstance(node.callee, form.Attr)
+        for position, arg in enumerate(node.args):
+            self.note(arg.name, arg.line, "keyword", callee, where)
+            if isinstance(arg.value, form.Text) and arg.value.text.isidentifier() and not arg.name:
+                if position == 0 and is_lookup:
+                    self.note(arg.value.text, arg.value.line, "key", callee.rpartition(".")[0], where, True)
+                    continue
+                if position == 1 and name in REFLECTS:
+                    self.note(arg.value.text, arg.value.line, "key", form.spelt(node.args[0].value), where.inside(name))
+                    continue
+            yield arg.value, inner.inside(arg.name if arg.name.isidentifier() else "")
+
+    def _text(self, node: form.Text, where: _Where) -> None:
+        if not any(stem in bare(node.text) for stem in self.stems):
+            return
+        if _PATH.fullmatch(node.text):
+            whole = node.text.lstrip("-+^=@$")
+            steps = [whole] if bare(whole) in self.stems else [] if "-" in whole else TOKEN.findall(whole)
+            for position, step in enumerate(steps):
+                self.note(step, node.line, "string", steps[position - 1] if position else where.callee, where)
+            return
+        tables = tables_in(node.text) or _tables_of(where.unit)
+        is_prose = not tables and _PROSE.search(node.text)
+        for offset, word, table in sql_words(node.text, self.stems, tables) if not is_prose else ():
+            line = node.line + (0 if node.flat else node.text.count("\n", 0, offset))
+            self.found.append(Mention(line, word, "sql", table, (), where.function, False, names_of(tables)))
+
+
+def _source(unit: object, receiver: str, line: int) -> str:
+    """What a variable was last given before a line: by an assignment, a loop, or a call that hands it each element."""
+    found = [(0, "")]
+    for node in walk(unit) if receiver and "." not in receiver else ():
+        if isinstance(node, form.Assign | form.Loop) and node.line <= line:
+            names = node.target.items[-1:] if isinstance(node.target, form.Items) else (node.target,)
+            value = node.value if isinstance(node, form.Assign) else node.over
+            found += [(node.line, form.spelt(value))] if form.Name(receiver) in names else []
+        elif isinstance(node, form.Call) and isinstance(node.callee, form.Attr) and node.args:
+            act = node.args[0].value
+            if isinstance(act, form.Function) and act.line <= line <= act.last_line and node.callee.name in _VISITS:
+                found += [(act.line, form.spelt(node.callee.of)) for one in act.params[:2] if one.name == receiver]
+    at, source = max(found)
+    return _source(unit, source, at) if source.startswith("<") and source != receiver else source
+
+
+def _tables_of(unit: object) -> dict[str, str]:
+    """Those that the strings of a function name, as SQL or to a builder."""
+    nodes = list(walk(unit))[::-1]
+    texts = sorted((one for one in nodes if isinstance(one, form.Text)), key=lambda one: one.line)
+    calls = (one for one in nodes if isinstance(one, form.Call) and _NAMES_TABLE.fullmatch(form.last_name(one.callee)))
+    given = [first.text for one in calls if one.args and isinstance(first := one.args[0].value, form.Text)]
+    built = "".join(f" select * from {name} ;" for name in given if re.fullmatch(r"[\w. ]+", name))
+    return tables_in(" ".join(one.text for one in texts) + built)
+
+
+def mentions_in(body: form.Block, stems: frozenset[str], lines: list[int], *, classes: bool) -> list[Mention]:
+    finder = _Finder(stems, lines, classes)
+    todo: list[tuple[object, _Where]] = [(body, _Where())] if lines else []
+    while todo:
+        todo += finder.children(*todo.pop())
+    return sorted(set(finder.found))

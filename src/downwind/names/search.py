@@ -1,0 +1,164 @@
+"""Searches the text files of a side for the spellings of removed names."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Literal
+
+from downwind.model.memo import digest
+from downwind.model.place import Place
+from downwind.names import in_code, in_text
+from downwind.names.mentions import Mention
+from downwind.names.sought import Sought
+from downwind.readers.code import form
+from downwind.readers.code.fronts import FRONTS, Front
+from downwind.readers.code.python.markup import lower_template
+from downwind.readers.code.words import bare
+from downwind.workspace.side import Side
+from downwind.workspace.tree import Unavailable
+
+Kind = Literal["code", "source", "template", "settings", "sql"]
+
+
+def _endings(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+# Prose, data, styles and media name no field. Another reader has resolved every name in the last few.
+_NEVER = _endings(
+    "md mdx rst adoc po pot mo xlf xliff arb strings lock sum mod map snap log csv tsv jsonl ndjson parquet avro orc "
+    "db sqlite css scss sass less styl svg png jpg jpeg gif webp avif ico bmp pdf woff woff2 ttf otf eot mp3 mp4 webm "
+    "wav ogg zip gz tgz bz2 xz jar war class pyc so dll exe wasm bin xls xlsx docx pptx patch diff pem crt "
+    "lkml lookml proto avsc"
+)
+_MARKUP = _endings(
+    "html htm xhtml txt j2 jinja jinja2 njk twig liquid hbs handlebars mustache ejs erb haml slim pug tmpl tpl gohtml "
+    "gotmpl templ ftl ftlh vm jsp jspx cshtml razor mako mjml eml vue svelte astro"
+)
+_SETTINGS = _endings("xml yml yaml json toml ini cfg conf properties env tf hcl")
+_IN_BROWSER = re.compile(r"\.(?:vue|svelte)$|(?:^|/)(?:static|public|assets|wwwroot)/(?!.*templates/)")
+_IDLE = re.compile(
+    r"(?:^|/)(?:[\w.-]*migrat[\w.-]*|alembic\w*/versions|changelogs?|locales?|i18n|translations?|docs?|\.github|dist"
+    r"|\.next|\.yarn|drizzle/meta|bower_components)/|[.-](?:min|bundle|chunk)\.\w+$|-lock\.\w+$|^downwind[\w-]*\.\w+$"
+    r"|(?:^|/)(?:LICENSE|CHANGE|README|NOTICE|CODEOWNERS|requirements)[\w.-]*$",
+    re.IGNORECASE,
+)
+_READ_ELSEWHERE = re.compile(r"""^[\s"]*(?:kind"?: *"?DataContract|openapi"?:|swagger"?:|\$schema"?:|cubes:)""", re.M)
+_GENERATED = re.compile(r"DO NOT EDIT|@generated|@Generated|auto-?generated", re.IGNORECASE)
+#: No one writes lines of this average length.
+_MINIFIED = 500
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    at: Place
+    kind: Kind
+    #: The language of a file of code.
+    front: Front | None
+    system: str
+    #: It names the model, the table or the topic somewhere.
+    is_about: bool
+    mentions: list[Mention]
+
+
+class Search:
+    """Reading every file takes less time than fetching a stored word list for each, so nothing is indexed."""
+
+    def __init__(self, side: Side, unread_sql: Iterable[str]) -> None:
+        """SQL files are the linker's, all but those that it could not read in full."""
+        self.side, self._unread_sql = side, set(unread_sql)
+        self._squeezed = cache(lambda path: bare(self.text(path)))
+
+    @cached_property
+    def paths(self) -> list[str]:
+        layout, tree = self.side.layout, self.side.tree
+        projects = tuple(path.removesuffix("dbt_project.yml") for path in tree.ending("dbt_project.yml"))
+        past = {path for rounds in self.side.code for one in rounds.found.values() for path in one.past}
+        found = []
+        for path in (one for one in tree.paths if one not in past):
+            ending = path.rpartition(".")[2].lower()
+            is_linked = ending == "sql" or (ending in ("yml", "yaml") and path.startswith(projects))
+            if ending not in _NEVER and (not is_linked or path in self._unread_sql):
+                found += [] if _IDLE.search(path) or layout.why_skipped(path) else [path]
+        tree.prefetch(found)
+        return found
+
+    @cached_property
+    def _steps(self) -> dict[str, list[tuple[int, int]]]:
+        """The lines of the migrations that stand among other code."""
+        found: dict[str, list[tuple[int, int]]] = {}
+        for at, last in (step for rounds in self.side.code for one in rounds.found.values() for step in one.steps):
+            found.setdefault(at.path, []).append((at.line, last))
+        return found
+
+    def text(self, path: str) -> str:
+        """Nothing of a file that is data. One that is source and cannot be read is a blind spot already."""
+        try:
+            text = self.side.tree.text(path)
+        except Unavailable:
+            return ""
+        is_minified = len(text) > _MINIFIED * (text.count("\n") + 10)
+        return "" if is_minified or "\0" in text else text
+
+    def naming(self, words: Iterable[str]) -> list[str]:
+        stems = set(map(bare, words))
+        return [path for path in self.paths if any(stem in self._squeezed(path) for stem in stems)]
+
+    def files(self, sought: Sought) -> Iterator[File]:
+        """Those with a mention that a row or a message could reach: of a system that holds them, or that name them."""
+        stems, layout = sought.stems, self.side.layout
+        names = [sought.table, *(holder.rpartition(":")[2] for holder in sought.holders)]
+        about = set(self.naming(names if sought.streamed else [*names, *(noun[:-1] for noun in sought.nouns)]))
+        systems = sought.systems | {layout.system(path) for path in about if sought.streamed}
+        for path in self.paths:
+            if (path in about or layout.system(path) in systems) and any(s in self._squeezed(path) for s in stems):
+                front = next((one for one in FRONTS if one.reads(path)), None)
+                key = digest("mentions", path, self.side.tree.digest(path), sorted(stems), sought.kind == "table")
+                kind = "code" if front else _kind(path)
+                if (found := self.side.memo.recall(key, list[Mention])) is None:
+                    found = self._mentions(path, kind, front, stems, classes=sought.kind == "table")
+                    self.side.memo.remember(key, found)
+                found = [one for one in found if not any(a <= one.line <= b for a, b in self._steps.get(path, ()))]
+                if found:
+                    yield File(self.side.place(path), kind, front, layout.system(path), path in about, found)
+
+    def _mentions(
+        self, path: str, kind: Kind, front: Front | None, stems: frozenset[str], *, classes: bool
+    ) -> list[Mention]:
+        text = self.text(path)
+        if _GENERATED.search(text, 0, 600) or (kind == "settings" and _READ_ELSEWHERE.search(text)):
+            return []
+        lines, remote = in_text.hit_lines(text, stems), bool(_IN_BROWSER.search(path)) and not front
+        plain = in_text.mentions_in(path, text, stems, kind, remote=remote)
+        if front:
+            body = self.form_of(path, front).body
+        elif kind == "template" and "{%" in text and not remote:
+            body = lower_template(text)
+        else:
+            return sorted(set(plain))
+        found = in_code.mentions_in(body, stems, lines, classes=classes)
+        # Lowering leaves out what has no bearing on data, and what has a syntax error.
+        if left := set(lines) - {one.line for one in found}:
+            found += {
+                one for one in plain if one.line in left and one.role in ("attribute", "key") and _is_code(text, one)
+            }
+        return sorted(found)
+
+    def form_of(self, path: str, front: Front) -> form.Module:
+        outline = self.side.outlines(front, [path]).get(path)
+        return self.side.memo.load(outline.body.decode(), form.Module) if outline else form.Module(())
+
+
+def _is_code(text: str, mention: Mention) -> bool:
+    """Not a part of a module's name, nor of a string."""
+    before = text.split("\n")[mention.line - 1].partition(f".{mention.word}")[0]
+    is_import = re.match(r"\s*(?:import|from|package)\b", before)
+    return not is_import and all(before.count(quote) % 2 == 0 for quote in "\"'`")
+
+
+def _kind(path: str) -> Kind:
+    ending = path.rpartition(".")[2].lower()
+    if ending in _MARKUP or path.endswith(".blade.php") or ("/templates/" in f"/{path}" and ending == "xml"):
+        return "template"
+    return "sql" if ending == "sql" else "settings" if ending in _SETTINGS else "source"

@@ -1,0 +1,56 @@
+"""Decides whether a mention is the field that went, something else, or unknown, and says on what evidence."""
+
+from downwind.names import by_words, stored
+from downwind.names.evidence import Evidence, Verdict, other, this
+from downwind.names.mentions import Mention
+from downwind.names.resolve import Hit
+from downwind.names.search import File
+
+
+def verdicts(known: Evidence, hits: list[Hit]) -> list[Verdict]:
+    """Code is evaluated only for the hits that their words leave open."""
+    plain = [_at_a_glance(known, *hit) for hit in hits]
+    known.resolver.settle([hit for hit, verdict in zip(hits, plain, strict=True) if verdict is None])
+    return [verdict or _resolved(known, *hit) for hit, verdict in zip(hits, plain, strict=True)]
+
+
+def _at_a_glance(known: Evidence, file: File, mention: Mention) -> Verdict | None:
+    sought = known.sought
+    if sought.kind == "topic":
+        return stored.of_topic(known, file, mention)
+    if sought.kind == "table":
+        return stored.of_table(known, file, mention)
+    if mention.role == "sql":
+        return stored.in_sql(known, file, mention)
+    if mention.role == "parameter":
+        return other("it is a parameter")
+    if sought.kind == "key":
+        return stored.sent_key(known, file, mention)
+    if mention.role == "declared":
+        return by_words.declared(known, file, mention)
+    if mention.receiver in ("self", "this") and mention.role == "attribute":
+        classes = {cls for path, cls, word in known.declared if (path, word) == (file.at.path, mention.word)}
+        if mention.function.partition(":")[0] in classes or (classes and not mention.function):
+            return other("its own class declares it")
+    if mention.role == "word" and file.front:
+        is_own = f"{file.at.path}:{mention.function.partition(':')[0]}" in sought.holders
+        is_field = is_own and file.front.title == "Java" and mention.word in sought.attributes
+        return this("it is a field of its own class") if is_field else other("it is a variable")
+    if mention.role == "string" and mention.tables and known.resolver.is_linked(file, mention):
+        return other("it is part of a statement that the linker has resolved")
+    if mention.remote or not known.speaks(file):
+        return by_words.from_afar(known, file, mention)
+    if file.kind == "code" and not known.is_exact(mention) and mention.word != sought.name:
+        return other("the rows do not spell it so")
+    return None
+
+
+def _resolved(known: Evidence, file: File, mention: Mention) -> Verdict:
+    holders = known.resolver.holders(file, mention)
+    if ours := sorted(one.classes[:1] for one in holders if known.is_ours(file, mention, one)):
+        return this(f"it belongs to `{ours[-1][0].rpartition(':')[2] if ours[-1] else known.sought.table}`")
+    if holders and all(one.has or one.kind in ("other", "message") for one in holders):
+        return other("it belongs to something else")
+    if known.sought.kind == "key":
+        return stored.read_key(known, file, mention, holders)
+    return by_words.unresolved(known, file, mention, holders)
