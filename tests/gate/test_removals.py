@@ -210,7 +210,7 @@ def test_a_name_that_two_services_define_is_a_blind_spot_with_its_cure(repo):
     }
     repo.commit(files | {"q.sql": "select x from users"}).edit("a/s.sql", "x int", "y int")
     report = repo.check()
-    assert report["findings"] == []
+    assert [one["rule"] for one in report["findings"]] == ["field-maybe-read"]
     assert "[[systems]]" in report["blind_spots"][0]["reason"]
     assert report["blind_spots"][0]["near_change"]
     repo.write({"downwind.toml": '[[systems]]\nname = "a"\npaths = ["q.sql"]'})
@@ -236,7 +236,7 @@ def test_a_table_of_the_same_name_that_nothing_defines_is_pointed_out(shop):
     shop.commit({"report.sql": "select user_id from archive.orders"}).edit("schema.sql", "user_id", "account_id")
     report = shop.check()
     assert report["ok"]
-    assert "may be a copy" in report["blind_spots"][0]["reason"]
+    assert "may be a copy" in report["findings"][0]["readers"][0]["evidence"]
 
 
 def test_a_removal_that_also_shortens_a_union_is_one_finding(shop):

@@ -20,6 +20,10 @@ _REQUESTS = re.compile(
     r"(?:^|\.)(?:req(?:uest)?\.(?:body|query|params|json|form|args|data|GET|POST)|input|formData|opts|options|args"
     r"|argv|searchParams|router\.query)$"
 )
+_TOOLS = frozenset(
+    "cursor cur conn connection response resp res request req error err exc exception ex window location console logger "
+    "process element target ctx headers url uri parser".split()
+)
 
 
 def unresolved(known: Evidence, file: File, mention: Mention, holders: set[Holder]) -> Verdict:
@@ -36,12 +40,16 @@ def unresolved(known: Evidence, file: File, mention: Mention, holders: set[Holde
         return other(f"`{subject}` is named for `{rival}`, which has the name")
     if not _is_attribute(known, file, mention):
         return _loose(known, file, mention, is_own and not rival)
+    if mention.is_call and mention.role == "attribute" and file.front and file.front.title in ("Python", "TypeScript"):
+        return other("it is a method")
     if any(one.kind == "library" for one in holders):
         return unknown(f"a library made `{subject}`", 1) if is_own else other("it belongs to what a library made")
     if is_own and not rival:
         return this(f"`{subject}` is named for the model")
     if not is_like and any(_REQUESTS.search(one) for one in (mention.receiver, mention.source)):
         return other("it is a part of a request")
+    if not is_like and subject.lower() in _TOOLS and is_everyday(mention.word):
+        return other(f"`{subject}` is a library's, and the name is a common one")
     if habit := known.habit(file, subject_of(mention.receiver)):
         return this(f"`{subject_of(mention.receiver)}.{mention.word}`: {habit}")
     if known.is_sole and _is_telling(file, mention) and not (is_like and "_" not in snake(mention.word)):

@@ -24,6 +24,7 @@ _TERMS = re.compile(
 _NAMES_TABLE = re.compile(r"(?:select|delete)?_?from|table|(?:insert)?_?into|\w*join|update|db|knex|trx", re.IGNORECASE)
 _PROSE = re.compile(r"</?\w+>|%[+#]?[vq]|\w=%\w+ \w+=|^\W*[A-Z][a-z]+ [a-z]+ ")
 _VISITS = frozenset("map flatMap forEach filter find findLast findIndex some every sort toSorted anyMatch".split())
+_COMPARES = re.compile(r"(?:where|equals?|like|^eq|^ne|having)$", re.IGNORECASE)
 _CONSTRUCTORS = ("__init__", "constructor")
 
 
@@ -137,7 +138,9 @@ class _Finder:
         yield (node.value, node.type, node.decorators), where.inside(form.last_name(node.target))
 
     def _call(self, node: form.Call, where: _Where) -> Iterator[tuple[object, _Where]]:
-        yield node.callee, where
+        if isinstance(node.callee, form.Attr):
+            self.note(node.callee.name, node.callee.line, "attribute", form.spelt(node.callee.of), where, True)
+        yield node.callee.of if isinstance(node.callee, form.Attr) else node.callee, where
         callee, name = form.spelt(node.callee), form.last_name(node.callee)
         inner = replace(where.inside(callee), callee=callee)
         is_lookup = name in LOOKUPS and isinstance(node.callee, form.Attr)
@@ -150,6 +153,8 @@ class _Finder:
                 if position == 1 and name in REFLECTS:
                     self.note(arg.value.text, arg.value.line, "key", form.spelt(node.args[0].value), where.inside(name))
                     continue
+            if position and _COMPARES.search(name) and not arg.name and isinstance(arg.value, form.Text):
+                continue  # the value that a column is compared with
             yield arg.value, inner.inside(arg.name if arg.name.isidentifier() else "")
 
     def _text(self, node: form.Text, where: _Where) -> None:

@@ -47,6 +47,8 @@ class Value:
     retypes = False
     #: A framework hands it to a function, which needs no other caller to be settled.
     settles = False
+    #: It is a query in the making, whose module reads each column that its methods are given.
+    names_columns = False
 
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
         return derived([self], label=name)

@@ -78,6 +78,9 @@ class Watch:
             self.keyed(subject, args.first)
         elif subject.label in REFLECTS and args.plain[1:]:
             self.keyed(args.first, args.plain[1])
+        for one in flat(args.plain) if result.names_columns else ():
+            if isinstance(one, Text) and one.text in self.names:
+                self.seen.add(Sighting(one.place(args.at), one.text or "", "", Holder("other")))
         made = getattr(result, "cls", None)
         if isinstance(subject, Alias) or (made and form.last_name(callee) in (made.label, "cls")):
             for name in args.named:

@@ -78,6 +78,8 @@ class BuiltRow(Value):
 class Query(Items):
     """It is also its rows. A name is read as soon as its table is known, since nothing marks the end of a chain."""
 
+    names_columns = True
+
     def __init__(self, ev: Evaluator, outer: "Query | None" = None) -> None:
         super().__init__([BuiltRow(self)], False, ev)
         self.spell, self.outer = speller(ev), outer
