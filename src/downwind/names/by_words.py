@@ -21,8 +21,8 @@ _REQUESTS = re.compile(
     r"|argv|searchParams|router\.query)$"
 )
 _TOOLS = frozenset(
-    "cursor cur conn connection response resp res request req error err exc exception ex window location console logger "
-    "process element target ctx headers url uri parser".split()
+    "cursor cur conn connection response resp res request req error err exc exception ex window location "
+    "console logger process element target ctx headers url uri parser".split()
 )
 
 
