@@ -82,6 +82,17 @@ def test_another_applications_replica_is_not_ours(repo):
     assert (found(repo), found(repo, "warning")) == (["m_raw__depot__parcels"], [])
 
 
+def test_with_no_name_to_go_by_the_replica_with_far_more_of_our_tables_is_ours(repo):
+    tables = "".join(f"create table t{n} (id int, c{n} int);" for n in range(6))
+    reads = {f"raw__{app}__t{n}": f"c{n}" for app, count in (("north", 6), ("south", 2)) for n in range(count)}
+    repo.commit({"db.sql": tables} | dbt(**reads)).edit("db.sql", "c0", "d0")
+    assert (found(repo), found(repo, "warning")) == (["m_raw__north__t0"], [])
+
+
+def test_a_replica_keeps_its_name_as_a_source(repo):
+    assert "m_raw_parcels" in repo.commit(APP | dbt(raw_parcels="weight_g")).run("impact", "s.raw_parcels").out
+
+
 def test_columns_choose_among_the_originals(repo):
     other = {"post/go.mod": "", "post/db.sql": "create table parcels (id int, weight_g int, stamp text)"}
     repo.commit(APP | other | dbt(raw_parcels="weight_g, carrier"))

@@ -135,6 +135,7 @@ def test_a_scheduled_run_has_nothing_to_compare(upstream, clone, ci):
 def test_pull_request_target_with_the_default_checkout(options, upstream, clone, ci):
     ci.github("pull_request_target", pull_request=pull_request(upstream))
     assert "pull_request.head.sha" in refusal(clone(upstream, *options).write(HARMLESS))
+    assert refusal(clone(upstream, *options), "--base", "origin/main")
     assert clone(upstream, *options, "-b", "feature").verdict() == BROKEN
 
 

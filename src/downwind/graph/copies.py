@@ -30,6 +30,7 @@ class Hop(Struct, frozen=True):
     #: Where in the target each row is put, if not at the top.
     under: tuple[str, ...] = ("",)
     skips: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
 
 
 @cache
@@ -66,7 +67,9 @@ def plan_hop(plan: Plan, hop: Hop) -> None:
     def meaning(_parts: Parts) -> Meaning:
         return Meaning(source.name, asset_name(source.id))
 
-    key = digest("copy", source.id, source.name, target, hop.at, hop.exists, hop.kind, hop.under, hop.skips)
+    key = digest(
+        "copy", source.id, source.name, target, hop.at, hop.exists, hop.kind, hop.under, hop.skips, hop.aliases
+    )
     unit = plan.add(Unit(key, Asker(source.id.partition(":")[0], source.path), link, meaning))
     if not hop.exists:
         plan.claim(unit, target, hop.name, RERUN, in_default_schema=len(hop.name) == 1)
@@ -84,7 +87,9 @@ def _link(source: Asset, hop: Hop) -> Linked:
     if not hop.exists:
         copied = tuple(_copied(field, Ref(source.id), hop.at) for field in columns)
         fields = _nested(hop.under, copied, hop.at)
-        linked.assets.append(Asset(hop.target, hop.kind, hop.at, fields, open=True, unread=source.unread))
+        linked.assets.append(
+            Asset(hop.target, hop.kind, hop.at, fields, open=True, unread=source.unread, aliases=hop.aliases)
+        )
     return linked
 
 

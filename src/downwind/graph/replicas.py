@@ -32,6 +32,7 @@ _VENDORS = frozenset(
 _AFTER = re.compile(r"_+(?:raw|replica|cdc|copy|sync|mirror|latest)$")
 # A loader adds columns, and a reader may name some that are long gone.
 _LIKELY, _POSSIBLE = 0.7, 0.5
+_MANY, _AHEAD = 5, 1.5
 
 #: The names that a system goes by, apart from the folder that it is checked out in.
 Names = Callable[[str], Collection[str]]
@@ -132,11 +133,18 @@ class _Judge:
         self._own = {one.group for one in likely if one.is_named and not one.strange}
         for copy in declared:
             self._own |= {(one.partition(":")[0], _in_schema(copy.target, target)) for one, target in copy.made}
-        #: The frames in which each original may have been put.
+        #: The frames of unknown name in which each original may have been put.
         self._frames: dict[str, set[str]] = {}
-        for one in likely:
-            if one.strange and not one.strange & _VENDORS:
-                self._frames.setdefault(one.original.id, set()).add(one.frame)
+        unknown = [one for one in likely if one.strange and not one.is_named and not one.strange & _VENDORS]
+        for one in unknown:
+            self._frames.setdefault(one.original.id, set()).add(one.frame)
+        # Where none has the service's name, one that holds far more of its tables than any other is its own.
+        groups = sorted({one.group for one in unknown}, key=lambda group: -self._support[group])
+        for system in {system for system, _ in groups} - {system for system, _ in self._own}:
+            best, *rest = (group for group in groups if group[0] == system)
+            runner_up = self._support[rest[0]] if rest else 0
+            if self._support[best] >= max(_MANY, _AHEAD * runner_up, self._size(best[1]) / 2):
+                self._own.add(best)
 
     def decide(self, table: str, likenesses: list[Likeness]) -> Join:
         ours = [one for one in likenesses if not self._is_anothers(one)]
@@ -156,7 +164,7 @@ class _Judge:
 
     def _is_anothers(self, one: Likeness) -> bool:
         """Where our tables are `raw__shop__*`, `raw__billing__*` is another application's, however alike."""
-        if one.is_named or not one.strange:
+        if one.is_named or not one.strange or one.group in self._own:
             return False
         plumbing, schema = _PLUMBING.intersection(_words(one.frame)), one.frame[: one.frame.rfind(".") + 1]
         own = (frame for system, frame in self._own if system == one.group[0] and _telling(_words(frame)))
@@ -166,14 +174,14 @@ class _Judge:
         fit, support = one.fit, self._support[one.group]
         is_mostly_ours = 2 * support >= self._size(one.frame)
         has_company = support > 1 and is_mostly_ours and self._telling[one.group] > 0
-        if one.is_named and not one.strange:
+        if (one.is_named and not one.strange) or (one.strange and one.group in self._own):
             return fit.share >= _POSSIBLE and bool(fit.matched or support)
         if fit.share < (_POSSIBLE if has_company else _LIKELY) or not fit.matched or one.strange & _VENDORS:
             return False
         if not one.strange:
             return bool(fit.telling) or has_company
         # It is named for something that we do not know, which may be the original's service or any other.
-        if len(self._frames.get(one.original.id, ())) > 1 or not is_mostly_ours:
+        if self._frames.get(one.original.id, set()) - {one.frame} or not is_mostly_ours:
             return False
         words = set(_words(one.frame)) - set(one.original.name)
         is_loaded = one.table in self._survey.documented or not _PLUMBING.isdisjoint(words)

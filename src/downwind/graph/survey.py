@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -48,6 +49,15 @@ class Fit(Struct, frozen=True):
         return self.matched / (self.matched + self.unmatched) if self.unmatched else 1.0
 
 
+class _Use(NamedTuple):
+    source: Ref
+    named: bool
+    sure: bool
+    #: Where the value is copied to, less the keys that are hidden.
+    onward: Ref | None
+    hidden: tuple[str, ...]
+
+
 class Survey:
     """Ids come from summaries and claims. A unit is opened only for a table whose name has a likeness."""
 
@@ -78,6 +88,7 @@ class Survey:
             and (asset_id in self.documented or asset_id not in shaped)
             and not _OF_THE_ENGINE.search(asset_id)
         )
+        self._used: dict[str, dict[str, list[_Use]]] = {}
         self.columns = cache(self._columns)
 
     @cached_property
@@ -134,16 +145,17 @@ class Survey:
                 kept[bare(name)] = kept.get(bare(name)) or sure
         return kept
 
-    def _uses(self, unit: Summary, here: Ref) -> Iterator[tuple[Ref, bool, bool, Ref | None, tuple[str, ...]]]:
-        """Each field inside `here` that is used: whether by name, whether surely, and where it is copied to."""
-        usage = self.graph.usage(unit)
-        for edge in usage.edges:
-            if edge.source.asset == here.asset and within(edge.source.field, here.field):
-                yield edge.source, edge.named, not edge.guessed, edge.target if edge.copies else None, edge.skips
-        for fault in usage.faults:
-            for ref in fault.refs if fault.kind == "field" else ():
-                if ref.asset == here.asset and within(ref.field, here.field):
-                    yield ref, True, len(fault.refs) == 1, None, ()
+    def _uses(self, unit: Summary, here: Ref) -> Iterator[_Use]:
+        """Published facts are one large unit, so each is gone through only once."""
+        if unit.usage_key not in self._used:
+            usage, uses = self.graph.usage(unit), self._used.setdefault(unit.usage_key, {})
+            for edge in usage.edges:
+                use = _Use(edge.source, edge.named, not edge.guessed, edge.target if edge.copies else None, edge.skips)
+                uses.setdefault(edge.source.asset, []).append(use)
+            for fault in usage.faults:
+                for ref in fault.refs if fault.kind == "field" else ():
+                    uses.setdefault(ref.asset, []).append(_Use(ref, True, len(fault.refs) == 1, None, ()))
+        return (use for use in self._used[unit.usage_key].get(here.asset, ()) if within(use.source.field, here.field))
 
     def fit(self, read: Mapping[str, bool], asset_id: str) -> Fit:
         columns = self.columns(asset_id)
@@ -157,6 +169,8 @@ class Survey:
     def sources(self, copies: Sequence[str], repos: Mapping[str, str]) -> list[Source]:
         """`copies` are the ids of the tables that hops make, and `repos` has the repository of each system."""
         found, copied, undefined = [], set(copies), set(self.undefined)
+        # One who may mean either of two tables touches both, and is joined to neither.
+        torn = {(_table(one), id(user[2])) for one in undefined if one.endswith("?") for user in self.users[one]}
         for asset_id, users in sorted(self.users.items()):
             home, claim = asset_id.partition(":")[0], self.made.get(asset_id)
             if claim and " " in claim.name[-1]:  # no table, but such as a dashboard's dataset
@@ -168,7 +182,7 @@ class Survey:
                     (system, path, summary)
                     for system, path, summary in users
                     if (repos.get(system) != repos.get(home) if is_model else system != home)
-                    and not any(one.endswith("?") and _table(one) == _table(asset_id) for one in summary.touches)
+                    and (_table(asset_id), id(summary)) not in torn
                 ]
             if users and (joined or asset_id in undefined):
                 found.append(Source(asset_id, joined, tuple(sorted({user[:2] for user in users}))))

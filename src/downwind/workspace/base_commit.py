@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from downwind.model.errors import DownwindError
 from downwind.workspace import git
-from downwind.workspace.ci_event import Event, current_event, in_ci
+from downwind.workspace.ci_event import Event, current_event, in_ci, starts_on_target
 
 _ORIGIN_HEAD = "refs/remotes/origin/HEAD"
 _USUAL = (
@@ -37,6 +37,8 @@ def find_base(root: Path, ref: str | None) -> Base:
         if commit is None:
             hint = _how_to_fetch(root) if _is_shallow(root) else "Name a branch, tag or commit that this clone has."
             raise DownwindError(f"The base `{ref}` is not in this repository. {hint}")
+        if ref != "HEAD" and starts_on_target() and commit == git.head(root):
+            _refuse_another_checkout(root, commit, current_event())
         return _named(ref, commit)
     head = git.head(root)
     if head is None:
@@ -66,14 +68,14 @@ def _of_request(root: Path, head: str, event: Event) -> Base:
     earlier = [commit for commit in found if commit != head]
     if not earlier:
         doubt = f"`{name}` already holds HEAD, so there is nothing to compare. Check out the {event.kind}, or "
-        return _named(name, head, (doubt + _OR_NAME_IT) * in_ci(), edits_will_do=not event.starts_on_target)
+        return _named(name, head, (doubt + _OR_NAME_IT) * in_ci(), edits_will_do=not starts_on_target())
     return _named(name, earlier[-1] if _holds(root, earlier[-1], earlier[0]) else earlier[0])
 
 
 def _refuse_another_checkout(root: Path, head: str, event: Event) -> None:
     if not event.head or _holds(root, head, event.head):
         return
-    if event.starts_on_target or (git.commit_of(root, event.head) and not _is_shallow(root)):
+    if starts_on_target() or (git.commit_of(root, event.head) and not _is_shallow(root)):
         key = "pull_request.head.sha" if event.kind == "pull request" else "merge_group.head_sha"
         raise DownwindError(
             f"The {event.kind} ends in {event.head[:7]}, which is not what is checked out, so its change would not be "

@@ -30,12 +30,15 @@ class Event(Struct, frozen=True):
     default_branch: str = ""
     #: `base` is where the target once was, and the change may have taken in more of it since.
     base_may_lag: bool = False
-    #: Unless it is told otherwise, the job checks out the target and not the change.
-    starts_on_target: bool = False
 
 
 def in_ci() -> bool:
     return any(os.environ.get(name, "").lower() not in ("", "0", "false") for name in _IN_CI)
+
+
+def starts_on_target() -> bool:
+    """Whether the job checks out the target and not the change, unless it is told otherwise."""
+    return _get("GITHUB_EVENT_NAME") == "pull_request_target"
 
 
 def current_event() -> Event:
@@ -67,8 +70,7 @@ def _github() -> Event | None:
     target = at("pull_request.base.ref") or _get("GITHUB_BASE_REF")
     base, head = at("pull_request.base.sha"), at("pull_request.head.sha")
     if target or base:
-        on_target = name == "pull_request_target"
-        return Event("pull request", target, base, head, base_may_lag=True, starts_on_target=on_target)
+        return Event("pull request", target, base, head, base_may_lag=True)
     return Event(default_branch=default)
 
 

@@ -50,7 +50,8 @@ def _apply(plan: Plan, survey: Survey, join: Join, original: Claim) -> None:
         return
     table, documented = survey.graph.asset(join.table), survey.documented.get(join.table)
     assert table is not None
-    plan_hop(plan, Hop(original, table.id, documented.name if documented else tuple(table.name.split(".")), table.at))
+    name = documented.name if documented else tuple(table.name.split("."))
+    plan_hop(plan, Hop(original, table.id, name, table.at, aliases=table.aliases))
 
 
 def _is_alive(copy: Declared, survey: Survey, found: list[Join]) -> bool:
