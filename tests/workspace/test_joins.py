@@ -93,6 +93,41 @@ def test_a_replica_keeps_its_name_as_a_source(repo):
     assert "m_raw_parcels" in repo.commit(APP | dbt(raw_parcels="weight_g")).run("impact", "s.raw_parcels").out
 
 
+def maybe(repo):
+    (finding,) = repo.check()["findings"]
+    assert (finding["rule"], finding["level"], repo.check("--strict")["ok"]) == ("field-maybe-read", "warning", False)
+    return [one["name"] for one in finding["readers"]]
+
+
+def test_where_several_could_be_the_replica_their_readers_are_named(repo):
+    late = {"lake/models/late.sql": "select id, weight_g from {{ ref('m_raw__south__parcels') }}"}
+    repo.commit(APP | dbt(raw__north__parcels="id, weight_g", raw__south__parcels="*") | late)
+    assert maybe(repo.edit(*RENAME)) == ["late", "m_raw__north__parcels"]
+    assert maybe(repo.write({"db.sql": ""})) == ["m_raw__north__parcels", "m_raw__south__parcels"]
+
+
+@pytest.mark.parametrize("how", ["path", "facts"])
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"bi": {"q.sql": "select weight_g from parcels", "sql/schema.sql": PARCELS}},
+        {"bi": {"q.sql": "select weight_g from parcels"}, "post": {"db/V1__a.sql": PARCELS}},
+        {"bi": {"q.sql": "select weight_g from raw.parcels"}, "post": {"db/V1__a.sql": PARCELS}},
+    ],
+)
+def test_where_columns_cannot_settle_a_namesake_its_reader_is_named(others, how, repo):
+    assert maybe(with_others(repo, how, **others).edit(*RENAME)) == ["q"]
+
+
+def test_a_replica_that_spells_columns_its_own_way(repo):
+    repo.commit({"db.sql": 'create table "Parcel" (id int, "weightGrams" int, "zipCode" text)'})
+    repo.commit(dbt(raw_parcel="weight_grams, zipcode"))
+    assert maybe(repo.edit("db.sql", "weightGrams", "mass")) == ["m_raw_parcel"]
+    assert maybe(repo.commit().edit("db.sql", "zipCode", "zip")) == ["m_raw_parcel"]
+    repo.write({"lake/requirements.txt": "dbt-snowflake"})
+    assert found(repo) == ["m_raw_parcel"]
+
+
 def test_columns_choose_among_the_originals(repo):
     other = {"post/go.mod": "", "post/db.sql": "create table parcels (id int, weight_g int, stamp text)"}
     repo.commit(APP | other | dbt(raw_parcels="weight_g, carrier"))

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from downwind.gate.accounting import accounts
 from downwind.gate.change import Change
 from downwind.gate.losses import Loss
+from downwind.gate.possible_copies import on_possible_copies
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
 from downwind.graph import walks
 from downwind.graph.results import NOT_MODELLED, Fault
-from downwind.model.assets import Ref, asset_name, within
+from downwind.model.assets import Ref
 from downwind.model.errors import did_you_mean
 from downwind.model.findings import MAYBE_READ, Finding, Level
 from downwind.model.place import Place
@@ -71,7 +72,10 @@ def field_maybe_read(change: Change) -> Iterator[Finding]:
     """
     for account in accounts(change, "column", "attribute", "key", "table", "topic"):
         loss, ref = account.loss, account.loss.sought.ref
-        lines = [*_on_lookalikes(change, loss), *account.doubtful]
+        told = loss.known | {one.at for one in account.broken}
+        copied = on_possible_copies(change, ref) if loss.removal or not ref.field else []
+        linked = {line.at: line for line in copied if line.at not in told}
+        lines = [*linked.values(), *(line for line in account.doubtful if line.at not in linked)]
         if lines:
             at, was, code = _cause(change, loss)
             message = f"{loss.story}, and {plural(len(lines), 'line')} may still use it"
@@ -114,21 +118,6 @@ def _consumed_whole(change: Change, ref: Ref) -> bool:
             if not edge.source.field and takes_all and consumer:
                 return True
     return False
-
-
-def _on_lookalikes(change: Change, loss: Loss) -> Iterator[Broken]:
-    """A table of the same name that nothing defines may be a copy, made outside the code."""
-    ref = loss.sought.ref
-    table = asset_name(ref.asset).rpartition(".")[2]
-    # The dots in a topic's name qualify nothing: `orders.created` is no copy of `users.created`.
-    broker = ref.asset.partition(":")[0] if loss.sought.streamed else None
-    for other in (one for one in change.after.asset_ids if one.endswith(table) and one.partition(":")[0] != broker):
-        if loss.removal and other != ref.asset and asset_name(other).rpartition(".")[2] == table:
-            asset = change.after.asset(other)
-            edges = change.after.edges_from(other) if asset and not asset.defined else ()
-            evidence = f"it reads `{asset_name(other)}`, which may be a copy"
-            named = (edge for edge in edges if edge.named and within(edge.source.field, ref.field))
-            yield from dict.fromkeys(Broken(edge.at, edge.target.asset, edge.effect, evidence) for edge in named)
 
 
 @rule
