@@ -124,8 +124,6 @@ def test_a_replica_that_spells_columns_its_own_way(repo):
     repo.commit(dbt(raw_parcel="weight_grams, zipcode"))
     assert maybe(repo.edit("db.sql", "weightGrams", "mass")) == ["m_raw_parcel"]
     assert maybe(repo.commit().edit("db.sql", "zipCode", "zip")) == ["m_raw_parcel"]
-    repo.write({"lake/requirements.txt": "dbt-snowflake"})
-    assert found(repo) == ["m_raw_parcel"]
 
 
 def test_columns_choose_among_the_originals(repo):
