@@ -145,5 +145,5 @@ def test_a_relay_whose_database_turns_read_only_waits(postgres, as_role):
         postgres.run(f"select pg_terminate_backend(pid, 5000) from pg_stat_activity where usename = '{role}'")
         fill(postgres, ("orders", 200, 1, 1))
         for _ in range(2):
-            next(line for line in process.stderr if "is read-only" in line)
+            assert "is read-only" in next(line for line in process.stderr if "read-only" in line)
         assert len(server.taken) == 5

@@ -131,6 +131,12 @@ schema:
 """
 
 
+def test_a_contract_stays_readable_however_it_is_written():
+    text = "%YAML 1.2\n---\nid: &a x\nname: &a y\ntags: [*a]\ndescription: |\n  # no comment\n---\n"
+    assert shared_contract(text) == text
+    assert shared_contract("[" * 100_000) == ""
+
+
 def test_a_contract_keeps_its_promises_and_its_lines():
     shared = shared_contract(CONTRACT)
     assert "hunter" not in shared

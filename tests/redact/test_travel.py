@@ -58,6 +58,11 @@ READERS = {
         @@' and total > ## /* @@ */ -- @@
         """,
     "broken.sql": "select total from orders where note = 'a' '@@' '@@' order '@@'; '@@' ##;",
+    "templates/order.html": """<td title="@@">@@ {{ order.total|add:## }} <!-- @@ --> {% if a == '@@' %}</td>""",
+    "app/order.rb": """puts order.total, '@@', "@@#{order.id}", %w[@@], ##, :@@ # @@""",
+    "app/Order.cs": 'var a = Send(order.Total, @"@@", ##m); /* @@ */',
+    "app/orders.xml": '<result column="total" table="orders" value="@@">@@</result>',
+    "app/export.yml": "- {table: orders, column: total, to: '@@', note: x@@} # @@",
     "dbt/dbt_project.yml": "name: mart",
     "dbt/models/s.yml": "sources: [{name: app, schema: public, tables: [{name: orders}]}]",
     "dbt/models/mart.sql": """select total, '{{ var("a", "@@") }}' as x {# @@ #} from {{ source('app', 'orders') }}""",
@@ -69,6 +74,7 @@ READERS = {
         """,
 }
 READING = {"job.py", "web/job.ts", "svc/job.go", "app/Job.java", "report.sql", "dbt/models/mart.sql"}
+UNPARSED = {"templates/order.html", "app/order.rb", "app/Order.cs"}
 
 
 def planted(seed):
@@ -93,9 +99,9 @@ def unpacked(page):
 def reports(repo, how):
     """All that a producer says when it drops the column."""
     repo.commit(TABLE | {"downwind.toml": f'[[repos]]\nname = "readers"\n{how}\n'}).edit("db.sql", "total int, ", "")
-    report = repo.check()
+    report, wanted = repo.check(), READING | (UNPARSED if how.startswith("path") else set())
     lines = [one for finding in report["findings"] for one in finding["readers"]]
-    assert {one["at"]["path"] for one in lines} >= READING and all("total" in one["code"] for one in lines)
+    assert {one["at"]["path"] for one in lines} >= wanted and all("total" in one["code"].lower() for one in lines)
     assert repo.run("map", "-o", "../map.html").code == 0
     said = [repo.run("check", "--all", "--format", form).out for form in ("text", "markdown", "sarif")]
     return "".join([json.dumps(report), *said, unpacked((repo.root.parent / "map.html").read_text())])
@@ -158,6 +164,14 @@ def test_a_filter_on_an_events_type_is_still_checked(tmp_path, repo):
     repo.commit({"shop.py": f"from kafka import KafkaProducer\n{sends}", "downwind.toml": config})
     assert repo.edit("shop.py", '"user_id": p.refunded', '"id": p.refunded').check()["ok"]
     assert not repo.edit("shop.py", '"user_id": p.paid', '"id": p.paid').check()["ok"]
+
+
+def test_an_incident_cites_another_repositorys_commit_without_its_literals(tmp_path, repo):
+    view = "create table t (id int, note text);\ncreate view orders as select id + length('{}') as total from t;"
+    Repo(tmp_path / "readers").commit({"db.sql": view.format("a")}).commit({"db.sql": view.format("hunter")})
+    repo.commit({"q.sql": "select total from orders", "downwind.toml": '[[repos]]\nname = "r"\npath = "../readers"'})
+    said = repo.run("incident", "orders.total", "--since", "2020-01-01T00:00:00Z").out
+    assert "length('***')" in said and "hunter" not in said
 
 
 def test_a_repositorys_own_reports_hide_credentials_and_classified_values(repo):

@@ -97,6 +97,7 @@ def suspects(
             spots.append(BlindSpot(min(own), f"the history of `{repo}` is not here, so its commits are not looked at"))
             continue
         home = Workspace(tree.root) if foreign else workspace
+        home.is_foreign = foreign
         commits, notes = _in_repository(home, refs, {at.path for at in own}, window, deploys)
         found += (replace(one, repo=repo) for one in commits)
         spots += (BlindSpot(min(own), note) for note in notes)

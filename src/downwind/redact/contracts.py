@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import yaml
 
+from downwind.model.yaml import YamlError, load
 from downwind.redact.addresses import redacted
 from downwind.redact.words import HIDDEN
 
@@ -14,11 +16,11 @@ _SECRET_KEY = re.compile(r"(?i)(?:password|passwd|pwd|secret|token|credentials?|
 def shared_contract(text: str) -> str:
     """Without comments, credentials, and the examples of classified properties. Every line keeps its number."""
     try:
-        root = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except yaml.YAMLError:
-        return ""
+        load(text)
+    except YamlError:
+        return ""  # Nobody could read it.
     secret: dict[yaml.ScalarNode, bool] = {}
-    for node, is_secret in _scalars(root, set(), is_classified=False, is_secret=False) if root else ():
+    for node, is_secret in _scalars(_composed(text), set(), is_classified=False, is_secret=False):
         secret[node] = secret.get(node, False) or is_secret
     parts, done = list[str](), 0
     for node in sorted(secret, key=lambda node: node.start_mark.index):
@@ -34,6 +36,27 @@ def shared_contract(text: str) -> str:
     return "".join(parts) + re.sub("#.*", "", text[done:])
 
 
+def _composed(text: str) -> yaml.Node:
+    """A list of its documents. PyYAML's own composer refuses an anchor that is set twice, which contracts may do."""
+    anchors: dict[str | None, yaml.Node] = {}
+    opened: list[yaml.Node] = [yaml.SequenceNode("", [])]
+    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        if isinstance(event, yaml.AliasEvent):
+            opened[-1].value.append(anchors[event.anchor])
+        elif isinstance(event, yaml.ScalarEvent):
+            marks: Any = event.start_mark, event.end_mark
+            anchors[event.anchor] = yaml.ScalarNode("", event.value, *marks)
+            opened[-1].value.append(anchors[event.anchor])
+        elif isinstance(event, yaml.CollectionStartEvent):
+            kind = yaml.MappingNode if isinstance(event, yaml.MappingStartEvent) else yaml.SequenceNode
+            anchors[event.anchor] = kind("", [])
+            opened[-1].value.append(anchors[event.anchor])
+            opened.append(anchors[event.anchor])
+        elif isinstance(event, yaml.CollectionEndEvent):
+            opened.pop()
+    return opened[0]
+
+
 def _scalars(
     node: yaml.Node, seen: set[object], *, is_classified: bool, is_secret: bool
 ) -> Iterator[tuple[yaml.ScalarNode, bool]]:
@@ -46,10 +69,11 @@ def _scalars(
         for item in node.value:
             yield from _scalars(item, seen, is_classified=is_classified, is_secret=is_secret)
     elif isinstance(node, yaml.MappingNode):
-        stated = {str(key.value): value.value for key, value in node.value}
+        pairs = list(zip(node.value[::2], node.value[1::2], strict=True))
+        stated = {str(key.value): value.value for key, value in pairs}
         tags = [str(tag.value).lower() for tag in stated["tags"]] if isinstance(stated.get("tags"), list) else []
         is_classified |= stated.get("classification", "public") != "public" or "pii" in tags
-        for key, value in node.value:
+        for key, value in pairs:
             # A custom property is named by its neighbour.
             name = str(stated.get("property", "") if key.value == "value" else key.value)
             hides = is_secret or bool(_SECRET_KEY.search(name)) or (is_classified and name == "examples")

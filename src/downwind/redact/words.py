@@ -24,7 +24,7 @@ _QUALIFIED = re.compile(r"[@$#&!]?(?:[^\W\d]+\d?[?&!]?\.)+(\w+)")
 _PLAIN = re.compile(r"[@$#&!]?[A-Za-z_][A-Za-z_.-]*")
 _SIZED = re.compile(r"(?i)(?:char|varying|numeric|decimal|number|string|binary|timestamp\w*) ?\((?:\d+, ?)?$")
 #: What stands before and after a word that is structure: a tag or an attribute, a key, a call or a variable.
-_MARKUP = (r"(?:(?:^|[\s>])<|</)$", r"[\s>/]|$"), (r"\s$", r"=[\"']")
+_MARKUP = (r"(?:(?:^|[\s>])<|</)$", r"[\s>/]|$"), (r"(?:^|\s)$", r"=[\"']")
 _DATA = (*_MARKUP, (r"""(?:^|^- |[{,] ?)$""", r":(?:\s|$)"), ("^$", r" = "))
 _PROGRAM = (*_MARKUP, (r"(?:^|[\s(\[{,>])$", r"\(| = |->|\[|: "))
 _PROGRAMS = re.compile(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 
-from downwind.contracts import ENDINGS
+from downwind.contracts import YAML
 from downwind.graph import walks
 from downwind.graph.graph import Graph
 from downwind.model.assets import Ref, asset_name, walk_fields
@@ -12,6 +12,8 @@ from downwind.model.memo import Memo
 from downwind.model.place import Place
 from downwind.redact.lines import Cited
 from downwind.redact.words import Words, folded, words_in
+from downwind.workspace.contract_files import contract_paths
+from downwind.workspace.layout import Layout
 from downwind.workspace.other import Other
 from downwind.workspace.tree import Tree
 
@@ -19,7 +21,9 @@ from downwind.workspace.tree import Tree
 class Citing:
     """For the graphs that are linked while one cache is open."""
 
-    def __init__(self, own: Other, others: Callable[[], list[Other]], memo: Memo) -> None:
+    def __init__(self, own: Other, others: Callable[[], list[Other]], memo: Memo, *, is_foreign: bool) -> None:
+        """`is_foreign`: even its own lines are for another repository's report."""
+        self._is_foreign = is_foreign
         self._own, self._others, self._memo = own, others, memo
         #: The head's, and the latest of any other side.
         self._sides: dict[bool, tuple[Graph, Tree]] = {}
@@ -39,6 +43,8 @@ class Citing:
         return self._file(tree, at.path).source(at.line)
 
     def at_home(self, tree: Tree, at: Place) -> str:
+        if self._is_foreign:
+            return self.abroad(tree, at)
         if at.path.lower().endswith(ROWS_OF_DATA) and at.line > 1:
             return ""
         return self._file(tree, at.path).at_home(at.line, self._words, lambda: self._classified)
@@ -71,10 +77,9 @@ class Citing:
     @cached_property
     def _classified(self) -> set[str]:
         """The folded names of the fields that any contract classifies, and of those that are copied from them."""
-        trees = [tree for _, tree in self._sides.values()]
-        labelled = set(self._labelled(self._own.name, trees))
+        labelled = set(self._labelled(self._own, [tree for _, tree in self._sides.values()]))
         for other in self._others():
-            labelled.update(self._labelled(other.name, [other.tree] if other.tree else [], other))
+            labelled.update(self._labelled(other, [other.tree] if other.tree else []))
         names = {Ref("", path).leaf for _, path in labelled}
         for graph, _ in self._sides.values() if labelled else ():
             by_name: dict[str, list[str]] = {}
@@ -91,16 +96,17 @@ class Citing:
             names.update(ref.leaf for ref in seen)
         return set(map(folded, names))
 
-    def _labelled(self, repo: str, trees: Iterable[Tree], other: Other | None = None) -> Iterator[tuple[str, str]]:
+    def _labelled(self, repo: Other, trees: Iterable[Tree]) -> Iterator[tuple[str, str]]:
         """The last part of an asset's name, and a path in it."""
-        listed = [(tree, paths) for tree in trees if (paths := [path for path in tree.paths if path.endswith(ENDINGS)])]
-        if not listed and not (other and other.contracts):
+        layouts = ((tree, Layout(tree, repo.config, repo.name)) for tree in trees if tree.ending(YAML))
+        listed = [(tree, paths) for tree, layout in layouts if (paths := contract_paths(tree, layout, self._memo))]
+        if not listed and not repo.contracts:
             return
         from downwind.contracts.promises import classification
         from downwind.workspace.contract_loading import load_contracts, load_published
 
-        contracts = load_published(other.contracts if other else (), repo, self._memo)
-        contracts += (one for tree, paths in listed for one in load_contracts(tree, paths, repo, self._memo)[0])
+        contracts = load_published(repo.contracts, repo.name, self._memo)
+        contracts += (one for tree, paths in listed for one in load_contracts(tree, paths, repo.name, self._memo)[0])
         for one in (one for contract in contracts for one in contract.schema):
             for path in one.fields:
                 if classification(one, path).lower() not in ("", "public"):

@@ -49,6 +49,8 @@ class Workspace:
     #: Names to know its replicas by, for one who writes the result down. A verdict never rests on them.
     also_called: tuple[str, ...] = ()
 
+    #: It was opened on behalf of another repository, whose reports will cite its lines.
+    is_foreign = False
     _citing: tuple[Memo, Citing] | None = None
 
     def __init__(
@@ -206,7 +208,10 @@ class Workspace:
     def citing(self) -> Citing:
         """One for each opening of the cache, since it looks into the graphs that were linked with it."""
         if self._citing is None or self._citing[0] is not self.memo:
-            self._citing = self.memo, Citing(self._own, lambda: vars(self).get("others", []), self.memo)
+            self._citing = (
+                self.memo,
+                Citing(self._own, lambda: vars(self).get("others", []), self.memo, is_foreign=self.is_foreign),
+            )
         return self._citing[1]
 
     def _line(self, tree: Tree, own: _Cite, foreign: _Cite, at: Place) -> str:
