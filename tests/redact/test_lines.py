@@ -101,6 +101,13 @@ def test_a_long_line_is_cut_after_it_is_redacted():
     assert "hunter" not in Cited("a.py", line.replace("a" * 190, "a")).at_home(1, WORDS)
 
 
+def test_a_blind_spot_quotes_code_and_no_literal():
+    cited = Cited("a.py", 'def send(p):\n    run("select hunter from")')
+    assert (
+        cited.reason(2, 'near `hunter`. Settle it: call = "a.send"', WORDS) == 'near `***`. Settle it: call = "a.send"'
+    )
+
+
 def test_a_files_name_has_no_credentials():
     assert as_name("https://ann:p/w@files.example/a.csv?sv=1&sig=x") == "https://files.example/a.csv"
     assert as_name("https://token@files.example/a@2.csv") == "https://files.example/a@2.csv"

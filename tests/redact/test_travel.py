@@ -169,7 +169,9 @@ def test_a_filter_on_an_events_type_is_still_checked(tmp_path, repo):
 def test_an_incident_cites_another_repositorys_commit_without_its_literals(tmp_path, repo):
     view = "create table t (id int, note text);\ncreate view orders as select id + length('{}') as total from t;"
     Repo(tmp_path / "readers").commit({"db.sql": view.format("a")}).commit({"db.sql": view.format("hunter")})
-    repo.commit({"q.sql": "select total from orders", "downwind.toml": '[[repos]]\nname = "readers"\npath = "../readers"'})
+    repo.commit(
+        {"q.sql": "select total from orders", "downwind.toml": '[[repos]]\nname = "readers"\npath = "../readers"'}
+    )
     said = repo.run("incident", "orders.total", "--since", "2020-01-01T00:00:00Z").out
     assert "length('***')" in said and "hunter" not in said
 

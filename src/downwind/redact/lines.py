@@ -56,8 +56,10 @@ class Cited:
         return _short(line)
 
     def reason(self, number: int, reason: str, words: Words) -> str:
-        """A blind spot's reason, without what it quotes of the file and the line itself would not show."""
-        shown = words_in([self.abroad(number, words)])
+        """A blind spot's reason, without the words that it quotes from the file's literals."""
+        if not _QUOTED_PIECE.search(reason):
+            return reason
+        shown = words_in([self.abroad(number, words)]) | self._code_words
 
         def word(found: re.Match[str]) -> str:
             is_ours = self._text is not None and found[0] not in self._text
@@ -77,6 +79,10 @@ class Cited:
     @cached_property
     def _kinds(self) -> str:
         return kinds_of(self._path, self._text or "")
+
+    @cached_property
+    def _code_words(self) -> set[str]:
+        return words_in((self._text or "")[run.start() : run.end()] for run in re.finditer(f"{CODE}+", self._kinds))
 
     @cached_property
     def _starts(self) -> list[int]:
