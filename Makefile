@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PEERS := $(or $(DOWNWIND_PEERS),$(HOME)/.cache/downwind-peers)
 # uv installs these several times as fast, and pip is there for a mirror that only pip knows of.
 EVERYTHING := --quiet --constraint constraints.txt --editable '.[all,dev]'
 
-.PHONY: install demo test lint docs bench constraints
+.PHONY: install demo test test-trino test-mysql lint docs bench constraints
 
 install: .venv/.all
 
@@ -12,6 +13,19 @@ demo: .venv/.base
 
 test: .venv/.all
 	$(BIN)/pytest -n auto $(ARGS)
+
+# CI has MariaDB. These run the same cases on a real Trino and a real MySQL, from conda-forge.
+test-trino: .venv/.all $(PEERS)/trino/bin/trino-server
+	DOWNWIND_TRINO=$(PEERS)/trino $(BIN)/pytest tests/quality -k trino $(ARGS)
+
+test-mysql: .venv/.all $(PEERS)/mysql/bin/mysqld
+	DOWNWIND_MYSQLD=$(PEERS)/mysql/bin/mysqld $(BIN)/pytest tests/quality -k mysql $(ARGS)
+
+$(PEERS)/trino/bin/trino-server:
+	micromamba create --quiet --yes --prefix $(PEERS)/trino --channel conda-forge trino-server
+
+$(PEERS)/mysql/bin/mysqld:
+	micromamba create --quiet --yes --prefix $(PEERS)/mysql --channel conda-forge mysql-server
 
 lint: .venv/.all
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import peers
+import warehouses
 from support import Repo
 
 settings.register_profile(
@@ -36,11 +37,14 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def plain_environment():
+def plain_environment(tmp_path_factory):
     """Tests make repositories of their own, which have nothing to do with the pull request that runs them."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(_CI_VARIABLES) or name == "CI"]:
+        for name in [name for name in os.environ if name.startswith(_CI_VARIABLES + warehouses.LOGINS) or name == "CI"]:
             patch.delenv(name)
+        for name, value in warehouses.OFFLINE.items():
+            patch.setenv(name, value)
+        patch.setenv("SNOWFLAKE_HOME", str(tmp_path_factory.mktemp("snowflake")))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("DOWNWIND_DEBUG", "1")
         yield

@@ -2,15 +2,17 @@
 
 import csv
 import itertools
-import json
+import os
 from datetime import UTC, datetime
 
 import pytest
 from downwind.contracts.write import to_yaml
 
 from support import downwind
+from warehouses import AS_REDSHIFT, as_json
 
 NOW = datetime(2030, 6, 15, 12, 30, tzinfo=UTC)
+WAREHOUSES = ["mysql", "clickhouse", "snowflake", "bigquery", *["trino"] * ("DOWNWIND_TRINO" in os.environ)]
 _TOPICS = itertools.count()
 
 
@@ -61,16 +63,12 @@ def rows_of(columns):
     return [dict(zip(columns, row, strict=True)) for row in itertools.zip_longest(*columns.values())]
 
 
-def as_json(row):
-    return json.dumps(row, default=lambda value: value.isoformat() if hasattr(value, "isoformat") else float(value))
-
-
 class Loader:
     """Puts tables where an engine reads them, and gives the arguments that point `test` at them."""
 
     def __init__(self, name, request, folder):
         self.name, self._request, self.folder = name, request, folder
-        self.is_typed = name in ("parquet", "duckdb", "postgres", "spark")
+        self.is_typed = name in ("parquet", "duckdb", "postgres", "spark", "redshift", *WAREHOUSES)
         (folder / "data").mkdir()
 
     def load(self, **tables):
@@ -87,6 +85,8 @@ class Loader:
                     else (table.column_names, table.to_pylist())
                 )
         engine, _, format = self.name.partition(" ")
+        if engine in WAREHOUSES:
+            return ["--data", self._request.getfixturevalue(engine).load(made)]
         if engine != "spark":
             return getattr(self, f"_{engine}")(made)
         self._request.getfixturevalue("spark")
@@ -136,6 +136,12 @@ class Loader:
                             [as_json(one) if kind == "jsonb" and one is not None else one for one, kind in values]
                         )
         return ["--data", url]
+
+    def _redshift(self, tables):
+        _, url = self._postgres(tables)
+        with self._request.getfixturevalue("postgres_server").connect(url) as connection:
+            connection.execute(AS_REDSHIFT.format(url.rpartition("/")[2]))
+        return ["--data", url.replace("postgresql:", "redshift:")]
 
     def _kafka(self, tables):
         ((_, rows),) = tables.values()

@@ -89,24 +89,21 @@ def test(
     strict: bool = False,
     store: str | None = None,
 ) -> Report:
-    """Test data against the contract in a file and record the run, as `downwind test` does.
+    """Test data against the contract in a file, or those in a folder, and record the run, as `downwind test` does.
 
     `data` is a path, a URL, a DataFrame of pandas, Polars, Arrow or Spark, or a dict of DataFrames by their objects'
     names. `spark` is a session that should read a path or a table. Raises DownwindError if it cannot run.
     """
-    from downwind.operate.after_test import classified
-    from downwind.quality import run
+    from downwind.operate.lookups import lookups
+    from downwind.quality import estate, run
     from downwind.workspace.storage import open_store
 
     wanted = {name: str(value) for name, value in (partition or {}).items()}
-    result = run.test_file(
-        contract,
-        run.Source(data, server, spark, object, since, wanted),
-        strict=strict,
-        inherit=lambda own: classified(".", own),
-    )
+    source = run.Source(data, server, spark, object, since, wanted)
+    tested = estate.test_files([contract], source, ".", lookups("."), strict=strict)
     with open_store(".", store) as opened:
-        return run.record(opened, result).report
+        estate.record(opened, tested)
+    return tested.report
 
 
 # pytest would take it for a test wherever it is imported.

@@ -4,12 +4,19 @@ import shutil
 import pytest
 
 import peers
+import warehouses
 from datasets import NOW, Loader
 
 
 @pytest.fixture(autouse=True)
 def fixed_clock(monkeypatch):
     monkeypatch.setenv("DOWNWIND_NOW", NOW.isoformat())
+
+
+@pytest.fixture(autouse=True)
+def no_logins(monkeypatch, tmp_path_factory):
+    """Clients read files such as ~/.my.cnf."""
+    monkeypatch.setenv("HOME", str(tmp_path_factory.getbasetemp() / "nobody"))
 
 
 @pytest.fixture(scope="session")
@@ -40,6 +47,20 @@ def spark(tmp_path_factory):
         session = sql.SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
     yield session
     session.stop()
+
+
+def _shared(start):
+    @pytest.fixture(scope="session", name=start.__name__)
+    def fixture():
+        with start() as server:
+            yield server
+
+    return fixture
+
+
+mysql, clickhouse, snowflake, bigquery, trino = (
+    _shared(getattr(warehouses, name)) for name in ("mysql", "clickhouse", "snowflake", "bigquery", "trino")
+)
 
 
 @pytest.fixture

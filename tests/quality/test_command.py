@@ -147,7 +147,7 @@ def test_a_misspelling_is_refused_with_the_near_miss(shop, one, keys, meant):
         ("", "Say where the data is"),
         ("--data order.csv", "Did you mean `orders.csv`"),
         ("--data *.parquet", "no file *.parquet"),
-        ("--data mysql://ann:hunter2@127.0.0.1/db", "ann:***@"),
+        ("--data oracle://ann:hunter2@127.0.0.1/db", "ann:***@"),
         ("--server prod", "no server `prod`"),
         ("--data orders.csv --object ordrs", "Did you mean `orders`"),
         ("--data orders.csv --since soon", "not a time"),

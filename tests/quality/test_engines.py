@@ -5,9 +5,9 @@ from decimal import Decimal
 
 import pytest
 
-from datasets import NOW, counts, custom, field, run_test, write_contract
+from datasets import NOW, WAREHOUSES, counts, custom, field, run_test, write_contract
 
-TABLES = ["csv", "jsonl", "parquet", "duckdb", "postgres", "spark"]
+TABLES = ["csv", "jsonl", "parquet", "duckdb", "postgres", "spark", "redshift", *WAREHOUSES]
 EVERY = [*TABLES, "kafka"]
 UUID = "3f2b8c1e-7a4d-4e6b-9c0a-5d1e2f3a4b5c"
 
@@ -20,7 +20,7 @@ def judged(engine, cases, *args, **keys):
     """Each case is a property, its column, and the count for each check that it should fail."""
     write_contract(engine.folder, *(one for one, _, _ in cases), **keys)
     result = run_test(engine.folder, *engine.load(orders={one["name"]: values for one, values, _ in cases}), *args)
-    assert result["blind_spots"] == []
+    assert [one["reason"] for one in result["blind_spots"]] == []
     assert counts(result) == {
         f"{one['name']}{' ' * (key[0] != '.')}{key}": count for one, _, fails in cases for key, count in fails.items()
     }
@@ -95,7 +95,12 @@ def test_numbers_and_times(engine):
         (field("id", "integer", unique=True), [1, 2, 1, 1, None], {"unique": 2}),
         (field("name", "string", unique=True), ["a", "A", "b", "b"], {"unique": 1}),
     ]
-    if engine.name != "spark":  # It has no type for a time of day.
+    if engine.name == "clickhouse":  # Each of its times is a moment.
+        cases = [case for case in cases if case[0]["name"] not in ("naive", "local")]
+    if engine.name == "mysql":  # It holds neither NaN nor infinity.
+        cases[0] = (cases[0][0], [1.0, 12.5, -3.0, 1e19], {"type": 2})
+        del cases[3]
+    if engine.name not in ("spark", "clickhouse"):  # They have no type for a time of day.
         cases.append(
             (field("clock", "time", {"maximum": "17:00:00"}), [time(17), time(17, 0, 0, 5000)], {"maximum": 1})
         )
@@ -104,7 +109,7 @@ def test_numbers_and_times(engine):
     judged(engine, cases)
 
 
-@on("csv", "parquet", "postgres", "spark csv")
+@on("csv", "parquet", "postgres", "spark csv", "redshift", *WAREHOUSES)
 def test_text_is_never_coerced(engine):
     def held(name, kind, options=None):
         return field(name, kind, options, physicalType="text")
@@ -123,7 +128,7 @@ def test_text_is_never_coerced(engine):
     judged(engine, cases)
 
 
-@on("parquet", "duckdb", "postgres", "spark")
+@on("parquet", "duckdb", "postgres", "spark", *WAREHOUSES)
 def test_a_column_of_another_type(engine):
     cases = [
         (field("digits", "integer", {"minimum": 2}), ["1", "2"], {"type": 2, "minimum": 1}),
@@ -131,7 +136,7 @@ def test_a_column_of_another_type(engine):
         (field("code", "string", {"minLength": 5}), [1, 2], {"type": 2}),
         (field("flag", "integer"), [True], {"type": 1}),
     ]
-    result = judged(engine, cases)
+    result = judged(engine, cases[: 3 if engine.name == "mysql" else 4])  # Its boolean is an integer.
     assert [one["value"] for one in result["findings"][2]["samples"]] == ["abc"]
 
 
@@ -153,7 +158,7 @@ def test_json_has_types_of_its_own(engine):
     judged(engine, cases)
 
 
-@on(*EVERY, "spark jsonl")
+@on(*(one for one in EVERY if one != "redshift"), "spark jsonl")
 def test_nested(engine):
     line = field(
         "",
@@ -180,7 +185,7 @@ def test_nested(engine):
     assert (values["items.minimum"], values["pattern"].strip('"')) == ("0", "X")
 
 
-@on("jsonl", "parquet", "postgres", "spark")
+@on("jsonl", "parquet", "postgres", "spark", *WAREHOUSES)
 def test_maps(engine):
     arrow = pytest.importorskip("pyarrow", reason="pyarrow is not installed")
     pair = {"key": field("", "string", {"pattern": "^[a-z]+$"}), "value": field("", "integer", {"minimum": 0})}
@@ -202,9 +207,10 @@ def test_presence(engine):
     write_contract(engine.folder, *properties)
     result = run_test(engine.folder, *data)
     assert counts(result) == {"id minimum": 1, "user_id required": 2}
-    assert (counts(result, "warning"), result["blind_spots"]) == ({"userid undeclared": 2}, [])
+    stray = "USERID undeclared" if engine.name == "snowflake" else "userid undeclared"
+    assert (counts(result, "warning"), result["blind_spots"]) == ({stray: 2}, [])
     write_contract(engine.folder, field("id", "integer"), properties[1], **custom(closed=True))
-    assert counts(run_test(engine.folder, *data)) == {"userid undeclared": 2}
+    assert counts(run_test(engine.folder, *data)) == {stray: 2}
 
 
 def rule(id, metric, unit="rows", arguments=None, **comparison):
@@ -266,7 +272,7 @@ def test_quality_rules_and_relationships(engine):
         "day": [date(2030, 1, 1), date(2030, 1, 2)],
     }
     result = run_test(engine.folder, *engine.load(orders=orders, users={"id": [7, 8], "part": [1, 1]}))
-    assert result["blind_spots"] == []
+    assert [one["reason"] for one in result["blind_spots"]] == []
     assert counts(result) == {f"status {key}-1": 2 for key in sides} | {
         "status too-many": 2, "status missing": 3, "status listed": 1, "id, part primaryKey": 1, "amount top": None, "negative": None, "enough": None,
         "pairs": 1, "user_id relationship to users.id": 2, "id, part relationship to orders.user_id, orders.part": 1,
@@ -288,7 +294,7 @@ def test_service_levels(engine):
         return NOW - timedelta(**length)
 
     columns = {
-        "stale": [ago(days=3)] * 599 + [datetime(2099, 1, 1, tzinfo=UTC)],
+        "stale": [ago(days=3)] * 599 + [datetime(2037, 1, 1, tzinfo=UTC)],
         "recent": [ago(minutes=87)] * 600,
         "sent": [ago(hours=1)] * 600,
         "late": [ago(hours=1)] + [ago(minutes=1)] * 599,

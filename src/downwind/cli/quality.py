@@ -11,7 +11,6 @@ from downwind.cli.output import REPORT_FORMATS, show_report
 from downwind.cli.storage import store_option
 
 if TYPE_CHECKING:
-    from downwind.contracts.model import Contract
     from downwind.quality.run import Source
 
 
@@ -20,7 +19,7 @@ def data_options(since: str) -> Callable[[F], F]:
         click.option(
             "--data",
             metavar="PATH_OR_URL",
-            help="A file, folder or glob, or a URL: postgresql://, kafka://HOST:PORT/TOPIC or s3://.",
+            help="A file, folder or glob; the URL of a database, a topic or a bucket; or dbt:// for dbt's profile.",
         ),
         click.option("--since", metavar="[COLUMN=]WHEN", help=f"Only rows since 7d ago, a date or a time. {since}"),
         click.option("--partition", metavar="NAME=VALUE", multiple=True, help="Only rows with this value."),
@@ -30,7 +29,10 @@ def data_options(since: str) -> Callable[[F], F]:
             metavar="SECONDS",
             type=click.FloatRange(0, 2_000_000, min_open=True),
             default=600.0,
-            help="For each query in PostgreSQL, and for reading a topic. By default 600.",
+            help="For each query in a database, and for reading a topic. By default 600.",
+        ),
+        click.option(
+            "--max-scan", metavar="SIZE", help="What one run may scan in BigQuery or Snowflake. By default 100GB."
         ),
     ]
 
@@ -43,10 +45,16 @@ def data_options(since: str) -> Callable[[F], F]:
 
 
 def source_from(options: dict[str, Any]) -> "Source":
+    from downwind.engines.connect import MAX_SCAN, Limits, parse_size
     from downwind.quality.run import Source
     from downwind.quality.window import parse_partition
 
-    return Source(partition=parse_partition(options.pop("partition")), **options)
+    seconds, scan = options.pop("time_limit"), options.pop("max_scan")
+    return Source(
+        limits=Limits(seconds, parse_size(scan) if scan else MAX_SCAN),
+        partition=parse_partition(options.pop("partition")),
+        **options,
+    )
 
 
 def show_notes(notes: Sequence[str]) -> None:
@@ -57,8 +65,8 @@ def show_notes(notes: Sequence[str]) -> None:
 
 
 @click.command("test")
-@click.argument("contract")
-@data_options("By default, all.")
+@click.argument("contracts", metavar="CONTRACT_OR_FOLDER...", nargs=-1, required=True)
+@data_options("By default all, or 7d where scans are billed.")
 @click.option("--server", metavar="NAME", help="One of the contract's servers. By default, its only one.")
 @click.option("--object", metavar="NAME", help="Test only this object of the contract's schema.")
 @click.option("--strict", is_flag=True, help="Also fail on a check that could not be run.")
@@ -67,7 +75,7 @@ def show_notes(notes: Sequence[str]) -> None:
 @all_option
 @common_options(*REPORT_FORMATS)
 def test_command(
-    contract: str,
+    contracts: tuple[str, ...],
     strict: bool,
     no_alerts: bool,
     store: str | None,
@@ -76,35 +84,29 @@ def test_command(
     output: str,
     **source: Any,
 ) -> int:
-    """Test data against a contract, where the data is, and record the run."""
-    from downwind.quality import run
+    """Test data against contracts, where the data is, and record the run.
+
+    A folder stands for every contract in it. One that cannot be tested does not stop the others, and gives exit 2.
+    """
+    from downwind.operate.lookups import lookups
+    from downwind.quality import estate
     from downwind.workspace.config import config_at
     from downwind.workspace.storage import open_store, root_of
 
-    def inherit(own: "Contract") -> "Contract":
-        from downwind.operate.after_test import classified
-
-        return classified(directory, own)
-
-    def bind(own: "Contract") -> dict[str, str]:
-        from downwind.operate.after_test import names_by_id
-
-        return names_by_id(directory, own)
-
-    result = run.test_file(contract, source_from(source), directory, strict=strict, inherit=inherit, bind=bind)
-    show_notes(result.notes)
+    tested = estate.test_files(contracts, source_from(source), directory, lookups(directory), strict=strict)
+    show_notes(tested.notes)
     # The verdict is shown first, so that a store that is down does not lose it.
     if output == "json":
         from downwind.report import data
-        from downwind.report.tests import result_json
+        from downwind.report.tests import tested_json
 
-        show(data.dump(result_json(result)))
+        show(data.dump(tested_json(tested)))
     else:
-        show_report(result.report, output, everything)
+        show_report(tested.report, output, everything)
     with open_store(directory, store) as opened:
-        result = run.record(opened, result)
-        if not no_alerts and config_at(root_of(directory)).alerts:
+        estate.record(opened, tested)
+        if not no_alerts and tested.results and config_at(root_of(directory)).alerts:
             from downwind.operate.after_test import alert
 
-            tell_of_alerts(alert(directory, store, opened, result.contract))
-    return 0 if result.report.ok else 1
+            tell_of_alerts(alert(directory, store, opened, [one.contract for one in tested.results]))
+    return 2 if tested.errors else 0 if tested.report.ok else 1

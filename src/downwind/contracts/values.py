@@ -250,7 +250,7 @@ _OTHERS = {
     "S": "\x01-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff"
     "\u3001-\ufefe\uff00-\U0010ffff",
 }
-_ENDS = {"python": r"\Z", "postgres": "$"}
+_ENDS = {"python": r"\Z", "postgres": "$", "posix": "$", "pcre": "$(?!\n)"}
 _TOKEN = re.compile(
     r"\\u\{[0-9a-fA-F]{1,6}\}|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|\\.|\(\?P?<\w+>|\[:\w+:\]|.", re.DOTALL
 )
@@ -258,7 +258,7 @@ _POSIX = {"alpha": "A-Za-z", "digit": "0-9", "alnum": "0-9A-Za-z", "upper": "A-Z
           "xdigit": "0-9A-Fa-f"}  # fmt: skip
 
 
-def portable(pattern: str, flavour: Literal["re2", "rust", "java", "postgres", "python"]) -> str:
+def portable(pattern: str, flavour: Literal["re2", "rust", "java", "postgres", "posix", "pcre", "python"]) -> str:
     """An ECMA-262 pattern as another engine must be given it. What that engine lacks is left for it to refuse."""
     parts, inside = [], False
     for token in _TOKEN.findall(pattern):

@@ -9,8 +9,28 @@ from typing import Any, NamedTuple, Self
 from downwind.model.errors import DownwindError
 from downwind.store import postgres
 
-#: How long PostgreSQL may take over one query, in seconds.
+#: How long a database may take over one query, in seconds.
 TIME_LIMIT = 600.0
+#: The bytes that one run may scan, where scans are billed.
+MAX_SCAN = 100 * 10**9
+_UNITS = {"TB": 10**12, "GB": 10**9, "MB": 10**6, "KB": 10**3, "B": 1}
+
+
+class Limits(NamedTuple):
+    seconds: float = TIME_LIMIT
+    scan: int = MAX_SCAN
+
+
+def parse_size(text: str) -> int:
+    found = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) ?([TGMK]?)(I?)B", text.strip().upper())
+    if found is None:
+        raise DownwindError(f"`--max-scan {text}` is not a size. Give one such as 500MB, 20GB or 1TB.")
+    return round(float(found[1]) * (1024 if found[3] else 1000) ** " KMGT".index(found[2] or " "))
+
+
+def size_text(size: int) -> str:
+    unit = next((unit for unit, least in _UNITS.items() if size >= least), "B")
+    return f"{round(size / _UNITS[unit], 1):,g} {unit}"
 
 
 class QueryError(DownwindError):
@@ -20,6 +40,18 @@ class QueryError(DownwindError):
         """`fatal` if a smaller query would do no better."""
         super().__init__(f"{engine} could not run a query: {reason}.")
         self.reason, self.fatal = reason, fatal
+
+
+class OverBudget(DownwindError):
+    """A query was not run, since it would scan too much."""
+
+    def __init__(self, engine: str, cost: int, spent: int, limit: int) -> None:
+        before = f", after {size_text(spent)} so far" * bool(spent)
+        super().__init__(
+            f"{engine} would scan {size_text(cost)}{before}, and the limit is {size_text(limit)}. "
+            "That query was not run. Raise `--max-scan`, "
+            "or read less with `--since` or a property that is `partitioned: true`."
+        )
 
 
 class Rows(NamedTuple):

@@ -3,6 +3,7 @@
 A function of null gives null. A moment is a count of microseconds since 1970 in UTC, which all engines compare alike.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -12,12 +13,17 @@ from downwind.contracts.values import portable
 
 #: Gives an expression a name, so that it is computed once.
 Bind = Callable[[str], str]
+Flavour = Literal["re2", "java", "postgres", "posix", "pcre"]
 JsonKind = Literal["string", "number", "boolean", "array", "object", "null"]
 
 
 class Dialect:
     name: str
-    flavour: Literal["re2", "java", "postgres"]
+    flavour: Flavour
+    #: Its JSON is the text as it was written, with any NaN or repeated key.
+    keeps_json = False
+    #: `to_time` reads any ISO 8601, and not only a date.
+    parses_times = True
     text_type = "text"
     double_type = "double precision"
     float_type = "real"
@@ -26,6 +32,18 @@ class Dialect:
 
     def quote(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'
+
+    def own_name(self, name: str) -> str:
+        """`quote`, for a query in the engine's own dialect."""
+        return self.quote(name)
+
+    def unquoted(self, name: str) -> str:
+        """What a name with no quotes stands for."""
+        return name.lower()
+
+    def own_query(self, text: str) -> str:
+        """A query in the engine's own dialect, as a part of one of ours."""
+        return f"\n{text}\n"
 
     def text(self, value: str) -> str:
         return "'" + value.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
@@ -36,6 +54,10 @@ class Dialect:
         if single and abs(value) < 1e38:
             return f"cast('{value}' as {self.float_type})"
         return f"({exact})" if len(exact) <= 38 and exact[-1].isdigit() else f"cast('{value}' as {self.double_type})"
+
+    def decimal(self, value: float) -> str:
+        """For comparing with a decimal."""
+        return self.number(value)
 
     def moment_literal(self, moment: datetime, kind: str) -> str:
         """For a column of this kind, so that an index or a file's statistics can be used."""
@@ -55,14 +77,26 @@ class Dialect:
         """Any value as text for people."""
         return self.as_text(value)
 
+    def byte_length(self, value: str) -> str:
+        return f"octet_length({value})"
+
     def search(self, value: str, regex: str) -> str:
         raise NotImplementedError
 
     def finds(self, value: str, pattern: str) -> str:
-        """`search`, for a pattern of someone else's."""
-        return self.search(value, pattern)
+        """`search`, for someone else's pattern. Where there is no lookahead, one at the start is a pattern itself."""
+        tests, rest = [], pattern[1:]
+        while pattern[:1] == "^" and rest.startswith(("(?=", "(?!")) and (end := _group_end(rest)):
+            tests.append("not " * (rest[2] == "!") + self.search(value, f"^(?:{rest[3 : end - 1]})"))
+            rest = rest[end:]
+        is_plain = not tests or rest[:1] in ("*", "+", "?", "{") or _group_end(f"({rest})", "|")
+        if is_plain or self.flavour not in ("re2", "posix"):
+            return self.search(value, pattern)
+        return f"({' and '.join(tests)} and {self.search(value, '^' + rest)})"
 
     def matches(self, value: str, regex: str) -> str:
+        if self.flavour == "java":  # It keeps a frame on its stack for each turn of a group that may give some back.
+            regex = regex.replace("{2})*", "{2})*+").replace("{4})*", "{4})*+")
         return self.search(value, f"^(?:{regex}){portable('$', self.flavour)}")
 
     def group(self, value: str, regex: str, number: int) -> str:
@@ -84,6 +118,10 @@ class Dialect:
 
     def to_decimal(self, text: str, precision: int, scale: int) -> str:
         return f"try_cast({text} as decimal({precision}, {scale}))"
+
+    def remainder(self, value: str, step: str) -> str:
+        """Of integers or decimals."""
+        return f"{value} % {step}"
 
     def is_whole(self, value: str) -> str:
         return f"{value} = floor({value})"
@@ -125,9 +163,9 @@ class Dialect:
         """A list of JSON as one whose items are equal if their values are."""
         return items
 
-    def explode(self, items: str) -> str:
-        """In a SELECT list: a row for each item."""
-        return f"unnest({items})"
+    def each_item(self, rows: str, name: str) -> str:
+        """A query with a row for each item of the column `_dw_items` of another."""
+        return f"select unnest(_dw_items) as {name} from ({rows}) as _dw_rows"
 
     def member(self, struct: str, name: str) -> str:
         return f"({struct}).{self.quote(name)}"
@@ -171,6 +209,10 @@ class Dialect:
     def json_values(self, value: str) -> str:
         raise NotImplementedError
 
+    def json_key(self, item: str) -> str:
+        """An item of `json_keys` as text."""
+        return item
+
     def has_nul(self, text: str) -> str:
         """Empty if no text can."""
         return f"contains({text}, chr(0))"
@@ -188,9 +230,24 @@ class Dialect:
         """A quicker count that may fall short of `distinct`, and is never above it."""
         return self.distinct(keys)
 
+    def among(self, keys: Sequence[str], rows: str) -> str:
+        """Whether a query with the columns `_dw_key0` and so on has these keys, none of which is null."""
+        same = " and ".join(f"_dw_other._dw_key{at} = {key}" for at, key in enumerate(keys))
+        return f"exists (select 1 from ({rows}) as _dw_other where {same})"
+
     def _whole(self, keys: Sequence[str], value: str) -> str:
         return value if len(keys) == 1 else f"case when {all_present(keys)} then {value} end"
 
 
 def all_present(values: Sequence[str]) -> str:
     return " and ".join(f"{one} is not null" for one in values)
+
+
+def _group_end(pattern: str, wanted: str = ")") -> int:
+    """Just past the `)` or `|` that belongs to the group with which it starts, or 0."""
+    depth = 0
+    for token in re.finditer(r"\\.|\[(?:\\.|[^]\\])*\]|.", pattern, re.DOTALL):
+        if token[0] == wanted and depth == 1:
+            return token.end()
+        depth += (token[0] == "(") - (token[0] == ")")
+    return 0

@@ -1,12 +1,11 @@
 """DuckDB: its SQL, its own files, and frames in memory."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from downwind.engines.connect import DuckDb, duckdb_reason
 from downwind.engines.dialect import Bind, Dialect, JsonKind, all_present
-from downwind.engines.table import Column, Engine, Spot, Stored, Table, Wanted, pick_table, require_distinct
+from downwind.engines.table import Column, Engine, Listed, Spot, Stored, Table, Wanted, pick_table, require_distinct
 from downwind.model.errors import DownwindError
 from downwind.model.types import sql_type
 
@@ -19,19 +18,10 @@ _STARTS = {"string": '"', "array": "[", "object": "{", "null": "n"}
 class DuckSql(Dialect):
     name = "DuckDB"
     flavour = "re2"
+    keeps_json = True
 
     def search(self, value: str, regex: str) -> str:
         return f"regexp_matches({value}, {self.text(regex)})"
-
-    def finds(self, value: str, pattern: str) -> str:
-        """RE2 has no lookahead. One at the very start, where nearly all are, is a pattern of its own."""
-        tests, rest = [], pattern[1:]
-        while pattern[:1] == "^" and rest.startswith(("(?=", "(?!")) and (end := _group_end(rest)):
-            tests.append("not " * (rest[2] == "!") + self.search(value, f"^(?:{rest[3 : end - 1]})"))
-            rest = rest[end:]
-        if not tests or rest[:1] in ("*", "+", "?", "{") or _group_end(f"({rest})", "|"):
-            return self.search(value, pattern)
-        return f"({' and '.join(tests)} and {self.search(value, '^' + rest)})"
 
     def matches(self, value: str, regex: str) -> str:
         return f"regexp_full_match({value}, {self.text(regex)})"
@@ -124,16 +114,6 @@ class DuckSql(Dialect):
 SQL = DuckSql()
 
 
-def _group_end(pattern: str, wanted: str = ")") -> int:
-    """Just past the `)` or `|` that belongs to the group with which it starts, or 0."""
-    depth = 0
-    for token in re.finditer(r"\\.|\[(?:\\.|[^]\\])*\]|.", pattern, re.DOTALL):
-        if token[0] == wanted and depth == 1:
-            return token.end()
-        depth += (token[0] == "(") - (token[0] == ")")
-    return 0
-
-
 def stored_as(kind: Any) -> Stored:
     """One of DuckDB's own types."""
     text = str(kind).lower()
@@ -195,6 +175,7 @@ class DuckEngine(Engine):
 
     def confine(self) -> None:
         self.connection.confine([])
+        self.confined = not isinstance(self, DuckFile)
 
 
 class DuckFile(DuckEngine):
@@ -206,6 +187,13 @@ class DuckFile(DuckEngine):
 
     def names(self) -> list[str]:
         return [one[-1] for one in self._tables]
+
+    def listing(self) -> list[Listed]:
+        found = self.select(
+            "select table_schema, table_name, column_name, data_type, is_nullable = 'YES' "
+            "from information_schema.columns where table_catalog = current_database() order by 1, 2, ordinal_position"
+        )
+        return [Listed(*one) for one in found if self._schema in ("", one[0])]
 
     def table(self, wanted: Wanted) -> Table | None:
         found = pick_table(wanted, self._tables, ["main"])

@@ -30,13 +30,13 @@ class Files(DuckEngine):
         self.single = not (self._templated or self._is_folder)
         if self.single and not disk.find(self._location):
             raise DownwindError(f"There is no file {self.name}.{self._near_miss()}")
+        self._children = disk.children(self._location) if self._is_folder else []
         self.connection = DuckDb()
         if is_remote(self._location):
             self.connection.raw.register_filesystem(disk.s3)
         #: Each reads some files again, more slowly and forgivingly.
         self.retries: list[Callable[[], None]] = []
         self._opened: list[str] = []
-        self._taken: set[str] = set()
         self._numbers = count()
 
     def _near_miss(self) -> str:
@@ -64,11 +64,12 @@ class Files(DuckEngine):
 
     def confine(self) -> None:
         self.connection.confine(self._opened)
+        self.confined = True
 
     def table(self, wanted: Wanted) -> Table | None:
         for path in self._places(wanted):
             if table := self.table_at(path, wanted):
-                self._taken.add(path)
+                self.taken |= {path}
                 table.blind += [
                     f"{self.disk.label(one)} is not tested, since `{table.name}` stands for the table. "
                     "Put the files of one table in a folder, or give a glob"
@@ -80,7 +81,7 @@ class Files(DuckEngine):
     def _namesakes(self, path: str) -> list[str]:
         """`orders.jsonl` and `orders (2).csv`, beside `orders.csv`."""
         alike = re.compile(rf"{re.escape(stem(path))}([-_. (]+\d[-_.\d)]*)?", re.IGNORECASE)
-        inside = self.disk.children(self._location) if self._is_folder and path != self._location else []
+        inside = self._children if path != self._location else []
         return [it for one in inside if alike.fullmatch(stem(one)) and (it := f"{self._location}/{one}") != path]
 
     def table_at(self, path: str, wanted: Wanted) -> Table | None:
@@ -129,9 +130,9 @@ class Files(DuckEngine):
             return None
         return format, set(map(folded, names))
 
-    def unread(self) -> list[str]:
-        inside = self.disk.children(self._location) if self._is_folder and self._location not in self._taken else []
-        left = [path for one in inside if (path := f"{self._location}/{one}") not in self._taken and one[0] not in "._"]
+    def closing_notes(self) -> list[str]:
+        inside = self._children if self._location not in self.taken else []
+        left = [path for one in inside if (path := f"{self._location}/{one}") not in self.taken and one[0] not in "._"]
         return [f"no object is named after {self._listed(left)}, so that is passed over"] * bool(left)
 
     def _places(self, wanted: Wanted) -> list[str]:
@@ -140,7 +141,7 @@ class Files(DuckEngine):
             return [filled(self._location, name) for name in names]
         known = set(map(folded, names))
         if self._is_folder:
-            named = [one for one in self.disk.children(self._location) if folded(stem(one)) in known]
+            named = [one for one in self._children if folded(stem(one)) in known]
             return [f"{self._location}/{one}" for one in named] or [self._location] * wanted.alone
         is_own = wanted.alone or folded(stem(self._location)) in known or by_name(self._location) == "excel"
         return [self._location] * is_own

@@ -5,7 +5,7 @@ from typing import Any
 
 from downwind.engines.connect import Postgres
 from downwind.engines.dialect import Bind, Dialect, JsonKind
-from downwind.engines.table import JSON, Column, Engine, Spot, Stored, Table, Wanted, pick_table
+from downwind.engines.table import JSON, Column, Engine, Listed, Spot, Stored, Table, Wanted, pick_table
 from downwind.model.types import sql_type
 
 _TABLES = """
@@ -15,6 +15,16 @@ _TABLES = """
 _COLUMNS = """
     select attname, atttypid from pg_catalog.pg_attribute
     where attrelid = {} and attnum > 0 and not attisdropped order by attnum"""
+_LISTING = """
+    select n.nspname, c.relname, attname,
+           case t.typtype when 'e' then 'enum' when 'd' then format_type(typbasetype, typtypmod)
+           else format_type(atttypid, atttypmod) end, not attnotnull
+    from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = c.relnamespace
+    join pg_catalog.pg_attribute on attrelid = c.oid and attnum > 0 and not attisdropped
+    join pg_catalog.pg_type t on t.oid = atttypid
+    where c.relkind in ('r', 'p', 'v', 'm', 'f') and n.nspname !~ '^(pg_|information_schema$)' and not c.relispartition
+    and not exists (select from pg_catalog.pg_depend where objid = c.oid and deptype = 'e')
+    order by 1, 2, attnum"""
 _TYPES = """
     with recursive used(id) as (
         select unnest(array[{}]::oid[])
@@ -101,6 +111,9 @@ class PostgresEngine(Engine):
 
     def names(self) -> list[str]:
         return [one[-1] for one in self._tables]
+
+    def listing(self) -> list[Listed]:
+        return [Listed(*one) for one in self.select(_LISTING) if self._schema in ("", one[0])]
 
     def table(self, wanted: Wanted) -> Table | None:
         ((path,),) = self.select("select current_schemas(false)::text[]")

@@ -1,6 +1,9 @@
 """Spark 4, in a session or through Spark Connect. The session's settings are left alone, and change no verdict."""
 
+import os
 import re
+import threading
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -10,7 +13,7 @@ from typing import Any
 from downwind.engines.connect import Connection, QueryError, Rows
 from downwind.engines.dialect import Bind, Dialect, JsonKind
 from downwind.engines.paths import FORMATS, by_name, filled
-from downwind.engines.table import CELL, JSON, Column, Engine, Spot, Stored, Table, Wanted, extra
+from downwind.engines.table import CELL, JSON, Column, Engine, Listed, Spot, Stored, Table, Wanted, extra
 from downwind.model.errors import DownwindError
 from downwind.model.types import sql_type
 from downwind.store.postgres import reason, redacted
@@ -49,10 +52,6 @@ class SparkSql(Dialect):
     def search(self, value: str, regex: str) -> str:
         return f"({value} rlike {self.text(regex)})"
 
-    def matches(self, value: str, regex: str) -> str:
-        # Java keeps a frame on its stack for each turn of a group, unless the repeat gives nothing back.
-        return super().matches(value, regex.replace("{2})*", "{2})*+").replace("{4})*", "{4})*+"))
-
     def is_whole(self, value: str) -> str:
         return f"{value} % 1 = 0"
 
@@ -89,8 +88,8 @@ class SparkSql(Dialect):
     def comparable(self, items: str, kind: str) -> str:
         return f"transform({items}, _dw_one -> to_json(_dw_one))" if kind == "json" else items
 
-    def explode(self, items: str) -> str:
-        return f"explode({items})"
+    def each_item(self, rows: str, name: str) -> str:
+        return f"select explode(_dw_items) as {name} from ({rows}) as _dw_rows"
 
     def map_get(self, pairs: str, key: str) -> str:
         return f"try_element_at({pairs}, {self.text(key)})"
@@ -135,8 +134,9 @@ def _pairs(value: str) -> str:
 class Session(Connection):
     dialect = "spark"
 
-    def __init__(self, spark: Any) -> None:
+    def __init__(self, spark: Any, time_limit: float) -> None:
         """A SparkSession, or a master or an sc:// URL for a new one."""
+        self._time_limit = time_limit
         self._url = spark if isinstance(spark, str) else ""
         self.name = redacted(self._url) or "Spark"
         self._owned = False
@@ -170,13 +170,23 @@ class Session(Connection):
         return re.sub(r"^\[[A-Z_.]+\] | SQLSTATE.*", "", reason(error, self._url))[:400].rstrip(". ")
 
     def select(self, sql: str) -> Rows:
+        tag = f"downwind-{os.getpid()}-{next(_NUMBERS)}"
+        timer = threading.Timer(self._time_limit, self.raw.interruptTag, [tag])
+        deadline = time.monotonic() + self._time_limit
+        self.raw.addTag(tag)
+        timer.start()
         try:
             frame = self.raw.sql(sql)
             return Rows(frame.columns, [tuple(row) for row in frame.collect()])
         except Exception as error:
             if not type(error).__module__.startswith(("pyspark", "py4j")):
                 raise
+            if time.monotonic() >= deadline:
+                raise QueryError("Spark", f"it passed the time limit of {self._time_limit:g} s", fatal=True) from None
             raise QueryError("Spark", self.reason(error)) from error
+        finally:
+            timer.cancel()
+            self.raw.removeTag(tag)
 
     def close(self) -> None:
         if self._owned:
@@ -190,9 +200,9 @@ class SparkEngine(Engine):
     sql = SparkSql()
     connection: Session
 
-    def __init__(self, spark: Any, data: str | dict[str, Any], settings: dict[str, Any]) -> None:
+    def __init__(self, spark: Any, data: str | dict[str, Any], settings: dict[str, Any], time_limit: float) -> None:
         """`data` is a path, a table's name, nothing for the contract's own names, or DataFrames by name."""
-        self.connection = Session(spark)
+        self.connection = Session(spark, time_limit)
         self._data, self._settings = data, settings
         self._views: list[str] = []
         self.name = (redacted(data) if isinstance(data, str) else "a DataFrame") or self.connection.name
@@ -219,6 +229,16 @@ class SparkEngine(Engine):
                 raise
             raise DownwindError(f"Spark cannot read {self.name}: {self.connection.reason(error)}.") from None
         return None
+
+    def listing(self) -> list[Listed]:
+        catalog, schema = (str(self._settings.get(key) or "") for key in ("catalog", "schema"))
+        view = f"{self.sql.quote(catalog)}." * bool(catalog) + "information_schema.columns"
+        where = f"table_schema = {self.sql.text(schema.lower())}" if schema else "table_schema <> 'information_schema'"
+        wanted = "table_schema, table_name, column_name, full_data_type, is_nullable = 'YES'"
+        return [
+            Listed(*one)
+            for one in self.select(f"select {wanted} from {view} where {where} order by 1, 2, ordinal_position")
+        ]
 
     def refusal(self, query: str) -> str:
         found = _REACHES_OUT.search(query)

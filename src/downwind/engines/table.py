@@ -13,7 +13,10 @@ from downwind.model.errors import DownwindError
 
 @dataclass(frozen=True, slots=True)
 class Stored:
-    """How an engine holds a value. `kind` is one of the type system's, `null`, or `cell` for text that has no type."""
+    """How an engine holds a value. `kind` is one of the type system's, `null`, `cell` or `opaque`.
+
+    A cell is text that has no type. Of an opaque value, we see only whether it is null.
+    """
 
     kind: str
     text: str = ""
@@ -39,6 +42,16 @@ class Column(NamedTuple):
     span: tuple[int, int] | None = None
     #: How many nulls it has, if that is.
     nulls: int | None = None
+
+
+class Listed(NamedTuple):
+    """A column, as a database's catalog has it."""
+
+    schema: str
+    table: str
+    column: str
+    type: str
+    nullable: bool
 
 
 class Spot(NamedTuple):
@@ -103,6 +116,14 @@ class Engine:
     name: str
     #: It is one file or frame, so it says nothing about a contract's other tables.
     single: bool = False
+    #: It is paid for by what a query scans.
+    billed: bool = False
+    #: A table that the user has no right to looks like one that is not there.
+    hides_tables: bool = False
+    #: After `confine`, it can open no more tables.
+    confined: bool = False
+    #: The files and folders that have been asked for.
+    taken: frozenset[str] = frozenset()
 
     def table(self, wanted: Wanted) -> Table | None:
         raise NotImplementedError
@@ -111,8 +132,12 @@ class Engine:
         """The tables that there are, for a near miss."""
         return []
 
-    def unread(self) -> list[str]:
-        """Notes on what it was given and nobody asked for."""
+    def listing(self) -> list[Listed]:
+        """Every column of every table."""
+        raise DownwindError(f"{self.name} is no database, so it has no catalog.")
+
+    def closing_notes(self) -> list[str]:
+        """Notes for the end of a run, such as on files that nobody asked for."""
         return []
 
     def select(self, sql: str) -> list[tuple[Any, ...]]:

@@ -1,5 +1,6 @@
 """The graph with its contracts, and how much each asset matters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -99,8 +100,8 @@ def is_lasting(asset_id: str) -> bool:
     return "#" not in asset_id
 
 
-def open_estate(workspace: Workspace, also: Contract | None = None) -> Estate:
-    """`also` is a contract that may lie outside the repository."""
+def open_estate(workspace: Workspace, also: Sequence[Contract] = ()) -> Estate:
+    """`also` are contracts that may lie outside the repository."""
 
     def work() -> Estate:
         graph = workspace.graph(workspace.head)
@@ -110,9 +111,9 @@ def open_estate(workspace: Workspace, also: Contract | None = None) -> Estate:
     return workspace.with_cache(work)
 
 
-def estate_of(workspace: Workspace, graph: ObservedGraph, also: Contract | None = None) -> Estate:
+def estate_of(workspace: Workspace, graph: ObservedGraph, also: Sequence[Contract] = ()) -> Estate:
     """For a graph of the head that is already linked. The workspace's cache must be open."""
     head = covers.read_side(workspace, workspace.head, graph)
     ids = {contract.id for contract in head.contracts}
-    outside = covers.Covered(graph, head.layout, [also], []).covers if also and also.id not in ids else []
+    outside = covers.Covered(graph, head.layout, [one for one in also if one.id not in ids], []).covers
     return Estate(graph, [*head.covers, *outside, *foreign_covers(workspace, graph)], head.unread, ids)

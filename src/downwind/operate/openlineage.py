@@ -49,7 +49,7 @@ def _event(kind: str, at: datetime, **content: object) -> Json:
 
 def events_of(workspace: Workspace, contract: Contract | None = None) -> list[Json]:
     """Of the whole graph, or of a contract's assets."""
-    estate, now = open_estate(workspace, contract), clock.now()
+    estate, now = open_estate(workspace, [contract] if contract else ()), clock.now()
     with workspace.store() as store:
         objects = tested(store, estate, now)
     only = {cover.asset for cover in estate.covers if cover.contract.id == contract.id} if contract else None

@@ -95,6 +95,8 @@ class Plan:
     newest: list[str] = field(default_factory=list)
     #: The moment before which rows are left out.
     since: int | None = None
+    #: How far back that is, such as `7d`, where nobody asked for it.
+    window: str = ""
 
     @property
     def sql(self) -> Dialect:
@@ -104,6 +106,11 @@ class Plan:
     def readable(self) -> str:
         """True for a row that could be read at all."""
         return f"not {self.query.table.malformed}" if self.query.table.malformed else "true"
+
+    def require_all_rows(self) -> None:
+        """Raises Blind, for a rule that rows which were not read might have met."""
+        if self.query.table.partial or self.window:
+            raise Blind(self.query.table.partial or f"only the last {self.window} are read. `--since all` reads all")
 
     def label(self, path: str = "") -> str:
         return f"`{self.object.asset_name}{'.' * bool(path)}{path}`"

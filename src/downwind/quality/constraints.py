@@ -95,7 +95,7 @@ def _format(sql: Dialect, found: Value, name: str) -> str:
 def _size(sql: Dialect, found: Value) -> str:
     value, stored = found.value, found.stored
     if found.kind == "string":
-        return f"octet_length({found.raw})" if stored.kind == "binary" else f"length({value})"
+        return sql.byte_length(found.raw) if stored.kind == "binary" else f"length({value})"
     if stored.kind == "struct":
         size = " + ".join(
             f"case when {sql.member(value, name)} is null then 0 else 1 end" for name, _ in stored.members
@@ -104,7 +104,7 @@ def _size(sql: Dialect, found: Value) -> str:
         size = sql.size(
             value if found.kind == "array" else (sql.json_keys if stored.kind == "json" else sql.map_keys)(value)
         )
-    return f"case when {value} is not null then {size} end"
+    return f"case when {found.there} then {size} end"
 
 
 def _bound(reader: Reader, found: Value, key: str, bound: object) -> str:
@@ -124,6 +124,8 @@ def _digits(sql: Dialect, found: Value, precision: int, scale: int) -> str:
     """What `values.fits_digits` does, in SQL."""
     value, limit = found.value, sql.number(10 ** (precision - scale))
     is_exact = found.stored.kind in ("decimal", "integer") or found.kind == "integer"
+    if is_exact and found.stored.kind == "integer" and 10 ** (precision - scale) > 2 ** (found.stored.size or 128):
+        return "true"
     within = (
         f"{value} between -{limit} and {limit}"
         if precision > 15 and not is_exact
@@ -143,7 +145,7 @@ def _digits(sql: Dialect, found: Value, precision: int, scale: int) -> str:
 def _multiple(sql: Dialect, found: Value, step: float) -> str:
     """What `values.is_multiple` does, in SQL."""
     if found.stored.kind == "decimal" or (found.kind == "integer" and step % 1 == 0 and found.stored.kind != "float"):
-        return f"{found.value} % {sql.number(int(step) if step % 1 == 0 else step)} = 0"
+        return f"{sql.remainder(found.value, sql.number(int(step)) if step % 1 == 0 else sql.decimal(step))} = 0"
     value = f"cast({found.value} as {sql.double_type})"
     quotient = f"({value} / cast('{step}' as {sql.double_type}))"
     drift = 1e-7 if (found.stored.kind, found.stored.size) == ("float", 32) else MULTIPLE_DRIFT

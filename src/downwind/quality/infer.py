@@ -12,6 +12,7 @@ from downwind.contracts.model import Contract, Property, Quality, SchemaObject, 
 from downwind.engines.choose import open_engine
 from downwind.engines.paths import by_name, stem
 from downwind.engines.table import Engine, Table, Wanted
+from downwind.engines.warehouses.address import KINDS, Address, is_warehouse, parse_address
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.text import plural
 from downwind.model.types import sql_type
@@ -20,13 +21,14 @@ from downwind.quality.profile import Node, profile
 from downwind.quality.query import Blind, Query
 from downwind.quality.reading import Reader
 from downwind.quality.run import Source, test_on
-from downwind.quality.servers import guard
+from downwind.quality.servers import guard, located
 from downwind.store.postgres import is_postgres
 from downwind.workspace import clock
 
 WINDOW = timedelta(days=90)
 # A default window with fewer rows than this shows too little, and all rows are read.
 _FEWEST = 30
+_PORTS = {"mysql": 3306, "clickhouse": 8443, "trino": 443}
 _NO_NAME = re.compile(r"[-+]?\d[-+.,:/ \dTZ]*")
 
 
@@ -36,8 +38,9 @@ class Inferred(NamedTuple):
 
 
 def infer_contract(name: str | None, source: Source, directory: str | Path = ".") -> Inferred:
-    here = str(Path(directory).resolve())
-    engine = open_engine(source.data, here, {}, spark=source.spark, time_limit=source.time_limit, admit=guard(None))
+    here = Path(directory).resolve()
+    data, settings = located(source.data, [here])
+    engine = open_engine(data, str(here), settings, spark=source.spark, limits=source.limits, admit=guard(None))
     with closing(engine):
         table = engine.table(Wanted((name,) if name else (), partition=source.partition))
         if table is None:
@@ -93,7 +96,7 @@ def _infer(engine: Engine, table: Table, name: str, source: Source) -> Inferred:
             custom={"enforcement": "shadow"},
         )
 
-    trial = replace(source, since=f"{timed}={start.isoformat()}" if start and source.since else None)
+    trial = replace(source, since=f"{timed}={start.isoformat()}" if start and source.since else window.ALL)
     failures = [one for run in test_on(engine, contract(), trial).runs for one in run.failures]
     if timing and start and (source.since or any(one.check != "malformed" for one in failures)):
         timing.learnt["custom"] = {"holdsFrom": start.isoformat().replace("+00:00", "Z")}
@@ -101,7 +104,7 @@ def _infer(engine: Engine, table: Table, name: str, source: Source) -> Inferred:
         notes.append(f"rows before {start:%Y-%m-%d} {why}, so `{timed}` has `holdsFrom`, and tests leave them out")
         failures = [one for one in failures if source.since or one.check == "malformed"]
     notes += [f"a test will find that {one.message}" for one in failures]
-    return Inferred(contract(), list(dict.fromkeys([*table.notes, *notes])))
+    return Inferred(contract(), list(dict.fromkeys([*table.notes, *notes, *engine.closing_notes() * engine.billed])))
 
 
 def _narrow(query: Query, source: Source, now: datetime, notes: list[str]) -> tuple[str, datetime | None]:
@@ -109,7 +112,7 @@ def _narrow(query: Query, source: Source, now: datetime, notes: list[str]) -> tu
     table = query.table
     first = Query(query.engine, replace(table, source=f"({query.select(['*'])} limit 1000)"))
     nodes = profile(first, deep=False)
-    since = window.parse_since(source.since, now) if source.since else None
+    since = window.parse_since(source.since, now) if source.since and source.since != window.ALL else None
     timed = headroom.clock_of(nodes)
     if since and since.column:
         timed = next((one for one in nodes if one.name == since.column and one.kind in ("date", "timestamp")), None)
@@ -118,6 +121,8 @@ def _narrow(query: Query, source: Source, now: datetime, notes: list[str]) -> tu
             lacks = f"`{since.column}` is not one" if since.column else "none is found. Name one: `--since COLUMN=7d`"
             raise DownwindError(f"`--since` needs a column of dates or timestamps, and {lacks}.")
         return "", None
+    if source.since == window.ALL:
+        return timed.name, None
     column = next((one for one in table.columns if one.name == timed.name), None)
     raw = column.sql if column else query.sql.json_members(table.record, [timed.name], None)[0]
     start = since.moment if since else (now - WINDOW).replace(hour=0, minute=0, second=0, microsecond=0)
@@ -170,7 +175,9 @@ def _servers(engine: Engine, table: Table, source: Source) -> tuple[dict[str, An
     server: dict[str, Any] = {}
     if source.spark is not None:
         return ()
-    if is_postgres(location):
+    if is_warehouse(name):
+        server = _warehouse(parse_address(name), table.name.partition(".")[0])
+    elif is_postgres(name):
         ((database,),) = engine.select("select current_database()")
         if found := re.fullmatch(r"(?:.*@)?([\w.-]+)(?::(\d+))?", urlsplit(name).netloc):
             server = {"type": "postgres", "host": unquote(found[1]), "port": int(found[2] or 5432)}
@@ -184,3 +191,17 @@ def _servers(engine: Engine, table: Table, source: Source) -> tuple[dict[str, An
     else:
         server = {"type": "local", "path": name, "format": table.format}
     return ({"server": "observed"} | server,) if server else ()
+
+
+def _warehouse(address: Address, schema: str) -> dict[str, Any]:
+    kind = address.kind.replace("mariadb", "mysql")
+    if kind == "bigquery":
+        return {"type": kind, "project": address.host, "dataset": schema}
+    place: dict[str, Any] = {"account" if kind == "snowflake" else "host": address.host}
+    place |= {"port": address.port or _PORTS[kind]} if kind in _PORTS else {}
+    above = "catalog" if kind in ("trino", "databricks") else "database"
+    return {
+        "type": kind,
+        **place,
+        **({above: address.catalog, "schema": schema} if KINDS[kind].has_catalog else {above: schema}),
+    }

@@ -43,17 +43,12 @@ class Repeats:
         named = [f"{key} as _dw_key{at}" for at, key in enumerate(keys)]
         order = ", ".join(str(at + 1) for at in range(len(keys)))
         rows = plan.query.select(named, all_present(keys))
-        self.where = _in(f"{rows} group by {order} having count(*) > 1 order by {order} limit 2", keys)
+        self.where = sql.among(keys, f"{rows} group by {order} having count(*) > 1 order by {order} limit 2")
 
     def count(self) -> int:
         if not self.needs or self._query[self._quick] == self._query[self._filled]:
             return 0
         return int(self._query[self._filled] - self._query[self._exact])
-
-
-def _in(rows: str, keys: Sequence[str]) -> str:
-    same = " and ".join(f"_dw_other._dw_key{at} = {key}" for at, key in enumerate(keys))
-    return f"exists (select 1 from ({rows}) as _dw_other where {same})"
 
 
 def plan_keys(plan: Plan) -> None:
@@ -167,7 +162,7 @@ def _plan_relationship(plan: Plan, parent: Plan, own: list[str], theirs: list[st
     pairs = [_alike(plan, one, parent.value(path)) for one, path in zip(values, theirs, strict=True)]
     keys = [plan.query.bind(key) for key, _ in pairs]
     rows = parent.query.select([f"{key} as _dw_key{at}" for at, (_, key) in enumerate(pairs)], filtered=False)
-    where, field = f"{all_present(keys)} and not {_in(rows, keys)}", ", ".join(own)
+    where, field = f"{all_present(keys)} and not {plan.sql.among(keys, rows)}", ", ".join(own)
 
     def judge() -> Iterable[Failure]:
         if count := plan.query.fetch(plan.query.select([ROWS], where))[0][0]:

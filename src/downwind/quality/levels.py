@@ -157,6 +157,8 @@ def _throughput(plan: Plan, sla: Sla, path: str, now: datetime) -> tuple[list[st
             if period and not found:
                 _time(plan, path)
             return
+        if plan.window and (not found or (plan.since or 0) > start):
+            plan.require_all_rows()
         if query.table.partial or (plan.since and plan.since > start):
             raise Blind(query.table.partial or f"`--since` cuts into its window, which starts {moments.written(start)}")
         during = f" from {moments.written(start).removesuffix(' UTC')} to {moments.written(end)}" if found else ""

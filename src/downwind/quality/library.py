@@ -123,8 +123,7 @@ def _plan_metric(plan: Plan, scope: Scope, reader: Reader, found: Value | None, 
             return
         wanted = demand(rule, "%" * in_percent)
         if rule.metric == "rowCount":
-            if query.table.partial:
-                raise Blind(query.table.partial)
+            plan.require_all_rows()
             yield Failure(f"{label} has {plural(rows, 'row')}, and the count {wanted}", ADVICE, None, level_of(rule))
             return
         share = plan.share(count) if count else f"no row ({percent(0)})"

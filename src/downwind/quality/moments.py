@@ -67,10 +67,33 @@ def from_text(sql: Dialect, text: str, kind: str, zone: str) -> str:
         return f"({hours} * 3600 + {minutes} * 60 + coalesce({seconds}, 0))"
     if kind == "date":
         return sql.moment(sql.to_time(f"substr({text}, 1, 10)", "date"), "date")
+    if not sql.parses_times:
+        return _by_parts(sql, text, zone)
     zoned = sql.moment(sql.to_time(text, "timestamptz"), "timestamptz")
     capitals = sql.moment(sql.to_time(f"upper({text})", "timestamptz"), "timestamptz")
     naive = from_stored(sql, sql.to_time(f"upper({text})", "timestamp"), "timestamp", zone)
     return f"case when {has_offset(sql, text)} then coalesce({zoned}, {capitals}) else {naive} end"
+
+
+def _by_parts(sql: Dialect, text: str, zone: str) -> str:
+    """For an engine that reads only some of the ways to write a timestamp."""
+
+    def number(digits: str) -> str:
+        return f"coalesce({sql.to_integer(f'nullif({digits}, {EMPTY})', wide=False)}, 0)"
+
+    def part(regex: str) -> str:
+        return sql.group(text, regex, 1)
+
+    clock = f"{number(f'substr({text}, 12, 2)')} * 3600 + {number(f'substr({text}, 15, 2)')} * 60"
+    fraction = number(f"substr({part('[.]([0-9]+)')} || '000000', 1, 6)")
+    day = sql.moment(sql.to_time(f"substr({text}, 1, 10)", "date"), "date")
+    local = f"({day} + ({clock} + {number(part('^.{16}:([0-9]{2})'))}) * {SECOND} + {fraction})"
+    minutes = f"{number(part(':.*[+-]([0-9]{2})'))} * 60 + {number(part(':.*[+-][0-9]{2}:?([0-9]{2})'))}"
+    zoned = f"({local} - ({minutes}) * case when {sql.search(text, ':.*-')} then -60 else 60 end * {SECOND})"
+    if zone_of(zone) is UTC:
+        return zoned
+    naive = from_stored(sql, sql.from_moment(local, "timestamp"), "timestamp", zone)
+    return f"case when {has_offset(sql, text)} then {zoned} else {naive} end"
 
 
 def from_stored(sql: Dialect, value: str, kind: str, zone: str) -> str:
@@ -97,4 +120,4 @@ def as_iso(sql: Dialect, text: str, layout: Layout, kind: str, bind: Bind) -> st
     return bind({"date": date, "time": clock}.get(kind, f"{date} || 'T' || {clock}"))
 
 
-ZERO = "'0'"
+ZERO, EMPTY = "'0'", "''"

@@ -174,17 +174,16 @@ def _expand(node: Node) -> list[Node]:
 
 
 def _exploded(query: Query, items: str) -> Query:
-    rows = query.select([f"{query.sql.explode(items)} as _dw_item"])
+    rows = query.sql.each_item(query.select([f"{items} as _dw_items"]), "_dw_item")
     return Query(query.engine, Table(query.table.name, f"({rows})", declared=query.table.declared))
 
 
 def _keys(query: Query, holder: str, most: int) -> list[str]:
     """The commonest, in the order in which they are first written."""
     keys = _exploded(query, query.sql.json_keys(holder))
-    found = [
-        name for (name,) in keys.fetch(f"{keys.select(['_dw_item'])} group by 1 order by {ROWS} desc, 1 limit {most}")
-    ]
-    first = list(dict.fromkeys(name for (name,) in keys.fetch(f"{keys.select(['_dw_item'])} limit 2000")))
+    names = keys.select([query.sql.json_key("_dw_item")])
+    found = [name for (name,) in keys.fetch(f"{names} group by 1 order by {ROWS} desc, 1 limit {most}")]
+    first = list(dict.fromkeys(name for (name,) in keys.fetch(f"{names} limit 2000")))
     return sorted(found, key=lambda name: first.index(name) if name in first else len(first))
 
 

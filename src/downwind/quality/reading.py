@@ -23,6 +23,8 @@ NATURAL = {
 }  # fmt: skip
 _INT64 = (-(2**63), 2**63 - 1)
 _TRUE, _FALSE = "'true', 't', 'yes', 'y', '1'", "'false', 'f', 'no', 'n', '0'"
+# How MySQL and older ClickHouse keep a boolean.
+_FLAGS = ("tinyint(1)", "tinyint", "uint8")
 _SHEET_ERROR = "#(?:N/A|DIV/0!|NAME[?]|(?:NULL|NUM|REF|VALUE|SPILL|CALC)!)"
 #: A double tells apart all numbers of this many digits.
 DOUBLE_DIGITS = 15
@@ -54,6 +56,13 @@ class Value:
     #: Of a number in text whose physical type has more digits than a double: the text, and its value as a decimal.
     written: str = ""
     precise: str = ""
+    #: Of a JSON array: the array itself. Its list of items may be empty where that is null.
+    holder: str = ""
+
+    @property
+    def there(self) -> str:
+        """It is there and has its type."""
+        return f"{self.holder or self.value} is not null"
 
     @property
     def key(self) -> str:
@@ -83,6 +92,8 @@ class Reader:
         # Where the physical type is the one that is there, it is also what the contract means.
         is_stated = physical == stored.kind and kind == "string" and stored.kind != "text"
         loose = self.loose_dates and kind == "date" and physical == "unknown" and not domain.layout
+        if stored.kind == "opaque" and kind != "any":
+            raise Blind(f"it is stored as {stored.text}, which {self.sql.name} is not asked to look into")
         if kind == "any" or is_stated or (loose and natural == "timestamp"):
             kind = natural  # type: ignore[assignment]
         found = Value(kind, raw, stored, f"{raw} is null", raw, self.sql.shown(raw, stored.kind), zone=domain.zone)
@@ -109,6 +120,8 @@ class Reader:
                 if domain.width and (low > -(2 ** (bits - 1)) or high < 2 ** (bits - 1) - 1):
                     tests.append(self._within(raw, low, high))
             return self._only_if(found, " and ".join(filter(None, tests)))
+        if kind == "boolean" and stored.text in _FLAGS:
+            return self._only_if(replace(found, value=f"({raw} = 1)"), f"{raw} in (0, 1)")
         if (kind, natural) == ("date", "timestamp"):
             # pandas has no other type for a date.
             moment = sql.moment(raw, stored.kind)
@@ -122,7 +135,9 @@ class Reader:
             naive = f"{raw} is not null" if stored.kind == "timestamp" else ""
             moment = self.bind(moments.from_stored(sql, raw, stored.kind, found.zone))
             # Nanoseconds that differ may be one moment.
-            return replace(found, value=moment, naive=naive, exact=raw if stored.text.endswith("_ns") else "")
+            found = replace(found, value=moment, naive=naive, exact=raw if stored.text.endswith("_ns") else "")
+            is_day = sql.is_finite(raw, stored.kind)
+            return replace(found, wrong=f"(not {is_day} and {raw} is not null)") if is_day else found
         is_text = kind != "string" or (stored.kind == "text" and stored.text != "enum")
         return found if is_text else replace(found, value=self.bind(sql.as_text(raw)), exact=raw)
 
@@ -173,7 +188,7 @@ class Reader:
             found = replace(found, value=only(kind, raw))
         wrong = f"({found.value} is null and not {absent})"
         if kind == "array":
-            found = replace(found, value=only(kind, sql.json_items(found.value)))
+            found = replace(found, value=self.bind(sql.json_items(found.value)), holder=found.value)
         return replace(found, wrong=wrong)
 
     def _cell(self, found: Value, domain: Domain, loose: bool) -> Value:
@@ -235,7 +250,7 @@ class Reader:
     def _unrounded(self, number: str, domain: Domain) -> str:
         """DuckDB's JSON parser rounds to a double. The digits come from the row's text, where they agree with it."""
         sql, number = self.sql, self.bind(number)
-        if not (self.record and sql.flavour == "re2" and _is_long(domain)):
+        if not (self.record and sql.keeps_json and _is_long(domain)):
             return number
         text = self.bind(sql.group(self.record, rf'"{re.escape(domain.name)}"\s*:\s*(-?[0-9][-+.0-9eE]*)', 1))
         return self.bind(f"case when {sql.to_double(text)} = {sql.to_double(number)} then {text} else {number} end")
@@ -293,6 +308,8 @@ class Reader:
         return found.holds(f"in ({', '.join(literals)})") if literals else f"({found.value} <> {found.value})"
 
     def number(self, found: Value, value: Any) -> str:
+        if found.stored.kind == "decimal" or found.precise:
+            return self.sql.decimal(value)
         return self.sql.number(value, single=(found.stored.kind, found.stored.size) == ("float", 32))
 
     def native(self, found: Value) -> str:

@@ -1,38 +1,29 @@
-"""`downwind test`: finds each schema object's table, plans its checks, and reports what they found."""
+"""Tests one contract: finds each schema object's table, plans its checks, and reports what they found."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from downwind.contracts import WAIVERS
 from downwind.contracts.model import Contract, SchemaObject
 from downwind.contracts.values import domain_of
-from downwind.contracts.waivers import Waiver, read_waivers
-from downwind.engines.choose import open_engine
-from downwind.engines.connect import TIME_LIMIT
+from downwind.contracts.waivers import Waiver
+from downwind.engines.connect import Limits
 from downwind.engines.table import Engine, Table, Wanted, some_of
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
-from downwind.quality import keys, levels, library, retention, servers, sql_rules, structure, topics, verdicts, window
+from downwind.quality import keys, levels, library, retention, sql_rules, structure, topics, verdicts, window
 from downwind.quality.check import Check, Plan, Scope
-from downwind.quality.loading import load_contract
 from downwind.quality.query import Blind, Query
 from downwind.quality.reading import Reader
 from downwind.store import runs
-from downwind.store.database import Store
 from downwind.workspace import clock
 from downwind.workspace.classes import Classes
-from downwind.workspace.config import config_at
-from downwind.workspace.files import read_file
-from downwind.workspace.storage import root_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +39,18 @@ class Source:
     object: str | None = None
     since: str | None = None
     partition: dict[str, str] = field(default_factory=dict)
-    time_limit: float = TIME_LIMIT
+    limits: Limits = field(default_factory=Limits)
+    #: Other contracts are tested on the same data, so a file must be named after its table.
+    shared: bool = False
+
+
+#: For each schema object's name, those of the tables that it is copied to.
+Copies = dict[str, list[str]]
 
 
 class Result(NamedTuple):
     report: Report
-    #: One for each schema object. They are not in the store until `record` is called.
+    #: One for each schema object.
     runs: list[runs.Run]
     #: What was passed over or assumed.
     notes: list[str]
@@ -62,73 +59,18 @@ class Result(NamedTuple):
     read: list[str]
 
 
-def test_file(
-    path: str | Path,
-    source: Source,
-    directory: str | Path = ".",
-    *,
-    strict: bool = False,
-    inherit: Callable[[Contract], Contract] = lambda contract: contract,
-    bind: Callable[[Contract], dict[str, str]] = lambda _contract: {},
-) -> Result:
-    """The graph is asked only where it matters.
-
-    `inherit` gives the contract the classes that reach it from upstream, where a class has a retention limit. `bind`
-    gives its name for each asset's id, where a waiver may be for a dbt model, whose id has no schema.
-    """
-    here, root = Path(directory).resolve(), root_of(directory)
-    file = (here / path).resolve()
-    contract, notes = load_contract(file, root)
-    settings = config_at(root)
-    classes = Classes(settings) if settings.classification.retention else None
-    contract = inherit(contract) if classes else contract
-    waivers = read_waivers(read_file(root / WAIVERS)) if (root / WAIVERS).is_file() else []
-    bare = {one.asset_name.rpartition(".")[2].lower() for one in contract.schema if "." in one.asset_name}
-    if any(one.asset.partition(":")[2].lower() in bare for one in waivers):
-        names = bind(contract)
-        waivers = [dataclasses.replace(one, asset=names.get(one.asset, one.asset)) for one in waivers]
-    with closing(_open(contract, file, source, [here, file.parent, root])) as engine:
-        result = test_on(engine, contract, source, waivers, strict=strict, classes=classes)
-    return result._replace(notes=[*notes, *result.notes])
-
-
-def record(store: Store, result: Result) -> Result:
-    with store.write(runs.RUNS):
-        return result._replace(runs=[runs.record(store, one) for one in result.runs])
-
-
-def _open(contract: Contract, file: Path, source: Source, folders: list[Path]) -> Engine:
-    known = {str(one.get("server")): one for one in contract.servers}
-    if source.server and source.server not in known:
-        advice = did_you_mean(source.server, known) or f" It has {', '.join(known) or 'none'}."
-        raise DownwindError(f"The contract has no server `{source.server}`.{advice}")
-    server, data = known[source.server] if source.server else {}, source.data
-    if data is None and not server:
-        if len(known) == 1:
-            (server,) = known.values()
-        elif source.spark is None or known:
-            choices = f", or `--server` with one of {', '.join(known)}" if known else ""
-            raise DownwindError(f"Say where the data is: `--data` with a path or a URL{choices}.")
-    admit = servers.guard(file if data is None else None)
-    if data is None:
-        data = servers.location_of(server, list(map(str, folders)), on_spark=source.spark is not None)
-    settings = servers.filled_in(server)
-    return open_engine(data, str(folders[0]), settings, spark=source.spark, time_limit=source.time_limit, admit=admit)
-
-
 class _Tables:
     """Opens each table once."""
 
-    def __init__(self, engine: Engine, contract: Contract, tested: Sequence[SchemaObject]) -> None:
-        self.engine, self._contract, self._tested = engine, contract, tested
+    def __init__(
+        self, engine: Engine, contract: Contract, tested: Sequence[SchemaObject], source: Source, copies: Copies
+    ) -> None:
+        self.engine, self._contract, self._tested, self._source, self._copies = engine, contract, tested, source, copies
         self.opened: dict[tuple[str, bool], Table | None] = {}
 
     def plan(self, one: SchemaObject, partition: dict[str, str]) -> Plan | None:
         if (key := (one.name, bool(partition))) not in self.opened:
-            alone = one in self._tested and len({it.asset_name for it in self._tested}) == 1
-            kinds = {it.column: domain_of(it).kind for it in one.properties}
-            names = tuple(dict.fromkeys((one.asset_name, one.name)))
-            self.opened[key] = self.engine.table(Wanted(names, dict(kinds), alone, partition))
+            self.opened[key] = self._open(one, partition)
         if (table := self.opened[key]) is None:
             return None
         query = Query(self.engine, table)
@@ -137,10 +79,30 @@ class _Tables:
         structure.plan_structure(plan)
         return plan
 
+    def _open(self, one: SchemaObject, partition: dict[str, str]) -> Table | None:
+        """In a warehouse, a table that has the producer's name may be a model, so a copy comes first."""
+        alone = one in self._tested and len({it.asset_name for it in self._tested}) == 1 and not self._source.shared
+        kinds: dict[str, str] = {it.column: domain_of(it).kind for it in one.properties}
+        own = Wanted(tuple(dict.fromkeys((one.asset_name, one.name))), kinds, alone, partition)
+        copy = Wanted(tuple(self._copies.get(one.name, ())), kinds, False, partition)
+        for wanted in (own, copy) if self._source.data is None else (copy, own):
+            if wanted.names and (table := self.engine.table(wanted)):
+                return _as_copy(table, one) if wanted is copy else table
+        return None
+
     def whole(self, one: SchemaObject) -> Plan:
         if (plan := self.plan(one, {})) is None:
             raise Blind(f"`{one.asset_name}` is not in {self.engine.name}")
         return plan
+
+
+def _as_copy(table: Table, one: SchemaObject) -> Table:
+    """Loaders add columns such as `_fivetran_synced`, which are no fault of the producer's."""
+    added = [it for it in table.columns if it.name.startswith("_") and not one.path_of(it.name)]
+    note = f"`{one.asset_name}` is tested on its copy `{table.name}`"
+    note += f", whose {some_of([f'`{it.name}`' for it in added])} is passed over" * bool(added)
+    table.notes.append(note)
+    return dataclasses.replace(table, columns=[it for it in table.columns if it not in added])
 
 
 def test_on(
@@ -151,11 +113,14 @@ def test_on(
     *,
     strict: bool = False,
     classes: Classes | None = None,
+    copies: Copies | None = None,
 ) -> Result:
     now, tested = clock.now(), _chosen(contract, source.object)
-    tables = _Tables(engine, contract, tested)
+    tables = _Tables(engine, contract, tested, source, copies or {})
     plans = [tables.plan(one, source.partition) for one in tested]
     found = [plan for plan in plans if plan]
+    if engine.single and not found and source.shared:
+        raise DownwindError(f"{engine.name} is one table, and is not named after {tested[0].name}.")
     if engine.single and not found:
         raise DownwindError(
             f"{engine.name} is one table, and the contract has {', '.join(one.name for one in tested)}. "
@@ -171,10 +136,7 @@ def test_on(
     findings: list[Finding] = []
     spots: list[BlindSpot] = []
     done = []
-    limits = [
-        *(f"{name}={value}" for name, value in source.partition.items()),
-        *[f"since {source.since}"] * bool(source.since),
-    ]
+    limits = [f"{name}={value}" for name, value in source.partition.items()]
     for one, plan in zip(tested, plans, strict=True):
         if plan is None and engine.single:
             spots.append(BlindSpot(contract.at(one), f"`{one.name}` is not tested, since {engine.name} is one table"))
@@ -184,18 +146,20 @@ def test_on(
             own = verdicts.judge(plan, now, waivers) if plan else _missing(engine, contract, one, now, waivers)
             findings += own.findings
             spots += own.blind_spots
-            done.append(replace(own.run, source=engine.name, filter=", ".join(limits)))
+            since = (plan and plan.window) or (source.since if source.since != window.ALL else "")
+            done.append(
+                replace(own.run, source=engine.name, filter=", ".join(limits + [f"since {since}"] * bool(since)))
+            )
     spots += [] if source.object else topics.leftovers(found)
     for table in filter(None, tables.opened.values()):
         notes += [f"{table.name} is read from {some_of(table.parts)}"] * (table.parts not in ([], [table.name]))
         notes += table.notes
-    notes += engine.unread()
     notes += [
         f"`{run.object}` has no rows, which only a volume floor would fail" for run in done if run.ok and not run.rows
     ]
     read = [part for table in tables.opened.values() if table for part in table.parts or [table.name]]
     blind = tuple(dict.fromkeys(spots))
-    report = Report(in_order(findings), blind, blind, blind if strict else (), subject=_subject(done, engine.name))
+    report = Report(in_order(findings), blind, blind, blind if strict else (), subject=subject(done, engine.name))
     return Result(report, done, list(dict.fromkeys(notes)), contract, list(dict.fromkeys(read)))
 
 
@@ -220,7 +184,7 @@ def _chosen(contract: Contract, name: str | None) -> list[SchemaObject]:
 
 
 def _narrow(plans: list[Plan], source: Source, now: datetime) -> list[str]:
-    since = window.parse_since(source.since, now) if source.since else None
+    since = window.parse_since(source.since, now) if source.since and source.since != window.ALL else None
     applied: set[str] = set()
     whole: list[str] = []
     notes: list[str] = []
@@ -229,6 +193,8 @@ def _narrow(plans: list[Plan], source: Source, now: datetime) -> list[str]:
             plan.query, plan.reader, plan.values, source.partition | topics.event_type(plan)
         )
         notes += window.apply_start(plan)
+        if plan.query.engine.billed and not (source.since or source.partition):
+            notes.append(window.apply_recent(plan, now))
         whole += [plan.object.name] if since and not window.apply_since(plan, since) else []
     known = [name for plan in plans for name in (*plan.values, *(one.name for one in plan.query.table.columns))]
     if plans:
@@ -242,6 +208,9 @@ def _narrow(plans: list[Plan], source: Source, now: datetime) -> list[str]:
 def _missing(
     engine: Engine, contract: Contract, one: SchemaObject, now: datetime, waivers: Sequence[Waiver]
 ) -> verdicts.Verdicts:
+    if engine.hides_tables:
+        near = did_you_mean(one.asset_name.rpartition(".")[2].lower(), [name.lower() for name in engine.names()])
+        raise DownwindError(f"`{one.asset_name}` is not in {engine.name}, or this user has no right to it.{near}")
     advice = did_you_mean(one.asset_name, engine.names()).strip() or "Make it, or correct its `physicalName`."
     message, asset = f"`{one.asset_name}` is not in {engine.name}", f"contract:{one.asset_name}"
     check = Check("present", "data-missing", "schema", "", one.line, list)
@@ -250,7 +219,7 @@ def _missing(
     return verdicts.Verdicts([finding], [], replace(verdicts.empty_run(contract, one, now), outcomes=(outcome,)))
 
 
-def _subject(done: Sequence[runs.Run], name: str) -> str:
+def subject(done: Sequence[runs.Run], name: str) -> str:
     outcomes = [one for run in done for one in run.outcomes]
     ran = sum(one.verdict != "blind" for one in outcomes)
     checks = plural(ran, "check") if ran == len(outcomes) else f"{ran:,} of {plural(len(outcomes), 'check')}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from downwind.engines.connect import OverBudget
 from downwind.model.findings import Sample
 from downwind.quality.check import Check, Failure, Plan
 from downwind.quality.keys import primary_key
@@ -66,7 +67,7 @@ def fetch_samples(plan: Plan, failures: Sequence[tuple[Check, Failure]]) -> list
         most = _FEW * len(some) if some[1:] else MOST
         try:
             rows = plan.query.fetch(f"{plan.query.select(columns, where, placed=True)}{order} limit {most}")
-        except Blind:
+        except (Blind, OverBudget):
             continue
         first = len(table.place) + len(keys)
         for number, at in enumerate(group):

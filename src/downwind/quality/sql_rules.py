@@ -43,7 +43,7 @@ def _plan_rule(plan: Plan, opened: Opener, path: str, rule: Quality, name: str) 
     column = find_column(plan.query.table.columns, first)
     parts = [first] if column is None or _is_parsed(plan) else [column.name]
     text = _TABLE.sub("_dw_object", re.sub(r";\s*(--[^\n]*\s*)*$", "", rule.query.strip()))
-    text = _COLUMN.sub(lambda found: ".".join(map(sql.quote, [*parts, *inner])) if path else found[0], text)
+    text = _COLUMN.sub(lambda found: ".".join(map(sql.own_name, [*parts, *inner])) if path else found[0], text)
     if refusal := plan.query.engine.refusal(text):
         raise Blind(refusal)
     tables, masked = {"_dw_object": _relation(plan, filtered=True)}, bool(plan.masked)
@@ -55,11 +55,11 @@ def _plan_rule(plan: Plan, opened: Opener, path: str, rule: Quality, name: str) 
                 other = plan if one is plan.object else opened(one)
             except Blind:
                 continue
-            spelt = sql.quote(alias if found[1] else alias.lower())
+            spelt = sql.quote(alias if found[1] else sql.unquoted(alias))
             if spelt.lower() not in map(str.lower, tables):
                 tables[spelt], masked = _relation(other, filtered=other is plan), masked or bool(other.masked)
     named = ", ".join(f"{alias} as ({rows})" for alias, rows in tables.items())
-    whole = f"with {named} select * from (\n{text}\n) as _dw_rule limit 2"
+    whole = f"with {named} select * from ({sql.own_query(text)}) as _dw_rule limit 2"
 
     def judge() -> Iterable[Failure]:
         try:
@@ -71,6 +71,12 @@ def _plan_rule(plan: Plan, opened: Opener, path: str, rule: Quality, name: str) 
         if len(rows) != 1 or len(rows[0]) != 1 or rows[0][0] is None:
             raise Blind(f"its query must give one value, and gave {_shape(rows)}")
         if not library.holds(rule, value := rows[0][0]):
+            if (
+                plan.window
+                and not rule.operator.startswith("mustBeLess")
+                and (rule.operator, rule.threshold) != ("mustBe", 0)
+            ):
+                plan.require_all_rows()
             is_count = is_number(value) and re.match(r"(?i)\s*select\s+count\b", text)
             shown = (
                 "a value that is masked"

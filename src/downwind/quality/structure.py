@@ -135,7 +135,7 @@ def _keys(plan: Plan, scope: Scope, members: Sequence[Domain], holder: str, stor
     if not members and (scope.path or not plan.contract.closed):
         return
     each = scope.each(keys, "keys")
-    key = each.loops[-1][1]
+    key = sql.json_key(each.loops[-1][1]) if stored.kind == "json" else each.loops[-1][1]
     declared = [*names, *(one.name for one in plan.query.table.columns if not scope.path)]
     is_stray = f"{key} not in ({', '.join(map(sql.text, declared))})" if declared else "true"
     where, _ = each.lifted(sql, is_stray, key)
@@ -144,9 +144,9 @@ def _keys(plan: Plan, scope: Scope, members: Sequence[Domain], holder: str, stor
     def strays() -> list[str]:
         if not plan.query.count(where):
             return []
-        rows = plan.query.select([f"{sql.explode(each.loops[0][0])} as {each.loops[0][1]}"], where)
+        rows = sql.each_item(plan.query.select([f"{each.loops[0][0]} as _dw_items"], where), each.loops[0][1])
         for items, name in each.loops[1:]:
-            rows = f"select {sql.explode(items)} as {name} from ({rows}) as _dw_rows"
+            rows = sql.each_item(f"select {items} as _dw_items from ({rows}) as _dw_rows", name)
         commonest = f"select {key} from ({rows}) as _dw_rows where {is_stray} group by 1 order by count(*) desc, 1"
         return [name for (name,) in plan.query.fetch(f"{commonest} limit {_MOST_UNDECLARED}")]
 
@@ -210,7 +210,7 @@ def _value(plan: Plan, scope: Scope, domain: Domain, raw: str, stored: Stored) -
         undescribed.plan_whole(plan, scope, found.raw, source.line)
     # Holding one classified value does not make the others so.
     is_secret = is_masked(source.classification) or is_masked(classification(plan.object, scope.path))
-    inner = replace(scope, masked=is_secret, present=f"{found.value} is not null")
+    inner = replace(scope, masked=is_secret, present=found.there)
     if found.kind == "array" and domain.element:
         _each(plan, inner, domain.element, found.value, found.stored.element or JSON, "items")
     elif found.kind == "object":
@@ -238,7 +238,9 @@ def _object(plan: Plan, scope: Scope, domain: Domain, found: Value) -> None:
     if domain.key:
         keys = sql.json_keys(found.value) if is_json else sql.map_keys(found.value)
         # JSON writes every key as text.
-        _each(plan, scope, domain.key, keys, stored.key or (TEXT if domain.key.kind == "string" else CELL), "keys")
+        each = scope.each(keys, "keys")
+        key = sql.json_key(each.loops[-1][1]) if is_json else each.loops[-1][1]
+        _value(plan, each, domain.key, key, stored.key or (TEXT if domain.key.kind == "string" else CELL))
     if domain.element:
         values = sql.json_values(found.value) if is_json else sql.map_values(found.value)
         _each(plan, scope, domain.element, values, stored.element or JSON, "values")

@@ -43,15 +43,18 @@ def learn_traits(nodes: Sequence[Node]) -> None:
             node.kind = "date" if held[0] == "layout" else node.kind
             node.found = node.read(node.kind)
         elif distinct and distinct <= min(_MOST_VALUES, node.filled // 5) and not is_personal:
-            listed.append((node, f"array_agg(distinct {found.value})"))
+            listed.append((node, set(sample) if len(set(sample)) == distinct else _values(node, found)))
         elif held and not is_personal:
             node.options["pattern"] = held[1]
-    gather(listed)
-    for node, aggregate in listed:
-        values = sorted(one for one in node.query[aggregate] if one is not None)
+    for node, different in listed:
+        values = sorted(different)
         is_plain = all(len(one) <= 40 and one.isprintable() and not personal.may_be_a_name(one) for one in values)
         if is_plain and (values[1:] or _CLASSIFIER.search(personal.words_of(node.name))):
             node.learnt["enum"] = tuple(values)
+
+
+def _values(node: Node, found: Value) -> set[str]:
+    return {one for (one,) in node.query.fetch(f"{node.query.select([found.value], found.there)} group by 1")}
 
 
 def _classify(node: Node, inherited: str) -> None:

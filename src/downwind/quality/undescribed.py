@@ -36,7 +36,7 @@ _ODD = rf"^(?:{_BEFORE}{_INSIDE}\\u0000|(?:{_BEFORE}[\s:,\[])?(?:{_NUMBER})(?:[\
 
 def plan_whole(plan: Plan, scope: Scope, raw: str, line: int) -> None:
     """Of a JSON value that has no type, items or keys in the contract."""
-    if plan.sql.flavour == "re2":
+    if plan.sql.keeps_json:
         breaks = plan.sql.search(plan.sql.json_text(raw), _ODD)
         plan.add_rows(scope, "contents.type", "data-type", line, breaks, "''", _WHAT, _ADVICE)
 
@@ -44,7 +44,7 @@ def plan_whole(plan: Plan, scope: Scope, raw: str, line: int) -> None:
 def plan_repeats(plan: Plan, scope: Scope, keys: str, members: Sequence[str], line: int) -> None:
     """Of a JSON object. Readers differ on which of two values of one key they take."""
     sql = plan.sql
-    if sql.flavour == "re2":
+    if sql.keeps_json:
         # Most objects have only declared keys, which are quicker to count than to compare.
         found = " + ".join(f"cast({one} is not null as int)" for one in members[:_MOST_COUNTED]) or "1"
         breaks = f"case when {sql.size(keys)} > {found} then {sql.has_repeats(keys)} end"
@@ -70,7 +70,7 @@ def plan_strays(plan: Plan, scope: Scope, holder: str, names: Callable[[], list[
                 message = f"{plan.label(inner.label)} {_WHAT} in {plan.share(count)}"
                 yield Failure(message, _ADVICE, count, "error", where, "''", inner.path)
 
-    if sql.flavour == "re2":
+    if sql.keeps_json:
         plan.checks.append(
             Check(f"{scope.prefix}undeclared.type", "data-type", "schema", scope.path, line, judge, by_row=True)
         )

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, SchemaObject
 from downwind.contracts.waivers import Waiver, is_ending
+from downwind.engines.connect import OverBudget
 from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot
 from downwind.quality import moments, samples
@@ -118,7 +119,7 @@ def _bad_rows(plan: Plan, failures: Sequence[tuple[Check, Failure]]) -> int:
     errors = [one for check, one in failures if check.by_row and one.level == "error"]
     most = max((one.count or 0 for one in errors), default=0)
     if len(errors) > 1 and most < plan.query.rows:
-        with suppress(Blind):
+        with suppress(Blind, OverBudget):
             return plan.query.count(" or ".join(f"({one.where})" for one in errors if one.where))
     return most
 

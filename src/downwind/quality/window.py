@@ -1,7 +1,7 @@
 """Limits the rows that are read: to a partition, and to those since a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -11,11 +11,15 @@ from downwind.contracts.values import Domain
 from downwind.engines.table import JSON
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.quality import moments
-from downwind.quality.check import Plan
+from downwind.quality.check import Check, Failure, Plan
 from downwind.quality.levels import elements
 from downwind.quality.query import Blind, Query
 from downwind.quality.reading import Reader, Value
 from downwind.quality.structure import find_column
+
+ALL = "all"
+#: What is read by default where scans are billed.
+_RECENT_DAYS = 7
 
 
 class Since(NamedTuple):
@@ -36,7 +40,7 @@ def parse_since(text: str, now: datetime) -> Since:
     except (ValueError, OverflowError):
         pass
     raise DownwindError(
-        f"`--since {text}` is not a time. Give a length such as 7d or 12h, a date, or an RFC 3339 time."
+        f"`--since {text}` is not a time. Give a length such as 7d or 12h, a date, an RFC 3339 time, or all."
     )
 
 
@@ -102,6 +106,38 @@ def apply_since(plan: Plan, since: Since) -> bool:
         keep_since(plan.query, plan.values[paths[0]], since.moment)
         plan.since = moments.micros(since.moment)
     return bool(paths)
+
+
+def apply_recent(plan: Plan, now: datetime) -> str:
+    """Where scans are billed, only the newest partitions are read. Returns a note that says so."""
+    engine, fields = plan.sql.name, plan.object.fields
+    marked = sorted((it for it in plan.values if it in fields and fields[it].extra.get("partitioned")),
+                    key=lambda it: str(fields[it].extra.get("partitionKeyPosition")))  # fmt: skip
+    path = next((it for it in marked if plan.values[it].stored.kind in ("date", "timestamp", "timestamptz")), None)
+    if path is None or plan.values[path].unreadable:
+        return (
+            f"{engine} bills what it scans, and {plan.label()} is read whole: none of its times is `partitioned: true`"
+        )
+    # A latency needs rows as old as itself.
+    latencies = (service_levels.amount(one) for one in plan.contract.slas if service_levels.kind(one) == "latency")
+    days = max(
+        [
+            _RECENT_DAYS,
+            *(min(int(it.number // 86_400) + 2, 36_500) for it in latencies if it and it.measure == "seconds"),
+        ]
+    )
+    start = (now - timedelta(days=days)).replace(hour=0, minute=0, second=0, microsecond=0)
+    keep_since(plan.query, plan.values[path], start)
+    plan.since, plan.window = moments.micros(start), f"{days}d"
+
+    def judge() -> Iterable[Failure]:
+        if not plan.query.rows:
+            plan.require_all_rows()
+        return ()
+
+    plan.checks.append(Check("rows", "", "schema", "", fields[path].line, judge))
+    tested = f"only the last {days} days of {plan.label(path)} are tested"
+    return f"{engine} bills what it scans, so {tested}. `--since all` reads all"
 
 
 def apply_partition(query: Query, reader: Reader, values: dict[str, Value], partition: dict[str, str]) -> set[str]:

@@ -1,17 +1,22 @@
 """The result of a test on data, as JSON."""
 
-from downwind.quality.run import Result
-from downwind.report.data import Json, report_json
+from downwind.quality.estate import Tested
+from downwind.report.data import Json, blind_spots, report_json
 from downwind.store.database import stamp
 from downwind.store.runs import Run
 
 
-def result_json(result: Result) -> Json:
-    report = report_json(result.report)
-    for data, finding in zip(report["findings"], result.report.findings, strict=True):
+def tested_json(tested: Tested) -> Json:
+    report = report_json(tested.report)
+    for data, finding in zip(report["findings"], tested.report.findings, strict=True):
         samples = [{"place": one.place, "row": one.row, "value": one.value} for one in finding.samples]
         data |= {"check": finding.check, "count": finding.count, "rate": finding.rate, "samples": samples}
-    return report | {"runs": list(map(_run, result.runs)), "read": result.read, "notes": result.notes}
+    return report | {
+        "runs": [_run(run) for one in tested.results for run in one.runs],
+        "read": list(dict.fromkeys(name for one in tested.results for name in one.read)),
+        "notes": tested.notes,
+        "untested": blind_spots(tested.errors),
+    }
 
 
 def _run(run: Run) -> Json:
@@ -25,6 +30,7 @@ def _run(run: Run) -> Json:
         "object": run.object,
         "at": stamp(run.at),
         "ok": run.ok,
+        "filter": run.filter or None,
         "rows": run.rows,
         "bad_rows": run.bad_rows,
         "newest": run.newest and stamp(run.newest),
