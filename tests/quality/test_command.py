@@ -186,11 +186,11 @@ def test_a_file_with_no_header_is_no_pass(shop):
 def test_servers_and_objects(shop, monkeypatch):
     servers = [
         {"server": "dev", "type": "local", "path": "${SHOP_DATA}/{model}.csv", "format": "csv"},
-        {"server": "cloud", "type": "bigquery", "project": "p", "dataset": "d"},
+        {"server": "cloud", "type": "oracle", "project": "p", "dataset": "d"},
     ]
     write_contract(shop, ID, objects=[{"name": "users", "properties": [ID]}], servers=servers)
     assert "one of dev, cloud" in refusal(shop)
-    assert "type bigquery" in refusal(shop, "--server", "cloud")
+    assert "type oracle" in refusal(shop, "--server", "cloud")
     assert "needs the variable SHOP_DATA" in refusal(shop, "--server", "dev")
     monkeypatch.setenv("SHOP_DATA", ".")
     assert counts(run_test(shop, "--server", "dev")) == {"id type": 1, "present": None}

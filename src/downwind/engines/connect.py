@@ -25,7 +25,7 @@ def parse_size(text: str) -> int:
     found = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) ?([TGMK]?)(I?)B", text.strip().upper())
     if found is None:
         raise DownwindError(f"`--max-scan {text}` is not a size. Give one such as 500MB, 20GB or 1TB.")
-    return round(float(found[1]) * (1024 if found[3] else 1000) ** " KMGT".index(found[2] or " "))
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** " KMGT".index(found[2] or " "))
 
 
 def size_text(size: int) -> str:

@@ -175,7 +175,7 @@ class Warehouse(Engine):
         """Of one table, or of all where it has no name."""
         wanted = f"table_schema, table_name, column_name, {self.type_sql}, is_nullable"
         found = self.ask(f"select {wanted} from {self._view('columns', *name)} order by 1, 2, ordinal_position")
-        return [Listed(*one[:4], str(one[4]).upper() not in ("NO", "0")) for one in found]
+        return [Listed._make((*one[:4], str(one[4]).upper() != "NO")) for one in found]
 
     def listing(self) -> list[Listed]:
         found = self.columns(Name(self.catalog, self.address.schema, ""))

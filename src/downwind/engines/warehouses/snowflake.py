@@ -32,7 +32,7 @@ SQL = Portable(
         "as_date": "cast({0} as date)",
         "as_timestamptz": "cast({0} as timestamp_tz)",
         "in_zone": "convert_timezone({1}, 'UTC', {0})",
-        "first_of": f"cast(get(transform({_KEPT}, {{1}} -> {{3}}), 0) as varchar)",
+        "first_of": f"to_varchar(get(transform({_KEPT}, {{1}} -> {{3}}), 0))",
         "has_repeats": "(array_size(array_distinct(array_compact({0}))) < array_size(array_compact({0})))",
         "each_item": "select _dw_each.value as {1} from {0} as _dw_rows, "
         "lateral flatten(input => _dw_items) as _dw_each",
