@@ -66,6 +66,15 @@ def test_a_grant_holds_before_there_is_a_subject_and_against_any_facts(hub, team
     assert hub.ask("PUT /api/v1/subjects/a*b/owner", {"repo": "shop"}, hub.admin).status == 422
 
 
+@pytest.mark.parametrize("target", ["orders", "finance:public.orders"])
+def test_a_third_repositorys_copy_does_not_take_a_reader_away(hub, team, repo, target):
+    assert team("finance", {"q.sql": "select user_id from orders"}).code == 0
+    copy = f'[[copies]]\nfrom = "mine"\nto = "{target}"'
+    assert team("other", {"db.sql": "create table mine (id int, user_id int)", "downwind.toml": copy}).code == 0
+    repo.commit(TABLE | {"downwind.toml": f'[[repos]]\nname = "hub"\nfacts = "{hub.url}"'})
+    assert not repo.edit("db.sql", ", user_id int", "").check()["ok"]
+
+
 def test_a_reader_says_who_published_it_and_a_waiver_sets_only_that_repository_aside(hub, team, repo):
     reads = {"q.sql": "select user_id from orders"}
     assert team("other", reads).code == 0

@@ -36,7 +36,7 @@ def plan_copies(sides: list[Side], others: list[Other]) -> None:
                     plan_hop(plan, hop)
     done: set[tuple[str, str]] = set()
     for author, copy, at in _stated(sides, others):
-        plan.declared.append(_plan_copy(plan, author, copy, at, done))
+        plan.declared.append(_plan_copy(plan, author, copy, at, done, sides[0].repo))
 
 
 def repositories(sides: list[Side], others: list[Other]) -> dict[str, str]:
@@ -64,6 +64,9 @@ class _Author:
     #: The names that it gives to other repositories, or may.
     listed: set[str]
 
+    def repo_of(self, asset_id: str) -> str | None:
+        return self.repos.get(asset_id.partition(":")[0])
+
 
 def _stated(sides: list[Side], others: list[Other]) -> Iterator[tuple[_Author, config.Copy, Place]]:
     repos, by_name = repositories(sides, others), {other.name: other for other in others}
@@ -82,7 +85,9 @@ def _stated(sides: list[Side], others: list[Other]) -> Iterator[tuple[_Author, c
         yield from ((who, copy, Place(other.name, config.FILE, 1, foreign=True)) for copy in other.copies)
 
 
-def _plan_copy(plan: Plan, author: _Author, copy: config.Copy, at: Place, done: set[tuple[str, str]]) -> Declared:
+def _plan_copy(
+    plan: Plan, author: _Author, copy: config.Copy, at: Place, done: set[tuple[str, str]], home: str
+) -> Declared:
     claims = plan.catalog.claims()
     systems = {*author.repos, *(claim.id.partition(":")[0] for claim in claims)}
     (source, is_known), (target, _) = (_in_our_names(one, author, systems) for one in (copy.source, copy.target))
@@ -98,10 +103,11 @@ def _plan_copy(plan: Plan, author: _Author, copy: config.Copy, at: Place, done: 
     for claim, text in matching(target, claims):
         targets.setdefault(text.lower(), []).append(claim)
     made, choices = [], {}
+    ours = [one for one in claims if at.foreign and not one.weak and author.repo_of(one.id) == home]
     is_elsewhere = copy.source.rpartition(":")[0] in author.listed and not is_known
     for claim, text in originals:
         real = [one for one in rivals[text.lower()] if not is_stand_in(one.path)] or rivals[text.lower()]
-        own = [one for one in real if author.repos.get(one.id.partition(":")[0]) == author.repo and not is_elsewhere]
+        own = [one for one in real if author.repo_of(one.id) == author.repo and not is_elsewhere]
         known = [one for one in targets.get(text.lower(), ()) if one.id != claim.id]
         likeliest = own or real
         if claim not in likeliest:
@@ -112,7 +118,12 @@ def _plan_copy(plan: Plan, author: _Author, copy: config.Copy, at: Place, done: 
         system, _, name = target.replace("*", text).rpartition(":")
         hops = [Hop(claim, one.id, one.name, at, exists=not one.weak) for one in known]
         for hop in hops or [Hop(claim, f"{system or at.repo}:{name}", tuple(name.lower().split(".")), at)]:
-            if hop.target != claim.id:
+            # A third repository's word does not take another's readers away from a table of ours.
+            is_theirs = (
+                author.repo_of(claim.id) == home or author.repo_of(hop.target) in (author.repo, home) or hop.exists
+            )
+            diverts = not is_theirs and any(one.name[-len(hop.name) :] == hop.name for one in ours)
+            if hop.target != claim.id and not diverts:
                 made.append((claim.id, hop.target))
                 if made[-1] not in done:
                     done.add(made[-1])
