@@ -409,7 +409,7 @@ def test_sql_in_a_hibernate_annotation(files, repo):
 )
 def test_an_annotation_that_is_not_known_is_a_blind_spot_that_names_its_table(files, repo):
     [spot] = repo.write(files).scan()["blind_spots"]
-    assert "`visit`" in spot["reason"]
+    assert ("`visit`" in spot["reason"], spot["hides"]) == (True, ["visit"])
 
 
 TYPEORM_STEP = """
@@ -435,7 +435,7 @@ export class B1700000000000 { async up(runner: QueryRunner) { USE } }
 def test_an_unresolved_call_in_a_migration_is_a_blind_spot_that_names_its_table(step, repo):
     report = repo.commit(READER).write(step).check("--strict")
     [spot] = report["blind_spots"]
-    assert (report["ok"], "`club_visit`" in spot["reason"]) == (False, True)
+    assert (report["ok"], "`club_visit`" in spot["reason"], spot["hides"]) == (False, True, ["club_visit"])
 
 
 def test_a_migration_that_only_moves_rows_has_no_blind_spot(repo):
@@ -472,3 +472,15 @@ def test_an_old_step_beside_gorm_s_migrator_is_no_reader(repo):
     steps = 'db.Exec("update visits set old = 1"); db.Migrator().RenameColumn(&Visit{}, "old", "new")'
     repo.commit({"go.mod": "module club", "m.go": GORM}).edit("m.go", "Old", "New")
     assert repo.write({"db.go": STACKS["gorm"][3].replace("USE", steps)}).verdict() == []
+
+
+def test_an_annotation_that_is_not_known_is_shown_when_its_table_loses_a_column(repo):
+    repo.commit(entity("@Sharded") | {"db/V1__a.sql": "create table visit (id bigint, old int)"})
+    assert "`@Sharded` is not read" in repo.write({"db/V2__b.sql": "alter table visit drop old"}).run("check").out
+
+
+def test_a_prisma_field_that_goes_with_the_column_that_it_maps(repo):
+    use = STACKS["prisma"][3].replace("USE", "db.visit.findMany({ where: { old: 1 } })")
+    models = PRISMA.replace("old    Int", 'old Int @map("age_in_days")')
+    repo.commit({"schema.prisma": models, "use.ts": use})
+    assert blamed(repo.write({"schema.prisma": without("old", models)})) == {"use.ts"}

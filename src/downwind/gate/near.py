@@ -46,5 +46,7 @@ def _may_name(change: Change, spot: BlindSpot, names: set[str], asset_id: str) -
     asset = change.after.asset(asset_id)
     if spot.at.foreign or (asset and asset.kind == "topic") or not any(one.reads(spot.at.path) for one in FRONTS):
         return True
+    if spot.cause == "unread" and spot.may_hide(asset_id):  # such as an annotation, which may imply a column
+        return True
     text = bare("".join(change.sources.head.lines(spot.at.path)))
     return any(bare(name) in text for name in names)

@@ -126,7 +126,7 @@ class Session:
         name = plain(table.parts)[-1]
         if name.startswith("{") and name.endswith("}"):
             reason = "the name of a table is only known at run time"
-            self.result.blind_spots.append(BlindSpot(self.at(table.line), reason))
+            self.result.blind_spots.append(BlindSpot(self.at(table.line), reason, "dynamic"))
 
     def new_entry(self, table: Table, kind: str, *, temporary: bool = False) -> Entry:
         name = plain(table.parts[-1:] if temporary else qualify(table.parts, self.schemas))

@@ -108,8 +108,8 @@ class Machine:
         if self.skimming or (fully and self.narrow):
             raise Deepen(fully)
 
-    def blind(self, at: Place, reason: str, cause: Cause = "dynamic") -> None:
-        self.effects.blind_spots.append(BlindSpot(at, reason, cause))
+    def blind(self, at: Place, reason: str, cause: Cause = "dynamic", hides: Sequence[str] = ()) -> None:
+        self.effects.blind_spots.append(BlindSpot(at, reason, cause, tuple(hides)))
 
     def unsettled(self, at: Place, reason: str, *unknown: Value) -> None:
         """A blind spot, unless the callers or subclasses of this function turn out to know the answer."""

@@ -48,7 +48,12 @@ def steps_so_far(ev: Evaluator) -> list[Operation]:
 def unresolved(ev: Evaluator, name: str, at: Place, tables: Sequence[str]) -> None:
     """`tables` are those that the call seems to be about."""
     what = " or ".join(f"`{table}`" for table in tables) or "the tables"
-    ev.blind(at, f"what {f'`{name}`' if name else 'this call'} does to {what} in this migration is not known")
+    ev.blind(
+        at,
+        f"what {f'`{name}`' if name else 'this call'} does to {what} in this migration is not known",
+        "unfollowed",
+        tables,
+    )
 
 
 def _statements(migrations: list[Migration]) -> Replayed:

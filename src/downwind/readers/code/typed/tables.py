@@ -95,7 +95,8 @@ def call_back(ev: Evaluator, act: Value, args: Args) -> Value:
 
 def unread_mark(ev: Evaluator, entity: Entity, name: str, at: Place) -> None:
     table = ".".join(entity.store.name)
-    ev.blind(at, f"`@{name}` is not read, so the model of `{table}` may use other columns than it seems to", "unread")
+    reason = f"`@{name}` is not read, so the model of `{table}` may use other columns than it seems to"
+    ev.blind(at, reason, "unread", [table])
 
 
 def read_as_column(ev: Evaluator, entity: Entity, name: str, at: Place) -> None:

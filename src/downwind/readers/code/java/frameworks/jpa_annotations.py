@@ -38,7 +38,8 @@ def _declared(ev: Evaluator, cls: Class) -> None:
         link, hint = entity.links.get(member.name), member.hint(ev)
         if member.marks(ev, "Embedded", "EmbeddedId") and hint.cls is None:
             table = ".".join(entity.store.name)
-            ev.blind(member.at, f"`{hint.name}` is not in the repository, so its columns in `{table}` are not known")
+            reason = f"`{hint.name}` is not in the repository, so its columns in `{table}` are not known"
+            ev.blind(member.at, reason, "unread", [table])
         # On a collection they are about its elements.
         if subject := link.target(ev) if link and link.many else entity:
             _read(ev, subject, member.node.decorators, member.owner.scope)
