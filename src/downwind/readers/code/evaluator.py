@@ -296,7 +296,7 @@ class Evaluator(Calls):
             return NOTHING
         value = self.value(node.value, scope)
         if self.watch:
-            self.watch.declared(value, node.type, scope)
+            value = self.watch.declared(value, node.type, scope)
         if node.type and is_vague(value) and not (self.defining and self.defining[1].owner):
             value = self.language.typed(self, node.type, scope, value)
         self.bind(node.target, value, scope, self.at(scope, node.line))

@@ -94,10 +94,13 @@ class Watch:
             if param.name in args.named and param.name in self.names:
                 self.seen.add(Sighting(args.place(param.name), param.name, "", Holder("other")))
 
-    def declared(self, value: Value, kind: form.Expr | None, scope: Scope) -> None:
-        """The keys of a literal are asked of the type that it is said to have."""
-        if kind is not None and self._has_key(value, ()):
-            self.taken_as(value, self.ev.language.typed(self.ev, kind, scope, Unknown()))
+    def declared(self, value: Value, kind: form.Expr | None, scope: Scope) -> Value:
+        """The keys of a literal are asked of the type that it is said to have, and so are those that it gets later."""
+        if kind is None or not (type(value) is Shape or self._has_key(value, ())):
+            return value
+        typed = self.ev.language.typed(self.ev, kind, scope, Unknown())
+        self.taken_as(value, typed)
+        return typed if type(value) is Shape and hasattr(typed, "cls") else value
 
     def taken_as(self, value: Value, typed: Value, outer: tuple[Value, ...] = ()) -> None:
         for literal in (one for one in flat([value]) if type(one) is Shape and one not in outer):

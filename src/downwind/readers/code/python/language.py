@@ -10,7 +10,7 @@ from downwind.readers.code.classes import PLAIN, Class, Function, Instance
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import ANY, imports
 from downwind.readers.code.program import Module, Scope
-from downwind.readers.code.python import builtins, record_values, settings, untyped
+from downwind.readers.code.python import builtins, finders, record_values, settings
 from downwind.readers.code.python.frameworks import (
     django_classes,
     django_models,
@@ -25,7 +25,7 @@ from downwind.readers.code.python.frameworks import (
 from downwind.readers.code.python.hints import read_hint
 from downwind.readers.code.python.hooks import HOOKS
 from downwind.readers.code.python.markup import CALLED
-from downwind.readers.code.python.models import entity_of
+from downwind.readers.code.python.models import entity_named, entity_of
 from downwind.readers.code.python.records import record_of
 from downwind.readers.code.rows import Row, given
 from downwind.readers.code.shapes import Shape, Slot, State, opened
@@ -112,10 +112,20 @@ class Python:
         return []
 
     def result(self, ev: Evaluator, function: Function, args: Args) -> Value | None:
-        return untyped.result(ev, function, args) if imports(ev, _ORMS) and not ev.declaring else None
+        return finders.result(ev, function, args) if imports(ev, _ORMS) and not ev.declaring else None
 
     def guessed_row(self, ev: Evaluator, value: Value, attribute: str) -> Value | None:
-        return untyped.parameter_row(ev, value, attribute) if imports(ev, _ORMS) and not ev.declaring else None
+        if ev.declaring or value.origins or not ev.stack or not imports(ev, _ORMS):
+            return None
+        if any(param.type and param.name in (value.label, value.label + "s") for param in ev.stack[-1].params):
+            return None
+        if value.label in ("obj", "instance"):
+            entity = django_classes.enclosing_entity(ev)
+            return Row(entity, guessed=True) if entity else None
+        # A name is enough to draw an edge from a column that is there. Whether a missing one was meant, it cannot say.
+        entity = entity_named(ev, value.label, ev.span[0].path)
+        is_there = entity is not None and (attribute in entity.columns or entity.link(ev, attribute) is not None)
+        return Row(entity, guessed=True) if entity and is_there else None
 
     def builtin(self, ev: Evaluator, name: str) -> Value:
         if name == "spark":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from downwind.readers.code import form
-from downwind.readers.code.python import clues
+from downwind.readers.code.python import declarations
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -235,12 +235,12 @@ class Lowering:
             body = self.block(node.child_by_field_name("body"))
             self.calls = outer
             made = form.Class(name, bases, body, _line(node), decorators)
-            self.defines.update(clues.of_class(made))
+            self.defines.update(declarations.of_class(made))
             yield made
         elif node.type == "function_definition":
             words = {form.last_name(one) for one in decorators}
             if "user_loader" in words:
-                self.defines.add(clues.USER_LOADER)
+                self.defines.add(declarations.USER_LOADER)
             if words.isdisjoint(("setter", "deleter", "overload", "expression")):
                 yield self._function(node, name, decorators, words)
 
@@ -295,11 +295,11 @@ class Lowering:
             name = self.aliases.get(callee.name, callee.name) if isinstance(callee, form.Name) else callee.name
             self.calls.add(name)
             self.mentions.add(name)
-            for other in clues.called_by(name, callee, args) if name in clues.INDIRECT else ():
+            for other in declarations.called_by(name, callee, args) if name in declarations.INDIRECT else ():
                 self.calls.add(self.aliases.get(other, other))
                 self.mentions.add(self.aliases.get(other, other))
-            if args and (args[-1].name or name in clues.NAMING):
-                self.defines.update(clues.of_call(name, args))
+            if args and (args[-1].name or name in declarations.NAMING):
+                self.defines.update(declarations.of_call(name, args))
         line = callee.line if isinstance(callee, form.Attr) else _line(node)
         return form.Call(callee, args, line)
 
@@ -326,7 +326,7 @@ class Lowering:
         if isinstance(target, form.Attr) and target.of == form.Name("self"):
             self.sets.add(target.name)
         elif isinstance(target, form.Attr):
-            self.defines.add(clues.SET + target.name)
+            self.defines.add(declarations.SET + target.name)
         return form.Assign(target, value, _line(node), self.optional(node, "type"))
 
     def _string(self, node: "Node") -> form.Expr:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from downwind.readers.code import form
 from downwind.readers.code.classes import Class
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.python import clues
+from downwind.readers.code.python import declarations
 from downwind.readers.code.python.hooks import HOOKS
 from downwind.readers.code.rows import Entity
 from downwind.readers.code.words import bare
@@ -18,12 +18,12 @@ def entity_of(ev: Evaluator, cls: Class) -> Entity | None:
 
 
 def is_said(ev: Evaluator, name: str, *kinds: str) -> bool:
-    """Whether any file gives one of these kinds of clue."""
+    """Whether any file gives one of these kinds of word."""
     return any(ev.program.ask("defines", "", kind + name) for kind in kinds)
 
 
 def classes_near(ev: Evaluator, word: str, path: str, named: str = "") -> Iterator[Class]:
-    """The classes of those files of `path`'s service that give a clue, or only the ones that are `named` so."""
+    """The classes of those files of `path`'s service that give a word, or only the ones that are `named` so."""
     if not is_said(ev, word, ""):
         return
     system = ev.program.ask("system", path)
@@ -36,23 +36,23 @@ def classes_near(ev: Evaluator, word: str, path: str, named: str = "") -> Iterat
 
 def entity_named(ev: Evaluator, name: str, path: str) -> Entity | None:
     """The one model of `path`'s service that has this name, however it is spelt."""
-    classes = classes_near(ev, clues.MODEL + bare(name), path, bare(name))
+    classes = classes_near(ev, declarations.MODEL + bare(name), path, bare(name))
     found = [entity for cls in classes if (entity := entity_of(ev, cls))]
     return found[0] if len(found) == 1 else None
 
 
 def is_no_term(ev: Evaluator, name: str) -> bool:
     """Whether a name that a model lacks can be nothing else in a query: no annotation, and no way back."""
-    if is_said(ev, name, clues.ANNOTATED, clues.BACK):
+    if is_said(ev, name, declarations.ANNOTATED, declarations.BACK):
         return False
-    words = name.split("_")[:8] if is_said(ev, "", clues.TEMPLATED) else []
+    words = name.split("_") if is_said(ev, "", declarations.TEMPLATED) else []
     spans = ("".join(words[start:end]) for end in range(len(words) + 1) for start in range(end))
-    return not any(is_said(ev, span.removesuffix("s"), clues.MODEL) for span in spans)
+    return not any(is_said(ev, span.removesuffix("s"), declarations.MODEL) for span in spans)
 
 
 def is_no_attribute(ev: Evaluator, name: str) -> bool:
     """Nor anything else on a row, which may be of another class than it seems."""
-    others = (clues.SET, clues.MAPPED, clues.DECLARED)
+    others = (declarations.SET, declarations.MAPPED, declarations.DECLARED)
     return (
         is_no_term(ev, name)
         and not is_said(ev, name, *others)

@@ -1,7 +1,7 @@
 """What a declared type tells about a value.
 
 In the form, a type is a name, `Index(name, Items(arguments))`, or one of the operators `list`, `map`, `maybe`,
-`union`, `all` and `results`.
+`union`, `all`, `member` and `results`.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from downwind.model.assets import Effect
 from downwind.model.place import Place
 from downwind.readers.code import caps, form
 from downwind.readers.code.classes import Class
+from downwind.readers.code.effects import Effects
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.program import Scope
 from downwind.readers.code.shapes import Shape, State, poured, state_of
@@ -30,6 +31,7 @@ from downwind.readers.code.values import (
     either,
     options,
     retyped,
+    text_of,
 )
 
 if TYPE_CHECKING:
@@ -70,6 +72,23 @@ class Kind(Value):
         raise NotImplementedError
 
 
+class Part(Kind):
+    """The type of one member of another type, or with no name, of its elements."""
+
+    def __init__(self, whole: Hint, name: str | None) -> None:
+        self.whole, self.name = whole, name
+
+    def example(self, ev: Evaluator, like: Value) -> Value:
+        # A type names no column, so what is read to work it out does not count.
+        outer, ev.effects = ev.effects, Effects()
+        try:
+            whole = example(ev, self.whole, like)
+            found = whole.attr(ev, self.name, ev.here) if self.name else whole.each(ev, ev.here)
+        finally:
+            ev.effects = outer
+        return like if type(found) is Unknown else found
+
+
 class Lookup(Unknown):
     """A map of which only the type of its values is known."""
 
@@ -102,6 +121,9 @@ def read_hint(
     own = language(ev)
     if isinstance(node, form.Text):
         return Hint(type=types.TEXT, literal=ev.value(node, scope))
+    if isinstance(node, form.Op) and node.op == "member":
+        whole, key = (read_hint(ev, one, scope, bound, depth + 1) for one in node.args)
+        return Hint(core=Part(whole, text_of(key.literal)))
     if isinstance(node, form.Op):
         return _composed(node.op, tuple(read_hint(ev, one, scope, bound, depth + 1) for one in node.args))
     args: tuple[Hint, ...] = ()
@@ -166,7 +188,12 @@ def example(ev: Evaluator, hint: Hint, like: Value, codec: str = "json") -> Valu
         return either([example(ev, one, like, codec) for one in caps.OPTIONS.cut(hint.args)])
     if hint.how == "results" and not like.origins:
         return own.operate(ev, "results", [example(ev, one, like, codec) for one in hint.args]) or like
-    if hint.how == "map" and hint.args[-1].cls and type(like) is Unknown and not like.origins:
+    if (
+        hint.how == "map"
+        and isinstance(hint.args[-1].element.core, Class | Kind)
+        and type(like) is Unknown
+        and not like.origins
+    ):
         return Lookup(hint.args[-1], like)
     if hint.how == "all":
         return _intersection(ev, hint, like)

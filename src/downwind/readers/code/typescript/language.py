@@ -39,12 +39,25 @@ class Narrowed(Kind):
 
     def example(self, ev: Evaluator, like: Value) -> Value:
         value = example(ev, self.whole, like)
-        if not ev.deep or isinstance(value, Row):
+        if not ev.deep or ev.watch or isinstance(value, Row):
             return value
         state = state_of(ev, value, ev.here)
         shape = Shape(ev, ev.here, state._replace(slots={k: slot for k, slot in state.slots.items() if self.keeps(k)}))
         shape.given = like.given
         return shape
+
+
+class Returned(Kind):
+    """`ReturnType<typeof f>`, where `f` fetches rows."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+
+    def example(self, ev: Evaluator, like: Value) -> Value:
+        node = self.function.node
+        if node.returns:
+            return ev.language.typed(ev, node.returns, self.function.scope, like)
+        return ev.language.result(ev, self.function, Args(ev.here)) or like
 
 
 class TypeScript(Typed):
@@ -103,6 +116,8 @@ class TypeScript(Typed):
     def derived_type(self, ev: Evaluator, name: str, value: Value, args: tuple[Hint, ...]) -> Hint | None:
         if name in ("infer", "input", "output", "TypeOf") or name.startswith("Infer"):
             return args[0] if args else None
+        if name == "ReturnType" and args and isinstance(args[0].core, Function):
+            return Hint(core=Returned(args[0].core))
         if name in ("Pick", "Omit") and len(args) == 2:
             listed = {text_of(one.literal) for one in args[1].args or args[1:]}
             return Hint(core=Narrowed(args[0], lambda key: (key in listed) == (name == "Pick")))

@@ -17,6 +17,8 @@ EXPORTS = "module.exports"
 FUNCTIONS = ("arrow_function", "function_expression", "function", "generator_function")
 _NULL = form.Const(None)
 _MAY_HOLD_SQL = re.compile(r"sql|query|execute|^(?:db|tx|trx|pg|client|conn)$|dedent|raw|indent", re.IGNORECASE)
+#: The hooks of React and its kin whose type argument is that of the data which they give.
+_HOLDS_DATA = frozenset({"useState", "useSWR", "useSWRImmutable", "useQuery", "useFetch"})
 _MARKUP = frozenset({"jsx_element", "jsx_self_closing_element", "jsx_opening_element", "jsx_attribute"})
 
 
@@ -199,7 +201,12 @@ class CodeLowering(Lowering):
         ]
         if args and isinstance(source := args[0].value, form.Text) and self.word(subject) in ("require", "import"):
             return form.Import(source.text, EXPORTS if self.word(subject) == "require" else "")
-        return self.call(callee, args, at)
+        call, stated = self.call(callee, args, at), parts(node.child_by_field_name("type_arguments"))
+        if stated and (hook := form.last_name(callee)) in _HOLDS_DATA:
+            held = form.Assign(self.temporary(), form.Op("?", (call,)), at, self.kind(stated[0]))
+            entries = form.Entry(None, UNKNOWN, at), form.Entry(form.Text("data", at), held, at)
+            return form.Items((held, UNKNOWN)) if hook == "useState" else form.Object(entries, at)
+        return call
 
     def _tagged(self, tag: form.Expr, template: "Node") -> form.Expr:
         pieces = self._pieces(template)

@@ -185,6 +185,8 @@ class TypeScriptLowering(CodeLowering):
             return form.Op("maybe", (whole,)) if len(kept) < len(every) else whole
         if how == "array_type":
             return form.Op("list", (self.kind(listed[0]) or UNKNOWN,))
+        if how == "lookup_type":
+            return form.Op("member", tuple(self.kind(one) or UNKNOWN for one in listed))
         if how in ("literal_type", "type_query"):
             return self.expr(listed[0])
         return self._structure(node) if how == "object_type" else None

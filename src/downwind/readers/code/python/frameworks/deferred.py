@@ -3,7 +3,7 @@
 from downwind.readers.code import form
 from downwind.readers.code.classes import Function
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.python.clues import RUNNERS, TASK_METHODS
+from downwind.readers.code.python.declarations import RUNNERS, TASK_METHODS
 from downwind.readers.code.python.hooks import calls, methods
 from downwind.readers.code.shapes import state_of
 from downwind.readers.code.values import NONE, NOTHING, Args, Items, Native, Outside, Value

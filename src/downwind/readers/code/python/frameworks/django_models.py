@@ -13,7 +13,7 @@ from downwind.readers.code.classes import Class, Instance
 from downwind.readers.code.effects import Member, Model, Store
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import imports, into
-from downwind.readers.code.python import clues, models
+from downwind.readers.code.python import declarations, models
 from downwind.readers.code.python.frameworks import django_fields
 from downwind.readers.code.python.frameworks.django_tables import as_field, link_columns, parts_of, table_name
 from downwind.readers.code.python.hooks import HOOKS
@@ -237,7 +237,7 @@ def _is_plain(ev: Evaluator, cls: Class) -> bool:
 
 def _is_no_term(ev: Evaluator, name: str) -> bool:
     """Any model may have a way back under its own name, by a relation that we do not see."""
-    return not models.is_said(ev, bare(name.removesuffix("_set")), clues.MODEL) and models.is_no_term(ev, name)
+    return not models.is_said(ev, bare(name.removesuffix("_set")), declarations.MODEL) and models.is_no_term(ev, name)
 
 
 def _is_no_attribute(ev: Evaluator, name: str) -> bool:

@@ -4,7 +4,7 @@ from functools import partial
 
 from downwind.readers.code.classes import Class
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.python import clues, models
+from downwind.readers.code.python import declarations, models
 from downwind.readers.code.python.frameworks import django_models
 from downwind.readers.code.rows import Link
 from downwind.readers.code.values import text_of
@@ -14,8 +14,8 @@ from downwind.readers.code.words import bare
 def back(ev: Evaluator, name: str, to: Class | None, path: str) -> Link | None:
     """The relation that `name` follows from the model `to`, or from Django's own user."""
     stem = name.removesuffix("_set")
-    named = models.classes_near(ev, clues.BACK + name, path)
-    for cls in (*named, *models.classes_near(ev, clues.MODEL + bare(stem), path, bare(stem))):
+    named = models.classes_near(ev, declarations.BACK + name, path)
+    for cls in (*named, *models.classes_near(ev, declarations.MODEL + bare(stem), path, bare(stem))):
         declared = django_models.declared_by(ev, cls)
         if declared is None or declared.abstract:
             continue

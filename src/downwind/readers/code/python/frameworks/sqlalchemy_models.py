@@ -12,7 +12,7 @@ from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Model, Store
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import imports, into
-from downwind.readers.code.python import clues, models
+from downwind.readers.code.python import declarations, models
 from downwind.readers.code.python.frameworks.sqlalchemy_columns import column, column_call
 from downwind.readers.code.python.hints import Hint, read_hint
 from downwind.readers.code.python.hooks import HOOKS
@@ -163,7 +163,7 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
 
 
 def _back(ev: Evaluator, name: str, to: Class) -> Link | None:
-    for cls in models.classes_near(ev, clues.BACK + name, to.scope.path):
+    for cls in models.classes_near(ev, declarations.BACK + name, to.scope.path):
         for link in entity.links.values() if (entity := entity_of(ev, cls)) else ():
             if link.back == name and (target := link.target(ev)) and target.cls in to.classes(ev):
                 return Link(partial(models.entity_of, cls=cls), True)
@@ -173,7 +173,9 @@ def _back(ev: Evaluator, name: str, to: Class) -> Link | None:
 def _is_no_term(ev: Evaluator, name: str) -> bool:
     """A mapped class may be given an attribute after it is made."""
     return (
-        not _OF_EVERY_CLASS.fullmatch(name) and not models.is_said(ev, name, clues.SET) and models.is_no_term(ev, name)
+        not _OF_EVERY_CLASS.fullmatch(name)
+        and not models.is_said(ev, name, declarations.SET)
+        and models.is_no_term(ev, name)
     )
 
 

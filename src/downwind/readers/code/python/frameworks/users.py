@@ -5,7 +5,7 @@ from downwind.readers.code import form
 from downwind.readers.code.classes import Function
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import imports
-from downwind.readers.code.python import clues, models
+from downwind.readers.code.python import declarations, models
 from downwind.readers.code.python.frameworks import django_models, django_relations
 from downwind.readers.code.python.settings import django_setting
 from downwind.readers.code.rows import Row, fetched_by
@@ -36,7 +36,7 @@ def of_request(ev: Evaluator) -> Value | None:
 def of_library(ev: Evaluator, value: Outside, at: Place) -> Value | None:
     if value.label != "current_user" or value.library not in ("flask_login", "flask_security", "quart_auth"):
         return None
-    for module in ev.program.modules("defines", at.path.rpartition("/")[0], clues.USER_LOADER)[:1]:
+    for module in ev.program.modules("defines", at.path.rpartition("/")[0], declarations.USER_LOADER)[:1]:
         for node in module.body.body:
             if isinstance(node, form.Function) and "user_loader" in map(form.last_name, node.decorators):
                 found = fetched_by(ev, Function(node, module.scope), lambda _, one: isinstance(one, Row))

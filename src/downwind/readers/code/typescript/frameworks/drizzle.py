@@ -176,8 +176,9 @@ class Query(Items):
             )
         if name.endswith("Join") or name in _USES:
             ev.used_as(_USES.get(name, "join"), ev.argument_reads)
-            if isinstance(first, Table) and self.entity and not isinstance(self.row, Shape):
-                row = Shape(ev, at, State({self.entity.store.name[-1]: Slot(self.items[0], at)}), "joined")
+            if isinstance(first, Table) and not isinstance(self.row, Shape):
+                own = {self.entity.store.name[-1]: Slot(self.items[0], at)} if self.entity else {}
+                row = Shape(ev, at, State(own, () if own else (NOTHING,)), "joined")
                 return Query(self.entity, row).method(ev, name, args)
             if isinstance(first, Table) and isinstance(self.row, Shape) and self.row.label == "joined":
                 self.row.set(ev, first.entity.store.name[-1], Slot(tables.Fetched(first.entity), at))

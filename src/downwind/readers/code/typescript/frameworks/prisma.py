@@ -37,6 +37,10 @@ _USES: dict[str, Use] = {
     "where": "filter", "cursor": "filter", "having": "filter", "orderBy": "sort", "select": "named",
     "include": "named", "omit": "named", **dict.fromkeys(_TOTALS, "named"),
 }  # fmt: skip
+_GENERATED = re.compile(
+    r"(?:(?:Unchecked)?(?:Create|Update)(?:Many)?(?:Mutation|Without\w+)?|(?:Scalar)?Where(?:Unique)?"
+    r"|OrderByWithRelation)Input$|(?:GetPayload|Select|Include)$"
+)
 _ONE = "findUnique findUniqueOrThrow findFirst findFirstOrThrow create update upsert delete"
 _MANY = "findMany createManyAndReturn updateManyAndReturn groupBy"
 
@@ -151,7 +155,13 @@ class ModelType(Kind):
         return tables.Fetched(self.entity)
 
 
-TYPE_MAKERS["prisma"] = lambda ev, name: ModelType(found) if (found := _entity_named(ev, name, ev.here.path)) else None
+def _type(ev: Evaluator, name: str) -> Kind | None:
+    """The generated types of a model's inputs and results have its fields for keys."""
+    found = _entity_named(ev, name, ev.here.path) or _entity_named(ev, _GENERATED.sub("", name), ev.here.path)
+    return ModelType(found) if found else None
+
+
+TYPE_MAKERS["prisma"] = _type
 
 
 @methods(f"{_ONE} {_MANY} createMany updateMany deleteMany count aggregate")

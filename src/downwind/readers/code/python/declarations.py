@@ -1,7 +1,7 @@
 """Words by which a file tells the others which names it gives to objects.
 
 Any file may add an attribute to a row or an annotation to a query, so only these words can show that a name which a
-model lacks is surely a mistake, and that an attribute of an untyped parameter is surely a model's.
+model lacks is surely a mistake. They also tell which file has a model, or the other end of a relation.
 """
 
 from collections.abc import Iterator
