@@ -240,7 +240,8 @@ def _link_topic(linking: Linking, asset: Asset) -> Linked:
 def _link_model(linking: Linking, service: Service, keys: list[str], migrates: bool, memo: Memo) -> Linked:
     models = [memo.load(key, Model) for key in keys]
     linked = link_model(linking, service, models, migrates)
-    bound = {use.written: use.asset for use in linked.usage.bindings}
+    bound = {one.name: asset.id for one in models for asset in linked.assets if asset.kind == "table"}
+    bound |= {use.written: use.asset for use in linked.usage.bindings}
     names = {one.name for asset in linked.assets for one in asset.fields}
     names |= {edge.source.field for edge in linked.usage.edges}
     for model in models:
