@@ -25,7 +25,9 @@ def commands(args: argparse.Namespace) -> Iterator[list[str | Path]]:
     repos, cal_itp, shop = args.checkouts, args.checkouts / "data-infra", args.checkouts / "jaffle-shop"
     yield ["startup", *filter(None, [args.datacontract])]
     yield ["sql_speed", CORPUS / "sql" / "tpcds"]
-    yield ["estate_speed"]
+    yield from (["estate_speed"], ["accounting_speed"])
+    for labels in sorted((HERE / "renames" / "unseen").glob("*.yaml")):
+        yield ["catch_rate", repos / labels.stem / "..", labels]
     yield from (["code_speed", repos / name] for name in CODE)
     yield ["dbt_speed", cal_itp, "warehouse", MODEL, *(["--dbt", args.dbt] if args.dbt else [])]
     yield from (["data_tests"], ["data_tests", "scale"], ["emit_speed"], ["ingest_speed"], ["map_speed"], ["hub_speed"])
