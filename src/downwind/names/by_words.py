@@ -91,15 +91,18 @@ def _loose(known: Evidence, file: File, mention: Mention, is_own: bool) -> Verdi
         why = "it stands in the model's own declaration"
         return this(why) if lists_columns or not file.front or known.is_sole else unknown(why, 3)
     is_handed = is_own or any(is_named(word, sought.nouns) for word in mention.receiver.split(".")[:-1])
+    is_bound = role == "key" and mention.receiver.endswith(("cleaned_data", "validated_data")) and file.is_about
     if known.is_sole and _is_telling(file, mention):
-        if lists_columns or (is_handed and role == "keyword" and mention.word not in known.parameters):
+        if lists_columns or is_bound or (is_handed and role == "keyword" and mention.word not in known.parameters):
             return this("it is given as a field, and nothing else declares the name")
         if file.is_about or is_handed:
             return unknown("nothing else declares the name", 1 + is_handed)
-    if is_handed and (role != "entry" or mention.receiver):
+    if is_bound or (is_handed and (role != "entry" or mention.receiver)):
         return unknown("it is handed to something that is named for the model", 2)
     if lists_columns and (known.is_about(around) or (file.is_about and not is_everyday(mention.word))):
         return unknown("it is listed as a field, near the model's name", 1)
+    if role == "key" and not _REQUESTS.search(mention.receiver) and known.is_about((*around, mention.source)):
+        return unknown("it is a key in something that is named for the model", 1)
     if role in ("key", "string") and not sought.homes and file.is_about and not sought.rivals:
         return unknown("no other table has the name", 1)
     return other("nothing ties it to the model")
@@ -127,6 +130,7 @@ def from_afar(known: Evidence, file: File, mention: Mention) -> Verdict:
     is_own = mention.role in ("attribute", "key") and is_called(subject, sought.nouns)
     ending = file.at.path.rpartition(".")[2]
     is_declared = any(path.endswith(f".{ending}") and bare(word) in sought.stems for path, _, word in known.declared)
+    is_declared |= any(one.at.path.endswith(f"schema.{ending}") for one, _ in known.hits)
     if is_own and mention.role == "attribute" and not (is_remote or sought.rivals or is_declared):
         return this(f"`{subject}` is named for the table, and no other has the name")
     is_telling = file.is_about and not sought.rivals and "_" in snake(mention.word) and not is_everyday(mention.word)

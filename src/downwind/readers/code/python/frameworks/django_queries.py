@@ -224,6 +224,9 @@ class QuerySet(Rows):
                 path = made.first if isinstance(one, Outside) and (made := one.made_by("Prefetch")) else one
                 if isinstance(path, Text) and path.text:
                     lookup(ev, entity, path.text, path.place(at), "join", {ANY: NOTHING})
+        if name in ("create_user", "create_superuser"):
+            entity.write(ev, given(args), at, strict=False)
+            return Row(entity)
         if name in ("create", "update") or name.endswith("_or_create"):
             self._write(ev, args)
         if name.endswith("_or_create"):
