@@ -36,7 +36,7 @@ class Lineage:
 
     def impact(self, name: str) -> list[Asset]:
         """Every asset downstream of `name`, nearest first."""
-        return [one.asset for one in walks.downstream(self._graph, [naming.find(self._graph, name)])]
+        return [one.asset for one in walks.impact(self._graph, [naming.find(self._graph, name)])]
 
     def trace(self, name: str) -> list[Asset]:
         """Every asset upstream of `name`, nearest first."""

@@ -73,7 +73,7 @@ def test_filters_and_joins_look_different_and_can_be_left_out(visit, shop_map):
 def test_the_neighbourhood_grows_and_shrinks_on_demand(visit, shop_map):
     map = visit(shop_map, "asset=warehouse:stg_checkouts")
     assert "board_deck" not in map.cards() and "stg_subscriptions" not in map.cards()
-    assert "board_deck" in map.click("button", "Show 1 more reader of metric.revenue").reload().cards()
+    assert "board_deck" in map.click("button", "Show 1 more reader of Revenue").reload().cards()
     boxes = [one.bounding_box() for one in map.page.locator(".card .frame").all()]
     for one, other in combinations(boxes, 2):
         assert any(abs(one[at] - other[at]) >= min(one[by], other[by]) for at, by in (("x", "width"), ("y", "height")))

@@ -47,7 +47,7 @@ def test_in_the_page_and_its_exports(visit, odd):
         [row] = map.click("tab", "Impact").table()
         assert (row["Asset"], row["Code"]) == (f"public.{name}", quoted(name))
         assert row["Fields"] == ("'=cmd()" if name == "=cmd()" else name)
-        assert row["Place"].startswith("'=cmd() <i>.sql") and row["Owners"] == "'@shop/sales"
+        assert row["Place"].startswith("'=cmd() <i>.sql") and row["Owners"] == "shop/sales"
         markdown = map.export("Markdown")
         assert "<" not in markdown and not re.search(r"(?<!\\)[*_]", markdown)
         assert {len(re.findall(r"(?<!\\)\|", line)) for line in markdown.splitlines()} == {9}

@@ -7,6 +7,7 @@ TANGLE = {
         create table events (id int, body jsonb, at timestamp, kind text);
         create table totals (id int, total int);
         create table carry (id int, total int);
+        create table people (id int, name text, born date, city text, score int);
     """,
     "views.sql": """
         create view everything as select * from outside.things;
@@ -15,6 +16,12 @@ TANGLE = {
         create view keyed as select doc->'user'->>'city' as city, doc->>'n' as n from copied;
         create view counted as select count(*) as n from events;
         create view joined as select k.city, n.c from keyed k join named n on n.a = k.n;
+    """,
+    "back.sql": """
+        create view scored as select p.id, p.name, e.id * 2 as score from people p join events e on e.kind = p.city;
+        update people set score = scored.score from scored where scored.id = people.id;
+        create view best as select name from people where score > 3;
+        create view births as select born from people;
     """,
     "loop.sql": """
         insert into totals select id, total + 1 from carry;
@@ -29,19 +36,25 @@ def agree(map, repo, refs):
             name = f"{asset}.{field}" if field else asset
             walked = repo.run(command, name, "--format", "json").json["assets"]
             map.go(asset=asset, field=field, view=view, uses="all")
-            names, depths = (map.texts(f"tbody tr:not(:has(td:text-is('producer'))) {one}") for one in CELLS)
-            expected = {one["name"]: str(one["depth"]) for one in walked if one["id"] != asset}
-            assert dict(zip(names, depths, strict=True)) == expected, (command, name)
+            cells = (map.texts(f"tbody tr:not(:has(td:text-is('producer'))) {one}") for one in CELLS)
+            shown = {title: (depth, HOW[how]) for title, depth, how in zip(*cells, strict=True)}
+            expected = {one["title"]: (str(one["depth"]), one["how"]) for one in walked if one["id"] != asset}
+            assert shown == expected, (command, name)
 
 
-CELLS = (".asset", "td:nth-child(3)")
+CELLS = (".asset", "td:nth-child(3)", "td > .badge")
+HOW = {
+    **dict.fromkeys(("gets the value", "gives the value"), "value"),
+    **dict.fromkeys(("rows depend on it", "decides rows"), "rows"),
+    **dict.fromkeys(("only fails to build", "is only named"), "build"),
+}
 
 
 def test_stars_keys_sorts_and_cycles(visit, repo):
     repo.commit(TANGLE)
     ids = {one["name"].rpartition(".")[2]: one["id"] for one in repo.scan()["assets"]}
     names = "events events.body events.body.user.city events.at events.kind things.b things.d things.e joined.city"
-    names += " joined.c joined totals.total carry.id counted.n"
+    names += " joined.c joined totals.total carry.id counted.n events.id people.score best.name"
     map = visit(make_map(repo))
     agree(map, repo, [(ids[table], field) for table, _, field in (name.partition(".") for name in names.split())])
     assert map.go(asset=ids["totals"], field="total").cards().keys() == {"public.totals", "public.carry"}

@@ -21,7 +21,7 @@ def levels(report, rule="metric-changed"):
 def test_a_removed_column_names_only_the_metrics_that_it_breaks(shop):
     (finding,) = shop.edit(ORDERS, "as amount", "as dollars").check()["findings"]
     assert (finding["rule"], finding["readers"][0]["at"]["path"]) == ("field-removed", SEMANTIC)
-    assert [one["name"] for one in finding["downstream"]] == ["metric.growth", "metric.revenue", "board"]
+    assert [one["name"] for one in finding["downstream"]] == ["board", "metric.growth", "metric.revenue"]
 
 
 @pytest.mark.parametrize(

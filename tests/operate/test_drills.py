@@ -52,7 +52,7 @@ def test_a_rename_that_was_shipped(shop):
     shop.db.execute(advice(found, "shim"))
     assert shop.db.execute("select distinct payload->>'user_id' from raw.checkouts_compat").fetchall() == [("7",)]
     text = shop.repo.run("incident", "stg_checkouts").out
-    assert text.index("1. Impact") < text.index("renamed to `account_id`") < text.index("git revert")
+    assert text.index("1. Impact") < text.rindex("renamed to `account_id`") < text.index("git revert")
     assert "```sql" in shop.repo.run("incident", "stg_checkouts", "--format", "markdown").out
     run_advice(shop, found, "backfill")
     # Whoever looks at a dashboard is led to the same commit.

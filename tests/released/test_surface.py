@@ -113,6 +113,7 @@ def keys(value, path=""):
 
 _SESSION = (
     "ingest logs", "test orders.odcs.yaml", "scan", "impact orders.user_id", "trace q", "rank", "backfill orders.user_id",
+    "why orders.user_id q", "impact orders.user_id --values",
     "audit q.user_id", "audit q.user_id -o audit.html", "status", "incident orders --open --decide hold --by ann", "log",
     "lint", "explain", "infer orders", "import db/V1__orders.sql", "export orders.odcs.yaml --to avro",
     "export --to openlineage -o events.jsonl", "publish facts.json", "map -o map.html --base HEAD", "init",

@@ -56,11 +56,18 @@ def dialect_option(about: str) -> Callable[[F], F]:
     return click.option("--dialect", metavar="NAME", callback=known, help=about)
 
 
-def style(everything: bool = False) -> "Style":
+def style(everything: bool = False, workspace: "Workspace | None" = None, output: str = "text") -> "Style":
+    """With a `workspace`, lines lead to their git host wherever the `output` can show that."""
     from downwind.report.terminal import Style
 
-    wanted = bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
-    return Style(wanted and not os.environ.get("NO_COLOR"), everything)
+    is_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    colour = (bool(os.environ.get("FORCE_COLOR")) or is_terminal) and not os.environ.get("NO_COLOR")
+    clickable, links = colour and is_terminal and output == "text", None
+    if workspace and (clickable or output != "text"):
+        from downwind.workspace.links import lazy_links
+
+        links = lazy_links(workspace)
+    return Style(colour, everything, links, clickable)
 
 
 def show(text: str) -> None:

@@ -23,7 +23,7 @@ def check_command(
 
     with opened(directory, store) as workspace:
         report = check(workspace, base, strict=strict, warn_only=warn_only)
-    return show_report(report, output, everything)
+    return show_report(report, output, everything, workspace)
 
 
 @click.command("explain")

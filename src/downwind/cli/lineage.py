@@ -1,8 +1,11 @@
-"""`scan`, `impact` and `trace`."""
+"""`scan`, `impact`, `trace` and `why`."""
+
+from collections.abc import Callable
+from typing import Any
 
 import click
 
-from downwind.cli.common import all_option, common_options, opened, show, style
+from downwind.cli.common import F, all_option, common_options, opened, show, show_document, style
 from downwind.cli.storage import store_option
 
 
@@ -23,42 +26,92 @@ def scan_command(store: str | None, everything: bool, directory: str, output: st
     )
 
 
+def _walk_options(command: F) -> F:
+    options: tuple[Callable[[F], F], ...] = (
+        click.argument("name"),
+        click.option("--values", is_flag=True, help="Only where the value itself flows."),
+        click.option(
+            "--kind", "kinds", multiple=True, metavar="KIND", help="Only assets of this kind, such as dashboard."
+        ),
+        click.option("--depth", type=click.IntRange(1), metavar="N", help="Only up to N assets away."),
+        store_option,
+        all_option,
+        common_options("markdown", "csv"),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @click.command("impact")
-@click.argument("name")
-@store_option
-@all_option
-@common_options()
-def impact_command(name: str, store: str | None, everything: bool, directory: str, output: str) -> None:
+@_walk_options
+def impact_command(**given: Any) -> None:
     """List all that is downstream of an asset or a field.
 
-    NAME is any unambiguous ending of its name: `orders`, `shop.orders.user_id`.
+    NAME is any unambiguous ending of its name, `orders.user_id`; or as the code calls it, `Order.user_id`; or its line,
+    `shop/models.py:41`.
     """
-    _walk(name, store, everything, directory, output, down=True)
+    _walk(**given, down=True)
 
 
 @click.command("trace")
-@click.argument("name")
-@store_option
-@all_option
-@common_options()
-def trace_command(name: str, store: str | None, everything: bool, directory: str, output: str) -> None:
+@_walk_options
+def trace_command(**given: Any) -> None:
     """List where an asset or a field comes from.
 
-    NAME is any unambiguous ending of its name: `orders`, `shop.orders.user_id`.
+    NAME is any unambiguous ending of its name, `orders.user_id`; or as the code calls it, `Order.user_id`; or its line,
+    `shop/models.py:41`.
     """
-    _walk(name, store, everything, directory, output, down=False)
+    _walk(**given, down=False)
 
 
-def _walk(name: str, store: str | None, everything: bool, directory: str, output: str, *, down: bool) -> None:
-    from downwind.graph import naming, walks
-    from downwind.report import data, lineage
+def _walk(
+    name: str, values: bool, kinds: tuple[str, ...], depth: int | None, store: str | None, everything: bool,
+    directory: str, output: str, *, down: bool,
+) -> None:  # fmt: skip
+    from downwind.graph import naming
+    from downwind.operate import questions
+    from downwind.operate.estate import open_estate
+    from downwind.report import data, page, sheet, walks
+    from downwind.workspace.classes import Classes
+    from downwind.workspace.links import lazy_links
+
+    with opened(directory, store) as workspace:
+        estate = open_estate(workspace)
+    classes, narrowing = Classes(workspace.config, workspace.others), questions.Narrowing(values, kinds, depth)
+    walk = questions.walk(estate, classes, naming.find(estate.graph, name), narrowing, down=down)
+    if output == "json":
+        show(data.dump(walks.walk_json(walk, lazy_links(workspace)), indent=None))
+    elif output == "csv":
+        show_document(sheet.as_csv(walks.walk_rows(walk, estate.graph, lazy_links(workspace))))
+    else:
+        look = style(everything, workspace, output)
+        show(page.render(walks.walk_page(walk, look), output, look))
+
+
+@click.command("why")
+@click.argument("start", metavar="FROM")
+@click.argument("end", metavar="TO")
+@store_option
+@all_option
+@common_options("markdown", "csv")
+def why_command(start: str, end: str, store: str | None, everything: bool, directory: str, output: str) -> None:
+    """Show the shortest way from one asset or field to another, with its lines.
+
+    FROM and TO are names, as for `downwind impact`.
+    """
+    from downwind.operate import questions
+    from downwind.report import data, page, sheet, walks
+    from downwind.workspace.expressions import Expressions
+    from downwind.workspace.links import lazy_links
 
     with opened(directory, store) as workspace:
         graph = workspace.scan()
-    start = naming.find(graph, name)
-    reached = (walks.downstream if down else walks.upstream)(graph, [start])
-    spots = graph.blind_spots_around([start.asset, *(one.asset.id for one in reached)])
+    why, expressions = questions.why(graph, start, end), Expressions(workspace.lines_of)
     if output == "json":
-        show(data.dump(data.walk_json(start, reached, spots)))
+        show(data.dump(walks.why_json(why, graph, expressions, lazy_links(workspace))))
+    elif output == "csv":
+        show_document(sheet.as_csv(walks.why_rows(why, graph, lazy_links(workspace))))
     else:
-        show(lineage.walk_text(start, reached, spots, style(everything), down=down))
+        look = style(everything, workspace, output)
+        show(page.render(walks.why_page(why, graph, expressions, look), output, look))

@@ -26,13 +26,13 @@ def map_command(
     from pathlib import Path
 
     from downwind.map.comparison import compare
-    from downwind.map.links import check_template, links_of
     from downwind.map.page import render
     from downwind.model.errors import DownwindError
     from downwind.model.text import plural
     from downwind.operate.estate import open_estate
     from downwind.report import data, summary
     from downwind.workspace.files import write_file
+    from downwind.workspace.links import check_template, links_of
 
     path = Path(directory, os.path.expanduser(destination))
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():

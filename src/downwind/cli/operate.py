@@ -54,7 +54,11 @@ def status_command(
     elif output == "prometheus":
         show(report.prometheus(found))
     else:
-        show(page.render(report.status_page(found, estate), output, style(everything)))
+        show(
+            page.render(
+                report.status_page(found, estate, everything or output == "markdown"), output, style(everything)
+            )
+        )
     tell_of_alerts(sent)
     return int(strict and not found.ok)
 
@@ -131,7 +135,8 @@ def incident_command(
     if found and output == "json":
         show(data.dump(incident.incident_json(found, remedy(estate, found), record)))
     elif found:
-        show(page.render(incident.incident_page(found, remedy(estate, found), record), output, style(everything)))
+        look = style(everything or output == "markdown", workspace, output)
+        show(page.render(incident.incident_page(found, remedy(estate, found), record, look), output, look))
     elif record and output == "json":
         show(data.dump({"format": data.FORMAT, "incident": incident.record_json(record)}))
     elif record:

@@ -1,6 +1,8 @@
 """Prints a report in the format that was asked for."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from downwind.cli.common import show, style
@@ -8,16 +10,17 @@ from downwind.model.errors import DownwindError
 
 if TYPE_CHECKING:
     from downwind.model.findings import Report
+    from downwind.workspace.workspace import Workspace
 
 REPORT_FORMATS = ("markdown", "github", "sarif", "gitlab", "junit")
 
 
-def show_report(report: "Report", output: str, everything: bool = False) -> int:
-    """Returns the exit code."""
+def show_report(report: "Report", output: str, everything: bool = False, workspace: "Workspace | None" = None) -> int:
+    """Returns the exit code. With a `workspace`, lines lead to their git host."""
     if output == "text":
         from downwind.report.text import report_text
 
-        show(report_text(report, style(everything)))
+        show(report_text(report, style(everything, workspace)))
     elif output == "json":
         from downwind.report import data
 
@@ -26,8 +29,9 @@ def show_report(report: "Report", output: str, everything: bool = False) -> int:
         from downwind.report import ci
         from downwind.report.markdown import report_markdown
 
-        formats = {
-            "markdown": report_markdown,
+        markdown = partial(report_markdown, style=style(workspace=workspace, output=output))
+        formats: dict[str, Callable[[Report], str]] = {
+            "markdown": markdown,
             "github": ci.github_annotations,
             "sarif": ci.sarif,
             "gitlab": ci.code_quality,
@@ -37,7 +41,7 @@ def show_report(report: "Report", output: str, everything: bool = False) -> int:
         if output == "github" and (path := os.environ.get("GITHUB_STEP_SUMMARY")):
             try:
                 with open(path, "a", encoding="utf-8") as file:
-                    file.write(report_markdown(report) + "\n")
+                    file.write(markdown(report) + "\n")
             except OSError as error:
                 raise DownwindError(f"The step summary {path} cannot be written: {error.strerror}.") from None
     return 0 if report.ok else 1

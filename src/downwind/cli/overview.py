@@ -16,6 +16,7 @@ SECTIONS = {
         "scan": "Show what was read, and what could not be",
         "impact": "List all that is downstream of a field",
         "trace": "List where a field comes from",
+        "why": "Show how one field reaches another, line by line",
         "map": "Write the lineage as one HTML file",
         "ingest": "Take in query logs, OpenLineage events and dbt's results",
         "publish": "Hand this repository's facts to others",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from downwind.cli.common import all_option, common_options, dialect_option, opened, show, style
+from downwind.cli.common import all_option, common_options, dialect_option, opened, show, show_document, style
 from downwind.cli.storage import store_option
 from downwind.model.errors import DownwindError
 
@@ -51,14 +51,14 @@ def ingest_command(
 @click.option("--into", metavar="DIR", help="Where drafts are written. By default, contracts.")
 @store_option
 @all_option
-@common_options("markdown")
+@common_options("markdown", "csv")
 def rank_command(
     draft: int | None, into: str | None, store: str | None, everything: bool, directory: str, output: str
 ) -> None:
     """List where a contract pays most, and the fields that nothing reads."""
     from downwind.operate import rank
     from downwind.operate.estate import open_estate
-    from downwind.report import data, page, plans
+    from downwind.report import data, page, plans, sheet
 
     if into and not draft:
         raise DownwindError("`--into` says where drafts go. Give `--draft N` too.")
@@ -69,6 +69,8 @@ def rank_command(
     drafts = [(one, os.path.relpath(path, directory)) for one, path in written]
     if output == "json":
         show(data.dump(plans.rank_json(ranked, drafts, spots)))
+    elif output == "csv":
+        show_document(sheet.as_csv(plans.rank_rows(ranked)))
     else:
         look = style(everything)
         show(page.render(plans.rank_page(ranked, drafts if draft else None, len(spots), look), output, look))
@@ -78,7 +80,7 @@ def rank_command(
 @click.argument("name")
 @store_option
 @all_option
-@common_options("markdown")
+@common_options("markdown", "csv")
 def backfill_command(name: str, store: str | None, everything: bool, directory: str, output: str) -> None:
     """List all that is derived from a field or an asset, in the order in which to rebuild it.
 
@@ -86,16 +88,17 @@ def backfill_command(name: str, store: str | None, everything: bool, directory: 
     """
     from downwind.graph import naming
     from downwind.operate.backfill import backfill
-    from downwind.report import data, page, plans
+    from downwind.report import data, page, plans, sheet
 
     with opened(directory, store) as workspace:
         graph = workspace.scan()
-    plan, look = backfill(graph, naming.find(graph, name)), style(everything)
-    show(
-        data.dump(plans.backfill_json(plan))
-        if output == "json"
-        else page.render(plans.backfill_page(plan, look), output, look)
-    )
+    plan, look = backfill(graph, naming.find(graph, name)), style(everything, workspace, output)
+    if output == "json":
+        show(data.dump(plans.backfill_json(plan)))
+    elif output == "csv":
+        show_document(sheet.as_csv(plans.backfill_rows(plan)))
+    else:
+        show(page.render(plans.backfill_page(plan, look), output, look))
 
 
 @click.command("audit")
@@ -103,8 +106,11 @@ def backfill_command(name: str, store: str | None, everything: bool, directory: 
 @click.option("--at", "ref", metavar="REF", help="Read this commit, not the working tree.")
 @click.option("-o", "--output", "file", metavar="FILE", help="Write to FILE, in the format of its ending.")
 @store_option
+@all_option
 @common_options("markdown", "html")
-def audit_command(name: str, ref: str | None, file: str | None, store: str | None, directory: str, output: str) -> None:
+def audit_command(
+    name: str, ref: str | None, file: str | None, store: str | None, everything: bool, directory: str, output: str
+) -> None:
     """Report where a figure came from, hop by hop, with its contracts, dependents and blind spots.
 
     NAME is a field or a metric, by any unambiguous ending of its name: `orders.total`, `metric.revenue`.
@@ -120,9 +126,12 @@ def audit_command(name: str, ref: str | None, file: str | None, store: str | Non
     written = written if output in ("text", "json") and written != "text" else output
     with opened(directory, store) as workspace:
         found = audit(workspace, name, ref)
-    look = Style() if file else style()
+    look = style(everything or bool(file) or written != "text", workspace, written)
+    look = Style(False, True, look.links) if file else look
     text = (
-        data.dump(plans.audit_json(found)) if written == "json" else page.render(plans.audit_page(found), written, look)
+        data.dump(plans.audit_json(found))
+        if written == "json"
+        else page.render(plans.audit_page(found, look), written, look)
     )
     if file:
         write_file(Path(directory, file), text + "\n")

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from downwind.graph import walks
+from downwind.graph.cycles import Cycles
 from downwind.graph.results import Fault
-from downwind.model.assets import Effect, Ref, asset_name
+from downwind.model.assets import Effect, How, Ref, asset_name
+from downwind.model.audience import priority
 from downwind.model.findings import Affected, Reader
 from downwind.model.place import Place
 
@@ -65,32 +67,31 @@ def readers(change: "Change", broken: Iterable[Broken]) -> tuple[Reader, ...]:
 
 
 def affected(change: "Change", starts: Iterable[Ref], broken: Iterable[Broken] = ()) -> tuple[Affected, ...]:
-    """All that lies downstream of these fields and of these readers, consumers first."""
-    starts, broken = list(starts), list(broken)
-    stopped = list(dict.fromkeys(one.reader for one in broken))
-    reached = walks.downstream(change.after, [*starts, *(ref for one in broken for ref in _lost(change, one))])
+    """All that lies downstream of these fields and of these readers, in the order in which people care."""
+    starts, broken, after = list(starts), list(broken), change.after
     # A star that carried a removed field no longer shows in the head.
-    reached += [one for ref in starts if not change.after.field(ref) for one in _carriers(change, ref)]
-    hidden = {*stopped, *(ref.asset for ref in starts)}
-    assets = {one.asset.id: one.asset for one in reached if one.asset.id not in hidden and "#" not in one.asset.id}
-    ordered = sorted(assets.values(), key=lambda asset: asset.kind in ("table", "view", "query"))
-    return tuple(Affected(asset.name, asset.kind, asset.at, asset.owners) for asset in ordered)
+    carriers = [place for ref in starts if not after.field(ref) for place in walks.carried(change.before, ref)]
+    stopped = [pair for one in broken for pair in _lost(change, one, [*starts, *carriers])]
+    found = {
+        one.asset.id: Affected.of(one.asset, one.how)
+        for one in walks.beyond_a_break(after, [*starts, *carriers], stopped)
+    }
+    found |= {place.asset: Affected.of(asset) for place in carriers if (asset := after.asset(place.asset))}
+    hidden = {*(one.reader for one in broken), *(ref.asset for ref in starts)}
+    return tuple(sorted((one for one in found.values() if one.id not in hidden and "#" not in one.id), key=priority))
 
 
-def _lost(change: "Change", broken: Broken) -> list[Ref]:
-    """A broken line stops a whole statement, but of a semantic model only the element that it defines."""
+def _lost(change: "Change", broken: Broken, sources: list[Ref]) -> list[tuple[Ref, How]]:
+    """What a broken line fed. One that fails stops its whole statement, but of a semantic model only its element."""
+    graphs, whole = (change.after, change.before), Ref(broken.reader)
+    hops = (hop for graph in graphs for ref in sources if ref.field for hop in walks.steps_down(graph, ref))
+    own = [hop for hop in hops if hop.ref.asset == broken.reader and hop.edge.named]
+    fed: list[tuple[Ref, How]] = [
+        (hop.ref, "value" if hop.edge.use == "value" else "rows") for hop in own if hop.edge.use not in walks.IDLE
+    ]
     asset = change.after.asset(broken.reader)
-    fields = asset.fields if asset and asset.kind == "semantic" else ()
-    return [Ref(broken.reader, one.name) for one in fields if one.at == broken.at] or [Ref(broken.reader)]
-
-
-def _carriers(change: "Change", ref: Ref) -> Iterator[walks.Reached]:
-    for place in walks.carried(change.before, ref):
-        whole = [
-            edge.target
-            for edge in change.after.edges_from(place.asset)
-            if not edge.source.field and edge.use == "value" and not edge.copies
-        ]
-        for target in (place, *whole):
-            if asset := change.after.asset(target.asset):
-                yield walks.Reached(asset, 1)
+    if asset and asset.kind == "semantic":
+        return [(whole.child(one.name), "value") for one in asset.fields if one.at == broken.at] or [(whole, "build")]
+    if broken.effect == "null":
+        return fed if own else [(whole, "rows")]
+    return fed + [(whole, "build")] * (not own or not Cycles(change.after).has_own_rows(broken.reader))

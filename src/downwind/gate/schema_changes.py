@@ -222,6 +222,6 @@ def _one_for_each_cause(change: Change, found: list[Finding]) -> list[Finding]:
         leaf = "" if is_unreadable else one.field.rpartition(".")[2] if one.field else one.asset
         first = causes.setdefault(key := (one.rule, one.level, one.at, leaf), one)
         if one.asset != first.asset and (asset := change.after.asset(one.asset)):
-            more = (Affected(asset.name, asset.kind, asset.at, asset.owners), *one.downstream)
+            more = (Affected.of(asset), *one.downstream)
             causes[key] = replace(first, downstream=tuple(dict.fromkeys((*first.downstream, *more))))
     return list(causes.values())

@@ -88,7 +88,8 @@ class _Linker:
             if part.passes_on
             else Rows(columns, part.open, filters=source.filters)
         )
-        asset = Asset(part.id, part.kind, self.at, owners=part.owners, aliases=part.aliases)
+        label = part.label or next(iter(part.aliases), "")
+        asset = Asset(part.id, part.kind, self.at, owners=part.owners, aliases=part.aliases, label=label)
         self.linked.assets.append(resolver.define(asset, rows))
         for one in part.mentions:
             if one.missing:

@@ -55,6 +55,7 @@ class Graph:
         self._fields: dict[str, dict[str, Field]] = {}
         self._from: dict[str, list[Edge]] = {}
         self._to: dict[str, list[Edge]] = {}
+        self._near: dict[tuple[str, bool], dict[str, list[Edge]]] = {}
 
     @cached_property
     def blind_spots(self) -> list[BlindSpot]:
@@ -138,6 +139,18 @@ class Graph:
                 e for usage in self.usages(asset_id) for e in usage.edges if e.source.asset == asset_id
             ]
         return self._from[asset_id]
+
+    def edges_near(self, ref: Ref, *, leaving: bool) -> list[Edge]:
+        """Those that could bear on a field, so that a wide table is not searched once for each of its columns."""
+        edges = self.edges_from(ref.asset) if leaving else self.edges_to(ref.asset)
+        if not ref.field:
+            return edges
+        if (ref.asset, leaving) not in self._near:
+            index = self._near[ref.asset, leaving] = {}
+            for edge in edges:
+                index.setdefault((edge.source if leaving else edge.target).field.partition(".")[0], []).append(edge)
+        index = self._near[ref.asset, leaving]
+        return [*index.get(ref.field.partition(".")[0], ()), *index.get("", ())]
 
     def edges_to(self, asset_id: str) -> list[Edge]:
         if asset_id not in self._to:

@@ -1,26 +1,30 @@
 """The order in which assets depend on one another."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from downwind.graph.graph import Graph
+from downwind.model.assets import Ref
+
+Node = TypeVar("Node", str, Ref)
 
 
 def readers_of(graph: Graph, asset_id: str) -> list[str]:
     return sorted({edge.target.asset for edge in graph.edges_from(asset_id)} - {asset_id})
 
 
-def components(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> list[list[str]]:
+def components(starts: Iterable[Node], following: Callable[[Node], Iterable[Node]]) -> list[list[Node]]:
     """All that can be reached, with each cycle as one group. A group comes after those that follow from it.
 
     This is Tarjan's algorithm, with its own stack.
     """
-    numbers: dict[str, int] = {}
-    lowest: dict[str, int] = {}
-    waiting: list[str] = []
-    path: list[tuple[str, Iterator[str]]] = []
-    found: list[list[str]] = []
+    numbers: dict[Node, int] = {}
+    lowest: dict[Node, int] = {}
+    waiting: list[Node] = []
+    path: list[tuple[Node, Iterator[Node]]] = []
+    found: list[list[Node]] = []
 
-    def enter(node: str) -> None:
+    def enter(node: Node) -> None:
         numbers[node] = lowest[node] = len(numbers)
         waiting.append(node)
         path.append((node, iter(following(node))))

@@ -94,7 +94,7 @@ def _field_record(field: Field) -> records.FieldRecord:
 def _asset_record(a: Asset) -> records.AssetRecord:
     fields = [_field_record(field) for field in a.fields]
     return records.AssetRecord(
-        a.id, a.kind, _at(a.at), fields, a.open, a.defined, a.unread, a.owners, a.aliases, a.lacks
+        a.id, a.kind, _at(a.at), fields, a.open, a.defined, a.unread, a.owners, a.aliases, a.lacks, a.label, a.url
     )
 
 
@@ -247,6 +247,8 @@ class Published(Struct, frozen=True):
             a.unread,
             a.lacks,
             a.aliases,
+            label=a.label,
+            url=a.url,
         )
 
 

@@ -6,7 +6,7 @@ from downwind.graph import operators
 from downwind.graph.resolve_sources import VALUE, Sources, renamed
 from downwind.graph.results import Pairing
 from downwind.graph.scope import Bound, Scope
-from downwind.graph.values import LOST, Rows, Value, combine, computed, one_of, row_value, unique
+from downwind.graph.values import LOST, Rows, Value, combine, computed, computed_at, one_of, row_value, unique
 from downwind.model import query as q
 from downwind.model.assets import Logic, Ref
 from downwind.model.place import BlindSpot
@@ -95,7 +95,8 @@ class Queries(Sources):
                 continue
             if isinstance(node, q.Name) and node.generated:
                 rows.origins += tuple(one.ref.parent for one in value.inputs if one.ref.parent not in rows.origins)
-            value = replace(value, line=item.line)
+            is_plain = isinstance(node, q.Name) and name == node.parts[-1]
+            value = replace(value, line=item.line) if is_plain else computed_at(value, item.line)
             rows.columns.append((name, value))
             if item.alias:
                 scope.aliases.setdefault(name, value)

@@ -25,7 +25,7 @@ from downwind.graph.values import (
 )  # fmt: skip
 from downwind.model import query as q
 from downwind.model import types
-from downwind.model.assets import Logic
+from downwind.model.assets import CONDITION, Logic
 from downwind.model.types import UNKNOWN, Type
 
 _LITERAL_TYPES = {"text": types.TEXT, "integer": types.INTEGER, "decimal": types.DECIMAL, "boolean": types.BOOLEAN}
@@ -158,7 +158,8 @@ class Expressions(Names):
         tests, results = args[:-1:2], [*args[1::2], args[-1]]
         self.check(operators.refused("condition", tests, self.dialect), tests)
         self.check(operators.mismatch(results, self.dialect, "mixes"), results)
-        chosen = _with_inputs(one_of("case", results, operators.common_type(results)), tests)
+        asked = [passed_through(CONDITION, computed("", [test])) for test in tests]
+        chosen = _with_inputs(one_of("case", results, operators.common_type(results)), asked)
         return replace(chosen, logic=combine("case", [arg.logic for arg in args]))
 
     def cast(self, node: q.Cast, value: Value) -> Value:

@@ -112,11 +112,11 @@ class Resolver(Queries):
         at = self.file.on(one.line)
         skips = one.skips if copies else ()
         through = one.through if use == "value" else ()
-        self.usage.edges.append(
-            Edge(
-                one.ref, target, at, use, one.named, copies, skips, one.effect, one.guessed, one.beside, through=through
-            )
-        )
+        edge = Edge(
+            one.ref, target, at, use, one.named, copies, skips, one.effect, one.guessed, one.beside,
+            through=through, via=one.via,
+        )  # fmt: skip
+        self.usage.edges.append(edge)
 
     def finish(self) -> Usage:
         """Add the edges that lead to no one field: filters, joins, names that feed nothing, and bare row counts."""

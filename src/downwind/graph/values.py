@@ -33,6 +33,8 @@ class Input(Struct, frozen=True, gc=False):
     skips: tuple[str, ...] = ()
     beside: tuple[Ref, ...] = ()
     through: tuple[str, ...] = ()
+    #: The lines of the select items that have computed with it.
+    via: tuple[int, ...] = ()
 
     @property
     def carried(self) -> bool:
@@ -129,6 +131,14 @@ def passed_through(op: str, value: Value) -> Value:
     return replace(value, inputs=tuple(inputs))
 
 
+def computed_at(value: Value, line: int) -> Value:
+    """Notes the line of a select item on each input, so that all of a formula can be shown."""
+    inputs = [
+        one if line == one.line or line in one.via else replace(one, via=(*one.via, line)) for one in value.inputs
+    ]
+    return replace(value, inputs=tuple(inputs), line=line)
+
+
 def one_of(op: str, options: Sequence[Value], kind: Type) -> Value:
     """A value that is one of `options`, unchanged: the keys of each are its keys."""
     logics = list(dict.fromkeys(option.logic for option in options))
@@ -170,6 +180,10 @@ def distinct(inputs: list[Input]) -> tuple[Input, ...]:
         if one.through != other.through:
             shared = tuple(op for op in one.through if op in other.through)
             kept[one.ref, one.use] = replace(kept[one.ref, one.use], through=shared)
+        if one.via != other.via or one.line != other.line:
+            best = kept[one.ref, one.use]
+            lines = {*one.via, *other.via, *(each.line for each in (one, other) if each.named)} - {best.line}
+            kept[one.ref, one.use] = replace(best, via=tuple(sorted(lines)))
     return tuple(kept.values())
 
 

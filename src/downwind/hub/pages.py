@@ -5,13 +5,19 @@ from urllib.parse import quote
 from starlette.responses import Response
 
 from downwind.hub.routes import Call, Routes
-from downwind.map.links import Links
 from downwind.map.page import render
 from downwind.store import hub as kept
 from downwind.store import incidents, runs
+from downwind.store.database import Store
 from downwind.workspace import clock
+from downwind.workspace.links import Links
 
 route = Routes("Questions")
+
+
+def published_links(store: Store) -> Links:
+    listed = (one for one in kept.publications(store) if one.commit)
+    return Links({one.repo: one.link.replace("{commit}", quote(one.commit, safe="")) for one in listed})
 
 
 @route("GET /")
@@ -29,9 +35,7 @@ def page(call: Call) -> Response:
     world, store = call.hub.world(), call.store
 
     def make() -> bytes:
-        listed = (one for one in kept.publications(store) if one.commit)
-        links = {one.repo: one.link.replace("{commit}", quote(one.commit, safe="")) for one in listed}
-        html = render(world.workspace, world.estate, store, Links(links), title="hub")
+        html = render(world.workspace, world.estate, store, published_links(store), title="hub", is_hub=True)
         return html.encode(errors="replace")
 
     # Tests fall overdue with nothing but the passing of time.

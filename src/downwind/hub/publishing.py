@@ -11,7 +11,6 @@ from downwind.hub.refusal import Refusal
 from downwind.hub.registry import owners
 from downwind.hub.routes import Call, Routes
 from downwind.hub.state import AREAS
-from downwind.map.links import template_for
 from downwind.model.evidence import RUN_TIME
 from downwind.model.facts_file import FORMAT, FactsFile
 from downwind.model.hub import SHORT, Receipt, published_at, read_extras
@@ -23,6 +22,7 @@ from downwind.store.hub import Publication
 from downwind.store.registry import REGISTRY
 from downwind.workspace import clock
 from downwind.workspace.contract_loading import load_published
+from downwind.workspace.links import template_for
 from downwind.workspace.repos import published
 
 route = Routes("Publishing")

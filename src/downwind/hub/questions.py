@@ -5,14 +5,17 @@ from typing import Any
 from msgspec.structs import asdict
 from starlette.responses import Response
 
-from downwind.graph import naming, walks
+from downwind.graph import naming
+from downwind.hub.pages import published_links
 from downwind.hub.refusal import Refusal
 from downwind.hub.routes import Call, Routes
+from downwind.model.assets import Ref
 from downwind.model.errors import DownwindError
 from downwind.model.prometheus import family
 from downwind.model.version import __version__
+from downwind.operate import questions
 from downwind.operate.status import status
-from downwind.report import data
+from downwind.report import data, walks
 from downwind.report import status as report
 from downwind.report.incident import record_json
 from downwind.store import hub as kept
@@ -21,6 +24,7 @@ from downwind.store import registry as tables
 from downwind.store.hub import HUB, Publication
 from downwind.store.registry import REGISTRY
 from downwind.workspace import clock
+from downwind.workspace.classes import Classes
 
 route = Routes("Questions")
 Json = dict[str, Any]
@@ -56,25 +60,35 @@ def assets(call: Call) -> Json:
     return {"format": data.FORMAT, "total": len(found), "assets": list(map(data.asset_json, call.page(found)))}
 
 
-def _walk(call: Call, *, down: bool) -> Json:
-    linked = call.hub.world().estate.graph
-    if not (name := call.query.get("name")):
-        raise Refusal(400, "Give the asset or the field as `?name=`.")
+def _found(call: Call, parameter: str) -> Ref:
+    if not (name := call.query.get(parameter)):
+        raise Refusal(400, f"Give the asset or the field as `?{parameter}=`.")
     try:
-        start = naming.find(linked, name[:1000])
+        return naming.find(call.hub.world().estate.graph, name[:1000])
     except DownwindError as error:
         raise Refusal(404, str(error)) from None
-    reached = (walks.downstream if down else walks.upstream)(linked, [start])
-    return data.walk_json(start, reached, linked.blind_spots_around([start.asset, *(one.asset.id for one in reached)]))
 
 
-@route("GET /api/v1/impact", query="name", lane="graph")
+def _walk(call: Call, *, down: bool) -> Json:
+    world, start, kind = call.hub.world(), _found(call, "name"), call.query.get("kind")
+    narrowing = questions.Narrowing(
+        call.flag("values"), [kind] if kind else [], max(call.number("depth", 0), 0) or None
+    )
+    classes = Classes(world.workspace.config, world.workspace.others)
+    try:
+        walk = questions.walk(world.estate, classes, start, narrowing, down=down)
+    except DownwindError as error:
+        raise Refusal(400, str(error)) from None
+    return walks.walk_json(walk, published_links(call.store).of_line)
+
+
+@route("GET /api/v1/impact", query="name values kind depth", lane="graph")
 def impact(call: Call) -> Json:
     """All that is downstream of an asset or a field, in any repository."""
     return _walk(call, down=True)
 
 
-@route("GET /api/v1/trace", query="name", lane="graph")
+@route("GET /api/v1/trace", query="name values kind depth", lane="graph")
 def trace(call: Call) -> Json:
     """Where an asset or a field comes from."""
     return _walk(call, down=False)

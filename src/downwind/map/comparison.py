@@ -7,7 +7,7 @@ from downwind.gate.check import check
 from downwind.graph.graph import Graph
 from downwind.map.lineage import Lineage, lineage_of
 from downwind.model.assets import Edge, Field, Ref
-from downwind.model.findings import Affected, Reader, Report
+from downwind.model.findings import Finding, Reader, Report
 from downwind.model.place import Place
 from downwind.workspace.base_commit import find_base
 from downwind.workspace.tree import CommitTree
@@ -31,7 +31,7 @@ class Marks:
     #: What only the base has, so that its lines are the base's.
     at_base: set[Ref | Edge] = field(default_factory=set)
     #: The asset that each reader in a finding is.
-    readers: dict[Reader | Affected, str] = field(default_factory=dict)
+    readers: dict[Reader, str] = field(default_factory=dict)
 
 
 def compare(workspace: Workspace, ref: str) -> Comparison:
@@ -115,19 +115,30 @@ def _mark_breaks(lineage: Lineage, report: Report, marks: Marks) -> None:
 
     for finding in (one for one in report.findings if one.level != "note"):
         for beyond in finding.downstream:
-            if asset_id := find(beyond.name, beyond.at):
-                marks.readers[beyond] = asset_id
-                marks.refs.setdefault(Ref(asset_id), "affected")
+            marks.refs.setdefault(Ref(beyond.id), "affected")
         for reader in finding.readers:
             if not (asset_id := find(reader.name, reader.at)):
                 continue
             marks.readers[reader] = asset_id
-            if finding.level != "error":
-                marks.refs.setdefault(Ref(asset_id), "affected")
-                continue
-            marks.refs[Ref(asset_id)] = "broken"
-            here = [edge for edge in lineage.edges[asset_id] if edge.at == reader.at]
-            # A line may name several fields, of which only one went.
-            leaf = Ref("", finding.field or "").leaf.lower()
-            for edge in [edge for edge in here if edge.source.leaf.lower() == leaf] or here:
-                marks.edges[edge] = marks.refs[edge.target] = "broken"
+            mark: Mark = "broken" if finding.level == "error" else "affected"
+            marks.refs[Ref(asset_id)] = "broken" if mark == "broken" else marks.refs.get(Ref(asset_id), mark)
+            for edge in _reads(lineage, finding, reader, asset_id):
+                if marks.edges.get(edge) != "broken":
+                    marks.edges[edge] = mark
+                if mark == "broken":
+                    marks.refs[edge.target] = mark
+
+
+def _reads(lineage: Lineage, finding: Finding, reader: Reader, asset_id: str) -> list[Edge]:
+    """A line may name several fields, of which only one went, and the base may have it on another line."""
+    edges, went = lineage.edges[asset_id], Ref(finding.asset, finding.field or "")
+    in_file = [edge for edge in edges if edge.at.on(1) == reader.at.on(1)]
+    if named := [
+        edge for edge in in_file if edge.named and went.field and edge.source.leaf.lower() == went.leaf.lower()
+    ]:
+        return [edge for edge in named if edge.at == reader.at] or named
+    found = [edge for edge in in_file if edge.at == reader.at]
+    if not found and went.asset in lineage.assets and went.asset != asset_id:  # only a search for its name found it
+        found = [Edge(went, Ref(asset_id), reader.at, "named", effect=reader.effect)]
+        edges += found
+    return found

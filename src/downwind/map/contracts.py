@@ -1,6 +1,7 @@
 """A contract's six parts and its history, as the panel shows them."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from msgspec.structs import asdict
@@ -10,10 +11,13 @@ from downwind.contracts.model import Cover, Property, Quality, SchemaObject
 from downwind.contracts.promises import classification
 from downwind.map.places import Places
 from downwind.model.hub import Version
+from downwind.redact.contracts import shared_value
 from downwind.workspace.contract_versions import type_of, versions_of
 from downwind.workspace.workspace import Workspace
 
 Json = dict[str, object]
+#: The custom properties that have a place of their own in the panel.
+_SHOWN = ("compatibility", "enforcement", "noticeDays", "tier", "reserved", "closed", "consumers", "regions", "unit")
 
 
 def contract_json(cover: Cover, versions: Sequence[Version], place: Places, today: date) -> Json:
@@ -46,6 +50,16 @@ def contract_json(cover: Cover, versions: Sequence[Version], place: Places, toda
         "tier": contract.tier,
         "closed": contract.closed,
         "reserved": contract.reserved,
+        "relationships": [
+            *_relationships("", one),
+            *(r for path, own in one.fields.items() for r in _relationships(path, own)),
+        ],
+        "custom": [
+            (f"{path}: {key}" if path else key, _text(shared_value(key, value)))
+            for path, part in (("", contract), ("", one), *one.fields.items())
+            for key, value in part.custom.items()
+            if key not in _SHOWN
+        ],
         "versions": [asdict(one) for one in versions],
     }
 
@@ -66,6 +80,20 @@ def _property(holder: SchemaObject, path: str, one: Property) -> Json:
         "rules": [*facts, *map(_rule, one.quality)],
         "class": classification(holder, path),
     }
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)
+
+
+def _relationships(path: str, part: SchemaObject | Property) -> Iterator[tuple[str, str]]:
+    def ends(given: object) -> str:
+        return ", ".join(map(str, given)) if isinstance(given, list) else str(given or "")
+
+    listed = part.extra.get("relationships")
+    for one in listed if isinstance(listed, list) else ():
+        if isinstance(one, dict):
+            yield ends(one.get("from")) or path, ends(one.get("to"))
 
 
 def _rule(rule: Quality) -> str:

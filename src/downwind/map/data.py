@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from downwind.graph import walks
+from downwind.graph.cycles import Cycles
 from downwind.map import health
 from downwind.map.comparison import Comparison, Marks, merge
 from downwind.map.contracts import Json, contract_json, histories
 from downwind.map.lineage import PRODUCER, Lineage, add_unbound, lineage_of
-from downwind.map.links import Links
 from downwind.map.places import Places
+from downwind.model import audience
 from downwind.model.assets import Asset, Edge, Ref
 from downwind.model.findings import Finding
 from downwind.model.hub import Version
@@ -21,10 +23,13 @@ from downwind.operate.estate import Estate
 from downwind.operate.log import log
 from downwind.operate.rank import rank
 from downwind.operate.status import Status, status
+from downwind.redact.addresses import as_link
 from downwind.report import summary
 from downwind.report.faults import describe
 from downwind.store.database import Store
 from downwind.workspace import clock
+from downwind.workspace.expressions import Expressions
+from downwind.workspace.links import Links
 from downwind.workspace.workspace import Workspace
 
 #: Fields and edges. A pack of this size opens in a few milliseconds, so no click waits long on one.
@@ -38,13 +43,14 @@ def packs(
     links: Links,
     comparison: Comparison | None,
     title: str,
+    is_hub: bool,
 ) -> Iterator[tuple[str, object]]:
     lineage = lineage_of(estate.graph)
     marks = merge(lineage, comparison) if comparison else Marks()
     add_unbound(lineage, estate.covers)
     found = status(store, estate, clock.now()) if store else Status(clock.now(), [], [])
     data = _Data(estate, store, workspace, links, comparison, lineage, marks, found)
-    yield "catalog", {"title": title, **data.catalog()}
+    yield "catalog", {"title": title, "hub": is_hub, **data.catalog()}
     yield "names", ["\0".join(lineage.fields[asset_id]) for asset_id in data.numbers]
     for number, ids in enumerate(data.groups):
         place = data.places()
@@ -106,23 +112,39 @@ class _Data:
             return {}
         return dict(zip(map(id, covers), workspace.with_cache(lambda: histories(workspace, covers)), strict=True))
 
+    @cached_property
+    def _cycles(self) -> Cycles:
+        return Cycles(self.estate.graph)
+
+    @cached_property
+    def _expressions(self) -> Expressions:
+        return Expressions(self.workspace.lines_of)
+
+    @cached_property
+    def _field_marks(self) -> dict[str, list[tuple[str, str]]]:
+        found: dict[str, list[tuple[str, str]]] = {}
+        for ref, mark in self.marks.refs.items():
+            if ref.field:
+                found.setdefault(ref.asset, []).append((ref.field, mark))
+        return found
+
     def catalog(self) -> Json:
         place, numbers, graph = self.places(), self.numbers, self.estate.graph
         ranked, states = {one.asset.id: one for one in rank(self.estate)}, self.status.states()
-        assets, troubled = [], {one.ref.asset for one in self.status.troubles}
+        assets = []
         for asset_id in numbers:
-            own, state = ranked.get(asset_id), next(iter(states.get(asset_id, ())), None)
-            more: Json = {"score": own and own.score, "reach": own and own.fan_out, "state": state}
-            more["spoilt"] = bool(state) and asset_id not in troubled
+            own = ranked.get(asset_id)
+            more: Json = {"score": own and own.score, "reach": own and own.fan_out}
+            more |= health.states_json(self.status, asset_id, states.get(asset_id, {}))
             assets.append(_sparse(self._summary(self.lineage.assets[asset_id]) | more))
         entries = log(self.workspace, self.estate, self.store, clock.today())
         return {
             "made": self.status.at.isoformat(timespec="seconds"),
             "assets": assets,
             "packs": [len(ids) for ids in self.groups],
-            "plumbing": sorted(summary.PLUMBING),
             "tested": any(one.tested.runs for one in self.status.standings),
             "causes": [health.cause_json(cause, numbers) for cause in self.status.causes],
+            "doubts": health.doubts_json(self.status, numbers),
             "faults": [
                 {"asset": numbers.get(fault.reader), "message": describe(fault), "at": place(fault.at)}
                 for fault in graph.faults()
@@ -142,6 +164,12 @@ class _Data:
             "id": asset.id,
             "kind": asset.kind,
             "owners": (asset.kind != PRODUCER and estate.owners(asset.id)) or asset.owners,
+            "title": asset.label,
+            "url": as_link(asset.url) if asset.url else "",
+            "group": audience.GROUPS.index(audience.group(asset)),
+            "role": audience.role(asset) != asset.kind and audience.role(asset),
+            "own": self._cycles.has_own_rows(asset.id),
+            "fieldMarks": self._field_marks.get(asset.id),
             "aliases": asset.aliases,
             "built": asset.built,
             "open": asset.open,
@@ -179,10 +207,11 @@ class _Data:
                     "asset": number(known.get(reader)),
                     "at": place(reader.at),
                     "effect": reader.effect,
+                    "owners": reader.owners,
                 }
                 for reader in one.readers
             ],
-            "downstream": [number(known[beyond]) for beyond in one.downstream if beyond in known],
+            "downstream": [(number(beyond.id), beyond.how) for beyond in one.downstream if beyond.id in self.numbers],
         }
 
     def detail(self, asset_id: str, place: Places) -> Json:
@@ -204,11 +233,16 @@ class _Data:
 
     def _edge(self, edge: Edge, place: Places) -> tuple[object, ...]:
         """What most edges lack is in a last member, which they leave out."""
-        at = place(edge.at, bool(self.comparison) and edge in self.marks.at_base)
+        at_base = bool(self.comparison) and edge in self.marks.at_base
+        at = place(edge.at, at_base)
+        lines = self._expressions.of(edge) if edge.named and not at_base else []
         rare = {
+            "lines": list(zip(map(place, lines), self._expressions.indents(lines), strict=True)) if lines[1:] else None,
+            "unnamed": not edge.named,
+            "taken": edge.use == "named" and walks.flows(self.estate.graph, edge),
+            "back": self._cycles.writes_back(edge),
             "skips": edge.skips,
             "through": edge.through,
-            "star": not edge.named and edge.copies,
             "guessed": edge.guessed,
             "silent": edge.effect == "null",
             "origin": edge.origin != "code" and edge.origin,

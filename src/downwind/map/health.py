@@ -4,9 +4,11 @@ from downwind.contracts.waivers import is_ending
 from downwind.map.contracts import Json
 from downwind.map.places import Places
 from downwind.operate.log import Entry
-from downwind.operate.status import Cause, Standing
+from downwind.operate.status import Cause, Standing, Status
+from downwind.operate.troubles import State
 
 _MOST_RUNS = 200
+_DOUBTS = ("overdue", "blind")
 
 
 def cause_json(cause: Cause, numbers: dict[str, int]) -> Json:
@@ -17,9 +19,32 @@ def cause_json(cause: Cause, numbers: dict[str, int]) -> Json:
         "state": cause.state,
         "since": cause.since.isoformat(),
         "shadow": all(one.shadow for one in cause.troubles),
+        "waived": all(one.is_waived for one in cause.troubles),
         "troubles": [(one.ref.field, one.message) for one in cause.troubles],
         "affected": [numbers[asset.id] for asset, _ in cause.affected if asset.id in numbers],
     }
+
+
+def states_json(status: Status, asset_id: str, states: dict[State, list[str]]) -> Json:
+    """All the states that `status` gives an asset, the gravest first, and what softens the first."""
+    doubts = [one.state for one in status.standings if one.tested.asset == asset_id and one.state in _DOUBTS]
+    if not states:
+        return {"doubts": doubts}
+    state, causes = next(iter(states.items()))
+    behind = [one for cause in status.causes if cause.asset in causes for one in (*cause.troubles, *cause.symptoms)]
+    own = [one for one in behind if one.ref.asset == asset_id and one.state == state]
+    waived = all(one.is_waived for one in own or behind)
+    return {"state": state, "states": list(states), "spoilt": not own, "waived": waived, "doubts": doubts}
+
+
+def doubts_json(status: Status, numbers: dict[str, int]) -> list[Json]:
+    """The contracts that do not fail, and are not known to hold either."""
+    return [
+        {"asset": numbers.get(one.tested.asset), "contract": one.tested.contract, "doubt": one.state}
+        | {"last": one.tested.runs[0].at.isoformat()}
+        for one in status.standings
+        if one.state in _DOUBTS
+    ]
 
 
 def standing_json(one: Standing) -> Json:

@@ -10,9 +10,9 @@ from importlib.resources import files
 
 from downwind.map.comparison import Comparison
 from downwind.map.data import packs
-from downwind.map.links import Links
 from downwind.operate.estate import Estate
 from downwind.store.database import Store
+from downwind.workspace.links import Links
 from downwind.workspace.workspace import Workspace
 
 # The scripts share one scope, in this order.
@@ -33,6 +33,7 @@ def render(
     links: Links,
     comparison: Comparison | None = None,
     title: str = "",
+    is_hub: bool = False,
 ) -> str:
     """It carries its own Content-Security-Policy, which allows no request. `store` adds test results and incidents."""
     title = title or workspace.repo
@@ -43,7 +44,7 @@ def render(
     )
     catalog, *rest = (
         f'<data id="pack-{name}" value="{_packed(pack)}"></data>'
-        for name, pack in packs(estate, store, workspace, links, comparison, title)
+        for name, pack in packs(estate, store, workspace, links, comparison, title, is_hub)
     )
     return f"""<!doctype html>
 <html lang="en">

@@ -10,6 +10,12 @@ from downwind.model.types import UNKNOWN, Type
 
 Origin = Literal["code", "runtime", "declared"]
 Effect = Literal["fails", "null"]
+#: How one thing depends on another: it gets its value; it has its rows decided by it; or it only fails to build
+#: without it. The strongest comes first.
+How = Literal["value", "rows", "build"]
+HOWS: tuple[How, ...] = ("value", "rows", "build")
+#: In an edge's `through`: the value only picks a branch of a CASE.
+CONDITION = "condition"
 Use = Literal["value", "filter", "join", "group", "sort", "window", "named", "rows"]
 
 
@@ -99,6 +105,9 @@ class Asset(Struct, frozen=True, array_like=True, gc=False):
     promised: tuple[Field, ...] = ()
     #: How dbt builds it: its materialization, or `seed` or `snapshot`. Empty for what is not dbt's.
     built: str = ""
+    #: What its owners call it, where that is not its name, and where it can be seen.
+    label: str = ""
+    url: str = ""
 
     @property
     def system(self) -> str:
@@ -107,6 +116,10 @@ class Asset(Struct, frozen=True, array_like=True, gc=False):
     @property
     def name(self) -> str:
         return asset_name(self.id)
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
 
 
 def asset_name(asset_id: str) -> str:
@@ -136,6 +149,8 @@ class Edge(Struct, frozen=True, array_like=True, gc=False):
     events: tuple[str, ...] = ()
     #: The functions that the value passes through on every way to the target, such as `count` or `md5`.
     through: tuple[str, ...] = ()
+    #: The other lines of the file that compute it on the way, as in the CTEs after `at`.
+    via: tuple[int, ...] = ()
 
     @property
     def kind(self) -> Literal["direct", "indirect"]:

@@ -40,6 +40,8 @@ class AssetRecord(Record):
     owners: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
     lacks: tuple[str, ...] = ()
+    label: str = ""
+    url: str = ""
 
 
 class EdgeRecord(Record):

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct
 
-from downwind.model.assets import Effect
+from downwind.model.assets import Asset, Effect, How
 from downwind.model.place import BlindSpot, Place
 
 Level = Literal["error", "warning", "note"]
@@ -37,6 +37,15 @@ class Affected(Struct, frozen=True):
     kind: str
     at: Place
     owners: tuple[str, ...] = ()
+    how: How = "value"
+    id: str = ""
+    #: What its owners call it, and where it can be seen.
+    title: str = ""
+    url: str = ""
+
+    @staticmethod
+    def of(asset: Asset, how: How = "value") -> "Affected":
+        return Affected(asset.name, asset.kind, asset.at, asset.owners, how, asset.id, asset.title, asset.url)
 
 
 class Step(Struct, frozen=True):

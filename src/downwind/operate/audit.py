@@ -10,19 +10,17 @@ from downwind.contracts.model import Cover
 from downwind.gate.contracts.covers import has_say, writes
 from downwind.gate.contracts.inherit import inherited
 from downwind.graph import naming, walks
+from downwind.graph.cycles import Cycles
 from downwind.graph.graph import Graph
 from downwind.graph.values import LOST
-from downwind.model.assets import Asset, Edge, Ref, asset_name
+from downwind.model.assets import CONDITION, Asset, Edge, How, Ref, asset_name
 from downwind.model.errors import DownwindError
 from downwind.model.place import BlindSpot, Place
 from downwind.operate.estate import open_estate
 from downwind.workspace import clock, git
 from downwind.workspace.classes import Classes
+from downwind.workspace.expressions import Expressions
 from downwind.workspace.workspace import Workspace
-
-# The lines of one expression lie this close together.
-_GAP = 6
-_MOST_LINES = 40
 
 
 class Step(Struct, frozen=True):
@@ -32,7 +30,9 @@ class Step(Struct, frozen=True):
     depth: int
     edges: list[Edge]
     lines: list[tuple[Place, str]]
-    #: Its value flows into the figure. If not, it only decides which rows count.
+    #: How far each line is indented.
+    indents: list[int]
+    #: Its value flows into the figure. If not, it only decides which rows count, or which branch of a CASE.
     flows: bool
 
 
@@ -59,7 +59,7 @@ class Audit(Struct, frozen=True):
     origins: list[Origin]
     steps: list[Step]
     contracts: list[tuple[Cover, list[str]]]
-    dependents: list[Asset]
+    dependents: list[tuple[Asset, How]]
     blind_spots: list[BlindSpot]
     #: Those of the repository that are not on the way. Each could hide another writer or reader.
     other_blind_spots: int
@@ -80,14 +80,14 @@ def audit(workspace: Workspace, name: str, ref: str | None = None) -> Audit:
     start = naming.find(graph, name)
     asset = graph.asset(start.asset)
     assert asset is not None
-    steps, origins = _provenance(graph, start)
+    steps, origins = _provenance(graph, Expressions(workspace.lines_of), start)
     on_the_way = [*(step.ref for step in steps), *(origin.ref for origin in origins)]
     crossed = [
         (cover, sorted({one.field for one in on_the_way if one.field and has_say(cover, one)}))
         for cover in estate.covers
     ]
     whole = {one.asset for one in on_the_way if not one.field}
-    dependents = [one.asset for one, _ in estate.impact([start])]
+    dependents = [(estate.owned(one.asset), one.how) for one, _ in estate.impact([start])]
     assets = {one.asset for one in on_the_way}
     spots = {*_doubts(graph, steps, origins), *_near(graph, assets, steps), *graph.blind_spots_around([start.asset])}
     if ref is not None:
@@ -114,31 +114,37 @@ def audit(workspace: Workspace, name: str, ref: str | None = None) -> Audit:
     )
 
 
-def _provenance(graph: Graph, start: Ref) -> tuple[list[Step], list[Origin]]:
+def _provenance(graph: Graph, expressions: Expressions, start: Ref) -> tuple[list[Step], list[Origin]]:
     """First along the value, and then along all that decides the rows."""
     steps: list[Step] = []
     origins: list[Origin] = []
     later: list[Ref] = []
-    depths, rows_told = {start: 0}, set()
+    depths, rows_told, cycles = {start: 0}, set(), Cycles(graph)
+    # What is written back into an application brings its values, and not all that decided its rows.
+    written_back: set[Ref] = set()
     for flows in (True, False):
         pending: list[Ref] = [start] if flows else later
         for ref in pending:
             hops = [hop for hop in walks.steps_up(graph, ref) if hop.edge.use != "named"]
             # An order may pick the rows, as under DISTINCT ON or LIMIT.
             hops += [walks.Hop(ref, e.source, e) for e in graph.edges_to(ref.asset) if e.use == "sort" and ref.field]
+            hops = [hop for hop in hops if hop.edge.use == "value" or ref not in written_back]
+            written_back |= {
+                h.ref for h in hops if h.ref not in depths and (ref in written_back or cycles.writes_back(h.edge))
+            }
             own = [hop for hop in hops if _feeds_a_field(hop)]
             rows = [] if ref.asset in rows_told else [hop for hop in hops if not _feeds_a_field(hop)]
-            rows_told.add(ref.asset)
+            rows_told |= {ref.asset} if rows else set()
             field, asset = graph.field(ref), graph.asset(ref.asset)
             if own or (field and field.logic):
-                steps.append(_step(graph, ref, depths[ref], own, flows))
+                steps.append(_step(graph, expressions, ref, depths[ref], own, flows))
             elif asset and (ref.field or not rows):
                 written = [write.at for write in writes(graph, ref.asset) if write.ref == ref]
                 places = sorted({*written, *([field.at] if field else [])}) or [asset.at]
-                origins.append(Origin(ref, asset, [(at, graph.cited(at)) for at in places[:_MOST_LINES]], flows))
-            steps += [_step(graph, Ref(ref.asset), depths[ref], rows, False)] if rows else []
+                origins.append(Origin(ref, asset, [(at, graph.cited(at)) for at in places], flows))
+            steps += [_step(graph, expressions, Ref(ref.asset), depths[ref], rows, False)] if rows else []
             for hop in sorted(own + rows, key=lambda hop: hop.edge.use != "value"):
-                carries = flows and hop.edge.use == "value"
+                carries = flows and hop.edge.use == "value" and CONDITION not in hop.edge.through
                 if carries and hop.ref in later:
                     later.remove(hop.ref)
                     pending.append(hop.ref)
@@ -152,32 +158,16 @@ def _feeds_a_field(hop: walks.Hop) -> bool:
     return bool(hop.edge.target.field) or hop.edge.use == "value"
 
 
-def _step(graph: Graph, ref: Ref, depth: int, hops: list[walks.Hop], flows: bool) -> Step:
+def _step(graph: Graph, expressions: Expressions, ref: Ref, depth: int, hops: list[walks.Hop], flows: bool) -> Step:
     edges = list(dict.fromkeys(replace(hop.edge, source=hop.ref) for hop in hops))
     field = graph.field(ref)
     written = [write.at for write in writes(graph, ref.asset) if write.ref == ref] if ref.field else []
-    places = sorted({*(edge.at for edge in edges), *written, *([field.at] if field and field.logic else [])})
-    lines = [(at, text) for at in _with_gaps(graph, places, bool(field)) if (text := graph.cited(at))]
-    return Step(ref, depth, edges, lines[:_MOST_LINES], flows)
-
-
-def _with_gaps(graph: Graph, places: list[Place], is_one_expression: bool) -> Iterator[Place]:
-    """An expression that spans lines has some, such as `else 0`, that name no field."""
-    seen = set(places)
-    for index, at in enumerate(places):
-        yield at
-        following = next((one.line for one in places[index + 1 :] if one.path == at.path), at.line + _GAP + 1)
-        for line in range(at.line + 1, min(following, at.line + _GAP + 1)) if is_one_expression else ():
-            if not _is_open(" ".join(graph.cited(at.on(n)) for n in range(at.line, line) if at.on(n) in seen)):
-                break
-            seen.add(at.on(line))
-            yield at.on(line)
-
-
-def _is_open(code: str) -> bool:
-    words = code.lower().replace("(", " ( ").replace(")", " ) ").replace(",", " , ").split()
-    unfinished = words[:1] in (["when"], ["then"], ["else"], ["and"], ["or"]) and "end" not in words
-    return unfinished or words.count("(") > words.count(")") or words.count("case") > words.count("end")
+    stated = (
+        line for at in (*written, *([field.at] if field and field.logic else [])) for line in expressions.around(at)
+    )
+    places = sorted({*(at for edge in edges for at in expressions.of(edge)), *stated})
+    lines = [(at, text) for at in places if (text := graph.cited(at))]
+    return Step(ref, depth, edges, lines, expressions.indents([at for at, _ in lines]), flows)
 
 
 def _doubts(graph: Graph, steps: list[Step], origins: list[Origin]) -> Iterator[BlindSpot]:

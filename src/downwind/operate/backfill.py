@@ -1,13 +1,14 @@
 """What must be rebuilt after a field was wrong, and in which order."""
 
-from functools import partial
+from functools import cache
 
 from msgspec import Struct
 
 from downwind.gate.contracts.covers import writes
 from downwind.graph import order, walks
+from downwind.graph.cycles import Cycles
 from downwind.graph.graph import Graph
-from downwind.model.assets import Asset, Ref
+from downwind.model.assets import Asset, How, Ref
 from downwind.model.place import BlindSpot
 from downwind.operate.estate import is_lasting
 
@@ -30,6 +31,7 @@ class Task(Struct, frozen=True):
     action: str
     #: The fields that are derived. Empty where its rows depend on the start, and so all fields do.
     fields: list[str]
+    how: How
 
 
 class Backfill(Struct, frozen=True):
@@ -42,10 +44,22 @@ class Backfill(Struct, frozen=True):
 
 
 def backfill(graph: Graph, start: Ref) -> Backfill:
-    reached = walks.downstream(graph, [start])
-    derived = {one.asset.id: one for one in reached if is_lasting(one.asset.id) and _is_changed(one)}
+    reached = walks.harmed(graph, start)
+    derived = {one.asset.id: one for one in reached if is_lasting(one.asset.id)}
+    # The reads of a removed field are no edges of the graph.
+    hops = {(hop.origin.asset, hop.ref.asset) for one in reached for hop in one.hops}
+    dangling: dict[str, list[str]] = {}
+    for source, target in sorted(hops):
+        dangling.setdefault(source, []).append(target)
+    back = Cycles(graph)
+
     # An asset that is left out may still stand between two that are rebuilt.
-    following = partial(order.readers_of, graph)
+    @cache
+    def following(asset_id: str) -> list[str]:
+        edges = {edge.target.asset: edge for edge in graph.edges_from(asset_id)}
+        kept = [other for other, edge in edges.items() if (asset_id, other) in hops or not back.writes_back(edge)]
+        return sorted({*kept, *dangling.get(asset_id, ())} - {asset_id})
+
     groups = order.components([start.asset], following)[::-1]
     earliest: dict[str, int] = {}
     tasks, cycles = [], []
@@ -58,7 +72,8 @@ def backfill(graph: Graph, start: Ref) -> Backfill:
         cycles += [lasting] if own and len(lasting) > 1 else []
         for one in map(derived.__getitem__, own):
             whole = any(not hop.ref.field and hop.edge.use != "named" for hop in one.hops)
-            tasks.append(Task(one.asset, wave, _action(graph, one.asset), [] if whole else one.fields))
+            fields = list(dict.fromkeys(hop.ref.field for hop in one.hops if hop.ref.field))
+            tasks.append(Task(one.asset, wave, _action(graph, one.asset), [] if whole else fields, one.how))
     tasks.sort(key=lambda task: (task.wave, task.asset.id))
     selectors: dict[str, list[str]] = {}
     for task in tasks:
@@ -66,11 +81,6 @@ def backfill(graph: Graph, start: Ref) -> Backfill:
             selectors.setdefault(task.asset.system, []).append(task.asset.name.partition(" (")[0])
     spots = graph.blind_spots_around([start.asset, *derived])
     return Backfill(start, tasks, cycles, selectors, spots)
-
-
-def _is_changed(one: walks.Reached) -> bool:
-    """A name that feeds nothing changes nothing, and nor does an order unless it picks rows."""
-    return any(not hop.origin.field or hop.edge.use != "named" for hop in one.hops)
 
 
 def _action(graph: Graph, asset: Asset) -> str:

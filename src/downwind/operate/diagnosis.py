@@ -1,22 +1,26 @@
 """The first hour of an incident: who is hit, what broke, why, and the way back."""
 
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from downwind.contracts.model import Cover
 from downwind.contracts.waivers import is_ending
 from downwind.gate.contracts.covers import has_say
 from downwind.graph import naming, walks
-from downwind.model.assets import Asset, Ref, asset_name, within
+from downwind.graph.graph import Graph
+from downwind.model import audience
+from downwind.model.assets import HOWS, Asset, Ref, asset_name, within
 from downwind.model.errors import DownwindError
 from downwind.model.place import BlindSpot
 from downwind.operate import troubles
+from downwind.operate.backfill import Backfill, backfill
 from downwind.operate.clauses import Wording, wordings
 from downwind.operate.estate import Estate, is_lasting
 from downwind.operate.status import Status
-from downwind.operate.suspects import LEAD, Commit, Window, suspects
+from downwind.operate.suspects import LEAD, Commit, Edit, Window, suspects
 from downwind.operate.troubles import Trouble
 from downwind.store import evidence
 from downwind.store.database import Store
@@ -35,6 +39,10 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     #: What fails on the subject, and what fails at the root where that is elsewhere.
     troubles: list[Trouble]
     upstream: list[Trouble]
+    #: What the same commit has made fail elsewhere, and what else fails upstream without being the cause.
+    witnesses: list[Trouble]
+    also: list[Trouble]
+    rebuild: Backfill | None
     verdict: Verdict
     #: Where the fault lies.
     root: Ref
@@ -51,8 +59,12 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     blind_spots: list[BlindSpot]
 
     @property
+    def failing(self) -> list[Trouble]:
+        return [*self.upstream, *self.troubles, *self.witnesses]
+
+    @property
     def first_failure(self) -> datetime | None:
-        return min((one.since for one in (*self.troubles, *self.upstream)), default=None)
+        return min((one.since for one in self.failing), default=None)
 
 
 def find_subject(estate: Estate, known: list[Ref], name: str) -> Ref:
@@ -82,19 +94,26 @@ def diagnose(
     """`since` is when it was last known to be right, where no test says."""
     graph = estate.graph
     own = [one for one in status.troubles if _is_on(one, subject) and one.state != "unsafe"]
-    upstream = _upstream(estate, status, subject, own)
-    failing = upstream or own
-    window = _window(estate, failing, status.at, since)
-    starts = list(dict.fromkeys(one.ref for one in failing)) or [subject]
-    commits, spots = suspects(workspace, graph, starts, window, evidence.deploys(store, window.start - LEAD))
+    candidates = _upstream(estate, status, subject, own)
+    tried = (_suspects(workspace, estate, store, status, subject, some, since) for some in candidates or [own])
+    # Of several failures upstream, the one that a commit accounts for is the cause.
+    first = next(tried)
+    failing, window, commits, culprit, spots = (
+        first if first.culprit else next((one for one in tried if one.culprit), first)
+    )
+    upstream = failing if candidates else []
     has_stopped = bool(failing) and all(one.state == "stale" for one in failing)
-    commits = _likeliest_first(commits, has_stopped)
-    # What was live long before the data stopped did not stop it. A wrong value may take days to show.
-    blamed = [one for one in commits if one.coincides or not (has_stopped or one.deploy or not failing)]
-    culprit = next((one for one in blamed if not has_stopped or any(e.kind != "semantics" for e in one.edits)), None)
     verdict: Verdict = "change" if culprit else "outage" if has_stopped else "unknown" if failing else "none"
     edit = culprit.edits[0] if culprit else None
     root = edit.ref if edit else failing[0].ref if failing else subject
+    spoilt = troubles.reach(graph, root)
+    others = [one for one in status.troubles if one.state != "unsafe" and one not in (*own, *upstream)]
+    witnesses = [
+        one for one in others if culprit and (_is_on(one, root) or troubles.how_reached(one.ref, spoilt) == "value")
+    ]
+    unrelated = [one for one in upstream if culprit and not _accounts_for(graph, culprit, one)]
+    if unrelated != upstream:
+        upstream = [one for one in upstream if one not in unrelated]
     stated = min(
         (one.clause for one in failing if one.clause), key=("schema", "semantics", "service level").index, default=None
     )
@@ -112,6 +131,9 @@ def diagnose(
         impact=_impact(estate, harmed),
         troubles=own,
         upstream=upstream,
+        witnesses=witnesses,
+        also=[one for some in candidates for one in some if one not in (*upstream, *witnesses)],
+        rebuild=backfill(graph, root) if verdict != "none" else None,
         verdict="upstream" if upstream else verdict,
         root=root,
         clause=clause,
@@ -127,29 +149,75 @@ def diagnose(
     )
 
 
+class _Suspects(NamedTuple):
+    failing: list[Trouble]
+    window: Window
+    commits: list[Commit]
+    culprit: Commit | None
+    blind_spots: list[BlindSpot]
+
+
+def _suspects(
+    workspace: Workspace, estate: Estate, store: Store, status: Status, subject: Ref, failing: list[Trouble],
+    since: datetime | None,
+) -> _Suspects:  # fmt: skip
+    graph, window = estate.graph, _window(estate, failing, status.at, since)
+    starts = list(dict.fromkeys(one.ref for one in failing)) or [subject]
+    commits, spots = suspects(workspace, graph, starts, window, evidence.deploys(store, window.start - LEAD))
+    has_stopped = bool(failing) and all(one.state == "stale" for one in failing)
+    commits = _likeliest_first(graph, commits, has_stopped)
+
+    def is_to_blame(commit: Commit) -> bool:
+        """What was live long before the data stopped did not stop it. A wrong value may take days to show."""
+        kinds = {edit.kind for edit in commit.edits}
+        if has_stopped:
+            return commit.coincides and kinds != {"semantics"}
+        # An edit whose effect we cannot tell has only its time against it, unless it writes the very field that fails.
+        if kinds == {"code"} and not (failing and any(edit.ref.field and edit.how == "value" for edit in commit.edits)):
+            return False
+        is_broken = any(_still_breaks(graph, edit) for edit in commit.edits)
+        return commit.coincides or is_broken or (bool(failing) and not commit.deploy)
+
+    return _Suspects(failing, window, commits, next(filter(is_to_blame, commits), None), spots)
+
+
+def _still_breaks(graph: Graph, edit: Edit) -> bool:
+    return edit.removes and walks.is_still_read(graph, edit.ref)
+
+
+def _accounts_for(graph: Graph, commit: Commit, trouble: Trouble) -> bool:
+    return any(
+        _is_on(trouble, edit.ref) or troubles.how_reached(trouble.ref, troubles.reach(graph, edit.ref))
+        for edit in commit.edits
+    )
+
+
 def _impact(estate: Estate, starts: list[Ref]) -> list[tuple[Asset, float, tuple[str, ...]]]:
-    """A read of a column that is gone has no edge left, so its reader is found by its fault."""
+    """A read of a table that is gone has no edge left, so its reader is found by its fault."""
     graph = estate.graph
     faults = (fault for ref in starts for usage in graph.usages(ref.asset) for fault in usage.faults)
-    broken = {f.reader for f in faults if f.kind in ("field", "asset") and any(ref in starts for ref in f.refs)}
-    found = {one.asset.id: one.asset for ref in (*starts, *map(Ref, sorted(broken))) for one, _ in estate.impact([ref])}
-    found |= {asset.id: asset for asset_id in sorted(broken) if (asset := graph.asset(asset_id))}
+    broken = sorted({f.reader for f in faults if f.kind == "asset" and any(ref in starts for ref in f.refs)})
+    reached = (one.asset for ref in (*starts, *map(Ref, broken)) for one in walks.harmed(graph, ref))
+    found = {asset.id: asset for asset in (*reached, *map(graph.asset, broken)) if asset and is_lasting(asset.id)}
     weighed = [(asset, estate.criticality(asset).weight, estate.owners(asset.id)) for asset in found.values()]
-    return sorted(weighed, key=lambda one: -one[1])
+    return sorted(weighed, key=lambda one: (audience.GROUPS.index(audience.group(one[0])), -one[1]))
 
 
-def _upstream(estate: Estate, status: Status, subject: Ref, own: list[Trouble]) -> list[Trouble]:
-    """The troubles of the root cause, if that is another asset. What fails by itself has its own cause."""
+def _upstream(estate: Estate, status: Status, subject: Ref, own: list[Trouble]) -> list[list[Trouble]]:
+    """The troubles of each root cause that lineage leads to, the likeliest first. What fails by itself has none."""
     if any(one in cause.troubles for cause in status.causes for one in own):
         return []
-    for cause in sorted(status.causes, key=lambda cause: cause.since):
-        found = [one for one in cause.troubles if one.state != "unsafe"]
-        if own and not set(own).isdisjoint(cause.symptoms):
-            return found
-        reaching = [t for t in found if not own and troubles.is_reached(subject, troubles.reach(estate.graph, [t.ref]))]
-        if reaching and cause.asset != subject.asset:
-            return reaching
-    return []
+    found = []
+    for cause in (one for one in status.causes if one.asset != subject.asset):
+        failing = [one for one in cause.troubles if one.state != "unsafe"]
+        hows = {one: troubles.how_reached(subject, troubles.reach(estate.graph, one.ref)) for one in failing}
+        reaching = [one for one in failing if hows[one]]
+        if (own and set(own).isdisjoint(cause.symptoms)) or not (own or reaching):
+            continue
+        some = reaching or failing
+        strength = min(HOWS.index(hows[one] or "build") for one in some)
+        found.append(((all(one.shadow for one in some), strength, cause.since), some))
+    return [some for _, some in sorted(found, key=lambda pair: pair[0])]
 
 
 def _window(estate: Estate, failing: list[Trouble], now: datetime, since: datetime | None) -> Window:
@@ -162,7 +230,7 @@ def _window(estate: Estate, failing: list[Trouble], now: datetime, since: dateti
     return Window(since or first.last_good or first.since - LEAD, first.since)
 
 
-def _likeliest_first(commits: list[Commit], has_stopped: bool) -> list[Commit]:
+def _likeliest_first(graph: Graph, commits: list[Commit], has_stopped: bool) -> list[Commit]:
     """A commit that a later one undid is no suspect, and nor is that one."""
     undone: set[str] = set()
     for index, later in enumerate(commits):
@@ -173,5 +241,11 @@ def _likeliest_first(commits: list[Commit], has_stopped: bool) -> list[Commit]:
             if reverses and undone.isdisjoint((later.sha, earlier.sha)):
                 undone |= {later.sha, earlier.sha}
     kinds = ("schema", "code", "semantics") if has_stopped else ("schema", "semantics", "code")
-    left = (one for one in commits if one.sha not in undone)
-    return sorted(left, key=lambda one: (not one.coincides, min(kinds.index(edit.kind) for edit in one.edits)))
+
+    def doubt(edit: Edit) -> tuple[bool, bool, int, int]:
+        """A break that is still there comes first, and a removal that no reader is left to miss comes last."""
+        breaks = _still_breaks(graph, edit)
+        return not breaks, edit.removes and not breaks, HOWS.index(edit.how), kinds.index(edit.kind)
+
+    left = [replace(one, edits=tuple(sorted(one.edits, key=doubt))) for one in commits if one.sha not in undone]
+    return sorted(left, key=lambda one: (doubt(one.edits[0])[0], not one.coincides, doubt(one.edits[0])))

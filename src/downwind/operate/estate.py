@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from downwind.contracts import ownership
 from downwind.contracts.model import Contract, Cover
@@ -73,6 +74,10 @@ class Estate:
         asset, today = self.graph.asset(asset_id), clock.today()
         stated = (one.username for cover in self.covers_of(asset_id) for one in ownership.owners(cover.contract, today))
         return tuple(dict.fromkeys((*stated, *(asset.owners if asset else ()))))
+
+    def owned(self, asset: Asset) -> Asset:
+        """With all its owners."""
+        return replace(asset, owners=self.owners(asset.id)) if self.covers_of(asset.id) else asset
 
     def reads(self, asset_id: str) -> dict[str, int]:
         """The recent calls of each query and run that was seen to read an asset, by the path of its place."""

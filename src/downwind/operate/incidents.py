@@ -32,7 +32,7 @@ def open_incident(store: Store, incident: Incident) -> Incident:
 
 
 def from_diagnosis(found: Diagnosis, status: Status, owner: str, unsafe: bool, review: date | None) -> Incident:
-    failing = (*found.troubles, *found.upstream)
+    failing = found.failing
     evidence = [f"{one.message} (since {one.since:%Y-%m-%d %H:%M})" for one in failing]
     if culprit := found.culprit:
         evidence.insert(0, f"commit {culprit.sha[:12]} in {culprit.repo}: {culprit.edits[0].message}")

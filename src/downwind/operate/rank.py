@@ -1,8 +1,9 @@
 """Where a contract pays most, and which fields nothing reads."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, reduce
+from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,15 +13,19 @@ from msgspec.structs import replace
 from downwind.contracts.model import Cover
 from downwind.contracts.write import write_contract
 from downwind.gate.contracts import covers, infer
-from downwind.graph import order
+from downwind.graph import order, walks
+from downwind.graph.cycles import Cycles
 from downwind.graph.graph import Graph
+from downwind.graph.implied import spell_out
 from downwind.graph.observed import ObservedGraph
-from downwind.model.assets import Asset, Ref
+from downwind.model.assets import Asset, How, Ref
 from downwind.model.evidence import ROLE, RUN_TIME
 from downwind.operate.estate import Criticality, Estate, is_lasting
 from downwind.workspace.files import write_file
 
 _HOLDS_DATA = ("table", "view", "topic", "file")
+#: One join far upstream decides the rows of half a warehouse, so that counts for less than a value or a direct read.
+SHARES: dict[How, float] = {"value": 1, "rows": 0.1}
 
 
 class Term(Struct, frozen=True):
@@ -32,6 +37,7 @@ class Term(Struct, frozen=True):
     #: The fewest recent reads that give their factor.
     reads: int
     factors: tuple[int, float, int]
+    how: How
     weight: float
 
 
@@ -47,6 +53,8 @@ class Ranked(Struct, frozen=True):
     read: list[str]
     uncovered: list[str]
     unread: list[str]
+    #: What the value of each field reaches, the highest first.
+    field_scores: dict[str, float]
 
 
 def rank(estate: Estate) -> list[Ranked]:
@@ -55,32 +63,78 @@ def rank(estate: Estate) -> list[Ranked]:
     assets = [asset for asset in graph.assets() if is_lasting(asset.id)]
     # Each asset is a bit, so that the sets of a large graph are joined and counted at once.
     bits = {asset.id: 1 << index for index, asset in enumerate(assets)}
-    below: dict[str, int] = {}
-    following = partial(order.readers_of, graph)
-    for group in order.components(bits, following):
-        reached = 0
-        for other in (other for asset_id in group for other in following(asset_id)):
-            reached |= bits.get(other, 0) | below.get(other, 0)
-        below |= dict.fromkeys(group, reached)
+    fields = spell_out(graph).fields
+    below, fed = _below(graph, bits), _fed(graph, bits, [Ref(a, path) for a in bits for path in ("", *fields[a])])
     alike: dict[Criticality, int] = {}
     roles = [asset for asset in assets if asset.kind == ROLE]
     for asset in assets:
         if asset.kind != ROLE:
             key = _rounded(estate.criticality(asset))
             alike[key] = alike.get(key, 0) | bits[asset.id]
+    weighing = [(key.weight, members) for key, members in alike.items()]
     # A role weighs by its reads of this asset and of those below it, and not by all that it does.
     queries = {role.id: _queries(graph, role, bits) for role in roles}
     reading = _Reading(graph)
     found = []
-    for asset in assets:
-        if asset.kind in _HOLDS_DATA and not asset.id.endswith("?"):
-            own = below[asset.id] & ~bits[asset.id]
-            counts = Counter({key: (own & members).bit_count() for key, members in alike.items()})
-            for role in (role for role in roles if own & bits[role.id]):
-                reads = sum(calls for tables, calls in queries[role.id].items() if tables & (own | bits[asset.id]))
-                counts[_rounded(estate.criticality(role, reads))] += 1
-            found.append(_ranked(estate, asset, +counts, reading))
+    for asset in (one for one in assets if one.kind in _HOLDS_DATA and not one.id.endswith("?")):
+        others = ~bits[asset.id]
+        flows = {path: fed[Ref(asset.id, path)] & others for path in ("", *fields[asset.id])}
+        readers = (bits.get(other, 0) for other in order.readers_of(graph, asset.id))
+        own, full = below[asset.id] & others, reduce(or_, (*flows.values(), *readers))
+        counts: Counter[tuple[Criticality, How]] = Counter()
+        for key, members in alike.items():
+            counts[key, "value"], counts[key, "rows"] = (
+                (full & members).bit_count(),
+                (own & ~full & members).bit_count(),
+            )
+        for role in (role for role in roles if own & bits[role.id]):
+            reads = sum(calls for tables, calls in queries[role.id].items() if tables & (own | bits[asset.id]))
+            counts[_rounded(estate.criticality(role, reads)), "value"] += 1
+        scores = {
+            path: sum(weight * (some & members).bit_count() for weight, members in weighing)
+            for path, some in flows.items()
+            if path and some
+        }
+        found.append(_ranked(estate, asset, +counts, scores, reading))
     return sorted(found, key=lambda one: (-one.score, -one.reads, one.asset.id))
+
+
+def _closure(
+    starts: Iterable[order.Node], steps: Callable[[order.Node], tuple[int, list[order.Node]]]
+) -> dict[order.Node, int]:
+    """`steps` gives the bits that one step reaches, and where it goes on from. This gives all that any number reach."""
+    steps, found = cache(steps), dict[order.Node, int]()
+    for group in order.components(starts, lambda node: steps(node)[1]):
+        reached = 0
+        for near, onward in map(steps, group):
+            reached = reduce(or_, (found.get(other, 0) for other in onward), reached | near)
+        found |= dict.fromkeys(group, reached)
+    return found
+
+
+def _below(graph: Graph, bits: dict[str, int]) -> dict[str, int]:
+    """All that depends on each asset. A write that closes a cycle is a reader, and leads no further."""
+    cycles = Cycles(graph)
+
+    def steps(asset_id: str) -> tuple[int, list[str]]:
+        edges = {edge.target.asset: edge for edge in graph.edges_from(asset_id)}
+        onward = [other for other, edge in edges.items() if not cycles.writes_back(edge)]
+        return reduce(or_, (bits.get(other, 0) for other in edges), 0), onward
+
+    return _closure(bits, steps)
+
+
+def _fed(graph: Graph, bits: dict[str, int], starts: list[Ref]) -> dict[Ref, int]:
+    """The assets that each field's value flows to."""
+    cycles = Cycles(graph)
+
+    def steps(ref: Ref) -> tuple[int, list[Ref]]:
+        hops = [hop for hop in walks.steps_down(graph, ref) if walks.flows(graph, hop.edge)]
+        hops = [hop for hop in hops if ref.field or not hop.edge.source.field]
+        onward = [hop.ref for hop in hops if not cycles.writes_back(hop.edge)]
+        return reduce(or_, (bits.get(hop.ref.asset, 0) for hop in hops), 0), onward
+
+    return _closure(starts, steps)
 
 
 def _rounded(one: Criticality) -> Criticality:
@@ -99,8 +153,17 @@ def _queries(graph: ObservedGraph, role: Asset, bits: dict[str, int]) -> Counter
     return calls
 
 
-def _ranked(estate: Estate, asset: Asset, counts: Counter[Criticality], reading: "_Reading") -> Ranked:
-    terms = [Term(count, one.kind, one.tier, one.reads, one.factors, one.weight) for one, count in counts.items()]
+def _ranked(
+    estate: Estate,
+    asset: Asset,
+    counts: Counter[tuple[Criticality, How]],
+    scores: dict[str, float],
+    reading: "_Reading",
+) -> Ranked:
+    terms = [
+        Term(count, one.kind, one.tier, one.reads, one.factors, how, one.weight * SHARES[how])
+        for (one, how), count in counts.items()
+    ]
     terms.sort(key=lambda term: (-term.count * term.weight, term.kind))
     graph, own = estate.graph, estate.covers_of(asset.id)
     written = [write.ref.field.partition(".")[0] for write in covers.writes(graph, asset.id) if write.ref.field]
@@ -111,7 +174,7 @@ def _ranked(estate: Estate, asset: Asset, counts: Counter[Criticality], reading:
     promised = {one.column.lower() for cover in own for one in cover.object.properties}
     return Ranked(
         asset,
-        sum(term.count * term.weight for term in terms),
+        round(sum(term.count * term.weight for term in terms), 2),
         sum(counts.values()),
         terms,
         sum(estate.reads(asset.id).values()),
@@ -119,6 +182,7 @@ def _ranked(estate: Estate, asset: Asset, counts: Counter[Criticality], reading:
         read,
         [name for name in read if name.lower() not in promised],
         list(unread),
+        dict(sorted(scores.items(), key=lambda pair: -pair[1])),
     )
 
 

@@ -19,6 +19,7 @@ from downwind.operate.shim import compatibility_view
 # Without a `timeToRepair`, by tier.
 _PATIENCE = {0: timedelta(minutes=30), 1: timedelta(minutes=30), 2: timedelta(hours=2)}
 _MOST_READERS = 3
+_MOST_REBUILT = 6
 
 
 class Advice(Struct, frozen=True):
@@ -136,7 +137,7 @@ def _call(estate: Estate, found: Diagnosis) -> Iterator[tuple[str, str]]:
 
 
 def _recovery(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
-    failing = (*found.upstream, *found.troubles)
+    failing = found.failing
     paths = [cover.contract.path for one in failing for cover in estate.covers_of(one.ref.asset) if one.outcome]
     if paths:
         commands = (_command("test", path) for path in dict.fromkeys(paths))
@@ -145,10 +146,12 @@ def _recovery(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
         yield Advice(
             "test", "The check that showed it passes again, and its result is taken in with `downwind ingest`."
         )
-    if found.impact:
-        known = (one for one in (found.root, *(one.ref for one in failing)) if estate.graph.field(one))
-        start = next(known, Ref(found.root.asset))
-        text = f"What was built since {found.window.start:%Y-%m-%d %H:%M} UTC is built again."
+    if found.rebuild and found.rebuild.tasks:
+        start = found.rebuild.start
+        stored = [f"`{task.asset.name}`" for task in found.rebuild.tasks if task.action not in ("none", "tell")]
+        more = f" and {len(stored) - _MOST_REBUILT:,} more" * (len(stored) > _MOST_REBUILT)
+        names = f": {', '.join(stored[:_MOST_REBUILT])}{more}" * bool(stored)
+        text = f"What was built since {found.window.start:%Y-%m-%d %H:%M} UTC is built again{names}."
         yield Advice("backfill", text, _command("backfill", full_name(start)))
     yield Advice(
         "close",
@@ -168,7 +171,7 @@ def _follow_ups(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
         yield Advice("gate", text)
     if found.clause == "service level" and found.unwatched:
         yield Advice("watch", f"Test the freshness of {', '.join(f'`{name}`' for name in found.unwatched[:4])} too.")
-    first = min((*found.upstream, *found.troubles), key=lambda one: one.since, default=None)
+    first = min(found.failing, key=lambda one: one.since, default=None)
     if first is None:
         yield Advice("detect", f"No test saw this. Add a quality rule on {label(found.subject)} that would have.")
     elif first.since - first.began > timedelta(hours=6):

@@ -69,7 +69,7 @@ class Status(Struct, frozen=True):
     @property
     def ok(self) -> bool:
         """Nothing is wrong but in shadow mode, or under a waiver."""
-        return all(one.shadow or (one.outcome and one.outcome.waived) for one in self.troubles)
+        return all(one.shadow or one.is_waived for one in self.troubles)
 
     def states(self) -> dict[str, dict[State, list[str]]]:
         """For each asset that is not well: its states, the gravest first, each with the assets that cause it."""
@@ -143,11 +143,10 @@ def _trend(runs: list[Run]) -> Literal["better", "worse", "steady", ""]:
 
 def _causes(estate: Estate, found: list[Trouble]) -> list[Cause]:
     graph = estate.graph
-    spoils = {ref: troubles.reach(graph, [ref]) for ref in {one.ref for one in found}}
+    spoils = {ref: troubles.reach(graph, ref) for ref in {one.ref for one in found}}
 
     def leads_to(cause: Trouble, effect: Trouble) -> bool:
-        reached = cause.ref.asset != effect.ref.asset and troubles.is_reached(effect.ref, spoils[cause.ref])
-        return reached and troubles.explains(estate, cause, effect)
+        return troubles.leads_to(cause, effect, spoils[cause.ref]) and troubles.explains(estate, cause, effect)
 
     # In a cycle each explains the other, and the one that began first is the cause.
     follows = {
@@ -170,7 +169,12 @@ def _causes(estate: Estate, found: list[Trouble]) -> list[Cause]:
             explained += [one for one in found if cause in follows[one] and one not in explained]
         states: dict[str, State] = {}
         for one in sorted(explained, key=lambda one: STATES.index(one.state)):
-            states |= {other: one.state for other in spoils[one.ref] if other not in states and other != asset_id}
+            # What has only failed to build is as old as its last build.
+            now: dict[str, State] = {
+                other: "stale" if one.state == "failed" and set(hows.values()) == {"build"} else one.state
+                for other, hows in spoils[one.ref].items()
+            }
+            states |= {other: state for other, state in now.items() if other not in states and other != asset_id}
         assets = [asset for other in states if is_lasting(other) and (asset := graph.asset(other))]
         assets.sort(key=lambda asset: -estate.criticality(asset).weight)
         causes.append(Cause(asset_id, own, [(asset, states[asset.id]) for asset in assets], explained[len(own) :]))

@@ -1,7 +1,7 @@
 """The commits and deploys around a failure that changed its lineage, found by linking each commit and its parent."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from downwind.gate.rules import assets, logic, types
 from downwind.gate.sources import Sources
 from downwind.graph import walks
 from downwind.graph.graph import Graph
-from downwind.model.assets import Ref, within
+from downwind.model.assets import HOWS, How, Ref, within
 from downwind.model.evidence import RUN_TIME, Deploy
 from downwind.model.place import BlindSpot, Place
 from downwind.workspace import git
@@ -42,6 +42,10 @@ class Edit(Struct, frozen=True):
     code: str
     #: What it is called now, if it was renamed.
     renamed_to: Ref | None = None
+    #: The field is gone, under that name.
+    removes: bool = False
+    #: How it bears on what went wrong.
+    how: How = "value"
 
 
 class Commit(Struct, frozen=True):
@@ -64,11 +68,18 @@ class Window(Struct, frozen=True):
     end: datetime
 
 
-def lineage(graph: Graph, starts: list[Ref]) -> set[Ref]:
-    return {*starts, *(hop.ref for one in walks.upstream(graph, starts) for hop in one.hops)}
+def lineage(graph: Graph, starts: dict[Ref, How]) -> dict[Ref, How]:
+    """All that these depend on, each in the strongest way."""
+    found = dict(starts)
+    for least in HOWS:
+        for one in walks.upstream(graph, sorted(ref for ref, how in starts.items() if how == least)):
+            for hop in one.hops:
+                how = max(least, hop.how, key=HOWS.index)
+                found[hop.ref] = min(found.get(hop.ref, how), how, key=HOWS.index)
+    return found
 
 
-def _places(graph: Graph, refs: set[Ref]) -> dict[Place, Ref]:
+def _places(graph: Graph, refs: Iterable[Ref]) -> dict[Place, Ref]:
     """Each line that defines, feeds or writes one of these."""
     found: dict[Place, Ref] = {}
     for ref in sorted(refs):
@@ -84,7 +95,7 @@ def suspects(
     workspace: Workspace, graph: Graph, starts: list[Ref], window: Window, deploys: list[Deploy]
 ) -> tuple[list[Commit], list[BlindSpot]]:
     """Newest first, with what could not be looked at. The producer may be in another repository."""
-    refs = lineage(graph, starts)
+    refs = lineage(graph, dict.fromkeys(starts, "value"))
     places = [*_places(graph, refs), *(asset.at for ref in refs if (asset := graph.asset(ref.asset)))]
     found: list[Commit] = []
     spots: list[BlindSpot] = []
@@ -105,7 +116,7 @@ def suspects(
 
 
 def _in_repository(
-    workspace: Workspace, refs: set[Ref], paths: set[str], window: Window, deploys: list[Deploy]
+    workspace: Workspace, refs: dict[Ref, How], paths: set[str], window: Window, deploys: list[Deploy]
 ) -> tuple[list[Commit], list[str]]:
     root, layout = workspace.root, Layout(workspace.head, workspace.config, workspace.repo)
     # A macro, a constant or a new migration changes the lineage from another file of its service.
@@ -129,7 +140,7 @@ def _in_repository(
             head, base = tree_at(commit.sha), tree_at(commit.parent)
             after, before, sources = graph_of(head), graph_of(base), Sources(base, head, workspace)
             change = Change(workspace.repo, before, after, sources, workspace.config, commit.parent)
-            if edits := _edits(change, lineage(before, sorted(refs))):
+            if edits := _edits(change, lineage(before, refs)):
                 carried = (one for one in releases if _carries(root, one.commit, commit.sha))
                 deploy = next(carried, None)
                 # With a record of deploys, what was not live by the first failure did not cause it.
@@ -168,13 +179,13 @@ def _carries(root: Path, release: str, commit: str) -> bool:
     return git.git(root, "merge-base", "--is-ancestor", commit, release).returncode == 0
 
 
-def _edits(change: Change, refs: set[Ref]) -> tuple[Edit, ...]:
+def _edits(change: Change, refs: dict[Ref, How]) -> tuple[Edit, ...]:
     sources = change.sources
 
-    def matters(ref: Ref) -> bool:
-        return any(
-            one.asset == ref.asset and (within(one.field, ref.field) or within(ref.field, one.field)) for one in refs
-        )
+    def matters(ref: Ref) -> How | None:
+        near = (one for one in refs if one.asset == ref.asset)
+        hows = (refs[one] for one in near if within(one.field, ref.field) or within(ref.field, one.field))
+        return min(hows, key=HOWS.index, default=None)
 
     def recomputes(asset_id: str) -> bool:
         """Many changed fields are one finding about their asset, and ours may not be among them."""
@@ -198,7 +209,7 @@ def _edits(change: Change, refs: set[Ref]) -> tuple[Edit, ...]:
         was = "" if statement or not removal.was_at else sources.then(removal.was_at)
         message = f"{label(ref)} was " + (f"renamed to `{successor[0]}`" if successor else "removed")
         new = ref.parent.child(successor[0]) if successor else None
-        found[ref] = Edit("schema", ref, message, at, was, sources.now(at) if statement or successor else "", new)
+        found[ref] = Edit("schema", ref, message, at, was, sources.now(at) if statement or successor else "", new, True)
     for rule in (assets.asset_removed, types.type_changed, logic.logic_changed):
         for one in rule.judge(change):
             ref = Ref(one.asset, one.field or "")
@@ -213,10 +224,11 @@ def _edits(change: Change, refs: set[Ref]) -> tuple[Edit, ...]:
             if sources.changed(at):
                 message = f"{label(ref)} went from {old.type} to {now.type}"
                 found.setdefault(ref, Edit("schema", ref, message, at, sources.replaced_by(at), sources.now(at)))
-    return tuple(found.values()) or tuple(_edited_lines(change, refs))
+    edits = list(found.values()) or _edited_lines(change, refs)
+    return tuple(replace(edit, how=matters(edit.ref) or "value") for edit in edits)
 
 
-def _edited_lines(change: Change, refs: set[Ref]) -> Iterator[Edit]:
+def _edited_lines(change: Change, refs: dict[Ref, How]) -> Iterator[Edit]:
     """In SQL the rules have seen all that matters. Code computes values in ways that they cannot see."""
     sources, told = change.sources, set()
     written = {one.at for ref in refs for one in writes(change.after, ref.asset) if one.ref == ref and ref.field}

@@ -16,7 +16,7 @@ from downwind.graph import walks
 from downwind.graph.graph import Graph
 from downwind.graph.observed import ObservedGraph
 from downwind.graph.runtime import identify
-from downwind.model.assets import Ref, within
+from downwind.model.assets import HOWS, How, Ref, within
 from downwind.model.evidence import RUN_TIME, Node, Result
 from downwind.operate.estate import Estate
 from downwind.readers.dbt import names
@@ -46,6 +46,12 @@ class Trouble(Struct, frozen=True, kw_only=True):
     #: Its contract is in shadow mode.
     shadow: bool = False
     incident: int = 0
+    #: The contract whose test it is.
+    contract: str = ""
+
+    @property
+    def is_waived(self) -> bool:
+        return bool(self.outcome and self.outcome.waived)
 
     @property
     def began(self) -> datetime:
@@ -140,6 +146,7 @@ def _failing(graph: Graph, one: Tested) -> Iterator[Trouble]:
                 newest=run.newest if is_late else None,
                 outcome=outcome,
                 shadow=not one.blocking,
+                contract=one.contract,
             )
 
 
@@ -184,17 +191,36 @@ def assets_of(graph: ObservedGraph, node: Node) -> list[str]:
     return [(dataset.parts and graph.meant(dataset.parts)) or dataset.id]
 
 
-def reach(graph: Graph, starts: list[Ref]) -> dict[str, set[str]]:
-    """The fields of each asset that these spoil. An empty name is all of them."""
-    found = {}
-    for one in walks.downstream(graph, starts):
-        if fields := {hop.ref.field for hop in one.hops if not hop.origin.field or hop.edge.use != "named"}:
-            found[one.asset.id] = fields
+#: For each asset, its fields that are spoilt, and how. An empty name is all of them.
+Spoilt = dict[str, dict[str, How]]
+
+
+def reach(graph: Graph, start: Ref) -> Spoilt:
+    found: Spoilt = {}
+    for one in walks.harmed(graph, start):
+        hops = sorted(one.hops, key=lambda hop: -HOWS.index(hop.how))
+        found[one.asset.id] = {hop.ref.field: hop.how for hop in hops if hop.edge.use != "named" or hop.how == one.how}
     return found
 
 
-def is_reached(ref: Ref, spoilt: dict[str, set[str]]) -> bool:
-    return any(within(ref.field, field) or within(field, ref.field) for field in spoilt.get(ref.asset, ()))
+def how_reached(ref: Ref, spoilt: Spoilt) -> How | None:
+    own = spoilt.get(ref.asset, {})
+    hows = (how for field, how in own.items() if within(ref.field, field) or within(field, ref.field))
+    return min(hows, key=HOWS.index, default=None)
+
+
+def leads_to(cause: Trouble, effect: Trouble, spoilt: Spoilt) -> bool:
+    """Whether lineage lets one trouble bring about another. That both began at once is no reason.
+
+    A field's values go wrong through the values that flow into it. Rows that are missing or too many upstream
+    account only for a check of all rows, and a draft's failure is too weak to account even for that.
+    """
+    how = how_reached(effect.ref, spoilt) if cause.ref.asset != effect.ref.asset else None
+    if how is None or effect.state == "stale":
+        return how is not None
+    if effect.ref.field:
+        return how == "value" and bool(cause.ref.field)
+    return how == "value" or effect.shadow or not cause.shadow
 
 
 def explains(estate: Estate, cause: Trouble, effect: Trouble) -> bool:

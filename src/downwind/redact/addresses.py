@@ -23,3 +23,9 @@ def as_name(location: str) -> str:
     # Azure writes its container where a user would stand.
     user = r"(?<=://)[^/]*:.*@" if location.startswith(("abfs", "wasb")) else r"(?<=://)(?:[^/]*:.*|[^/]*)@"
     return re.sub(r"\?[\w.-]+=.*", "", re.sub(user, "", location, count=1))
+
+
+def as_link(url: str) -> str:
+    """A web page's address as it may be shown and published. Empty for what is none, such as a template."""
+    url = url if "://" in url else f"https://{url}"
+    return as_name(url) if re.fullmatch(r"(?i)https?://[^\s{}/]*\.[^\s{}]+", url) else ""

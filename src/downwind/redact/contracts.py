@@ -57,6 +57,17 @@ def _composed(text: str) -> yaml.Node:
     return opened[0]
 
 
+def shared_value(name: str, value: object) -> object:
+    """A custom property's value, by the same rules."""
+    if _SECRET_KEY.search(name):
+        return HIDDEN
+    if isinstance(value, dict):
+        return {str(key): shared_value(str(key), inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [shared_value("", inner) for inner in value]
+    return redacted(value) if isinstance(value, str) else value
+
+
 def _scalars(
     node: yaml.Node, seen: set[object], *, is_classified: bool, is_secret: bool
 ) -> Iterator[tuple[yaml.ScalarNode, bool]]:

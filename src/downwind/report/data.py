@@ -11,7 +11,6 @@ from downwind.graph.implied import spell_out
 from downwind.graph.observed import ObservedGraph
 from downwind.graph.results import Fault
 from downwind.graph.values import LOST
-from downwind.graph.walks import Reached
 from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Affected, Finding, Reader, Report
@@ -73,7 +72,8 @@ def reader(one: Reader) -> Json:
 
 
 def affected(one: Affected) -> Json:
-    return {"name": one.name, "kind": one.kind, "owners": list(one.owners), "at": place(one.at)}
+    named = {"id": one.id, "name": one.name, "title": one.title, "url": one.url or None}
+    return named | {"kind": one.kind, "how": one.how, "owners": list(one.owners), "at": place(one.at)}
 
 
 def graph_json(graph: ObservedGraph) -> Json:
@@ -104,6 +104,8 @@ def asset_json(asset: Asset) -> Json:
         "open": asset.open,
         "defined": asset.defined,
         "aliases": list(asset.aliases),
+        "title": asset.title,
+        "url": asset.url or None,
     }
 
 
@@ -145,16 +147,3 @@ def _seen(graph: ObservedGraph, edge: Edge) -> Json:
 
 def _fault(fault: Fault) -> Json:
     return {"at": place(fault.at), "asset": fault.reader, "message": describe(fault)}
-
-
-def walk_json(start: Ref, reached: list[Reached], spots: Iterable[BlindSpot]) -> Json:
-    return {
-        "format": FORMAT,
-        "start": ref_json(start),
-        "assets": [
-            asset_json(one.asset)
-            | {"depth": one.depth, "fields": one.fields, "edges": [edge_json(e) for e in one.edges]}
-            for one in reached
-        ],
-        "blind_spots": blind_spots(spots),
-    }

@@ -10,11 +10,12 @@ from downwind.operate.suspects import Commit
 from downwind.report import data, summary
 from downwind.report.data import Json
 from downwind.report.page import Block, Code, Heading, Page, Table, Text, blind_spots, item
-from downwind.report.plans import name_of
-from downwind.report.status import stamp, trouble_item, trouble_json, when
+from downwind.report.status import stamp, trouble_item, trouble_items, trouble_json, when
+from downwind.report.terminal import Linked, Style
+from downwind.report.walks import name_of
 from downwind.store.incidents import Incident
 
-_MOST_COMMITS = 5
+_MOST_COMMITS, _MOST_EDITS = 3, 3
 
 
 def verdict(found: Diagnosis) -> str:
@@ -36,7 +37,9 @@ def verdict(found: Diagnosis) -> str:
         since = min(one.began for one in found.troubles)
         return f"An outage. {root} stopped at {when(since)}. No commit explains it, and no check upstream fails."
     if found.verdict == "unknown":
-        return f"Unknown. The data of {root} is wrong, but no commit changed its lineage. Look at its input."
+        return f"Unknown. The data of {root} is wrong, but no commit accounts for it. Look at its input."
+    if found.commits:
+        return "Neither. No check fails on it or upstream of it, and nothing but their time speaks against the commits."
     return "Neither. No check fails on it or upstream of it, and no commit in that time changed its lineage."
 
 
@@ -114,6 +117,9 @@ def incident_json(found: Diagnosis, plan: Remedy, record: Incident | None) -> Js
         "root": data.ref_json(found.root),
         "culprit": found.culprit and found.culprit.sha,
         "upstream": list(map(trouble_json, found.upstream)),
+        "witnesses": list(map(trouble_json, found.witnesses)),
+        "also_failing": list(map(trouble_json, found.also)),
+        "rebuild": [task.asset.id for task in found.rebuild.tasks] if found.rebuild else [],
         "unwatched": found.unwatched,
         "way_back": advice(plan.way_back),
         "call": [{"who": who, "why": why} for who, why in plan.call],
@@ -131,7 +137,7 @@ def _advice(some: list[Advice]) -> Iterator[Block]:
         yield from [Code(one.code, one.language)] if one.code else []
 
 
-def _clause(found: Diagnosis) -> Iterator[Block]:
+def _clause(found: Diagnosis, style: Style) -> Iterator[Block]:
     cover = found.cover
     of = (
         f", in `{cover.contract.title}` {cover.contract.version} ({cover.contract.path})"
@@ -139,43 +145,68 @@ def _clause(found: Diagnosis) -> Iterator[Block]:
         else ""
     )
     yield Heading(f"2. Broken clause: {found.clause or 'none is known'}{of}")
-    yield from map(trouble_item, found.troubles) if found.troubles else [Text("No check of its own fails.")]
+    yield from (
+        trouble_items(found.troubles, style.everything) if found.troubles else [Text("No check of its own fails.")]
+    )
     rows = [
         (one.version, when(one.at) or "not committed", one.commit[:7], one.author, one.says) for one in found.history
     ]
     yield Table({"Version": "bold", "Since": "", "Commit": "cyan", "By": "blue", "The clause": ""}, rows, 6)
 
 
-def _commits(found: Diagnosis) -> Iterator[Block]:
+def _commits(found: Diagnosis, style: Style) -> Iterator[Block]:
     yield Heading(f"3. Commits and deploys, from {when(found.window.start)} to {when(found.window.end)} UTC")
     yield from [] if found.commits else [Text("None changed its lineage.")]
-    for one in found.commits[:_MOST_COMMITS]:
+    shown = found.commits if style.everything else found.commits[:_MOST_COMMITS]
+    for one in shown:
         deploy = (
             f", deployed {when(one.deploy.at)}" + f" ({one.deploy.name})" * bool(one.deploy.name) if one.deploy else ""
         )
         yield item(
             f"{one.sha[:7]} {one.subject} ({one.author}, {when(one.at)}{deploy}{', earlier' * (not one.coincides)})"
         )
-        for edit in one.edits[:3]:
+        edits = one.edits if style.everything else one.edits[:_MOST_EDITS]
+        for edit in edits:
             lines = [
-                f"{edit.at}: {edit.message}",
+                edit.message,
                 *[f"- {edit.was}"] * bool(edit.was),
                 *[f"+ {edit.code}"] * bool(edit.code),
             ]
-            yield Code("\n".join(lines), "diff")
-    if len(found.commits) > _MOST_COMMITS:
-        yield Text(f"And {len(found.commits) - _MOST_COMMITS} more: `--format json` lists them.", "dim")
+            yield Code("\n".join(lines), "diff", style.place(edit.at))
+        if left := len(one.edits) - len(edits):
+            yield Text(f"And {plural(left, 'more edit')}: `--all` lists them.", "dim")
+    if left := len(found.commits) - len(shown):
+        yield Text(f"And {plural(left, 'more commit')}: `--all` lists them.", "dim")
 
 
-def incident_page(found: Diagnosis, plan: Remedy, record: Incident | None) -> Page:
+def _in_short(found: Diagnosis, plan: Remedy) -> Iterator[Block]:
+    if culprit := found.culprit:
+        yield Text(f'Cause: {culprit.sha[:7]} "{culprit.subject}" by {culprit.author}: {culprit.edits[0].message}.')
+    if failing := found.failing:
+        yield Text(f"Seen on `{name_of(failing[0].ref)}`: {trouble_item(failing[0]).text}.")
+    yield from (Text(f"Rebuild: `{one.code}`") for one in plan.recovery if one.kind == "backfill")
+
+
+def incident_page(found: Diagnosis, plan: Remedy, record: Incident | None, style: Style) -> Page:
     owners = {owner for _, _, some in found.impact for owner in some}
-    reach = f"{summary.kinds(asset.kind for asset, _, _ in found.impact)}, with {plural(len(owners), 'owner')}"
-    rows = [(asset.name, asset.kind, " ".join(some), f"{weight:g}") for asset, weight, some in found.impact]
+    reach = f"{summary.counted(asset for asset, _, _ in found.impact)}, with {plural(len(owners), 'owner')}"
+    rows = [
+        (Linked(asset.title, asset.url), summary.noun(asset), " ".join(some), f"{weight:g}")
+        for asset, weight, some in found.impact
+    ]
     blocks: list[Block] = [Text(record_line(record))] if record else []
+    blocks += _in_short(found, plan)
     blocks += [Heading(f"1. Impact: {reach if rows else 'nothing is known to read it'}")]
     blocks += [Table({"Asset": "bold", "Kind": "dim", "Owners": "blue", "Weight": "dim"}, rows, 12)]
-    blocks += [*_clause(found), *_commits(found), Heading("4. A change or an outage?"), Text(verdict(found), "bold")]
-    blocks += map(trouble_item, found.upstream)
+    blocks += [
+        *_clause(found, style),
+        *_commits(found, style),
+        Heading("4. A change or an outage?"),
+        Text(verdict(found), "bold"),
+    ]
+    blocks += trouble_items(found.upstream, style.everything)
+    for title, some in (("It also fails here:", found.witnesses), ("Upstream, but not the cause:", found.also)):
+        blocks += [Text(title), *trouble_items(some, style.everything)] if some else []
     if found.unwatched and not found.culprit and found.verdict != "none":
         blocks.append(
             Text(f"No test watches {', '.join(f'`{name}`' for name in found.unwatched[:6])}, further upstream.")

@@ -6,22 +6,27 @@ from collections.abc import Iterator
 
 from msgspec import UNSET
 
-from downwind.model.findings import MAYBE_READ, Finding, Report
+from downwind.model import audience
+from downwind.model.findings import MAYBE_READ, Affected, Finding, Report
 from downwind.model.text import plural
 from downwind.report import summary
-from downwind.report.terminal import printable
+from downwind.report.terminal import Linked, Style, printable
 
 #: Lets a bot find its earlier comment, to update it.
 MARKER = "<!-- downwind -->"
 # GitHub refuses a comment over 65,535 characters.
 _LONGEST = 60_000
 _MOST_ROWS = 30
+_MOST_NAMED = 5
 _ICONS = {"error": ":x:", "warning": ":warning:", "note": ":information_source:"}
 _OWNER = re.compile(r"@[\w./-]+")
 
 
-def report_markdown(report: Report) -> str:
-    text = f"{MARKER}\n### Downwind\n\n**{escape(summary.verdict(report))}**{summary.covered(report)}\n"
+def report_markdown(report: Report, style: Style | None = None) -> str:
+    style = style or Style()
+    text = (
+        f"{MARKER}\n### Downwind\n\n**{escape(summary.verdict(report))}**{summary.covered(report)}\n{_headline(report)}"
+    )
     ending = []
     if spots := report.near_blind_spots:
         ending += ["", f"#### Could not check ({plural(len(spots), 'blind spot')})", ""]
@@ -34,7 +39,7 @@ def report_markdown(report: Report) -> str:
         ending += ["", prose(rest)]
     room = _LONGEST - len("\n".join(ending).encode())
     for index, finding in enumerate(report.findings):
-        block = "\n" + "\n".join(_finding(finding)) + "\n"
+        block = "\n" + "\n".join(_finding(finding, style)) + "\n"
         if len((text + block).encode()) > room:
             text += (
                 f"\n{len(report.findings) - index:,} more findings are not shown. `downwind check --all` lists them.\n"
@@ -44,11 +49,42 @@ def report_markdown(report: Report) -> str:
     return (text + "\n".join(ending)).rstrip()
 
 
-def _finding(finding: Finding) -> Iterator[str]:
+def _headline(report: Report) -> str:
+    """Whoever reads no further still learns whose dashboards are at stake."""
+    grave = [one for one in report.findings if one.level == "error"] or report.findings
+    ends = sorted((end for one in grave for end in summary.grouped(one, "end")), key=audience.priority)
+    ends = list({end.id: end for end in ends}.values())
+    names = [
+        code(Linked(one.title, one.url)) + f" ({_owners(one.owners)})" * bool(one.owners) for one in ends[:_MOST_NAMED]
+    ]
+    more = f" and {len(ends) - _MOST_NAMED:,} more" * (len(ends) > _MOST_NAMED)
+    return f"\nIt reaches {escape(summary.counted(ends))}: {', '.join(names)}{more}.\n" if ends else ""
+
+
+def _downstream(finding: Finding, style: Style) -> Iterator[str]:
+    ends, models, rest = (summary.grouped(finding, group) for group in audience.GROUPS)
+
+    def table(title: str, some: list[Affected]) -> Iterator[str]:
+        yield from ("", f"| {title} | Kind | How | Owners |", "|---|---|---|---|")
+        for one in some[:_MOST_ROWS]:
+            name = Linked(one.title, one.url or style.place(one.at).url)
+            yield row(code(name), escape(summary.noun(one)), summary.HOW[one.how], _owners(one.owners))
+        yield from _more(len(some), "assets")
+
+    yield from table("Downstream", ends) if ends else ()
+    if len(models) > _MOST_NAMED:
+        yield from ("", f"<details><summary>{escape(summary.counted(models))}</summary>")
+        yield from (*table("Model", models), "", "</details>")
+    elif models:
+        yield from table("Model", models)
+    yield from ("", f"Also downstream: {escape(summary.counted(rest))}.") if rest else ()
+
+
+def _finding(finding: Finding, style: Style) -> Iterator[str]:
     yield from (
         f"#### {_ICONS[finding.level]} {prose(finding.message)}",
         "",
-        f"{code(str(finding.at))} · `{finding.rule}`",
+        f"{code(style.place(finding.at))} · `{finding.rule}`",
     )
     same = finding.was == finding.code
     edit = [
@@ -62,7 +98,9 @@ def _finding(finding: Finding) -> Iterator[str]:
         yield from ("", f"A record that shows it: {code(json.dumps(finding.example, ensure_ascii=False)[:600])}")
     if finding.path:
         yield from ("", "| Path | Line | Code |", "|---|---|---|")
-        yield from (row(code(one.name), code(str(one.at)), code(one.code[:120])) for one in finding.path[:_MOST_ROWS])
+        yield from (
+            row(code(one.name), code(style.place(one.at)), code(_short(one.code))) for one in finding.path[:_MOST_ROWS]
+        )
     if finding.samples:
         yield from ("", *(f"- {code(str(one))}" for one in finding.samples))
     if finding.readers:
@@ -70,20 +108,23 @@ def _finding(finding: Finding) -> Iterator[str]:
         for one in finding.readers[:_MOST_ROWS]:
             effect = "silently wrong" if one.effect == "null" else "fails"
             effect = f"unsure: {prose(one.evidence)}" if finding.rule == MAYBE_READ else effect
-            yield row(code(one.name), code(str(one.at)), code(one.code[:120]), effect, _owners(one.owners))
+            yield row(code(one.name), code(style.place(one.at)), code(_short(one.code)), effect, _owners(one.owners))
         yield from _more(len(finding.readers), "readers")
         yield from (line for said in summary.publishers(finding) for line in ("", prose(said)))
-    if finding.downstream:
-        yield from ("", "| Downstream | Kind | Owners |", "|---|---|---|")
-        yield from (
-            row(code(one.name), escape(one.kind), _owners(one.owners)) for one in finding.downstream[:_MOST_ROWS]
-        )
-        yield from _more(len(finding.downstream), "assets")
+    yield from _downstream(finding, style)
     yield from ("", f"**The way out:** {prose(finding.help)}")
 
 
 def _more(count: int, what: str) -> list[str]:
-    return ["", f"And {count - _MOST_ROWS:,} more {what}."] if count > _MOST_ROWS else []
+    return (
+        ["", f"And {count - _MOST_ROWS:,} more {what}: `downwind check --all` lists them."]
+        if count > _MOST_ROWS
+        else []
+    )
+
+
+def _short(line: str) -> str:
+    return line if len(line) <= 120 else line[:117] + "..."
 
 
 def row(*cells: str) -> str:
@@ -103,7 +144,8 @@ def escape(text: str) -> str:
 def code(text: str) -> str:
     ticks = "`" * (_longest_run(text) + 1)
     pad = " " if "`" in text else ""
-    return f"{ticks}{pad}{printable(text)}{pad}{ticks}" if text else ""
+    shown = f"{ticks}{pad}{printable(text)}{pad}{ticks}" if text else ""
+    return f"[{shown}]({text.url})" if isinstance(text, Linked) and text.url else shown
 
 
 def fenced(lines: list[str], language: str) -> list[str]:

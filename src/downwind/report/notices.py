@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from downwind.contracts import WAIVERS
 from downwind.gate.rule import label
 from downwind.model.text import plural
-from downwind.report import data
+from downwind.report import data, summary
 from downwind.report.terminal import Style
 
 if TYPE_CHECKING:
@@ -40,7 +40,9 @@ def notice_text(notice: "Notice", style: Style) -> str:
     if notice.downstream:
         lines += ["", style("Downstream", "bold")]
         lines += style.table(
-            [(one.kind, one.name, " ".join(one.owners)) for one in notice.downstream], ("dim", "bold", "blue"), 2
+            [(summary.noun(one), one.title, " ".join(one.owners)) for one in notice.downstream],
+            ("dim", "bold", "blue"),
+            2,
         )
     return "\n".join(lines)
 

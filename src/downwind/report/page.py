@@ -9,7 +9,7 @@ from msgspec import Struct
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
 from downwind.report import markdown
-from downwind.report.terminal import Style, printable
+from downwind.report.terminal import Linked, Style, printable
 
 
 class Heading(Struct, frozen=True):
@@ -35,6 +35,10 @@ class Table(Struct, frozen=True):
 class Code(Struct, frozen=True):
     text: str
     language: str = ""
+    #: Where it is from.
+    caption: str = ""
+    #: How many of its lines a terminal shows, unless it is asked for all.
+    most: int | None = None
 
 
 Block = Heading | Text | Table | Code
@@ -73,9 +77,14 @@ def _text(page: Page, style: Style) -> Iterator[str]:
             indent = "  "
             yield from ("", style(block.text, "bold"))
         elif isinstance(block, Text):
-            yield indent + "- " * block.is_item + style(block.text, *block.look.split())
+            yield (indent + "- " * block.is_item + style(block.text, *block.look.split())).rstrip()
         elif isinstance(block, Code):
-            yield from (f"{indent}  {style(line, 'green')}".rstrip() for line in block.text.split("\n"))
+            lines = block.text.split("\n") if block.text else []
+            shown = lines if style.everything else lines[: block.most]
+            yield from [indent + style(block.caption, "cyan")] * bool(block.caption)
+            yield from (f"{indent}  {style(line, 'green')}".rstrip() for line in shown)
+            if len(shown) < len(lines):
+                yield style(f"{indent}  and {plural(len(lines) - len(shown), 'more line')}: `--all` shows them", "dim")
         elif block.rows:
             names, rows = _filled(block, block.rows if style.everything else block.rows[: block.most])
             head, *body = Style().table([names, *rows], [""] * len(names), 2)
@@ -97,6 +106,7 @@ def _markdown(page: Page) -> Iterator[str]:
         elif isinstance(block, Text):
             yield "- " * block.is_item + markdown.prose(block.text)
         elif isinstance(block, Code):
+            yield from [markdown.code(block.caption), ""] * bool(block.caption)
             yield from markdown.fenced([printable(line) for line in block.text.split("\n")], block.language)
         elif block.rows:
             names, rows = _filled(block, block.rows)
@@ -124,6 +134,12 @@ def _inline(text: str) -> str:
     return re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(printable(text)))
 
 
+def _cell(text: str, look: str) -> str:
+    shown = f"<code>{html.escape(text)}</code>" if look in ("cyan", "green") else _inline(text)
+    url = text.url if isinstance(text, Linked) else ""
+    return f'<a href="{html.escape(url)}" rel="noreferrer">{shown}</a>' if url else shown
+
+
 def _html(page: Page) -> Iterator[str]:
     yield from (_HEAD, f"<title>{html.escape(page.title.replace('`', ''))}</title>", f"<h1>{_inline(page.title)}</h1>")
     for block in page.blocks:
@@ -132,15 +148,13 @@ def _html(page: Page) -> Iterator[str]:
         elif isinstance(block, Text):
             yield f"<ul><li>{_inline(block.text)}</li></ul>" if block.is_item else f"<p>{_inline(block.text)}</p>"
         elif isinstance(block, Code):
+            yield from [f"<p>{_cell(block.caption, 'cyan')}</p>"] * bool(block.caption)
             yield f"<pre>{html.escape(block.text)}</pre>"
         elif block.rows:
             names, rows = _filled(block, block.rows)
             yield "<table><tr>" + "".join(f"<th>{html.escape(name)}</th>" for name in names) + "</tr>"
             for row in rows:
-                cells = (
-                    f"<code>{html.escape(cell)}</code>" if block.columns[name] in ("cyan", "green") else _inline(cell)
-                    for name, cell in zip(names, row, strict=True)
-                )
+                cells = (_cell(cell, block.columns[name]) for name, cell in zip(names, row, strict=True))
                 yield "<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"
             yield "</table>"
     yield "</html>"

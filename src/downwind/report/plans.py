@@ -1,25 +1,26 @@
 """`ingest`, `rank`, `backfill` and `audit`, as pages and as JSON."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
-from downwind.model.assets import Ref, asset_name
+from downwind.model import audience
+from downwind.model.assets import CONDITION, Ref, asset_name
+from downwind.model.findings import Affected
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
 from downwind.operate.audit import Audit, Step
 from downwind.operate.backfill import ACTIONS, Backfill
 from downwind.operate.ingest import Taken
-from downwind.operate.rank import Ranked, Term
-from downwind.report import data, summary
+from downwind.operate.rank import SHARES, Ranked, Term
+from downwind.report import data, sheet, summary
 from downwind.report.data import Json
-from downwind.report.page import Block, Code, Heading, Page, Table, Text, blind_spots
-from downwind.report.terminal import Style
+from downwind.report.page import Block, Code, Heading, Page, Table, Text, blind_spots, item
+from downwind.report.terminal import Linked, Style
+from downwind.report.walks import name_of, numbered
 
+_MOST_CODE = 10
 _NOUNS = {"events": "event", "queries": "query", "results": "result", "deploys": "deploy"}
-
-
-def name_of(ref: Ref) -> str:
-    return f"{asset_name(ref.asset)}.{ref.field}" if ref.field else asset_name(ref.asset)
 
 
 def _bad_lines(files: Sequence[Taken], repo: str) -> list[BlindSpot]:
@@ -60,6 +61,7 @@ def ingest_page(files: Sequence[Taken], repo: str) -> Page:
 
 def _term(term: Term) -> str:
     notes = [f"tier {term.tier}"] * (term.tier not in (None, 2)) + [f"{term.reads:,}+ reads"] * bool(term.reads)
+    notes += ["rows only"] * (term.how == "rows")
     what = summary.kinds([term.kind] * term.count) + (f" ({', '.join(notes)})" if notes else "")
     return f"{what} x {term.weight:g}"
 
@@ -74,7 +76,8 @@ def _coverage(one: Ranked) -> str:
 def rank_json(ranked: list[Ranked], drafts: list[tuple[Ranked, str]], spots: Sequence[BlindSpot]) -> Json:
     def term(one: Term) -> Json:
         factors = dict(zip(("kind", "tier", "reads"), one.factors, strict=True))
-        return {"count": one.count, "kind": one.kind, "tier": one.tier, "weight": one.weight, "factors": factors}
+        named = {name: getattr(one, name) for name in ("count", "kind", "tier", "how", "weight")}
+        return named | {"factors": factors | {"how": SHARES[one.how]}}
 
     return {
         "format": data.FORMAT,
@@ -89,6 +92,7 @@ def rank_json(ranked: list[Ranked], drafts: list[tuple[Ranked, str]], spots: Seq
                 "contracts": [cover.contract.id for cover in one.covers],
                 "uncovered_fields": one.uncovered,
                 "unread_fields": one.unread,
+                "field_scores": [{"name": name, "score": score} for name, score in one.field_scores.items()],
             }
             for one in ranked
         ],
@@ -97,17 +101,32 @@ def rank_json(ranked: list[Ranked], drafts: list[tuple[Ranked, str]], spots: Seq
     }
 
 
+def rank_rows(ranked: list[Ranked]) -> Iterator[Sequence[object]]:
+    yield "Asset", "System", "Score", "Downstream", "Contract", "Owners", "Top field", "Unread fields"
+    for one in ranked:
+        asset, top = one.asset, next(iter(one.field_scores), "")
+        owners = sheet.owners(asset.owners)
+        yield asset.name, asset.system, f"{one.score:g}", one.fan_out, _coverage(one), owners, top, " ".join(one.unread)
+
+
 def rank_page(ranked: list[Ranked], drafts: list[tuple[Ranked, str]] | None, spots: int, style: Style) -> Page:
     def total(terms: list[Term]) -> str:
-        shown = terms if style.everything or len(terms) <= 4 else terms[:3]
+        shown = terms if style.everything or len(terms) <= 3 else terms[:2]
         rest = terms[len(shown) :]
         others = [f"{sum(t.count for t in rest):,} others for {sum(t.count * t.weight for t in rest):g}"] * bool(rest)
         return " + ".join([*map(_term, shown), *others])
 
     scored = [one for one in ranked if one.score]
-    rows = [(f"{one.score:g}", one.asset.name, _coverage(one), total(one.terms)) for one in scored]
+    rows = [
+        (f"{one.score:g}", one.asset.name, _coverage(one), next(iter(one.field_scores), ""), total(one.terms))
+        for one in scored
+    ]
     blocks: list[Block] = [
-        Table({"Score": "", "Asset": "bold", "Contract": "", "Downstream, times its weight": "dim"}, rows, 15)
+        Table(
+            {"Score": "", "Asset": "bold", "Contract": "", "Top field": "", "Downstream, times its weight": "dim"},
+            rows,
+            15,
+        )
     ]
     if unread := [one for one in ranked if one.unread]:
         lists = [(one.asset.name, style.some(one.unread, 6)) for one in unread]
@@ -148,6 +167,7 @@ def backfill_json(plan: Backfill) -> Json:
                 "action": task.action,
                 "full_refresh": task.action == "full-refresh",
                 "fields": task.fields,
+                "how": task.how,
             }
             for task in plan.tasks
         ],
@@ -161,6 +181,13 @@ def backfill_json(plan: Backfill) -> Json:
     }
 
 
+def backfill_rows(plan: Backfill) -> Iterator[Sequence[object]]:
+    yield "Wave", "Asset", "System", "Kind", "Action", "How", "Fields", "Owners"
+    for task in plan.tasks:
+        asset, fields = task.asset, " ".join(task.fields)
+        yield task.wave, asset.name, asset.system, asset.kind, task.action, task.how, fields, sheet.owners(asset.owners)
+
+
 def backfill_page(plan: Backfill, style: Style) -> Page:
     if not plan.tasks:
         return Page(
@@ -169,17 +196,21 @@ def backfill_page(plan: Backfill, style: Style) -> Page:
     rows = [
         (str(t.wave), t.asset.name, t.asset.kind, ACTIONS[t.action], style.some(t.fields, 3), " ".join(t.asset.owners))
         for t in plan.tasks
+        if audience.group(t.asset) == "model"
     ]
     columns = {"Wave": "dim", "Asset": "bold", "Kind": "dim", "To do": "", "Only": "dim", "Owners": "blue"}
-    blocks: list[Block] = [Table(columns, rows, 60)]
+    blocks: list[Block] = [Table(columns, rows, 40)]
+    others = sorted(
+        (Affected.of(t.asset, t.how) for t in plan.tasks if audience.group(t.asset) != "model"), key=audience.priority
+    )
+    blocks += [Heading(f"Tell their owners: {summary.counted(others)}"), _dependents(others, style, 12)] * bool(others)
     if plan.cycles:
         blocks += [Heading("Cycles, in which no order is right")]
         blocks += [Text(", ".join(f"`{asset_name(one)}`" for one in cycle), is_item=True) for cycle in plan.cycles]
     for system in plan.selectors:
         blocks += [Heading(f"In the dbt project `{system}`"), Code(dbt_command(plan, system), "sh")]
-    title = (
-        f"Derived from `{name_of(plan.start)}`: {plural(len(rows), 'asset')} in {plural(plan.tasks[-1].wave, 'wave')}"
-    )
+    waves = plural(plan.tasks[-1].wave, "wave")
+    title = f"Derived from `{name_of(plan.start)}`: {plural(len(plan.tasks), 'asset')} in {waves}"
     return Page(title, blocks + blind_spots("Could not read on the way", plan.blind_spots))
 
 
@@ -215,44 +246,95 @@ def audit_json(audit: Audit) -> Json:
             | {"blocking": one.contract.blocking, "at": data.place(one.at())}
             for one, fields in audit.contracts
         ],
-        "dependents": list(map(data.asset_json, audit.dependents)),
+        "dependents": [data.asset_json(asset) | {"how": how} for asset, how in audit.dependents],
         "blind_spots": data.blind_spots(audit.blind_spots),
         "other_blind_spots": audit.other_blind_spots,
     }
 
 
-def _hop(step: Step) -> Iterator[Block]:
+def _dependents(some: list[Affected], style: Style, most: int) -> Table:
+    """A terminal only counts the layers and the code between, until it is asked for all."""
+    rows = [
+        (Linked(one.title, one.url), summary.noun(one), summary.HOW[one.how], " ".join(one.owners), style.place(one.at))
+        for one in some
+    ]
+    leading = sum(audience.group(one) != "rest" for one in some)
+    columns = {"Asset": "bold", "Kind": "dim", "How": "", "Owners": "blue", "Line": "cyan"}
+    return Table(columns, rows, min(most, max(leading, 5)))
+
+
+def _hop(step: Step, style: Style) -> Iterator[Block]:
     def source(edge_ref: Ref, use: str, origin: str) -> str:
         notes = [use] * (use != "value") + [{"runtime": "seen at run time"}.get(origin, origin)] * (origin != "code")
         return f"`{name_of(edge_ref)}`" + (f" ({', '.join(notes)})" if notes else "")
 
-    sources = ", ".join(dict.fromkeys(source(edge.source, edge.use, edge.origin) for edge in step.edges))
+    uses = [(edge, CONDITION if CONDITION in edge.through else edge.use) for edge in step.edges]
+    uses.sort(key=lambda pair: pair[1] != "value")
+    sources = style.some(dict.fromkeys(source(edge.source, use, edge.origin) for edge, use in uses), 4)
     is_rows = not step.ref.field and all(edge.use != "value" for edge in step.edges)
     subject = f"The rows of `{name_of(step.ref)}` depend on" if is_rows else f"`{name_of(step.ref)}` comes from"
     yield Text(f"{subject} {sources or 'no field'}")
-    if step.lines:
-        width = max(len(str(at)) for at, _ in step.lines)
-        yield Code("\n".join(f"{at!s:<{width}}  {code}" for at, code in step.lines))
+    indented = ((at, " " * indent + code) for (at, code), indent in zip(step.lines, step.indents, strict=True))
+    for _, lines in groupby(indented, lambda line: line[0].on(1)):
+        some = list(lines)
+        yield Code(numbered(some), caption=style.place(some[0][0]), most=_MOST_CODE)
 
 
-def audit_page(audit: Audit) -> Page:
-    """Nothing is left out: it is for the record."""
+def _hops(title: str, steps: list[Step], style: Style, room: int) -> Iterator[Block]:
+    """As many as fit into `room` lines of a terminal, nearest first."""
+    yield from [Heading(f"{title} ({plural(len(steps), 'step')})")] * bool(steps)
+    for index, step in enumerate(steps):
+        blocks = list(_hop(step, style))
+        room -= sum(min(one.text.count("\n"), _MOST_CODE) + 2 if isinstance(one, Code) else 1 for one in blocks)
+        if room < 0 and not style.everything:
+            yield Text(f"and {plural(len(steps) - index, 'more step')}: `--all` or `-o FILE` gives them", "dim")
+            return
+        yield from blocks
+
+
+def _in_short(audit: Audit, after: list[Affected]) -> Iterator[Block]:
+    def some(names: Iterable[str]) -> str:
+        return Style().some((f"`{name}`" for name in names), 3)
+
+    values, rows = ([one.ref for one in audit.origins if one.flows == flows] for flows in (True, False))
+    steps = plural(sum(step.flows for step in audit.steps), "step")
+    if values == [audit.start]:
+        yield item("Its value begins here: no other field feeds it.")
+    else:
+        yield item(f"Its value comes from {some(map(name_of, values)) or 'no field'}, in {steps}.")
+    if rows:
+        tables = dict.fromkeys(asset_name(ref.asset) for ref in rows)
+        yield item(f"Which rows count is decided by {plural(len(rows), 'other field')}, of {some(tables)}.")
+    seen = [one for one in after if one.how == "value"]
+    ends = [one.title for one in seen if audience.group(one) == "end"]
+    yield item(f"Its value goes to {summary.counted(seen) or 'nothing that is read'}.")
+    yield from [item(f"It is seen in {some(ends)}.")] * bool(ends)
+    if others := len(after) - len(seen):
+        yield item(f"It bears on {plural(others, 'more asset')}, where its value does not go.")
+    spots = plural(len(audit.blind_spots), "blind spot")
+    yield item(f"It crosses {plural(len(audit.contracts), 'contract')}, with {spots} on the way.")
+
+
+def audit_page(audit: Audit, style: Style) -> Page:
+    """It opens with a summary. Only a terminal leaves anything out: a file is for the record."""
     where = f"at commit {audit.commit} ({audit.committed_at})" if audit.commit else "outside git"
     changes = ", with changes that are not committed" * audit.modified
     blocks: list[Block] = [Text(f"Read from `{audit.repo}` {where}{changes}, on {audit.made_at:%Y-%m-%d %H:%M} UTC.")]
     facts = [f"Owned by {' '.join(audit.asset.owners)}."] * bool(audit.asset.owners)
     facts += [f"Classified `{audit.classification}`."] * bool(audit.classification)
-    blocks += [Text(" ".join(facts))] * bool(facts)
-    rows = [
-        (name_of(one.ref), "value" if one.flows else "rows", " ".join(one.asset.owners), str(at), code)
-        for one in audit.origins
-        for at, code in one.lines
-    ]
-    columns = {"Field": "bold", "Decides": "", "Owners": "blue", "Line": "cyan", "Code": "green"}
-    blocks += [Heading("Where it came from"), Table(columns, rows, len(rows)) if rows else Text("No field feeds it.")]
-    for title, flows in (("How it is computed", True), ("What decides which rows count", False)):
-        hops = [block for step in audit.steps if step.flows == flows for block in _hop(step)]
-        blocks += [Heading(title), *hops] if hops else []
+    after = sorted((Affected.of(asset, how) for asset, how in audit.dependents), key=audience.priority)
+    blocks += [Heading("In short"), *[item(" ".join(facts))] * bool(facts), *_in_short(audit, after)]
+    columns = {"Field": "bold", "Owners": "blue", "Line": "cyan", "Code": "green"}
+    for title, flows, most in (("Where its value came from", True, 10), ("Where its rows are decided", False, 5)):
+        origins = (one for one in audit.origins if one.flows == flows)
+        rows = [
+            (name_of(one.ref), " ".join(one.asset.owners), style.place(at), code)
+            for one in origins
+            for at, code in one.lines
+        ]
+        blocks += [Heading(title), Table(columns, rows, most)] if rows else []
+    for title, flows, room in (("How it is computed", True, 45), ("What decides which rows count", False, 15)):
+        blocks += _hops(title, [step for step in audit.steps if step.flows == flows], style, room)
     crossed = [
         (
             one.contract.title,
@@ -260,19 +342,17 @@ def audit_page(audit: Audit) -> Page:
             "blocking" if one.contract.blocking else "shadow",
             asset_name(one.asset),
             ", ".join(fields),
-            str(one.at()),
+            style.place(one.at()),
         )
         for one, fields in audit.contracts
     ]
     columns = {"Contract": "bold", "Version": "", "Mode": "", "Asset": "", "Fields": "", "Line": "cyan"}
     blocks += [
         Heading("Contracts that it crosses"),
-        Table(columns, crossed, len(crossed)) if crossed else Text("None."),
+        Table(columns, crossed, 6) if crossed else Text("None."),
     ]
-    after = [(one.name, one.kind, " ".join(one.owners), str(one.at)) for one in audit.dependents]
-    table = Table({"Asset": "bold", "Kind": "dim", "Owners": "blue", "Line": "cyan"}, after, len(after))
-    blocks += [Heading("What depends on it"), table if after else Text("Nothing that is read.")]
-    spots = blind_spots("What could not be seen", audit.blind_spots, len(audit.blind_spots))
+    blocks += [Heading("What depends on it"), _dependents(after, style, 15) if after else Text("Nothing that is read.")]
+    spots = blind_spots("What could not be seen", audit.blind_spots)
     blocks += spots or [Heading("What could not be seen"), Text("There is no blind spot on the way.")]
     if audit.other_blind_spots:
         blocks.append(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 
+from downwind.model import audience
 from downwind.model.assets import asset_name
 from downwind.model.prometheus import Sample, family
 from downwind.model.text import plural
@@ -12,10 +13,12 @@ from downwind.operate.estate import Estate
 from downwind.operate.log import Entry
 from downwind.operate.status import Cause, Standing, Status
 from downwind.operate.troubles import Trouble
-from downwind.report import data
+from downwind.report import data, summary
 from downwind.report.data import Json
 from downwind.report.page import Block, Heading, Page, Table, Text, blind_spots, item
+from downwind.report.terminal import Linked
 
+_MOST_CAUSES, _MOST_TROUBLES = 3, 5
 _BARS = "▂▃▄▅▆▇█"
 
 
@@ -32,12 +35,13 @@ def trouble_json(one: Trouble) -> Json:
         "state": one.state,
         "clause": one.clause,
         "check": one.outcome.check if one.outcome else None,
+        "contract": one.contract or None,
         "message": one.message,
         "since": stamp(one.since),
         "last_good": stamp(one.last_good),
         "newest": stamp(one.newest),
         "shadow": one.shadow,
-        "waived": bool(one.outcome and one.outcome.waived),
+        "waived": one.is_waived,
         "incident": one.incident or None,
     }
 
@@ -116,30 +120,37 @@ def _bars(rates: list[float]) -> str:
 
 
 def trouble_item(one: Trouble) -> Text:
-    notes = ["shadow mode"] * one.shadow + ["waived"] * bool(one.outcome and one.outcome.waived)
+    notes = [f"check `{one.outcome.check}` of `{one.contract}`"] if one.outcome and one.contract else []
+    notes += ["shadow mode"] * one.shadow + ["waived"] * one.is_waived
     return item(f"{one.message} ({', '.join([f'since {when(one.since)}', *notes])})")
 
 
-def _cause(estate: Estate, cause: Cause) -> Iterator[Block]:
+def trouble_items(some: Sequence[Trouble], everything: bool) -> Iterator[Text]:
+    shown = some if everything else some[:_MOST_TROUBLES]
+    yield from map(trouble_item, shown)
+    yield from [Text(f"and {len(some) - len(shown):,} more: `--all` lists them", "dim")] * (len(shown) < len(some))
+
+
+def _cause(estate: Estate, cause: Cause, everything: bool) -> Iterator[Block]:
     owners = " ".join(estate.owners(cause.asset))
     verb = "fails" if cause.state == "failed" else f"is {cause.state}"
     yield Heading(f"`{asset_name(cause.asset)}` {verb}" + (f" ({owners})" if owners else ""))
-    yield from map(trouble_item, cause.troubles)
+    yield from trouble_items(cause.troubles, everything)
     failing = {one.ref.asset for one in cause.symptoms}
     rows = [
         (
             state,
-            asset.name,
-            asset.kind,
+            Linked(asset.title, asset.url),
+            summary.noun(asset),
             " ".join(estate.owners(asset.id)),
             "its own check fails too" * (asset.id in failing),
         )
-        for asset, state in cause.affected
+        for asset, state in sorted(cause.affected, key=lambda pair: audience.GROUPS.index(audience.group(pair[0])))
     ]
     yield Table({"Downstream": "yellow", "Asset": "bold", "Kind": "dim", "Owners": "blue", "Note": "dim"}, rows, 10)
 
 
-def status_page(status: Status, estate: Estate) -> Page:
+def status_page(status: Status, estate: Estate, everything: bool = True) -> Page:
     rows, objects = [], Counter(one.tested.contract for one in status.standings)
     for one in status.standings:
         tested = one.tested
@@ -163,7 +174,12 @@ def status_page(status: Status, estate: Estate) -> Page:
         "Failed in 30 days": "",
         "Last good run": "",
     }
-    blocks: list[Block] = [block for cause in status.causes for block in _cause(estate, cause)]
+    causes = status.causes if everything else status.causes[:_MOST_CAUSES]
+    blocks: list[Block] = [block for cause in causes for block in _cause(estate, cause, everything)]
+    if rest := status.causes[len(causes) :]:
+        brief = [(one.state, asset_name(one.asset), f"{len(one.affected):,}", one.troubles[0].message) for one in rest]
+        blocks += [Heading(f"{plural(len(rest), 'more root cause')}: `--all` shows each in full")]
+        blocks += [Table({"State": "yellow", "Asset": "bold", "Downstream": "dim", "Why": ""}, brief, 15)]
     blocks += [Heading("Contracts"), Table(columns, rows, 30)] if rows else []
     if ready := {one.tested.contract: one for one in status.standings if one.ready}:
         blocks += [Heading("Ready to block")]
@@ -173,6 +189,8 @@ def status_page(status: Status, estate: Estate) -> Page:
         blocks += [Text("Set `enforcement` to `blocking` in the contract.", "dim")]
     if status.causes:
         title = f"{plural(len(status.causes), 'root cause')}, with {plural(len(status.states()), 'asset')} affected"
+    elif doubts := sum(one.state in ("overdue", "blind") for one in status.standings):
+        title = f"Nothing is known to fail, but {plural(doubts, 'contract is', 'contracts are')} overdue or blind."
     elif any(one.tested.runs for one in status.standings):
         title = "Nothing is known to be stale or failing."
     else:

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from downwind.model import audience
 from downwind.model.findings import LEVELS, MAYBE_READ, Affected, Finding, Reader, Report
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
 
-#: Assets of any other kind are what people look at: dashboards, models, metrics.
-PLUMBING = frozenset({"table", "view", "query", "topic", "file", "schema", "semantic", "dataset", "explore", "chart"})
+HOW = {"value": "gets the value", "rows": "rows depend on it", "build": "only fails to build"}
 
 
 def verdict(report: Report) -> str:
@@ -62,12 +62,19 @@ def owners(finding: Finding) -> list[str]:
     return list(dict.fromkeys(owner for one in owning for owner in one.owners))
 
 
-def consumers(finding: Finding) -> tuple[list[Affected], list[Affected]]:
-    """What people look at, and the tables and views on the way there."""
-    return (
-        [one for one in finding.downstream if one.kind not in PLUMBING],
-        [one for one in finding.downstream if one.kind in PLUMBING],
-    )
+def grouped(finding: Finding, group: audience.Group) -> list[Affected]:
+    return sorted((one for one in finding.downstream if audience.group(one) == group), key=audience.priority)
+
+
+def noun(one: audience.Named) -> str:
+    return _NOUNS.get(audience.role(one), audience.role(one))
+
+
+def counted(assets: Iterable[audience.Named]) -> str:
+    """What people look at first, and within each group the most numerous."""
+    some = list(assets)
+    parts = (kinds(audience.role(one) for one in some if audience.group(one) == group) for group in audience.GROUPS)
+    return ", ".join(filter(None, parts))
 
 
 def kinds(names: Iterable[str]) -> str:
@@ -88,7 +95,7 @@ def sentence(finding: Finding, most: int = 20) -> str:
         lines.append(f"{verb} by {reader.name} at {reader.at}{_owned(reader.owners)}")
     if len(finding.readers) > most:
         lines.append(f"and {len(finding.readers) - most:,} more readers")
-    lines += [f"Reaches {one.kind} {one.name}{_owned(one.owners)}" for one in consumers(finding)[0][:most]]
+    lines += [f"Reaches {noun(one)} {one.title}{_owned(one.owners)}" for one in grouped(finding, "end")[:most]]
     return "\n".join([*lines, finding.help])
 
 

@@ -1,10 +1,12 @@
 """Colour and layout for a terminal. Text from a repository never reaches it as a control sequence."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from urllib.parse import quote
 
 from msgspec import Struct
 
 from downwind.model.inert import ANYWHERE, CONTROL, LEADING
+from downwind.model.place import Place
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "cyan": "36"}
 
@@ -20,16 +22,34 @@ def inert(text: str) -> str:
     return ANYWHERE.sub("## ", text) if "##" in text else text
 
 
+class Linked(str):
+    """Text that leads to `url`, in the formats that have links."""
+
+    url: str
+
+    def __new__(cls, text: str, url: str) -> "Linked":
+        linked = super().__new__(cls, text)
+        linked.url = quote(url, safe="%/:?#=&@+,;~", errors="replace")
+        return linked
+
+
 class Style(Struct, frozen=True):
     colour: bool = False
     #: Show every item, where a screenful is the default.
     everything: bool = False
+    #: A line's address on the web, or nothing.
+    links: Callable[[Place], str] | None = None
+    #: The output is a terminal, which can make text a link.
+    clickable: bool = False
 
     def __call__(self, text: str, *names: str) -> str:
-        text = printable(text)
-        return (
-            f"\x1b[{';'.join(_CODES[name] for name in names)}m{text}\x1b[0m" if self.colour and names and text else text
-        )
+        url, text = text.url if isinstance(text, Linked) else "", printable(text)
+        if self.colour and names and text:
+            text = f"\x1b[{';'.join(_CODES[name] for name in names)}m{text}\x1b[0m"
+        return f"\x1b]8;;{url}\x1b\\{text}\x1b]8;;\x1b\\" if url and self.clickable else text
+
+    def place(self, at: Place) -> Linked:
+        return Linked(str(at), self.links(at) if self.links else "")
 
     def table(self, rows: Sequence[Sequence[str]], looks: Sequence[str], indent: int) -> list[str]:
         """Rows with their columns aligned, each column in its look."""

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
-from downwind.model.findings import MAYBE_READ, Finding, Reader, Report
+from downwind.model.findings import MAYBE_READ, Affected, Finding, Reader, Report
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
 from downwind.report import summary
-from downwind.report.terminal import Style
+from downwind.report.terminal import Linked, Style
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 # Findings are shown in full until they fill this many lines, and in one line each after that.
@@ -61,7 +61,7 @@ def _heading(finding: Finding, style: Style) -> str:
 
 def _finding(finding: Finding, style: Style) -> Iterator[str]:
     yield _heading(finding, style)
-    yield f"  {style(str(finding.at), 'cyan')}"
+    yield f"  {style(style.place(finding.at), 'cyan')}"
     if finding.was == finding.code:
         yield from [f"    | {style(_short(finding.code))}"] if finding.code else []
     else:
@@ -71,7 +71,7 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
         yield f"  {style('example:', 'bold')} {style(json.dumps(finding.example, ensure_ascii=False)[:600])}"
     if finding.path:
         yield from ("", f"  {style('Path', 'bold')}")
-        rows = [(one.name, str(one.at), _short(one.code)) for one in finding.path]
+        rows = [(one.name, style.place(one.at), _short(one.code)) for one in finding.path]
         yield from style.table(rows, ("bold", "cyan", "dim"), 4)
     samples = [(one.place, "null" if one.value is None else one.value) for one in finding.samples]
     yield from style.table(samples, ("cyan", ""), 4)
@@ -82,24 +82,31 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
         named |= {owner for reader in shown for owner in reader.owners}
         yield from _readers("Breaks" if is_sure else "Look at", finding.readers, shown, style)
     yield from (f"    {style(said, 'dim')}" for said in summary.publishers(finding))
-    seen, plumbing = summary.consumers(finding)
     if finding.downstream:
-        yield ""
-        yield f"  {style('Downstream', 'bold')}"
-        listed = seen if style.everything else seen[:_MOST_CONSUMERS]
+        ends = summary.grouped(finding, "end")
+        listed = ends if style.everything else ends[:_MOST_CONSUMERS]
         named |= {owner for one in listed for owner in one.owners}
-        yield from style.table(
-            [(one.kind, one.name, " ".join(one.owners)) for one in listed], ("dim", "bold", "blue"), 4
-        )
-        if rest := seen[len(listed) :]:
-            yield f"    {style('and', 'dim')} {style(summary.kinds(one.kind for one in rest))}"
-        if plumbing:
-            names = style.some((one.name for one in plumbing), 4)
-            yield f"    {style(summary.kinds(one.kind for one in plumbing) + ':', 'dim')} {style(names)}"
+        yield from _downstream(finding, listed, ends[len(listed) :], style)
     yield from [] if finding.check else [""]
     if others := [owner for owner in summary.owners(finding) if owner not in named]:
         yield f"  {style('Also owned by:' if named else 'Owners:', 'bold')} {style(style.some(others, 8), 'blue')}"
     yield f"  {style('help:', 'bold')} {style(finding.help)}"
+
+
+def _downstream(finding: Finding, listed: list[Affected], others: list[Affected], style: Style) -> Iterator[str]:
+    yield from ("", f"  {style('Downstream', 'bold')}")
+    rows = [
+        (summary.noun(one), Linked(one.title, one.url), " ".join(one.owners), summary.HOW[one.how], one.url)
+        for one in listed
+    ]
+    yield from style.table(rows, ("dim", "bold", "blue", "", "dim"), 4)
+    if others:
+        yield f"    {style('and', 'dim')} {style(summary.counted(others))}{style(': `--all` lists them', 'dim')}"
+    if models := summary.grouped(finding, "model"):
+        yield f"    {style(summary.counted(models) + ':', 'dim')} {style(style.some((one.title for one in models), 4))}"
+    if rest := summary.grouped(finding, "rest"):
+        names = f": {', '.join(dict.fromkeys(one.title for one in rest))}" if style.everything else ""
+        yield style(f"    {summary.counted(rest)}{names}", "dim")
 
 
 def _pick(readers: Sequence[Reader], style: Style) -> list[Reader]:
@@ -120,7 +127,7 @@ def _readers(verb: str, readers: Sequence[Reader], shown: list[Reader], style: S
     yield ""
     yield f"  {style(verb + ' ' + plural(len(readers), 'line'), 'bold')}"
     rows = [
-        (str(one.at), one.name, " ".join(one.owners), "goes wrong in silence" if one.effect == "null" else "")
+        (style.place(one.at), one.name, " ".join(one.owners), "goes wrong in silence" if one.effect == "null" else "")
         for one in shown
     ]
     for reader, line in zip(shown, style.table(rows, ("cyan", "bold", "blue", "yellow"), 4), strict=True):

@@ -20,6 +20,7 @@ from downwind.readers.dbt import names
 from downwind.readers.dbt.project import Body, Outline, Project
 from downwind.readers.dbt.properties import Exposure, documented, owners_of
 from downwind.readers.dbt.settings import KINDS, configured, is_true, mapping
+from downwind.redact.addresses import as_link
 from downwind.workspace.dbt_nodes import Entry, Renderer, list_nodes
 from downwind.workspace.dbt_packages import Installation, Package, installations, macros_of, properties_of, under
 from downwind.workspace.dbt_sources import plan_undefined, source_tables
@@ -245,8 +246,9 @@ class _Planner:
     def _plan_exposure(self, package: Package, path: str, exposure: Exposure) -> None:
         at, aliases = self.side.place(path, exposure.line), (exposure.label,) if exposure.label else ()
         asset = Asset(
-            self._id(package, exposure.name, exposure.kind), exposure.kind, at, owners=exposure.owners, aliases=aliases
-        )
+            self._id(package, exposure.name, exposure.kind), exposure.kind, at, owners=exposure.owners, aliases=aliases,
+            label=exposure.label, url=as_link(exposure.url),
+        )  # fmt: skip
 
         def link(linking: Linking) -> Linked:
             from downwind.graph.dbt import depend

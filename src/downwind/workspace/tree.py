@@ -232,6 +232,7 @@ def _whole_id(file: FileIO, size: int) -> str:
 
 class CommitTree(Tree):
     def __init__(self, root: Path, commit: str | None) -> None:
+        self.commit = commit
         digests: dict[str, str] = {}
         pins: dict[str, str] = {}
         self._links: set[str] = set()

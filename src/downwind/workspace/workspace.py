@@ -220,6 +220,11 @@ class Workspace:
         home = self._home_of(at)
         return foreign(home.tree, at) if isinstance(home, Other) and home.tree else home.line(at)
 
+    def lines_of(self, at: Place) -> list[str]:
+        """A file of the head, for judging and never for showing. Empty where only its facts are here."""
+        tree = getattr(self._home_of(at), "tree", None) if at.foreign else self.head
+        return tree.lines(at.path) if tree else []
+
     def _key_of_base(self, tree: Tree) -> str | None:
         """Covers every input of `_link` but the files that git ignores."""
         repos = [tree.fingerprint(), *(other.fingerprint() for other in self.others)]

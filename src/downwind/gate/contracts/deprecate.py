@@ -48,13 +48,11 @@ def deprecate(workspace: Workspace, name: str, replaced_by: str = "", remove_aft
 
         ref = reads.ref_of(graph, cover.asset, path)
         readers, heir = _readers(graph, ref, heir), heir or part.replaced_by
-        beyond = [one.asset for one in walks.downstream(graph, [ref]) if one.asset.kind not in infer.PLUMBING]
+        beyond = [one for one in walks.impact(graph, [ref]) if one.asset.kind not in infer.PLUMBING]
         declared = reads.declared_readers(cover, path)
         edit_file(workspace.root / cover.contract.path, edit)
         told = (*(one for one in readers if all(one.name != other.name for other in declared)), *declared)
-        downstream = (
-            Affected(a.name, a.kind, a.at, a.owners) for a in beyond if all(a.name != one.name for one in told)
-        )
+        downstream = (Affected.of(one.asset, one.how) for one in beyond if all(one.asset.name != a.name for a in told))
         return Notice(ref, cover.at(path), start, end, heir, kind is not None, told, tuple(downstream))
 
     return workspace.with_cache(work)

@@ -104,22 +104,27 @@ def spread(graph: Graph, start: Carried, classes: Classes) -> Iterator[Carried]:
 
 def _after(graph: Graph, hop: walks.Hop, name: str, classes: Classes) -> str:
     """The class of a value once it has crossed an edge."""
+    return min((name, *masks_on(graph, hop, classes).values()), key=classes.rank)
+
+
+def masks_on(graph: Graph, hop: walks.Hop, classes: Classes) -> dict[str, str]:
+    """What hides a value as it crosses an edge, each with the class of its result."""
     edge = hop.edge
     if edge.copies:
-        return name
-    if not _COUNTS.isdisjoint(edge.through):
-        return ""
+        return {}
+    if counts := _COUNTS.intersection(edge.through):
+        return {"null test" if counts == {"is"} else "count": ""}
     masks = classes.masks_in(edge.at.repo)
-    results = [result for mask, result in masks.items() if not _spellings(mask).isdisjoint(edge.through)]
+    found = {mask: result for mask, result in masks.items() if not _spellings(mask).isdisjoint(edge.through)}
     # Only SQL records its functions. For a macro or for code, the line that reads or writes the value shows them.
     is_code = not edge.at.path.endswith(".sql")
     written = [one.at for one in covers.writes(graph, edge.target.asset) if one.ref == edge.target] if is_code else []
     for line in map(graph.source_line, (edge.at, *(at for at in written if at.path == edge.at.path))):
         if is_code and _only_inside(line, edge.source.leaf, ("count", "nunique", "len")):
-            return ""
+            return {"count": ""}
         if is_code or "{{" in line:
-            results += [to for mask, to in masks.items() if _only_inside(line, edge.source.leaf, (mask,))]
-    return min((name, *results), key=classes.rank)
+            found |= {mask: to for mask, to in masks.items() if _only_inside(line, edge.source.leaf, (mask,))}
+    return found
 
 
 @cache

@@ -103,8 +103,8 @@ def _rival(graph: Graph, rival: Rival, data: Data | None, spots: list[BlindSpot]
             spots.append(
                 BlindSpot(rival.at, f"its number was not compared with the metric's: {str(error).rstrip('.')}")
             )
-    reached = (one.asset for one in walks.downstream(graph, [Ref(rival.asset, rival.name)]))
-    downstream = tuple(Affected(one.name, one.kind, one.at, one.owners) for one in reached)
+    reached = walks.downstream(graph, [Ref(rival.asset, rival.name)])
+    downstream = tuple(Affected.of(one.asset, one.how) for one in reached)
     return Finding(
         "metric-rival", "warning", message, advice, rival.asset, rival.at, rival.name or None, (), downstream
     )

@@ -152,13 +152,13 @@ class _Judge:
             own, Finding("", "warning", message, "", own, at, was=was, code=sources.now(at)), is_guarded
         )
         rest = (self.change.after.asset(one) for one in metrics[1:])
-        also = [Affected(one.name, one.kind, one.at, one.owners) for one in rest if one]
+        also = [Affected.of(one) for one in rest if one]
         return replace(finding, downstream=tuple(dict.fromkeys((*also, *affected(self.change, map(Ref, metrics))))))
 
     def _edited_line(self, own: str) -> Place:
         reached = [one for one in walks.upstream(self.change.after, [Ref(own)]) if one.depth <= 2]
-        places = [edge.at for one in reached for edge in one.edges if edge.named and one.depth == 1]
-        places += [edge.at for one in reached for edge in one.edges if edge.target.asset != own]
+        places = [hop.edge.at for one in reached for hop in one.hops if hop.edge.named and one.depth == 1]
+        places += [hop.edge.at for one in reached for hop in one.hops if hop.edge.target.asset != own]
         return next(filter(self.change.sources.is_new, places), self.new[own][1].at)
 
     def _judged(self, own: str, finding: Finding, is_guarded: bool) -> Finding:

@@ -70,7 +70,9 @@ def _jobs(layer: Layer) -> Iterator[_Job]:
         )
         yield _Job(asset, layer.dialect, query, layer.problems.get(name, ()), {}, checks, dimensions)
     for name, metric in layer.metrics.items():
-        asset = Asset(layer.metric_id(name), METRIC_KIND, metric.at, owners=metric.owners)
+        asset = Asset(
+            layer.metric_id(name), METRIC_KIND, metric.at, owners=metric.owners, label=metric.what.label or name
+        )
         yield computing(asset, metric_formula(layer, name))
     for saved in layer.queries:
         kind = "view" if layer.tool == "cube" else "saved_query"

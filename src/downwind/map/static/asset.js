@@ -31,28 +31,33 @@ function actions(scene, view) {
   };
 }
 
+/** Each style of line, with its meaning. */
+const keyToLines = (view) => [
+  ["value", "value"],
+  ["indirect", "filter or join"],
+  ...(view.field ? [["whole", "whole asset"]] : []),
+  ...(catalog.change ? MARKS.map((mark) => [mark, mark]) : []),
+];
+
 function legend(view) {
-  const item = (style, text) =>
+  const item = ([style, text]) =>
     h(
       "span",
       null,
       s("svg", { width: 24, height: 8 }, s(`g.link.${style}`, null, s("path.line", { d: "M1 4h22" }))),
       text,
     );
-  return h(
-    `div.legend.${view.field ? "following" : ""}`,
-    null,
-    item("value", "value"),
-    item("indirect", "filter or join"),
-    view.field && item("whole", "whole asset"),
-    catalog.change && MARKS.map((mark) => item(mark, mark)),
-  );
+  return h(`div.legend.${view.field ? "following" : ""}`, null, keyToLines(view).map(item));
 }
 
 function canvasOf(view, subject) {
   const port = viewport();
   const count = h("span.count", { role: "status" });
-  const save = () => download(`${subject}.svg`, "image/svg+xml", asSvg(current.drawing, subject));
+  const save = () => {
+    const notice =
+      count.textContent && `${count.textContent}. The tables Impact and Sources of the map list the others.`;
+    download(`${subject}.svg`, "image/svg+xml", asSvg(current.drawing, subject, keyToLines(view), notice));
+  };
   const toggle = async () => {
     await change({ panel: route().panel ? "" : "closed" });
     port.fit(ZOOM.readable);
@@ -84,6 +89,14 @@ function canvasOf(view, subject) {
   return { port, count, element };
 }
 
+const PANEL = { width: 380, share: 0.36 };
+
+/** A picture that is wide and low would be too small to read beside the panel, which then goes below it. */
+function fitsBetterStacked({ bounds }, { clientWidth: width, clientHeight: height }) {
+  const beside = scaleFor(bounds, width - PANEL.width, height);
+  return beside < ZOOM.readable && scaleFor(bounds, width, height * (1 - PANEL.share)) > beside;
+}
+
 async function showPicture(asset, view, subject, isWanted) {
   const key = keyOf(view, "more", "less");
   const differs = key !== current.sceneKey;
@@ -100,6 +113,7 @@ async function showPicture(asset, view, subject, isWanted) {
   if (element.parentNode !== body) put(body, element);
   element.nextSibling?.remove();
   add(body, !view.panel && panelOf(asset, scene, view));
+  if (differs && !current.anchor) body.classList.toggle("stacked", fitsBetterStacked(scene, body));
   if (differs) port.set(scene, drawing, current.anchor);
   count.textContent =
     scene.cards.length < scene.total ? `${scene.cards.length} of ${plural(scene.total, "asset")} shown` : "";
@@ -111,13 +125,11 @@ async function showPicture(asset, view, subject, isWanted) {
 
 function heading(asset, view) {
   const field = asset.fields.get(view.field);
-  const { up, down } = current.walks;
   const choices = [
     ["", "Lineage"],
-    ["impact", "Impact", down.size - 1],
-    ["sources", "Sources", up.size - 1],
+    ["impact", "Impact", "…"],
+    ["sources", "Sources", "…"],
   ];
-  const isKnown = field || asset.open || asset.kind === "producer" || asset.fields.has(column(view.field));
   return [
     kindIcon(asset.kind),
     h("h1", { tabindex: -1 }, view.field ? h("a", { href: hrefTo(asset) }, asset.label) : asset.label),
@@ -133,19 +145,48 @@ function heading(asset, view) {
           icon("close"),
         ),
       ),
-    view.field ? [field?.mark && badge(field.mark), !isKnown && badge("no such field", "failed")] : badges(asset),
+    view.field
+      ? [field?.mark && badge(field.mark), !current.isKnown && badge("no such field", "failed")]
+      : badges(asset),
     h("span.grow"),
-    tabs("View", choices, view.view, (value) => change({ view: value })),
+    current.isKnown && tabs("View", choices, view.view, (value) => change({ view: value })),
   ];
+}
+
+/** As the commands have it: some file shows the field, here or where a star copies it from. */
+function isKnown(asset, field, { up }) {
+  if (!field || asset.kind === "producer" || asset.fields.has(field)) return true;
+  const hops = [...up.values()].flatMap((one) => one.hops);
+  return hops.some(({ edge, from }) => edge.copies && from !== edge.from && edge.source.fields.has(from));
+}
+
+function noSuchField(asset, field) {
+  const wanted = [...field.toLowerCase()];
+  const shared = (path) => wanted.filter((letter, at) => path.includes(letter + (wanted[at + 1] ?? ""))).length;
+  const paths = [...asset.fields.keys()].sort((one, other) => shared(other.toLowerCase()) - shared(one.toLowerCase()));
+  return h(
+    "div.start",
+    null,
+    h(
+      "p",
+      { role: "alert" },
+      `${asset.label} has no field called ${printable(field)}.`,
+      paths.length && " It has these:",
+    ),
+    paged(h("p.chips"), paths, (path) => h("a.chip", { href: hrefTo(asset, path) }, mono(path)), 12),
+  );
 }
 
 async function showAsset(asset, view, isWanted) {
   const key = keyOf(view, "asset", "field", "uses");
   if (current?.key !== key) {
     await load([asset]);
-    const walks = await walkBothWays(asset, view, isWanted);
+    const walks = await walkBothWays(asset, view, isWanted, { forPicture: true });
+    if (walks && view.field) await load(walks.up.keys());
     if (!walks || !isWanted()) return;
     current = { key, walks, rows: {}, top: h("div.heading"), body: h("div.body") };
+    current.isKnown = isKnown(asset, view.field, walks);
+    current.tables = view.field && !catalog.change ? walks : null;
     setScreen(
       h("main.explore", null, current.top, current.body),
       searchBox({ placeholder: "Search assets and fields" }),
@@ -157,9 +198,26 @@ async function showAsset(asset, view, isWanted) {
     ["sources", "up"],
   ]).get(view.view);
   document.title = `${subject} · ${catalog.title}`;
-  put(current.top, heading(asset, way ? view : { ...view, view: "" }));
-  if (!way) return showPicture(asset, view, subject, isWanted);
-  const { walks, body, rows } = current;
-  rows[way] ??= await tableRows(walks[way], way, view);
-  if (isWanted()) put(body, tableScreen(rows[way], walks[way], view, subject));
+  const shown = current;
+  put(shown.top, heading(asset, way ? view : { ...view, view: "" }));
+  if (!shown.isKnown) return void put(shown.body, noSuchField(asset, view.field));
+  if (!way) await showPicture(asset, view, subject, isWanted);
+  const tally = async () => {
+    shown.tables ??= await walkBothWays(asset, view, isWanted, { forPicture: false });
+    // Drawing the heading anew would take the keyboard's focus from its tabs.
+    for (const [tab, side] of shown.tables
+      ? [
+          ["Impact", "down"],
+          ["Sources", "up"],
+        ]
+      : []) {
+      shown.top.querySelector(`[data-tab=${tab}] .tally`).textContent = grouped(shown.tables[side].size - 1);
+    }
+  };
+  // The counts in the tabs take the longer walks, which the picture does not wait for.
+  if (!way) return void tally();
+  await tally();
+  if (!shown.tables) return;
+  shown.rows[way] ??= await tableRows(shown.tables[way], view);
+  if (isWanted()) put(shown.body, tableScreen(shown.rows[way], shown.tables[way], view, subject));
 }

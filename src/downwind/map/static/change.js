@@ -17,8 +17,19 @@ function findingItem(finding) {
         catalog.assets[one.asset] ? assetLink(catalog.assets[one.asset]) : h("b", null, printable(one.name)),
         one.effect === "null" && badge("goes wrong in silence", "affected"),
       ),
-      source(one.at, finding.field?.split(".").pop()),
+      source(one.at, finding.field?.split(".").pop(), one.owners),
     );
+  const beyond = ([number, how]) => {
+    const one = catalog.assets[number];
+    return h(
+      "p.lead",
+      null,
+      kindIcon(one.role),
+      assetLink(one),
+      h("span.meta.grow", null, HOW[how]),
+      owners(one.owners),
+    );
+  };
   return h(
     "div.item.finding",
     null,
@@ -40,13 +51,7 @@ function findingItem(finding) {
       h("h3", null, `Reaches ${plural(readers.length, "line")}`),
       paged(h("div.readers"), readers, reader, 4),
     ],
-    finding.downstream.length && [
-      h("h3", null, "Downstream"),
-      chips(
-        finding.downstream.map((number) => catalog.assets[number]),
-        8,
-      ),
-    ],
+    finding.downstream.length && [h("h3", null, "Downstream"), paged(h("div.beyond"), finding.downstream, beyond, 8)],
     h("p.meta", null, prose(finding.help)),
   );
 }

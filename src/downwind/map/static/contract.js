@@ -63,8 +63,7 @@ const classTone = (name) => (["public", "internal"].includes(name) ? "plain" : "
 
 function versionItem(one) {
   if (one.gap) return h("li", null, h("p.meta", null, prose(`Earlier versions are not shown: ${one.gap}.`)));
-  const changes =
-    one.changes.slice(0, 8).join(", ") + (one.changes.length > 8 ? ` and ${one.changes.length - 8} more` : "");
+  const change = (text) => h("span", null, prose(text), text !== one.changes.at(-1) && ", ");
   return h(
     "li",
     null,
@@ -75,7 +74,7 @@ function versionItem(one) {
       h("span.meta", null, one.commit ? `${one.on} · ${one.by} · ${one.commit}` : "not committed"),
     ),
     one.subject && h("p", null, printable(one.subject)),
-    changes && h("p.meta", null, prose(changes)),
+    one.changes.length && h("p.meta", null, firstOf(one.changes, 8, change)),
   );
 }
 
@@ -103,6 +102,11 @@ function contractSheet(contract) {
       placeLink(contract.at),
     ),
     block("Structure", fields.length ? listOf(fields, shape, 10) : lacking("It declares no fields.")),
+    contract.relationships.length &&
+      block(
+        "Relationships",
+        listOf(contract.relationships, ([from, to]) => pair(mono(from), "refers to ", mono(to)), 10),
+      ),
     semantics(contract),
     block(
       "Service levels",
@@ -120,6 +124,11 @@ function contractSheet(contract) {
       contract.closed && pair("Other fields", "are errors"),
       contract.reserved.length && pair("Reserved", mono(contract.reserved.join(", "))),
     ),
+    contract.custom.length &&
+      block(
+        "Custom properties",
+        listOf(contract.custom, ([key, value]) => pair(printable(key), printable(value)), 10),
+      ),
     versions.length && block("Version history", paged(h("ol.versions"), versions, versionItem, 6)),
   ];
 }

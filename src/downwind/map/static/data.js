@@ -40,19 +40,31 @@ async function openCatalog() {
     asset.pack = pack;
     asset.system = asset.id.slice(0, colon);
     asset.name = asset.id.slice(colon + 1);
-    asset.label = printable(asset.kind === "producer" ? asset.name.split("/").pop() : asset.name);
+    asset.label = printable(asset.kind === "producer" ? asset.name.split("/").pop() : (asset.title ?? asset.name));
+    asset.group ??= 0;
+    asset.role ??= asset.kind;
     asset.owners ??= [];
-    asset.isEnd = asset.kind !== "producer" && !catalog.plumbing.includes(asset.kind);
+    asset.isEnd = !asset.group;
     asset.up = (asset.sources ?? []).map((other) => assets[other]);
     asset.down = [];
     assetsById.set(asset.id, asset);
   });
+  tellNamesakesApart(assets);
   for (const asset of assets) for (const source of asset.up) source.down.push(asset);
   const findings = catalog.change?.findings ?? [];
   const cited = [catalog.faults, catalog.log, catalog.spots, findings, findings.flatMap((one) => one.readers)];
   for (const one of cited.flat()) one.at = places[one.at];
   // A producer is a file, which is drawn but not counted.
   catalog.listed = assets.filter((asset) => asset.kind !== "producer");
+}
+
+/** Tables of one name get their system in front. A chart or dataset that is called after its table has another icon. */
+function tellNamesakesApart(assets) {
+  for (const alike of Map.groupBy(assets, (asset) => `${asset.group === 1 || asset.kind} ${asset.label}`).values()) {
+    if (alike.length < 2) continue;
+    const inOneSystem = alike.every((asset) => asset.system === alike[0].system);
+    for (const asset of alike) asset.label = printable(inOneSystem ? asset.name : asset.id);
+  }
 }
 
 function openPack(number) {
@@ -81,6 +93,7 @@ function complete(asset, detail, places) {
     copies,
     at: places[at],
     ...more,
+    lines: more?.lines?.map(([line, indent]) => ({ ...places[line], indent })),
   }));
   asset.contracts = detail.contracts.map((contract) => ({ ...contract, at: places[contract.at] }));
   asset.tests = detail.tests;

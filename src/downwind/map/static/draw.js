@@ -97,6 +97,7 @@ function drawHandle(card, way, on) {
 function flagOf(asset) {
   if (asset.mark) return [asset.mark, asset.mark];
   if (asset.state) return stateOf(asset);
+  if (asset.doubts) return [doubtOf(asset.doubts[0]), "stale"];
   return asset.spots ? ["blind spot", "blind"] : asset.contract ? ["contract", "contract"] : [];
 }
 
@@ -115,7 +116,7 @@ function drawFlag(card) {
 
 function drawCard(card, on, view) {
   const { asset, width, height, head } = card;
-  const { drawing, colour } = kindOf(asset.kind);
+  const { drawing, colour } = kindOf(asset.role);
   const classes = [card.isFocus && "focus", asset.outside && "outside", flagOf(asset)[1]].filter(Boolean);
   const press = pressable(`card:${asset.id}`, `${asset.label}, ${whatIs(asset)}`, (event) => on.card(card, event));
   const leftY = rowY(card, card.rows.length) - card.y;

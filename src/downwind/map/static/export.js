@@ -12,6 +12,9 @@ function csvCell(value) {
   return `"${(/^\s*[=+\-@＝＋－＠]/.test(text) ? "'" + text : text).replaceAll('"', '""')}"`;
 }
 
+/** With the `@` of a handle, a spreadsheet would take the cell for a formula. */
+const withoutAt = (owner) => owner.replace(/^@/, "");
+
 /** The byte order mark tells Excel that it is UTF-8. */
 const asCsv = (rows) => "\ufeff" + rows.map((row) => row.map(csvCell).join(",") + "\r\n").join("");
 
@@ -44,9 +47,32 @@ function plainCopy(node) {
   return copy;
 }
 
-function asSvg(drawing, title) {
+/** The key to the lines, and `notice` if it is not all there. It is drawn for a moment, to learn its colours. */
+function caption(drawing, { x, y }, key, notice) {
+  let left = 0;
+  const items = key.map(([style, text]) => {
+    const item = s(
+      `g.link.${style}`,
+      { transform: `translate(${left} 0)` },
+      s("path.line", { d: "M0 -4h24" }),
+      s("text.caption", { x: 30 }, text),
+    );
+    left += 50 + textWidth(text, "small");
+    return item;
+  });
+  const attributes = { class: drawing.getAttribute("class"), transform: `translate(${x} ${y})` };
+  const drawn = s("g", attributes, items, notice && s("text.caption", { y: 22 }, notice));
+  drawing.after(drawn);
+  const [copy, { width }] = [plainCopy(drawn), drawn.getBBox()];
+  drawn.remove();
+  return { copy, width };
+}
+
+function asSvg(drawing, title, key, notice) {
   const box = drawing.getBBox();
-  const [x, y, width, height] = [box.x - 32, box.y - 32, box.width + 64, box.height + 64].map(Math.round);
+  const below = caption(drawing, { x: box.x, y: box.y + box.height + 40 }, key, notice);
+  const sizes = [box.x - 32, box.y - 32, Math.max(box.width, below.width) + 64, box.height + 120];
+  const [x, y, width, height] = sizes.map(Math.round);
   const paper = getComputedStyle(drawing.ownerSVGElement).backgroundColor;
   const picture = s(
     "svg",
@@ -54,6 +80,7 @@ function asSvg(drawing, title) {
     s("title", null, title),
     s("rect", { x, y, width, height, fill: paper }),
     plainCopy(drawing),
+    below.copy,
   );
   return new XMLSerializer().serializeToString(picture);
 }

@@ -57,13 +57,9 @@ function mostRead() {
 
 /** The first few assets as links, those that people look at first. */
 function chips(assets, most) {
-  const sorted = assets.toSorted((one, other) => other.isEnd - one.isEnd);
-  return h(
-    "p.chips",
-    null,
-    sorted.slice(0, most).map((asset) => h("a.chip", { href: hrefTo(asset) }, kindIcon(asset.kind), asset.label)),
-    assets.length > most && h("span.meta", null, `and ${grouped(assets.length - most)} more`),
-  );
+  const sorted = assets.toSorted((one, other) => one.group - other.group);
+  const chip = (asset) => h("a.chip", { href: hrefTo(asset) }, kindIcon(asset.role), asset.label);
+  return paged(h("p.chips"), sorted, chip, most);
 }
 
 function causeItem(cause) {
@@ -75,11 +71,11 @@ function causeItem(cause) {
     h(
       "p.lead",
       null,
-      badge(cause.state),
+      cause.waived ? badge(`${cause.state}, waived`, "affected") : badge(cause.state),
       asset ? assetLink(asset, fields.size === 1 ? [...fields][0] : "") : h("b", null, cause.id),
       cause.shadow && badge("shadow", "plain"),
     ),
-    cause.troubles.slice(0, 3).map(([, message]) => h("p", null, prose(message))),
+    paged(h("div"), cause.troubles, ([, message]) => h("p", null, prose(message)), 3),
     h("p.meta", null, `Since ${moment(cause.since)} · ${plural(cause.affected.length, "asset")} downstream`),
     cause.affected.length &&
       chips(
@@ -100,8 +96,22 @@ function faultItem(fault) {
   );
 }
 
+function doubtItem({ asset: number, contract, doubt, last }) {
+  const asset = catalog.assets[number];
+  const why = doubt === "blind" ? "could not run every check" : "passed, and no test has followed it";
+  return h(
+    "div.item",
+    null,
+    h("p.lead", null, badge(doubtOf(doubt), "stale"), asset ? assetLink(asset) : h("b", null, printable(contract))),
+    h("p", null, prose(`The last test of \`${contract}\`, on ${moment(last)}, ${why}.`)),
+  );
+}
+
 function failing() {
-  const items = [...catalog.causes, ...catalog.faults];
+  const broken = catalog.listed.filter((asset) => asset.mark === "broken");
+  const items = [...catalog.causes, ...catalog.doubts, ...catalog.faults];
+  const draw = (one) => (one.state ? causeItem : one.doubt ? doubtItem : faultItem)(one);
+  const untested = "No data has been tested yet. The results of `downwind test` will show here.";
   const calm = h(
     "div.calm",
     null,
@@ -110,25 +120,21 @@ function failing() {
       "p",
       null,
       h("b", null, catalog.tested ? "Nothing is failing." : "No read is known to be broken."),
-      h(
-        "span.meta",
-        null,
-        prose(
-          catalog.tested
-            ? "No test failed its last run."
-            : "No data has been tested yet. The results of `downwind test` will show here.",
-        ),
-      ),
+      h("span.meta", null, prose(catalog.tested ? "No test failed its last run." : untested)),
     ),
   );
   const counts = [
-    [catalog.causes, "root cause"],
-    [catalog.faults, "unresolved read"],
-  ].filter(([own]) => own.length);
+    broken.length && `${grouped(broken.length)} broken by this change`,
+    catalog.causes.length && plural(catalog.causes.length, "root cause"),
+    catalog.doubts.length && `${plural(catalog.doubts.length, "contract")} in doubt`,
+    catalog.faults.length && plural(catalog.faults.length, "unresolved read"),
+  ].filter(Boolean);
   return section(
     "Failing",
-    counts.map(([own, noun]) => plural(own.length, noun)).join(", "),
-    items.length ? listOf(items, (one) => (one.state ? causeItem : faultItem)(one), 3) : calm,
+    counts.join(", "),
+    broken.length &&
+      h("div.item", null, h("p.lead", null, badge("broken"), "once this change ships"), chips(broken, 8)),
+    items.length ? listOf(items, draw, 3) : !broken.length && calm,
   );
 }
 
@@ -167,6 +173,19 @@ function browse() {
     group("kind", "Kinds", (kind) => kindOf(kind).noun),
     group("system", "Systems"),
     group("owner", "Owners"),
+  );
+}
+
+function nothingYet() {
+  if (!catalog.hub) return empty("Downwind found no SQL, dbt project or code to read here.");
+  const hub = new URL(".", location.href).href.replace(/\/$/, "");
+  return h(
+    "div.start",
+    null,
+    h("h2", null, "No repository has published to this hub yet"),
+    h("p", null, "Run this in each repository, after each merge to its default branch:"),
+    h("div.source", null, h("pre", null, h("code", null, `downwind publish ${hub}`))),
+    h("p.meta", null, prose("Once the hub has tokens, set `DOWNWIND_TOKEN` to one from `downwind token create`.")),
   );
 }
 
@@ -218,11 +237,9 @@ function homeScreen(view, notice) {
         figure(spots.length, "blind spot"),
       ),
       notice && h("p.notice", { role: "alert" }, notice),
-      searchBox({ value: view.q, placeholder: "Search tables, topics, dashboards and fields", onQuery }),
+      searchBox({ value: view.q, placeholder: "Search assets and fields", onQuery }),
     ),
-    listed.length || catalog.change || spots.length
-      ? overview
-      : empty("Downwind found no SQL, dbt project or code to read here."),
+    listed.length || catalog.change || spots.length ? overview : nothingYet(),
     h("footer.meta", null, `Made by Downwind on ${moment(catalog.made)}`),
   );
 }

@@ -40,6 +40,8 @@ const KINDS = new Map(
     file: ["file", "slate"],
     schema: ["file", "slate"],
     job: ["job", "slate"],
+    module: ["job", "slate"],
+    vendor: ["topic", "pink"],
     producer: ["code", "orange"],
     application: ["code", "pink"],
     dashboard: ["chart", "pink"],

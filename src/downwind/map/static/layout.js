@@ -32,7 +32,7 @@ function fitted(text, font, width) {
 }
 
 const subtitle = (asset) =>
-  printable(asset.owners[0] ?? kindOf(asset.kind).noun) +
+  printable(asset.owners[0] ?? kindOf(asset.role).noun) +
   (asset.owners.length > 1 ? ` +${asset.owners.length - 1}` : "");
 const rowY = (card, row) => card.y + (row < 0 ? card.head / 2 : card.head + 4 + (row + 0.5) * ROW);
 

@@ -86,6 +86,8 @@ function panelOf(focus, scene, view) {
       ),
       h("p.chips", null, badges(asset), owners(asset.owners, 2)),
       placeLink(asset.at),
+      asset.url &&
+        h("a.place", { href: asset.url, target: "_blank", rel: "noreferrer" }, `Open the ${asset.kind}`, icon("out")),
     ),
     tabs("Details", choices, tab, (value) => change({ tab: value })),
     h("div.scroll", { role: "tabpanel" }, body(asset, view)),

@@ -4,27 +4,40 @@ const badge = (word, tone = word) => h(`span.badge.${tone}`, null, word);
 const empty = (...text) => h("p.empty", null, text);
 const whatIs = (asset) =>
   printable(
-    kindOf(asset.kind).noun + (asset.kind === "producer" ? ` · ${asset.name}` : asset.system && ` in ${asset.system}`),
+    kindOf(asset.role).noun + (asset.kind === "producer" ? ` · ${asset.name}` : asset.system && ` in ${asset.system}`),
   );
 
-function owners(names, most = 1) {
-  const chip = (text, title) => h("span.owner", { title }, text);
-  return [
-    names.slice(0, most).map((name) => chip(printable(name), name)),
-    names.length > most && chip(`+${names.length - most}`, names.slice(most).join("\n")),
-  ];
+/** The first few of `items`, and a button that shows the others in its place. */
+function firstOf(items, most, draw, label = (count) => `+${count}`) {
+  const onclick = (event) => {
+    event.preventDefault();
+    more.parentNode.classList.add("opened");
+    more.replaceWith(...items.slice(most).map(draw));
+  };
+  const more = h("button.owner.others", { type: "button", title: "Show all", onclick }, label(items.length - most));
+  return [items.slice(0, most).map(draw), items.length > most && more];
 }
+
+const owners = (names, most = 1) => firstOf(names, most, (name) => h("span.owner", { title: name }, printable(name)));
 
 /** A long name may wrap between its words. */
 const breakable = (text) => text.split(/(?<=[._/])(?![._/])/).map((word) => [word, h("wbr")]);
 
 /** Its words and its tone. What only inherits a trouble looks milder than its cause. */
-const stateOf = (asset) => (asset.spoilt ? [`${asset.state} upstream`, "affected"] : [asset.state, asset.state]);
+function stateOf({ state, spoilt, waived }) {
+  const words = `${state}${spoilt ? " upstream" : ""}${waived ? ", waived" : ""}`;
+  return [words, spoilt || waived ? "affected" : state];
+}
+
+const HOW = { value: "gets the value", rows: "rows depend on it", build: "only fails to build" };
+const doubtOf = (doubt) => ({ overdue: "tests overdue", blind: "tests blind" })[doubt];
 
 function badges(asset) {
   return [
     asset.mark && badge(asset.mark),
     asset.state && badge(...stateOf(asset)),
+    asset.states?.slice(1).map((state) => badge(state, "affected")),
+    asset.doubts?.map((doubt) => badge(doubtOf(doubt), "stale")),
     asset.contract && badge(asset.contract === "shadow" ? "shadow contract" : "contract", "contract"),
   ];
 }
@@ -46,17 +59,25 @@ function placeLink(place) {
   return h("a.place", { href: url, target: "_blank", rel: "noreferrer", title: `Open ${label}` }, text, icon("out"));
 }
 
-/** A line of code with `name` picked out, and its file and owners. */
-function source(place, name = "", fallbackOwners = []) {
-  const own = cite(place).owners;
+/** A line of code with `name` picked out, or all the `lines` of its expression, with its file and who answers for it. */
+function source(place, name = "", who = cite(place).owners, lines = [place]) {
+  const line = (one, at) =>
+    h(
+      `pre.${at && one.line !== lines[at - 1].line + 1 ? "apart" : ""}`,
+      null,
+      h("span.number", null, String(one.line)),
+      h("code", null, " ".repeat(one.indent ?? 0), named(printable(one.code), name)),
+    );
   return h(
     "div.source",
     null,
-    place.code &&
-      h("pre", null, h("span.number", null, String(place.line)), h("code", null, named(printable(place.code), name))),
-    h("div.where", null, placeLink(place), owners(own.length ? own : fallbackOwners)),
+    lines.map((one, at) => one.code && line(one, at)),
+    h("div.where", null, placeLink(place), owners(who)),
   );
 }
+
+/** As `check` has it: the owners of a table are not those of a script that writes it. */
+const ownersAt = (place, asset) => (asset.at.file[0] === place.file[0] ? asset.owners : cite(place).owners);
 
 function named(code, name) {
   if (!name) return code;

@@ -13,8 +13,9 @@ function hopItem(hops, view) {
     );
   const notes = [
     edge.through && `through ${edge.through.join(", ")}`,
-    edge.star && "not named",
+    edge.unnamed && edge.copies && "not named",
     edge.guessed && "the name could also be another table's",
+    edge.back && "written back, which closes a cycle",
     edge.silent && "null if the field goes",
     { runtime: "seen at run time", declared: "declared" }[edge.origin],
   ].filter(Boolean);
@@ -36,7 +37,12 @@ function hopItem(hops, view) {
       end(edge.source, isSent ? "" : from),
       notes.map((text) => ` · ${printable(text)}`),
     ),
-    source(edge.at, (from || edge.from).split(".").pop(), edge.target.owners),
+    source(
+      edge.at,
+      (from || edge.from).split(".").pop(),
+      ownersAt(edge.at, edge.target),
+      from ? edge.lines : undefined,
+    ),
   );
 }
 
@@ -70,7 +76,7 @@ function pathTab(scene, asset, view) {
         "div.item",
         null,
         h("h3", null, field.implied ? "First read at" : "Defined at"),
-        source(field.at, view.field.split(".").pop(), asset.owners),
+        source(field.at, view.field.split(".").pop(), ownersAt(field.at, asset)),
       ),
     groups.length
       ? listOf(groups, (hops) => hopItem(hops, view), 20)

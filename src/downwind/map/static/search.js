@@ -3,22 +3,38 @@
 const FACETS = new Map(
   Object.entries({
     system: (asset) => [asset.system],
-    kind: (asset) => [asset.kind],
+    kind: (asset) => [asset.role],
     owner: (asset) => asset.owners,
-    is: (asset) => [asset.state, asset.mark, asset.contract && "contracted", asset.spots && "blind"],
+    is: (asset) => [
+      ...(asset.states ?? []),
+      ...(asset.doubts ?? []),
+      asset.waived && "waived",
+      asset.mark,
+      asset.contract && "contracted",
+      asset.spots && "blind",
+    ],
   }),
 );
 
 const facet = (name, value) => `${name}:${/\s/.test(value) ? `"${value}"` : value}`;
 
+/** An owner may be given without its `@`, its organisation or its domain. */
+const spellings = (owner) => [owner, owner.replace(/^@/, ""), owner.split("/").pop(), owner.split("@")[0]];
+
+function has(asset, name, value) {
+  const values = FACETS.get(name)(asset).filter(Boolean);
+  const all = { owner: values.flatMap(spellings), kind: [...values, asset.kind] }[name] ?? values;
+  return all.some((one) => one.toLowerCase() === value || (name === "owner" && `@${one.toLowerCase()}` === value));
+}
+
 function parseQuery(text) {
-  const [terms, tests] = [[], []];
+  const [terms, facets] = [[], []];
   for (const quoted of text.toLowerCase().match(/(?:"[^"]*"|\S)+/g) ?? []) {
     const [, name, value] = /^(\w+):"?(.+?)"?$/.exec(quoted) ?? [];
-    if (FACETS.has(name)) tests.push((asset) => FACETS.get(name)(asset).some((one) => one?.toLowerCase() === value));
+    if (FACETS.has(name)) facets.push([name, value]);
     else terms.push(quoted);
   }
-  return { terms, tests };
+  return { terms, facets };
 }
 
 /** 0 for the very name, and more the looser the match. */
@@ -30,17 +46,27 @@ function looseness(name, term) {
 
 /** Matches as `{asset, field}`, the best first. */
 async function search(text) {
-  const { terms, tests } = parseQuery(text);
+  const { terms, facets } = parseQuery(text);
   const names = terms.length ? await openNames() : [];
   const last = terms.at(-1) ?? "";
   // An asset comes before a field that matches as well, and importance decides among equals.
   const ranks = Array.from({ length: 8 }, () => []);
   for (const asset of (catalog.ranked ??= catalog.assets.toSorted(byImportance))) {
     if (isDue()) await pause();
-    if (!tests.every((test) => test(asset)) || (asset.kind === "producer" && !terms.length)) continue;
+    if (asset.kind === "producer" && !terms.length) continue;
+    const missed = facets.filter(([name, value]) => !has(asset, name, value));
+    // A field has a mark of its own, whatever became of its asset.
+    for (const [field, mark] of asset.fieldMarks ?? []) {
+      const isMark = ([name, value]) => name === "is" && value === mark;
+      const isNamed = terms.every((term) => `${asset.id}.${field}`.toLowerCase().includes(term));
+      if (facets.some(isMark) && missed.every(isMark) && isNamed && asset.mark !== mark)
+        ranks[1].push({ asset, field });
+    }
+    if (missed.length) continue;
     const own = (asset.words ??= [
       asset.id,
       `${asset.system}.${asset.name}`,
+      asset.label,
       ...(asset.aliases ?? []),
       ...asset.owners,
     ].map((word) => word.toLowerCase()));
@@ -86,7 +112,9 @@ function resultRow({ asset, field }, terms) {
     { href: hrefTo(asset, field), role: "option", tabindex: -1 },
     field ? h("span.tile.slate", null, icon("field")) : kindIcon(asset.kind),
     h("span.grow", null, h("span.name", null, name), h("span.meta", null, field && "field · ", whatIs(asset))),
-    badges(asset),
+    field && asset.fieldMarks?.some(([path]) => path === field)
+      ? badge(asset.fieldMarks.find(([path]) => path === field)[1])
+      : badges(asset),
     owners(asset.owners),
   );
 }

@@ -1,64 +1,47 @@
 // All that a walk reached, as a table that can be filtered, sorted and saved.
 
-const COLUMNS = ["Asset", "Kind", "Depth", "Fields", "Use", "Owners", "Place"];
+const COLUMNS = ["Asset", "Kind", "Depth", "Fields", "How", "Owners", "Place"];
 
-async function tableRows(reached, way, view) {
+async function tableRows(reached, view) {
   await load(reached.keys());
   const rows = [];
   for (const one of reached.values()) {
     if (isDue()) await pause();
-    if (one.depth) rows.push(tableRow(one, hopsTo(one, way), view));
+    if (one.depth) rows.push(tableRow(one, view));
   }
   await pause();
   return rows;
 }
 
-function tableRow({ asset, depth }, hops, view) {
+/** It shows the strongest way in which the asset is reached. */
+function tableRow({ asset, depth, hops: all }, view) {
+  const how = HOWS.find((one) => all.some((hop) => hop.how === one));
+  const hops = all.filter((hop) => hop.how === how);
   const fields = view.field ? [...new Set(hops.map((hop) => hop.path).filter(Boolean))] : [];
-  // Past a filter, every row may differ, whatever the edges that follow are.
-  const useOf = (hop) => (view.field && !hop.from && view.view === "impact" ? "rows" : hop.edge.use);
-  const uses = [...new Set(hops.map(useOf))].sort((one, other) => (other === "value") - (one === "value"));
   const { at } = hops[0].edge;
   const shown = (asset.kind === "producer" ? fields.map(producedName) : fields).join(" ");
-  const cells = [
-    asset.name,
-    kindOf(asset.kind).noun,
-    depth,
-    shown,
-    uses.join(" "),
-    asset.owners.join(" "),
-    cite(at).label,
-  ];
-  return { asset, depth, fields, uses, at, cells };
+  const cells = [asset.name, kindOf(asset.role).noun, depth, shown, how, asset.owners.join(" "), cite(at).label];
+  return { asset, depth, fields, how, at, cells };
 }
 
-function drawTableRow({ asset, depth, fields, uses, at, cells }, view) {
+const HOW_UP = { value: "gives the value", rows: "decides rows", build: "is only named" };
+
+function drawTableRow({ asset, depth, fields, how, at, cells }, view) {
+  const field = (path) =>
+    h(
+      "a.mono",
+      { href: hrefTo(asset, path), title: path },
+      printable(asset.kind === "producer" ? producedName(path) : path),
+    );
+  const words = (view.view === "impact" ? HOW : HOW_UP)[how];
   return h(
     "tr",
     null,
-    h("td", null, h("span.lead", null, kindIcon(asset.kind), assetLink(asset), badges(asset))),
+    h("td", null, h("span.lead", null, kindIcon(asset.role), assetLink(asset), badges(asset))),
     h("td.dim", null, cells[1]),
     h("td.dim", null, String(depth)),
-    view.field &&
-      h(
-        "td",
-        null,
-        h(
-          "span.lead",
-          null,
-          fields
-            .slice(0, 1)
-            .map((path) =>
-              h(
-                "a.mono",
-                { href: hrefTo(asset, path), title: path },
-                printable(asset.kind === "producer" ? producedName(path) : path),
-              ),
-            ),
-          fields.length > 1 && h("span.owner", { title: cells[3] }, `+${fields.length - 1}`),
-        ),
-      ),
-    h("td", null, h("span.chips", null, uses.map(useBadge))),
+    view.field && h("td", null, h("span.lead", null, firstOf(fields, 1, field))),
+    h("td", null, badge(words, { value: "value", rows: "indirect", build: "plain" }[how])),
     h("td", null, h("span.lead", null, owners(asset.owners))),
     h("td", { title: at.code }, placeLink(at)),
   );
@@ -66,12 +49,18 @@ function drawTableRow({ asset, depth, fields, uses, at, cells }, view) {
 
 const useBadge = (use) => badge(use, use === "value" ? "value" : "indirect");
 
+/** As the commands list them: what people look at first, then models, then the rest. */
+const byAudience = (one, other) =>
+  one.asset.group - other.asset.group || HOWS.indexOf(one.how) - HOWS.indexOf(other.how) || one.depth - other.depth;
+
 function tableScreen(rows, reached, view, subject) {
   const [name, descending] = [view.sort.replace(/^-/, ""), view.sort.startsWith("-")];
-  const by = COLUMNS.indexOf(COLUMNS.includes(name) ? name : "Depth");
+  const by = COLUMNS.indexOf(name);
   rows.sort(
     (one, other) =>
-      (descending ? -1 : 1) * byName(one.cells[by], other.cells[by]) || byImportance(one.asset, other.asset),
+      (descending ? -1 : 1) * byName(one.cells[by], other.cells[by]) ||
+      byAudience(one, other) ||
+      byImportance(one.asset, other.asset),
   );
   const heads = COLUMNS.map(
     (title, index) =>
@@ -93,7 +82,7 @@ function tableScreen(rows, reached, view, subject) {
   const [body, count] = [h("div.scroll"), h("span.meta.grow", { role: "status" })];
   let kept = rows;
   const filter = filterBox("only", "Filter by name, kind or owner", (matches) => {
-    kept = rows.filter((row) => matches(row.cells.join(" ")));
+    kept = rows.filter((row) => matches([row.asset.label, ...row.cells].join(" ")));
     const kinds = [...Map.groupBy(kept, (row) => row.cells[1])].sort((one, other) => other[1].length - one[1].length);
     count.textContent = kinds.map(([kind, own]) => plural(own.length, kind)).join(", ");
     const [lines, more] = paged(h("tbody"), kept, (row) => drawTableRow(row, view), 40);
@@ -102,14 +91,16 @@ function tableScreen(rows, reached, view, subject) {
       : `Nothing on this map ${view.view === "impact" ? "reads" : "feeds"} ${subject}.`;
     put(body, kept.length ? [h("table", null, h("thead", null, h("tr", null, heads)), lines), more] : empty(none));
   });
-  const records = () => [
-    [...COLUMNS, "Code", "System", "State", "Link"],
+  const records = (spell = (name) => name) => [
+    [...COLUMNS, "Code", "System", "State", "Link", "Title", "URL"],
     ...kept.map(({ asset, at, cells }) => [
-      ...cells,
+      ...cells.with(COLUMNS.indexOf("Owners"), asset.owners.map(spell).join(" ")),
       at.code,
       asset.system,
       asset.mark ?? asset.state ?? "",
       cite(at).url,
+      asset.title ?? asset.name,
+      asset.url ?? "",
     ]),
   ];
   const file = `${subject}-${view.view}`;
@@ -125,7 +116,9 @@ function tableScreen(rows, reached, view, subject) {
       count,
       spotsOnTheWay(reached.keys()),
       view.field && usesControl(view),
-      button("save", "Export as CSV", () => download(`${file}.csv`, "text/csv", asCsv(records())), { text: "CSV" }),
+      button("save", "Export as CSV", () => download(`${file}.csv`, "text/csv", asCsv(records(withoutAt))), {
+        text: "CSV",
+      }),
       button("save", "Export as Markdown", saveMarkdown, { text: "Markdown" }),
     ),
     body,

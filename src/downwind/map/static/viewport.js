@@ -1,7 +1,12 @@
 // Pans and zooms the picture, by pointer, wheel and keyboard.
 
-const ZOOM = { least: 0.15, readable: 0.72, most: 2 };
+const ZOOM = { least: 0.15, readable: 0.92, most: 2 };
 const ARROWS = new Map(Object.entries({ ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }));
+
+/** What the toolbars and a margin take of a canvas. */
+const BARS = { width: 16, height: 100 };
+const scaleFor = (bounds, width, height) =>
+  Math.min((width - BARS.width) / bounds.width, (height - BARS.height) / bounds.height);
 
 function viewport() {
   const stage = s("g");
@@ -39,7 +44,7 @@ function viewport() {
       bounds,
       cards: [focus],
     } = scene;
-    const [width, height] = [element.clientWidth - 16, element.clientHeight - 120];
+    const [width, height] = [element.clientWidth - 16, element.clientHeight - 16];
     const scale = Math.max(Math.min(width / bounds.width, height / bounds.height, 1.1), least);
     const along = (room, start, size, middle) =>
       size * scale <= room + 1
@@ -47,7 +52,7 @@ function viewport() {
         : Math.min(Math.max(room / 2 - middle * scale, room - (start + size) * scale), -start * scale);
     camera.scale = scale;
     camera.x = 8 + along(width, bounds.x, bounds.width, focus.x + focus.width / 2);
-    camera.y = 60 + along(height, bounds.y, bounds.height, focus.y + focus.height / 2);
+    camera.y = 8 + along(height, bounds.y, bounds.height, focus.y + focus.height / 2);
     move(0, 0);
   }
 

@@ -43,48 +43,104 @@ function edgesNear(asset, path, way) {
   return [...(index.get(column(path)) ?? []), ...(index.get("") ?? [])];
 }
 
+const HOWS = ["value", "rows", "build"];
+const weaker = (one, other) => HOWS[Math.max(HOWS.indexOf(one), HOWS.indexOf(other))];
+const howOf = (edge) => (edge.use === "value" || edge.taken ? "value" : isIdle(edge) ? "build" : "rows");
+
+// A state is a field's path, how it was reached, and `first`, as in `graph/walks.py`.
+// A move is a hop, with the states that the walk goes on from.
+
+function moveDown([path, how, first], edge, to) {
+  how = weaker(how, howOf(edge));
+  const namesIt = !edge.unnamed && edge.from && within(edge.from, path);
+  let onward = isIdle(edge) ? [] : [[to, how, Boolean(first && edge.copies && !namesIt && to)]];
+  if (first && namesIt && !edge.silent && !(edge.target.kind === "semantic" && to)) onward.push(["", "build", false]);
+  if (edge.back) onward = onward.filter(([there, way]) => there && way === "value");
+  else if (edge.target.own) onward = onward.filter(([, way]) => way !== "build");
+  return { edge, from: path, to, path: to, how, onward };
+}
+
+function movesOfAnAsset([, was, first], edge) {
+  const how = edge.use === "value" && !edge.from ? was : weaker(was, "rows");
+  const inPart = edge.to && edge.target.own;
+  const to = inPart || how === "value" ? edge.to : "";
+  const onward = [[to, how, Boolean(first && edge.copies && how === "value" && !to)]];
+  if (to && !inPart) onward.push(["", "rows", false]);
+  const whole = { edge, from: "", to, path: to, how, onward: edge.back ? [] : onward };
+  return first && edge.from ? [moveDown([edge.from, "value", false], edge, edge.to), whole] : [whole];
+}
+
+function movesOf(state, edge, way) {
+  const [path, was, first] = state;
+  if (way === "down" && !path) return movesOfAnAsset(state, edge);
+  const there = (way === "up" ? stepUp : stepDown)(path, edge);
+  if (there === null) return [];
+  if (way === "down") return [moveDown(state, edge, there)];
+  if (!first && howOf(edge) !== "value") return [];
+  const how = weaker(was, howOf(edge));
+  // A filter or join bears on all of its reader, and is one hop however many of its fields are on the way.
+  const to = !edge.to && !edge.copies ? "" : path;
+  return [{ edge, from: there, to, path: there, how, onward: [[there, how, first && !edge.back]] }];
+}
+
+/** An edge that only the base has is a reader that has moved, unless it shows where something removed came from. */
+function stands(edge, way) {
+  if (edge.mark !== "removed") return true;
+  const isGone = (asset, path) => asset.mark === "removed" || asset.fields.get(path)?.mark === "removed";
+  if (way === "up") return isGone(edge.target, edge.to);
+  return edge.unnamed && edge.copies && isGone(edge.source, edge.from) && edge.target.mark !== "removed";
+}
+
 /**
  * Each asset that is reached, with its depth, the asset that it was first reached from, and its hops.
  * A hop is an edge with the fields at its two ends, which for a star are not the edge's own.
- * A whole asset is passed on by the catalog alone, with no pack opened: `wholes` has the assets that it came from.
- * Returns nothing if `isWanted` has turned false during a pause.
+ * `withBase` also follows the edges that a change removes. Returns nothing if `isWanted` has turned false in a pause.
  */
-async function walk(start, field, way, { indirect, isWanted }) {
+async function walk(start, field, way, { indirect, withBase, isWanted }) {
   const reached = new Map([[start, { asset: start, depth: 0, hops: [], wholes: [] }]]);
-  const seen = new Map([[start, new Set([field])]]);
-  const taken = new Set();
-  const pending = [[start, field, 0]];
-  for (const [asset, path, depth] of pending) {
-    const isWhole = !path && indirect && (way === "down" || !field);
-    const needed = isWhole ? [] : (way === "up" ? [asset] : asset.down).filter((one) => !one.edges);
+  const seen = new Map([[start, new Set([String([field, "value", true])])]]);
+  const taken = new Map();
+  const pending = [[start, [field, "value", true], 0]];
+  for (const [asset, state, depth] of pending) {
+    const needed = (way === "up" ? [asset] : [asset, ...asset.down]).filter((one) => !one.edges);
     if (needed.length || isDue()) {
       await load(needed);
       await pause();
       if (!isWanted()) return null;
     }
-    const reach = (other, there, goesOn) => {
+    for (const edge of edgesNear(asset, state[0], way)) {
+      if (isDue()) await pause();
+      if (!withBase && !stands(edge, way)) continue;
+      const other = way === "up" ? edge.source : edge.target;
       const far = depth + (other !== asset);
-      const paths = entry(seen, other, () => new Set());
-      if (goesOn && !paths.has(there)) {
-        paths.add(there);
-        pending.push([other, there, far]);
+      for (const hop of movesOf(state, edge, way)) {
+        if (!indirect && hop.how !== "value") continue;
+        const known = entry(seen, other, () => new Set());
+        for (const next of hop.onward) {
+          if (!known.has(String(next)) && known.add(String(next))) pending.push([other, next, far]);
+        }
+        const { hops } = entry(reached, other, () => ({
+          asset: other,
+          depth: far,
+          parent: asset,
+          hops: [],
+          wholes: [],
+        }));
+        const [told, key] = [entry(taken, edge, () => new Set()), [hop.from, hop.to, hop.how].join("\0")];
+        if (!told.has(key) && told.add(key)) hops.push(hop);
       }
-      return entry(reached, other, () => ({ asset: other, depth: far, parent: asset, hops: [], wholes: [] }));
-    };
-    if (isWhole) {
-      for (const other of asset[way]) reach(other, "", true).wholes.push(asset);
-      continue;
     }
-    for (const edge of edgesNear(asset, path, way)) {
-      const there = !indirect && edge.use !== "value" ? null : (way === "up" ? stepUp : stepDown)(path, edge);
-      if (there === null) continue;
-      // A filter or join bears on all of its reader, and is one hop however many of its fields are on the way.
-      const isOfRows = way === "up" && !edge.to && !edge.copies;
-      if (isOfRows && taken.has(edge)) continue;
-      if (isOfRows) taken.add(edge);
-      const [from, to] = way === "up" ? [there, isOfRows ? "" : path] : [path, there];
-      const goesOn = way === "up" || !path || !isIdle(edge);
-      reach(way === "up" ? edge.source : edge.target, there, goesOn).hops.push({ edge, from, to, path: there });
+  }
+  return reached;
+}
+
+/** For the picture of a whole asset, by the catalog alone: `wholes` has the assets that each was reached from. */
+function surroundings(start, way) {
+  const reached = new Map([[start, { asset: start, depth: 0, hops: [], wholes: [] }]]);
+  for (const { asset, depth } of reached.values()) {
+    for (const other of asset[way]) {
+      const make = () => ({ asset: other, depth: depth + 1, parent: asset, hops: [], wholes: [] });
+      entry(reached, other, make).wholes.push(asset);
     }
   }
   return reached;
@@ -105,9 +161,14 @@ function followed(view) {
   return { up: uses === "up" || uses === "all", down: uses === "down" || uses === "all" };
 }
 
-async function walkBothWays(asset, view, isWanted) {
+/** The picture's walks have what a change removes. Those of the tables are what `impact` and `trace` print. */
+async function walkBothWays(asset, view, isWanted, { forPicture }) {
   const indirect = followed(view);
-  const up = await walk(asset, view.field, "up", { indirect: indirect.up, isWanted });
-  const down = up && (await walk(asset, view.field, "down", { indirect: indirect.down, isWanted }));
+  const go = (way) =>
+    forPicture && !view.field
+      ? surroundings(asset, way)
+      : walk(asset, view.field, way, { indirect: indirect[way], withBase: forPicture, isWanted });
+  const up = await go("up");
+  const down = up && (await go("down"));
   return down && { up, down };
 }

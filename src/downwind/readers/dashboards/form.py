@@ -56,5 +56,7 @@ class Part(Struct, frozen=True):
     dialect: str = ""
     owners: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
+    #: What its owners call it, where that is not its first alias.
+    label: str = ""
     open: bool = False
     gaps: tuple[tuple[int, str], ...] = ()

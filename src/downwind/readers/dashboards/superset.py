@@ -233,7 +233,7 @@ class Export:
         )
         return Part(
             self._ids[one.uuid], "dataset", path, one.line, Sql((query,), one.sql_line), False, True, tuple(items),
-            key=_key(one.uuid), dialect=dialect, owners=one.owners,
+            key=_key(one.uuid), dialect=dialect, owners=one.owners, label=one.name,
         )  # fmt: skip
 
     def _metric(self, dataset: Exported, name: str) -> str:

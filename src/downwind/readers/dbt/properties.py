@@ -51,6 +51,7 @@ class Exposure(Struct, array_like=True):
     label: str
     owners: tuple[str, ...]
     uses: tuple[Table, ...]
+    url: str
 
 
 class Properties(Struct, array_like=True):
@@ -176,6 +177,5 @@ def _exposure(entry: Any) -> Exposure:
         Table(table.parts, line) for need, line in pairs for table in (*mentioned(str(need)), *metrics_in(str(need)))
     )
     kind = str(entry.get("type") or "dashboard").lower()
-    return Exposure(
-        str(entry["name"]), entry.line, kind, str(entry.get("label") or ""), owners_of(entry.get("owner")), uses
-    )
+    label, url = (str(entry.get(key) or "").strip() for key in ("label", "url"))
+    return Exposure(str(entry["name"]), entry.line, kind, label, owners_of(entry.get("owner")), uses, url)

@@ -1,8 +1,9 @@
 """Where each line can be seen on the web."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from downwind.model.errors import DownwindError
 from downwind.model.place import Place
 from downwind.workspace import git
 from downwind.workspace.repos import fetched_commit
+from downwind.workspace.tree import CommitTree
 from downwind.workspace.workspace import Workspace
 
 _REMOTE = re.compile(
@@ -26,6 +28,9 @@ class Links:
     base: str = ""
     #: The files that differ from the commit that is linked to, whose lines there would be the wrong ones.
     uncommitted: Collection[tuple[str, str]] = field(default_factory=frozenset)
+
+    def of_line(self, at: Place) -> str:
+        return self.of_file(at).replace("{line}", str(at.line))
 
     def of_file(self, at: Place, *, at_base: bool = False) -> str:
         """A URL that still has `{line}` in it, or nothing."""
@@ -91,11 +96,18 @@ def links_of(workspace: Workspace, stated: Mapping[str, str], base: str | None) 
             templates[repo.name] = template_for(repo.git).replace("{commit}", fetched_commit(tree.root) or "HEAD")
     for name, folder in folders.items():
         template = stated.get(name) or template_for(git.hosted_origin(folder))
-        commit = git.head(folder) if template else None
+        named = workspace.head.commit if name == workspace.repo and isinstance(workspace.head, CommitTree) else None
+        commit = (named or git.head(folder)) if template else None
         templates[name] = template.replace("{commit}", commit) if commit else ""
-        uncommitted |= {(name, path) for path in _uncommitted(folder)} if commit else set()
+        uncommitted |= {(name, path) for path in _uncommitted(folder)} if commit and not named else set()
         own = template if name == workspace.repo else own
     return Links(templates, own.replace("{commit}", base) if base else "", uncommitted)
+
+
+def lazy_links(workspace: Workspace) -> Callable[[Place], str]:
+    """Git is asked only when a link is first wanted."""
+    links = cache(lambda: links_of(workspace, {}, None))
+    return lambda at: links().of_line(at)
 
 
 def _uncommitted(folder: Path) -> list[str]:
