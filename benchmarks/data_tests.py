@@ -1,15 +1,19 @@
 """Times `downwind test` against one plain DuckDB query that makes the same 20 checks, each as a whole process.
 
-Usage: python benchmarks/data_tests.py [scale] [--rounds N] [--share N] [--keep FOLDER]
+Usage: python benchmarks/data_tests.py [scale|warehouses|many] [--rounds N] [--share N] [--keep FOLDER]
 
 Without `scale`: 5 million Parquet rows, with a uuid and with an integer for a key, and 1 million CSV rows.
 With it: 5 and 50 million Parquet rows, and 1 and 10 million CSV rows, with DuckDB held to 1.5 GB.
+With `warehouses`: 1 million rows in MariaDB (or the MySQL in DOWNWIND_MYSQLD) and 50 million in ClickHouse, against one
+plain query through the same client, and the client's memory at a tenth of the rows and at all. `.ci/install-peers`
+installs both. With `many`: 50 small contracts in one run, against one.
 `--share 0.5` halves every count. Most of the time of `scale` goes into making the files.
 """
 
 import argparse
 import compileall
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -88,7 +92,7 @@ def make(folder: Path, rows: int, key: str, format: str) -> tuple[list[str], lis
 def timed(command: list[str]) -> tuple[float, float]:
     """Wall seconds, and peak megabytes."""
     start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0)
     if status:
         sys.exit(f"{' '.join(command[:5])} did not pass")
     return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
@@ -120,9 +124,79 @@ def scale(folder: Path, rounds: int, share: float) -> None:
         print(f"{rows:,} and {rows * 10:,} {format} rows: {said}", flush=True)
 
 
+IN_MYSQL = """
+import sys, mysql.connector
+cursor = mysql.connector.connect(host="127.0.0.1", port=int(sys.argv[1]), user="root", database=sys.argv[2]).cursor()
+cursor.execute(sys.argv[3])
+sys.exit(any(cursor.fetchone()))
+"""
+IN_CLICKHOUSE = """
+import sys, clickhouse_connect
+client = clickhouse_connect.get_client(host="127.0.0.1", port=int(sys.argv[1]), database=sys.argv[2])
+sys.exit(any(client.query(sys.argv[3]).first_row))
+"""
+COLUMNS = (
+    "order_id varchar(36), customer bigint, email varchar(80), status varchar(9), currency varchar(3), "
+    "sku varchar(10), amount double, quantity int, coupon varchar(9) null, created_at datetime"
+)
+
+
+def plain_query(engine: str) -> str:
+    """The checks of PLAIN, as one would write them for this engine."""
+    sql = PLAIN.split("'''")[1].replace('"%s"', "orders").replace("timestamptz ", "").replace(":00Z", ":00")
+    sql = sql.replace("length(", "char_length(")
+    if engine == "clickhouse":
+        return sql.replace("count_if", "countIf").replace("regexp_matches", "match")
+    return re.sub(r"regexp_matches\((\w+), ('.*?')\)", r"\1 regexp \2", sql).replace("count_if", "sum")
+
+
+def in_warehouses(folder: Path, rounds: int, share: float) -> None:
+    sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+    import warehouses
+
+    os.environ.update(warehouses.OFFLINE)
+    for engine, whole, plain in (("mysql", 1_000_000, IN_MYSQL), ("clickhouse", 50_000_000, IN_CLICKHOUSE)):
+        with getattr(warehouses, engine)() as server:
+            memory = []
+            for rows in (int(whole * share) // 10, int(whole * share)):
+                schema, format = server.schema(), "csv" if engine == "mysql" else "parquet"
+                ours = make(folder, rows, "string", format)[0]
+                data, ours[ours.index("--data") + 1] = ours[ours.index("--data") + 1], server.url(schema)
+                if engine == "mysql":
+                    server.run(f"create table {schema}.orders ({COLUMNS})")
+                    lines = f"into table {schema}.orders fields terminated by ',' ignore 1 lines"
+                    server.run(f"load data infile '{data}' ignore {lines}")
+                    server.run(f"update {schema}.orders set coupon = null where coupon = ''")
+                else:
+                    server.run(f"create table {schema}.orders ({COLUMNS}) engine MergeTree order by tuple()")
+                    server.run(f"insert into {schema}.orders select * from file('{data}')")
+                    server.run(f"optimize table {schema}.orders final")
+                theirs = [sys.executable, "-c", plain, str(server.port), schema, plain_query(engine)]
+                (taken, megabytes), (floor, _) = medians([ours, theirs], rounds if memory else 1)
+                memory.append(megabytes)
+            said = f"{taken:.2f} s against {floor:.2f} s, {taken / floor:.2f} times"
+            print(f"{rows:,} {engine} rows: {said}; {memory[1]:.0f} MB, and {memory[0]:.0f} MB at a tenth", flush=True)
+
+
+def many(folder: Path, rounds: int, share: float) -> None:
+    data = Path(make(folder, 2000, "string", "parquet")[1][-1])
+    for name in ("contracts", "tables"):
+        (folder / name).mkdir(exist_ok=True)
+    for name in (f"orders{at}" for at in range(50)):
+        (folder / "contracts" / f"{name}.odcs.yaml").write_text(
+            CONTRACT.replace("KEY", "string").replace("orders", name)
+        )
+        (folder / "tables" / f"{name}.parquet").write_bytes(data.read_bytes())
+    command = [sys.executable, "-m", "downwind", "test", "--data", "tables", "-C", str(folder), "--strict"]
+    (one, _), (every, _) = medians([[*command, "contracts/orders0.odcs.yaml"], [*command, "contracts"]], rounds)
+    print(
+        f"50 contracts of 20 checks and 2,000 rows: {every:.2f} s against {one:.2f} s for one, {every / one:.1f} times"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", nargs="?", choices=["scale"])
+    parser.add_argument("what", nargs="?", choices=["scale", "warehouses", "many"])
     parser.add_argument("--rounds", type=int)
     parser.add_argument("--share", type=float, default=1.0, help="of the rows")
     parser.add_argument("--keep", type=Path, help="make the files here, and use them again")
@@ -134,7 +208,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = (given.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        (scale if given.what else side_by_side)(folder, given.rounds or (1 if given.what else 7), given.share)
+        run = {"scale": scale, "warehouses": in_warehouses, "many": many}.get(given.what, side_by_side)
+        run(folder, given.rounds or (1 if given.what == "scale" else 7), given.share)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,8 @@ def commands(args: argparse.Namespace) -> Iterator[list[str | Path]]:
         yield ["catch_rate", repos / labels.stem / "..", labels]
     yield from (["code_speed", repos / name] for name in CODE)
     yield ["dbt_speed", cal_itp, "warehouse", MODEL, *(["--dbt", args.dbt] if args.dbt else [])]
-    yield from (["data_tests"], ["data_tests", "scale"], ["emit_speed"], ["ingest_speed"], ["map_speed"], ["hub_speed"])
+    yield from (["data_tests", *what] for what in ([], ["scale"], ["warehouses"], ["many"]))
+    yield from (["emit_speed"], ["ingest_speed"], ["map_speed"], ["hub_speed"])
     for kind in ("orm", "links"):
         for labels in sorted((CORPUS / kind).glob("*+*.json")) or [CORPUS / kind / "owner+name.json"]:
             yield [kind, labels, repos / labels.stem.partition("+")[2]]

@@ -128,7 +128,7 @@ def mysql():
         first = ["mariadb-install-db", *usual, "--auth-root-authentication-method=normal", "--skip-test-db", "--force"]
         subprocess.run([oracle, *usual, "--initialize-insecure"] if oracle else first, check=True, capture_output=True)
         usual += ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/s", "--default-time-zone=+09:00"]
-        usual += ["--character-set-server=utf8mb4", "--innodb-buffer-pool-size=1G"]
+        usual += ["--character-set-server=utf8mb4", "--innodb-buffer-pool-size=1G", "--secure-file-priv="]
         with child(program, *usual, *["--mysqlx=OFF", "--skip-log-bin"] * bool(oracle)) as process:
             admin = once_up(
                 process,

@@ -10,15 +10,13 @@ def test_a_producers_contract_is_narrow_and_holds(shop):
     contract = read_contract(shop.text)
     fields = contract.schema[0].fields
     assert {path: (one.logical_type, one.required) for path, one in fields.items()} == {
+        "id": ("integer", True),
         "user_id": ("integer", True),
         "amount": ("number", True),
         "email": ("string", False),
     }
     assert [one.username for one in contract.team] == ["@shop/checkout"]
-    assert [(one.name, one.owner, one.fields) for one in contract.consumers] == [
-        ("mail", "@shop/analytics", ("email",)),
-        ("public.revenue", "@shop/analytics", ("user_id", "amount")),
-    ]
+    assert contract.consumers == ()
     assert shop.found() == []
     assert shop.run("lint").code == 0
     assert shop.commit().migrate("alter table orders alter column amount drop not null;").found() == [

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -20,6 +21,18 @@ def test_a_table_through_spark_connect(tmp_path, spark):
     assert run.returncode == 1, run.stderr
     result = json.loads(run.stdout)
     assert (counts(result), places(result)) == ({"n minimum": 1, "present": None}, ["id=2"])
+    # Databricks is reached in the same way, with a token. The client sends that without TLS only to `localhost`.
+    command[5:7] = ["--data", f"databricks://localhost:{url.rpartition(':')[2]}/spark_catalog/default?cluster=a"]
+    login = os.environ | {"DATABRICKS_TOKEN": "hunter2"}
+    run = subprocess.run([*command, "--object", "connected"], cwd=tmp_path, env=login, capture_output=True, text=True)
+    assert (run.returncode, "hunter2" in run.stdout + run.stderr) == (1, False), run.stderr
+
+
+def test_a_time_limit(tmp_path, spark):
+    slow = {"type": "sql", "query": "select sum(hash(id)) from range(1000000000000)", "mustBe": 0}
+    write_contract(tmp_path, field("id", "integer"), quality=[slow])
+    (tmp_path / "a.jsonl").write_text('{"id": 1}\n')
+    assert "time limit of 1 s" in refusal(tmp_path, "--spark", "local[1]", "--data", "a.jsonl", "--time-limit", 1)
 
 
 def test_a_session_is_left_as_it_was(tmp_path, spark, monkeypatch):

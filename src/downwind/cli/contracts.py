@@ -40,17 +40,18 @@ def lint_command(files: tuple[str, ...], everything: bool, directory: str, outpu
     "--consumer", is_flag=True, help="Write what the code in this folder needs, not what a producer promises."
 )
 @data_options("By default, 90d.")
-@click.option("-o", "--output", "file", metavar="FILE", help="Write to a new FILE, not to stdout.")
+@click.option("-o", "--output", "file", metavar="FILE", help="Write to FILE, not to stdout.")
 @common_options()
 def infer_command(
     name: str | None, consumer: bool, file: str | None, directory: str, output: str, **source: Any
 ) -> None:
     """Write a first contract for an asset, from the graph or from its data.
 
-    It covers the fields that are read, with their readers and the asset's owner. With --consumer and no NAME, it
+    It covers the fields that are read, with their keys, limits, descriptions and owner. With --consumer and no NAME, it
     covers all that this folder reads and does not make.
 
     With --data, it is what the rows show, in shadow mode. NAME is then the table, where there are several.
+    If FILE is a contract already, what the rows show is added to it.
     """
     from pathlib import Path
 
@@ -66,12 +67,17 @@ def infer_command(
     if not (name or consumer or from_data):
         raise DownwindError("Give the NAME of an asset, `--consumer` or `--data`. `downwind scan` lists the assets.")
     here = Path(directory).resolve()
-    if file and (here / file).exists():
+    if from_data and name and not file and name.endswith((".yaml", ".yml")) and (here / name).is_file():
+        name, file = None, name
+    kept = here / file if file and from_data and (here / file).is_file() else None
+    if file and (here / file).exists() and not kept:
         raise DownwindError(f"{file} is there already, and would be lost. Choose another name, or remove it first.")
+    text = ""
     if from_data:
-        from downwind.quality.infer import infer_contract
+        from downwind.quality.infer import enrich_contract, infer_contract
 
-        contract, notes = infer_contract(name, source_from(source | {"data": source["data"] or ""}), here)
+        rows = source_from(source | {"data": source["data"] or ""})
+        contract, notes, text = enrich_contract(kept, name, rows, here) if kept else infer_contract(name, rows, here)
         show_notes(notes)
     else:
         from downwind.gate.contracts import infer
@@ -82,10 +88,10 @@ def infer_command(
         contract = (
             infer.consumer_contract(graph, name, workspace.repo, folder)
             if consumer
-            else infer.producer_contract(graph, name or "")
+            else infer.producer_contract(graph, name or "", workspace.root, workspace.head)
         )
     if file:
-        write_file(here / file, write_contract(contract))
+        write_file(here / file, text or write_contract(contract))
     if output == "json":
         show(data.dump({"format": data.FORMAT, "contract": to_document(contract)}))
     elif file:

@@ -23,9 +23,9 @@ def ingest_command(
     files: tuple[str, ...], dialect: str | None, strict: bool, store: str | None, everything: bool, directory: str,
     output: str,
 ) -> int:  # fmt: skip
-    """Take in OpenLineage events, query logs, dbt's results and deploys.
+    """Take in OpenLineage events, query logs, dbt's results, deploys and a database's catalog.
 
-    FILE may be gzipped, a folder, `-` for standard input, or the URL of a PostgreSQL with pg_stat_statements.
+    FILE may be gzipped, a folder, `-` for standard input, or the URL of a database.
     """
     from downwind.operate.ingest import ingest
     from downwind.report import data, page, plans

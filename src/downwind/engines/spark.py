@@ -171,10 +171,15 @@ class Session(Connection):
 
     def select(self, sql: str) -> Rows:
         tag = f"downwind-{os.getpid()}-{next(_NUMBERS)}"
-        timer = threading.Timer(self._time_limit, self.raw.interruptTag, [tag])
-        deadline = time.monotonic() + self._time_limit
+        deadline, done = time.monotonic() + self._time_limit, threading.Event()
+
+        def watch() -> None:
+            # Only a job that has started can be stopped, so it tries again.
+            while not done.wait(max(deadline - time.monotonic(), 0.5)):
+                self.raw.interruptTag(tag)
+
         self.raw.addTag(tag)
-        timer.start()
+        threading.Thread(target=watch, daemon=True).start()
         try:
             frame = self.raw.sql(sql)
             return Rows(frame.columns, [tuple(row) for row in frame.collect()])
@@ -185,7 +190,7 @@ class Session(Connection):
                 raise QueryError("Spark", f"it passed the time limit of {self._time_limit:g} s", fatal=True) from None
             raise QueryError("Spark", self.reason(error)) from error
         finally:
-            timer.cancel()
+            done.set()
             self.raw.removeTag(tag)
 
     def close(self) -> None:

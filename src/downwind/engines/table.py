@@ -29,6 +29,10 @@ class Stored:
     #: Of a cell: the marks that may start a number's fraction.
     decimal: str = "."
 
+    @property
+    def is_unsigned(self) -> bool:
+        return self.text.startswith("u") or "unsigned" in self.text
+
 
 CELL, JSON, TEXT = Stored("cell", "text"), Stored("json", "json"), Stored("text", "text")
 WORKBOOK = Stored("cell", "a cell")

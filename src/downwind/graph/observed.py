@@ -5,10 +5,12 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from downwind.graph.catalog import Asker
+from downwind.graph.cataloged import Tables, with_columns
 from downwind.graph.graph import Graph
 from downwind.graph.link import Summary
 from downwind.graph.results import Parts, Usage
 from downwind.graph.targets import in_another_target
+from downwind.model.assets import Asset
 from downwind.model.evidence import Sighting
 from downwind.model.memo import encode
 
@@ -16,6 +18,20 @@ from downwind.model.memo import encode
 class ObservedGraph(Graph):
     #: By the path of its place.
     seen: Mapping[str, Sighting]
+    cataloged = Tables(())
+
+    def with_catalogs(self, tables: Tables) -> "ObservedGraph":
+        """Not for a check, where a table whose DDL was deleted must not seem to have its columns still."""
+        self.cataloged = tables
+        self._assets.clear()
+        self._fields.clear()
+        return self
+
+    def _definition(self, asset_id: str) -> Asset | None:
+        asset = super()._definition(asset_id)
+        is_unknown = asset and asset.kind == "table" and not (asset.defined or asset.aliases)
+        found = self.cataloged.only(asset.name) if asset and is_unknown else None
+        return with_columns(asset, found[0].dialect, found[1]) if asset and found else asset
 
     def with_evidence(self, seen: Mapping[str, Sighting]) -> "ObservedGraph":
         self.seen = seen

@@ -52,6 +52,19 @@ class Logic(Struct, frozen=True, array_like=True, gc=False):
     inputs: tuple[Ref, ...] = ()
 
 
+class Traits(Struct, frozen=True, array_like=True, gc=False):
+    """What an ORM says of a column's values. No rule depends on it, and `infer` writes it into a contract."""
+
+    #: It is the primary key, or a part of it.
+    key: bool = False
+    unique: bool = False
+    #: The columns, itself among them, whose values are unique together.
+    unique_with: tuple[str, ...] = ()
+    #: What it refers to: `table.column`, or the key of the model `path:Name`.
+    refers: str = ""
+    description: str = ""
+
+
 class Field(Struct, frozen=True, array_like=True, gc=False):
     """A column or key. `fields` are the keys inside it, or inside its elements; `open` says that there may be more."""
 
@@ -69,8 +82,9 @@ class Field(Struct, frozen=True, array_like=True, gc=False):
     was: tuple[str, ...] = ()
     #: Where its name, type or nullability was last stated, if that is not `at`.
     altered_at: Place | None = None
-    #: The values that an enum type or a CHECK lets it take, each with where it is listed.
+    #: The values that an enum type, a CHECK or an ORM's choices let it take, each with where it is listed.
     values: tuple[tuple[str, Place], ...] = ()
+    traits: Traits = Traits()
 
 
 def walk_fields(fields: tuple[Field, ...], prefix: str = "") -> Iterator[tuple[str, Field]]:

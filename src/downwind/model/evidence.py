@@ -116,3 +116,27 @@ class Deploy(Struct, frozen=True):
 class BadLine(Struct, frozen=True):
     line: int
     reason: str
+
+
+class SeenTable(Struct, frozen=True, array_like=True):
+    schema: str
+    name: str
+    #: Each with its type as the database spells it, and whether it may be null.
+    columns: tuple[tuple[str, str, bool], ...]
+
+
+class Catalog(Struct, frozen=True):
+    """The tables of a database at one time."""
+
+    #: Its URL, without secrets.
+    source: str
+    dialect: str
+    at: datetime
+    tables: tuple[SeenTable, ...]
+    #: The only schema that was read, if not all were.
+    schema: str = ""
+
+    @property
+    def has_schemas(self) -> bool:
+        """Where a schema is a database, code seldom names it."""
+        return self.dialect not in ("mysql", "clickhouse")

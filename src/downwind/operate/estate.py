@@ -111,6 +111,7 @@ def open_estate(workspace: Workspace, also: Sequence[Contract] = ()) -> Estate:
     def work() -> Estate:
         graph = workspace.graph(workspace.head)
         graph.load()
+        graph = graph.with_catalogs(workspace.evidence.cataloged) if workspace.evidence else graph
         return estate_of(workspace, graph, also)
 
     return workspace.with_cache(work)

@@ -6,21 +6,24 @@ import sys
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import date
-from itertools import chain, repeat
+from itertools import chain, groupby, repeat
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
 
+from downwind.engines.connect import Limits
+from downwind.engines.warehouses.address import is_warehouse, parse_address
 from downwind.model.errors import DownwindError
-from downwind.model.evidence import BadLine, Deploy, Event, Logged, Node, Result
+from downwind.model.evidence import BadLine, Catalog, Deploy, Event, Logged, Node, Result, SeenTable
 from downwind.model.text import wide_encoding
 from downwind.readers.runtime import artefacts, openlineage, query_logs
 from downwind.readers.runtime.query_logs import Ran
 from downwind.readers.runtime.records import json_records
-from downwind.store import evidence, postgres
+from downwind.redact.addresses import as_name
+from downwind.store import catalogs, evidence, postgres
 from downwind.store.database import Store
 from downwind.store.evidence import Calls
 from downwind.workspace import clock
@@ -41,13 +44,15 @@ class Taken(Struct):
 
     name: str
     kind: str = ""
-    #: How many `events`, `queries`, `results` and `deploys` were kept, and how many other records were `passed over`.
+    #: How many `events`, `queries`, `results`, `deploys` and `tables` were kept, and how many `passed over`.
     counts: Counter[str] = field(default_factory=Counter)
     #: The first of them, and how many there are.
     bad_lines: list[BadLine] = []
     bad_count: int = 0
     #: Why none of it could be read.
     problem: str = ""
+    #: Why a part of it could not.
+    note: str = ""
 
 
 def take_events(
@@ -65,13 +70,13 @@ def take_events(
 
 
 def ingest(store: Store, sources: Sequence[str], directory: Path, dialect: str | None = None) -> list[Taken]:
-    """Files, folders of them, `-` for standard input, or the URL of a PostgreSQL that has pg_stat_statements."""
+    """Files, folders of them, `-` for standard input, or databases, whose catalogs are read."""
     found = []
     for source in [name for given in sources for name in _expanded(given, directory)]:
         taken = Taken(postgres.redacted(source))
         try:
-            if postgres.is_postgres(source):
-                _keep(store, taken, _statistics(source, taken))
+            if _is_database(source):
+                _take_catalog(store, source, directory, taken)
             else:
                 with _lines(directory / source if source != "-" else None) as lines:
                     _keep(store, taken, _items(_until_damaged(lines, taken), taken, dialect))
@@ -85,12 +90,44 @@ def ingest(store: Store, sources: Sequence[str], directory: Path, dialect: str |
     return found
 
 
+def _is_database(source: str) -> bool:
+    is_duckdb = source.startswith("duckdb:") or source.endswith((".duckdb", ".ddb"))
+    return postgres.is_postgres(source) or is_warehouse(source) or source.startswith("dbt://") or is_duckdb
+
+
+def _take_catalog(store: Store, source: str, directory: Path, taken: Taken) -> None:
+    """PostgreSQL's statistics of queries come with it."""
+    from downwind.engines.choose import open_engine
+    from downwind.quality.servers import guard, located
+
+    try:
+        data, settings = located(source, [directory.resolve()])
+        with closing(open_engine(data, str(directory), settings, limits=Limits(), admit=guard(None))) as engine:
+            listed, name, dialect = engine.listing(), as_name(engine.name), engine.connection.dialect
+        tables = tuple(
+            SeenTable(schema, table, tuple(one[2:] for one in some))
+            for (schema, table), some in groupby(listed, key=lambda one: one[:2])
+        )
+        if dialect == "postgres":
+            _keep(store, taken, _statistics(data, taken))
+    except DownwindError as error:
+        taken.problem = str(error)
+        return
+    if not tables and not taken.counts:
+        taken.problem = "it has no table that this user may see. Check the URL's schema, and the user's rights."
+        return
+    catalogs.keep(
+        store, Catalog(name, dialect, clock.now(), tables, parse_address(name).schema if is_warehouse(name) else "")
+    )
+    taken.kind, taken.counts["tables"] = " and ".join(filter(None, ("a catalog", taken.kind))), len(tables)
+
+
 def _expanded(source: str, directory: Path) -> list[str]:
-    if source == "-" or postgres.is_postgres(source):
+    if source == "-" or _is_database(source):
         return [source]
     path = directory / source
     if not path.exists():
-        raise DownwindError(f"{postgres.redacted(source)} is not there. Give a file, a folder or a postgresql:// URL.")
+        raise DownwindError(f"{postgres.redacted(source)} is not there. Give a file, a folder or a database's URL.")
     if not path.is_dir():
         return [source]
     if (path / "manifest.json").is_file():  # dbt's folder holds much else
@@ -192,7 +229,7 @@ def _event(line: int, data: object) -> Event | BadLine:
 
 def _statistics(url: str, taken: Taken) -> Iterator[tuple[int, Item]]:
     names = ("rolname", "datname", "query", "calls")
-    taken.kind, read = query_logs.history_reader(names) or ("", lambda *_: None)
+    kind, read = query_logs.history_reader(names) or ("", lambda *_: None)
     sql = """select coalesce(rolname, userid::text), datname, query, calls from pg_stat_statements
              left join pg_roles on pg_roles.oid = userid join pg_database on pg_database.oid = dbid
              where datname = current_database()"""
@@ -202,9 +239,10 @@ def _statistics(url: str, taken: Taken) -> Iterator[tuple[int, Item]]:
         try:
             rows = connection.execute(sql).fetchall()
         except psycopg.Error as error:
-            fix = "Load it with `shared_preload_libraries`, and run `create extension pg_stat_statements`."
-            taken.problem = f"pg_stat_statements cannot be read: {postgres.reason(error, url)}. {fix}"
+            fix = "Load it with `shared_preload_libraries`, and run `create extension pg_stat_statements`"
+            taken.note = f"pg_stat_statements cannot be read: {postgres.reason(error, url)}. {fix}"
             return
+    taken.kind = kind
     yield from ((line, read(line, dict(zip(names, row, strict=True)))) for line, row in enumerate(rows, 1))
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from downwind.model.assets import Asset
 from downwind.operate import troubles
+from downwind.operate.drift import Drift, drift
 from downwind.operate.estate import Estate, is_lasting
 from downwind.operate.troubles import STATES, State, Tested, Trouble
 from downwind.store.database import Store
@@ -61,6 +62,7 @@ class Status(Struct, frozen=True):
     at: datetime
     standings: list[Standing]
     causes: list[Cause]
+    drift: list[Drift] = []
 
     @property
     def troubles(self) -> list[Trouble]:
@@ -69,7 +71,8 @@ class Status(Struct, frozen=True):
     @property
     def ok(self) -> bool:
         """Nothing is wrong but in shadow mode, or under a waiver."""
-        return all(one.shadow or one.is_waived for one in self.troubles)
+        is_excused = all(one.shadow or one.is_waived for one in self.troubles)
+        return is_excused and not any(one.breaks for one in self.drift)
 
     def states(self) -> dict[str, dict[State, list[str]]]:
         """For each asset that is not well: its states, the gravest first, each with the assets that cause it."""
@@ -92,7 +95,7 @@ def status(store: Store, estate: Estate, now: datetime, clean_days: int = CLEAN_
         if one.tested.blocking or one.state != "passing" or one.clean_days < clean_days or _is_edited(one.tested)
     }
     ready = [replace(one, ready=one.tested.contract not in unready) for one in standings]
-    return Status(now, ready, _causes(estate, found))
+    return Status(now, ready, _causes(estate, found), drift(estate))
 
 
 def _is_edited(one: Tested) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from downwind.contracts import ENDINGS, WAIVERS
+from downwind.contracts import ENDINGS, WAIVERS, YAML
 from downwind.contracts.model import Contract
 from downwind.contracts.waivers import read_waivers
 from downwind.engines.choose import open_engine
@@ -59,12 +59,15 @@ def test_files(
     settings = config_at(root)
     classes = Classes(settings) if settings.classification.retention else None
     waivers = read_waivers(read_file(root / WAIVERS)) if (root / WAIVERS).is_file() else []
-    results, errors, notes = [], [], []
+    results: list[Result] = []
+    errors: list[BlindSpot] = []
+    notes: list[str] = []
 
     def test(file: Path) -> None:
         contract, said = load_contract(file, root)
         if not is_one and contract.retired:
-            return notes.append(f"{contract.path} is retired, and is passed over")
+            notes.append(f"{contract.path} is retired, and is passed over")
+            return
         contract, own = graph.inherit(contract) if classes else contract, waivers
         bare = {one.asset_name.rpartition(".")[2].lower() for one in contract.schema if "." in one.asset_name}
         if any(one.asset.partition(":")[2].lower() in bare for one in waivers):
@@ -73,7 +76,7 @@ def test_files(
         engine = engines.open(contract, file)
         copies = graph.copies(contract) if (settings.copies or settings.repos) and not engine.single else {}
         results.append(run.test_on(engine, contract, source, own, strict=strict, classes=classes, copies=copies))
-        return notes.extend((*said, *results[-1].notes))
+        notes.extend((*said, *results[-1].notes))
 
     with closing(Engines(source, here, root)) as engines:
         for file in files:
@@ -109,11 +112,11 @@ def _contracts_in(path: Path) -> list[Path]:
 
 
 def _is_contract(file: Path) -> bool:
-    """One that is named otherwise is not left out for that."""
-    is_yaml = file.suffix in (".yaml", ".yml") and file.is_file()
-    return file.name.endswith(ENDINGS) or (
-        is_yaml and any(line.startswith(b"kind") and b"DataContract" in line for line in file.read_bytes().splitlines())
-    )
+    if file.name.endswith(ENDINGS) or not file.name.endswith(YAML):
+        return file.name.endswith(ENDINGS)
+    from downwind.workspace.contract_files import says_it_is_a_contract
+
+    return says_it_is_a_contract(read_file(file))
 
 
 def _together(results: list[Result], errors: list[BlindSpot]) -> Report:
@@ -131,7 +134,8 @@ class Engines:
 
     def __init__(self, source: Source, here: Path, root: Path) -> None:
         self._source, self._here, self._root = source, here, root
-        self._opened: dict[object, Engine | DownwindError] = {}
+        self._opened: dict[tuple[object, ...], Engine | DownwindError] = {}
+        self._notes: list[str] = []
 
     def open(self, contract: Contract, file: Path) -> Engine:
         source, server = self._source, self._server(contract)
@@ -140,7 +144,11 @@ class Engines:
             data = servers.location_of(server, list(map(str, folders)), on_spark=source.spark is not None)
         settings = servers.filled_in(server)
         # Which files may be read depends on the contract that names them.
-        guarded = file if source.data is None and "://" not in data else None
+        guarded = file if source.data is None and data and "://" not in data else None
+        for other in [one for one in self._opened if one[1] not in (None, guarded)]:
+            if isinstance(done := self._opened.pop(other), Engine):
+                self._notes += done.closing_notes()
+                done.close()
         key = (data if source.data is None else "", guarded, *sorted((settings | {"server": ""}).items()))
         known = self._opened.get(key)
         if known is None or (isinstance(known, Engine) and known.confined):
@@ -179,7 +187,7 @@ class Engines:
         return [one for one in self._opened.values() if isinstance(one, Engine)]
 
     def notes(self) -> list[str]:
-        return [note for one in self._engines() for note in one.closing_notes()]
+        return self._notes + [note for one in self._engines() for note in one.closing_notes()]
 
     def close(self) -> None:
         for one in self._engines():

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from downwind.contracts.model import Contract, Property, Quality, SchemaObject, as_items
+from downwind.contracts.read import read_contract
 from downwind.engines.choose import open_engine
 from downwind.engines.paths import by_name, stem
 from downwind.engines.table import Engine, Table, Wanted
@@ -17,6 +18,7 @@ from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.text import plural
 from downwind.model.types import sql_type
 from downwind.quality import headroom, traits, window
+from downwind.quality.loading import load_contract
 from downwind.quality.profile import Node, profile
 from downwind.quality.query import Blind, Query
 from downwind.quality.reading import Reader
@@ -24,6 +26,7 @@ from downwind.quality.run import Source, test_on
 from downwind.quality.servers import guard, located
 from downwind.store.postgres import is_postgres
 from downwind.workspace import clock
+from downwind.workspace.files import read_file
 
 WINDOW = timedelta(days=90)
 # A default window with fewer rows than this shows too little, and all rows are read.
@@ -35,14 +38,25 @@ _NO_NAME = re.compile(r"[-+]?\d[-+.,:/ \dTZ]*")
 class Inferred(NamedTuple):
     contract: Contract
     notes: list[str]
+    #: Of a contract that was there already.
+    text: str = ""
 
 
-def infer_contract(name: str | None, source: Source, directory: str | Path = ".") -> Inferred:
+def enrich_contract(file: Path, name: str | None, source: Source, directory: Path) -> Inferred:
+    from downwind.quality.enrich import enriched, object_of
+
+    own = object_of(load_contract(file.resolve(), directory)[0], name)
+    seen = infer_contract(own.asset_name, source, directory, own.name)
+    text, notes = enriched(read_file(file), own, seen.contract)
+    return Inferred(read_contract(text), [*seen.notes, *notes], text)
+
+
+def infer_contract(name: str | None, source: Source, directory: str | Path = ".", *other_names: str) -> Inferred:
     here = Path(directory).resolve()
     data, settings = located(source.data, [here])
     engine = open_engine(data, str(here), settings, spark=source.spark, limits=source.limits, admit=guard(None))
     with closing(engine):
-        table = engine.table(Wanted((name,) if name else (), partition=source.partition))
+        table = engine.table(Wanted((name, *other_names) if name else (), partition=source.partition))
         if table is None:
             known = engine.names()
             advice = did_you_mean(name or "", known) or f" It has {', '.join(sorted(known)[:12]) or 'none'}."
@@ -70,7 +84,7 @@ def _infer(engine: Engine, table: Table, name: str, source: Source) -> Inferred:
             f"{table.name} has no rows{' there' * bool(source.since or source.partition)} to infer from."
         )
     short = name.rpartition(".")[2] if table.declared else name
-    traits.learn_traits(nodes)
+    notes += traits.learn_traits(nodes)
     traits.learn_keys(nodes, short)
     timing = next((one for one in nodes if one.name == timed and one.kind in ("date", "timestamp")), None)
     levels = tuple(headroom.service_levels(short, nodes, timing, now))

@@ -72,8 +72,18 @@ def _time(plan: Plan, path: str) -> Value:
 def _newest(plan: Plan, found: Value, now: datetime) -> str:
     # Somewhere it is already tomorrow.
     limit = moments.micros(now) + (14 * 3600 * SECOND if found.kind == "date" else SKEW)
-    plan.newest.append(f"max(case when {found.value} <= {limit} then {found.value} end)")
+    value, literal = _compared(plan, found, limit)
+    newest = f"max(case when {value} <= {literal} then {value} end)"
+    plan.newest.append(newest if value == found.value else plan.sql.moment(newest, found.stored.kind))
     return plan.newest[-1]
+
+
+def _compared(plan: Plan, found: Value, moment: int) -> tuple[str, str]:
+    """A time and a moment in one form. A column's own form saves a conversion in every row."""
+    kind = found.stored.kind
+    if found.kind == "timestamp" and (kind == "timestamptz" or (kind == "timestamp" and not found.zone)):
+        return found.raw, plan.sql.moment_literal(moments.moment_at(moment), kind)
+    return found.value, str(moment)
 
 
 def _latency(plan: Plan, sla: Sla, path: str, now: datetime) -> tuple[list[str], Judge]:
@@ -87,7 +97,7 @@ def _latency(plan: Plan, sla: Sla, path: str, now: datetime) -> tuple[list[str],
         arrived = next((it for one, it in plan.contract.locate(str(arrival)) if one is plan.object), str(arrival))
         needs, judge = _lag(plan, sla, path, found, _time(plan, arrived), limit, now)
         return [*needs, newest], judge
-    ahead = f"{found.value} > {moments.micros(now) + (DAY if found.kind == 'date' else SKEW)}"
+    ahead = " > ".join(_compared(plan, found, moments.micros(now) + (DAY if found.kind == "date" else SKEW)))
 
     def judge_age() -> Iterable[Failure]:
         last, advice = query[newest], "Find out why nothing newer has arrived."

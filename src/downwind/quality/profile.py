@@ -114,12 +114,8 @@ def _is_name(name: str) -> bool:
 def _tests(node: Node, seen: list[str]) -> Iterator[tuple[str, tuple[str, str, str]]]:
     """For each type that it may have: when a value speaks against it, is there, and has no offset."""
     sql, stored = node.query.sql, node.stored
-    if (
-        stored.kind == "integer"
-        and (stored.text.startswith("u") or (stored.size or 0) > 64)
-        and (stored.size or 0) >= 64
-    ):
-        node.options["format"] = f"{'u' if stored.text.startswith('u') else 'i'}{stored.size}"
+    if stored.kind == "integer" and (stored.size or 0) >= (64 if stored.is_unsigned else 65):
+        node.options["format"] = f"{'u' if stored.is_unsigned else 'i'}{stored.size}"
     natural = NATURAL.get(stored.kind, "string")
     for kind in (*_GUESSES.get(stored.kind, [natural] * (natural != "any")), ""):
         if kind in ("integer", "number") and stored.kind == "cell" and _CODES.search(node.name):

@@ -116,7 +116,7 @@ class Reader:
             if kind == "integer":
                 tests += [sql.is_whole(raw)] * (natural == "number")
                 low, high = domain.width or _INT64
-                bits = (stored.size or 128) if natural == "integer" and not stored.text.startswith("u") else 129
+                bits = (stored.size or 128) if natural == "integer" and not stored.is_unsigned else 129
                 if domain.width and (low > -(2 ** (bits - 1)) or high < 2 ** (bits - 1) - 1):
                     tests.append(self._within(raw, low, high))
             return self._only_if(found, " and ".join(filter(None, tests)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import combinations
 
-from downwind.contracts.layouts import layout_of, to_iso
+from downwind.contracts.layouts import MONTHS, layout_of, to_iso
 from downwind.contracts.values import DATE, FORMATS
 from downwind.quality import constraints, personal
 from downwind.quality.profile import Node, first_values, gather
@@ -19,10 +19,43 @@ _LAYOUTS = ("d.M.yyyy", "d/M/yyyy", "M/d/yyyy", "d-M-yyyy", "yyyy/M/d")
 _ID = re.compile(r"\b(id|uuid|guid|key|pk|sku|code|no|nr|number|ref)$")
 _PART = re.compile(r"\b(line|seq|sequence|position|index|version|day|date)\b")
 _CLASSIFIER = re.compile(r"\b(status|state|type|kind|currency|event)$")
+_NUMBER, _DAY = re.compile(r"[-+]?\d*[.,]?\d+"), re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
+_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
+_STATE = "State `logicalType: date` or `timestamp`, with a `format` such as"
+#: What such values look like, what may stand beside them, and what to say.
+_LOOKALIKES = (
+    (
+        re.compile(
+            r"[-+]?[1-9]\d{0,2}(?:([,' \xa0\u202f])\d{3}(?:\1\d{3})*(?:[.,]\d+)?"
+            r"|(?:\.\d{3})+,\d+|(?:,\d\d)+,\d{3}(?:\.\d+)?)"
+        ),
+        _NUMBER,
+        "its numbers have a thousands separator, as 1,250.50 has. Export them without one",
+    ),
+    (
+        re.compile(r"-?[\d.,' ]*\d ?[%$€£-]|-?[$€£] ?-?[\d.,]+|\u2212[\d.,]+|\([$€£]?[\d.,]+\)"),
+        _NUMBER,
+        "its numbers have a currency, a percent sign or an unusual minus. Export the bare numbers",
+    ),
+    (
+        re.compile(
+            rf"(?i)(?:[a-z]+, )?(?:\d\d?(?:st|nd|rd|th|\.)?[ -]{_MONTH},?[ -]"
+            rf"|{_MONTH} +\d\d?(?:st|nd|rd|th)?,? )\d{{2,4}}\b.*"
+        ),
+        _DAY,
+        f"its dates have a month's name. {_STATE} d MMM yyyy",
+    ),
+    (
+        re.compile(r"(?:\d\d?([./-])\d\d?\1(?:\d{4}|\d\d)|\d{4}([./])\d\d?\2\d\d?)(?:,? \d\d?:.*)?"),
+        _DAY,
+        f"its dates are not ISO 8601, and nothing shows their order. {_STATE} dd/MM/yyyy",
+    ),
+)
 _RUNS = re.compile(r"[0-9]+|[A-Z]+|[a-z]+|.", re.DOTALL)
 
 
-def learn_traits(nodes: Sequence[Node]) -> None:
+def learn_traits(nodes: Sequence[Node]) -> list[str]:
+    """Returns notes on text that a person would take for a number or a date."""
     for top in nodes:
         _classify(top, "")
     texts = [(one, one.found) for top in nodes for one in top.walk() if one.kind == "string" and one.found]
@@ -51,6 +84,24 @@ def learn_traits(nodes: Sequence[Node]) -> None:
         is_plain = all(len(one) <= 40 and one.isprintable() and not personal.may_be_a_name(one) for one in values)
         if is_plain and (values[1:] or _CLASSIFIER.search(personal.words_of(node.name))):
             node.learnt["enum"] = tuple(values)
+    notes = []
+    for (node, _), sample in zip(texts, samples, strict=True):
+        if node.kind == "string" and "format" not in node.options and (why := _why_text(sample)):
+            node.options.pop("pattern", None)
+            node.learnt.pop("enum", None)
+            notes.append(f"`{node.name}` is typed as text, since {why}")
+    return notes
+
+
+def _why_text(sample: list[str]) -> str:
+    """No value is quoted, since it may be personal."""
+    values = [one.strip() for one in sample if one.strip()]
+    for odd, usual, why in _LOOKALIKES:
+        if any(odd.fullmatch(one) for one in values) and all(
+            odd.fullmatch(one) or usual.fullmatch(one) for one in values
+        ):
+            return why
+    return ""
 
 
 def _values(node: Node, found: Value) -> set[str]:

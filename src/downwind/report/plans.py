@@ -20,7 +20,7 @@ from downwind.report.terminal import Linked, Style
 from downwind.report.walks import name_of, numbered
 
 _MOST_CODE = 10
-_NOUNS = {"events": "event", "queries": "query", "results": "result", "deploys": "deploy"}
+_NOUNS = {"tables": "table", "events": "event", "queries": "query", "results": "result", "deploys": "deploy"}
 
 
 def _bad_lines(files: Sequence[Taken], repo: str) -> list[BlindSpot]:
@@ -33,6 +33,7 @@ def ingest_json(files: Sequence[Taken], repo: str) -> Json:
         "counts": {name: sum(one.counts[name] for one in files) for name in _NOUNS},
         "files": [
             {"path": one.name, "kind": one.kind, "bad_lines": one.bad_count, "problem": one.problem or None}
+            | {"note": one.note or None}
             | {name: one.counts[name] for name in _NOUNS}
             for one in files
         ],
@@ -53,6 +54,7 @@ def ingest_page(files: Sequence[Taken], repo: str) -> Page:
     blocks: list[Block] = [
         Table({"File": "bold", "Holds": "", "Kept": "", "Used no table, or failed": "dim"}, rows, 10)
     ]
+    blocks += [Text(f"{one.name}: {one.note}.", "dim") for one in files if one.note]
     if bad := sum(one.bad_count for one in files):
         table = Table({"Line": "cyan", "Why": ""}, [(str(one.at), one.reason) for one in _bad_lines(files, repo)])
         blocks += [Heading(f"Could not read ({plural(bad, 'line')})"), table]

@@ -98,6 +98,11 @@ def status_json(status: Status, estate: Estate, sent: Sequence[Sent] = ()) -> Js
             }
             for asset_id, states in status.states().items()
         ],
+        "drift": [
+            {"kind": one.kind, "asset": one.asset, "field": one.field or None, "side": one.side, "stated": one.stated}
+            | {"found": one.found, "at": data.place(one.at), "database": one.source, "seen": stamp(one.seen)}
+            for one in status.drift
+        ],
         "alerts": [
             {
                 "asset": one.alert.asset,
@@ -181,6 +186,14 @@ def status_page(status: Status, estate: Estate, everything: bool = True) -> Page
         blocks += [Heading(f"{plural(len(rest), 'more root cause')}: `--all` shows each in full")]
         blocks += [Table({"State": "yellow", "Asset": "bold", "Downstream": "dim", "Why": ""}, brief, 15)]
     blocks += [Heading("Contracts"), Table(columns, rows, 30)] if rows else []
+    for source, seen in dict.fromkeys((one.source, one.seen) for one in status.drift):
+        drifts = [
+            (f"{asset_name(one.asset)}.{one.field}".rstrip("."), f"{one.side}: {one.stated}", one.found, str(one.at))
+            for one in status.drift
+            if one.source == source
+        ]
+        blocks += [Heading(f"Drift from {source}, as it was on {when(seen)}")]
+        blocks += [Table({"Name": "bold", "Stated in": "", "In the database": "", "Where": "cyan"}, drifts)]
     if ready := {one.tested.contract: one for one in status.standings if one.ready}:
         blocks += [Heading("Ready to block")]
         blocks += [
@@ -189,6 +202,8 @@ def status_page(status: Status, estate: Estate, everything: bool = True) -> Page
         blocks += [Text("Set `enforcement` to `blocking` in the contract.", "dim")]
     if status.causes:
         title = f"{plural(len(status.causes), 'root cause')}, with {plural(len(status.states()), 'asset')} affected"
+    elif status.drift:
+        title = f"Code or contracts differ from the database in {plural(len(status.drift), 'place')}."
     elif doubts := sum(one.state in ("overdue", "blind") for one in status.standings):
         title = f"Nothing is known to fail, but {plural(doubts, 'contract is', 'contracts are')} overdue or blind."
     elif any(one.tested.runs for one in status.standings):

@@ -13,19 +13,22 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.catalog import WRITTEN, Asker
-from downwind.graph.link import Unit
+from downwind.graph.catalog import DOCUMENTED, WRITTEN, Asker
+from downwind.graph.cataloged import Tables, with_columns
+from downwind.graph.link import Linking, Unit
+from downwind.graph.plan import Plan
 from downwind.graph.results import Linked
 from downwind.graph.runtime import Dataset, identify, link_query, link_run
 from downwind.graph.targets import in_another_target
 from downwind.model.assets import Asset
-from downwind.model.evidence import ROLE, RUN_TIME, Event, Facet, Link, Logged, Node, Sighting
+from downwind.model.evidence import ROLE, RUN_TIME, Event, Facet, Link, Logged, Node, SeenTable, Sighting
 from downwind.model.hub import Events
 from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
 from downwind.readers.runtime.openlineage import added_up, in_order, links_of
 from downwind.store import evidence
+from downwind.store.catalogs import catalogs
 from downwind.store.database import Store
 from downwind.workspace import clock, config
 from downwind.workspace.side import Side
@@ -53,6 +56,7 @@ class Evidence:
         self.warnings: list[BlindSpot] = []
         queries = evidence.queries(store, now, settings.days) if store else []
         events = evidence.events(store) if store else {}
+        self.cataloged = Tables(catalogs(store) if store else [])
         for job, own in (pair for more in from_hubs for pair in more.items()):
             events[job] = [*events.get(job, ()), *own]
         for key, query, sighting in queries:
@@ -133,13 +137,15 @@ class Evidence:
     def fingerprint(self) -> str:
         """Covers all that `plan` consults."""
         runs = [(path, run, self._stated_owners(run.job.name)) for path, run in self.runs.items()]
-        return digest(self.queries, runs, list(self._facets.values()), self.warnings)
+        seen = [(one.source, one.tables) for one in self.cataloged.catalogs]
+        return digest(self.queries, runs, list(self._facets.values()), self.warnings, seen)
 
     def plan(self, side: Side, systems: Collection[str]) -> range:
         """Adds as many units to either side, after all others. Returns those of the queries and runs."""
         plan = side.plan
         first = len(plan.units)
         plan.warnings += self.warnings
+        self._plan_columns(plan)
 
         def add(path: str, database: str, link: "partial[Linked]") -> None:
             declared = side.layout.declared(path)
@@ -167,6 +173,23 @@ class Evidence:
             roles = [Asset(role_id(who), ROLE, place(who)) for who in names]
             plan.add(Unit(digest("roles", roles), Asker(RUN_TIME, ""), lambda _linking: Linked(roles)))
         return observed
+
+    def _plan_columns(self, plan: Plan) -> None:
+        """dbt's sources get their columns before anything is linked to them."""
+        by_unit: dict[int, dict[str, tuple[str, SeenTable]]] = {}
+        for claim in plan.catalog.claims() if self.cataloged.catalogs else ():
+            if claim.rank == DOCUMENTED and claim.unit >= 0 and (found := self.cataloged.only(".".join(claim.name))):
+                by_unit.setdefault(claim.unit, {})[claim.id] = found[0].dialect, found[1]
+        for index, tables in by_unit.items():
+            unit = plan.units[index]
+            plan.units[index] = replace(unit, key=digest(unit.key, tables), link=partial(_with_columns, unit, tables))
+
+
+def _with_columns(unit: Unit, tables: dict[str, tuple[str, SeenTable]], linking: Linking) -> Linked:
+    linked = unit.link(linking)
+    return replace(
+        linked, assets=[with_columns(one, *tables[one.id]) if one.id in tables else one for one in linked.assets]
+    )
 
 
 def read_evidence(

@@ -163,7 +163,7 @@ class Workspace:
         def work() -> ObservedGraph:
             graph = self.graph(self.head, alone=alone)
             graph.load()
-            return graph
+            return graph.with_catalogs(self.evidence.cataloged) if not alone and self.evidence else graph
 
         return self.with_cache(work)
 

@@ -61,6 +61,18 @@ def read(source: Source) -> Contract:
     )
 
 
+def read_models(source: Source) -> Contract:
+    """Without the sources."""
+    contract = read(source)
+    names = {
+        as_text(mapping(it).get("name"))
+        for key in ("models", "seeds", "snapshots")
+        for it in listed(source.mapping().get(key))
+    }
+    firsts = {one.name: one for one in reversed(contract.schema) if one.name in names}
+    return replace(contract, schema=tuple(firsts.values()))
+
+
 def _from_manifest(manifest: _Entry) -> _Entry:
     """The root project's nodes, as a properties file would hold them."""
     nodes, project = mapping(manifest.get("nodes")), mapping(manifest.get("metadata")).get("project_name")

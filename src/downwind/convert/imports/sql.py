@@ -1,5 +1,9 @@
 """SQL DDL as a contract: the tables as they stand after the last statement."""
 
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
 from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Property
@@ -32,10 +36,36 @@ def read(source: Source) -> Contract:
             script.run(tokens)
         except Unreadable as error:
             source.lose("", f"a statement cannot be read: {error}", script.text.line(tokens[0]))
-    for table, columns, target, theirs, line in script.references:
-        other = script.table(target)
-        table.refer(columns, target[-1], theirs or (other.key if other else []), line)
+    for one in script.constraints:
+        if one.kind == "unique":
+            one.table.unique(one.columns, one.line)
+        else:
+            other = one.other or script.table(one.target)
+            theirs = one.theirs or (other.key if other else [])
+            one.table.refer(one.columns, other.name if other else one.target[-1], theirs, one.line)
     return Contract("", schema=tuple(table.finished() for table in script.tables))
+
+
+@dataclass(slots=True)
+class _Constraint:
+    """It is applied at the end, since a later statement may drop it or rename its columns."""
+
+    kind: Literal["unique", "reference"]
+    name: str
+    table: Table
+    columns: list[str]
+    line: int
+    target: tuple[str, ...] = ()
+    other: Table | None = None
+    theirs: list[str] = field(default_factory=list)
+
+    def goes_by(self, name: str) -> bool:
+        """An engine names one that has no name after its columns."""
+        ending = r"(?<!f)key\d*$|_unique$" if self.kind == "unique" else r"fkey\d*$|_ibfk_\d+$"
+        is_made_up = re.search(ending, name) and ("_ibfk_" in name or "_".join(self.columns).lower() in name)
+        return (
+            name == self.name if self.name else bool(is_made_up) or [name] == [one.lower() for one in self.columns[:1]]
+        )
 
 
 class _Script:
@@ -47,7 +77,7 @@ class _Script:
         self.text = Text(sql, DIALECTS[self.dialect], lambda offset, _word: (lines.at(offset), False))
         self.tables: list[Table] = []
         self.enums: dict[str, list[str]] = {}
-        self.references: list[tuple[Table, list[str], tuple[str, ...], list[str], int]] = []
+        self.constraints: list[_Constraint] = []
 
     def table(self, parts: tuple[str, ...]) -> Table | None:
         alike = [one for one in self.tables if one.name == parts[-1] and 1 in (len(parts), len(one.parts))]
@@ -79,10 +109,27 @@ class _Script:
             cursor = Cursor(self.text, tokens[at + 1 :])
             cursor.take("only")
             if table := self.table(cursor.dotted()):
-                table.unique(self.names(cursor.rest), line)
+                name = self.text.name(tokens[at - 1]).lower()
+                self.constraints.append(
+                    _Constraint("unique", name * (name != "index"), table, self.names(cursor.rest), line)
+                )
+        elif cursor.take("drop index"):
+            self.drop(None, {self.text.name(one).lower() for one in cursor.rest if one.kind != "mark"})
+        elif cursor.take("alter index") and (at := find(tokens, "rename")):
+            self.rename(self.text.name(tokens[at - 1]), self.text.name(tokens[-1]))
         elif tokens[0].key not in _SILENT:
             words = " ".join(self.text.of(tokens[: max(index, 1) + 1]).upper().split())[:40]
             self.source.lose("", f"`{words}` is not carried over", line)
+
+    def drop(self, table: Table | None, names: set[str]) -> bool:
+        """Whether it was known."""
+        gone = [one for one in self.constraints if (table or one.table) is one.table and any(map(one.goes_by, names))]
+        self.constraints = [one for one in self.constraints if not any(one is it for it in gone)]
+        return bool(gone)
+
+    def rename(self, old: str, new: str) -> None:
+        for one in self.constraints:
+            one.name = new.lower() if one.goes_by(old.lower()) else one.name
 
     def value(self, tokens: list[Token]) -> object:
         return constant(self.text.of(tokens), self.dialect)
@@ -135,7 +182,8 @@ class _Script:
         elif isinstance(fact, facts.AddColumn):
             table.columns[fact.column.name] = self.column(fact.column)
         elif isinstance(fact, facts.DropColumn):
-            table.columns.pop(table.spelt(fact.name), None)
+            table.columns.pop(name := table.spelt(fact.name), None)
+            self.constraints = [one for one in self.constraints if one.table is not table or name not in one.columns]
         elif isinstance(fact, facts.AlterColumn) and (name := table.spelt(fact.name)):
             self.alter(table, name, fact)
         elif isinstance(fact, facts.Rename):
@@ -158,7 +206,9 @@ class _Script:
         if fact.new_name:
             table.change(name, name=fact.new_name)
             table.columns = {one.name: one for one in table.columns.values()}
-            table.key = [fact.new_name if column == name else column for column in table.key]
+            named = [one.columns for one in self.constraints if one.table is table]
+            for columns in (table.key, *named, *(one.theirs for one in self.constraints if one.other is table)):
+                columns[:] = [fact.new_name if column == name else column for column in columns]
 
     def details(self, cursor: Cursor, is_new: bool) -> None:
         """The constraints, defaults and comments, which the lineage reader passes over."""
@@ -180,8 +230,18 @@ class _Script:
                 self.element(table, step.rest)
             elif step.take("alter column", "alter") and find(action, "set") is not None:
                 self.clauses(table, table.spelt(step.name()), step.rest)
-            elif step.take("drop constraint", "drop primary", "drop index", "drop check", "drop foreign"):
-                self.source.lose(table.name, "a constraint is dropped, and the contract may still state it", step.line)
+            elif step.take("rename constraint", "rename index", "rename key"):
+                self.rename(step.name(), self.text.name(action[-1]))
+            elif phrase := step.take(
+                "drop constraint", "drop primary", "drop index", "drop key", "drop check", "drop foreign"
+            ):
+                names = {self.text.name(one).lower() for one in step.rest if one.kind != "mark"}
+                if phrase == "drop primary" or any(re.search("pkey$|^pk_|_pk$", one) for one in names):
+                    table.key = []
+                elif not self.drop(table, names):
+                    self.source.lose(
+                        table.name, "a constraint is dropped, and the contract may still state it", step.line
+                    )
 
     def element(self, table: Table, tokens: list[Token]) -> None:
         if not tokens or tokens[0].key in ("like", "("):
@@ -195,17 +255,29 @@ class _Script:
 
     def clauses(self, table: Table, column: str, tokens: list[Token]) -> None:
         subject = f"{table.name}.{column}".rstrip(".")
+        at = find(tokens, "constraint")
+        name = self.text.name(tokens[at + 1]).lower() if at is not None and tokens[at + 1 :] else ""
         for index in outermost(tokens):
             word, rest, line = tokens[index].key, tokens[index + 1 :], self.text.line(tokens[index])
             if word == "primary":
                 table.key = [column] if column else self.names(rest)
             elif word == "unique":
-                table.unique([column] if column else self.names(rest), line)
+                opening = 0 if column else find(rest, "(") or 0  # MySQL names it after UNIQUE KEY.
+                own = (
+                    self.text.name(rest[opening - 1]).lower()
+                    if opening
+                    and rest[opening - 1].key not in ("key", "index", "distinct", "clustered", "nonclustered")
+                    else name
+                )
+                self.constraints.append(
+                    _Constraint("unique", own, table, [column] if column else self.names(rest), line)
+                )
             elif word == "references":
                 cursor = Cursor(self.text, rest)
                 target, ours = cursor.dotted(), [column] if column else self.names(tokens)
-                self.references.append(
-                    (table, ours, target, self.names(cursor.rest) if cursor.peek() == "(" else [], line)
+                theirs = self.names(cursor.rest) if cursor.peek() == "(" else []
+                self.constraints.append(
+                    _Constraint("reference", name, table, ours, line, target, self.table(target), theirs)
                 )
             elif word == "check" and rest[:1] and rest[0].key == "(":
                 table.check(self.text.of(Cursor(self.text, rest).group() or []), self.dialect, line)

@@ -16,7 +16,7 @@ from downwind.model.errors import DownwindError
 from downwind.model.types import sql_type
 
 #: `refused`: the query is at fault. `denied`: a right is lacking. `lost`: the login or the connection failed.
-Trouble = Literal["refused", "denied", "timeout", "lost"]
+Trouble = Literal["refused", "denied", "timeout", "costly", "lost"]
 _SYSTEM_SCHEMAS = ("information_schema", "performance_schema", "mysql", "sys", "system", "pg_catalog", "pg_internal")
 # Functions that read files, call other servers, or steer the warehouse.
 _REACHES_OUT = re.compile(
@@ -84,6 +84,8 @@ class Client(Connection):
                 raise QueryError(
                     self.title, f"it passed the time limit of {self.limits.seconds:g} s", fatal=True
                 ) from None
+            if trouble == "costly":
+                raise DownwindError(f"{self.title} stopped a query: {why}. Raise `--max-scan`.") from None
             if trouble == "denied":
                 raise DownwindError(
                     f"{self.name} denies a right: {why}. Grant this user the right to select."

@@ -53,6 +53,7 @@ _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 _TYPES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL"}
 _TROUBLES: dict[str, Trouble] = {
     "accessDenied": "denied",
+    "bytesBilledLimitExceeded": "costly",
     "timeout": "timeout",
     "stopped": "timeout",
     **dict.fromkeys(("invalidQuery", "invalid", "resourcesExceeded", "notFound"), "refused"),

@@ -130,7 +130,7 @@ class ClickHouse(Warehouse):
         found = self.ask(
             f'select database, "table", name, type from system.columns where {stored} order by 1, 2, position'
         )
-        return [Listed(*one, one[3].startswith(("Nullable", "LowCardinality(Nullable"))) for one in found]
+        return [Listed._make((*one, one[3].startswith(("Nullable", "LowCardinality(Nullable")))) for one in found]
 
     def column(self, listed: Listed, wanted: str) -> Column:
         name, sql, stored, *_ = super().column(listed, wanted)

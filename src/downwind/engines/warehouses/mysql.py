@@ -110,7 +110,7 @@ class MySqlClient(Client):
             client_flags=[-library.ClientFlag.MULTI_STATEMENTS],
             allow_local_infile=False,
             connection_timeout=10,
-            # The connector in C applies that timeout to every query too.
+            # In Python, that timeout is only for logging in.
             use_pure=True,
             **options,
         )

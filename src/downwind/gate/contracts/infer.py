@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from functools import reduce
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from downwind.contracts.model import Consumer, Contract, Member, Property, SchemaObject
+from downwind.contracts.model import Contract, Member, Property, Quality, SchemaObject
+from downwind.contracts.values import BOUNDS
+from downwind.convert.imports.common import keyed
 from downwind.gate.contracts import conformance, covers
 from downwind.gate.contracts.conformance import Expected
+from downwind.gate.contracts.stated import stated_of
 from downwind.graph import naming, walks
 from downwind.graph.graph import Graph
 from downwind.graph.implied import spell_out
@@ -16,6 +21,7 @@ from downwind.model.errors import DownwindError
 from downwind.model.place import Place
 from downwind.model.types import UNKNOWN, Type
 from downwind.workspace.contract_units import CONSUMER, CONTRACT
+from downwind.workspace.tree import Tree
 
 #: Assets of any other kind are what people look at.
 PLUMBING = ("table", "view", "query", "topic", "file")
@@ -31,16 +37,34 @@ def typed(kind: Type, *, physical: bool) -> Property:
     return Property(logical_type=_LOGICAL.get(kind.kind, ""), physical_type=kind.text if physical else "", items=items)
 
 
-def producer_contract(graph: Graph, name: str) -> Contract:
-    """Narrowed to the fields that are read. If none is, it has them all."""
+def producer_contract(graph: Graph, name: str, root: Path | None = None, tree: Tree | None = None) -> Contract:
+    """Narrowed to its key and the fields that are read. If none is, it has them all. `tree` is the files at `root`."""
     asset, fields = _asset(graph, name), spell_out(graph).fields
     read = _reads(graph, asset, fields[asset.id], lambda _edge: True)
-    paths = {path for some in read.values() for path in some} or set(fields[asset.id])
-    consumers = [
-        Consumer(reader.name, " ".join(reader.owners), tuple(some), in_code=reader.kind != CONSUMER)
-        for reader_id, some in sorted(read.items())
-        if (reader := graph.asset(reader_id))
+    stated = list(stated_of(graph, asset, root, tree))
+    spelt = {path.lower(): path for path in fields[asset.id]}
+    said = [
+        replace(one, name=spelt[one.name.lower()])
+        for it in stated
+        for one in it.schema[0].properties
+        if one.name.lower() in spelt
     ]
+    key = next(
+        filter(None, ([one.name.lower() for one in it.schema[0].properties if one.primary_key] for it in stated)), []
+    )
+    paths = {path for some in read.values() for path in some} or set(fields[asset.id])
+    paths |= {one.name for one in said if one.primary_key or one.unique}
+    own = _object(graph, asset, fields[asset.id], paths, promises=True)
+    properties = [reduce(_merged, (it for it in said if it.name == one.name), one) for one in own.properties]
+    key = [spelt[one] for one in key] if all(one in spelt for one in key) else []
+    names = {one.name for one in properties}
+    rules = (rule for it in stated for rule in it.schema[0].quality if rule.metric == "duplicateValues")
+    own = replace(
+        own,
+        description=next(filter(None, (it.schema[0].description for it in stated)), ""),
+        properties=keyed((_with_known_targets(graph, one) for one in properties), key),
+        quality=tuple(rule for rule in rules if names.issuperset(rule.arguments["properties"])),
+    )
     places = [write.at for write in covers.writes(graph, asset.id)]
     owners = (
         asset.owners if asset.defined and asset.system != "kafka" else [o for at in places for o in graph.owners_at(at)]
@@ -48,11 +72,49 @@ def producer_contract(graph: Graph, name: str) -> Contract:
     return Contract(
         _slug(asset.name if asset.system == "kafka" else f"{asset.system}-{asset.name.removeprefix('public.')}"),
         name=asset.name.removeprefix("public."),
-        schema=(_object(graph, asset, fields[asset.id], paths, promises=True),),
+        description={"purpose": own.description} if own.description else {},
+        schema=(own,),
+        slas=tuple(
+            replace(sla, element=f"{own.name}.{column}")
+            for it in stated
+            for sla in it.slas
+            if (column := sla.element.rpartition(".")[2]) in names
+        ),
         team=_team(owners),
-        consumers=tuple(consumers),
         custom={"compatibility": "FULL_TRANSITIVE"},
     )
+
+
+def _merged(own: Property, said: Property) -> Property:
+    """With what a model, DDL or dbt says of it. Nulls that the graph cannot rule out are left to a data test."""
+    if not own.logical_type and (said.logical_type or said.enum):
+        own = replace(own, logical_type=said.logical_type or "string" * all(isinstance(one, str) for one in said.enum))
+    bounds = {
+        key: value for key, value in said.options.items() if key in BOUNDS and said.logical_type == own.logical_type
+    }
+    tested = [Quality("library", "nullValues", operator="mustBe", threshold=0)] * (
+        said.required and not own.required and not said.physical_type and not said.primary_key
+    )
+    return replace(
+        own,
+        description=own.description or said.description,
+        classification=own.classification or said.classification,
+        unique=own.unique or said.unique,
+        enum=own.enum or (said.enum if not own.physical_type or not said.physical_type else ()),
+        options=(bounds if not said.physical_type else {}) | own.options,
+        quality=own.quality or tuple(tested),
+        extra={key: value for key, value in said.extra.items() if key in ("relationships", "tags")} | own.extra,
+    )
+
+
+def _with_known_targets(graph: Graph, one: Property) -> Property:
+    """A table may have been dropped or renamed since the reference to it was made."""
+    tables = (
+        {asset_id.partition(":")[2].rpartition(".")[2].lower() for asset_id in graph.asset_ids} if one.extra else set()
+    )
+    kept = [it for it in one.extra.get("relationships", ()) if it["to"].split(".")[-2].lower() in tables]
+    extra = {key: value for key, value in (one.extra | {"relationships": kept}).items() if value}
+    return replace(one, extra=extra)
 
 
 def consumer_contract(graph: Graph, name: str | None, repo: str, folder: str) -> Contract:
@@ -135,7 +197,14 @@ def _object(
             one = typed(kind, physical=promises and not topic and not parent and kind.known)
             if promises and (values := tuple(dict.fromkeys(value for value, _ in fields[path].values))):
                 one = replace(one, logical_type="string", enum=values) if kind.kind in ("text", "unknown") else one
-            if inner := properties(path):
+                if kind.kind == "integer" and all(re.fullmatch("-?[0-9]+", value) for value in values):
+                    one = replace(one, enum=tuple(map(int, values)))
+            if promises and kind.kind == "text" and kind.size:
+                one = replace(one, options={"maxLength": kind.size})
+            # `"x" in text` reads like a key. Text holds JSON only where something is seen to write its keys.
+            is_plain = kind.kind == "text" and not any(it != path and within(it, path) for it in outcome.seen)
+            if not is_plain and (inner := properties(path)):
+                one = replace(one, options={})
                 items = Property(logical_type="object", properties=inner)
                 one = (
                     replace(one, items=items)

@@ -82,7 +82,8 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
         elif column and column.nullable != one.nullable and first.nulls:
             drift(name, one.at, OTHER_NULLS)
         kind = column.type if column and column.type.known else one.type
-        fields.append(replace(column, at=one.at, type=kind, altered_at=None) if column else one)
+        own = column and replace(column, values=column.values or one.values, traits=one.traits)
+        fields.append(replace(own, at=one.at, type=kind, altered_at=None) if own else one)
     for name in (name for name in made if all(one.name != name for one in fields)):
         fields.append(replace(made[name], at=first.at, altered_at=None))
         if not is_open:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from downwind.model.assets import Effect, Field, Use
+from downwind.model.assets import Effect, Field, Traits, Use
 from downwind.model.facts import Statement
 from downwind.model.place import BlindSpot, Place
 from downwind.model.types import UNKNOWN, Type
@@ -176,6 +176,8 @@ class Member(Struct, frozen=True, array_like=True, gc=False):
     single: bool = False
     #: Its column's name is stated, and so outlives the attribute's.
     pinned: bool = False
+    values: tuple[tuple[str, Place], ...] = ()
+    traits: Traits = Traits()
 
 
 class Migration(Struct, frozen=True, array_like=True):

@@ -11,6 +11,7 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import ANY, imports
 from downwind.readers.code.program import Module, Scope
 from downwind.readers.code.python import builtins, finders, record_values, settings
+from downwind.readers.code.python.choices import members_of
 from downwind.readers.code.python.frameworks import (
     django_classes,
     django_models,
@@ -283,6 +284,9 @@ class Python:
         is_declaring = ev.declaring or (ev.defining is not None and ev.defining[1].owner is not None)
         if not is_declaring and (entity := sqlalchemy_models.entity_of(ev, cls)):
             return sqlalchemy_queries.class_attr(ev, entity, name, at)
+        if name == "choices" and any(base.label.endswith("Choices") for base in cls.outside(ev)):
+            pairs = [Items([value, text(word, at)]) for word, value in members_of(ev, cls)]
+            return Items(pairs, len(cls.classes(ev)) == 1 and not cls.damaged)
         if _is_enum(ev, cls) and (value := cls.member(ev, name)):
             value = value.items[0] if isinstance(value, Items) and value.items else value
             value = text(name.lower(), at) if isinstance(value, Outside) and value.label == "auto" else value

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from downwind.model.assets import Field, Use
+from downwind.model.assets import Field, Traits, Use
 from downwind.model.place import Place
 from downwind.model.types import UNKNOWN, Type
 from downwind.readers.code import caps, outbox, sends
@@ -36,6 +36,9 @@ class Mapped:
     ) -> None:
         self.fields.setdefault(name, Field(name, at, kind, nullable, has_default=default))
         self.entity.columns[attribute] = self.entity.store, name
+
+    def keyed(self, name: str, *, key: bool = False, unique: bool = False) -> None:
+        self.fields[name] = replace(self.fields[name], traits=Traits(key, unique and not key))
 
     def link(self, attribute: str, target: Callable[[Evaluator], Entity | None], many: bool, at: Place) -> None:
         self.entity.links[attribute], self.relations[attribute] = Link(target, many), at

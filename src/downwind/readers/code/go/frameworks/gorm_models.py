@@ -73,6 +73,11 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
         table.column(attribute, snake(attribute), at, kind, attribute != "ID", True)
     for member, prefix in _fields(ev, cls, "", 0):
         _field(ev, table, cls, member, prefix, member.at)
+    marked = {member.name: _settings(member) for member, prefix in _fields(ev, cls, "", 0) if not prefix}
+    keys = [name for name, settings in marked.items() if "primarykey" in settings] or ["ID"]
+    for name, (_, column) in table.entity.columns.items():
+        if column in table.fields and (name in keys or "unique" in marked.get(name, ())):
+            table.keyed(column, key=name in keys, unique=True)
     return table.done(is_open=cls.damaged or any(base.library not in ("gorm", "sync") for base in cls.outside(ev)))
 
 

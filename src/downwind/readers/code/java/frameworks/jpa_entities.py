@@ -198,6 +198,7 @@ def _attribute(
             nullable,
             is_key,
         )
+        table.keyed(spelt, key=is_key, unique=bool(column.flag("unique")))
 
 
 def _secondary(ev: Evaluator, table: Mapped, cls: Class, attribute: str, field: Field, name: str, spell: Spell) -> None:

@@ -3,11 +3,13 @@
 from msgspec.structs import replace
 
 from downwind.model import types
+from downwind.model.assets import Traits
 from downwind.model.place import Place
 from downwind.readers.code.classes import INHERITED, Class, Instance
 from downwind.readers.code.effects import Member
 from downwind.readers.code.evaluator import Evaluator
-from downwind.readers.code.values import Args, Const, Outside, Value, options
+from downwind.readers.code.python.choices import choices_of
+from downwind.readers.code.values import Args, Const, Outside, Value, options, text_of
 
 _TYPES = {
     name: spelling
@@ -86,6 +88,16 @@ def member(ev: Evaluator, name: str, value: Value | None, at: Place) -> tuple[Me
         primary,
         pinned=args.text(None, "db_column") is not None,
     )
+    values = choices_of(ev, args.named.get("choices"), at)
+    # A form that is left blank stores empty text, as does a row that is made with no value.
+    may_be_empty = args.flag("blank") is True or args.text(None, "default") == ""
+    values += (("", at),) * bool(values and may_be_empty and result.type.kind == "text" and "" not in dict(values))
+    said = args.get(None, "help_text", "db_comment")
+    said = said.args.first if isinstance(said, Outside) and said.args else said  # It may be marked for translation.
+    unique = bool(args.flag("unique")) or relation == "OneToOneField"
+    result = replace(
+        result, values=values, traits=Traits(unique=unique and not primary, description=text_of(said) or "")
+    )
     if relation == "ManyToManyField":
         through = "-" if "through" in args.named else args.text(None, "db_table") or ""
         result = replace(result, column="", many=True, through=through)
@@ -94,6 +106,8 @@ def member(ev: Evaluator, name: str, value: Value | None, at: Place) -> tuple[Me
         back = " ".join(filter(None, (args.text(None, "related_name"), args.text(None, "related_query_name"))))
         label = target.label if isinstance(target, Class) else "?"
         result = replace(result, target=label, back=back, single=relation == "OneToOneField")
+        if args.flag("db_constraint") is not False and "to_field" not in args.named:
+            result = replace(result, traits=replace(result.traits, refers=label))
     return result, target
 
 

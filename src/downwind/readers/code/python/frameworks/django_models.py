@@ -210,6 +210,9 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
             label = other.label if other else text_of(target) or (target.label if target else "")
             label = "user" if label in ("AUTH_USER_MODEL", "get_user_model") else label
             member = replace(member, type=_key_type(ev, other), target=label)
+            member = replace(
+                member, traits=replace(member.traits, refers=other.ids(ev)[0] if other and member.traits.refers else "")
+            )
         if not member.many:
             columns.append(member)
         elif member.through != "-":

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from downwind.model import types
 from downwind.model.assets import Field
 from downwind.readers.code.effects import Member
@@ -30,4 +32,5 @@ def link_columns(own: str, member: Member, keys: Sequence[types.Type]) -> list[M
 
 
 def as_field(member: Member) -> Field:
-    return Field(member.column, member.at, member.type, member.nullable, has_default=member.has_default)
+    field = Field(member.column, member.at, member.type, member.nullable, has_default=member.has_default)
+    return replace(field, values=member.values, traits=replace(member.traits, key=member.primary))

@@ -1,11 +1,14 @@
 """SQLAlchemy's columns and types, in a model, a Table or a migration."""
 
+from msgspec.structs import replace
+
 from downwind.model import types
-from downwind.model.assets import Field
+from downwind.model.assets import Field, Traits
 from downwind.model.place import Place
 from downwind.readers.code import caps
 from downwind.readers.code.classes import Class, Instance
 from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.python.choices import members_of
 from downwind.readers.code.python.hints import Hint
 from downwind.readers.code.values import NONE, Args, Const, Outside, Text, Value, options, text_of
 
@@ -38,7 +41,21 @@ def column(ev: Evaluator, args: Args, name: str, at: Place, hint: Hint | None = 
     generated = any(one.label in ("Identity", "Computed", "Sequence") for one in args.plain)
     counts = (primary and kind.kind in ("integer", "unknown")) or bool(args.flag("autoincrement"))
     has_default = generated or counts or args.named.get("server_default", NONE) is not NONE
-    return Field(text_of(stated) or name, at, kind, nullable and not primary, has_default=has_default)
+    field = Field(text_of(stated) or name, at, kind, nullable and not primary, has_default=has_default)
+    given = {one.label: one.args for one in args.plain if isinstance(one, Outside) and one.args}
+    refers = given["ForeignKey"].text(0, "column") or "" if "ForeignKey" in given else ""
+    traits = Traits(primary, bool(args.flag("unique")), (), refers, args.text(None, "comment", "doc") or "")
+    return replace(field, traits=traits, values=tuple((one, at) for one in _enum_values(ev, given.get("Enum"))))
+
+
+def _enum_values(ev: Evaluator, args: Args | None) -> list[str]:
+    """Of an enum class it stores the names, unless it is told how to find other values."""
+    if args is None or "values_callable" in args.named:
+        return []
+    if isinstance(cls := args.first, Class):
+        return [name for name, _ in members_of(ev, cls)] if not cls.damaged else []
+    words = list(map(text_of, args.plain))
+    return [] if None in words else list(filter(None, words))
 
 
 def type_of(ev: Evaluator, value: Value | None, depth: int = 0) -> types.Type:

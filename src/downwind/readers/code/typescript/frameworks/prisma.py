@@ -89,6 +89,8 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
         has_default = _attribute(own, "default") is not None or _attribute(own, "updatedAt") is not None
         kind = types.array_of(kind) if how == "list" else kind
         table.column(member.name, _name(own, "map") or member.name, member.at, kind, bool(how), has_default)
+        is_key = _attribute(own, "id") is not None or member.name in re.findall(r"\w+", _attribute(marks, "id") or "")
+        table.keyed(_name(own, "map") or member.name, key=is_key, unique=_attribute(own, "unique") is not None)
         if not is_used or word == "Unsupported" or _attribute(own, "ignore") is not None:
             table.ignored(member.name)
     return table.done(is_open=cls.damaged, managed=cls.node.kind == "model")
