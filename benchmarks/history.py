@@ -108,10 +108,16 @@ def from_history(checkout: Path, args: argparse.Namespace) -> Iterator[Run]:
         added = re.findall(r"^\+.*\n", git(checkout, "diff", "-U0", base, head, "--", *args.paths) + "\n", re.MULTILINE)
         # Any spelling will do: `user_id`, `userId`, `UserID`.
         names = "|".join(sorted({name.replace("_", "_?") for name in _TAKEN.findall("".join(added))}))
-        others = [f":!{one}" for one in (*args.paths, "*test*", "*.md", "*.json", "*.po")]
+        others = [f":!{one}" for one in (*args.paths, "*test*", "*.md", "*docs/*", "*.json", "*.po")]
         search = ["diff", "--name-only", "--diff-filter=MD", "-i", "--pickaxe-regex", f"-S{names}", base, head]
-        for path in git(checkout, *search, "--", *others).splitlines()[: args.put_back] if names else ():
-            yield Run(checkout.name, base, head, [path], 1, [path])
+        edited = git(checkout, *search, "--", *others).splitlines() if names else []
+        lost = [path for path in edited if _count(checkout, names, base, path) > _count(checkout, names, head, path)]
+        yield from (Run(checkout.name, base, head, [path], 1, [path]) for path in lost[: args.put_back])
+
+
+def _count(checkout: Path, names: str, commit: str, path: str) -> int:
+    text = git(checkout, "show", f"{commit}:{path}") if git(checkout, "ls-tree", commit, "--", path) else ""
+    return len(re.findall(rf"\b(?:{names})\b", text, re.IGNORECASE))
 
 
 def main() -> int:
