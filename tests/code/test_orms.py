@@ -484,3 +484,18 @@ def test_a_prisma_field_that_goes_with_the_column_that_it_maps(repo):
     models = PRISMA.replace("old    Int", 'old Int @map("age_in_days")')
     repo.commit({"schema.prisma": models, "use.ts": use})
     assert blamed(repo.write({"schema.prisma": without("old", models)})) == {"use.ts"}
+
+
+@pytest.mark.parametrize(
+    ("use", "breaks"), [("v := Visit{Old: 1}; println(v.Old)", False), ("db.Find(&Visit{})", True)]
+)
+def test_a_struct_may_outlive_its_table_if_no_query_uses_it(use, breaks, repo):
+    table = "create table visits (id int, created_at date, updated_at date, deleted_at date, old int)"
+    repo.commit({"go.mod": "module club", "m.go": GORM, "db/1_a.sql": table})
+    repo.commit({"use.go": STACKS["gorm"][3].replace("USE", use)})
+    assert repo.write({"db/2_b.sql": "drop table visits"}).check()["ok"] != breaks
+
+
+def test_a_migration_drops_a_table_whose_model_stays(repo):
+    repo.commit(DJANGO_TABLE | READER | {"club/models.py": MODELS})
+    assert blamed(repo.write(django_step(2, "m.DeleteModel('Visit')"))) == {"r.sql", "club/models.py"}

@@ -51,7 +51,13 @@ def migration_missing(change: Change) -> Iterator[Finding]:
         for account in accounts(change, "attribute") if fault.detail == NOT_MODELLED else ():
             places = {one.at for one in broken}
             broken += [one for one in account.broken if account.loss.sought.ref == ref and one.at not in places]
-        if broken:
+        if statement and not ref.field and (users := _users(change, ref.asset)) and _is_defined(change, ref):
+            yield Finding(
+                "asset-removed", "error", f"{label(ref)} was removed from the database but is still used",
+                "Move its readers first, and remove its model.", ref.asset, at, None,
+                readers(change, users), affected(change, [], users), code=code,
+            )  # fmt: skip
+        elif broken:
             loser = "its model" if fault.detail == NOT_MODELLED else "the database"
             yield Finding(
                 "field-removed", "error", f"{label(ref)} was removed from {loser} but is still read",
@@ -127,6 +133,12 @@ def _lost_relations(change: Change) -> Iterator[Finding]:
 def _is_migrated(change: Change, asset_id: str) -> bool:
     """A table that the migrations no longer touch is the schema file's own again."""
     return any(asset_id in unit.shapes and change.after.usage(unit).stated for unit in change.after.touching(asset_id))
+
+
+def _is_defined(change: Change, ref: Ref) -> bool:
+    """Its model keeps a table in the graph, so that nothing else tells that it has gone."""
+    table = change.after.asset(ref.asset)
+    return table is not None and table.defined
 
 
 def _users(change: Change, asset_id: str) -> list[Broken]:

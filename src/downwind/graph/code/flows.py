@@ -117,6 +117,8 @@ class Flows:
         if origin.store.kind == "query":
             yield from self._from_query(origin, target, use)
             return
+        if origin.path and self._outlived(origin.store, at):
+            return
         asset, path = self._bind(origin.store, at), tuple(one for one in origin.path if one[:1] != POSITION)
         known = _field(asset, path[0]) if path else None
         ref = Ref(asset.id, ".".join((known.name, *path[1:]) if known else path))
@@ -249,7 +251,13 @@ class Flows:
             found += self._traced(replace(edge, source=edge.source.child(name), target=target), key)
         return found
 
+    def _outlived(self, store: Store, at: Place) -> bool:
+        """An object's attributes work without its table. It is the queries that fail, and the model if they use it."""
+        return store.kind == "table" and store.home not in ("", EMITTED) and self._asset(store, at).kind == MISSING
+
     def _put(self, put: Put) -> None:
+        if self._outlived(put.store, put.at):
+            return
         asset = self._asset(put.store, put.at)
         usage, whole = self.result.usage, Ref(asset.id)
         is_message = put.store.kind == "topic" or put.store.home == EMITTED

@@ -51,6 +51,9 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
     first = replace(first, idle=tuple(map(fold, first.idle)))
     is_foreign = migrates and first.apart and other.kind != MISSING and not (other.defined and other.id == own_id)
     is_foreign |= other.defined and other.system in service.codeless and not migrates
+    if other.kind == MISSING and all(model.assumed for model in models):
+        result.usage.faults.append(Fault("drift", own_id, first.at, "", (Ref(other.id),), NOT_MIGRATED))
+        return result
     if other.kind == MISSING and first.selects:
         result = _reader(service, first, other, [])
         result.usage.faults.append(Fault("asset", result.assets[0].id, first.at, other.name, (Ref(other.id),)))

@@ -128,6 +128,8 @@ class Model(Struct, frozen=True, array_like=True, gc=False):
     apart: bool = False
     #: The ORM names every column in its own statements.
     selects: bool = False
+    #: Its class only looks like a model, and no query is seen here to use it as one.
+    assumed: bool = False
     #: The columns that it declares and never names.
     idle: tuple[str, ...] = ()
     #: Its attributes that lead to other rows.

@@ -57,11 +57,13 @@ class Entity:
     is_no_term: Callable[[Evaluator, str], bool] | None = None
     is_no_attribute: Callable[[Evaluator, str], bool] | None = None
 
-    def declare(self, ev: Evaluator) -> None:
+    def declare(self, ev: Evaluator, *, assumed: bool = False) -> None:
         """Records its models, the first of them with the names that code knows its columns by."""
         attributes = tuple((name, store.name, column) for name, (store, column) in self.columns.items() if name != "pk")
         classes = self.cls.ids(ev) if self.cls else ()
-        ev.effects.models += [replace(one, classes=classes, attributes=attributes) for one in self.models[:1]]
+        ev.effects.models += [
+            replace(one, classes=classes, attributes=attributes, assumed=assumed) for one in self.models[:1]
+        ]
         ev.effects.models += self.models[1:]
 
     def link(self, ev: Evaluator, name: str) -> Link | None:

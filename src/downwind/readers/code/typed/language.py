@@ -242,7 +242,7 @@ class Typed:
 
     def declared(self, ev: Evaluator, cls: Class) -> None:
         if entity := self.entity(ev, cls):
-            entity.declare(ev)
+            entity.declare(ev, assumed=cls.node.kind == "struct")
         for act in self.hooks.on_class:
             act(ev, cls)
 
