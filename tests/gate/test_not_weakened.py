@@ -39,7 +39,11 @@ def test_shadow_softens_the_consumers_that_it_declares(repo):
 
 @pytest.mark.parametrize(
     "text",
-    [CONTRACT, FLOW, CONTRACT.replace("DataContract", '"DataContract"  # ODCS').replace("\n", "\r\n").encode("utf-16")],
+    [
+        CONTRACT.replace("DataContract", "datacontract"),
+        FLOW,
+        CONTRACT.replace("DataContract", '"DataContract"  # ODCS').replace("\n", "\r\n").encode("utf-16"),
+    ],
 )
 def test_a_contract_of_any_name_is_held(text, repo):
     repo.commit(FILES | {"api/datacontract.yml": text, "other.yaml": "spec:\n  kind: DataContract"})

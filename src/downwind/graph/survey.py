@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from downwind.graph.catalog import DOCUMENTED, MODELLED, WRITTEN, Claim, is_stand_in
+from downwind.graph.catalog import DOCUMENTED, MODELLED, SCRIPTED, WRITTEN, Claim, is_stand_in
 from downwind.graph.graph import Graph
 from downwind.graph.joins import Source
 from downwind.graph.link import Summary
@@ -69,7 +69,7 @@ class Survey:
         #: Those that are only declared, such as dbt's sources.
         self.documented = {claim.id: claim for claim in claims if claim.rank == DOCUMENTED}
         self.written = {claim.id for claim in claims if claim.rank == WRITTEN}
-        for claim in sorted(claims, key=lambda claim: (" " in claim.name[-1], claim.rank, is_stand_in(claim.path))):
+        for claim in sorted(claims, key=_truth):
             shape = summaries[claim.unit].shapes.get(claim.id, MISSING) if claim.unit >= 0 else MISSING
             if claim.rank != DOCUMENTED and shape != MISSING:
                 self.made.setdefault(claim.id, claim)
@@ -187,6 +187,11 @@ class Survey:
             if users and (joined or asset_id in undefined):
                 found.append(Source(asset_id, joined, tuple(sorted({user[:2] for user in users}))))
         return found
+
+
+def _truth(claim: Claim) -> tuple[bool, int, bool]:
+    """Lowest for the claim that says most about an asset. A name with a space is one of our own making."""
+    return " " in claim.name[-1], claim.rank, claim.rank == SCRIPTED and is_stand_in(claim.path)
 
 
 def _table(asset_id: str) -> str:

@@ -11,7 +11,7 @@ from downwind.workspace.schema_files import plan_schemas
 from downwind.workspace.side import Side
 from downwind.workspace.tree import Tree, Unavailable
 
-_KIND = re.compile(r"""^["']?kind["']?[ \t]*:[ \t]*["']?DataContract["']?[ \t\r]*(?:#|$)""", re.MULTILINE)
+_KIND = re.compile(r"""^["']?kind[^\w\n]+datacontract[^\w\n#]*(?:#|$)""", re.MULTILINE | re.IGNORECASE)
 # Planning and each part of the gate ask about the same files.
 _known: WeakKeyDictionary[Tree, dict[str, bool]] = WeakKeyDictionary()
 
@@ -36,10 +36,10 @@ def contract_paths(tree: Tree, layout: Layout, memo: Memo) -> list[str]:
 
 def says_it_is_a_contract(text: str) -> bool:
     """The usual spelling counts even in a file that does not parse, so that a typo cannot switch a contract off."""
-    if "DataContract" not in text:
-        return False
     if _KIND.search(text):
         return True
+    if "DataContract" not in text:
+        return False
     from downwind.contracts.read import ContractError, parse
 
     try:
