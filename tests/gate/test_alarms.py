@@ -282,3 +282,10 @@ def test_each_engine_s_scripts_run_by_themselves_and_once(name, repo):
     repo.commit(dict.fromkeys(full, BOOKS) | step(9, ISBN + "update books set shelf = 'a';"))
     assert repo.write(dict.fromkeys(full, MOVED) | step(10, FILL)).verdict() == []
     assert not repo.write({"db/postgres/r.sql": "select shelf from books"}).check()["ok"]
+
+
+def test_a_copy_of_the_migrations_in_code_keeps_no_column_alive(repo):
+    files = {"db/1_a.sql": BOOKS, "db/bundle.go": go("Load", "create table books (id int, isbn text, shelf text)")}
+    repo.commit(GO | files | {"r.sql": "select shelf from books"})
+    assert not repo.write({"db/2_b.sql": "alter table books drop shelf"}).check()["ok"]
+    assert repo.fields()["public.books"] == ["id", "isbn"]

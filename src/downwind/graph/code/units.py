@@ -177,6 +177,7 @@ def plan_units(
     scripts = {}
     helpers = {path for found in files.values() for path in found.helpers}
     made = {claim.id for claim in plan.catalog.claims() if not claim.weak}
+    migrated = {claim.id for claim in plan.catalog.claims() if claim.rank == MIGRATED}
     with_ddl = {one.partition(":")[0] for one in made}
     for file, found in files.items():
         service = service_of(file.path)
@@ -198,7 +199,9 @@ def plan_units(
         for home, dialect, body, pieces in found.scripts:
             if home.path not in helpers:
                 step = step_in_code(home.path)
-                scripts[body] = SqlFile(home, service.system, dialect, service.schemas, body, pieces, step, True)
+                # Code may hold a copy of what migrations in SQL make, without all that they do to it afterwards.
+                own = [one for one in pieces if UPGRADES.search(home.path) or not _is_copy(one, service, migrated)]
+                scripts[body] = SqlFile(home, service.system, dialect, service.schemas, body, own, step, True)
     migrating = {service for service, _ in histories}
     for (service, table_id), group in models.items():
         migrates = service in migrating
@@ -218,6 +221,10 @@ def plan_units(
             service = service_of(file.path)
             link = partial(_link_work, service=service, key=found.work, memo=memo)
             plan.add(Unit(digest("code", service, found.work), _asker(service, file), link))
+
+
+def _is_copy(piece: Piece, service: Service, migrated: set[str]) -> bool:
+    return bool(piece.tables) and all(service.table_id(name) in migrated for name in piece.tables)
 
 
 def _asker(service: Service, file: Place) -> Asker:
