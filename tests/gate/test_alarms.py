@@ -289,3 +289,9 @@ def test_a_copy_of_the_migrations_in_code_keeps_no_column_alive(repo):
     repo.commit(GO | files | {"r.sql": "select shelf from books"})
     assert not repo.write({"db/2_b.sql": "alter table books drop shelf"}).check()["ok"]
     assert repo.fields()["public.books"] == ["id", "isbn"]
+
+
+def test_an_old_migration_that_moves_is_not_blamed_for_what_it_dropped(repo):
+    drop = "alter table books drop shelf"
+    repo.commit({"db/1_a.sql": BOOKS, "db/2_b.sql": drop, "r.sql": "select shelf from books"})
+    assert repo.write({"db/2_b.sql": None, "db/2_drop_shelf.sql": drop}).verdict() == []

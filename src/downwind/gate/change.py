@@ -94,7 +94,11 @@ class Change:
     def statements(self) -> dict[Ref, Gone]:
         """The statements of this change that drop or rename something."""
         known = {(gone.ref, gone.now, gone.at.path) for gone in self.old.gone}
-        return {gone.ref: gone for gone in self.new.gone if (gone.ref, gone.now, gone.at.path) not in known}
+        kept = {(gone.ref, gone.now, gone.at.path) for gone in self.new.gone}
+        # An old statement that only moves to another file takes nothing away.
+        moved = {(ref, now) for ref, now, _ in known - kept if ref.field and not self.before.field(ref)}
+        new = (gone for gone in self.new.gone if (gone.ref, gone.now, gone.at.path) not in known)
+        return {gone.ref: gone for gone in new if (gone.ref, gone.now) not in moved}
 
     def had(self, ref: Ref) -> bool:
         """Whether the base defines a field, or a read, a write or a migration shows that it existed."""
