@@ -19,11 +19,10 @@ import estate
 from measure import DOWNWIND, run
 
 TURNS = 3
-WITHOUT = """import sys
-from downwind.gate import accounting
+WITHOUT = """from downwind.gate import accounting
 accounting.Accountant.account = lambda self, loss: accounting.Account(loss)
-from downwind.cli.main import main
-sys.exit(main(sys.argv[1:]))"""
+from downwind.cli.main import run
+run()"""
 
 
 def measure(root: Path, path: str, line: int, name: str) -> None:

@@ -12,7 +12,7 @@ from downwind.gate.losses import Loss, losses
 from downwind.gate.rule import Broken
 from downwind.model.place import Place
 from downwind.names.evidence import Evidence
-from downwind.names.mentions import Mention
+from downwind.names.mentions import TOKEN, Mention
 from downwind.names.resolve import Hit, Resolver
 from downwind.names.search import File, Search
 from downwind.names.sought import Sought, spelling_in
@@ -77,7 +77,8 @@ class Accountant:
     def _is_moved(self, sought: Sought, file: File, mention: Mention) -> bool:
         """Whether the line has the new name too, as a shim or a fallback does."""
         line = self.change.after.source_line(file.at.on(mention.line))
-        return not {bare(unwrapped(word)) for word in re.findall(r"\w+", line)}.isdisjoint(map(bare, sought.successors))
+        new = frozenset(map(bare, sought.successors))
+        return any(stem in bare(line) for stem in new) and any(spelling_in(one, new) for one in TOKEN.findall(line))
 
     def _copies_by_name(self, index: int) -> bool:
         return bool(self._tools(index)[0].naming(_COPIES))

@@ -50,6 +50,11 @@ def unresolved(known: Evidence, file: File, mention: Mention, holders: set[Holde
         return other("it is a part of a request")
     if not is_like and subject.lower() in _TOOLS and is_everyday(mention.word):
         return other(f"`{subject}` is a library's, and the name is a common one")
+    is_self = mention.receiver in ("self", "this") and is_everyday(mention.word)
+    if is_self and holders and all(one.kind == "object" for one in holders):
+        return other("it belongs to another class")
+    if known.is_habit_of_others(subject):
+        return other(f"`{subject}` holds something else wherever that can be told")
     if habit := known.habit(file, subject_of(mention.receiver)):
         return this(f"`{subject_of(mention.receiver)}.{mention.word}`: {habit}")
     if known.is_sole and _is_telling(file, mention) and not (is_like and "_" not in snake(mention.word)):

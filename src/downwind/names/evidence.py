@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from downwind.names.mentions import Mention
 from downwind.names.resolve import UNDECIDED, Hit, Resolver
 from downwind.names.search import File
-from downwind.names.sought import Sought, is_named, nouns_of
+from downwind.names.sought import Sought, is_called, is_named, nouns_of
 from downwind.readers.code.fronts import FRONTS, Front
 from downwind.readers.code.watch import Holder
 from downwind.readers.code.words import bare, snake, unwrapped
@@ -56,6 +56,7 @@ class Evidence:
     rewritten: Mapping[str, list[str]]
     #: Whether anything in the repository copies properties from one class to another by their names.
     copies_by_name: Callable[[], bool]
+    _fits: dict[str, tuple[str, bool]] = field(default_factory=dict)
 
     def speaks(self, file: File) -> bool:
         """Whether its code can hold the very objects that had the attribute."""
@@ -68,8 +69,8 @@ class Evidence:
         sought, word = self.sought, mention.word
         if word == sought.name and sought.kind != "attribute" and (mention.role != "attribute" or not sought.homes):
             return True
-        field = unwrapped(word)
-        return word in sought.attributes or (field != word and bare(field) in sought.stems and bool(sought.attributes))
+        inner = unwrapped(word)
+        return word in sought.attributes or (inner != word and bare(inner) in sought.stems and bool(sought.attributes))
 
     def is_ours(self, file: File, mention: Mention, holder: Holder) -> bool:
         sought = self.sought
@@ -95,14 +96,23 @@ class Evidence:
     def rival_for(self, subject: str) -> tuple[str, bool]:
         """The class or table with the name that `subject` is named for, and whether it fits better than the model.
 
-        `order_item` is an OrderItem sooner than an Item.
+        `order_item` is an OrderItem sooner than an Item, and `site` may be a SiteSettings.
         """
+        if subject not in self._fits:
+            self._fits[subject] = self._best_rival(subject)
+        return self._fits[subject]
 
+    def _best_rival(self, subject: str) -> tuple[str, bool]:
         def fit(nouns: frozenset[str]) -> int:
             return max((len(noun) for noun in nouns if is_named(subject, frozenset([noun]))), default=0)
 
         best, name = max(((fit(nouns), name) for name, nouns in self._rivals.items()), default=(0, ""))
-        return (name, best > fit(self.sought.nouns)) if best else ("", False)
+        if best:
+            return name, best > fit(self.sought.nouns)
+        start = snake(subject) + "_"
+        begun = (name for name, nouns in self._rivals.items() if any(one.startswith(start) for one in nouns))
+        is_ours = fit(self.sought.nouns) or any(one.startswith(start) for one in self.sought.nouns)
+        return ("", False) if is_ours else (name := next(begun, ""), bool(name))
 
     def habit(self, file: File, subject: str) -> str:
         """Why this receiver holds the model, if the other uses of the name after it show that and never otherwise."""
@@ -111,9 +121,16 @@ class Evidence:
             return ""
         files = [*self._subjects[0].get(key, ()), *self.rewritten.get(key, ())]
         is_telling = file.at.path in files or (len(key) > 3 and key not in _VAGUE and len(files) > 1)
-        if (is_telling and not self.sought.rivals) or (files and self.is_sole):
+        is_plain = not self.sought.rivals or is_called(subject, self.sought.nouns)
+        if (is_telling and is_plain) or (files and self.is_sole):
             return "the change rewrote it elsewhere" if key in self.rewritten else "it is the model's elsewhere"
         return ""
+
+    def is_habit_of_others(self, subject: str) -> bool:
+        """Whether this receiver was seen to hold something else several times, and never the model."""
+        key = subject.lower()
+        is_telling = len(key) > 3 and key not in _VAGUE and not is_named(subject, self.sought.nouns)
+        return is_telling and self._subjects[1][key] > 1 and key not in self._subjects[0] and key not in self.rewritten
 
     def is_given(self, word: str) -> bool:
         """Whether the model's own language still gives something this name, as to a key of an API."""

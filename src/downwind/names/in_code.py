@@ -3,11 +3,12 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
+from downwind.model.memo import encode
 from downwind.model.walk import walk
 from downwind.names.mentions import TOKEN, Mention, Role, names_of, sql_words, tables_in
 from downwind.names.sought import spelling_in
@@ -28,8 +29,7 @@ _COMPARES = re.compile(r"(?:where|equals?|like|^eq|^ne|having)$", re.IGNORECASE)
 _CONSTRUCTORS = ("__init__", "constructor")
 
 
-@dataclass(frozen=True, slots=True)
-class _Where:
+class _Where(Struct, frozen=True):
     around: tuple[str, ...] = ()
     cls: str = ""
     function: str = ""
@@ -50,13 +50,24 @@ class _Finder:
     #: A class is sought, and not a field.
     classes: bool
     found: list[Mention] = field(default_factory=list)
+    _tables: dict[int, dict[str, str]] = field(default_factory=dict)
 
     def note(self, token: str, line: int, role: Role, receiver: str, where: _Where, is_call: bool = False) -> None:
         if word := spelling_in(token, self.stems):
-            tables = names_of(_tables_of(where.unit)) if role == "string" else ()
-            source = _source(where.unit, receiver, line) if role in ("attribute", "key") else ""
+            tables = names_of(self.tables_of(where.unit)) if role == "string" else ()
+            source = _source(where.unit, receiver, line) if role in ("attribute", "key") and len(receiver) < 8 else ""
             more = where.around, where.function, False, tables, is_call, source
             self.found.append(Mention(line, word, role, receiver, *more))
+
+    def tables_of(self, unit: object) -> dict[str, str]:
+        if id(unit) not in self._tables:
+            self._tables[id(unit)] = _tables_of(unit)
+        return self._tables[id(unit)]
+
+    def spells(self, node: object) -> bool:
+        """A look at its stored form is far quicker than a walk."""
+        stored = bare(encode(node).decode(errors="replace"))
+        return any(stem in stored for stem in self.stems)
 
     def holds_hit(self, node: form.Function) -> bool:
         first = min((node.line, *(getattr(one, "line", node.line) for one in node.decorators)))
@@ -64,7 +75,8 @@ class _Finder:
 
     def children(self, node: object, where: _Where) -> Iterator[tuple[object, _Where]]:
         if isinstance(node, tuple):
-            yield from ((one, where if where.unit else replace(where, unit=one)) for one in node)
+            parts = (one for one in node if isinstance(one, Struct | tuple) and self.spells(one))
+            yield from ((one, where if where.unit else replace(where, unit=one)) for one in parts)
         elif isinstance(node, form.Class):
             yield from self._class(node, where)
         elif isinstance(node, form.Function):
@@ -158,7 +170,7 @@ class _Finder:
             yield arg.value, inner.inside(arg.name if arg.name.isidentifier() else "")
 
     def _text(self, node: form.Text, where: _Where) -> None:
-        if not any(stem in bare(node.text) for stem in self.stems):
+        if not any(spelling_in(one, self.stems) for one in (node.text, *TOKEN.findall(node.text))):
             return
         if _PATH.fullmatch(node.text):
             whole = node.text.lstrip("-+^=@$")
@@ -166,11 +178,13 @@ class _Finder:
             for position, step in enumerate(steps):
                 self.note(step, node.line, "string", steps[position - 1] if position else where.callee, where)
             return
-        tables = tables_in(node.text) or _tables_of(where.unit)
+        own, around = tables_in(node.text), self.tables_of(where.unit)
+        tables = around | own
         is_prose = not tables and _PROSE.search(node.text)
         for offset, word, table in sql_words(node.text, self.stems, tables) if not is_prose else ():
             line = node.line + (0 if node.flat else node.text.count("\n", 0, offset))
-            self.found.append(Mention(line, word, "sql", table, (), where.function, False, names_of(tables)))
+            named = names_of(tables if table else own or around)
+            self.found.append(Mention(line, word, "sql", table, (), where.function, False, named))
 
 
 def _source(unit: object, receiver: str, line: int) -> str:

@@ -59,7 +59,15 @@ def without_comments(path: str, text: str) -> str:
 
 
 def hit_lines(text: str, stems: frozenset[str]) -> list[int]:
-    return [number for number, line in enumerate(bare(text).split("\n"), 1) if any(stem in line for stem in stems)]
+    rows = text.split("\n")
+    likely = (number for number, line in enumerate(bare(text).split("\n"), 1) if any(stem in line for stem in stems))
+    return [number for number in likely if _spells(rows[number - 1], stems)]
+
+
+def _spells(row: str, stems: frozenset[str]) -> bool:
+    """`username` does not spell `name`, but a query that is derived from `findByName` does."""
+    is_topic = not all(map(str.isidentifier, stems))
+    return is_topic or any(spelling_in(word, stems) or "By" in word for word in TOKEN.findall(row))
 
 
 def mentions_in(path: str, text: str, stems: frozenset[str], kind: str, *, remote: bool) -> Iterator[Mention]:

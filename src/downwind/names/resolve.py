@@ -1,7 +1,8 @@
 """Asks the evaluator what each mention is asked of, with no more work than it takes to tell."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from msgspec.structs import astuple
 
@@ -11,7 +12,7 @@ from downwind.model import query as q
 from downwind.model.walk import walk
 from downwind.names.mentions import Mention
 from downwind.names.search import File
-from downwind.readers.code.effects import Sql
+from downwind.readers.code.effects import Read, Sql
 from downwind.readers.code.probes import Probe
 from downwind.readers.code.watch import Holder
 from downwind.workspace.code_rounds import Rounds
@@ -20,30 +21,55 @@ from downwind.workspace.side import Side
 Hit = tuple[File, Mention]
 UNDECIDED = ("unknown", "given")
 _ASKED = ("attribute", "key", "keyword", "entry", "string", "word")
+#: A name such as `id` has hits everywhere. So many functions are evaluated for one name, and so many for one template.
+_MOST_SKIMMED, _MOST_FOLLOWED, _MOST_RENDERERS = 60, 24, 4
+#: How far a table's definition may run on past its last column.
+_DDL_LINES = 30
 
 
 class Resolver:
     def __init__(self, side: Side) -> None:
         self.side = side
         self._seen: dict[tuple[str, int, str, str], set[Holder]] = {}
-        self._work = cache(self._work_in)
+        self._work, self._reads = cache(self._work_in), cache(self._reads_in)
+        self._load = cache(lambda key: side.memo.load(key, Work))
 
     def holders(self, file: File, mention: Mention) -> set[Holder]:
         """What a closer look decides stands in for what a quicker one left open."""
-        receiver = mention.receiver if mention.role == "attribute" else ""
-        seen = self._seen.get((file.at.path, mention.line, mention.word, receiver), set())
+        seen = self._seen.get(_key(file, mention), set())
         return {one for one in seen if one.kind not in UNDECIDED} or seen
 
     def settle(self, hits: list[Hit]) -> None:
         """First with the calls that are seen to fetch rows, then with all calls, and then from each caller."""
         hits = [hit for hit in hits if hit[1].role in _ASKED and not hit[1].remote]
+        lines = Counter((file.at.path, mention.line) for file, mention in hits)
+        for file, mention in hits:
+            if lines[file.at.path, mention.line] == 1 and (holders := self._read_as(file, mention)):
+                self._seen[_key(file, mention)] = holders
         for rounds in self.side.code:
-            self._run(rounds, self._around(rounds, hits, deep=False))
-            self._run(rounds, self._around(rounds, self._open(hits), deep=True))
-            self._run(rounds, self._callers(rounds, self._open(hits)))
+            self._run(rounds, self._around(rounds, self._worth(hits, _MOST_SKIMMED), deep=False))
+            self._run(rounds, self._around(rounds, self._worth(hits, _MOST_FOLLOWED), deep=True))
+            self._run(rounds, self._callers(rounds, self._worth(hits, _MOST_FOLLOWED // 2)))
 
-    def _open(self, hits: list[Hit]) -> list[Hit]:
-        return [hit for hit in hits if all(one.kind in UNDECIDED for one in self.holders(*hit))]
+    def _read_as(self, file: File, mention: Mention) -> set[Holder]:
+        """What was seen when the code was followed forwards, if that was a column of this name which is there."""
+        reads = self._reads(file.at.path).get((mention.line, mention.word), [])
+        is_sure = all(not one.doubt and one.origin.store.kind == "table" for one in reads)
+        return {Holder("row", one.origin.store.name[-1:], (), True) for one in reads} if is_sure else set()
+
+    def _reads_in(self, path: str) -> dict[tuple[int, str], list[Read]]:
+        found: dict[tuple[int, str], list[Read]] = {}
+        for read in (one for work in self._work(path) for one in work.reads if one.origin.at.path == path):
+            for word in read.origin.path:
+                found.setdefault((read.origin.at.line, word), []).append(read)
+        return found
+
+    def _worth(self, hits: list[Hit], most: int) -> list[Hit]:
+        """The open hits of the likeliest functions. The others are judged by their words, and listed if in doubt."""
+        left = [hit for hit in hits if all(one.kind in UNDECIDED for one in self.holders(*hit))]
+        left.sort(key=lambda hit: (not hit[0].is_about, hit[1].role != "attribute"))
+        chosen = set(list(dict.fromkeys((file.at.path, mention.function) for file, mention in left))[:most])
+        return [(file, mention) for file, mention in left if (file.at.path, mention.function) in chosen]
 
     def _run(self, rounds: Rounds, probes: Iterable[Probe]) -> None:
         for one in rounds.probe(list(probes)):
@@ -51,15 +77,17 @@ class Resolver:
 
     def _around(self, rounds: Rounds, hits: list[Hit], *, deep: bool) -> Iterator[Probe]:
         """A template is evaluated by the functions that render it."""
-        wanted: dict[str, tuple[set[str], set[int]]] = {}
+        wanted: dict[str, tuple[set[str], set[int], set[str]]] = {}
         for file, mention in hits:
             path = file.at.path
-            for home, line in [(path, mention.line)] if path in rounds.outlines else rounds.consulters.get(path, ()):
-                names, lines = wanted.setdefault(home, (set(), set()))
+            homes = [(path, mention.line)] if path in rounds.outlines else rounds.consulters.get(path, [])
+            for home, line in homes[:_MOST_RENDERERS]:
+                names, lines, paths = wanted.setdefault(home, (set(), set(), set()))
                 names.add(mention.word)
                 lines.add(line)
-        for path, (names, lines) in wanted.items():
-            yield Probe(path, tuple(sorted(names)), tuple(sorted(lines)), (), deep)
+                paths.add(path)
+        for path, (names, lines, paths) in wanted.items():
+            yield Probe(path, tuple(sorted(names)), tuple(sorted(lines)), (), deep, tuple(sorted(paths)))
 
     def _callers(self, rounds: Rounds, hits: list[Hit]) -> Iterator[Probe]:
         wanted: dict[str, tuple[set[str], set[str]]] = {}
@@ -77,27 +105,27 @@ class Resolver:
     def is_linked(self, file: File, mention: Mention, table: str = "") -> bool:
         """Whether the linker was given this very use. One that was only noted as a stray of `table` is still open."""
         word = mention.word.lower()
-        for work in self._work(file.at.path):
-            reads = (
-                one for one in work.reads if not one.doubt or (table and one.origin.store.name[-1].lower() != table)
-            )
-            for origin in (one.origin for one in reads):
-                if (origin.at.path, origin.at.line) == (file.at.path, mention.line) and mention.word in origin.path:
-                    return True
-            spelt = word if mention.role == "sql" else ""
-            if mention.role in ("sql", "string") and any(_spells(sql, file, mention.line, spelt) for sql in work.sql):
-                return True
-        return False
+        reads = self._reads(file.at.path).get((mention.line, mention.word), [])
+        if any(not one.doubt or (table and one.origin.store.name[-1].lower() != table) for one in reads):
+            return True
+        statements = (sql for work in self._work(file.at.path) for sql in work.sql if mention.role in ("sql", "string"))
+        return any(_spells(sql, file, mention.line, word if mention.role == "sql" else "") for sql in statements)
 
     def _work_in(self, path: str) -> list[Work]:
-        """That of the file, and of those that run its SQL."""
-        found = (
-            one
-            for rounds in self.side.code
-            for home, one in rounds.found.items()
-            if home == path or any(at.path == path for at in one.ran) or any(other == path for other, _ in one.consults)
-        )
-        return [self.side.memo.load(one.work, Work) for one in found if one.work]
+        return [self._load(key) for key in self._workers.get(path, ())]
+
+    @cached_property
+    def _workers(self) -> dict[str, dict[str, None]]:
+        """For each file, the keys of its own work and of that of the files that run its SQL or render it."""
+        found: dict[str, dict[str, None]] = {}
+        for home, one in (pair for rounds in self.side.code for pair in rounds.found.items() if pair[1].work):
+            for path in (home, *(at.path for at in one.ran), *(other for other, _ in one.consults)):
+                found.setdefault(path, {})[one.work] = None
+        return found
+
+
+def _key(file: File, mention: Mention) -> tuple[str, int, str, str]:
+    return file.at.path, mention.line, mention.word, mention.receiver if mention.role == "attribute" else ""
 
 
 def _spells(sql: Sql, file: File, line: int, word: str) -> bool:
@@ -116,6 +144,3 @@ def _spells(sql: Sql, file: File, line: int, word: str) -> bool:
     # Constraints and defaults leave nothing behind once they are read.
     defines = any(not isinstance(one, facts.Run) for one in sql.statements)
     return (spelt or defines or not word) and min(lines) <= line <= max(lines) + (_DDL_LINES if defines else bool(word))
-
-
-_DDL_LINES = 30

@@ -130,6 +130,8 @@ class Search:
         if _GENERATED.search(text, 0, 600) or (kind == "settings" and _READ_ELSEWHERE.search(text)):
             return []
         lines, remote = in_text.hit_lines(text, stems), bool(_IN_BROWSER.search(path)) and not front
+        if not lines:
+            return []
         plain = in_text.mentions_in(path, text, stems, kind, remote=remote)
         if front:
             body = self.form_of(path, front).body

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -18,7 +19,7 @@ _QUALIFIER = re.compile(
 _PREFIX = re.compile(r"^(?:t|z|i|tb|tbl|db|abstract|base)_(?=.)")
 
 
-class Sought(Struct, frozen=True):
+class Sought(Struct, frozen=True, dict=True):
     """Of an `attribute`, the column stays."""
 
     ref: Ref
@@ -54,13 +55,13 @@ class Sought(Struct, frozen=True):
     def name(self) -> str:
         return self.ref.leaf or self.table
 
-    @property
+    @cached_property
     def stems(self) -> frozenset[str]:
         """What its spellings come to, without case and separators."""
         names = [*self.attributes, *map(unwrapped, self.attributes), *[self.name] * (self.kind != "attribute")]
         return frozenset(map(bare, names))
 
-    @property
+    @cached_property
     def nouns(self) -> frozenset[str]:
         """What a variable that holds one of its rows would be called."""
         names = (self.table, *(holder.rpartition(":")[2] for holder in self.holders))
@@ -73,6 +74,7 @@ def nouns_of(name: str) -> Iterator[str]:
     yield from {plural(one) for one in (words, _PREFIX.sub("", _SUFFIX.sub("", words))) if one}
 
 
+@lru_cache(maxsize=1 << 14)
 def is_named(word: str, nouns: frozenset[str]) -> bool:
     """Whether a variable's name ends in one of these nouns, as `old_order` and `orders` do."""
     steps = _stripped(word).split("_")
@@ -89,6 +91,7 @@ def _stripped(word: str) -> str:
     return re.sub(r"(?:_(?:list|obj|object|instance|row|record|entity|model|qs|set)|\d+)$", "", snake(word)).lstrip("_")
 
 
+@lru_cache(maxsize=1 << 16)
 def spelling_in(token: str, stems: frozenset[str]) -> str:
     """The part of an identifier that spells one of `stems`: itself, or a step of a look-up such as `author__name`."""
     if bare(unwrapped(token)) in stems or (bare(token) in stems and not token.startswith("__")):

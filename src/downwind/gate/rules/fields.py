@@ -70,12 +70,16 @@ def field_maybe_read(change: Change) -> Iterator[Finding]:
     Read each line. Change those that use the field. If one is about something else, a type annotation on the value
     settles it for this change and every later one. Under `--strict`, `downwind waive` lets the others through.
     """
-    for account in accounts(change, "column", "attribute", "key", "table", "topic"):
+    every = list(accounts(change, "column", "attribute", "key", "table", "topic"))
+    told = {one.at for account in every for one in account.broken} | {at for one in every for at in one.loss.known}
+    for account in every:
         loss, ref = account.loss, account.loss.sought.ref
-        told = loss.known | {one.at for one in account.broken}
         copied = on_possible_copies(change, ref) if loss.removal or not ref.field else []
         linked = {line.at: line for line in copied if line.at not in told}
-        lines = [*linked.values(), *(line for line in account.doubtful if line.at not in linked)]
+        lines = [
+            *linked.values(),
+            *(line for line in account.doubtful if line.at not in linked and line.at not in told),
+        ]
         if lines:
             at, was, code = _cause(change, loss)
             message = f"{loss.story}, and {plural(len(lines), 'line')} may still use it"

@@ -12,6 +12,8 @@ from downwind.readers.code.machine import Deepen
 from downwind.readers.code.program import Module, Program, Scope
 from downwind.readers.code.watch import Sighting, Watch
 
+#: For one function. A use that is not reached is judged by its words.
+_STEPS = 25_000
 Act = Callable[[Evaluator], None]
 
 
@@ -24,6 +26,8 @@ class Probe(Struct, frozen=True, array_like=True):
     callees: tuple[str, ...] = ()
     #: Every call is followed, and not only those that are seen to fetch rows.
     deep: bool = False
+    #: The files that hold the hits, so that no other template is run.
+    paths: tuple[str, ...] = ()
 
 
 def sightings(program: Program, probe: Probe) -> list[Sighting]:
@@ -34,7 +38,8 @@ def sightings(program: Program, probe: Probe) -> list[Sighting]:
 
     def run(act: Act, deep: bool) -> None:
         ev = Evaluator(program, deep=deep, wrappers=wrappers)
-        ev.here, ev.watch = ev.place(probe.path, 1), Watch(ev, frozenset(probe.names))
+        ev.limit = _STEPS
+        ev.here, ev.watch = ev.place(probe.path, 1), Watch(ev, frozenset(probe.names), frozenset(probe.paths))
         try:
             entries.guarded(ev, act)
             entries.inner_functions(ev, [])

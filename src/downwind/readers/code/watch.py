@@ -53,8 +53,8 @@ class Sighting(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Watch:
-    def __init__(self, ev: Evaluator, names: frozenset[str]) -> None:
-        self.ev, self.names = ev, names
+    def __init__(self, ev: Evaluator, names: frozenset[str], paths: frozenset[str]) -> None:
+        self.ev, self.names, self.paths = ev, names, paths
         self.seen: set[Sighting] = set()
 
     def asked(self, value: Value, name: str, at: Place, receiver: str = "") -> None:

@@ -33,12 +33,14 @@ def bare(name: str) -> str:
     return name.replace("_", "").replace("-", "").lower()
 
 
+@lru_cache(maxsize=1 << 14)
 def unwrapped(name: str) -> str:
     """The field that an accessor is for, or else the name itself."""
     match = _ACCESSOR.fullmatch(name)
     return match[1] or match[2] if match else name
 
 
+@lru_cache(maxsize=1 << 14)
 def plural(name: str) -> str:
     """As Rails inflects, which GORM and sqlc follow."""
     if name.rpartition("_")[2] in _UNCOUNTED:

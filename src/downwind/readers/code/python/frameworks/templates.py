@@ -39,24 +39,34 @@ def _lowered(ev: Evaluator, path: str) -> tuple[form.Block, list[str]]:
     return ev.program.once(ev.program.memory, ("template", path), compute, nothing)
 
 
+def _reach(ev: Evaluator, path: str) -> frozenset[str]:
+    """A template and all that it includes."""
+
+    def compute(fresh: Evaluator) -> frozenset[str]:
+        reached = [path]
+        for one in reached:
+            at = fresh.place(one, 1)
+            inner = (found for name in _lowered(fresh, one)[1] for found in _paths(fresh, text(name, at), at))
+            reached += [other for other in dict.fromkeys(inner) if other not in reached]
+        return frozenset(reached)
+
+    return ev.program.once(ev.program.memory, ("includes", path), compute, frozenset([path]))
+
+
 def render(ev: Evaluator, names: Value | None, variables: Variables, at: Place) -> Value:
-    paths = _paths(ev, names, at)
-    reached = list(paths)
-    for path in reached:
-        inner = (found for name in _lowered(ev, path)[1] for found in _paths(ev, text(name, at), ev.place(path, 1)))
-        reached += [one for one in dict.fromkeys(inner) if one not in reached]
-    ev.effects.consults += [(path, 0) for path in reached]
-    for path in paths:
+    for path in _paths(ev, names, at):
+        ev.effects.consults += [(one, 0) for one in sorted(_reach(ev, path))]
         _run(ev, path, variables, (), set())
     return NOTHING
 
 
 def _run(ev: Evaluator, path: str, variables: Variables, outer: tuple[str, ...], done: set[object]) -> Scope:
-    """Unless names are sought, a template is only worth running with rows, and once for each set of them."""
+    """It is worth running with rows, or where names are sought in it, and once for each set of rows."""
     scope = Scope(path, None, dict(variables))
     rows = {name: kinds for name, value in variables.items() if (kinds := _kinds(ev, value))}
     key = (path, *sorted(rows.items()))
-    if path in outer or (key in done and variables) or not (rows or ev.watch or not variables):
+    is_wanted = not ev.watch.paths.isdisjoint(_reach(ev, path)) if ev.watch else bool(rows)
+    if path in outer or (variables and (key in done or not is_wanted)):
         return scope
     done.add(key)
 
