@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from downwind.graph import tables
-from downwind.graph.catalog import plain
-from downwind.graph.results import Gone, Parts
+from downwind.graph.catalog import plain, qualify
+from downwind.graph.results import Gone, Parts, Signature
 from downwind.graph.session import Session, Stored
 from downwind.graph.tables import Entry
 from downwind.graph.views import cascade
@@ -12,7 +12,9 @@ from downwind.model import facts
 from downwind.model.assets import Edge, Ref
 from downwind.model.query import Table, function_name
 
-Alteration = facts.AddColumn | facts.DropColumn | facts.AlterColumn | facts.Rename | facts.Inherit | facts.Drop
+Alteration = (
+    facts.AddColumn | facts.DropColumn | facts.AlterColumn | facts.Keyed | facts.Rename | facts.Inherit | facts.Drop
+)
 
 
 def alter(session: Session, statement: Alteration) -> None:
@@ -20,11 +22,15 @@ def alter(session: Session, statement: Alteration) -> None:
     table = statement.table
     if isinstance(statement, facts.Drop):
         _drop(session, statement)
+    elif isinstance(statement, facts.Keyed):
+        for one in session.all() if table.parts == ("*",) else filter(None, [session.local(table.parts)]):
+            one.asset = tables.with_key(one.asset, statement)
     elif isinstance(statement, facts.Inherit):
         heir, parent = session.local(table.parts), session.local(statement.parent.parts)
         if heir and parent:
             parent.heirs = [one for one in parent.heirs if one is not heir] + [heir] * (not statement.ends)
     elif isinstance(statement, facts.Rename) and statement.what != "relation":
+        session.renames.append((table.parts[-1].lower(), statement.to[-1].lower()))
         for (_, on), stored in _taken_routines(session, statement):
             name = Table((*table.parts[:-1], *statement.to), stored.routine.table.line)
             session.routines.setdefault((statement.to[-1], on), []).append(
@@ -54,7 +60,10 @@ def _alter_column(
     if isinstance(statement, facts.AddColumn):
         column = tables.declared(statement.column, session.script.file)
         entry.become(tables.with_column(entry.asset, column, statement.after))
+        entry.note_generated((statement.column,))
     elif isinstance(statement, facts.DropColumn):
+        for name in entry.made_from(statement.name) if session.dialect.name == "postgres" else ():
+            _alter_column(session, entry, replace(statement, name=name))
         entry.become(tables.without_column(entry.asset, statement.name))
         gone.append(Gone(Ref(entry.asset.id, statement.name), session.at(statement.line)))
     else:
@@ -105,6 +114,10 @@ def _taken_routines(session: Session, statement: facts.Rename | facts.Drop) -> l
         named = [(key, one) for key, one in alike if one.takes(signature)] or alike
     for key, one in named:
         session.routines[key].remove(one)
+    if statement.what == "routine" and session.script.once:
+        name = qualify(tuple(part.lower() for part in parts), session.schemas)
+        gone = Signature(session.id(name) + "()", name, session.at(statement.table.line), gone=True)
+        session.result.usage.routines.append(gone)
     return named
 
 

@@ -54,6 +54,8 @@ class Summary(Struct, frozen=True, array_like=True, gc=False):
     usage_key: str
     faults: int
     blind_spots: tuple[BlindSpot, ...]
+    #: The last names of the routines that it defines or calls.
+    routines: tuple[str, ...] = ()
 
 
 class _Found(Struct, frozen=True, gc=False):
@@ -192,6 +194,7 @@ class Linker:
             *(one.ref.asset for one in usage.mapped),
             *linking.rivals,
         }
+        called = (one.ref.leaf for one in usage.relies if one.need == "call")
         return Summary(
             {asset.id: _shape(asset) for asset in linked.assets},
             tuple(sorted(touches)),
@@ -199,6 +202,7 @@ class Linker:
             self._memo.store(encode(usage)),
             len({fault for fault in usage.faults if fault.counts}),
             tuple(sorted({*linked.blind_spots, *linking.blind_spots})),
+            tuple(sorted({*(one.name[-1] for one in usage.routines), *called})),
         )
 
     def _summary(self, index: int) -> Summary | None:
@@ -271,7 +275,9 @@ def _shape(asset: Asset) -> str:
     """Places and logic are left out, so that an edit relinks only the readers that could tell."""
     if asset.kind == MISSING:
         return MISSING
-    return digest(asset.open, asset.lacks, asset.aliases, asset.defined, asset.unread, _field_shapes(asset.fields))
+    listed = [(one.name, [value for value, _ in one.values]) for one in asset.fields if one.values]
+    own = asset.open, asset.lacks, asset.aliases, asset.defined, asset.unread, asset.keys
+    return digest(*own, listed, _field_shapes(asset.fields))
 
 
 def _field_shapes(fields: tuple[Field, ...]) -> list[object]:

@@ -57,6 +57,8 @@ _RESULTS = {
     "extract": types.DECIMAL,
     "split": types.array_of(types.TEXT),
 }
+#: No file defines a routine of one of these names.
+BUILT_IN = TRANSPARENT | PASSES_FIRST | _NUMERIC | _ops("count length rownumber datetrunc timestamptrunc substring")
 _KEEPS_TYPE = _ops("round abs floor ceil neg dateadd datesub timestampadd timestampsub datetrunc timestamptrunc")
 _CASTS = {
     "number": {"number", "text", "boolean", "json", "interval", "binary"},

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from downwind.graph import full_schemas, routines, tables
+from downwind.graph import full_schemas, routines, tables, user_types
 from downwind.graph.alterations import alter
 from downwind.graph.catalog import plain
 from downwind.graph.resolve_sources import renamed
@@ -15,15 +15,16 @@ from downwind.graph.tables import Entry, View
 from downwind.graph.views import refresh, resolve_view
 from downwind.model import facts
 from downwind.model import query as q
-from downwind.model.assets import Asset, Edge, Field, Ref
+from downwind.model.assets import Asset, Edge, Ref
 from downwind.model.place import BlindSpot
 
 __all__ = ["Replay", "Script"]
 
 
 class Replay(Session):
-    def run(self, scripts: Sequence[Script], full: Sequence[Script] = ()) -> Linked:
+    def run(self, scripts: Sequence[Script], full: Sequence[Script] = (), types: Sequence[Script] = ()) -> Linked:
         """`full` are the schema files beside the migrations, the one that they belong to first."""
+        self._scripts(types)
         steps = full_schemas.steps_by_table(one for one in scripts if one.once)
         self.dropped_later = {name for name, own in steps.items() if isinstance(own[-1], facts.Drop | facts.Rename)}
         stated = [table for script in full for table in self._tables_of(script)]
@@ -43,6 +44,7 @@ class Replay(Session):
         for asset in (table.asset for table in stated):
             self.result.usage.stated += [(Ref(asset.id), asset.at)]
             self.result.usage.stated += [(Ref(asset.id, one.name), one.at) for one in asset.fields]
+        user_types.apply(self)
         # Views and routines are judged by what is there when they are next used.
         for stored in routines.standing(self):
             routines.note_filled(self, stored.routine)
@@ -76,9 +78,7 @@ class Replay(Session):
             elif isinstance(statement, facts.SearchPath):
                 self.schemas = plain(statement.schemas) or self.default_schemas
             elif isinstance(statement, facts.EnumType):
-                values = self.enums[statement.name] = self.enums.get(statement.extends, [])
-                values[:] = [one for one in values if not statement.drops or one[0] != statement.drops]
-                values += tables.placed(statement.values, self.script.file)
+                user_types.define(self, statement)
             elif isinstance(statement, facts.Routine):
                 self._define_routine(statement)
             # What a routine would do to a table when it is called has not happened yet.
@@ -100,6 +100,7 @@ class Replay(Session):
                 (Ref(resolver.reader, one.parts[-1]), self.at(one.line)) for one in _rescaled(statement.query)
             ]
         if not resolver.usage.bindings:
+            self.usage.relies += resolver.usage.relies
             return
         if not target and not self.routine and not self.script.once:
             earlier = self._query_asset(statement.line)
@@ -116,14 +117,18 @@ class Replay(Session):
             return
         entry = self.new_entry(statement.table, statement.kind, temporary=statement.temporary)
         if old and old.view and statement.kind == "view":  # the views on it stay attached
+            statement = (
+                replace(statement, into=statement.into or old.view.create.into) if statement.amends else statement
+            )
             old.asset, entry, old = entry.asset, old, None
         if statement.query and statement.kind in ("view", "job") and not statement.temporary:
-            entry.view = View(statement, self.script.file, self.schemas)
+            entry.view = View(statement, self.script.file, self.schemas, since=len(self.renames))
             resolve_view(self, entry, entry.view, first=statement.kind == "view")
         elif statement.query:
             entry.become(self._from_query(entry.asset, statement, statement.query))
         else:
             entry.become(self._from_columns(entry.asset, statement))
+            entry.note_generated(statement.columns)
         for parent in filter(None, (self.local(table.parts) for table in statement.like if statement.inherits)):
             parent.heirs.append(entry)
         if old:
@@ -147,7 +152,8 @@ class Replay(Session):
             f.name: replace(f, at=asset.at, logic=None, was=(), altered_at=None) for p in parents for f in p.fields
         }
         fields |= {column.name: tables.declared(column, self.script.file) for column in statement.columns}
-        return replace(asset, fields=tuple(fields.values()), open=statement.open or any(p.open for p in parents))
+        is_open = statement.open or any(p.open for p in parents)
+        return replace(asset, fields=tuple(fields.values()), open=is_open, keys=statement.keys)
 
     def _unread(self, statement: facts.Unread) -> None:
         self.result.blind_spots.append(BlindSpot(self.at(statement.line), statement.reason))
@@ -182,15 +188,9 @@ class Replay(Session):
             self.variables += routine.variables
             self._statements(routine.body)
 
-    def _with_values(self, field: Field) -> Field:
-        values = not field.logic and self.enums.get(field.type.text.rpartition(".")[2].strip('"').lower())
-        return replace(field, values=tuple(values)) if values else field
-
     def _finish(self) -> Linked:
         result, assets = self.result, {}
         for entry in sorted(self.all(), key=lambda entry: not entry.dropped):
-            if self.enums:
-                entry.asset = replace(entry.asset, fields=tuple(map(self._with_values, entry.asset.fields)))
             gone = entry.dropped and not entry.temporary
             assets[entry.asset.id] = Asset(entry.asset.id, MISSING, entry.asset.at, open=True) if gone else entry.asset
             if entry.view and not entry.dropped:

@@ -104,7 +104,8 @@ class Names:
 
     def column(self, name: str, node: q.Name, scope: Scope) -> Value:
         """An unqualified name: a known column, an alias, a row, or an unseen column, in the nearest scope."""
-        no_column = node.optional or name in self.dialect.builtins or name in self.variables or name[:1] in "@$"
+        no_column = node.optional or name in self.dialect.builtins or name in self.variables
+        no_column |= name[:1] in "@$" and not node.quoted
         no_column |= name.startswith("metadata$")
         passed: list[Rows] = []
         for level in outwards(scope):

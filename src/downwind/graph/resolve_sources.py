@@ -55,7 +55,11 @@ class Sources(Expressions):
                 raise PastLimit(f"it joins more than {_MOST_COLUMNS:,} columns")
             if source.on is not None:
                 parts = source.on.args if isinstance(source.on, q.Call) and source.on.op == "and" else (source.on,)
+                equated: list[Ref] = []
+                outer_join, self.equated = self.equated, equated
                 tests += [self.condition(part, scope, "join") for part in parts]
+                self.equated = outer_join
+                self.joined(equated if source.join not in ("semi", "anti") else (), self.line)
             if source.join in ("semi", "anti"):
                 bound.hidden = True
             kept = joins if source.join == "left" else filters
@@ -73,7 +77,9 @@ class Sources(Expressions):
             names = tuple(
                 q.Name((name,), self.line, generated=True) for name, _ in scope.starred if bound.rows.named(name)
             )
-        merged, tests = {}, []
+            line = source.what.line if isinstance(source.what, q.Table) else self.line or self.file.line
+            self.matched((one.parts[0] for one in names), [one.rows for one in scope.sources], bound.rows, line)
+        merged, tests, equated = {}, [], list[Ref]()
         for node in names:
             name = node.parts[-1]
             right = self.column(name, node, Scope(sources=[Bound((), bound.rows)]))
@@ -84,8 +90,10 @@ class Sources(Expressions):
             self.line = node.line
             self.check(operators.mismatch([left, right], self.dialect, "compares"), [left, right])
             tests.append(self.influence(computed("eq", [left, right]), "join"))
+            equated += (*left.copied, *right.copied)
             both = one_of("coalesce", [left, right], operators.common_type([left, right]))
             merged[name] = both if source.join == "full" else right if source.join == "right" else left
+        self.joined(equated, self.line or self.file.line)
         scope.sources.append(bound)
         scope.merged |= merged
         own = [] if source.join in ("semi", "anti") else [c for c in bound.rows.columns if c[0] not in merged]
@@ -181,11 +189,17 @@ class Sources(Expressions):
                 [(entry.name, replace(self.value(entry.value, scope), line=entry.line)) for entry in node.columns]
             )
         known = len(self.usage.faults)
-        inputs = computed("", [self.value(arg, scope) for arg in node.args]).inputs
+        args = [self.value(arg, scope) for arg in node.args]
+        inputs = computed("", args).inputs
         # An argument may also be a table, or an option that only looks like a column.
         self.usage.faults[known:] = [replace(fault, kind="shadowed") for fault in self.usage.faults[known:]]
         found = self.lookup(node.function) if node.function else None
         if node.function and isinstance(found, Asset) and (found.defined or found.kind == MISSING):
+            if found.defined:
+                name = q.Table(
+                    (*node.function.parts[:-1], node.function.parts[-1].removesuffix("()")), node.function.line
+                )
+                self.called(q.Call("", node.args, name), "", args)
             rows = self.table(node.function)[1]
             return replace(rows, rest=rows.rest + inputs) if rows.open else rows
         return Rows([], True, inputs)

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from downwind.graph import operators
-from downwind.graph.resolve_names import Names
+from downwind.graph.relying import Relying
 from downwind.graph.scope import Bound, Scope, outwards
 from downwind.graph.values import (
     LOST,
@@ -33,10 +33,7 @@ _DOCUMENTS = frozenset({"unknown", "json", "struct", "map", "array"})
 _SETS_KEY = frozenset({"jsonb_set", "jsonb_insert", "jsonset", "json_set", "objectinsert"})
 
 
-class Expressions(Names):
-    #: The line of the last name that was resolved, for faults in what is done with it.
-    line = 0
-
+class Expressions(Relying):
     def rows(self, query: q.Query, scope: Scope) -> Rows:
         raise NotImplementedError
 
@@ -85,7 +82,7 @@ class Expressions(Names):
         op = node.op.partition(" ")[0]
         if op == "count" and all(isinstance(arg, q.Star | q.Const) for arg in node.args):
             return Value((), Logic("count"), types.BIGINT, False)
-        first_fault = len(self.usage.faults)
+        first_fault, first_need = len(self.usage.faults), len(self.usage.relies)
         args: list[Value] = []
         for arg in node.args:
             if isinstance(arg, q.Lambda) and args:
@@ -93,11 +90,13 @@ class Expressions(Names):
             else:
                 args.append(self.value(arg, scope))
         self.check(operators.refused(op, args, self.dialect), args)
+        self.called(node, op, args)
         if not args:
             return Value((), Logic(node.op), operators.result_type(op, args))
         if op == "coalesce":
             return self.coalesce(args, first_fault)
         if op == "case":
+            self.exhausts(node, first_need)
             return self.case(args)
         carrier = self.carry(op, args)
         if carrier is None:
@@ -229,7 +228,7 @@ class Expressions(Names):
             rest = tuple(replace(one, skips=(*one.skips, *hidden)) for one in rows.rest)
             return Rows([], True, rest, rows.origins, (*rows.lacks, *hidden))
         if node.matching:
-            return _matching(rows, node.matching)
+            return self._matching(rows, node)
         if not (node.skips or node.replaces or node.renames):
             return rows
         inner = Scope(sources=[Bound((), rows)])
@@ -247,6 +246,12 @@ class Expressions(Names):
         hidden = (*skipped, *replaced)
         rest = tuple(replace(one, skips=(*one.skips, *hidden)) for one in rows.rest)
         return replace(rows.with_columns(columns), rest=rest, lacks=(*rows.lacks, *hidden))
+
+    def _matching(self, rows: Rows, node: q.Star) -> Rows:
+        picked = _matching(rows, node.matching)
+        if not picked.columns and not rows.open:
+            self.fault("count", node.line, "", rows.origins, "its pattern matches no column")
+        return picked
 
     def _edited(self, name: q.Name, rows: Rows, inner: Scope, scope: Scope) -> str:
         """A column in EXCEPT or REPLACE is named, and so must exist."""

@@ -42,7 +42,8 @@ class Resolver(Queries):
             for ref, one in self.mentions.items()
             if ref.asset and not one.guessed
         ]
-        return Usage(edges, [replace(fault, kind="shadowed") for fault in self.usage.faults if fault.kind == "field"])
+        faults = [replace(fault, kind="shadowed") for fault in self.usage.faults if fault.kind == "field"]
+        return Usage(edges, faults, relies=[one for one in self.usage.relies if one.ref.asset or one.need == "call"])
 
     def stands_for(self, queries: tuple[q.Query, ...]) -> None:
         """For a reader that resolves a statement piece by piece: what the pieces come to."""
@@ -98,6 +99,7 @@ class Resolver(Queries):
             origin,
             True,
             value.logic,
+            values=tuple((one, at) for one in value.among) if value.type.kind == "text" else (),
         )
 
     def flow(self, value: Value, target: Ref) -> None:
@@ -138,6 +140,7 @@ class Resolver(Queries):
                 read.add(binding.asset)
                 self.usage.edges.append(Edge(Ref(binding.asset), whole, binding.at, "rows", named=False))
         self.usage.edges = list(dict.fromkeys(self.usage.edges))
+        self.usage.relies = list(dict.fromkeys(self.usage.relies))
         if (statements := heard.get()) is not None and self._queries:
             tables = {binding.written: binding.asset for binding in self.usage.bindings}
             statements.append(Resolved(self.reader, self.file, self.dialect.name, self._queries, tables, self._defines))
@@ -160,6 +163,8 @@ class Resolver(Queries):
             sees = scope if node.alone and fill.inserts else others if fill.unmatched else inner
             rows = self.rows(fill.rows, sees) if fill.rows else self.star(q.Star(node.target.line), others)
             self.fill(asset, own, fill, rows, node.target.line, written if node.alone else set())
+        if node.conflict:
+            self.upserts(asset, node, node.conflict)
         return self.items(node.returning, inner)
 
     def fill(self, asset: Asset, own: Rows, fill: q.Fill, rows: Rows, line: int, fixed: set[str]) -> None:
@@ -221,6 +226,7 @@ class Resolver(Queries):
         for name, value in pairs:
             target, self.line = Ref(asset.id, name), lines.get(name, line)
             if field := fields.get(name):
+                self.stores(target, field, value)
                 if detail := operators.write_refused(value, field.type, self.dialect):
                     self.fault("type", self.line, name, (target, *refs_of([value])), detail)
                 if value.literal == "null" and not value.type.known and not field.nullable and not field.has_default:

@@ -1,10 +1,12 @@
 """What linking one unit yields."""
 
+import zlib
 from typing import Literal
 
 from msgspec import Struct, field
 
 from downwind.model.assets import Asset, Edge, Effect, Logic, Ref
+from downwind.model.facts import Parameter
 from downwind.model.place import BlindSpot, Place
 from downwind.model.types import UNKNOWN, Type
 
@@ -80,6 +82,44 @@ class Expects(Struct, frozen=True, array_like=True, gc=False):
     events: tuple[str, ...] = ()
 
 
+Need = Literal["value", "cases", "key", "partial key", "named key", "any key", "join", "natural", "filled", "call"]
+
+
+class Relies(Struct, frozen=True, array_like=True, gc=False):
+    """What a use counts on, beside names and types. Rules ask whether that held at the base, and whether it still does.
+
+    - `value`: the field can take the value in `what`. `cases`: it takes no others. Both hold a `mark` of each value.
+    - `key` and `partial key`: the columns in `what` are a unique key. `named key`: a key has this name.
+    - `any key`: the keys among these columns stand. `join`: they find one row at most.
+    - `natural`: they are all that a NATURAL JOIN matches. `filled`: the field is never null.
+    - `call`: the routine that `ref.field` names takes arguments of these kinds, each perhaps after its name and `=`.
+    """
+
+    need: Need
+    ref: Ref
+    what: tuple[str, ...]
+    reader: str
+    at: Place
+    effect: Effect = "fails"
+    #: Other fields that the compared value may come from, or the other side of a NATURAL JOIN.
+    beside: tuple[Ref, ...] = ()
+
+
+def mark(value: object) -> str:
+    """Stands for a literal. It tells a field's few values apart, and is too short to give a secret away."""
+    return f"{zlib.crc32(str(value).encode(errors='replace')) & 0xFFFFFF:06x}"
+
+
+class Signature(Struct, frozen=True, array_like=True, gc=False):
+    """A routine that stands, or a statement by which one is `gone`."""
+
+    id: str
+    name: Parts
+    at: Place
+    parameters: tuple[Parameter, ...] | None = None
+    gone: bool = False
+
+
 class Binding(Struct, frozen=True, array_like=True, gc=False):
     """A table's name as it is written, and the asset that it was taken to mean."""
 
@@ -145,6 +185,8 @@ class Usage(Struct, array_like=True):
     #: The attributes of models that lead to other rows, each as if it were a field of its table.
     relations: list[tuple[Ref, Place]] = []
     mapped: list[Mapped] = []
+    relies: list[Relies] = []
+    routines: list[Signature] = []
 
     def extend(self, other: "Usage") -> None:
         for name in self.__struct_fields__:

@@ -6,14 +6,14 @@ from msgspec.structs import replace
 
 from downwind.graph.catalog import plain, qualify
 from downwind.graph.resolver import Resolver
-from downwind.graph.results import Binding
+from downwind.graph.results import Binding, Relies, Signature
 from downwind.graph.scope import Bound, Scope
 from downwind.graph.session import Script, Session, Stored
 from downwind.graph.tables import Entry
 from downwind.graph.values import asset_rows
 from downwind.model import facts
 from downwind.model import query as q
-from downwind.model.assets import Asset
+from downwind.model.assets import Asset, Ref
 from downwind.readers.sql.outline import flatten
 
 Replayer = Callable[[Iterable[facts.Statement]], None]
@@ -89,6 +89,9 @@ def read(session: Session, stored: Stored, replay: Replayer) -> None:
         session.routine = session.id(name)
         session.variables = (*routine.variables, routine.table.parts[-1], *_TRIGGER_VARIABLES)
         usage = session.usage
+        if not routine.on:
+            own = (*name[:-1], name[-1].removesuffix("()").lower())
+            usage.routines.append(Signature(session.routine, own, session.at(routine.table.line), routine.parameters))
         before = len(usage.bindings) + len(usage.edges)
         rows = []
         if routine.on and routine.on.parts not in (("database",), ("all",)):
@@ -124,6 +127,9 @@ def _read_trigger(session: Session, trigger: Stored, on: q.Table) -> Asset:
     """Resolves NEW.x and OLD.x, in the trigger and in the function that it runs."""
     table, calls = session.lookup(on), trigger.routine.calls
     session.usage.bindings.append(Binding(on.parts, table.id, session.routine, session.at(on.line)))
+    if calls and calls.parts[-1].lower() not in dict(session.renames):
+        function = Ref("", ".".join(calls.parts[-2:]).lower())
+        session.usage.relies.append(Relies("call", function, (), session.routine, session.at(calls.line)))
     functions = (one.routine.calls.parts[-1] for one in standing(session) if calls and one.routine.calls)
     is_shared = calls is not None and sum(name == calls.parts[-1] for name in functions) > 1
     for stored in (trigger, *_called(session, trigger.routine)[-1:]):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from downwind.graph.catalog import MIGRATED, RERUN, SCRIPTED, WRITTEN, Asker, plain, qualify
 from downwind.graph.link import Linking, Unit
@@ -51,6 +52,8 @@ class _Group(Struct, eq=False):
     alters: set[Parts] = field(default_factory=set)
     drops: set[Parts] = field(default_factory=set)
     writes: set[Parts] = field(default_factory=set)
+    #: The shared pieces of other files, which are replayed before and after its own.
+    around: list[tuple[SqlFile, tuple[int, ...]]] = []
     #: The engine that its migrations are for, where their folder holds those of several.
     engine: str = ""
 
@@ -73,6 +76,10 @@ class _Group(Struct, eq=False):
 
 
 def plan_scripts(files: list[SqlFile], plan: Plan, memo: Memo) -> None:
+    common: dict[tuple[str, str], list[tuple[SqlFile, tuple[int, ...]]]] = {}
+    for file in sorted((one for one in files if one.pieces and one.pieces[-1].shared), key=_order):
+        common.setdefault((file.system, file.dialect), []).append((file, tuple(file.pieces[-1].statements)))
+    files = [replace(one, pieces=one.pieces[:-1]) if one.pieces and one.pieces[-1].shared else one for one in files]
     sequences, scripts = _sequences(files)
     migrated = {(group.home.system, name) for group in sequences for name in group.creates}
     groups, beside = list(sequences), []
@@ -95,6 +102,9 @@ def plan_scripts(files: list[SqlFile], plan: Plan, memo: Memo) -> None:
     groups = _with_amendments(groups)
     labels = _labels(files, groups)
     for group in groups:
+        if group.tables and (others := common.get((group.home.system, group.home.dialect))):
+            own, migrates = {file.file for file, _, _ in (*group.parts, *group.full)}, group.migrates
+            group.around = [one for one in others if one[0].file not in own and not (migrates and one[0].step)]
         _add(group, labels, plan, memo)
 
 
@@ -235,11 +245,13 @@ def _labels(files: list[SqlFile], groups: list[_Group]) -> dict[str, str]:
 
 def _add(group: _Group, labels: dict[str, str], plan: Plan, memo: Memo) -> None:
     home = group.home
+    before = [(file, positions, False) for file, positions in group.around if not file.step]
+    after = [(file, positions, True) for file, positions in group.around if file.step]
     parts = [
         (file.file, file.body, positions, labels.get(file.file.path) or file.file.path.rpartition("/")[2], once)
-        for file, positions, once in (*group.full, *group.parts)
+        for file, positions, once in (*before, *group.full, *group.parts, *after)
     ]
-    full = len(group.full)
+    first, full = len(before), len(before) + len(group.full)
 
     def link(linking: Linking) -> Linked:
         from downwind.graph.replay import Replay
@@ -250,9 +262,10 @@ def _add(group: _Group, labels: dict[str, str], plan: Plan, memo: Memo) -> None:
             statements = load(body)
             own = statements if positions is None else tuple(statements[index] for index in positions)
             scripts.append(Script(file, own, label, once))
-        return Replay(linking, home.system, DIALECTS[home.dialect], home.schemas).run(scripts[full:], scripts[:full])
+        replay = Replay(linking, home.system, DIALECTS[home.dialect], home.schemas)
+        return replay.run(scripts[full:], scripts[first:full], scripts[:first])
 
-    key = digest("script", home.system, home.dialect, home.schemas, parts, full)
+    key = digest("script", home.system, home.dialect, home.schemas, parts, first, full)
     index = plan.add(Unit(key, Asker(home.system, home.file.path, home.schemas), link))
     names = group.creates | group.alters | (group.drops if group.migrates else set())
     for name in sorted(names | (set() if group.migrates else group.writes)):

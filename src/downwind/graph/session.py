@@ -12,7 +12,7 @@ from downwind.graph.resolver import Resolver
 from downwind.graph.results import MISSING, Fault, Linked, Parts, Usage
 from downwind.graph.tables import Entry
 from downwind.model import facts
-from downwind.model.assets import Asset
+from downwind.model.assets import Asset, Field
 from downwind.model.dialects import Dialect
 from downwind.model.place import BlindSpot, Place
 from downwind.model.query import Table
@@ -63,6 +63,10 @@ class Session:
         self.routines: dict[tuple[str, str], list[Stored]] = {}
         #: The values of each enum type. A renamed type shares its list with its old name, which columns still bear.
         self.enums: dict[str, list[tuple[str, Place]]] = {}
+        #: The attributes of each composite type, shared likewise.
+        self.composites: dict[str, list[Field]] = {}
+        #: The values, attributes and routines that were renamed, which PostgreSQL's views and triggers follow.
+        self.renames: list[tuple[str, str]] = []
         #: The table whose row NEW and OLD are, while a trigger's body is read.
         self.row: Asset | None = None
         self.jobs: dict[str, Asset] = {}

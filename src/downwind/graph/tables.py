@@ -29,6 +29,16 @@ class Entry(Struct, eq=False):
     migrated: bool = False
     #: Its partitions, and the tables that inherit from it.
     heirs: "list[Entry]" = []
+    #: For each generated column, those that it is computed from, all by their identities.
+    generated: dict[object, list[object]] = {}
+
+    def note_generated(self, columns: tuple[facts.Column, ...]) -> None:
+        for one in (one for one in columns if one.made_from and one.name in self.columns):
+            self.generated[self.columns[one.name]] = [self.columns[n] for n in one.made_from if n in self.columns]
+
+    def made_from(self, name: str) -> list[str]:
+        """The generated columns that need this one."""
+        return [own for own, one in self.columns.items() if self.columns.get(name) in self.generated.get(one, ())]
 
     def become(self, asset: Asset) -> None:
         self.asset = asset
@@ -73,6 +83,8 @@ class View(Struct):
     starred: list[Edge] = []
     #: How many definitions had changed when it was last resolved.
     resolved_at: int = -1
+    #: How many of the session's `renames` came before it.
+    since: int = 0
 
 
 def declared(column: facts.Column, file: Place) -> Field:
@@ -123,7 +135,19 @@ def _added(fields: Fields, column: Field, after: str | None) -> Fields:
 def without_column(asset: Asset, name: str) -> Asset:
     path, _, leaf = name.rpartition(".") if _is_struct(asset, name) else ("", "", name)
     fields = _inside(asset.fields, path, lambda fields: tuple(one for one in fields if one.name != leaf))
-    return replace(asset, fields=fields, lacks=(*asset.lacks, name) if asset.open else ())
+    keys = tuple(key for key in asset.keys if name not in key.columns)
+    return replace(asset, fields=fields, lacks=(*asset.lacks, name) if asset.open else (), keys=keys)
+
+
+def with_key(asset: Asset, change: facts.Keyed) -> Asset:
+    if change.adds:
+        is_there = any(key.name == change.adds.name and key.columns == change.adds.columns for key in asset.keys)
+        return asset if is_there else replace(asset, keys=(*asset.keys, change.adds))
+    named = [key for key in asset.keys if key.name.lower() == change.drops.lower()]
+    kept = (
+        replace(key, name=change.to) if key in named else key for key in asset.keys if change.to or key not in named
+    )
+    return replace(asset, keys=tuple(kept)) if named else asset
 
 
 def _is_struct(asset: Asset, path: str) -> bool:
@@ -171,6 +195,9 @@ def altered(entry: Entry, change: facts.AlterColumn, at: Place) -> None:
     )
     lacks = asset.lacks
     if change.new_name and not path:
+        names = {change.name: change.new_name}
+        keys = (replace(key, columns=tuple(names.get(one, one) for one in key.columns)) for key in asset.keys)
+        asset = replace(asset, keys=tuple(keys))
         entry.columns[change.new_name] = entry.columns.pop(change.name)
         lacks = (*(name for name in lacks if name != change.new_name), change.name) if asset.open else ()
     entry.become(replace(asset, fields=fields, lacks=lacks))

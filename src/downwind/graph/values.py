@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.model.assets import Asset, Effect, Field, Logic, Ref, Use
+from downwind.model.query import HOLE
 from downwind.model.types import STRUCT, UNKNOWN, Type
 
 #: The logic of a value that depends on something we could not resolve.
@@ -61,6 +62,13 @@ class Value(Struct, frozen=True):
     literal: str | None = None
     #: For a whole row: the assets whose columns are its keys.
     origins: tuple[Ref, ...] = ()
+    #: The literals that it is one of, unless it is null. Empty if it may be anything else.
+    among: tuple[str, ...] = ()
+
+    @property
+    def copied(self) -> tuple[Ref, ...]:
+        """The fields that it may be, unchanged."""
+        return tuple(one.ref for one in self.inputs if one.copies and one.use == "value" and one.ref.field)
 
     def all_inputs(self) -> Iterator[Input]:
         yield from self.inputs
@@ -116,7 +124,9 @@ def row_value(rows: Rows) -> Value:
 
 
 def constant(text: str, kind: Type = UNKNOWN) -> Value:
-    return Value((), Logic(f"={text}"), kind, text == "null" and not kind.known, None, text != "null", 0, text)
+    among = (text,) if kind.kind in ("text", "integer") and HOLE not in text else ()
+    is_null = text == "null" and not kind.known
+    return Value((), Logic(f"={text}"), kind, is_null, None, text != "null", 0, text, among=among)
 
 
 def computed(op: str, args: Sequence[Value], kind: Type = UNKNOWN) -> Value:
@@ -147,6 +157,7 @@ def one_of(op: str, options: Sequence[Value], kind: Type) -> Value:
     for name in names:
         having = [option.keys[name] for option in options if option.keys and name in option.keys]
         keys[name] = having[0] if len(having) == 1 else one_of(op, having, having[0].type)
+    lists = [option.among for option in options if option.among or option.literal != "null"]
     return Value(
         distinct([one for option in options for one in option.inputs]),
         logics[0] if len(logics) == 1 else combine(op, logics),
@@ -156,6 +167,7 @@ def one_of(op: str, options: Sequence[Value], kind: Type) -> Value:
         any(option.open for option in options),
         options[0].line,
         origins=tuple(origin for option in options for origin in option.origins),
+        among=tuple(dict.fromkeys(one for listed in lists for one in listed)) if all(lists) else (),
     )
 
 

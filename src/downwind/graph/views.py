@@ -4,13 +4,13 @@ from msgspec.structs import replace
 
 from downwind.graph.resolve_sources import renamed
 from downwind.graph.resolver import Resolver
-from downwind.graph.results import MISSING, Fault
+from downwind.graph.results import MISSING, Fault, Relies, Usage, mark
 from downwind.graph.scope import Scope
 from downwind.graph.session import Script, Session
 from downwind.graph.tables import Entry, Pin, View
 from downwind.graph.values import Rows, asset_rows
-from downwind.model.assets import Asset
-from downwind.model.query import Query, Select, Star, Table, natural_name
+from downwind.model.assets import Asset, Ref
+from downwind.model.query import Fill, Query, Select, Star, Table, natural_name
 
 
 def resolve_view(session: Session, entry: Entry, view: View, *, first: bool = False) -> None:
@@ -39,6 +39,11 @@ def resolve_view(session: Session, entry: Entry, view: View, *, first: bool = Fa
         rows = _following(rows, create.query)
     entry.become(resolver.define(entry.asset, rows))
     view.usage, view.blind_spots = resolver.finish(), resolver.blind_spots
+    if create.into:
+        view.usage.extend(_written_to(session, entry.asset, view, create.into))
+    for old, new in session.renames[view.since :] if session.dialect.name == "postgres" else ():
+        view.usage.relies = [_followed(one, old, new) for one in view.usage.relies]
+        view.usage.faults = [one for one in view.usage.faults if not any(r.field.endswith(f".{old}") for r in one.refs)]
     if first:
         view.starred = [edge for edge in view.usage.edges if not edge.named and edge.use == "value"]
     for pin in view.pins.values() if session.dialect.name == "postgres" else ():
@@ -49,6 +54,28 @@ def resolve_view(session: Session, entry: Entry, view: View, *, first: bool = Fa
         view.usage.faults += [
             Fault("field", entry.asset.id, edge.at, edge.source.field, (edge.source,)) for edge in lost
         ]
+
+
+def _followed(use: Relies, old: str, new: str) -> Relies:
+    """PostgreSQL keeps a view's functions and enum labels by their identities."""
+    if use.need == "call" and use.ref.leaf == old:
+        return replace(use, ref=use.ref.parent.child(new))
+    if use.need == "cases" or (use.need == "value" and use.effect == "fails"):
+        return replace(use, what=tuple(mark(new) if one == mark(old) else one for one in use.what))
+    return use
+
+
+def _written_to(session: Session, source: Asset, view: View, into: Table) -> Usage:
+    """ClickHouse matches the columns by name, and fills those that the view lacks with their defaults."""
+    target, line = session.lookup(into), into.line
+    resolver = Resolver(session.lookup, session.dialect, view.file.on(line), target.id)
+    resolver.writer = source.id
+    rows = asset_rows(source, line)
+    rows = rows.with_columns([(name, resolver.mention(value, line)) for name, value in rows.columns])
+    resolver.fill(target, resolver.table(into)[1], Fill((), None, by_name=True), rows, line, set())
+    for one in (one for one in target.fields if not rows.named(one.name) and not rows.open):
+        resolver.fault("shadowed", line, one.name, (Ref(source.id, one.name),), effect="null")
+    return resolver.finish()
 
 
 def refresh(session: Session, entry: Entry) -> Asset:

@@ -95,6 +95,15 @@ def walk_fields(fields: tuple[Field, ...], prefix: str = "") -> Iterator[tuple[s
             yield from walk_fields(field.fields, f"{prefix}{field.name}.")
 
 
+class UniqueKey(Struct, frozen=True, array_like=True, gc=False):
+    """A primary key, or a unique constraint or index."""
+
+    columns: tuple[str, ...]
+    name: str = ""
+    #: It covers only some of the rows.
+    partial: bool = False
+
+
 class Asset(Struct, frozen=True, array_like=True, gc=False):
     """A table, view, query, topic, job or dashboard. It is `open` when it may have fields that we cannot see."""
 
@@ -122,6 +131,7 @@ class Asset(Struct, frozen=True, array_like=True, gc=False):
     #: What its owners call it, where that is not its name, and where it can be seen.
     label: str = ""
     url: str = ""
+    keys: tuple[UniqueKey, ...] = ()
 
     @property
     def system(self) -> str:

@@ -5,6 +5,7 @@ Facts hold lines but no path, so that they can be cached by a file's content alo
 
 from msgspec import Struct
 
+from downwind.model.assets import UniqueKey
 from downwind.model.query import Name, Node, Query, Select, Table
 from downwind.model.types import UNKNOWN, Type
 
@@ -20,6 +21,8 @@ class Column(Struct, frozen=True, array_like=True, gc=False):
     has_default: bool = False
     fields: "tuple[Column, ...]" = ()
     values: Listed = ()
+    #: For a generated column: the words of its expression.
+    made_from: tuple[str, ...] = ()
 
 
 class Create(Node, frozen=True):
@@ -38,6 +41,20 @@ class Create(Node, frozen=True):
     inherits: bool = False
     #: For the rows that a function returns: its parameters.
     variables: tuple[str, ...] = ()
+    keys: tuple[UniqueKey, ...] = ()
+    #: The table that a ClickHouse view writes its rows to.
+    into: Table | None = None
+    #: It only gives a view a new query.
+    amends: bool = False
+
+
+class Keyed(Node, frozen=True):
+    """A table gains the key `adds`, loses the one named `drops`, or with `to` renames that. It is `*` for any table."""
+
+    table: Table
+    adds: UniqueKey | None = None
+    drops: str = ""
+    to: str = ""
 
 
 class AddColumn(Node, frozen=True):
@@ -102,6 +119,15 @@ class Run(Node, frozen=True):
     line: int
 
 
+class Parameter(Struct, frozen=True, array_like=True, gc=False):
+    name: str
+    #: The kind of its type, where the engine refuses an argument of another.
+    kind: str = ""
+    optional: bool = False
+    #: It takes any number of arguments.
+    many: bool = False
+
+
 class Routine(Node, frozen=True):
     """A function, procedure or trigger, or without a name a block that runs at once.
 
@@ -124,6 +150,8 @@ class Routine(Node, frozen=True):
     records: tuple[Select, ...] = ()
     #: It returns rows, and a Create beside it defines its asset.
     returns_rows: bool = False
+    #: None where they could not be told.
+    parameters: tuple[Parameter, ...] | None = None
 
 
 class Unread(Node, frozen=True):
@@ -144,16 +172,20 @@ class SearchPath(Node, frozen=True):
 
 
 class EnumType(Node, frozen=True):
-    """Gives an enum type these values, with those of the type that it `extends`, less the one that it `drops`."""
+    """Gives a type these values or attributes, with those of the type that it `extends`, less the one it `drops`."""
 
     name: str
     values: Listed = ()
     extends: str = ""
     drops: str = ""
+    attributes: tuple[Column, ...] = ()
+    #: What is given is the new name of what it drops.
+    renames: bool = False
 
 
 Statement = (
     EnumType
+    | Keyed
     | Create
     | AddColumn
     | DropColumn

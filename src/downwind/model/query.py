@@ -38,6 +38,8 @@ class Name(Node, frozen=True):
     generated: bool = False
     #: It may as well be a keyword, a variable or a string, so it is no fault if no column has this name.
     optional: bool = False
+    #: It is in quotes, so it is no variable whatever it begins with.
+    quoted: bool = False
 
 
 class Const(Node, frozen=True):
@@ -50,6 +52,9 @@ class Call(Node, frozen=True):
 
     op: str
     args: "tuple[Expr, ...]" = ()
+    #: The function's name as it is written, in case some file defines it, and the arguments that are given by name.
+    function: "Table | None" = None
+    named: tuple[str, ...] = ()
 
 
 class Cast(Node, frozen=True):
@@ -231,6 +236,16 @@ class Fill(Node, frozen=True):
     unmatched: bool = False
 
 
+class Conflict(Node, frozen=True):
+    """An INSERT counts on a unique key to find the rows that it has already: one of `columns`, of a `name`, or any."""
+
+    line: int
+    columns: tuple[str, ...] = ()
+    name: str = ""
+    #: A key over only some of the rows will do.
+    partial: bool = False
+
+
 class Change(Node, frozen=True):
     """INSERT, UPDATE, DELETE or MERGE. Its fills see `sources`, among which the target may stand."""
 
@@ -241,6 +256,7 @@ class Change(Node, frozen=True):
     returning: tuple[Item, ...] = ()
     #: An INSERT: its new rows come from a query that sees none of the sources.
     alone: bool = False
+    conflict: Conflict | None = None
 
 
 Query = Select | Combine | With | Change

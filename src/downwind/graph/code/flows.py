@@ -216,6 +216,7 @@ class Flows:
             self.result.blind_spots += resolver.blind_spots
             edges, usage.edges = usage.edges, []
             usage.bindings = [one for one in usage.bindings if not one.asset.startswith(_GIVEN)]
+            usage.relies = [one for one in usage.relies if not one.ref.asset.startswith(_GIVEN)]
             usage.writes = [replace(one, logic=None) if _uses_given(one.logic) else one for one in usage.writes]
             self.result.usage.extend(usage)
             for edge in edges:

@@ -91,7 +91,9 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
         fields.append(replace(made[name], at=first.at, altered_at=None))
         if not is_open:
             drift(name, first.at, NOT_MODELLED)
-    result.assets.append(Asset(own_id, "table", first.at, tuple(fields), other.open, aliases=other.aliases))
+    result.assets.append(
+        Asset(own_id, "table", first.at, tuple(fields), other.open, aliases=other.aliases, keys=other.keys)
+    )
     return result
 
 

@@ -148,6 +148,8 @@ def _defines(statement: facts.Statement, sql: Sql) -> bool:
     migrates = upgrades or sql.deliberate or "schema" in sql.at.path.lower()
     if isinstance(statement, facts.Drop):
         return upgrades and statement.what == "relation" and q.HOLE not in statement.table.parts[-1]
+    if isinstance(statement, facts.Keyed):
+        return q.HOLE not in statement.table.parts[-1] and (migrates or statement.adds is not None)
     if isinstance(statement, facts.Create):
         return q.HOLE not in statement.table.parts[-1] and not statement.temporary
     if isinstance(statement, facts.AddColumn | facts.DropColumn | facts.AlterColumn | facts.Rename):
@@ -296,7 +298,9 @@ def _plan_history(service: Service, steps: list[tuple[Place, str]], replayer: Re
         history = History(list(replayer(in_order([memo.load(key, Migration) for _, key in steps]))))
         names = []
         for one in (statement for _, statements in history.files for statement in statements):
-            if isinstance(table := getattr(one, "table", None), q.Table) and not isinstance(one, facts.Routine):
+            if isinstance(table := getattr(one, "table", None), q.Table) and not isinstance(
+                one, facts.Routine | facts.Keyed
+            ):
                 names.append(table.parts)
             if isinstance(one, facts.Rename):
                 names.append(one.table.parts[:-1] + one.to if len(one.to) == 1 else one.to)

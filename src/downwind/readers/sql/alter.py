@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from downwind.model.facts import AddColumn, AlterColumn, Create, Drop, DropColumn, Inherit, Rename, Statement
+from downwind.model.facts import AddColumn, AlterColumn, Create, Drop, DropColumn, Inherit, Keyed, Rename, Statement
 from downwind.model.query import Table
 from downwind.readers.sql.columns import is_constraint, primary_key, read_column, read_type
 from downwind.readers.sql.cursor import Cursor, Text, Unreadable
 from downwind.readers.sql.enums import checked
+from downwind.readers.sql.keys import PRIMARY, keys_of
 from downwind.readers.sql.parse import parse_query
 from downwind.readers.sql.routines import signature
 from downwind.readers.sql.split import ROUTINES, created_kind
@@ -37,7 +38,9 @@ def read_alter(cursor: Cursor) -> Iterator[Statement]:
         cursor.name()
     cursor.take("with check", "with nocheck")
     if cursor.take("modify query") and not cursor.done:
-        yield Create(table, "view", query=parse_query(cursor.text, cursor.rest[0].start, cursor.rest[-1].end))
+        yield Create(
+            table, "view", query=parse_query(cursor.text, cursor.rest[0].start, cursor.rest[-1].end), amends=True
+        )
         return
     verb = ""
     for tokens in by_commas(cursor.rest):
@@ -87,6 +90,7 @@ def _add(table: Table, cursor: Cursor) -> Iterator[Statement]:
     if not named and (is_constraint(text, cursor.rest) or cursor.take(*_NOT_COLUMNS, "default")):
         for name in primary_key(text, cursor.tokens):
             yield AlterColumn(table, name, cursor.line, nullable=False)
+        yield from _keyed(text, table, cursor.tokens[cursor.tokens[0].key == "add" :])
         if check := checked(text, cursor.tokens):
             yield AlterColumn(table, check[0], cursor.line, values=check[1])
         if find(cursor.tokens, "default") is not None and (at := find(cursor.tokens, "for")):
@@ -98,12 +102,24 @@ def _add(table: Table, cursor: Cursor) -> Iterator[Statement]:
         after = find(tokens, "after", start=1)
         place = text.name(tokens[after + 1]) if after and after + 1 < len(tokens) else None
         yield AddColumn(table, read_column(text, tokens), "" if has_phrase(tokens[1:], "first") else place)
+        yield from _keyed(text, table, tokens)
+
+
+def _keyed(text: Text, table: Table, tokens: list[Token]) -> Iterator[Keyed]:
+    yield from (Keyed(table, key) for key in keys_of(text, table, [tokens]))
+    if has_phrase(tokens, "using index") and tokens[0].key == "constraint" and find(tokens, "(") is None:
+        index = Cursor(text, tokens[(find(tokens, "index") or 0) + 1 :])
+        yield Keyed(table, drops=index.name(), to=text.name(tokens[1]))
 
 
 def _drop(table: Table, cursor: Cursor) -> Iterator[Statement]:
     if not cursor.take("column", "columns"):
         is_index = len(cursor.rest) > 1 and cursor.peek(1) not in ("cascade", "restrict")
-        if cursor.take(*_NOT_COLUMNS) or (is_index and cursor.take("index", "key", "check", "projection", "unique")):
+        others = ("index", "key", "check", "projection", "unique") if is_index else ()
+        if what := cursor.take(*_NOT_COLUMNS, *others):
+            cursor.take("if exists")
+            if what in ("constraint", "index", "key", "primary key"):
+                yield Keyed(table, drops=PRIMARY if what == "primary key" else cursor.name())
             cursor.index = len(cursor.tokens)
             return
     cursor.take("if exists")
@@ -116,7 +132,10 @@ def _drop(table: Table, cursor: Cursor) -> Iterator[Statement]:
 def _rename(table: Table, cursor: Cursor) -> Iterator[Statement]:
     if cursor.take("to", "as") or (cursor.peek() != "column" and find(cursor.rest, "to") is None):
         yield Rename(table, cursor.dotted())
-    elif cursor.peek(1) == "to" or not cursor.take("constraint", "index", "key", "partition"):
+    elif cursor.peek(1) != "to" and cursor.take("constraint", "index", "key"):
+        name, _ = cursor.name(), cursor.take("to")
+        yield Keyed(table, drops=name, to=cursor.name())
+    elif cursor.peek(1) == "to" or not cursor.take("partition"):
         cursor.take("column")
         cursor.take("if exists")
         line, name = cursor.line, ".".join(cursor.dotted())
@@ -143,7 +162,7 @@ def _modify(verb: str, table: Table, cursor: Cursor) -> Iterator[Statement]:
     elif phrase := cursor.take("set not null", "drop not null"):
         yield AlterColumn(table, name, line, nullable=phrase.startswith("drop"))
     elif phrase := cursor.take("set default", "add generated", "drop default", "drop identity"):
-        yield AlterColumn(table, name, line, has_default=not phrase.startswith("drop"))
+        yield AlterColumn(table, name, line, has_default=not phrase.startswith("drop") and cursor.peek() != "null")
     elif not cursor.take("set", "drop", "add", "reset", "unset", "restart", "comment", "remove", "encode", "options"):
         column = read_column(text, cursor.rest if verb == "change" else definition)
         restated = column.type.text and text.dialect.name in ("mysql", "tsql", "clickhouse")

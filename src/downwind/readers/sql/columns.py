@@ -83,13 +83,16 @@ def read_column(text: Text, tokens: list[Token]) -> Column:
     is_key = has_phrase(rest, "primary key")
     required = is_key or has_phrase(rest, "not null") or "identity" in words or str(kind).endswith("serial")
     has_default = bool(words & _FILLS_ITSELF) or (dialect == "sqlite" and is_key and kind.kind == "integer")
+    has_default &= not has_phrase(rest, "default null")
     if dialect == "clickhouse":
         required, has_default = "null" not in words and all(token.key != "nullable" for token in spelling), True
     is_enum = any(token.key in ("enum", "enum8", "enum16") for token in spelling[:3])
     values = (
         listed(text, spelling) if is_enum else check[1] if "check" in words and (check := checked(text, rest)) else ()
     )
-    return Column(name, line, kind, not required, has_default, fields, values)
+    formula = Cursor(text, rest[at + 1 :]).group() if (at := find(rest, "as")) is not None else None
+    made_from = tuple(text.name(token) for token in formula or () if token.kind in ("word", "name"))
+    return Column(name, line, kind, not required, has_default, fields, values, made_from)
 
 
 def _type_end(tokens: list[Token]) -> int:

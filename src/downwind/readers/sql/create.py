@@ -1,9 +1,11 @@
 """Reads CREATE TABLE, CREATE VIEW, and the statements that load a table from a file."""
 
+from downwind.model.assets import UniqueKey
 from downwind.model.facts import Column, Create, Run
 from downwind.model.query import Change, Const, Fill, Item, Name, Query, Select, Source, Star, Table
 from downwind.readers.sql.columns import read_elements
 from downwind.readers.sql.cursor import Cursor, Text, Unreadable
+from downwind.readers.sql.keys import keys_of
 from downwind.readers.sql.parse import parse_query
 from downwind.readers.sql.tokens import Token, by_commas, find, has_phrase, outermost
 
@@ -28,12 +30,15 @@ def read_create(text: Text, tokens: list[Token], kind: str, index: int) -> Creat
     temporary = bool(modifiers & _TEMPORARY) or table.parts[-1].startswith("#")
     if cursor.take("on cluster"):
         cursor.name()
-    if kind == "view" and cursor.take("to"):
-        cursor.table()
+    if cursor.peek() == "refresh" and (to := find(cursor.rest, "to", "as")) is not None:
+        cursor.index += to
+    into = cursor.table() if kind == "view" and cursor.take("to") else None
+    keys: tuple[UniqueKey, ...] = ()
     columns: tuple[Column, ...] = ()
     like: tuple[Table, ...] = ()
     if cursor.peek(1) not in ("select", "with") and (elements := cursor.group()) is not None:
         columns, like = read_elements(text, elements)
+        keys = keys_of(text, table, by_commas(elements))
     query, inherits = None, False
     rest = cursor.rest
     for at in outermost(rest):
@@ -60,7 +65,7 @@ def read_create(text: Text, tokens: list[Token], kind: str, index: int) -> Creat
     if kind == "view" and not query:
         raise Unreadable("the view has no query")
     is_open = "virtual" in modifiers or not (columns or like or query)
-    return Create(table, kind, columns, query, like, is_open, temporary, if_missing, inherits)
+    return Create(table, kind, columns, query, like, is_open, temporary, if_missing, inherits, (), keys, into)
 
 
 def _query(text: Text, tokens: list[Token]) -> Query:

@@ -1,7 +1,7 @@
-"""Reads the lists of values that DDL allows: enum types, and checks such as `status IN ('new', 'paid')`."""
+"""Reads the lists of values that DDL allows: those of enums, and of checks such as `status IN ('new', 'paid')`."""
 
-from downwind.model.facts import EnumType, Listed
-from downwind.readers.sql.cursor import Cursor, Text
+from downwind.model.facts import Listed
+from downwind.readers.sql.cursor import Text
 from downwind.readers.sql.tokens import Token, closing, find
 
 # All that a plain list is spelt with, also as pg_dump does: `(status)::text = ANY (ARRAY['new'::text])`.
@@ -21,19 +21,3 @@ def checked(text: Text, tokens: list[Token]) -> tuple[str, Listed] | None:
     names = {text.name(token) if token.kind != "mark" else "" for token in others}
     values = listed(text, inside)
     return (names.pop(), values) if len(names) == 1 and values and "" not in names else None
-
-
-def read_type_change(text: Text, tokens: list[Token], index: int) -> list[EnumType]:
-    """CREATE TYPE or ALTER TYPE, whose keyword is at `index`."""
-    cursor = Cursor(text, tokens[index + 1 :])
-    cursor.take("if not exists")
-    name = cursor.dotted()[-1].lower()
-    how = cursor.take("as enum", "add value", "rename value", "rename to")
-    values = listed(text, cursor.rest)
-    if how == "rename to":
-        return [EnumType(cursor.name().lower(), extends=name)]
-    if how == "as enum":
-        return [EnumType(name, values)]
-    if how == "rename value" and len(values) == 2:
-        return [EnumType(name, values[1:], name, values[0][0])]
-    return [EnumType(name, values[:1], name)] if how == "add value" else []

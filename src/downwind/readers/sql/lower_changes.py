@@ -83,7 +83,19 @@ class Changes(Queries):
         if conflict := node.args.get("conflict"):
             fixed += self.assignments(conflict.expressions)
             where = [*(conflict.args.get("conflict_keys") or ()), *map(conflict.args.get, ("where", "index_predicate"))]
-        return q.Change(target.what, (*fills, *fixed), (target,), self.values(where), self.returning(node), alone=True)
+        fills, tests, returning = [*fills, *fixed], self.values(where), self.returning(node)
+        return q.Change(target.what, tuple(fills), (target,), tests, returning, True, self.conflict(node, target.what))
+
+    def conflict(self, node: exp.Insert, table: q.Table) -> q.Conflict | None:
+        clause = node.args.get("conflict")
+        if clause is None:
+            is_replace = self.text.sql[self.start : self.start + 7].lower() == "replace"
+            is_guarded = is_replace or node.args.get("ignore") or node.args.get("alternative") in ("REPLACE", "IGNORE")
+            return q.Conflict(table.line) if is_guarded else None
+        keys, constraint = clause.args.get("conflict_keys") or (), clause.args.get("constraint")
+        columns = tuple(name for key in self.values(keys) for name in q.names_in(key)[:1])
+        line = self.line(keys[0] if keys else constraint) if keys or constraint else table.line
+        return q.Conflict(line, columns, self.name(constraint), bool(clause.args.get("index_predicate")))
 
     def update(self, node: exp.Update | exp.Delete) -> q.Change:
         own = self.sources(node.this) if node.this else []

@@ -61,7 +61,7 @@ class Values:
     def named(self, parts: list[exp.Expr]) -> q.Name:
         names = tuple([self.name(part) for part in parts])
         line, generated = self.text.locate(self.offset(parts[-1]), parts[-1].name)
-        return q.Name(names, line, generated, "(" in names[-1])
+        return q.Name(names, line, generated, "(" in names[-1], bool(parts[-1].args.get("quoted")))
 
     def values(self, nodes: Iterable[exp.Expr | None] | None) -> tuple[q.Expr, ...]:
         return tuple([self.value(node) for node in nodes or () if node is not None])
@@ -91,7 +91,15 @@ class Values:
                     op.append(one.name.lower())
                 else:
                     args.append(self.value(one))
-        return q.Call(" ".join(op), tuple(args))
+        return q.Call(" ".join(op), tuple(args), self.function(node))
+
+    def function(self, node: exp.Expr) -> q.Table | None:
+        """A function's name as it is written."""
+        if not isinstance(node, exp.Func) or not node._meta or "start" not in node._meta:
+            return None
+        start = self.start + node._meta["start"]
+        name = self.text.sql[start : self.start + node._meta["end"] + 1].strip('"`[]').lower()
+        return q.Table((name,), self.text.locate(start, name)[0])
 
     def chain(self, node: exp.Expr) -> q.Expr:
         """`a or b or c` is one call, however long it is."""
@@ -148,7 +156,12 @@ class Values:
         if isinstance(after, exp.Star):
             return self.star(after, self.value(node.this))
         if not isinstance(after, exp.Identifier):
-            return self.value(after)  # a function in a schema
+            call = self.value(after)  # a function in a schema
+            schema = node.this.expression if isinstance(node.this, exp.Dot) else node.this
+            if isinstance(call, q.Call) and call.function:
+                function = q.Table((schema.name.lower(), *call.function.parts), call.function.line)
+                return replace(call, function=function)
+            return call
         before = self.value(node.this)
         if isinstance(before, q.Name):
             return q.Name((*before.parts, self.name(after)), before.line, before.generated)
@@ -195,6 +208,10 @@ class Values:
             return value if name in _PATH_READERS else q.Call(name, (value,))
         if name == "values" and len(given) == 1:
             return q.Name(("excluded", self.name(given[0])), self.line(given[0]))
+        if name == "get_format" and len(given) == 2:  # MySQL's, whose first argument is a keyword
+            return q.Call(f"{name} {given[0].name.lower()}", self.values(given[1:]))
+        function = self.function(node) or q.Table((name,), self.line(node, name))
+        named = tuple(one.this.name.lower() for one in given if isinstance(one, exp.Kwarg | exp.PropertyEQ))
         args = list(self.values(given))
         if args and re.search("date|time|trunc", name):
             for index in (0, -1):
@@ -202,7 +219,9 @@ class Values:
                 if isinstance(arg, q.Name) and len(args) > 1 and len(arg.parts) == 1 and arg.parts[0] in _DATE_PARTS:
                     args[index] = q.Name(arg.parts, arg.line, optional=True)
                     break
-        return self.aggregate(node, q.Call(name + (" agg" if name.endswith("agg") else ""), tuple(args)))
+        return self.aggregate(
+            node, q.Call(name + (" agg" if name.endswith("agg") else ""), tuple(args), function, named)
+        )
 
     def build(self, pairs: list[tuple[exp.Expr, exp.Expr]], *, json: bool) -> q.Build:
         entries, is_open = [], False

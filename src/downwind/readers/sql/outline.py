@@ -22,6 +22,8 @@ class Piece(Struct, array_like=True):
     writes: list[Parts] = []
     #: It has a bare query over some table.
     queries: bool = False
+    #: It only holds what bears on the tables of other files too: types, and indexes that are named without a table.
+    shared: bool = False
 
     @property
     def creates(self) -> list[Parts]:
@@ -37,12 +39,20 @@ def outline(statements: tuple[facts.Statement, ...]) -> list[Piece]:
     if _order_matters(statements):
         groups = {"": sorted(index for group in groups.values() for index in group)}
     context = [index for index, statement in enumerate(statements) if _is_context(statement)]
-    return [_piece(statements, sorted(group + context)) for group in groups.values()]
+    shared = [index for index in context if _is_shared(statements[index])]
+    pieces = [_piece(statements, sorted(group + context)) for group in groups.values()]
+    return pieces + [Piece(shared, shared=True)] * bool(shared)
+
+
+def _is_shared(statement: facts.Statement) -> bool:
+    return isinstance(statement, facts.EnumType) or (
+        isinstance(statement, facts.Keyed) and statement.table.parts == ("*",)
+    )
 
 
 def _is_context(statement: facts.Statement) -> bool:
     is_declaration = isinstance(statement, facts.Routine) and not statement.table.parts and not statement.body
-    return is_declaration or isinstance(statement, facts.SearchPath | facts.EnumType)
+    return is_declaration or isinstance(statement, facts.SearchPath) or _is_shared(statement)
 
 
 def _subject(statement: facts.Statement) -> object:
@@ -108,7 +118,7 @@ def _piece(statements: tuple[facts.Statement, ...], positions: list[int]) -> Pie
             piece.queries |= not statement.table and bool(statement.uses)
         elif isinstance(statement, facts.Drop):
             piece.drops += [name(statement.table.parts)] if statement.what == "relation" else []
-        elif isinstance(statement, facts.EnumType | facts.Inherit):
+        elif isinstance(statement, facts.EnumType | facts.Inherit) or _is_shared(statement):
             continue
         elif _subject(statement) != "routines" and statement.table.parts not in temporary:
             old = name(statement.table.parts)

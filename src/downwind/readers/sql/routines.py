@@ -1,6 +1,6 @@
 """Picks apart functions, procedures and triggers, so that the SQL in their bodies can be read."""
 
-from downwind.model.facts import Create, Run, Statement
+from downwind.model.facts import Create, Parameter, Run, Statement
 from downwind.model.query import Name, Table, function_name
 from downwind.model.types import sql_type
 from downwind.readers.sql.columns import read_elements
@@ -91,6 +91,24 @@ def signature(text: Text, tokens: list[Token]) -> tuple[str, ...] | None:
             known = [kind.kind for one in spelt if (kind := sql_type(one, "postgres")).known]
             kinds.append("" if "%" in spelt[1] else known[0] if known else spelt[-1])
     return tuple(kinds)
+
+
+def parameters(text: Text, tokens: list[Token], kind: str) -> tuple[Parameter, ...] | None:
+    """What a call must give, if `tokens` begin with a routine's parameters."""
+    listed = Cursor(text, tokens).group()
+    if listed is None:
+        return None
+    kinds, found = iter(signature(text, tokens) or ()), []
+    for part in by_commas(listed):
+        is_out, words = part[0].key == "out", part[part[0].key in _MODES :] or part
+        own = "" if is_out else next(kinds, "")
+        if not is_out or kind == "procedure":
+            name = text.name(words[0]) if words[0].kind != "mark" else ""
+            is_optional, many = find(part, "default", "=") is not None, part[0].key == "variadic"
+            found.append(
+                Parameter(name, own if text.dialect.name == "postgres" and not many else "", is_optional, many)
+            )
+    return tuple(found)
 
 
 def returned_rows(

@@ -6,9 +6,9 @@ from itertools import dropwhile, pairwise
 from downwind.model.dialects import DIALECTS
 from downwind.model.errors import our_fault
 from downwind.model.facts import Create, Rename, Routine, Run, SearchPath, Statement, Unread
-from downwind.model.query import HOLE, Call, Change, Item, Query, Select, Table
+from downwind.model.query import HOLE, Call, Change, Const, Item, Query, Select, Table
 from downwind.model.text import Lines
-from downwind.readers.sql import alter, dynamic, enums, routines
+from downwind.readers.sql import alter, dynamic, keys, routines, user_types
 from downwind.readers.sql.clean import clean
 from downwind.readers.sql.columns import read_elements
 from downwind.readers.sql.create import created_table, read_alias, read_copy, read_create, read_load, whole_table
@@ -37,6 +37,7 @@ _HARMLESS = frozenset({
     "disable",
 })  # fmt: skip
 _AROUND_LITERAL = frozenset({"", "(", ")", "immediate", "sp_executesql", "sys", "."})
+_BEFORE_STATEMENT = ("begin", "then", "else", "loop")
 _DEEPEST_ROUTINE = 8
 
 
@@ -79,6 +80,10 @@ def _statement(text: Text, tokens: list[Token], depth: int) -> Iterator[Statemen
         yield Unread(cursor.line, "a placeholder stands for SQL that is only known at run time")
         rest = list(dropwhile(lambda token: token.key.startswith(HOLE), tokens))
         yield from _guarded(text, rest, depth) if rest else ()
+    elif keys.is_about_index(tokens):
+        yield from keys.read_index(text, tokens)
+    elif first in ("create", "alter") and cursor.peek(1) in ("type", "domain"):
+        yield from user_types.read_type_change(text, tokens, 1)
     elif first in ("create", "alter"):
         yield from _definition(text, tokens, depth)
     elif first == "copy" and cursor.peek(1) != "(" and cursor.peek(2)[:1] != "@":
@@ -125,6 +130,8 @@ def _query(text: Text, tokens: list[Token], depth: int) -> Statement:
     if [token.key for token in tokens[-4:-1]] == ["where", "current", "of"]:
         tokens = tokens[:-4]
     if text.dialect.name == "tsql":
+        if tokens[0].key == "merge" and (hint := find(tokens, "with", "using")) and tokens[hint].key == "with":
+            text = text.blanked(tokens[hint].start, tokens[min(closing(tokens, hint + 1), len(tokens) - 1)].end)
         for sign, equals in pairwise(tokens):
             if equals.key == "=" and sign.key in ("+", "-", "*", "/", "|", "&") and sign.end == equals.start:
                 text = text.blanked(sign.start, sign.end)
@@ -134,8 +141,11 @@ def _query(text: Text, tokens: list[Token], depth: int) -> Statement:
 def _call(cursor: Cursor) -> Iterator[Statement]:
     """CALL and EXEC are as `SELECT f()`, which runs a routine's DDL where the routine is in sight."""
     if not cursor.done and cursor.rest[0].kind in ("word", "name"):
-        line = cursor.line
-        yield Run(Select((Item(Call(cursor.dotted()[-1].lower()), "", line),)), line)
+        name = cursor.table()
+        given = by_commas(group) if (group := cursor.group()) is not None else by_commas(cursor.rest)
+        named = tuple(cursor.text.name(one[0]) for one in given if one[1:] and one[1].key in ("=", ":"))
+        call = Call(name.parts[-1].lower(), (Const(HOLE),) * len(given), name, named)
+        yield Run(Select((Item(call, "", name.line),)), name.line)
 
 
 def _prepared(text: Text, tokens: list[Token], depth: int) -> Iterator[Statement]:
@@ -163,7 +173,10 @@ def _embedded(text: Text, tokens: list[Token], depth: int) -> Iterator[Statement
     while index < len(tokens):
         key = tokens[index].key
         ahead = tokens[index + 1].key if index + 1 < len(tokens) else ""
-        if key == "(" and ahead in ("select", "with"):
+        if depth and (found := _expression(text, tokens, index)):
+            index, statement = found
+            yield statement
+        elif key == "(" and ahead in ("select", "with"):
             end = closing(tokens, index)
             yield from _guarded(text, tokens[index + 1 : end], depth)
             index = end
@@ -172,6 +185,33 @@ def _embedded(text: Text, tokens: list[Token], depth: int) -> Iterator[Statement
             yield from _guarded(text, tokens[index:end], depth)
             index = end
         index += 1
+
+
+def _expression(text: Text, tokens: list[Token], index: int) -> tuple[int, Statement] | None:
+    """In PL/pgSQL an expression is a SELECT without that word, as in `n := count(*) FROM t`. Returns its end too."""
+    before = [token.key for token in tokens[max(index - 2, 0) : index]]
+    is_test = before[-1] in ("if", "elsif", "while") and before[:-1] != ["end"]
+    is_assigned = before[-1] == "=" and (before[0] == ":" or index == 2 or tokens[index - 3].key in _BEFORE_STATEMENT)
+    if text.dialect.name not in ("postgres", "redshift") or not (is_test or is_assigned or before[-1] == "return"):
+        return None
+    end = (find(tokens, "then", "loop", start=index) if is_test else None) or len(tokens)
+    own = tokens[index:end]
+    reads = any(own[at].key == "from" and own[at - 1].key != "distinct" for at in outermost(own, 1))
+    only_calls = all(one.key != "select" for one in own) and any(
+        a.kind == "word" and b.key == "(" for a, b in pairwise(own)
+    )
+    if not (reads or only_calls) or own[0].key in ("query", "next", "select", "with"):
+        return None
+    start = own[0].start
+    select = Text(
+        "select " + text.sql[start : own[-1].end],
+        text.dialect,
+        lambda at, word: text.locate(start + max(at - 7, 0), word),
+    )
+    try:
+        return end - 1, parse_statement(select, 0, len(select.sql))
+    except Unreadable as error:
+        return (end - 1, _unread(text, own, text.line(own[0]), str(error))) if reads else None
 
 
 def _starts_statement(tokens: list[Token], index: int) -> bool:
@@ -197,7 +237,7 @@ def _definition(text: Text, tokens: list[Token], depth: int) -> Iterator[Stateme
     elif kind in ROUTINES and (tokens[0].key == "create" or text.dialect.name == "tsql"):
         yield from _routine(text, tokens, kind, index, depth)
     elif kind == "type":
-        yield from enums.read_type_change(text, tokens, index)
+        yield from user_types.read_type_change(text, tokens, index)
     elif kind in ("synonym", "stream") and redefines:
         yield from read_alias(text, tokens, index)
     elif kind == "pipe" and redefines and (at := find(tokens, "copy")):
@@ -246,7 +286,7 @@ def _routine(text: Text, tokens: list[Token], kind: str, index: int, depth: int)
     yield Routine(
         name, () if rows and rows.query else statements, own, names, on, calls,
         routines.signature(text, cursor.rest) or (), routines.filled_names(text, body),
-        _records(text, cursor.rest + body, own), returns_rows=bool(rows),
+        _records(text, cursor.rest + body, own), bool(rows), routines.parameters(text, cursor.rest, kind),
     )  # fmt: skip
 
 

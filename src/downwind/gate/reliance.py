@@ -1,0 +1,64 @@
+"""Finds the uses that rely on something, in a field and in all its copies."""
+
+from collections.abc import Iterable, Iterator
+
+from downwind.gate.change import Change
+from downwind.gate.rule import Broken, affected, readers
+from downwind.graph import walks
+from downwind.graph.graph import Graph
+from downwind.graph.results import Need, Relies
+from downwind.model.assets import Ref
+from downwind.model.findings import Finding, Level
+from downwind.model.place import Place
+
+
+def copies(graph: Graph, ref: Ref) -> list[Ref]:
+    """`ref`, and each field that its values reach unchanged."""
+    found = [ref]
+    for current in found:
+        for hop in walks.steps_down(graph, current):
+            is_whole = len(hop.edge.source.field) <= len(current.field)
+            if hop.edge.copies and is_whole and hop.ref.field and hop.ref not in found:
+                found.append(hop.ref)
+    return found
+
+
+def relying(graph: Graph, refs: Iterable[Ref], *needs: Need) -> Iterator[Relies]:
+    for ref in refs:
+        for usage in graph.usages(ref.asset):
+            yield from (one for one in usage.relies if one.ref == ref and one.need in needs)
+
+
+def finding(
+    change: Change,
+    rule: str,
+    level: Level,
+    words: tuple[str, str],
+    ref: Ref,
+    uses: Iterable[Relies],
+    at: Place,
+    was: str = "",
+) -> Finding:
+    """`words` are the message and the way out."""
+    broken = [Broken(one.at, one.reader, one.effect) for one in uses]
+    code = change.sources.now(at) if not was or change.sources.is_new(at) else ""
+    return Finding(
+        rule, level, *words, ref.asset, at, ref.field or None, readers(change, broken), affected(change, [], broken),
+        was, code,
+    )  # fmt: skip
+
+
+def edit_about(change: Change, word: str, *near: Place) -> tuple[Place, str]:
+    """The changed line that spells a word, with the line that it replaced. Files that hold `near` come first."""
+    sources = change.sources
+    others = (path for path in sources.head.paths if path not in sources.base or path in sources.edited)
+    ending = near[0].path.rpartition(".")[2]
+    paths = [*(at.path for at in near if sources.changed(at)), *(path for path in others if path.endswith(ending))]
+    for path in (path for path in paths if path in sources.head):
+        nowhere = Place(change.repo, path, 0)
+        if (at := sources.edit_about(nowhere, word)) != nowhere:
+            return at, sources.replaced_by(at)
+    at = near[0]
+    if paths and paths[0] in sources.head:
+        at = sources.first_edit(at if at.path == paths[0] else Place(change.repo, paths[0], 1))
+    return at, sources.replaced_by(at)

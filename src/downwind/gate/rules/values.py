@@ -1,0 +1,121 @@
+"""The values that a field can take, and those who compare it with them."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from downwind.gate.change import Change
+from downwind.gate.reliance import copies, edit_about, finding, relying
+from downwind.gate.removals import removals
+from downwind.gate.rule import label, rule
+from downwind.graph import walks
+from downwind.graph.graph import Graph
+from downwind.graph.results import Relies, mark
+from downwind.model.assets import Ref, walk_fields
+from downwind.model.findings import Finding
+from downwind.model.place import Place
+
+_Values = dict[str, Place]
+
+
+@rule
+def value_removed(change: Change) -> Iterator[Finding]:
+    """A field can no longer take a value that something still compares it with, or writes to it.
+
+    `FULFILLED = "fulfilled"` becomes `"completed"`, and a model that filters on the old value has no new rows. A
+    field's values are those of its enum, its CHECK list, its ORM's choices or dbt's `accepted_values`, or the literals
+    that a query or a sender gives it. They follow the field through copies and plain selects.
+
+    ## The way out
+
+    Let each reader take both values first, as in `status in ('fulfilled', 'completed')`, or change them in the same
+    pull request. PostgreSQL refuses a label that its enum lacks, so there compare `status::text`.
+    """
+    told: set[Relies] = set()
+    for ref, old, new in _relisted(change):
+        gone, come = [one for one in old if one not in new], {mark(one) for one in new if one not in old}
+        uses = list(relying(change.after, copies(change.after, ref), "value")) if gone else []
+        # A reader that has the new value beside the old one is ready for both.
+        ready = {(one.ref, one.reader, one.at.path) for one in uses if one.what[0] in come}
+        for value in gone:
+            broken = [
+                one
+                for one in uses
+                if one.what == (mark(value),) and one not in told
+                if one.effect == "fails" or (one.ref, one.reader, one.at.path) not in ready
+                if not any(_may_hold(change.after, other, value, set()) for other in (one.ref, *one.beside))
+            ]
+            if broken:
+                told.update(broken)
+                message = f"{label(ref)} can no longer be {_shown(change, ref, value)}, but that value is still used"
+                advice = "Keep the value until its readers take the new one too, or change them in this pull request."
+                at, was = edit_about(change, value, old[value], *new.values())
+                yield finding(change, "value-removed", "error", (message, advice), ref, broken, at, was)
+
+
+@rule
+def value_unhandled(change: Change) -> Iterator[Finding]:
+    """A field can take a new value, which falls into no branch of a reader's CASE.
+
+    The CASE had a branch for every value and has no ELSE, so it yields NULL for the new one. It is a warning.
+
+    ## The way out
+
+    Add a branch for the value, or an ELSE.
+    """
+    told: set[Relies] = set()
+    for ref, old, new in _relisted(change):
+        come = [one for one in new if one not in old]
+        uses = list(relying(change.after, copies(change.after, ref), "cases")) if come else []
+        for value in come:
+            missed = [one for one in uses if mark(value) not in one.what and set(map(mark, old)) <= set(one.what)]
+            if missed := [one for one in missed if one not in told and old.keys() <= new.keys()]:
+                told.update(missed)
+                message = f"{label(ref)} can now be {_shown(change, ref, value)}, for which a CASE has no branch"
+                at, was = edit_about(change, value, new[value])
+                words = message, "Add a branch for it, or an ELSE."
+                yield finding(change, "value-unhandled", "warning", words, ref, missed, at, was)
+
+
+@lru_cache(maxsize=1)
+def _relisted(change: Change) -> list[tuple[Ref, _Values, _Values]]:
+    """The fields whose values are known on both sides and differ, each before those that are copied from it."""
+    refs = [Ref(old.id, path) for old, _ in change.assets for path, one in walk_fields(old.fields) if one.values]
+    refs += [write.ref for write in change.old.writes if write.constants]
+    found = []
+    for ref in dict.fromkeys(refs):
+        now = removals(change).renamed(ref)
+        old, new = _values(change.before, ref), _values(change.after, now)
+        if old and new and old.keys() != new.keys():
+            found.append((now, old, new))
+    return sorted(found, key=lambda one: (-len(copies(change.after, one[0])), one[0]))
+
+
+def _values(graph: Graph, ref: Ref) -> _Values:
+    """Empty unless all are known. A key of a message has those that its senders spell out."""
+    field, asset = graph.field(ref), graph.asset(ref.asset)
+    if field and field.values:
+        return dict(field.values)
+    if asset is None or (asset.kind != "topic" and "." not in ref.field):
+        return {}
+    writes = [one for usage in graph.usages(ref.asset) for one in usage.writes if one.ref.asset == ref.asset]
+    own = [one for one in writes if one.ref == ref]
+    unseen = any(one.ref == ref.parent and (one.open or not one.built) for one in writes)
+    return (
+        {}
+        if unseen or not all(one.constants for one in own)
+        else {str(c): one.at for one in own for c in one.constants}
+    )
+
+
+def _may_hold(graph: Graph, ref: Ref, value: str, seen: set[Ref]) -> bool:
+    """Whether a field is known to get a value still, as from another branch of a UNION."""
+    seen.add(ref)
+    if (own := _values(graph, ref)) and value not in own:
+        return False
+    sources = [hop.ref for hop in walks.steps_up(graph, ref) if hop.edge.copies and hop.ref not in seen]
+    return any(_may_hold(graph, one, value, seen) for one in sources) if sources else bool(own)
+
+
+def _shown(change: Change, ref: Ref, value: str) -> str:
+    """As a cited line would show it."""
+    return change.sources.derived(f"{ref.leaf} = '{value[:60]}'").partition("= ")[2]
