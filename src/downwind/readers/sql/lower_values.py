@@ -91,9 +91,9 @@ class Values:
                     op.append(one.name.lower())
                 else:
                     args.append(self.value(one))
-        return q.Call(" ".join(op), tuple(args), self.function(node))
+        return q.Call(" ".join(op), tuple(args), self.spelt(node))
 
-    def function(self, node: exp.Expr) -> q.Table | None:
+    def spelt(self, node: exp.Expr) -> q.Table | None:
         """A function's name as it is written."""
         if not isinstance(node, exp.Func) or not node._meta or "start" not in node._meta:
             return None
@@ -210,7 +210,7 @@ class Values:
             return q.Name(("excluded", self.name(given[0])), self.line(given[0]))
         if name == "get_format" and len(given) == 2:  # MySQL's, whose first argument is a keyword
             return q.Call(f"{name} {given[0].name.lower()}", self.values(given[1:]))
-        function = self.function(node) or q.Table((name,), self.line(node, name))
+        function = self.spelt(node) or q.Table((name,), self.line(node, name))
         named = tuple(one.this.name.lower() for one in given if isinstance(one, exp.Kwarg | exp.PropertyEQ))
         args = list(self.values(given))
         if args and re.search("date|time|trunc", name):
