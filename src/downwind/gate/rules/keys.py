@@ -52,7 +52,12 @@ def key_removed(change: Change) -> Iterator[Finding]:
 
 
 def _keys(asset: Asset) -> list[UniqueKey]:
-    return list(asset.keys)
+    """Those of its DDL, and of its ORM."""
+    stated = [tuple(one.name for one in asset.fields if one.traits.key)]
+    stated += [(one.name,) for one in asset.fields if one.traits.unique] + [
+        one.traits.unique_with for one in asset.fields
+    ]
+    return [*asset.keys, *(UniqueKey(columns) for columns in dict.fromkeys(stated) if columns)]
 
 
 def _renamed(change: Change, asset: Asset, key: UniqueKey) -> UniqueKey:
