@@ -59,6 +59,54 @@ def test_a_rename_that_was_shipped(shop):
     assert shop.json("incident", "attribution")["culprit"] == sha
 
 
+def test_a_break_beside_failures_that_have_nothing_to_do_with_it(shop):
+    draft = HEAD.format("draft") + "customProperties: [{property: enforcement, value: shadow}]\n"
+    rule = "quality: [{metric: rowCount, mustBeLessThan: 2}]"
+    shop.repo.write({"contracts/draft.odcs.yaml": f"{draft}schema: [{{name: raw.checkouts, {rule}}}]"})
+    shop.commit("Draft a contract")
+    sha = ship(shop, '"user_id"', '"account_id"', "Call it an account")
+    shop.repo.edit("loader/load_checkouts.py", "poll(1.0)", "poll(2.0)")
+    shop.commit("Poll less often", "other@shop.example")
+    shop.wait(hours=1)
+    shop.sell()
+    shop.build()
+    shop.test("draft", "checkouts")
+    # The draft is upstream and failed first, in the same minute. It is no cause of a key that is null.
+    assert {one["id"] for one in shop.json("status")["causes"]} == {"loader:raw.checkouts", "warehouse:stg_checkouts"}
+    found = shop.json("incident", "attribution")
+    assert (found["culprit"], found["root"]) == (sha, {"asset": "kafka:checkout.completed", "field": "user_id"})
+    assert [(one["contract"], one["field"]) for one in found["upstream"]] == [("checkouts", "user_id")]
+    assert [one["contract"] for one in found["also_failing"]] == ["draft"]
+    assert {"warehouse:stg_checkouts", "warehouse:revenue_by_channel"} <= set(found["rebuild"])
+    assert "detect" not in {one["kind"] for one in found["follow_ups"]}
+    opening = shop.repo.run("incident", "attribution").out.partition("1. Impact")[0]
+    for word in (sha[:7], "`checkout.completed.user_id`", "of `checkouts`", "downwind backfill"):
+        assert word in opening
+    run_advice(shop, found, "backfill")
+    # With only the draft failing, the break that no test sees is still the cause.
+    shop.repo.write({"contracts/checkouts.odcs.yaml": HEAD.format("checkouts") + "schema: [{name: first_touch}]"})
+    found = shop.json("incident", "attribution")
+    assert (found["verdict"], found["culprit"], found["upstream"]) == ("change", sha, [])
+
+
+def test_a_column_that_is_gone_still_leads_to_its_dashboards(shop):
+    contract = HEAD.format("subs") + "schema: [{name: raw.subscriptions, properties: [{name: plan, required: true}]}]"
+    shop.repo.write({"contracts/subs.odcs.yaml": contract})
+    shop.commit("Promise the plan")
+    shop.db.execute((shop.repo.root / "loader/migrations/V2__subscriptions.sql").read_text())
+    shop.wait(minutes=5)
+    statement = "alter table raw.subscriptions rename column plan to tier;"
+    shop.repo.write({"loader/migrations/V3__tier.sql": statement})
+    sha = shop.commit("Plans are tiers")
+    shop.db.execute(statement)
+    assert shop.test("subs") == [1]
+    states = {one["name"]: one["state"] for one in shop.json("status")["assets"]}
+    assert (states["stg_subscriptions"], states["retention"], states["board_deck"]) == ("failed", "failed", "stale")
+    found = shop.json("incident", "board_deck")
+    assert (found["culprit"], [one["contract"] for one in found["upstream"]]) == (sha, ["subs"])
+    assert "board_deck" in {one["name"] for one in shop.json("backfill", "raw.subscriptions.plan")["assets"]}
+
+
 def test_a_changed_meaning(shop):
     shop.repo.edit("contracts/checkouts.odcs.yaml", "In euro cents.", "In euro cents with tax.")
     shop.repo.edit("contracts/checkouts.odcs.yaml", "1.0.0", "1.0.1")

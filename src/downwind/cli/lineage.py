@@ -85,7 +85,7 @@ def _walk(
     elif output == "csv":
         show_document(sheet.as_csv(walks.walk_rows(walk, estate.graph, lazy_links(workspace))))
     else:
-        look = style(everything, workspace, output)
+        look = style(everything or output == "markdown", workspace, output)
         show(page.render(walks.walk_page(walk, look), output, look))
 
 

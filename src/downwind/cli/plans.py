@@ -92,7 +92,7 @@ def backfill_command(name: str, store: str | None, everything: bool, directory: 
 
     with opened(directory, store) as workspace:
         graph = workspace.scan()
-    plan, look = backfill(graph, naming.find(graph, name)), style(everything, workspace, output)
+    plan, look = backfill(graph, naming.find(graph, name)), style(everything or output == "markdown", workspace, output)
     if output == "json":
         show(data.dump(plans.backfill_json(plan)))
     elif output == "csv":

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from downwind.graph import walks
 from downwind.graph.graph import Graph
 from downwind.graph.implied import spell_out
+from downwind.graph.results import Mapped
 from downwind.model.assets import Asset, Field, Ref
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.place import Place
+from downwind.model.spans import sql_spans
 
 _NAMESAKES = ("dataset", "explore", "chart")
 
@@ -49,14 +51,20 @@ def find(graph: Graph, name: str) -> Ref:
     if "." in wanted:
         close = [asset_id for asset_id in fields if f".{short[asset_id].lower()}." in f".{wanted}"] or list(fields)
         known += [f"{short[asset_id]}.{path}" for asset_id in close for path in fields[asset_id]]
+    classes = ((one.classes[0].rpartition(":")[2], one.attribute) for one in _mapped(graph) if one.classes)
+    known += [f"{cls}.{attribute}" for cls, attribute in classes if f".{cls.lower()}." in f".{wanted}"]
     hint = did_you_mean(wanted.rpartition(":")[2], known) or " `downwind scan --format json` lists them all."
     raise DownwindError(f"No asset or field is called `{name}`.{hint}")
+
+
+def _mapped(graph: Graph) -> Iterator[Mapped]:
+    return (one for summary in graph.summaries for one in graph.usage(summary).mapped)
 
 
 def _as_in_code(graph: Graph, name: str) -> list[Ref]:
     """A model's class, or one of its attributes. The class may follow some of its module's path."""
     wanted, found = f".{name.lower()}", []
-    for one in (one for summary in graph.summaries for one in graph.usage(summary).mapped):
+    for one in _mapped(graph):
         path, _, cls = one.classes[0].lower().rpartition(":") if one.classes else ("", "", "")
         parts = path.rpartition(".")[0].split("/")
         for start in (".".join(("", *parts, cls)), ".".join(("", *(part for part in parts if part != "models"), cls))):
@@ -99,6 +107,12 @@ def _at_a_place(graph: Graph, fields: dict[str, dict[str, Field]], name: str) ->
     for some in candidates:
         if found := dict.fromkeys(ref for ref, at in some if at.line == line and is_in_file(at)):
             return [ref for ref in found if ref.parent not in found or not ref.field]
+    # A line such as `else 0` names nothing, and is part of an expression that does.
+    edges = [edge for usage in usages for edge in usage.edges if edge.target.field and is_in_file(edge.at)]
+    if edges and path.lower().endswith(".sql") and line <= (last := max(max((e.at.line, *e.via)) for e in edges)):
+        span = sql_spans("\n".join(graph.source_line(edges[0].at.on(n + 1)) for n in range(last))).get(line, set())
+        if within_it := [edge.target for edge in edges if not span.isdisjoint((edge.at.line, *edge.via))]:
+            return list(dict.fromkeys(within_it))
     raise DownwindError(f"No field is defined, written or read at `{name}`. Give a line that has one, or a name.")
 
 
@@ -106,7 +120,8 @@ def _removed(graph: Graph, wanted: str) -> list[Ref]:
     """A field that is gone and is still read. If its readers have followed a rename, it is the field as it is now."""
     start, _, leaf = wanted.rpartition(".")
     found = []
-    for asset in (one for one in graph.assets() if start in _spellings(one)):
+    classes = {ref.asset for ref in _as_in_code(graph, start) if not ref.field} if start else set()
+    for asset in (one for one in graph.assets() if one.id in classes or start in _spellings(one)):
         faults = (fault for usage in graph.usages(asset.id) for fault in usage.faults)
         spelt = (ref.field for fault in faults for ref in fault.refs if ref.field.lower() == leaf)
         ref = Ref(asset.id, next(spelt, leaf))

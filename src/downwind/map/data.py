@@ -164,7 +164,7 @@ class _Data:
             "id": asset.id,
             "kind": asset.kind,
             "owners": (asset.kind != PRODUCER and estate.owners(asset.id)) or asset.owners,
-            "title": asset.label,
+            "title": asset.title != asset.name and asset.title,
             "url": as_link(asset.url) if asset.url else "",
             "group": audience.GROUPS.index(audience.group(asset)),
             "role": audience.role(asset) != asset.kind and audience.role(asset),

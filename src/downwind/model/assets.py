@@ -16,6 +16,8 @@ How = Literal["value", "rows", "build"]
 HOWS: tuple[How, ...] = ("value", "rows", "build")
 #: In an edge's `through`: the value only picks a branch of a CASE.
 CONDITION = "condition"
+#: The systems that are another company's.
+VENDORS = ("segment", "amplitude", "posthog", "vendor")
 Use = Literal["value", "filter", "join", "group", "sort", "window", "named", "rows"]
 
 
@@ -143,7 +145,7 @@ class Asset(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def title(self) -> str:
-        return self.label or self.name
+        return self.label or (self.id if self.system in VENDORS else self.name)
 
 
 def asset_name(asset_id: str) -> str:

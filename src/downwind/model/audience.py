@@ -2,11 +2,10 @@
 
 from typing import Literal, Protocol
 
-from downwind.model.assets import HOWS, How
+from downwind.model.assets import HOWS, VENDORS, How
 
 Group = Literal["end", "model", "rest"]
 GROUPS: tuple[Group, ...] = ("end", "model", "rest")
-_VENDORS = ("segment", "amplitude", "posthog", "vendor")
 _MODELS = ("table", "view", "query", "topic", "file")
 #: Code, logins, and the layers between a model and a dashboard. Any kind that is not listed is an end.
 _REST = ("job", "role", "producer", "schema", "semantic", "dataset", "explore", "chart")
@@ -28,7 +27,7 @@ class Reaching(Named, Protocol):
 def role(one: Named) -> str:
     """Its kind, but that what is sent to a vendor is no mere topic, and a file of an application is no job."""
     system = one.id.partition(":")[0]
-    if one.kind in _MODELS and system in _VENDORS:
+    if one.kind in _MODELS and system in VENDORS:
         return "vendor"
     return "module" if one.kind == "job" and system != "job" else one.kind
 

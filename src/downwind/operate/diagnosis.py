@@ -1,6 +1,8 @@
 """The first hour of an incident: who is hit, what broke, why, and the way back."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -95,25 +97,16 @@ def diagnose(
     graph = estate.graph
     own = [one for one in status.troubles if _is_on(one, subject) and one.state != "unsafe"]
     candidates = _upstream(estate, status, subject, own)
-    tried = (_suspects(workspace, estate, store, status, subject, some, since) for some in candidates or [own])
-    # Of several failures upstream, the one that a commit accounts for is the cause.
-    first = next(tried)
-    failing, window, commits, culprit, spots = (
-        first if first.culprit else next((one for one in tried if one.culprit), first)
-    )
+    suspect = partial(_suspects, workspace, estate, store, status, subject, since)
+    failing, window, commits, culprit, spots = _likeliest_cause(graph, subject, own, candidates, suspect)
     upstream = failing if candidates else []
     has_stopped = bool(failing) and all(one.state == "stale" for one in failing)
     verdict: Verdict = "change" if culprit else "outage" if has_stopped else "unknown" if failing else "none"
     edit = culprit.edits[0] if culprit else None
     root = edit.ref if edit else failing[0].ref if failing else subject
-    spoilt = troubles.reach(graph, root)
     others = [one for one in status.troubles if one.state != "unsafe" and one not in (*own, *upstream)]
-    witnesses = [
-        one for one in others if culprit and (_is_on(one, root) or troubles.how_reached(one.ref, spoilt) == "value")
-    ]
-    unrelated = [one for one in upstream if culprit and not _accounts_for(graph, culprit, one)]
-    if unrelated != upstream:
-        upstream = [one for one in upstream if one not in unrelated]
+    witnesses = [one for one in others if culprit and one.ref.field and _accounts_for(graph, culprit, one)]
+    upstream = [one for one in upstream if not culprit or _accounts_for(graph, culprit, one)]
     stated = min(
         (one.clause for one in failing if one.clause), key=("schema", "semantics", "service level").index, default=None
     )
@@ -158,8 +151,8 @@ class _Suspects(NamedTuple):
 
 
 def _suspects(
-    workspace: Workspace, estate: Estate, store: Store, status: Status, subject: Ref, failing: list[Trouble],
-    since: datetime | None,
+    workspace: Workspace, estate: Estate, store: Store, status: Status, subject: Ref, since: datetime | None,
+    failing: list[Trouble],
 ) -> _Suspects:  # fmt: skip
     graph, window = estate.graph, _window(estate, failing, status.at, since)
     starts = list(dict.fromkeys(one.ref for one in failing)) or [subject]
@@ -181,15 +174,42 @@ def _suspects(
     return _Suspects(failing, window, commits, next(filter(is_to_blame, commits), None), spots)
 
 
+def _likeliest_cause(
+    graph: Graph, subject: Ref, own: list[Trouble], candidates: list[list[Trouble]],
+    suspect: Callable[[list[Trouble]], _Suspects],
+) -> _Suspects:  # fmt: skip
+    """Of several failures upstream, the one that a commit accounts for. Failing that, a break that no test sees."""
+    if not candidates:
+        return suspect(own)
+    tried = []
+    for failing in candidates:
+        tried.append(found := suspect(failing))
+        if found.culprit and any(_accounts_for(graph, found.culprit, one) for one in failing):
+            return found
+    unseen = None if own else suspect([])
+    if unseen and unseen.culprit and _still_breaks(graph, unseen.culprit.edits[0]):
+        return unseen
+    return tried[0]._replace(culprit=None)
+
+
 def _still_breaks(graph: Graph, edit: Edit) -> bool:
     return edit.removes and walks.is_still_read(graph, edit.ref)
 
 
 def _accounts_for(graph: Graph, commit: Commit, trouble: Trouble) -> bool:
-    return any(
-        _is_on(trouble, edit.ref) or troubles.how_reached(trouble.ref, troubles.reach(graph, edit.ref))
-        for edit in commit.edits
-    )
+    """A change to one field's value says nothing about a count of all rows."""
+    for edit in commit.edits:
+        how = (
+            "value" if _is_on(trouble, edit.ref) else troubles.how_reached(trouble.ref, troubles.reach(graph, edit.ref))
+        )
+        is_about_rows = not trouble.ref.field and trouble.state == "failed" and trouble.clause != "schema"
+        if how and not (is_about_rows and edit.ref.field and not _decides_rows(graph, edit.ref, trouble.ref.asset)):
+            return True
+    return False
+
+
+def _decides_rows(graph: Graph, ref: Ref, asset_id: str) -> bool:
+    return "" in troubles.reach(graph, ref).get(asset_id, {})
 
 
 def _impact(estate: Estate, starts: list[Ref]) -> list[tuple[Asset, float, tuple[str, ...]]]:

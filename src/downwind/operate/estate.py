@@ -7,7 +7,6 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.contracts import ownership
 from downwind.contracts.model import Contract, Cover
 from downwind.gate.contracts import covers
 from downwind.gate.contracts.inherit import foreign_covers
@@ -16,7 +15,6 @@ from downwind.graph.observed import ObservedGraph
 from downwind.model.assets import Asset, Ref
 from downwind.model.evidence import RUN_TIME
 from downwind.model.place import BlindSpot
-from downwind.workspace import clock
 from downwind.workspace.workspace import Workspace
 
 #: What it costs when a reader of each kind goes wrong. Any other kind, such as a table, weighs 1.
@@ -70,10 +68,8 @@ class Estate:
         return {(cover.contract.repo, cover.contract.path): cover.contract for cover in self.covers}
 
     def owners(self, asset_id: str) -> tuple[str, ...]:
-        """Its contracts' owners, and then its code's."""
-        asset, today = self.graph.asset(asset_id), clock.today()
-        stated = (one.username for cover in self.covers_of(asset_id) for one in ownership.owners(cover.contract, today))
-        return tuple(dict.fromkeys((*stated, *(asset.owners if asset else ()))))
+        asset = self.graph.asset(asset_id)
+        return covers.owners(self.covers_of(asset_id), asset.owners if asset else ())
 
     def owned(self, asset: Asset) -> Asset:
         """With all its owners."""

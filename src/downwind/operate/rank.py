@@ -18,7 +18,7 @@ from downwind.graph.cycles import Cycles
 from downwind.graph.graph import Graph
 from downwind.graph.implied import spell_out
 from downwind.graph.observed import ObservedGraph
-from downwind.model.assets import Asset, How, Ref
+from downwind.model.assets import Asset, Edge, How, Ref
 from downwind.model.evidence import ROLE, RUN_TIME
 from downwind.operate.estate import Criticality, Estate, is_lasting
 from downwind.workspace.files import write_file
@@ -112,13 +112,18 @@ def _closure(
     return found
 
 
+def _leads_on(cycles: Cycles, edge: Edge) -> bool:
+    """A write back into an application is a reader. All that the application then does is no merit of its source."""
+    return not (cycles.writes_back(edge) or cycles.has_own_rows(edge.target.asset))
+
+
 def _below(graph: Graph, bits: dict[str, int]) -> dict[str, int]:
-    """All that depends on each asset. A write that closes a cycle is a reader, and leads no further."""
+    """All that depends on each asset."""
     cycles = Cycles(graph)
 
     def steps(asset_id: str) -> tuple[int, list[str]]:
         edges = {edge.target.asset: edge for edge in graph.edges_from(asset_id)}
-        onward = [other for other, edge in edges.items() if not cycles.writes_back(edge)]
+        onward = [other for other, edge in edges.items() if _leads_on(cycles, edge)]
         return reduce(or_, (bits.get(other, 0) for other in edges), 0), onward
 
     return _closure(bits, steps)
@@ -131,7 +136,7 @@ def _fed(graph: Graph, bits: dict[str, int], starts: list[Ref]) -> dict[Ref, int
     def steps(ref: Ref) -> tuple[int, list[Ref]]:
         hops = [hop for hop in walks.steps_down(graph, ref) if walks.flows(graph, hop.edge)]
         hops = [hop for hop in hops if ref.field or not hop.edge.source.field]
-        onward = [hop.ref for hop in hops if not cycles.writes_back(hop.edge)]
+        onward = [hop.ref for hop in hops if _leads_on(cycles, hop.edge)]
         return reduce(or_, (bits.get(hop.ref.asset, 0) for hop in hops), 0), onward
 
     return _closure(starts, steps)

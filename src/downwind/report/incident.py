@@ -191,7 +191,7 @@ def incident_page(found: Diagnosis, plan: Remedy, record: Incident | None, style
     owners = {owner for _, _, some in found.impact for owner in some}
     reach = f"{summary.counted(asset for asset, _, _ in found.impact)}, with {plural(len(owners), 'owner')}"
     rows = [
-        (Linked(asset.title, asset.url), summary.noun(asset), " ".join(some), f"{weight:g}")
+        (Linked(asset.title, asset.url), summary.noun(asset), style.owners(some), f"{weight:g}")
         for asset, weight, some in found.impact
     ]
     blocks: list[Block] = [Text(record_line(record))] if record else []

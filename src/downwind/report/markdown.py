@@ -17,7 +17,7 @@ MARKER = "<!-- downwind -->"
 # GitHub refuses a comment over 65,535 characters.
 _LONGEST = 60_000
 _MOST_ROWS = 30
-_MOST_NAMED = 5
+_MOST_NAMED, _MOST_MODELS = 5, 10
 _ICONS = {"error": ":x:", "warning": ":warning:", "note": ":information_source:"}
 _OWNER = re.compile(r"@[\w./-]+")
 
@@ -64,17 +64,17 @@ def _headline(report: Report) -> str:
 def _downstream(finding: Finding, style: Style) -> Iterator[str]:
     ends, models, rest = (summary.grouped(finding, group) for group in audience.GROUPS)
 
-    def table(title: str, some: list[Affected]) -> Iterator[str]:
+    def table(title: str, some: list[Affected], most: int = _MOST_ROWS) -> Iterator[str]:
         yield from ("", f"| {title} | Kind | How | Owners |", "|---|---|---|---|")
-        for one in some[:_MOST_ROWS]:
+        for one in some[:most]:
             name = Linked(one.title, one.url or style.place(one.at).url)
             yield row(code(name), escape(summary.noun(one)), summary.HOW[one.how], _owners(one.owners))
-        yield from _more(len(some), "assets")
+        yield from _more(len(some), "assets", most)
 
     yield from table("Downstream", ends) if ends else ()
     if len(models) > _MOST_NAMED:
         yield from ("", f"<details><summary>{escape(summary.counted(models))}</summary>")
-        yield from (*table("Model", models), "", "</details>")
+        yield from (*table("Model", models, _MOST_MODELS), "", "</details>")
     elif models:
         yield from table("Model", models)
     yield from ("", f"Also downstream: {escape(summary.counted(rest))}.") if rest else ()
@@ -115,12 +115,8 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
     yield from ("", f"**The way out:** {prose(finding.help)}")
 
 
-def _more(count: int, what: str) -> list[str]:
-    return (
-        ["", f"And {count - _MOST_ROWS:,} more {what}: `downwind check --all` lists them."]
-        if count > _MOST_ROWS
-        else []
-    )
+def _more(count: int, what: str, most: int = _MOST_ROWS) -> list[str]:
+    return ["", f"And {count - most:,} more {what}: `downwind check --all` lists them."] if count > most else []
 
 
 def _short(line: str) -> str:

@@ -196,7 +196,14 @@ def backfill_page(plan: Backfill, style: Style) -> Page:
             f"Nothing is derived from `{name_of(plan.start)}`.", blind_spots("Could not read", plan.blind_spots)
         )
     rows = [
-        (str(t.wave), t.asset.name, t.asset.kind, ACTIONS[t.action], style.some(t.fields, 3), " ".join(t.asset.owners))
+        (
+            str(t.wave),
+            t.asset.name,
+            t.asset.kind,
+            ACTIONS[t.action],
+            style.some(t.fields, 3),
+            style.owners(t.asset.owners),
+        )
         for t in plan.tasks
         if audience.group(t.asset) == "model"
     ]
@@ -257,7 +264,13 @@ def audit_json(audit: Audit) -> Json:
 def _dependents(some: list[Affected], style: Style, most: int) -> Table:
     """A terminal only counts the layers and the code between, until it is asked for all."""
     rows = [
-        (Linked(one.title, one.url), summary.noun(one), summary.HOW[one.how], " ".join(one.owners), style.place(one.at))
+        (
+            Linked(one.title, one.url),
+            summary.noun(one),
+            summary.HOW[one.how],
+            style.owners(one.owners),
+            style.place(one.at),
+        )
         for one in some
     ]
     leading = sum(audience.group(one) != "rest" for one in some)
@@ -330,7 +343,7 @@ def audit_page(audit: Audit, style: Style) -> Page:
     for title, flows, most in (("Where its value came from", True, 10), ("Where its rows are decided", False, 5)):
         origins = (one for one in audit.origins if one.flows == flows)
         rows = [
-            (name_of(one.ref), " ".join(one.asset.owners), style.place(at), code)
+            (name_of(one.ref), style.owners(one.asset.owners), style.place(at), code)
             for one in origins
             for at, code in one.lines
         ]

@@ -8,6 +8,7 @@ from msgspec import Struct
 from downwind.model.inert import ANYWHERE, CONTROL, LEADING
 from downwind.model.place import Place
 
+_MOST_OWNERS = 2
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "cyan": "36"}
 
 
@@ -63,6 +64,11 @@ class Style(Struct, frozen=True):
             )
             lines.append((" " * indent + "  ".join(cells)).rstrip())
         return lines
+
+    def owners(self, names: Sequence[str]) -> str:
+        """A whole team in CODEOWNERS would push the rest of a row off the screen."""
+        more = 0 if self.everything else len(names) - _MOST_OWNERS
+        return " ".join(names) if more <= 1 else f"{' '.join(names[:_MOST_OWNERS])} +{more}"
 
     def some(self, items: Iterable[str], most: int) -> str:
         """The first few of a list, and how many more there are."""

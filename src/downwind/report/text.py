@@ -79,13 +79,13 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
     if [reader.at for reader in finding.readers] not in ([], [finding.at]):
         is_sure = finding.rule != MAYBE_READ
         shown = _pick(finding.readers, style) if is_sure else _likeliest(finding.readers, style)
-        named |= {owner for reader in shown for owner in reader.owners}
+        named |= {owner for one in shown for owner in one.owners if owner in style.owners(one.owners)}
         yield from _readers("Breaks" if is_sure else "Look at", finding.readers, shown, style)
     yield from (f"    {style(said, 'dim')}" for said in summary.publishers(finding))
     if finding.downstream:
         ends = summary.grouped(finding, "end")
         listed = ends if style.everything else ends[:_MOST_CONSUMERS]
-        named |= {owner for one in listed for owner in one.owners}
+        named |= {owner for one in listed for owner in one.owners if owner in style.owners(one.owners)}
         yield from _downstream(finding, listed, ends[len(listed) :], style)
     yield from [] if finding.check else [""]
     if others := [owner for owner in summary.owners(finding) if owner not in named]:
@@ -96,7 +96,7 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
 def _downstream(finding: Finding, listed: list[Affected], others: list[Affected], style: Style) -> Iterator[str]:
     yield from ("", f"  {style('Downstream', 'bold')}")
     rows = [
-        (summary.noun(one), Linked(one.title, one.url), " ".join(one.owners), summary.HOW[one.how], one.url)
+        (summary.noun(one), Linked(one.title, one.url), style.owners(one.owners), summary.HOW[one.how], one.url)
         for one in listed
     ]
     yield from style.table(rows, ("dim", "bold", "blue", "", "dim"), 4)
@@ -127,7 +127,12 @@ def _readers(verb: str, readers: Sequence[Reader], shown: list[Reader], style: S
     yield ""
     yield f"  {style(verb + ' ' + plural(len(readers), 'line'), 'bold')}"
     rows = [
-        (style.place(one.at), one.name, " ".join(one.owners), "goes wrong in silence" if one.effect == "null" else "")
+        (
+            style.place(one.at),
+            one.name,
+            style.owners(one.owners),
+            "goes wrong in silence" if one.effect == "null" else "",
+        )
         for one in shown
     ]
     for reader, line in zip(shown, style.table(rows, ("cyan", "bold", "blue", "yellow"), 4), strict=True):

@@ -109,7 +109,7 @@ def _table(reached: list[Reached], walk: Walk, style: Style, most: int) -> Table
             Linked(one.asset.title, one.asset.url),
             words[one.how] + _uses(one),
             "" if audience.group(one.asset) == "end" else style.some(one.fields, 2),
-            " ".join(one.asset.owners),
+            style.owners(one.asset.owners),
             style.place(_at(one)),
             one.asset.url,
         )

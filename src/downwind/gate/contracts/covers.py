@@ -4,11 +4,13 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from downwind.contracts import ownership
 from downwind.contracts.model import Contract, Cover, SchemaObject
 from downwind.graph.graph import Graph
 from downwind.graph.results import Write
 from downwind.model.assets import Asset, Ref, asset_name, within
 from downwind.model.place import BlindSpot
+from downwind.workspace import clock
 from downwind.workspace.contract_files import contract_paths
 from downwind.workspace.contract_loading import load_contracts
 from downwind.workspace.contract_units import current
@@ -181,3 +183,9 @@ def has_say(cover: Cover, ref: Ref) -> bool:
     field = ref.field.lower()
     leaves = (path.lower() for path, one in cover.object.fields.items() if not one.children)
     return not field or any(within(field, path) or within(path, field) for path in leaves)
+
+
+def owners(own: Iterable[Cover], of_code: Iterable[str]) -> tuple[str, ...]:
+    """Of an asset: its contracts' owners, and then its code's."""
+    stated = (one.username for cover in own for one in ownership.owners(cover.contract, clock.today()))
+    return tuple(dict.fromkeys((*stated, *of_code)))

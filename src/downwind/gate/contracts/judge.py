@@ -9,9 +9,10 @@ from downwind.gate.change import Change
 from downwind.gate.contracts import covers, producers, reads
 from downwind.gate.contracts.covers import Covered
 from downwind.gate.contracts.exposure import judge_exposure
+from downwind.gate.contracts.inherit import foreign_covers
 from downwind.gate.contracts.logic import judge_logic, recomputed_keys
 from downwind.model.assets import asset_name
-from downwind.model.findings import Finding
+from downwind.model.findings import Affected, Finding
 from downwind.workspace.contract_loading import History
 from downwind.workspace.workspace import Workspace
 
@@ -31,7 +32,15 @@ def with_contracts(
     for finding, contract in _judge(workspace, change, base, head):
         if kept := levelled(finding):
             ruled = _merged(ruled, (kept, contract))
-    return [producers.shadowed(_with_command(finding), contract) for finding, contract in ruled]
+    shown = [producers.shadowed(_with_command(finding), contract) for finding, contract in ruled]
+    if not any(one.downstream for one in shown):
+        return shown
+    promised = [*head.covers, *foreign_covers(workspace, change.after)]
+    return [replace(one, downstream=tuple(_owned(end, promised) for end in one.downstream)) for one in shown]
+
+
+def _owned(one: Affected, promised: list[Cover]) -> Affected:
+    return replace(one, owners=covers.owners([cover for cover in promised if cover.asset == one.id], one.owners))
 
 
 def _with_command(finding: Finding) -> Finding:
