@@ -65,11 +65,11 @@ def config_narrowed(change: Change) -> Iterator[Finding]:
 
 @rule
 def pattern_unmatched(change: Change) -> Iterator[Finding]:
-    """A pattern in `downwind.toml` matches no file.
+    """A pattern under `include` or `exclude` matches no file.
 
-    A mistyped `include` leaves readers unread, and a mistyped `exclude` or system's `paths` does nothing. Patterns are
-    as in `.gitignore`: one with a slash before its end starts at the top of the repository. Files that git ignores are
-    never read, and need no pattern.
+    A mistyped `include` leaves readers unread, and a mistyped `exclude` does nothing. Patterns are as in `.gitignore`:
+    one with a slash before its end starts at the top of the repository. Files that git ignores are never read, and need
+    no pattern.
 
     ## The way out
 
@@ -77,7 +77,6 @@ def pattern_unmatched(change: Change) -> Iterator[Finding]:
     """
     settings, head = change.config, change.sources.head
     patterns = [("include", one) for one in settings.include] + [("exclude", one) for one in settings.exclude]
-    patterns += [("paths", one) for system in settings.systems for one in system.paths]
     for key, glob in dict.fromkeys(patterns):
         paths = chain(head.paths, change.sources.base.paths, (f"{folder}/" for folder in head.submodules))
         if not any(matches(path, (glob,)) for path in paths):
