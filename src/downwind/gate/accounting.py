@@ -44,6 +44,8 @@ class Accountant:
             search, resolver = self._tools(index)
             sought = loss.sought
             hits: list[Hit] = [(file, mention) for file in search.files(sought) for mention in file.mentions]
+            self.change.blind_spots += search.blind_spots
+            search.blind_spots.clear()
             if not hits:
                 continue
             rivals, namesakes = loss.rivals()

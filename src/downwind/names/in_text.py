@@ -1,8 +1,10 @@
 """Finds the mentions of a name in a file that no front end reads, from the characters around each."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from operator import itemgetter
 
 from downwind.model.text import Lines
 from downwind.names.mentions import TOKEN, Mention, Role, names_of, sql_words, tables_in
@@ -27,6 +29,10 @@ _TAG = re.compile(
 _HERE_DOCUMENT = r"""<<[<~-]?\s*["']?([A-Z]+)\b.*?(?:\n\s*\1\b|\Z)"""
 _LITERAL = re.compile(rf'"{{3}}.*?(?:"{{3}}|\Z)|(?:@|r#)"[^"]*+"|{_HERE_DOCUMENT}|{_STRING}|`[^`]*+`', re.S)
 _ELEMENT = re.compile(r"""<\w(?:[^<>"]|"[^"]*+")*+>""")
+_PACKAGE = re.compile(r"^\s*(?:import|package|using|use|from|namespace)\s[^;]*$|\b(?:com|org|net|io|javax?)\.[a-z_.]+$")
+_INTERPOLATED = re.compile(r"""(?:[$#*]\{|\{[{$%]|<%)[^{}"']*$""")
+_QUOTED = re.compile(r"""[^"']*["'][\w. -]*""")
+_COLUMN_PATH = re.compile(r"""(?:[:=>\[,]|^\s*-)\s*["']?[\w.]+\.$""")
 _STEP = re.compile(r"""([\w$@]+)(?:\(\)|\[\w*\])?(?:[?&!]*\.|\??->)$""")
 _KEYED = re.compile(r"""([\w$@]+)(?:\[|\.(?:get|fetch|dig|Get\w*|get\w*)\()\s*["':]$""")
 _DECLARES = re.compile(
@@ -90,17 +96,17 @@ def mentions_in(path: str, text: str, stems: frozenset[str], kind: str, *, remot
             if not word or left.endswith("-") or re.match(r"-\w", row[match.end() :]):
                 continue
             role, receiver = _role(left, row[match.end() : match.end() + 9])
-            if (
-                role == "attribute"
-                and is_markup
-                and re.search(r"""['"][\w.]+$""", left)
-                and row[match.end() :][:1] == "'"
-            ):
-                continue  # the key of a translation
-            is_tag = any(first <= start + match.start() < last for first, last in tags)
+            opened = next((first for first, _ in _across(tags, start + match.start(), 1)), None)
+            is_tag = opened is not None
             table, tables = in_sql.get(start + match.start(), (None, ()))
             if table is not None and (tables or role != "attribute") and (not is_tag or left.endswith('column="')):
                 yield Mention(number, word, "sql", table, tables=tables)
+            elif role == "attribute" and not _is_expression(
+                text[opened or start : start + match.start()], kind, is_xml
+            ):
+                # A key of a message, a setting or a package. Only a column's own path stands alone in a setting.
+                if kind == "settings" and _COLUMN_PATH.search(left) and not re.match(r"\s*[.=]", row[match.end() :]):
+                    yield Mention(number, word, "string", receiver, around)
             elif not is_markup or is_tag or role in ("attribute", "key", "string"):
                 yield Mention(number, word, role, receiver, around, "", remote or (is_markup and not is_tag))
 
@@ -110,17 +116,36 @@ def _sql_in(
 ) -> dict[int, tuple[str, tuple[str, ...]]]:
     """By its offset, each hit on a line that is SQL: its table, and those of its statement."""
     found = {}
-    for first, last in (span for span in literals if span[0] < start + size and span[1] > start):
-        near = [text[a:b] for a, b in literals if a < last + _NEAR // 4 and b > first - _NEAR // 4]
+    for first, last in _across(literals, start, size):
+        beside = _across(literals, first - _NEAR // 4, last - first + _NEAR // 2) if literals[1:] else []
         first, last = max(first, start - _NEAR), min(last, start + size + _NEAR)
         row_start, row_end = max(first, start), min(last, start + size)
         row = text[row_start:row_end]
         own = tables_in(_BREAK.split(text[first:row_start])[-1] + row + _BREAK.split(text[row_end:last])[0])
         # A string may be a piece of those beside it, and a fragment of a mapper is a piece of its statements.
-        tables = own or tables_in(" ".join(near) if is_xml or literals[1:] else "")
+        tables = own or (_tables_of_file(text) if is_xml else tables_in(" ".join(text[a:b] for a, b in beside)))
         for at, _, table in sql_words(row.strip("\"'"), stems, tables, whole=bool(own) or is_xml):
             found[row_start + len(row) - len(row.lstrip("\"'")) + at] = table, names_of(tables)
     return found
+
+
+_tables_of_file = lru_cache(maxsize=1)(tables_in)
+
+
+def _across(spans: list[tuple[int, int]], start: int, size: int) -> list[tuple[int, int]]:
+    """Of spans that are in order and apart, those that reach into a stretch of the text."""
+    return spans[bisect_right(spans, start, key=itemgetter(1)) : bisect_left(spans, start + size, key=itemgetter(0))]
+
+
+def _is_expression(before: str, kind: str, is_xml: bool) -> bool:
+    """Whether a dotted name that follows this is evaluated."""
+    if _PACKAGE.search(before):
+        return False
+    if _INTERPOLATED.search(before):
+        return True
+    if kind == "settings":
+        return is_xml and re.search(r"""\b(?:test|collection|value|expression)="[^"]*$""", before) is not None
+    return not _QUOTED.fullmatch(re.sub(_STRING, "", before))
 
 
 def _role(before: str, after: str) -> tuple[Role, str]:

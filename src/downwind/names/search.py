@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Literal
 
-from downwind.model.memo import digest
-from downwind.model.place import Place
+from downwind.model.errors import DownwindError, our_fault
+from downwind.model.limits import MOST_SECONDS, time_limit
+from downwind.model.memo import CacheDamaged, digest
+from downwind.model.place import BlindSpot, Place
 from downwind.names import in_code, in_text
 from downwind.names.mentions import Mention
 from downwind.names.sought import Sought
@@ -46,8 +48,8 @@ _IDLE = re.compile(
 )
 _READ_ELSEWHERE = re.compile(r"""^[\s"]*(?:kind"?: *"?DataContract|openapi"?:|swagger"?:|\$schema"?:|cubes:)""", re.M)
 _GENERATED = re.compile(r"DO NOT EDIT|@generated|@Generated|auto-?generated", re.IGNORECASE)
-#: No one writes lines of this average length.
-_MINIFIED = 500
+#: No one writes lines of this average length, or settings of this size.
+_MINIFIED, _LARGEST_SETTINGS = 500, 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +70,7 @@ class Search:
     def __init__(self, side: Side, unread_sql: Iterable[str]) -> None:
         """SQL files are the linker's, all but those that it could not read in full."""
         self.side, self._unread_sql = side, set(unread_sql)
+        self.blind_spots: list[BlindSpot] = []
         self._squeezed = cache(lambda path: bare(self.text(path)))
 
     @cached_property
@@ -99,7 +102,8 @@ class Search:
         except Unavailable:
             return ""
         is_minified = len(text) > _MINIFIED * (text.count("\n") + 10)
-        return "" if is_minified or "\0" in text else text
+        is_data = len(text) > _LARGEST_SETTINGS and _kind(path) == "settings"
+        return "" if is_minified or is_data or "\0" in text else text
 
     def naming(self, words: Iterable[str]) -> list[str]:
         stems = set(map(bare, words))
@@ -117,7 +121,15 @@ class Search:
                 key = digest("mentions", path, self.side.tree.digest(path), sorted(stems), sought.kind == "table")
                 kind = "code" if front else _kind(path)
                 if (found := self.side.memo.recall(key, list[Mention])) is None:
-                    found = self._mentions(path, kind, front, stems, classes=sought.kind == "table")
+                    try:
+                        with time_limit(MOST_SECONDS):
+                            found = self._mentions(path, kind, front, stems, classes=sought.kind == "table")
+                    except (CacheDamaged, DownwindError):
+                        raise
+                    except Exception as error:
+                        reason = f"it was not searched for `{sought.name}`: {our_fault(error)}"
+                        self.blind_spots.append(BlindSpot(self.side.place(path), reason, hides=(sought.ref.asset,)))
+                        continue
                     self.side.memo.remember(key, found)
                 found = [one for one in found if not any(a <= one.line <= b for a, b in self._steps.get(path, ()))]
                 if found:
@@ -142,8 +154,9 @@ class Search:
         found = in_code.mentions_in(body, stems, lines, classes=classes)
         # Lowering leaves out what has no bearing on data, and what has a syntax error.
         if left := set(lines) - {one.line for one in found}:
+            rows = text.split("\n")
             found += {
-                one for one in plain if one.line in left and one.role in ("attribute", "key") and _is_code(text, one)
+                one for one in plain if one.line in left and one.role in ("attribute", "key") and _is_code(rows, one)
             }
         return sorted(found)
 
@@ -152,9 +165,9 @@ class Search:
         return self.side.memo.load(outline.body.decode(), form.Module) if outline else form.Module(())
 
 
-def _is_code(text: str, mention: Mention) -> bool:
+def _is_code(rows: list[str], mention: Mention) -> bool:
     """Not a part of a module's name, nor of a string."""
-    before = text.split("\n")[mention.line - 1].partition(f".{mention.word}")[0]
+    before = rows[mention.line - 1].partition(f".{mention.word}")[0]
     is_import = re.match(r"\s*(?:import|from|package)\b", before)
     return not is_import and all(before.count(quote) % 2 == 0 for quote in "\"'`")
 

@@ -1,10 +1,14 @@
 """Decides whether a mention is the field that went, something else, or unknown, and says on what evidence."""
 
+import re
+
 from downwind.names import by_words, stored
 from downwind.names.evidence import Evidence, Verdict, other, this
 from downwind.names.mentions import Mention
 from downwind.names.resolve import Hit
 from downwind.names.search import File
+
+_PACKAGE = re.compile(r"(?:this\.)?(?:com|org|net|io|javax?)\.")
 
 
 def verdicts(known: Evidence, hits: list[Hit]) -> list[Verdict]:
@@ -32,6 +36,8 @@ def _at_a_glance(known: Evidence, file: File, mention: Mention) -> Verdict | Non
         classes = {cls for path, cls, word in known.declared if (path, word) == (file.at.path, mention.word)}
         if mention.function.partition(":")[0] in classes or (classes and not mention.function):
             return other("its own class declares it")
+    if mention.role == "attribute" and _PACKAGE.match(mention.receiver) and file.front and file.front.title == "Java":
+        return other("it is a package")
     if mention.role == "word" and file.front:
         is_own = f"{file.at.path}:{mention.function.partition(':')[0]}" in sought.holders
         is_field = is_own and file.front.title == "Java" and mention.word in sought.attributes
