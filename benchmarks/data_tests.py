@@ -4,7 +4,7 @@ Usage: python benchmarks/data_tests.py [scale|warehouses|many] [--rounds N] [--s
 
 Without `scale`: 5 million Parquet rows, with a uuid and with an integer for a key, and 1 million CSV rows.
 With it: 5 and 50 million Parquet rows, and 1 and 10 million CSV rows, with DuckDB held to 1.5 GB.
-With `warehouses`: 1 million rows in MariaDB (or the MySQL in DOWNWIND_MYSQLD) and 50 million in ClickHouse, against one
+With `warehouses`: 1 million rows in MariaDB (or the MySQL in DOWNWIND_MYSQLD) and 30 million in ClickHouse, against one
 plain query through the same client, and the client's memory at a tenth of the rows and at all. `.ci/install-peers`
 installs both. With `many`: 50 small contracts in one run, against one.
 `--share 0.5` halves every count. Most of the time of `scale` goes into making the files.
@@ -126,14 +126,15 @@ def scale(folder: Path, rounds: int, share: float) -> None:
 
 IN_MYSQL = """
 import sys, mysql.connector
-cursor = mysql.connector.connect(host="127.0.0.1", port=int(sys.argv[1]), user="root", database=sys.argv[2]).cursor()
+connection = mysql.connector.connect(host="127.0.0.1", port=int(sys.argv[1]), user="root", database=sys.argv[2])
+cursor = connection.cursor()
 cursor.execute(sys.argv[3])
 sys.exit(any(cursor.fetchone()))
 """
 IN_CLICKHOUSE = """
 import sys, clickhouse_connect
 client = clickhouse_connect.get_client(host="127.0.0.1", port=int(sys.argv[1]), database=sys.argv[2])
-sys.exit(any(client.query(sys.argv[3]).first_row))
+sys.exit(any(client.query(sys.argv[3], settings={"session_timezone": "UTC"}).first_row))
 """
 COLUMNS = (
     "order_id varchar(36), customer bigint, email varchar(80), status varchar(9), currency varchar(3), "
@@ -155,7 +156,7 @@ def in_warehouses(folder: Path, rounds: int, share: float) -> None:
     import warehouses
 
     os.environ.update(warehouses.OFFLINE)
-    for engine, whole, plain in (("mysql", 1_000_000, IN_MYSQL), ("clickhouse", 50_000_000, IN_CLICKHOUSE)):
+    for engine, whole, plain in (("mysql", 1_000_000, IN_MYSQL), ("clickhouse", 30_000_000, IN_CLICKHOUSE)):
         with getattr(warehouses, engine)() as server:
             memory = []
             for rows in (int(whole * share) // 10, int(whole * share)):

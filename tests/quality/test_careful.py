@@ -143,6 +143,6 @@ def test_data_adds_to_a_contract_and_changes_nothing_in_it(repo, version):
 
 
 def test_it_says_why_a_number_or_a_date_is_text(repo):
-    repo.write({"a.csv": 'amount,day,name\n"1,250.50",5 Jan 2030,May\n12.00,"March 3, 2030",June\n'})
+    repo.write({"a.csv": 'amount,day,name,n\n"1,250.50",5 Jan 2030,May,1\n12.00,"March 3, 2030",June,2\n,,,N/A\n'})
     notes = repo.run("infer", "--data", "a.csv").err.splitlines()
-    assert [("thousands" in notes[0], "month's name" in notes[1]), len(notes)] == [(True, True), 2]
+    assert [("thousands" in notes[0], "month's name" in notes[1]), len(notes)] == [(True, True), 3]

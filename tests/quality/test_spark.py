@@ -29,7 +29,7 @@ def test_a_table_through_spark_connect(tmp_path, spark):
 
 
 def test_a_time_limit(tmp_path, spark):
-    slow = {"type": "sql", "query": "select sum(hash(id)) from range(1000000000000)", "mustBe": 0}
+    slow = {"type": "sql", "query": "select sum(hash(id)) from range(3000000000)", "mustBe": 0}
     write_contract(tmp_path, field("id", "integer"), quality=[slow])
     (tmp_path / "a.jsonl").write_text('{"id": 1}\n')
     assert "time limit of 1 s" in refusal(tmp_path, "--spark", "local[1]", "--data", "a.jsonl", "--time-limit", 1)

@@ -250,7 +250,7 @@ _OTHERS = {
     "S": "\x01-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff"
     "\u3001-\ufefe\uff00-\U0010ffff",
 }
-_ENDS = {"python": r"\Z", "postgres": "$", "posix": "$", "pcre": "$(?!\n)"}
+_ENDS = {"python": r"\Z", "re2": "$", "postgres": "$", "posix": "$", "pcre": "$(?!\n)"}
 _TOKEN = re.compile(
     r"\\u\{[0-9a-fA-F]{1,6}\}|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|\\.|\(\?P?<\w+>|\[:\w+:\]|.", re.DOTALL
 )

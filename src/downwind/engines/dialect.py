@@ -70,6 +70,10 @@ class Dialect:
     def as_text(self, value: str) -> str:
         return f"cast({value} as {self.text_type})"
 
+    def exact(self, text: str) -> str:
+        """A column of text as one that is compared by code points, whatever its collation."""
+        return text
+
     def ends_with(self, value: str, letter: str) -> str:
         return f"right({value}, 1) = {self.text(letter)}"
 
@@ -226,7 +230,7 @@ class Dialect:
         """The number of different keys that have no null."""
         return f"count(distinct {self._whole(keys, '(' + ', '.join(keys) + ')')})"
 
-    def distinct_at_least(self, keys: Sequence[str], span: tuple[int, int] | None) -> str:
+    def distinct_at_least(self, keys: Sequence[str], span: tuple[int, int] | None, *, are_text: bool) -> str:
         """A quicker count that may fall short of `distinct`, and is never above it."""
         return self.distinct(keys)
 

@@ -104,7 +104,7 @@ class DuckSql(Dialect):
     def json_values(self, value: str) -> str:
         return f"json_extract({value}, '$.*')"
 
-    def distinct_at_least(self, keys: Sequence[str], span: tuple[int, int] | None) -> str:
+    def distinct_at_least(self, keys: Sequence[str], span: tuple[int, int] | None, *, are_text: bool) -> str:
         if span and 0 < span[1] - span[0] < _WIDEST_SPAN:
             inside = f"case when {keys[0]} between {span[0]} and {span[1]} then cast({keys[0]} as bigint) end"
             return f"coalesce(bit_count(bitstring_agg({inside}, {span[0]}::bigint, {span[1]}::bigint)), 0)"

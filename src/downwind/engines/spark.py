@@ -171,14 +171,19 @@ class Session(Connection):
 
     def select(self, sql: str) -> Rows:
         tag = f"downwind-{os.getpid()}-{next(_NUMBERS)}"
+        if ".connect." in type(self.raw).__module__:
+            add, cancel, remove = self.raw.addTag, self.raw.interruptTag, self.raw.removeTag
+        else:  # A plain session's own tags are known only to the thread that added them.
+            context = self.raw.sparkContext
+            add, cancel, remove = context.addJobTag, context.cancelJobsWithTag, context.removeJobTag
         deadline, done = time.monotonic() + self._time_limit, threading.Event()
 
         def watch() -> None:
             # Only a job that has started can be stopped, so it tries again.
             while not done.wait(max(deadline - time.monotonic(), 0.5)):
-                self.raw.interruptTag(tag)
+                cancel(tag)
 
-        self.raw.addTag(tag)
+        add(tag)
         threading.Thread(target=watch, daemon=True).start()
         try:
             frame = self.raw.sql(sql)
@@ -191,7 +196,7 @@ class Session(Connection):
             raise QueryError("Spark", self.reason(error)) from error
         finally:
             done.set()
-            self.raw.removeTag(tag)
+            remove(tag)
 
     def close(self) -> None:
         if self._owned:

@@ -37,7 +37,8 @@ class Repeats:
             for one in values
         ]
         self._filled = sql.count(all_present(keys))
-        self._quick = sql.distinct_at_least(keys, plan.spans.get(paths[0]) if len(paths) == 1 else None)
+        span = plan.spans.get(paths[0]) if len(paths) == 1 else None
+        self._quick = sql.distinct_at_least(keys, span, are_text=all(one.stored.kind == "text" for one in values))
         self._exact = sql.distinct(keys)
         self.needs = [self._filled, self._quick]
         named = [f"{key} as _dw_key{at}" for at, key in enumerate(keys)]

@@ -96,7 +96,8 @@ class Reader:
             raise Blind(f"it is stored as {stored.text}, which {self.sql.name} is not asked to look into")
         if kind == "any" or is_stated or (loose and natural == "timestamp"):
             kind = natural  # type: ignore[assignment]
-        found = Value(kind, raw, stored, f"{raw} is null", raw, self.sql.shown(raw, stored.kind), zone=domain.zone)
+        absent, raw = f"{raw} is null", self.bind(self.sql.exact(raw)) if stored.kind == "text" else raw
+        found = Value(kind, raw, stored, absent, raw, self.sql.shown(raw, stored.kind), zone=domain.zone)
         if stored.kind == "null":
             return replace(found, absent="true", shown="null", unreadable=True)
         if stored.kind == "json":

@@ -101,6 +101,10 @@ def _why_text(sample: list[str]) -> str:
             odd.fullmatch(one) or usual.fullmatch(one) for one in values
         ):
             return why
+    for usual, what in ((_NUMBER, "numbers"), (_DAY, "dates")):
+        others = [one for one in values if not usual.fullmatch(one)]
+        if others and len(others) * 2 < len(values):
+            return f"most of its values are {what}, and some are not. Mend those, or state its type"
     return ""
 
 

@@ -36,6 +36,8 @@ SQL = Portable(
         "as_timestamptz": "{0}",
         "in_zone": "toDateTime64OrNull(toString({0}), 6, {1})",
         "bytes": "length({0})",
+        "count": "countIf(ifNull({0}, 0))",
+        "hash": "cityHash64({0})",
         "distinct": "uniqExact({0})",
         "any_of": "arrayExists({1} -> ifNull({2}, 0), {0})",
         "first_of": "arrayMap({1} -> {3}, arrayFilter({1} -> ifNull({2}, 0), {0}))[1]",

@@ -30,6 +30,7 @@ def _spellings(*, maria: bool) -> dict[str, str]:
     first = "'\\\\1'" if maria else "'$1'"
     whole = "concat('^(?s:.*?)(?:', {1}, ')(?s:.*)\\\\z')"
     return {
+        "exact": f"({{0}} {exact})",
         "search": f"({found})",
         "first_group": f"case when {found} then regexp_replace({{0}}, {whole}, {first}) end",
         "real": "cast({0} as float)",
@@ -37,9 +38,10 @@ def _spellings(*, maria: bool) -> dict[str, str]:
         "to_bigint": "cast({0} as decimal(65, 0))",
         "to_decimal": "cast({0} as decimal(65, 25))",
         "to_double": "case when abs(cast({0} as double)) < 1.7976931348623157e308 then cast({0} as double) end",
+        "hash": "(crc32({0}) << 32 | crc32(reverse({0})))",
         "is_day": "(to_days({0}) is not null)",
-        "timestamp": "cast({0} as datetime(6))",
-        "timestamptz": "cast({0} as datetime(6))",
+        "timestamp": "timestamp {0}",
+        "timestamptz": "timestamp {0}",
         "moment": "timestampdiff(microsecond, timestamp '1970-01-01 00:00:00', {0})",
         "from_moment": "timestampadd(microsecond, {0}, timestamp '1970-01-01 00:00:00.000000')",
         "as_date": "date({0})",
@@ -67,6 +69,9 @@ def _collation(maria: bool) -> str:
 
 
 class MySqlSql(Portable):
+    def is_finite(self, value: str, kind: str) -> str:
+        return "" if kind == "float" else super().is_finite(value, kind)
+
     def in_zone(self, timestamp: str, zone: str) -> str:
         """Few servers have loaded their tables of time zones, and `convert_tz` then gives null."""
         starts, offsets = (", ".join(map(str, one)) for one in zip(*_offsets(zone), strict=True))
@@ -182,12 +187,17 @@ class MySql(Warehouse):
         if stored.text == "tinyint(1)" and not wanted:
             return Column(name, f"({sql} <> 0)", Stored("boolean", stored.text))
         if stored.kind == "text" or stored.text.startswith("set("):
-            exact = self.sql.native(f"(convert({{0}} using utf8mb4) collate {_collation(self._maria)})", sql)
-            return Column(name, exact, replace(stored, kind="text"))
+            return Column(name, sql, replace(stored, kind="text"))
         if stored.text.startswith("timestamp"):
             return Column(name, sql, replace(stored, kind="timestamptz"))
         return Column(name, sql, replace(stored, size=32) if stored.text.startswith("float") else stored)
 
     def finish(self, name: Name, table: Table) -> None:
-        """A star leaves out invisible columns."""
+        view = self._view("columns", *name)
+        others = {one for (one,) in self.ask(f"select column_name from {view} and character_set_name <> 'utf8mb4'")}
+        table.columns = [
+            one._replace(sql=self.sql.native("convert({0} using utf8mb4)", one.sql)) if one.name in others else one
+            for one in table.columns
+        ]
+        # A star leaves out invisible columns.
         table.source = f"(select {', '.join(self.sql.quote(one.name) for one in table.columns)} from {table.source})"

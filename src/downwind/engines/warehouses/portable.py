@@ -141,6 +141,9 @@ class Portable(Dialect):
             return self._call("json_text" if kind == "json" else "shown_nested", value)
         return self._call(f"shown_{kind}" if f"shown_{kind}" in self.spelt else "as_text", value)
 
+    def exact(self, text: str) -> str:
+        return self._call("exact", text) if "exact" in self.spelt else text
+
     def byte_length(self, value: str) -> str:
         return self._call("bytes", value)
 
@@ -271,12 +274,20 @@ class Portable(Dialect):
     # Aggregates
 
     def count(self, condition: str) -> str:
+        """An engine that interprets its SQL counts a column's nulls quickest by that column's own count."""
+        if found := re.fullmatch(r'(\w+|"[^"]*") is (not )?null', condition):
+            return f"count({found[1]})" if found[2] else f"(count(*) - count({found[1]}))"
         return self._call("count", condition)
 
     def distinct(self, keys: Sequence[str]) -> str:
         """Few engines count pairs. A length before each part keeps two keys from running together."""
         parts = [f"{self.as_text(f'length({one})')} || ':' || {one}" for one in map(self.as_text, keys)]
         return self._call("distinct", " || ".join(parts) if keys[1:] else keys[0])
+
+    def distinct_at_least(self, keys: Sequence[str], span: tuple[int, int] | None, *, are_text: bool) -> str:
+        """Where scans are billed, a second one would cost more than hashes save."""
+        is_quicker = are_text and len(keys) == 1 and "hash" in self.spelt
+        return self.distinct([self._call("hash", keys[0])] if is_quicker else keys)
 
     def among(self, keys: Sequence[str], rows: str) -> str:
         """Not as a subquery that refers to its row, which some engines run for each row and others refuse."""
