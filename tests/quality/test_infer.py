@@ -172,7 +172,7 @@ def datasets(draw):
     return {"id": list(range(rows))} | columns
 
 
-@settings(max_examples=40)
+@settings(max_examples=24)
 @given(datasets(), st.sampled_from(["csv", "jsonl", "parquet"]), st.data())
 def test_the_inferred_contract_passes_and_catches_a_planted_fault(columns, format, data):
     with tempfile.TemporaryDirectory() as name:

@@ -32,6 +32,7 @@ _LOOKALIKES = (
         _NUMBER,
         "its numbers have a thousands separator, as 1,250.50 has. Export them without one",
     ),
+    (re.compile(r"[-+]?\d+,\d+"), _NUMBER, "its numbers have a decimal comma where a point is expected"),
     (
         re.compile(r"-?[\d.,' ]*\d ?[%$€£-]|-?[$€£] ?-?[\d.,]+|\u2212[\d.,]+|\([$€£]?[\d.,]+\)"),
         _NUMBER,

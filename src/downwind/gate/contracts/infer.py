@@ -38,7 +38,7 @@ def typed(kind: Type, *, physical: bool) -> Property:
 
 
 def producer_contract(graph: Graph, name: str, root: Path | None = None, tree: Tree | None = None) -> Contract:
-    """Narrowed to its key and the fields that are read. If none is, it has them all. `tree` is the files at `root`."""
+    """Narrowed to its keys, its value sets and the fields that are read, if any is. `tree` is the files at `root`."""
     asset, fields = _asset(graph, name), spell_out(graph).fields
     read = _reads(graph, asset, fields[asset.id], lambda _edge: True)
     stated = list(stated_of(graph, asset, root, tree))
@@ -53,7 +53,8 @@ def producer_contract(graph: Graph, name: str, root: Path | None = None, tree: T
         filter(None, ([one.name.lower() for one in it.schema[0].properties if one.primary_key] for it in stated)), []
     )
     paths = {path for some in read.values() for path in some} or set(fields[asset.id])
-    paths |= {one.name for one in said if one.primary_key or one.unique}
+    paths |= {one.name for one in said if one.primary_key or one.unique or one.enum}
+    paths |= {one.name for one in asset.fields if one.values}
     own = _object(graph, asset, fields[asset.id], paths, promises=True)
     properties = [reduce(_merged, (it for it in said if it.name == one.name), one) for one in own.properties]
     key = [spelt[one] for one in key] if all(one in spelt for one in key) else []
