@@ -258,7 +258,8 @@ class Reader:
 
     def _number(self, found: Value, text: str, domain: Domain) -> Value:
         sql, double = self.sql, self.bind(self.sql.to_double(text))
-        value = self.bind(f"case when {sql.is_finite(double, 'float')} then {double} end")
+        is_finite = sql.is_finite(double, "float")
+        value = self.bind(f"case when {is_finite} then {double} end") if is_finite else double
         # Long numbers that differ in their last digit are one double.
         digits, short = significant(sql, text), sql.as_text(value)
         is_short = f"length({text}) <= {DOUBLE_DIGITS} or length({digits}) <= {DOUBLE_DIGITS}"
