@@ -13,9 +13,12 @@ WRITE = """async url => {
 
 def test_a_token_opens_the_map_and_another_origin_cannot_use_it(hub, registry, tmp_path):
     files = {"V1__a.sql": 'create table "</script>orders" (id int);'}
-    assert Repo(tmp_path / "shop").commit(files).run("publish", hub.url).code == 0
-    login = {"username": "anyone", "password": hub.token("root", "--admin"), "origin": hub.url}
     with peers.chromium() as browser:
+        empty = browser.new_page()
+        empty.goto(hub.url)
+        empty.get_by_text(f"downwind publish {hub.url}", exact=True).wait_for()
+        assert Repo(tmp_path / "shop").commit(files).run("publish", hub.url).code == 0
+        login = {"username": "anyone", "password": hub.token("root", "--admin"), "origin": hub.url}
         page = browser.new_context(http_credentials=login).new_page()
         page.goto(hub.url)
         page.keyboard.type("orders")

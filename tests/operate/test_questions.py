@@ -118,6 +118,8 @@ def test_only_values_cross_a_write_back(estate):
     assert {"crm", "atlas", "learners"}.isdisjoint(one["name"] for one in found)
     # The rows of `averages` depend on the country, which does not thereby reach the address.
     assert "posthog:events" not in {one["id"] for one in ask(estate, "impact", "Learner.country")["assets"]}
+    plan = ask(estate, "backfill", "Learner.country")
+    assert plan["cycles"] == [] and "site:public.school_learner" not in {one["id"] for one in plan["assets"]}
     origins = ask(estate, "audit", "contacts.mail")["origins"]
     assert [(one["asset"], one["field"]) for one in origins] == [("site:public.school_learner", "mail")]
 

@@ -164,6 +164,6 @@ def log_command(overdue: bool, store: str | None, everything: bool, directory: s
     elif overdue and not entries:
         show("Nothing is overdue.")
     else:
-        most = None if everything or output == "markdown" else 20
+        most = None if everything or output == "markdown" else 12
         show(page.render(status.log_page(entries, most), output, style(everything)))
     return int(overdue and bool(entries))

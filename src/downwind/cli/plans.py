@@ -116,7 +116,8 @@ def audit_command(
     NAME is a field or a metric, by any unambiguous ending of its name: `orders.total`, `metric.revenue`.
     """
     from downwind.operate.audit import audit
-    from downwind.report import data, page, plans
+    from downwind.report import audit as report
+    from downwind.report import data, page
     from downwind.report.terminal import Style
     from downwind.workspace.files import write_file
 
@@ -129,9 +130,9 @@ def audit_command(
     look = style(everything or bool(file) or written != "text", workspace, written)
     look = Style(False, True, look.links) if file else look
     text = (
-        data.dump(plans.audit_json(found))
+        data.dump(report.audit_json(found))
         if written == "json"
-        else page.render(plans.audit_page(found, look), written, look)
+        else page.render(report.audit_page(found, look), written, look)
     )
     if file:
         write_file(Path(directory, file), text + "\n")

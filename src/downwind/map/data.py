@@ -236,7 +236,7 @@ class _Data:
         at_base = bool(self.comparison) and edge in self.marks.at_base
         at = place(edge.at, at_base)
         lines = self._expressions.of(edge) if edge.named and not at_base else []
-        rare = {
+        rare: Json = {
             "lines": list(zip(map(place, lines), self._expressions.indents(lines), strict=True)) if lines[1:] else None,
             "unnamed": not edge.named,
             "taken": edge.use == "named" and walks.flows(self.estate.graph, edge),

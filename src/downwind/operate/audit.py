@@ -184,7 +184,7 @@ def _doubts(graph: Graph, steps: list[Step], origins: list[Origin]) -> Iterator[
             elif step.ref.field and edge.use == "value" and not edge.source.field:
                 yield BlindSpot(edge.at, f"which fields of `{source}` feed `{name}` is not known")
             elif edge.origin == "declared" and edge.copies:
-                yield BlindSpot(edge.at, f"the copy of `{source}` is declared, and no code shows it")
+                yield BlindSpot(edge.at, "a copy on the way is declared, and no code shows it")
     for origin in origins:
         asset = origin.asset
         if asset.unread:

@@ -3,6 +3,7 @@
 from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from downwind.gate.contracts.covers import writes
 from downwind.graph import order, walks
@@ -44,14 +45,20 @@ class Backfill(Struct, frozen=True):
 
 
 def backfill(graph: Graph, start: Ref) -> Backfill:
-    reached = walks.harmed(graph, start)
+    back = Cycles(graph)
+
+    def counts(hop: walks.Hop) -> bool:
+        """An application is only rewritten where a wrong value went back into it. The start is mended first."""
+        return not back.writes_back(hop.edge) or (hop.how == "value" and hop.ref != start)
+
+    kept = ((one, list(filter(counts, one.hops))) for one in walks.harmed(graph, start))
+    reached = [replace(one, hops=own) for one, own in kept if own]
     derived = {one.asset.id: one for one in reached if is_lasting(one.asset.id)}
     # The reads of a removed field are no edges of the graph.
     hops = {(hop.origin.asset, hop.ref.asset) for one in reached for hop in one.hops}
     dangling: dict[str, list[str]] = {}
     for source, target in sorted(hops):
         dangling.setdefault(source, []).append(target)
-    back = Cycles(graph)
 
     # An asset that is left out may still stand between two that are rebuilt.
     @cache

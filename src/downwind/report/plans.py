@@ -1,25 +1,22 @@
-"""`ingest`, `rank`, `backfill` and `audit`, as pages and as JSON."""
+"""`ingest`, `rank` and `backfill`, as pages and as JSON."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 
 from downwind.model import audience
-from downwind.model.assets import CONDITION, Ref, asset_name
+from downwind.model.assets import asset_name
 from downwind.model.findings import Affected
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
-from downwind.operate.audit import Audit, Step
 from downwind.operate.backfill import ACTIONS, Backfill
 from downwind.operate.ingest import Taken
 from downwind.operate.rank import SHARES, Ranked, Term
 from downwind.report import data, sheet, summary
 from downwind.report.data import Json
-from downwind.report.page import Block, Code, Heading, Page, Table, Text, blind_spots, item
-from downwind.report.terminal import Linked, Style
-from downwind.report.walks import name_of, numbered
+from downwind.report.page import Block, Code, Heading, Page, Table, Text, blind_spots
+from downwind.report.terminal import Style
+from downwind.report.walks import dependents, name_of
 
-_MOST_CODE = 10
 _NOUNS = {"tables": "table", "events": "event", "queries": "query", "results": "result", "deploys": "deploy"}
 
 
@@ -64,7 +61,11 @@ def ingest_page(files: Sequence[Taken], repo: str) -> Page:
 def _term(term: Term) -> str:
     notes = [f"tier {term.tier}"] * (term.tier not in (None, 2)) + [f"{term.reads:,}+ reads"] * bool(term.reads)
     notes += ["rows only"] * (term.how == "rows")
-    what = summary.kinds([term.kind] * term.count) + (f" ({', '.join(notes)})" if notes else "")
+    is_code = term.kind == "job"
+    what = (
+        plural(term.count, "job or module", "jobs or modules") if is_code else summary.kinds([term.kind] * term.count)
+    )
+    what += f" ({', '.join(notes)})" if notes else ""
     return f"{what} x {term.weight:g}"
 
 
@@ -212,7 +213,7 @@ def backfill_page(plan: Backfill, style: Style) -> Page:
     others = sorted(
         (Affected.of(t.asset, t.how) for t in plan.tasks if audience.group(t.asset) != "model"), key=audience.priority
     )
-    blocks += [Heading(f"Tell their owners: {summary.counted(others)}"), _dependents(others, style, 12)] * bool(others)
+    blocks += [Heading(f"Tell their owners: {summary.counted(others)}"), dependents(others, style, 12)] * bool(others)
     if plan.cycles:
         blocks += [Heading("Cycles, in which no order is right")]
         blocks += [Text(", ".join(f"`{asset_name(one)}`" for one in cycle), is_item=True) for cycle in plan.cycles]
@@ -221,156 +222,3 @@ def backfill_page(plan: Backfill, style: Style) -> Page:
     waves = plural(plan.tasks[-1].wave, "wave")
     title = f"Derived from `{name_of(plan.start)}`: {plural(len(plan.tasks), 'asset')} in {waves}"
     return Page(title, blocks + blind_spots("Could not read on the way", plan.blind_spots))
-
-
-def _lines(lines: list[tuple[Place, str]]) -> list[Json]:
-    return [{"at": data.place(at), "code": code} for at, code in lines]
-
-
-def audit_json(audit: Audit) -> Json:
-    return {
-        "format": data.FORMAT,
-        "start": data.ref_json(audit.start),
-        "repo": audit.repo,
-        "commit": audit.commit or None,
-        "modified": audit.modified,
-        "made_at": audit.made_at.isoformat(timespec="seconds"),
-        "classification": audit.classification or None,
-        "origins": [
-            data.ref_json(one.ref) | {"flows": one.flows, "owners": list(one.asset.owners), "lines": _lines(one.lines)}
-            for one in audit.origins
-        ],
-        "hops": [
-            data.ref_json(one.ref)
-            | {
-                "depth": one.depth,
-                "flows": one.flows,
-                "edges": list(map(data.edge_json, one.edges)),
-                "lines": _lines(one.lines),
-            }
-            for one in audit.steps
-        ],
-        "contracts": [
-            {"id": one.contract.id, "version": one.contract.version, "asset": one.asset, "fields": fields}
-            | {"blocking": one.contract.blocking, "at": data.place(one.at())}
-            for one, fields in audit.contracts
-        ],
-        "dependents": [data.asset_json(asset) | {"how": how} for asset, how in audit.dependents],
-        "blind_spots": data.blind_spots(audit.blind_spots),
-        "other_blind_spots": audit.other_blind_spots,
-    }
-
-
-def _dependents(some: list[Affected], style: Style, most: int) -> Table:
-    """A terminal only counts the layers and the code between, until it is asked for all."""
-    rows = [
-        (
-            Linked(one.title, one.url),
-            summary.noun(one),
-            summary.HOW[one.how],
-            style.owners(one.owners),
-            style.place(one.at),
-        )
-        for one in some
-    ]
-    leading = sum(audience.group(one) != "rest" for one in some)
-    columns = {"Asset": "bold", "Kind": "dim", "How": "", "Owners": "blue", "Line": "cyan"}
-    return Table(columns, rows, min(most, max(leading, 5)))
-
-
-def _hop(step: Step, style: Style) -> Iterator[Block]:
-    def source(edge_ref: Ref, use: str, origin: str) -> str:
-        notes = [use] * (use != "value") + [{"runtime": "seen at run time"}.get(origin, origin)] * (origin != "code")
-        return f"`{name_of(edge_ref)}`" + (f" ({', '.join(notes)})" if notes else "")
-
-    uses = [(edge, CONDITION if CONDITION in edge.through else edge.use) for edge in step.edges]
-    uses.sort(key=lambda pair: pair[1] != "value")
-    sources = style.some(dict.fromkeys(source(edge.source, use, edge.origin) for edge, use in uses), 4)
-    is_rows = not step.ref.field and all(edge.use != "value" for edge in step.edges)
-    subject = f"The rows of `{name_of(step.ref)}` depend on" if is_rows else f"`{name_of(step.ref)}` comes from"
-    yield Text(f"{subject} {sources or 'no field'}")
-    indented = ((at, " " * indent + code) for (at, code), indent in zip(step.lines, step.indents, strict=True))
-    for _, lines in groupby(indented, lambda line: line[0].on(1)):
-        some = list(lines)
-        yield Code(numbered(some), caption=style.place(some[0][0]), most=_MOST_CODE)
-
-
-def _hops(title: str, steps: list[Step], style: Style, room: int) -> Iterator[Block]:
-    """As many as fit into `room` lines of a terminal, nearest first."""
-    yield from [Heading(f"{title} ({plural(len(steps), 'step')})")] * bool(steps)
-    for index, step in enumerate(steps):
-        blocks = list(_hop(step, style))
-        room -= sum(min(one.text.count("\n"), _MOST_CODE) + 2 if isinstance(one, Code) else 1 for one in blocks)
-        if room < 0 and not style.everything:
-            yield Text(f"and {plural(len(steps) - index, 'more step')}: `--all` or `-o FILE` gives them", "dim")
-            return
-        yield from blocks
-
-
-def _in_short(audit: Audit, after: list[Affected]) -> Iterator[Block]:
-    def some(names: Iterable[str]) -> str:
-        return Style().some((f"`{name}`" for name in names), 3)
-
-    values, rows = ([one.ref for one in audit.origins if one.flows == flows] for flows in (True, False))
-    steps = plural(sum(step.flows for step in audit.steps), "step")
-    if values == [audit.start]:
-        yield item("Its value begins here: no other field feeds it.")
-    else:
-        yield item(f"Its value comes from {some(map(name_of, values)) or 'no field'}, in {steps}.")
-    if rows:
-        tables = dict.fromkeys(asset_name(ref.asset) for ref in rows)
-        yield item(f"Which rows count is decided by {plural(len(rows), 'other field')}, of {some(tables)}.")
-    seen = [one for one in after if one.how == "value"]
-    ends = [one.title for one in seen if audience.group(one) == "end"]
-    yield item(f"Its value goes to {summary.counted(seen) or 'nothing that is read'}.")
-    yield from [item(f"It is seen in {some(ends)}.")] * bool(ends)
-    if others := len(after) - len(seen):
-        yield item(f"It bears on {plural(others, 'more asset')}, where its value does not go.")
-    spots = plural(len(audit.blind_spots), "blind spot")
-    yield item(f"It crosses {plural(len(audit.contracts), 'contract')}, with {spots} on the way.")
-
-
-def audit_page(audit: Audit, style: Style) -> Page:
-    """It opens with a summary. Only a terminal leaves anything out: a file is for the record."""
-    where = f"at commit {audit.commit} ({audit.committed_at})" if audit.commit else "outside git"
-    changes = ", with changes that are not committed" * audit.modified
-    blocks: list[Block] = [Text(f"Read from `{audit.repo}` {where}{changes}, on {audit.made_at:%Y-%m-%d %H:%M} UTC.")]
-    facts = [f"Owned by {' '.join(audit.asset.owners)}."] * bool(audit.asset.owners)
-    facts += [f"Classified `{audit.classification}`."] * bool(audit.classification)
-    after = sorted((Affected.of(asset, how) for asset, how in audit.dependents), key=audience.priority)
-    blocks += [Heading("In short"), *[item(" ".join(facts))] * bool(facts), *_in_short(audit, after)]
-    columns = {"Field": "bold", "Owners": "blue", "Line": "cyan", "Code": "green"}
-    for title, flows, most in (("Where its value came from", True, 10), ("Where its rows are decided", False, 5)):
-        origins = (one for one in audit.origins if one.flows == flows)
-        rows = [
-            (name_of(one.ref), style.owners(one.asset.owners), style.place(at), code)
-            for one in origins
-            for at, code in one.lines
-        ]
-        blocks += [Heading(title), Table(columns, rows, most)] if rows else []
-    for title, flows, room in (("How it is computed", True, 45), ("What decides which rows count", False, 15)):
-        blocks += _hops(title, [step for step in audit.steps if step.flows == flows], style, room)
-    crossed = [
-        (
-            one.contract.title,
-            one.contract.version,
-            "blocking" if one.contract.blocking else "shadow",
-            asset_name(one.asset),
-            ", ".join(fields),
-            style.place(one.at()),
-        )
-        for one, fields in audit.contracts
-    ]
-    columns = {"Contract": "bold", "Version": "", "Mode": "", "Asset": "", "Fields": "", "Line": "cyan"}
-    blocks += [
-        Heading("Contracts that it crosses"),
-        Table(columns, crossed, 6) if crossed else Text("None."),
-    ]
-    blocks += [Heading("What depends on it"), _dependents(after, style, 15) if after else Text("Nothing that is read.")]
-    spots = blind_spots("What could not be seen", audit.blind_spots)
-    blocks += spots or [Heading("What could not be seen"), Text("There is no blind spot on the way.")]
-    if audit.other_blind_spots:
-        blocks.append(
-            Text(f"{plural(audit.other_blind_spots, 'blind spot')} elsewhere could hide a writer or a reader.")
-        )
-    return Page(f"Provenance of `{name_of(audit.start)}`", blocks)

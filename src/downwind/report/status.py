@@ -18,7 +18,7 @@ from downwind.report.data import Json
 from downwind.report.page import Block, Heading, Page, Table, Text, blind_spots, item
 from downwind.report.terminal import Linked
 
-_MOST_CAUSES, _MOST_TROUBLES = 3, 5
+_MOST_CAUSES, _MOST_TROUBLES, _MOST_EVIDENCE = 3, 5, 3
 _BARS = "▂▃▄▅▆▇█"
 
 
@@ -271,7 +271,10 @@ def log_page(entries: Sequence[Entry], most: int | None = 20) -> Page:
         review = f"Review on {one.review}." if one.review and one.active else ""
         review = f"OVERDUE since {one.review}." if one.overdue else review
         blocks.append(Text(f"Owner: {one.owner or 'nobody'}. {review}".strip(), "red" if one.overdue else ""))
-        blocks += [item(text, "dim") for text in one.evidence]
+        evidence = one.evidence if most is None else one.evidence[:_MOST_EVIDENCE]
+        blocks += [item(text, "dim") for text in evidence]
+        if left := len(one.evidence) - len(evidence):
+            blocks.append(Text(f"and {left:,} more: `--all` lists them", "dim"))
     if most is not None and len(entries) > most:
         blocks.append(Heading(f"And {len(entries) - most:,} more: `--all` lists them."))
     title = f"{plural(len(entries), 'entry', 'entries')}, {sum(one.overdue for one in entries):,} overdue"

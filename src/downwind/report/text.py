@@ -110,12 +110,13 @@ def _downstream(finding: Finding, listed: list[Affected], others: list[Affected]
 
 
 def _pick(readers: Sequence[Reader], style: Style) -> list[Reader]:
-    """When not all fit, one line of each reader comes before a second line of any."""
+    """When not all fit, one line of each reader comes before a second line of any, and other repositories' first."""
     if style.everything or len(readers) <= _MOST_READERS:
         return list(readers)
     firsts = set({reader.name: reader for reader in reversed(readers)}.values())
     return sorted(
-        sorted(readers, key=lambda reader: reader not in firsts)[:_MOST_READERS], key=lambda reader: reader.at
+        sorted(readers, key=lambda reader: (reader not in firsts, not reader.at.foreign))[:_MOST_READERS],
+        key=lambda reader: reader.at,
     )
 
 

@@ -170,6 +170,23 @@ def _upstream(walk: Walk, style: Style) -> Iterator[Block]:
         yield from (Heading("On the way"), _table(between, walk, style, _MOST_MODELS))
 
 
+def dependents(some: list[Affected], style: Style, most: int) -> Table:
+    """A terminal only counts the layers and the code between, until it is asked for all."""
+    rows = [
+        (
+            Linked(one.title, one.url),
+            summary.noun(one),
+            summary.HOW[one.how],
+            style.owners(one.owners),
+            style.place(one.at),
+        )
+        for one in some
+    ]
+    leading = sum(audience.group(one) != "rest" for one in some)
+    columns = {"Asset": "bold", "Kind": "dim", "How": "", "Owners": "blue", "Line": "cyan"}
+    return Table(columns, rows, min(most, max(leading, 5)))
+
+
 def numbered(lines: Sequence[tuple[Place, str]]) -> str:
     """Lines of one file, each after its number."""
     width = len(str(max((at.line for at, _ in lines), default=0)))
