@@ -264,7 +264,7 @@ SEEDS = {
     "cube": ([("check",), ("metrics", "list")], lambda: {"model/cubes/a.yml": _constants("metrics/test_layouts.py")["CUBES"]}, READER),
     "logs": ([("ingest", "{path}"), ("check",), ("status",)], lambda: LOGS, READER),
     "debezium": (CHECK, lambda: {"connector.json": json.dumps(CONNECTOR)}, READER),
-    "config": ([("check",), ("lint",)], lambda: {"downwind.toml": CONFIG}, READER | {"a.py": "def send(event): ..."}),
+    "config": ([("check",), ("lint",)], lambda: {"downwind.toml": CONFIG}, READER | {"a.py": "def send(event): ...", "r.sql": "select id from raw__shop__orders"}),
     "codeowners": ([("impact", "orders")], lambda: {"CODEOWNERS": "* @a/b\n^[Docs][2] @c\n/db/**/*.sql a@b.co\n!q.s?l\n[a-z]\\ x @d"}, READER),
     "waivers": ([("check",), ("lint",), ("log",)], lambda: {"downwind-waivers.yaml": WAIVERS}, READER),
     "facts": ([("check",), ("scan",)], lambda: {"facts.json": (TESTS / "released/1/readers.facts.json").read_text()},

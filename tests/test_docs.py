@@ -44,7 +44,7 @@ def test_the_readme_lists_every_page():
 
 def test_each_variable_is_listed():
     source = "".join(path.read_text() for path in ROOT.glob("src/**/*.py"))
-    listed = (ROOT / "docs/config.md").read_text() + "DOWNWIND_SOURCE is for the job that `init` writes"
+    listed = (ROOT / "docs/config.md").read_text()
     assert [name for name in set(re.findall(r"DOWNWIND_[A-Z]+", source)) if name not in listed] == []
 
 
