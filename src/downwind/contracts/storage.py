@@ -10,6 +10,8 @@ from downwind.model.types import Type, sql_type
 from downwind.schemas.result import Problem
 
 Holder = TypeVar("Holder", Property, SchemaObject)
+# The elements of a vector. Each holds the values of those with a lower number.
+_ELEMENTS = {"binary": 1, "int8": 2, "uint8": 2, "float16": 3, "bfloat16": 3, "float32": 4, "float64": 5}
 
 
 def differences(old: SchemaObject, new: SchemaObject, directions: Collection[str]) -> Iterator[Problem]:
@@ -18,6 +20,13 @@ def differences(old: SchemaObject, new: SchemaObject, directions: Collection[str
         if (other := new.fields.get(path)) is None:
             continue
         then, now = _stored(one), _stored(other)
+        for key in ("elementType", "dimensions") if one.logical_type == other.logical_type == "vector" else ():
+            was, given = one.options.get(key), other.options.get(key)
+            if was and given and was != given:
+                widens = _ELEMENTS.get(str(was), 9) < _ELEMENTS.get(str(given), 0)
+                if not widens or "FORWARD" in directions:
+                    reason = f"its `{key}` goes from {was} to {given}"
+                    yield Problem("incompatible", path, reason, direction="forward" if widens else "backward")
         if (then.kind, now.kind) == ("decimal", "float"):
             yield Problem("incompatible", path, f"{now} cannot hold every value of {then} exactly")
         elif one.type.family == other.type.family in ("moment", "time"):

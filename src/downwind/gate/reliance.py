@@ -53,7 +53,8 @@ def edit_about(change: Change, word: str, *near: Place) -> tuple[Place, str]:
     sources = change.sources
     others = (path for path in sources.head.paths if path not in sources.base or path in sources.edited)
     ending = near[0].path.rpartition(".")[2]
-    paths = [*(at.path for at in near if sources.changed(at)), *(path for path in others if path.endswith(ending))]
+    paths = [at.path for at in near if sources.changed(at)]
+    paths += sorted(others, key=lambda path: not path.endswith(ending))
     for path in (path for path in paths if path in sources.head):
         nowhere = Place(change.repo, path, 0)
         if (at := sources.edit_about(nowhere, word)) != nowhere:

@@ -7,18 +7,22 @@ from msgspec.structs import replace
 
 from downwind.graph.link import Linking
 from downwind.graph.resolver import Resolver
-from downwind.graph.results import MISSING, Binding, Deprecated, Fault, Linked
+from downwind.graph.results import MISSING, Binding, Deprecated, Fault, Linked, Parts, Signature, Usage
 from downwind.graph.scope import Scope
+from downwind.graph.tables import declared
 from downwind.graph.values import Rows
 from downwind.model import facts, types
 from downwind.model import query as q
-from downwind.model.assets import Asset, Edge, Field, Logic, Origin, Ref
+from downwind.model.assets import Asset, Edge, Field, Logic, Origin, Ref, walk_fields
 from downwind.model.dialects import Dialect
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.dbt import names
 from downwind.readers.dbt.project import Body
 from downwind.readers.dbt.properties import Documented
 from downwind.readers.dbt.settings import mapping
+from downwind.readers.sql.columns import read_type
+from downwind.readers.sql.cursor import Text
+from downwind.readers.sql.tokens import tokenize
 
 _SNAPSHOT_COLUMNS = {
     "dbt_scd_id": types.TEXT,
@@ -35,7 +39,10 @@ class Model(Struct, frozen=True):
     dialect: Dialect
     body: Body
     config: dict[str, Any]
-    is_snapshot: bool = False
+    #: The columns that have an `accepted_values` test.
+    tested: tuple[Field, ...] = ()
+    #: For a function: its arguments, and whether each has a default.
+    arguments: tuple[tuple[str, bool], ...] = ()
 
 
 def link_model(linking: Linking, model: Model) -> Linked:
@@ -59,9 +66,20 @@ def link_model(linking: Linking, model: Model) -> Linked:
         # A ref that the SQL does not show is a hint for dbt's order, unless some of the SQL is hidden from us.
         if source.id not in read or (linked.blind_spots and not queries):
             depend(linked, source, table, asset, "value" if linked.blind_spots else "rows")
-    _read_asides(linking, model, asset, linked)
+    _read_asides(linking, body.asides, model.dialect, asset, asset, linked.usage)
     if day := model.config.get("deprecation_date"):
         linked.usage.deprecated.append(Deprecated(Ref(asset.id), file, str(day)[:10]))
+    if listed := {one.name: one.values for one in model.tested}:
+        asset = replace(
+            asset, fields=tuple(replace(one, values=listed.get(one.name, one.values)) for one in asset.fields)
+        )
+    if asset.built == "function":
+        asset, name = replace(asset, fields=()), asset.name.removesuffix("()").lower()
+        linked.usage.edges = [replace(edge, target=Ref(asset.id), copies=False) for edge in linked.usage.edges]
+        parameters = tuple(facts.Parameter(one, optional=optional) for one, optional in model.arguments)
+        linked.usage.routines += [
+            Signature(asset.id, (one,), file, parameters) for one in (name, names.FUNCTION + names.word(name))
+        ]
     linked.assets.append(asset)
     linked.usage.faults += _breaches(asset)
     return linked
@@ -89,7 +107,7 @@ def _resolve(linking: Linking, model: Model, queries: list[q.Query], linked: Lin
         found = linking.find(parts if parts[0].startswith("dbt__") else table.parts, at)
         return linking.find(spelt[parts[-1]], at) if not found.defined and parts[-1] in spelt else found
 
-    resolver = Resolver(lookup, model.dialect, file, this.id)
+    resolver = Resolver(lookup, model.dialect, file, this.id, tuple(name for name, _ in model.arguments))
     forms: list[Rows] = []
     for query in queries:
         if forms:  # an incremental run reads the table that a full one made
@@ -103,25 +121,36 @@ def _resolve(linking: Linking, model: Model, queries: list[q.Query], linked: Lin
             resolver.fault("field", line, name, (Ref(asset.id, name),))
     linked.usage = resolver.finish()
     linked.blind_spots += [] if model.body.gaps else resolver.blind_spots[:1]
-    return replace(asset, fields=asset.fields + _snapshot_fields(model)) if model.is_snapshot else asset
+    return replace(asset, fields=asset.fields + _snapshot_fields(model)) if asset.built == "snapshot" else asset
 
 
-def _read_asides(linking: Linking, model: Model, asset: Asset, linked: Linked) -> None:
+def link_freshness(linking: Linking, job: Asset, source: Parts, texts: list[str], dialect: Dialect) -> Linked:
+    from downwind.readers.dbt.render import read_aside
+
+    queries = [query for sql in texts for query in read_aside(sql, dialect.name, job.at.line)]
+    linked = Linked([job])
+    _read_asides(linking, queries, dialect, job, linking.find(source, job.at), linked.usage)
+    return linked
+
+
+def _read_asides(
+    linking: Linking, queries: list[q.Query], dialect: Dialect, asset: Asset, this: Asset, usage: Usage
+) -> None:
     nothing = Asset("", "table", asset.at, open=True, defined=False)
 
     def lookup(table: q.Table) -> Asset:
         parts = tuple(part.lower() for part in table.parts[-2:])
         if parts[0] == names.THIS:
-            return asset
+            return this
         found = linking.find(parts, asset.at.on(table.line)) if parts[0].startswith("dbt__") else nothing
         return nothing if found.kind == MISSING else found
 
-    usage = linked.usage
-    for query in model.body.asides:
-        found = Resolver(lookup, model.dialect, asset.at, asset.id).glance(query)
+    for query in queries:
+        found = Resolver(lookup, dialect, asset.at, asset.id).glance(query)
         named, failed = {edge.source for edge in usage.edges if edge.named}, {(f.name, f.at) for f in usage.faults}
         usage.edges += [edge for edge in found.edges if edge.source not in named]
         usage.faults += [fault for fault in found.faults if (fault.name, fault.at) not in failed]
+        usage.relies += [one for one in found.relies if one not in usage.relies]
 
 
 def _snapshot_fields(model: Model) -> tuple[Field, ...]:
@@ -137,12 +166,17 @@ def _breaches(asset: Asset) -> list[Fault]:
     """Where a model is not what its enforced contract says, which dbt would refuse to build."""
     if not asset.promised or asset.unread:
         return []
-    fields = {field.name: field for field in asset.fields}
-    promised = {field.name: field for field in asset.promised}
-    found = [(field.at, name, "is not in its contract") for name, field in fields.items() if name not in promised]
+    fields, promised = dict(walk_fields(asset.fields)), dict(walk_fields(asset.promised))
+    listed = {"", *(name for name, one in promised.items() if one.fields)}
+    found = [
+        (field.at, name, "is not in its contract")
+        for name, field in fields.items()
+        if name not in promised and name.rpartition(".")[0] in listed
+    ]
     for name, promise in promised.items():
-        field = fields.get(name)
-        if field is None and (not asset.open or name in asset.lacks):
+        field, holder = fields.get(name), fields.get(name.rpartition(".")[0])
+        is_known = (holder and not holder.open) if "." in name else not asset.open or name in asset.lacks
+        if field is None and is_known:
             found.append((promise.at, name, "is promised by its contract, but not selected"))
         elif field and field.type.known and promise.type.known and field.type.family != promise.type.family:
             found.append((field.at, name, f"is {field.type}, but its contract promises {promise.type}"))
@@ -158,7 +192,20 @@ def documented_fields(columns: list[Documented], file: Place, dialect: Dialect) 
     for column in columns:
         name = dialect.fold(column.name.strip('"`'), column.quoted or column.name.startswith('"')).partition(".")[0]
         kind = types.sql_type(column.data_type, dialect.name) if "." not in column.name else types.UNKNOWN
-        fields.setdefault(
-            name, Field(name, file.on(column.line), kind, not column.not_null, origin="declared", has_default=True)
-        )
+        values = tuple((value, file.on(line)) for value, line in column.values if "." not in column.name)
+        field = Field(name, file.on(column.line), kind, not column.not_null, origin="declared", has_default=True)
+        fields.setdefault(name, replace(field, values=values))
     return tuple(fields.values())
+
+
+def promised_fields(columns: list[Documented], file: Place, dialect: Dialect) -> tuple[Field, ...]:
+    """A contract lists all the fields of a struct, by dotted names or in its type."""
+    found = []
+    for field in documented_fields(columns, file, dialect):
+        dotted = [one for one in columns if one.name.lower().startswith(field.name.lower() + ".")]
+        inner = promised_fields([replace(one, name=one.name.partition(".")[2]) for one in dotted], file, dialect)
+        if not inner and field.type.kind in ("struct", "array"):
+            text = Text(field.type.text, dialect, lambda _offset, _word, line=field.at.line: (line, False))  # type: ignore[misc]
+            inner = tuple(declared(one, file) for one in read_type(text, tokenize(text.sql, dialect.name))[1])
+        found.append(replace(field, fields=inner, nullable=field.nullable or bool(dotted)))
+    return tuple(found)

@@ -1,10 +1,11 @@
 """What functions and operators return, and which types they cannot take."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from downwind.graph.values import Value
 from downwind.model import types
-from downwind.model.dialects import Dialect
+from downwind.model.dialects import DIALECTS, Dialect
 from downwind.model.types import UNKNOWN, Type
 
 
@@ -213,3 +214,17 @@ def write_refused(value: Value, column: Type, dialect: Dialect) -> str:
         as_text = column.kind == "text" and dialect.name not in ("bigquery", "trino")
         fits = as_text or ({source.family, column.family} == {"boolean", "number"} and dialect.coerces)
     return "" if fits else f"puts {source} into {column}"
+
+
+#: One type of each family that a change of type is judged by.
+SAMPLES = (types.INTEGER, types.TEXT, types.TIMESTAMP, types.BOOLEAN, types.UUID)
+PICKY = COMPARISONS | _ARITHMETIC | _NUMERIC | _TEXTUAL | _TEMPORAL | _LOGICAL
+
+
+@lru_cache(maxsize=4096)
+def families_taken(op: str, position: int, args: tuple[tuple[Type, str | None], ...], dialect: str) -> tuple[str, ...]:
+    """What an argument of unknown type may be, beside others of these types and literals. Empty for anything."""
+    given = [Value(type=kind, literal=literal) for kind, literal in args]
+    tried = ((one, [*given[:position], Value(type=one), *given[position + 1 :]]) for one in SAMPLES)
+    taken = tuple(one.family for one, values in tried if not refused(op, values, DIALECTS[dialect]))
+    return taken if len(taken) < len(SAMPLES) else ()

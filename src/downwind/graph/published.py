@@ -1,6 +1,7 @@
 """Turns a graph into published facts, and joins published facts to another repository's graph."""
 
 from collections.abc import Callable, Collection
+from typing import cast, get_args
 
 from msgspec import Struct
 
@@ -8,7 +9,7 @@ from downwind.graph.catalog import DOCUMENTED, MODELLED, SCRIPTED, WRITTEN, Aske
 from downwind.graph.graph import Graph
 from downwind.graph.link import Linking, Meaning, Unit
 from downwind.graph.plan import Plan
-from downwind.graph.results import MISSING, Binding, Deprecated, Expects, Fault, Linked, Parts, Write
+from downwind.graph.results import MISSING, Binding, Deprecated, Expects, Fault, Linked, Need, Parts, Relies, Write
 from downwind.model import facts_file as records
 from downwind.model.assets import Asset, Edge, Field, Ref, asset_name
 from downwind.model.dialects import DIALECTS
@@ -47,6 +48,10 @@ def as_facts(graph: Graph, file: records.FactsFile, cited: Callable[[Place], str
         records.DecoderRecord(_name(e.ref), e.reader, _at(e.at), e.spelt, e.takes, e.converts, e.events)
         for usage in usages
         for e in usage.expects
+    ]
+    file.relies = [
+        records.RelianceRecord(r.need, _name(r.ref), r.what, r.reader, _at(r.at), r.effect, tuple(map(_name, r.beside)))
+        for r in dict.fromkeys(one for usage in usages for one in usage.relies)
     ]
     file.blind_spots = [(_at(spot.at), spot.reason) for spot in graph.blind_spots]
     places = {edge.at for edge in edges} | {use.at for usage in usages for use in usage.bindings}
@@ -217,6 +222,9 @@ class Published(Struct, frozen=True):
             Expects(ref(d.field), own(d.reader), self._place(d.at), d.spelt, d.takes, d.converts, d.events)
             for d in self.file.decoders
         ]
+        for r in (r for r in self.file.relies if r.need in get_args(Need)):  # a later release may know others
+            reader, at, others = ref((r.reader, "")).asset, self._place(r.at), tuple(map(ref, r.beside))
+            usage.relies.append(Relies(cast(Need, r.need), ref(r.field), r.what, reader, at, r.effect, others))
         linked.blind_spots = [BlindSpot(self._place(at), reason) for at, reason in self.file.blind_spots]
         return linked
 

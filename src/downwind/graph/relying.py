@@ -24,6 +24,11 @@ class Relying(Names):
         self.usage.relies.append(Relies(need, ref, tuple(what), self.reader, self.file.on(line), effect, tuple(beside)))
 
     def called(self, node: q.Call, op: str, args: Sequence[Value]) -> None:
+        for position, arg in enumerate(args[:2]) if op in operators.PICKY else ():
+            if not arg.type.text and len(refs := arg.copied) == 1:
+                beside = tuple((one.type, one.literal) for one in args[:3])
+                if families := operators.families_taken(op, position, beside, self.dialect.name):
+                    self.rely("kind", refs[0], families, self.line)
         if op in _TESTS_A_VALUE:
             self._compared(args)
             if op == "eq" and self.equated is not None:

@@ -144,7 +144,8 @@ class Replay(Session):
         self.keep(resolver)
         stated = {column.name: column for column in own if column.type.text}
         fields = [replace(stated.pop(f.name), logic=f.logic) if f.name in stated else f for f in asset.fields]
-        return replace(asset, fields=(*fields, *stated.values()))
+        added = (tables.declared(one, self.script.file) for one in statement.beside if not rows.named(one.name))
+        return replace(asset, fields=(*fields, *stated.values(), *added))
 
     def _from_columns(self, asset: Asset, statement: facts.Create) -> Asset:
         parents = [self.lookup(table) for table in statement.like]

@@ -82,7 +82,9 @@ class Expects(Struct, frozen=True, array_like=True, gc=False):
     events: tuple[str, ...] = ()
 
 
-Need = Literal["value", "cases", "key", "partial key", "named key", "any key", "join", "natural", "filled", "call"]
+Need = Literal[
+    "value", "cases", "key", "partial key", "named key", "any key", "join", "natural", "filled", "kind", "call"
+]
 
 
 class Relies(Struct, frozen=True, array_like=True, gc=False):
@@ -92,6 +94,7 @@ class Relies(Struct, frozen=True, array_like=True, gc=False):
     - `key` and `partial key`: the columns in `what` are a unique key. `named key`: a key has this name.
     - `any key`: the keys among these columns stand. `join`: they find one row at most.
     - `natural`: they are all that a NATURAL JOIN matches. `filled`: the field is never null.
+    - `kind`: its type is of one of these families. It is noted where the reader cannot see the type.
     - `call`: the routine that `ref.field` names takes arguments of these kinds, each perhaps after its name and `=`.
     """
 

@@ -20,7 +20,7 @@ from downwind.readers.code.sources import shared
 from downwind.readers.sql.migrations import Step, engine_in_name
 from downwind.readers.sql.outline import Piece
 
-_NAMED_AS_MIGRATIONS = re.compile(r"migrat|changelog|(?:^|/)V\d[\d._]*__", re.IGNORECASE)
+_NAMED_AS_MIGRATIONS = re.compile(r"migrat|changelog|(?:^|/)V\d[\d._]*__|\w--\d[\w.]*\.sql$", re.IGNORECASE)
 _NAMED_AS_DUMP = re.compile(r"(?:schema|structure|dump)\.\w+$", re.IGNORECASE)
 _NAMED_AS_FULL = re.compile(r"(?:schema|structure|dump|latest|current|full|install|baseline)[^/]*$", re.IGNORECASE)
 

@@ -98,6 +98,8 @@ class Exact(Evaluation):
         right = scope.sources[-1][1]
         if source.join != "left" or self.is_formula or len(scope.sources) < 2 or not right.tables:
             return
+        if _is_unique(right, scope.rows.optional[before].tests):
+            return
         if (is_sure := _repeats(right, scope.rows.optional[before].tests)) is not None:
             name = scope.sources[-1][0] if right.tables[0].startswith("#") else table_name(right.tables[0])
             what = f"has a left join to `{name}`, which {'repeats' if is_sure else 'may repeat'} its rows"
@@ -121,10 +123,16 @@ def _truncates(dialect: str) -> bool:
     return bool(Dialect.get_or_raise(dialect).TYPED_DIVISION)
 
 
+def _is_unique(right: Relation, tests: tuple[Term, ...]) -> bool:
+    """Whether it is joined on a key that DDL or a dbt test states."""
+    matched = [side for test in tests if test.op == "eq" for side in test.args]
+    return any(all(t.same(own, *matched) for own in key) for key in right.keys)
+
+
 def _repeats(right: Relation, tests: tuple[Term, ...]) -> bool | None:
     """Whether a join surely finds several rows, or only may. None if it finds one at most.
 
-    The graph has no constraints, so a key is known by its name.
+    No constraint says that it finds one, so a key is known by its name.
     """
     table = right.tables[0]
     if table.endswith(" an array"):

@@ -12,7 +12,7 @@ from downwind.graph.statements import Resolved
 from downwind.metrics import terms as t
 from downwind.metrics.evaluate import Evaluation, Written
 from downwind.metrics.totals import Relation
-from downwind.model.assets import Ref
+from downwind.model.assets import Asset, Ref
 from downwind.model.types import Type
 
 
@@ -73,14 +73,14 @@ class Expander:
         # A snapshot has more columns than its query, and other rows.
         if asset is None or asset.unread or not all(rows.get(one.name) for one in asset.fields):
             return self._source(asset_id)
-        return rows
+        return _keyed(rows, asset)
 
     def _source(self, asset_id: str) -> Relation:
         asset = self.graph.asset(asset_id)
         found = partial(self._column, asset_id)
         rest = (found,) if asset is None or asset.open else ()
         columns = {one.name: replace(found(one.name), scale=_scale(one.type)) for one in asset.fields} if asset else {}
-        return Relation((self._renamed(Ref(asset_id)).asset,), columns=columns, rest=rest)
+        return _keyed(Relation((self._renamed(Ref(asset_id)).asset,), columns=columns, rest=rest), asset)
 
     def _column(self, asset_id: str, name: str) -> t.Term:
         now = self._renamed(Ref(asset_id, name))
@@ -97,6 +97,11 @@ class Expander:
     def written(self, statement: Resolved) -> list[Written]:
         """Each value in a statement that is made from aggregates."""
         return self._expanded(statement).written
+
+
+def _keyed(rows: Relation, asset: Asset | None) -> Relation:
+    named = ([rows.get(name) for name in key.columns] for key in (asset.keys if asset else ()) if not key.partial)
+    return replace(rows, keys=(*rows.keys, *(tuple(filter(None, key)) for key in named if all(key))))
 
 
 def _scale(own: Type) -> float | None:

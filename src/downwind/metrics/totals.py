@@ -35,6 +35,8 @@ class Relation(Struct):
     rest: tuple[Callable[[str], Term | None], ...] = ()
     #: As for Total.
     groups: Term | None = None
+    #: The values that are stated to be unique together.
+    keys: tuple[tuple[Term, ...], ...] = ()
 
     def get(self, name: str) -> Term | None:
         return self.columns.get(name) or either([found for rest in self.rest if (found := rest(name))])

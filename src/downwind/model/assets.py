@@ -106,6 +106,17 @@ class UniqueKey(Struct, frozen=True, array_like=True, gc=False):
     partial: bool = False
 
 
+class Governed(Struct, frozen=True, array_like=True, gc=False):
+    """Who may `ref` a dbt model, and the constraints of its contract, each as its type and what it is on."""
+
+    access: str = "protected"
+    group: str = ""
+    constraints: tuple[tuple[str, str], ...] = ()
+    #: The types of constraint that its adapter enforces.
+    enforced: tuple[str, ...] = ()
+    versioned: bool = False
+
+
 class Asset(Struct, frozen=True, array_like=True, gc=False):
     """A table, view, query, topic, job or dashboard. It is `open` when it may have fields that we cannot see."""
 
@@ -134,6 +145,7 @@ class Asset(Struct, frozen=True, array_like=True, gc=False):
     label: str = ""
     url: str = ""
     keys: tuple[UniqueKey, ...] = ()
+    governed: Governed = Governed()
 
     @property
     def system(self) -> str:

@@ -44,6 +44,8 @@ class Create(Node, frozen=True):
     keys: tuple[UniqueKey, ...] = ()
     #: The table that a ClickHouse view writes its rows to.
     into: Table | None = None
+    #: Columns that it has beside those of its query, as a SQLMesh model's history has.
+    beside: tuple[Column, ...] = ()
     #: It only gives a view a new query.
     amends: bool = False
 

@@ -98,6 +98,18 @@ class DecoderRecord(Record):
     events: tuple[str, ...] = ()
 
 
+class RelianceRecord(Record):
+    """A value is in `what` only as a short checksum."""
+
+    need: str
+    field: Name
+    what: tuple[str, ...]
+    reader: str
+    at: At
+    effect: Literal["fails", "null"] = "fails"
+    beside: tuple[Name, ...] = ()
+
+
 class FactsFile(Record):
     format: int
     repo: str
@@ -109,6 +121,7 @@ class FactsFile(Record):
     uses: list[UseRecord] = []
     deprecations: list[DeprecationRecord] = []
     decoders: list[DecoderRecord] = []
+    relies: list[RelianceRecord] = []
     blind_spots: list[tuple[At, str]] = []
     copies: list[tuple[str, str]] = []
     #: By path: its owners, and the text of those of its lines that read another repository's fields.

@@ -20,6 +20,8 @@ class Type(Struct, frozen=True, array_like=True, gc=False):
     size: int | None = None
     scale: int | None = None
     element: "Type | None" = None
+    #: The labels of an enum, or of a union of literals, in code or in a schema.
+    labels: tuple[str, ...] = ()
 
     @property
     def family(self) -> str:
@@ -124,6 +126,11 @@ _SQL_TYPES = {
 }
 # These engines have one integer type, whatever it is called.
 _ONE_INTEGER = {"bigquery": 64, "sqlite": 64, "snowflake": 128}
+_SNOWFLAKE_SYNONYMS: dict[str, tuple[Kind, int | None]] = {
+    **{name + size: ("integer", 128) for name in ("number", "numeric", "decimal") for size in ("(38,0)", "(38)")},
+    **{f"{name}(16777216)": ("text", None) for name in ("varchar", "string", "text")},
+    **_names("float", 64, "real,float4"),
+}
 _TOO_DEEP = re.compile(r"(?:(?:array|list|nullable|lowcardinality) ?[<(] ?){32}|(?: ?\[\d*\]| array){32}")
 _WRAPPED = re.compile(r"(?:nullable|lowcardinality)\((.*)\)")
 _ARRAY = re.compile(r"(?:array|list) ?[<(](.*)[>)]|(.*?) ?(?:\[\d*\]| array)")
@@ -146,7 +153,9 @@ def sql_type(spelling: str, dialect: str = "") -> Type:
     first = re.split(r"[ (),]", name)[0]
     kind, size = _SQL_TYPES.get(name) or _SQL_TYPES.get(first) or ("unknown", None)
     stated = _SIZE.search(text)
-    if kind == "integer":
+    if dialect == "snowflake" and text.replace(" ", "") in _SNOWFLAKE_SYNONYMS:
+        kind, size = _SNOWFLAKE_SYNONYMS[text.replace(" ", "")]
+    elif kind == "integer":
         size = 8 if (first, dialect) == ("int8", "clickhouse") else _ONE_INTEGER.get(dialect, size)
     elif kind == "timestamp" and first == "timestamp" and dialect in ("bigquery", "spark", "databricks"):
         kind = "timestamptz"

@@ -102,6 +102,7 @@ def _fields(contract: Contract, properties: tuple[Property, ...], on_wire: bool)
             one.nullable,
             _fields(contract, one.children, True),
             origin="declared",
+            values=tuple((str(value), contract.at(one)) for value in one.values),
         )
         for one in properties
     )

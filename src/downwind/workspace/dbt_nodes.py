@@ -1,5 +1,6 @@
 """Lists a dbt project's nodes, and renders those whose inputs have changed."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
@@ -15,7 +16,13 @@ from downwind.workspace.pool import in_parallel
 from downwind.workspace.side import Side
 from downwind.workspace.tree import Unavailable
 
-_ENDINGS = {"model": (".sql", ".py"), "seed": (".csv",), "snapshot": (".sql",), "analysis": (".sql",)}
+_ENDINGS = {
+    "model": (".sql", ".py"),
+    "seed": (".csv",),
+    "snapshot": (".sql",),
+    "analysis": (".sql",),
+    "function": (".sql", ".py"),
+}
 
 
 class Entry(Struct):
@@ -32,7 +39,9 @@ class Entry(Struct):
     key: str = ""
 
     def source(self) -> str:
-        return self.package.tree.text(self.path) if self.template is None else self.template
+        text = self.package.tree.text(self.path) if self.template is None else self.template
+        # A function's body may be only an expression.
+        return f"select {text}" if self.node.kind == "function" and not re.search(r"(?i)\bselect\b", text) else text
 
 
 def list_nodes(side: Side, root: Package, package: Package, properties: dict[str, Properties]) -> list[Entry]:
@@ -42,7 +51,9 @@ def list_nodes(side: Side, root: Package, package: Package, properties: dict[str
     entries = []
 
     def add(kind: str, path: str, name: str, line: int = 1, template: str | None = None) -> None:
-        described_in, patch = patches.get(name) or unversioned.get(name) or ("", None)
+        described_in, patch = (
+            patches.get(f"{name}()" if kind == "function" else name) or unversioned.get(name) or ("", None)
+        )
         fqn = package.fqn(path, patch.model if patch and patch.model else name)
         config = merged(configured(package.settings.configs.get(kind, {}), fqn), patch.config if patch else {})
         forced: dict[str, Any] = {} if package is root else configured(root.settings.configs.get(kind, {}), fqn)
@@ -64,7 +75,16 @@ def list_nodes(side: Side, root: Package, package: Package, properties: dict[str
                     add(kind, path, name, len(template) - len(template.lstrip("\n")) or 1, template)
             continue
         for path in files:
-            add(kind, path, path[path.rfind("/") + 1 : path.rfind(".")], template="" if kind == "seed" else None)
+            # A function in Python gets values and returns one, so it reads no table.
+            template = "" if kind == "seed" else "null" if kind == "function" and path.endswith(".py") else None
+            add(kind, path, path[path.rfind("/") + 1 : path.rfind(".")], template=template)
+    if hooks := package.settings.run_hooks:
+        template = ""
+        for sql, line in sorted(hooks, key=lambda hook: hook[1]):
+            template += (
+                "\n" * (line - 1 - template.count("\n")) + f"{{% call statement() %}}{sql.strip()}{{% endcall %}}"
+            )
+        add("analysis", f"{package.folder}dbt_project.yml", "on-run hooks", hooks[0][1], f"{template} select 1")
     for path, patch in patches.values():
         if patch.relation:
             template = "\n" * (patch.line - 1) + f"select * from {{{{ {patch.relation} }}}}"

@@ -10,20 +10,20 @@ from downwind.graph.catalog import MODELLED, Asker, plain
 from downwind.graph.link import Linking, Meaning, Unit
 from downwind.graph.results import Linked, Parts
 from downwind.graph.semantic.layer import METRIC_KIND, own_name
-from downwind.model.assets import Asset, Field
+from downwind.model.assets import Asset, Field, Governed, UniqueKey
 from downwind.model.dialects import DIALECTS
 from downwind.model.memo import Question, digest
 from downwind.model.place import BlindSpot
 from downwind.model.text import decode as decode_text
 from downwind.model.types import sql_type
-from downwind.readers.dbt import names
+from downwind.readers.dbt import asides, names
 from downwind.readers.dbt.project import Body, Outline, Project
 from downwind.readers.dbt.properties import Exposure, documented, owners_of
 from downwind.readers.dbt.settings import KINDS, configured, is_true, mapping
 from downwind.redact.addresses import as_link
 from downwind.workspace.dbt_nodes import Entry, Renderer, list_nodes
 from downwind.workspace.dbt_packages import Installation, Package, installations, macros_of, properties_of, under
-from downwind.workspace.dbt_sources import plan_undefined, source_tables
+from downwind.workspace.dbt_sources import SourceTable, plan_undefined, source_tables
 from downwind.workspace.dbt_target import CompiledSql, note_laptop_target, settle_target
 from downwind.workspace.dbt_world import Inventory, World
 from downwind.workspace.semantic_files import dbt_layer
@@ -31,6 +31,9 @@ from downwind.workspace.side import Side
 from downwind.workspace.tree import Unavailable
 
 _SWITCHED_OFF = "a var switches this model off, so it is not checked; set that var under [dbt] in downwind.toml"
+# Every other adapter enforces `not_null` at most.
+_CONSTRAINTS = ("not_null", "check", "unique", "primary_key", "foreign_key")
+_ENFORCED = {"postgres": _CONSTRAINTS, "duckdb": _CONSTRAINTS, "tsql": _CONSTRAINTS, "databricks": _CONSTRAINTS[:2]}
 _VIEWS = ("view", "ephemeral", "materialized_view")
 
 
@@ -48,6 +51,11 @@ def plan_dbt(side: Side) -> tuple[set[str], Callable[[], None]]:
             plan_undefined(side, planner.inventory.sources, planner.dialect)
 
     return {path for planner in planners for path in planner.files()}, plan_sources
+
+
+def _ref_words(entry: Entry) -> list[str]:
+    patch = entry.node.patch
+    return [names.word(name) for name in (entry.node.name, *([patch.model] if patch and patch.latest else []))]
 
 
 class _Planner:
@@ -88,6 +96,12 @@ class _Planner:
             names.source_name(one.source, one.table.name): one.relation for one in tables
         }
         self.ids: set[str] = set()
+        #: The models that only the environment of a run enables. No other model can count on them.
+        self.optional: set[str] = set()
+        #: By the last word of a `ref` or the name of a source: what a microbatch model filters it on.
+        self.event_times: dict[Parts, str] = {
+            names.source_name(one.source, one.table.name): str(one.config.get("event_time") or "") for one in tables
+        }
         self._words = [names.word(package.name) for package in self.packages]
         #: Asked only once all is planned.
         self._meanings = {word: cache(partial(self.meaning, word)) for word in self._words}
@@ -119,9 +133,18 @@ class _Planner:
         return Meaning((f"ref {owner} {name}",), name, required=ours if wanted else not self.installation.incomplete)
 
     def plan_nodes(self) -> None:
-        for entry, outline in self.renderer.outlines():
+        outlines = self.renderer.outlines()
+        enabled = {entry.node.name for entry, outline in outlines if outline.enabled}
+        for entry, outline in outlines:
+            if outline.enabled and (time := outline.config.get("event_time")):
+                self.event_times |= {(name,): str(time) for name in _ref_words(entry)}
+        for one in self.inventory.sources:
+            self._plan_freshness(one)
+        for entry, outline in outlines:
             if outline.enabled:
                 self.inventory.nodes.append((entry.node, outline))
+                self._plan_node(entry, outline)
+            elif outline.optional and entry.node.name not in enabled:
                 self._plan_node(entry, outline)
             else:
                 self.side.plan.skip("disabled dbt models")
@@ -146,8 +169,17 @@ class _Planner:
         self.ids.add(asset_id)
         return asset_id
 
-    def _unit(self, package: Package, path: str, key: str, link: Callable[[Linking], Linked]) -> int:
-        meaning = self._meanings[names.word(package.name)]
+    def _optional_meaning(self, package: str, parts: Parts) -> Meaning | None:
+        if parts[0].startswith(names.REF) and parts[-1] in self.optional:
+            return Meaning((f"optional {self._words[0]} {parts[-1]}",), parts[-1])
+        found = self.meaning(package, parts)
+        return found and replace(found, required=False)
+
+    def _unit(
+        self, package: Package, path: str, key: str, link: Callable[[Linking], Linked], *, optional: bool = False
+    ) -> int:
+        word = names.word(package.name)
+        meaning = partial(self._optional_meaning, word) if optional else self._meanings[word]
         schemas = (self.dialect.default_schema,) if self.dialect.default_schema else ()
         return self.side.plan.add(Unit(key, Asker(package.system, path, schemas), link, meaning, self._answer))
 
@@ -161,45 +193,87 @@ class _Planner:
         node, config, package = entry.node, outline.config, entry.package
         materialized = config.get("materialized", "view" if node.kind == "model" else "table")
         kind = "query" if node.kind == "analysis" else "view" if materialized in _VIEWS else "table"
-        stored = kind != "query" and materialized != "ephemeral"
+        kind = "job" if node.kind == "function" else kind
+        stored = kind in ("table", "view") and materialized != "ephemeral" and outline.enabled
+        patch, fold = node.patch, self.dialect.fold
         relations = dict.fromkeys(map(plain, (outline.other_relation, outline.relation) if stored else ()))
         aliases = tuple(".".join(relation) for relation in relations)
         asset = Asset(
-            self._id(package, node.name, node.package),
+            self._id(package, node.name + "()" * (kind == "job"), node.package),
             kind,
             self.side.place(entry.path, entry.line),
             owners=self._owners(config),
             aliases=aliases,
             built=node.kind if node.kind != "model" else str(materialized),
+            keys=tuple(UniqueKey(tuple(map(fold, columns))) for columns in patch.keys) if patch else (),
+            governed=Governed(
+                str(config.get("access") or "protected"),
+                str(config.get("group") or ""),
+                tuple(patch.constraints) if patch and mapping(config.get("contract")).get("enforced") else (),
+                _ENFORCED.get(self.dialect.name, _CONSTRAINTS[:1]),
+                bool(patch and patch.version),
+            ),
         )
+        filters = [
+            (f"select {time} from {'.'.join(use.parts)}", use.line)
+            for use in (outline.uses if config.get("incremental_strategy") == "microbatch" else ())
+            if (time := self.event_times.get(use.parts[-1:] if use.parts[0].startswith(names.REF) else use.parts))
+        ]
         if node.kind == "seed":
             link, content = partial(self._link_seed, entry, asset, config), self._seed_digest(entry)
         else:
-            link, content = partial(self._link_model, entry, asset, outline), outline.body.decode()
-        unit = self._unit(package, entry.path, digest(entry.key, content, asset, config, entry.described_in), link)
-        if kind == "query":
+            link, content = partial(self._link_model, entry, asset, outline, filters), outline.body.decode()
+        key = digest(entry.key, content, asset, config, entry.described_in, filters)
+        unit = self._unit(package, entry.path, key, link, optional=not outline.enabled)
+        if kind in ("query", "job"):
             return
-        latest = [node.patch.model] if node.patch and node.patch.latest else []
-        for name in map(names.word, (node.name, *latest)):
+        for name in _ref_words(entry):
+            if not outline.enabled:
+                self.optional.add(name)
+                self.side.plan.claim(unit, asset.id, (f"optional {self._words[0]} {name}",), MODELLED)
+                continue
             self.models.setdefault(name, []).append(names.word(package.name))
             self.side.plan.claim(unit, asset.id, (f"ref {names.word(package.name)} {name}",), MODELLED)
         for relation in relations:
             self.side.plan.claim(unit, asset.id, relation, MODELLED)
 
-    def _link_model(self, entry: Entry, asset: Asset, outline: Outline, linking: Linking) -> Linked:
-        from downwind.graph.dbt import Model, documented_fields, link_model
+    def _plan_freshness(self, source: SourceTable) -> None:
+        if queries := asides.freshness(source.config):
+            name = self._id(source.package, f"{source.source}.{source.table.name} freshness", source.package.name)
+            asset = Asset(name, "job", self.side.place(source.path, source.table.line))
+            parts = names.source_name(source.source, source.table.name)
+
+            def link(linking: Linking) -> Linked:
+                from downwind.graph.dbt import link_freshness
+
+                return link_freshness(linking, asset, parts, queries, self.dialect)
+
+            self._unit(source.package, source.path, digest("freshness", asset, parts, queries, self.dialect.name), link)
+
+    def _link_model(
+        self, entry: Entry, asset: Asset, outline: Outline, filters: list[tuple[str, int]], linking: Linking
+    ) -> Linked:
+        from downwind.graph.dbt import Model, documented_fields, link_model, promised_fields
 
         body = (
             self._late_body(entry, outline, linking)
             if outline.late
             else self.side.memo.load(outline.body.decode(), Body)
         )
+        patch, file = entry.node.patch, self.side.place(entry.described_in)
+        columns = documented(patch)
         if mapping(outline.config.get("contract")).get("enforced"):
-            promised = documented_fields(
-                documented(entry.node.patch), self.side.place(entry.described_in), self.dialect
+            asset = replace(asset, promised=promised_fields(columns, file, self.dialect))
+        if filters:
+            from downwind.readers.dbt.render import read_aside
+
+            body = replace(
+                body,
+                asides=body.asides + [one for sql, line in filters for one in read_aside(sql, self.dialect.name, line)],
             )
-            asset = replace(asset, promised=promised)
-        return link_model(linking, Model(asset, self.dialect, body, outline.config, entry.node.kind == "snapshot"))
+        tested = documented_fields([one for one in columns if one.values], file, self.dialect)
+        arguments = tuple(patch.arguments) if patch else ()
+        return link_model(linking, Model(asset, self.dialect, body, outline.config, tested, arguments))
 
     def _late_body(self, entry: Entry, outline: Outline, linking: Linking) -> Body:
         from downwind.readers.dbt.render import late_body

@@ -22,10 +22,10 @@ def refused(cover: Cover, asset: Asset | None, sent: Iterable[Write]) -> Iterato
     spelt: list[tuple[str, object, Place, Level]] = [
         (one.ref.field, value, one.at, "warning" if one.constants[1:] else "error")
         for one in sent
-        for value in one.constants
+        for value in one.constants or one.type.labels
     ]
     fields = walk_fields(asset.fields if asset else ())
-    spelt += [(path, value, at, "error") for path, one in fields for value, at in one.values]
+    spelt += [(path, value, at, "error") for path, one in fields if one.origin == "code" for value, at in one.values]
     if not spelt:
         return
     from downwind.emit.judge import issues

@@ -15,6 +15,7 @@ from downwind.gate.rule import Broken, affected, readers
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding, Level, Reader
 from downwind.model.place import BlindSpot
+from downwind.model.text import plural
 from downwind.workspace import clock, git
 from downwind.workspace.contract_loading import History
 from downwind.workspace.contract_units import CONSUMER, CONTRACT
@@ -62,11 +63,21 @@ def _judge_history(
             yield shown(change, finding, old, new, gone=finding.field in removed)
     for path in removed:
         if all(finding.field != path for finding in found):
-            yield from (shown(change, one, old, new, gone=True) for one in _still_read(change, old, new, path))
+            own = [*_still_read(change, old, new, path), *_unannounced(old, new, path, today)]
+            yield from (shown(change, one, old, new, gone=True) for one in sorted(own, key=lambda one: one.level)[:1])
     if _is_redirected(change, old, new):
         how = f"gives way to {new.label()}"
         found = list(evolve.uncovered(old, new.at("", "physicalName"), today, how))
         yield from (shown(change, finding, old, new) for finding in found)
+
+
+def _unannounced(old: Cover, new: Cover, path: str, today: date) -> Iterator[Finding]:
+    """Readers that no code shows are promised notice too, whatever the mode allows and the version says."""
+    notice = plural(old.contract.notice_days, "day")
+    if old.contract.notice_days and not deprecation.is_finished(old, path, today):
+        message = f"{old.label(path)} is removed without the {notice} of notice that its contract promises"
+        advice = f"Keep it, and give notice with `downwind deprecate {new.object.asset_name}.{path}`."
+        yield new.finding("deprecation-unfinished", "error", path, message, advice)
 
 
 def _is_redirected(change: Change, old: Cover, new: Cover) -> bool:

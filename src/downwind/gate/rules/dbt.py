@@ -4,13 +4,19 @@ import re
 from collections.abc import Iterator
 
 from downwind.gate.change import Change
+from downwind.gate.reliance import edit_about
 from downwind.gate.removals import removals
-from downwind.gate.rule import affected, label, rule
-from downwind.model.assets import Asset, Ref
+from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.graph.graph import Graph
+from downwind.graph.results import Binding
+from downwind.model.assets import Asset, Ref, walk_fields
 from downwind.model.findings import Finding
 from downwind.model.place import Place
+from downwind.model.types import Type
+from downwind.readers.dbt.names import REF
 from downwind.workspace import clock
 
+_HOLDS_CONSTRAINTS = ("table", "incremental")
 _NEW_VERSION = "Keep the promise, or put the change in a new version of the model."
 
 
@@ -20,7 +26,11 @@ def dbt_contract_broken(change: Change) -> Iterator[Finding]:
 
     The model must select exactly the contract's columns, with their types. Editing the contract along with the SQL
     does not help: a promised column that goes, narrows or loses `not_null` is a break even if no reader is in sight,
-    and so is a contract that is no longer enforced. A new column and a wider type pass.
+    and so is a contract that is no longer enforced. The same goes for the fields of a struct, for a constraint that the
+    adapter enforces, and for a model with constraints that becomes a view. A new column and a type's synonym pass. So
+    does a wider type, except in a model with versions, where dbt refuses that too.
+
+    Any model breaks when its `access` or `group` shuts out a `ref` to it.
 
     ## The way out
 
@@ -39,16 +49,18 @@ def dbt_contract_broken(change: Change) -> Iterator[Finding]:
             at = change.sources.first_edit(old.promised[0].at.on(1)) if new else old.at
             found[Ref(old.id)] = at, f"the contract of {label(Ref(old.id))} {what}", _NEW_VERSION
             continue
-        now = {field.name: field for field in new.promised}
-        for promise in old.promised:
-            ref, kept = Ref(old.id, promise.name), now.get(promise.name)
+        now = dict(walk_fields(new.promised))
+        for path, promise in walk_fields(old.promised):
+            ref, kept = Ref(old.id, path), now.get(path)
+            if "." in path and ref.parent in found:
+                continue
             if kept is None:
                 found[ref] = (
                     change.sources.follow(promise.at)[0],
                     f"{label(ref)} was promised, and is gone",
                     _NEW_VERSION,
                 )
-            elif not kept.type.holds(promise.type):
+            elif not kept.type.holds(promise.type) or (old.governed.versioned and _is_another(promise.type, kept.type)):
                 found[ref] = (
                     kept.at,
                     f"{label(ref)} was promised as {promise.type}, and is now {kept.type}",
@@ -56,6 +68,11 @@ def dbt_contract_broken(change: Change) -> Iterator[Finding]:
                 )
             elif kept.nullable and not promise.nullable:
                 found[ref] = kept.at, f"{label(ref)} was promised never to be null", _NEW_VERSION
+        if all(ref.asset != old.id for ref in found) and (lost := _term_lost(old, new)):
+            word, what = lost
+            at = edit_about(change, word, new.promised[0].at, new.at)[0]
+            found[Ref(old.id)] = at, f"{label(Ref(old.id))} {what}", _NEW_VERSION
+    yield from _shut_out(change)
     for fault in change.faults("contract"):
         was = change.before.field(fault.refs[0])
         at = change.sources.follow(was.at)[0] if was and not change.after.field(fault.refs[0]) else fault.at
@@ -68,6 +85,57 @@ def dbt_contract_broken(change: Change) -> Iterator[Finding]:
                 "dbt-contract-broken", "error", message, advice, ref.asset, at, ref.field or None,
                 downstream=affected(change, [ref]), code=change.sources.now(at),
             )  # fmt: skip
+
+
+def _is_another(old: Type, new: Type) -> bool:
+    """As dbt compares them, which is without their lengths and digits."""
+    sized = old.kind in ("integer", "float")
+    return old.known and new.known and (old.kind != new.kind or (sized and old.size != new.size))
+
+
+def _term_lost(old: Asset, new: Asset) -> tuple[str, str] | None:
+    """A word of the setting that changed, and what happened."""
+    then, now = old.governed, new.governed
+    if then.access == "public" != now.access:
+        return "access", f"was public, and is now {now.access}"
+    if old.built not in _HOLDS_CONSTRAINTS or not then.constraints:
+        return None
+    if new.built not in _HOLDS_CONSTRAINTS:
+        return "materialized", f"is now built as {new.built}, which holds none of its constraints"
+    lost = (one for one in then.constraints if one not in now.constraints and one[0] in then.enforced[1:])
+    return next(((kind, f"has lost a `{kind}` constraint that it promised") for kind, _ in lost), None)
+
+
+def _shut_out(change: Change) -> Iterator[Finding]:
+    then, now = _barred(change, change.before), _barred(change, change.after)
+    groups: dict[str, list[Broken]] = {}
+    for use in (use for key, use in now.items() if key not in then):
+        groups.setdefault(use.asset, []).append(Broken(use.at, use.reader))
+    for asset_id, broken in groups.items():
+        model = change.after.asset(asset_id)
+        assert model is not None
+        message = f"{label(Ref(asset_id))} is {model.governed.access}, so these may not `ref` it"
+        at = edit_about(change, model.governed.access, model.at)[0]
+        yield Finding(
+            "dbt-contract-broken", "error", message,
+            "Widen its `access`, or move its readers to a model that they may use.", asset_id, at, "access",
+            readers(change, broken), affected(change, [], broken), code=change.sources.now(at),
+        )  # fmt: skip
+
+
+def _barred(change: Change, graph: Graph) -> dict[tuple[str, str], Binding]:
+    """The refs that dbt refuses, among those to what the change touches."""
+    found = {}
+    for model in filter(None, map(graph.asset, sorted(change.touched))):
+        was, now = change.before.asset(model.id), model.governed
+        if now.access != "private" and not (was and was.governed.access == "public" != now.access):
+            continue
+        for use in (use for usage in graph.usages(model.id) for use in usage.bindings if use.asset == model.id):
+            reader = graph.asset(use.reader) if any(part.lower().startswith(REF) for part in use.written) else None
+            is_outside = reader and now.access == "private" and reader.built and reader.governed.group != now.group
+            if reader and (is_outside or reader.system != model.system):
+                found[model.id, reader.id] = use
+    return found
 
 
 def _versions(change: Change, model: str) -> list[Asset]:

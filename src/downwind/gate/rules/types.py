@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from downwind.gate import decoders
 from downwind.gate.change import Change
+from downwind.gate.reliance import copies, relying
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
 from downwind.graph import walks
-from downwind.graph.results import Fault
+from downwind.graph.operators import SAMPLES
+from downwind.graph.results import Fault, Relies
 from downwind.model.assets import Field, Ref
 from downwind.model.findings import Finding, Level
 
@@ -23,6 +25,9 @@ def type_changed(change: Change) -> Iterator[Finding]:
     A consumer that decodes a message into a struct, a class or a schema is broken by a key that it cannot decode, even
     if it never uses that key. Where that depends on the values, as when Jackson takes `"12"` for a number, it is a
     warning.
+
+    Code with no types is judged by what it does: arithmetic, a comparison with a number, a string's method or an index.
+    A conversion such as `int(x)`, or a test with `isinstance`, takes any type.
 
     It is a warning when the type narrows or changes its kind, and its readers only pass the value on or cast it.
 
@@ -42,18 +47,20 @@ def type_changed(change: Change) -> Iterator[Finding]:
         faults = refusals.get(ref, [])
         if not old.type.known and not change.sources.is_new(new.at):
             continue  # we have only learnt what its type always was
-        if not faults and (new.type.holds(old.type) or _root(change, ref, changed) != ref):
+        is_root = _root(change, ref, changed) == ref
+        needs = _unmet(change, ref, old, new) if is_root else []
+        if not faults and not needs and (new.type.holds(old.type) or not is_root):
             continue
-        broken = [Broken.by(fault) for fault in faults]
+        broken = [*map(Broken.by, faults), *(Broken(one.at, one.reader) for one in needs)]
         downstream = affected(change, [ref], broken)
-        if not faults and not downstream:
+        if not broken and not downstream:
             continue
         message = f"{label(ref)} " + (f"changed from {old.type} to" if old.type.known else "is now") + f" {new.type}"
         level: Level = "warning"
         advice = "Its readers pass it on or cast it. Check that what lies beyond them can take the new type."
-        if faults:
+        if broken:
             level = "error" if old.type.known or not all(fault.coerced for fault in faults) else "warning"
-            message = f"{message}, and a reader {faults[0].detail}"
+            message = f"{message}, and a reader {faults[0].detail if faults else f'uses it as {old.type}'}"
             advice = "Add a field of the new type beside the old one, or cast in the readers in this pull request."
         at = new.altered_at or new.at
         was = change.sources.then(old.at) if at.path == old.at.path else ""
@@ -61,6 +68,14 @@ def type_changed(change: Change) -> Iterator[Finding]:
             "type-changed", level, message, advice, ref.asset, at, ref.field,
             readers(change, broken), downstream, was, change.sources.now(at),
         )  # fmt: skip
+
+
+def _unmet(change: Change, ref: Ref, old: Field, new: Field) -> list[Relies]:
+    """The uses that could take the old type and not the new, by readers that see neither."""
+    if old.type.family == new.type.family or all(one.family != new.type.family for one in SAMPLES):
+        return []
+    uses = relying(change.after, copies(change.after, ref), "kind")
+    return [one for one in uses if old.type.family in one.what and new.type.family not in one.what]
 
 
 def _undecodable(change: Change, refusal: decoders.Refusal) -> Finding:

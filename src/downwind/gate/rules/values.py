@@ -79,8 +79,13 @@ def value_unhandled(change: Change) -> Iterator[Finding]:
 @lru_cache(maxsize=1)
 def _relisted(change: Change) -> list[tuple[Ref, _Values, _Values]]:
     """The fields whose values are known on both sides and differ, each before those that are copied from it."""
-    refs = [Ref(old.id, path) for old, _ in change.assets for path, one in walk_fields(old.fields) if one.values]
-    refs += [write.ref for write in change.old.writes if write.constants]
+    refs = [
+        Ref(old.id, path)
+        for old, _ in change.assets
+        for path, one in walk_fields(old.fields)
+        if one.values or one.type.labels
+    ]
+    refs += [write.ref for write in change.old.writes if write.constants or write.type.labels]
     found = []
     for ref in dict.fromkeys(refs):
         now = removals(change).renamed(ref)
@@ -95,16 +100,16 @@ def _values(graph: Graph, ref: Ref) -> _Values:
     field, asset = graph.field(ref), graph.asset(ref.asset)
     if field and field.values:
         return dict(field.values)
+    if field and field.type.labels and not field.logic:
+        return dict.fromkeys(field.type.labels, field.at)
     if asset is None or (asset.kind != "topic" and "." not in ref.field):
         return {}
     writes = [one for usage in graph.usages(ref.asset) for one in usage.writes if one.ref.asset == ref.asset]
     own = [one for one in writes if one.ref == ref]
     unseen = any(one.ref == ref.parent and (one.open or not one.built) for one in writes)
-    return (
-        {}
-        if unseen or not all(one.constants for one in own)
-        else {str(c): one.at for one in own for c in one.constants}
-    )
+    sent = [(one.constants or one.type.labels, one.at) for one in own]
+    is_whole = not unseen and all(values for values, _ in sent)
+    return {str(value): at for values, at in sent for value in values} if is_whole else {}
 
 
 def _may_hold(graph: Graph, ref: Ref, value: str, seen: set[Ref]) -> bool:

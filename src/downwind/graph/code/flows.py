@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from downwind.graph.link import Linking
 from downwind.graph.resolver import Resolver
-from downwind.graph.results import MISSING, Binding, Expects, Fault, Linked, Write
+from downwind.graph.results import MISSING, Binding, Expects, Fault, Linked, Relies, Write, mark
 from downwind.graph.scope import Scope
 from downwind.graph.values import LOST, Input, Rows, Value
 from downwind.model import facts
@@ -16,7 +16,19 @@ from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Field, Logic, Ref, Use
 from downwind.model.dialects import DIALECTS
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.code.effects import EMITTED, PARAMETER, POSITION, Datum, Expected, Origin, Put, Read, Sql, Store
+from downwind.readers.code.effects import (
+    EMITTED,
+    PARAMETER,
+    POSITION,
+    Datum,
+    Expected,
+    Needed,
+    Origin,
+    Put,
+    Read,
+    Sql,
+    Store,
+)
 
 #: Begins the id of a parameter or a temporary view, until the edges from it are traced to where it comes from.
 _GIVEN = "#given:"
@@ -58,7 +70,7 @@ class Flows:
     #: The columns that queries name in their results, which they need whether or not the code goes on to use them.
     _selected: list[Edge] = field(default_factory=list)
 
-    def run(self, reads: list[Read], puts: Iterable[Put], expected: list[Expected]) -> Linked:
+    def run(self, reads: list[Read], puts: Iterable[Put], expected: list[Expected], needed: list[Needed]) -> Linked:
         usage = self.result.usage
         self._manner = {(one.origin.store, one.origin.path, one.origin.at): one for one in reads}
         for key in self.sql:
@@ -69,6 +81,8 @@ class Flows:
             origin = one.origin
             ref, reader = Ref(self._bind(origin.store, origin.at).id, ".".join(origin.path)), self._job(origin.at)
             usage.expects.append(Expects(ref, reader, origin.at, one.spelt, one.takes, one.converts, one.events))
+        for use in needed:
+            self._relies(use)
         covered = {(edge.source, edge.at) for edge in usage.edges if edge.named}
         for read in reads:
             job = Ref(self._job(read.origin.at))
@@ -84,6 +98,18 @@ class Flows:
         used |= {one.reader for one in usage.faults}
         self.result.assets += [job for job in self._jobs.values() if job.id in used]
         return self.result
+
+    def _relies(self, use: Needed) -> None:
+        at, usage = use.origin.at, self.result.usage
+        what, job, faults = (
+            tuple(map(mark, use.what)) if use.need == "value" else use.what,
+            self._job(at),
+            len(usage.faults),
+        )
+        for edge in self._edges(use.origin, Ref(job), "value"):
+            if edge.copies and edge.source.field:
+                usage.relies.append(Relies(use.need, edge.source, what, job, at, "null"))
+        del usage.faults[faults:]  # its read says what is wrong with its name
 
     def _job(self, at: Place) -> str:
         """The asset that stands for a file's code."""

@@ -19,7 +19,19 @@ from downwind.model.assets import Asset, Ref
 from downwind.model.dialects import DIALECTS
 from downwind.model.memo import Memo, digest, encode
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.code.effects import Datum, Effects, Expected, Migration, Model, Parts, Put, Read, Sql, Store
+from downwind.readers.code.effects import (
+    Datum,
+    Effects,
+    Expected,
+    Migration,
+    Model,
+    Needed,
+    Parts,
+    Put,
+    Read,
+    Sql,
+    Store,
+)
 from downwind.readers.sql.migrations import UPGRADES, step_in_code
 from downwind.readers.sql.outline import Piece, outline
 
@@ -34,6 +46,7 @@ class Work(Struct, array_like=True):
     puts: list[Put] = []
     sql: list[Sql] = []
     expected: list[Expected] = []
+    needed: list[Needed] = []
 
 
 class Found(Struct, array_like=True):
@@ -80,6 +93,7 @@ def gather(effects: list[Effects], memo: Memo) -> Found:
         list(dict.fromkeys(put for one in live for put in one.puts)),
         list({sql.key: sql for one in live for sql in one.sql}.values()),
         list(dict.fromkeys(expected for one in live for expected in one.expected)),
+        list(dict.fromkeys(needed for one in live for needed in one.needed)),
     )
     found.work = memo.store(encode(work)) if work.reads or work.puts or work.sql or work.expected else ""
     for model in dict.fromkeys(model for one in effects for model in one.models):
@@ -122,6 +136,7 @@ def _without_migrations(effects: Effects, histories: set[str]) -> Effects:
     return replace(
         effects,
         reads=[one for one in effects.reads if not is_past(one.origin.at)],
+        needed=[one for one in effects.needed if not is_past(one.origin.at)],
         puts=[one for one in effects.puts if not is_past(one.at)],
         sql=[
             replace(sql, statements=tuple(one for one in sql.statements if isinstance(one, facts.Unread)))
@@ -266,7 +281,7 @@ def _link_model(linking: Linking, service: Service, keys: list[str], migrates: b
 def _link_work(linking: Linking, service: Service, key: str, memo: Memo) -> Linked:
     work = memo.load(key, Work)
     return Flows(linking, service, {sql.key: sql for sql in work.sql}).run(
-        work.reads, _distinct(work.puts), work.expected
+        work.reads, _distinct(work.puts), work.expected, work.needed
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from downwind.readers.code import needs
 from downwind.readers.code.effects import Origin
 from downwind.readers.code.shapes import Shape, state_of
 from downwind.readers.code.values import (
@@ -66,6 +67,9 @@ def compare(ev: Evaluator, op: str, args: Sequence[Value]) -> Value | None:
     if op not in ("==", "in"):
         return None
     left, right = args
+    if op == "==" or isinstance(right, Items):
+        needs.compared(ev, left, right)
+        needs.compared(ev, right, left)
     if getattr(left, "varies", False) or (getattr(right, "varies", False) and not left.origins and left.label != TOPIC):
         return None if not (right.origins or right.label == TOPIC) else _equal(left, right)
     if op == "==":

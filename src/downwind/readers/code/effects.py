@@ -68,6 +68,14 @@ class Expected(Struct, frozen=True, array_like=True, gc=False):
     events: tuple[str, ...] = ()
 
 
+class Needed(Struct, frozen=True, array_like=True, gc=False):
+    """Code compares a field with the value in `what`, or uses it as a type of one of those families."""
+
+    need: Literal["value", "kind"]
+    origin: Origin
+    what: tuple[str, ...]
+
+
 class Datum(Struct, frozen=True, array_like=True, gc=False):
     """A value as it is written. `keys` is None unless it is an object whose keys we see, all of them unless `open`."""
 
@@ -208,6 +216,7 @@ class Effects(Struct, array_like=True):
     #: The wrappers that it called and that were followed.
     followed: list[str] = []
     expected: list[Expected] = []
+    needed: list[Needed] = []
     #: The templates and mappers that it runs, each with the line of the function or class that leads there.
     consults: list[tuple[str, int]] = []
     #: The first and last line of each function that is a step of a migration.

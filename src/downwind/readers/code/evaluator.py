@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from downwind.model.place import Place
-from downwind.readers.code import caps, conditions, form
+from downwind.readers.code import caps, conditions, form, needs
 from downwind.readers.code.calls import Calls
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.machine import Exhausted
@@ -100,6 +100,8 @@ class Evaluator(Calls):
         holder, key = self.value(node.of, scope), self.value(node.key, scope)
         if self.watch:
             self.watch.keyed(holder, key)
+        if holder.origins:
+            needs.indexed(self, holder, key)
         return holder.index(self, key, self.at(scope, node.line), self.language.absent)
 
     def _call(self, node: form.Call, scope: Scope) -> Value:
@@ -108,6 +110,10 @@ class Evaluator(Calls):
         mark = len(self.effects.reads)
         args = self.arguments(node, scope)
         self.here, self.scope, self.argument_reads = args.at, scope, mark
+        if subject.origins and isinstance(callee, form.Attr):
+            needs.called(self, subject, callee.name, args.plain)
+        elif subject.label in ("isinstance", "type", "isArray") and args.plain:
+            needs.inspected(self, args.first)
         if self.migrating:
             note_call(self, node, subject, args, scope)
         if self.program.settings.emitters and self.emits(callee, subject, args):
@@ -172,6 +178,8 @@ class Evaluator(Calls):
         if op in ("and", "or"):
             return self._logical(node, scope)
         args = [self.value(arg, scope) for arg in node.args]
+        if op in ("typeof", "instanceof"):
+            needs.inspected(self, args[0])
         if op == "yield":
             self.yielded.add(self, args)
             return NOTHING

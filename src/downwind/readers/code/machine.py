@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from downwind.model.assets import Use
 from downwind.model.place import BlindSpot, Cause, Place
-from downwind.readers.code.effects import Doubt, Effects, Origin, Read
+from downwind.readers.code.effects import Doubt, Effects, Origin, Read, Store
 from downwind.readers.code.program import Program, Scope
 from downwind.readers.code.shapes import Shape, State, merged
 from downwind.readers.code.values import TOPIC, Value, either
@@ -63,6 +63,8 @@ class Machine:
         self.events: tuple[str, ...] = ()
         #: The fields that a test has shown to be there.
         self.guarded: tuple[Origin, ...] = ()
+        #: The fields whose type the code has asked for, and so may be any.
+        self.inspected: set[tuple[Store, tuple[str, ...]]] = set()
         self.here = program.settings.root
         #: The lines of the function where evaluation began, the call in it that is being followed, and whether
         #: subclasses may give it another meaning.

@@ -26,11 +26,19 @@ _UNNEST = re.compile(r"\bunnest\s*\(\s*(\$\{\s*\w+\.\w+\s*\})\s*\)", re.IGNORECA
 _Found = tuple[str, Block]
 
 
+def _identity(block: Block) -> tuple[str, str]:
+    """Blocks of these kinds stand side by side. Of any other there is only one."""
+    is_named = block.key in (*_FIELDS, "join", "column", "query", "aggregate_table")
+    return block.key, block.name if is_named else block.text("field") if block.key == "access_filter" else ""
+
+
 def _merged(earlier: Block, later: Block) -> Block:
     """What is said later overrides, key by key."""
-    items = {(one.key, one.name if one.key in (*_FIELDS, "join", "column") else ""): one for one in earlier.items}
+    items = {_identity(one): one for one in earlier.items}
     for one in later.items:
-        key = one.key, one.name if one.key in (*_FIELDS, "join", "column") else ""
+        key = _identity(one)
+        if "${EXTENDED}" in one.name and key in items:
+            one = replace(one, name=one.name.replace("${EXTENDED}", _moved(items[key], one.line).name))
         items[key] = _merged(items[key], one) if key in items and key[1] else one
     return replace(later, items=tuple(items.values()))
 
@@ -51,6 +59,25 @@ def _names(field: Block) -> list[str]:
 def _has_unlisted_parts(field: Block) -> bool:
     """Looker makes further fields of a location, and of a group that does not list its timeframes."""
     return field.text("type") == "location" or (field.key == "dimension_group" and not field.one("timeframes"))
+
+
+def _conditions(block: Block) -> Iterator[tuple[str, int]]:
+    """Its `filters`, in either syntax, each with its line."""
+    for condition in block.all("filters"):
+        for one in (one for one in condition.items if one.key != "value"):
+            name, value = (one.name, condition.text("value")) if one.key == "field" else (one.key, one.name)
+            yield from [(filter_sql(f"${{{name}}}", value), one.line)] if name else []
+
+
+def _filters(explore: Block) -> Iterator[tuple[str, int]]:
+    """What an explore's settings filter on, and the fields of its ready-made queries."""
+    blocks = explore.all("always_filter", "conditionally_filter", "access_filter", "query")
+    for block in blocks + [query for table in explore.all("aggregate_table") for query in table.all("query")]:
+        yield from _conditions(block)
+        listed = [item for one in block.all("unless", "dimensions", "measures", "pivots") for item in one.items]
+        yield from (
+            (f"${{{one.name}}} is null", one.line) for one in (*block.all("field"), *listed) if "*" not in one.name
+        )
 
 
 class Project:
@@ -192,10 +219,7 @@ class Project:
         ]
         if not written and field.key.startswith("dimension"):
             written = [] if kind in ("distance", "location") else [Block("sql", f"${{TABLE}}.{field.name}", field.line)]
-        for condition in field.all("filters"):
-            for one in (one for one in condition.items if one.key != "value"):
-                name, value = (one.name, condition.text("value")) if one.key == "field" else (one.key, one.name)
-                written += [Block("filter", filter_sql(f"${{{name}}}", value), one.line)] if name else []
+        written += [Block("filter", sql, line) for sql, line in _conditions(field)]
         # A view may name another's column bare, where they are joined.
         others = re.compile(rf"(?<![\w.${{])(?!{re.escape(view)}\.)(\w+)\.\w+")
         texts = [
@@ -237,6 +261,7 @@ class Project:
         conditions: list[tuple[Block, Use]] = [
             (one, "filter") for one in explore.all("sql_always_where", "sql_always_having")
         ]
+        conditions += [(Block("sql", sql, line), "filter") for sql, line in _filters(explore)]
         for join in explore.all("join"):
             conditions += [(one, "join") for one in join.all("sql_on", "sql_where")]
             conditions += [(replace(one, name=f"${{{one.name}}}"), "join") for one in join.all("foreign_key")]

@@ -241,7 +241,7 @@ class Context(Mapping[str, Any]):
         return {
             "ref": self._ref,
             "source": self._source,
-            "function": lambda *name: f"dbt_function_{names.word(str(name[-1]))}",
+            "function": lambda *name: names.FUNCTION + names.word(str(name[-1])),
             "builtins": SimpleNamespace(ref=self._ref, source=self._source, config=self.config),
             "var": _Var(self._var, self.has_var),
             "env_var": self._env_var,

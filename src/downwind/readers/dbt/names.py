@@ -14,6 +14,7 @@ REF = "dbt__ref__"
 SOURCE = "dbt__source__"
 THIS = "dbt__this"
 METRIC = "dbt__metric"
+FUNCTION = "dbt_function_"
 
 _TEXT = r"""\s*(?:\w+\s*=\s*)?["']([^"'\n]+)["']\s*"""
 _CALL = re.compile(

@@ -109,6 +109,8 @@ class Outline(Struct, array_like=True):
     switched: bool = False
     #: An encoded Body, or its key once it is stored.
     body: bytes = b""
+    #: It is not enabled, but the environment of a run may enable it.
+    optional: bool = False
 
 
 class Body(Struct, array_like=True):

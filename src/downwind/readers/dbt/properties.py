@@ -19,6 +19,8 @@ class Documented(Struct, array_like=True):
     not_null: bool = False
     meta: dict[str, Any] = {}
     tags: list[Any] = []
+    #: Those of its `accepted_values` test, each with its line.
+    values: list[tuple[str, int]] = []
 
 
 class Patch(Struct, array_like=True):
@@ -36,6 +38,12 @@ class Patch(Struct, array_like=True):
     latest: bool = False
     #: For a snapshot that has no SQL: the `ref` or `source` that it copies.
     relation: str = ""
+    #: Each with its type, and with what it is on.
+    constraints: list[tuple[str, str]] = []
+    #: The columns that a test or a constraint holds to be unique.
+    keys: list[tuple[str, ...]] = []
+    #: For a function: its arguments, and whether each has a default.
+    arguments: list[tuple[str, bool]] = []
 
 
 class Source(Struct, array_like=True):
@@ -88,7 +96,8 @@ def read_properties(text: str) -> Properties:
             for key in ("models", "seeds", "snapshots", "analyses")
             for entry in named(key)
             for patch in _patches(entry)
-        ],
+        ]
+        + [_function(entry) for entry in named("functions")],
         [
             Source(
                 str(entry["name"]),
@@ -123,10 +132,57 @@ def _columns(entry: Any) -> list[Documented]:
             column["name"] in required or bool(_never_null(column)),
             plain(mapping(_config(column).get("meta"))),
             as_list(_config(column).get("tags")),
+            [
+                (str(value), line)
+                for test in _tests(column, "accepted_values")[:1]
+                if isinstance(listed := test.get("values"), list) and "{" not in str(listed)
+                for value, line in zip(listed, listed.lines, strict=True)  # type: ignore[attr-defined]
+            ],
         )
         for column in entries(entry.get("columns"))
         if column.get("name") is not None
     ]
+
+
+def _tests(entry: Any, name: str) -> list[dict[str, Any]]:
+    """The arguments of each test of this name that is on all rows."""
+    found = []
+    for test in (*as_list(entry.get("tests")), *as_list(entry.get("data_tests"))):
+        for key, given in test.items() if isinstance(test, dict) else [(test, {})]:
+            given = mapping(given) | mapping(mapping(given).get("config")) | mapping(mapping(given).get("arguments"))
+            found += [given] if str(key).rpartition(".")[2] == name and not given.get("where") else []
+    return found
+
+
+def _constraints(entry: Any) -> list[tuple[str, str]]:
+    """A constraint is the same whether it is listed under its column or under its model."""
+    own = [(one, as_list(one.get("columns"))) for one in entries(entry.get("constraints"))]
+    own += [
+        (one, [column.get("name")])
+        for column in entries(entry.get("columns"))
+        for one in entries(column.get("constraints"))
+    ]
+    return [
+        (
+            str(one.get("type")),
+            " ".join(str(one.get("expression") or "").split())
+            if one.get("type") == "check"
+            else ", ".join(map(str, columns)),
+        )
+        for one, columns in own
+    ]
+
+
+def _keys(entry: Any) -> list[tuple[str, ...]]:
+    found = [tuple(on.split(", ")) for kind, on in _constraints(entry) if kind in ("primary_key", "unique")]
+    found += [(str(column.get("name")),) for column in entries(entry.get("columns")) if _tests(column, "unique")]
+    together = (as_list(one.get("combination_of_columns")) for one in _tests(entry, "unique_combination_of_columns"))
+    return list(dict.fromkeys((*found, *(tuple(map(str, names)) for names in together if names))))
+
+
+def _function(entry: Any) -> Patch:
+    arguments = [(str(one.get("name")).lower(), "default_value" in one) for one in entries(entry.get("arguments"))]
+    return Patch(f"{entry['name']}()", entry.line, _config(entry), arguments=arguments)
 
 
 def _patch(entry: Any) -> Patch:
@@ -137,6 +193,8 @@ def _patch(entry: Any) -> Patch:
         _config(entry),
         encode(columns) if columns else b"",
         relation=str(entry.get("relation") or ""),
+        constraints=_constraints(entry),
+        keys=_keys(entry),
     )
 
 
@@ -162,10 +220,13 @@ def _patches(entry: Any) -> list[Patch]:
         ]
         stem = str(version.get("defined_in") or f"{name}_v{number}")
         latest = number == str(entry.get("latest_version", newest))
+        kept = {column.name for column in shared}
+        whole = {**entry, **version}
+        whole["columns"] = [one for one in entries(entry.get("columns")) if str(one.get("name")) in kept]
+        whole["columns"] += entries(version.get("columns"))
+        config, columns = merged(_config(entry), _config(version)), encode(shared + own)
         patches.append(
-            Patch(
-                stem, version.line, merged(_config(entry), _config(version)), encode(shared + own), name, number, latest
-            )
+            Patch(stem, version.line, config, columns, name, number, latest, "", _constraints(whole), _keys(whole))
         )
     return patches
 

@@ -13,7 +13,7 @@ from downwind.model.text import Lines
 from downwind.readers.dbt import asides, names
 from downwind.readers.dbt.context import Context, TooEarly, World
 from downwind.readers.dbt.project import Body, Node, Outcome, Outline, Project
-from downwind.readers.dbt.settings import is_true, mapping, merged, node_settings, plain
+from downwind.readers.dbt.settings import DEFERRED, is_true, mapping, merged, node_settings, plain
 from downwind.readers.sql.cursor import Locate, Text
 from downwind.readers.sql.parse import parse_query
 from downwind.readers.templates import sandbox
@@ -27,6 +27,7 @@ Attempt = Callable[..., tuple[Context, str | sandbox.TemplateFailed]]
 _UNDEFINED = re.compile(r"'(\w+)' is undefined")
 _DISABLED = re.compile(r"\benabled\s*=\s*false\b", re.IGNORECASE)
 _PYTHON_SETTING = re.compile(r"""\b(enabled|materialized|alias|schema|database)\s*=\s*(False|True|["'][\w-]+)""")
+_ENV_VAR = re.compile(r"""env_var\s*\(\s*\\?["'](\w+)""")
 _MOST_MISSING_MACROS = 8
 
 
@@ -35,24 +36,27 @@ def outline(project: Project, node: Node, source: str, compiled: Compiled) -> Ou
     asked: dict[Question, str] = {}
     attempt = partial(_attempt, project, node, None, asked)
     late = False
-    if node.path.endswith(".py"):
+    if node.path.endswith(".py") and node.kind == "model":
         source = _python_as_template(source)
     try:
         context, marked = attempt(source)
         config = _settings_anywhere(attempt, context, source, failed=not isinstance(marked, str))
-        body = _body(attempt, context, marked, source, config, compiled) if is_true(config["enabled"]) else Body()
+        is_read = is_true(config["enabled"]) or config["optional"]
+        body = _body(attempt, context, marked, source, config, compiled) if is_read else Body()
     except TooEarly:
         late = True
         context, marked = attempt(source, execute=False)
         config = _settings_anywhere(attempt, context, source, failed=not isinstance(marked, str))
         body = Body(uses=_uses(context, source))
-    switched = bool(config.pop("switched"))
+    switched, optional = bool(config.pop("switched")), bool(config.pop("optional"))
     relation = other = _relation(context, config)
     if project.other_target:
         asked |= context.asked
         context = Context(project, node, execute=False, target=project.other_target)
         other = _relation(context, config)
-    result = Outline(config, is_true(config["enabled"]), relation, other, body.uses, late, switched, encode(body))
+    result = Outline(
+        config, is_true(config["enabled"]), relation, other, body.uses, late, switched, encode(body), optional
+    )
     return Outcome(result, list((asked | context.asked).items()))
 
 
@@ -135,13 +139,20 @@ def _settings(context: Context, source: str, *, failed: bool) -> dict[str, Any]:
     switched = "{" in str(config.get("enabled")) or (
         "enabled" in own and bool(re.search(r"enabled\s*=[^\n]*var\(", source))
     )
-    config = {key: _rendered(context, value) for key, value in ({"enabled": True} | config).items()}
+    stated = (
+        "".join(re.findall(r"(?m)enabled\s*=.*|\bset\s.*", source)) if "enabled" in own else str(config.get("enabled"))
+    )
+    stated += str([context.project.vars[context.project.root].get(name) for name in re.findall(r"\w+", stated)])
+    optional = not _DISABLED.search(source) and any(one not in context.project.env for one in _ENV_VAR.findall(stated))
+    config = {
+        key: _rendered(context, value) for key, value in ({"enabled": True} | config).items() if key not in DEFERRED
+    }
     if types := mapping(config.get("column_types")):
         spelt = {kind: _rendered(context, kind) for kind in dict.fromkeys(map(str, types.values()))}
         config["column_types"] = {name: spelt[str(kind)] for name, kind in types.items()}
     if contract := mapping(config.get("contract")):
         config["contract"] = {"enforced": is_true(_rendered(context, contract.get("enforced")))}
-    return config | {"switched": switched}
+    return config | {"switched": switched, "optional": optional}
 
 
 def _relation(context: Context, config: dict[str, Any]) -> tuple[str, ...]:
@@ -190,7 +201,7 @@ def _body(
     dialect = context.project.dialect
     if context.node.kind == "seed":
         return Body()
-    if context.node.path.endswith(".py"):
+    if context.node.path.endswith(".py") and context.node.kind == "model":
         return Body(gaps=[(1, "a Python model is not read")], uses=tuple(names.mentioned(source)))
     keys = asides.own_columns(config, context.node.kind, dialect)
     body = Body(keys=tuple((DIALECTS[dialect].fold(key), _key_line(key, source)) for key in keys if key.isidentifier()))
@@ -226,7 +237,7 @@ def _body(
 def _gaps(context: Context, sql: str) -> list[str]:
     """A missing macro that only feeds a hook, a header or the like hides nothing of the query."""
     own = context.config.own()
-    idle = str([value for key, value in own.items() if not node_settings({key: value})])
+    idle = str([value for key, value in own.items() if key in DEFERRED or not node_settings({key: value})])
     harmless = [name for name in context.missing_macros if hole(name) in idle and hole(name) not in sql.lower()]
     return [gap for gap in context.gaps if not any(f"the macro `{name}`" in gap for name in harmless)]
 
@@ -235,9 +246,16 @@ def _asides(attempt: Attempt, contexts: list[Context], source: str, keys: list[s
     context, dialect = contexts[0], contexts[0].project.dialect
     texts = [f"select {key} from {names.THIS}.this" for key in keys if not key.isidentifier()]
     texts += [sql for one in contexts for sql in one.queries if "dbt__" in sql]
-    for hook in asides.hooks(context.config.own()):
-        if isinstance(marked := attempt(hook, incremental=True)[1], str):
-            texts.append(Rendered(hook, marked).text)
+    for hook in asides.hooks(
+        merged(merged(context.node.config, node_settings(context.config.own())), context.node.forced)
+    ):
+        ran, marked = attempt(hook, incremental=True)
+        texts += (
+            [sql for sql in (Rendered(hook, marked).text, *ran.queries) if "dbt__" in sql]
+            if isinstance(marked, str)
+            else []
+        )
+    texts += [query for sql in texts for query in asides.named_in_ddl(sql, dialect)]
     locate = _by_word(source) if texts else None
     statements = [one for sql in dict.fromkeys(texts) if locate for one in _read(sql, dialect, locate)]
     if other := asides.other_branches(source, context.has_var):
@@ -265,6 +283,11 @@ def _read(sql: str, dialect: str, locate: Locate) -> tuple[Statement, ...]:
         from downwind.readers.sql.script import read_sql
 
         return read_sql(sql, dialect, locate)
+
+
+def read_aside(sql: str, dialect: str, line: int) -> list[Query]:
+    """SQL from a setting, all of which is on one line."""
+    return [one.query for one in _read(sql, dialect, lambda _offset, _word: (line, False)) if isinstance(one, Run)]
 
 
 def _key_line(name: str, source: str) -> int:

@@ -1,5 +1,6 @@
 """Reads dbt_project.yml, packages.yml and profiles.yml. Jinja in their values is left for whoever uses them."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
@@ -10,7 +11,13 @@ _NODE_SETTINGS = frozenset({
     "target_schema", "target_database", "updated_at", "check_cols", "column_types", "delimiter", "dataset", "project",
     "snapshot_meta_column_names", "hard_deletes", "strategy", "incremental_strategy", "event_time", "partition_by",
     "cluster_by", "clustered_by", "liquid_clustered_by", "sort", "dist", "indexes", "quote_columns", "deprecation_date",
+    "access", "merge_update_columns", "incremental_predicates", "predicates", "loaded_at_field", "loaded_at_query",
+    "freshness", "order_by", "primary_key", "ttl", "sharding_key", "zorder", "partitioned_by", "bucketed_by",
+    "row_access_policy", "row_filter", "pre_hook", "post_hook", "pre-hook", "post-hook",
 })  # fmt: skip
+HOOKS = ("pre_hook", "post_hook", "pre-hook", "post-hook")
+#: Templates that only mean something when they run, and so are rendered apart from the other settings.
+DEFERRED = (*HOOKS, "incremental_predicates", "predicates")
 _PATHS = {
     "model": ("model-paths", "source-paths", "models"),
     "seed": ("seed-paths", "data-paths", "seeds"),
@@ -39,6 +46,8 @@ class Settings(Struct, array_like=True):
     packages_path: str = "dbt_packages"
     problem: str = ""
     line: int = 1
+    #: The hooks at the start and end of a run that name a model or a source, each with its line.
+    run_hooks: list[tuple[str, int]] = []
 
 
 class Dependencies(Struct, array_like=True):
@@ -99,7 +108,14 @@ def read_settings(text: str) -> Settings:
         ]
     trees = {"model": "models", "seed": "seeds", "snapshot": "snapshots", "analysis": "analyses", "source": "sources"}
     trees |= {"metric": "metrics", "semantic model": "semantic-models", "saved query": "saved-queries"}
-    trees["exposure"] = "exposures"
+    trees |= {"exposure": "exposures", "function": "functions"}
+    hooks = [
+        (hook, line)
+        for key in ("on-run-start", "on-run-end")
+        if key in data
+        for hook, line in zip(as_list(data[key]), getattr(data[key], "lines", [data.lines[key]]), strict=False)  # type: ignore[attr-defined]
+        if isinstance(hook, str) and re.search(r"\b(?:ref|source)\s*\(", hook)
+    ]
     return Settings(
         str(data.get("name") or ""),
         str(data.get("profile") or ""),
@@ -113,12 +129,15 @@ def read_settings(text: str) -> Settings:
         },
         str(data.get("target-path") or "target").strip("/"),
         str(data.get("packages-install-path") or "dbt_packages").strip("/"),
+        run_hooks=[(plain(hook), line) for hook, line in hooks],
     )
 
 
 def _pruned(tree: dict[str, Any]) -> dict[str, Any]:
     """Settings go under the key `+`, and folders under their names."""
-    folders = {key: value for key, value in tree.items() if isinstance(value, dict) and not key.startswith("+")}
+    folders = {
+        key: value for key, value in tree.items() if isinstance(value, dict) and not key.startswith(("+", *HOOKS))
+    }
     own = node_settings({key: value for key, value in tree.items() if key not in folders})
     inner = {key: pruned for key, value in folders.items() if (pruned := _pruned(value))}
     # `meta:` without its plus sign is a folder to dbt, but whoever put an owner there meant the setting.
@@ -143,8 +162,9 @@ def merged(outer: dict[str, Any], inner: dict[str, Any]) -> dict[str, Any]:
     for key in ("meta", "contract", "column_types"):
         if key in outer and key in inner:
             result[key] = mapping(outer[key]) | mapping(inner[key])
-    if "tags" in outer and "tags" in inner:
-        result["tags"] = [*as_list(outer["tags"]), *as_list(inner["tags"])]
+    for key in ("tags", *HOOKS):
+        if key in outer and key in inner:
+            result[key] = [*as_list(outer[key]), *as_list(inner[key])]
     return result
 
 

@@ -17,6 +17,8 @@ _DOWN = re.compile(r"U\d+(?:[._]\d+)*__.*|(?i:(?:.*\.)?(?:down|undo|rollback|rev
 _DOWN_ENDING = re.compile(r"[_-]+(?:down|undo|rollback|revert)\.sql$", re.IGNORECASE)
 UPGRADES = re.compile("migrat|upgrade", re.IGNORECASE)
 _IN_UPGRADES = re.compile(r"((?:.*/)?(?:migrations?|upgrades?))/(.+)", re.IGNORECASE)
+#: A script of a PostgreSQL extension: `name--1.0.sql` installs a version, and `name--1.0--1.1.sql` upgrades to one.
+_EXTENSION = re.compile(r"(\w+)--(?:(\w[\w.]*)--)?(\d[\w.]*)\.sql")
 _VERSION = re.compile(r"(?<![a-z\d])v?\d", re.IGNORECASE)
 _ENGINES = frozenset(
     "mysql mariadb postgres postgresql pgsql sqlite sqlite3 mssql sqlserver oracle h2 cockroach".split()
@@ -37,6 +39,8 @@ def is_down(path: str, others: Container[str]) -> bool:
     folder, _, name = path.rpartition("/")
     if folder.rpartition("/")[2].lower() in _DOWN_FOLDERS or _DOWN.fullmatch(name):
         return True
+    if (script := _EXTENSION.fullmatch(name)) and script[2]:
+        return _numbers(script[2]) > _numbers(script[3])
     stem = _DOWN_ENDING.sub("", path)
     return stem != path and any(stem + ending in others for ending in (".sql", "_up.sql", "-up.sql"))
 
@@ -46,6 +50,8 @@ def migration_step(path: str, *, liquibase: bool = False) -> Step | None:
     folder, _, name = path.rpartition("/")
     if name.lower() in _IN_OWN_FOLDER:
         folder, _, name = folder.rpartition("/")
+    if script := _EXTENSION.fullmatch(name):
+        return Step(f"{script[1]} (extension)", (_numbers(script[3]), "" if script[2] else path))
     if flyway := _FLYWAY.fullmatch(name):
         # Flyway gathers its files from all the folders under a location.
         return Step(_location(folder), (_numbers(flyway[1] or flyway[2]), path))

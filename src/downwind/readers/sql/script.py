@@ -8,7 +8,7 @@ from downwind.model.errors import our_fault
 from downwind.model.facts import Create, Rename, Routine, Run, SearchPath, Statement, Unread
 from downwind.model.query import HOLE, Call, Change, Const, Item, Query, Select, Table
 from downwind.model.text import Lines
-from downwind.readers.sql import alter, dynamic, keys, routines, user_types
+from downwind.readers.sql import alter, dynamic, keys, routines, sqlmesh, user_types
 from downwind.readers.sql.clean import clean
 from downwind.readers.sql.columns import read_elements
 from downwind.readers.sql.create import created_table, read_alias, read_copy, read_create, read_load, whole_table
@@ -50,7 +50,13 @@ def read_script(sql: str, dialect: str) -> tuple[Statement, ...]:
 
 def read_sql(sql: str, dialect: str, locate: Locate) -> tuple[Statement, ...]:
     text = Text(sql, DIALECTS[dialect], locate)
-    return tuple(_block(text, tokenize(sql, dialect), 0))
+    tokens = tokenize(sql, dialect)
+    if sqlmesh.is_model(tokens):
+        try:
+            return tuple(sqlmesh.read_model(text, tokens, lambda own, part: _guarded(own, part, 0)))
+        except (Unreadable, IndexError):
+            return (Unread(text.line(tokens[0]), "its MODEL block is not understood"),)
+    return tuple(_block(text, tokens, 0))
 
 
 def _block(text: Text, tokens: list[Token], depth: int) -> Iterator[Statement]:

@@ -84,4 +84,10 @@ def type_of(of: AvroType) -> Type:
     if logical := _LOGICAL.get(of.logical.partition("-")[0]):
         return Type(logical, of.logical)
     kind, size = _KINDS.get(of.kind, ("unknown", None))
-    return Type(kind, of.kind, size, element=type_of(of.parts[0]) if of.kind == "array" else None)
+    return Type(
+        kind,
+        of.kind,
+        size,
+        element=type_of(of.parts[0]) if of.kind == "array" else None,
+        labels=tuple(of.stated.get("symbols", ())) if of.kind == "enum" else (),
+    )

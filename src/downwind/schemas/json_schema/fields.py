@@ -3,6 +3,8 @@
 from functools import cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from downwind.model import types
 from downwind.model.types import Type
 from downwind.schemas.documents import line_of
@@ -51,7 +53,11 @@ def outline(lowering: Lowering, name: str, schemas: list[Any], file: str, line: 
         ]
 
     identity = frozenset(id(words["properties"]) for _, words in parts if "properties" in words) or None
-    return Node(name, file, line, _type([words for _, words in parts]), nullable, children, identity)
+    lists = [words["enum"] for _, words in parts if isinstance(words.get("enum"), list)]
+    labels = tuple(one for one in lists[0] if isinstance(one, str)) if len(lists) == 1 else ()
+    return Node(
+        name, file, line, replace(_type([words for _, words in parts]), labels=labels), nullable, children, identity
+    )
 
 
 def _takes_null(lowering: Lowering, schemas: list[Any]) -> bool:

@@ -135,4 +135,4 @@ def type_of(of: Message | Enum | str) -> Type:
         return Type("integer", name, int(name[-2:]))
     if isinstance(of, Message):
         return Type("map", "map") if of.is_map_entry else Type("struct", short(name))
-    return Type("text" if isinstance(of, Enum) else "unknown", short(name))
+    return Type("text", short(name), labels=tuple(of.values)) if isinstance(of, Enum) else Type("unknown", short(name))

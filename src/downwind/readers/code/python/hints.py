@@ -5,11 +5,15 @@ import warnings
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from downwind.model import types
 from downwind.readers.code import caps, form
+from downwind.readers.code.classes import Class
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.program import Scope
-from downwind.readers.code.values import NONE, Items, Outside, Text, Value, options
+from downwind.readers.code.python.choices import members_of
+from downwind.readers.code.values import NONE, Items, Outside, Text, Value, either, options, texts_of
 
 SCALARS = {
     "int": types.INTEGER, "str": types.TEXT, "float": types.DOUBLE, "bool": types.BOOLEAN, "Decimal": types.DECIMAL,
@@ -33,11 +37,14 @@ class Hint:
     #: What `Annotated` attaches, and the strings that `Literal` allows.
     extras: list[Value] = field(default_factory=list)
     literals: list[Value] = field(default_factory=list)
+    #: Its values, where it is an enum of strings or only a `Literal`.
+    labels: tuple[str, ...] = ()
 
     @property
     def type(self) -> types.Type:
         core = self.cores[0] if len(self.cores) == 1 else None
         kind = SCALARS.get(core.label, types.UNKNOWN) if isinstance(core, Outside) else types.UNKNOWN
+        kind = replace(types.TEXT, labels=self.labels) if self.labels else kind
         return types.array_of(kind) if self.many and kind.known else types.UNKNOWN if self.many else kind
 
 
@@ -45,6 +52,11 @@ def read_hint(ev: Evaluator, annotation: form.Expr | None, scope: Scope) -> Hint
     hint = Hint()
     if annotation is not None:
         _add(ev, hint, ev.value(annotation, scope), scope, 0)
+    if len(hint.cores) == 1:
+        core = hint.cores[0]
+        is_enum = isinstance(core, Class) and any(base.library == "enum" for base in core.outside(ev))
+        listed = [value for _, value in members_of(ev, core)] if is_enum and isinstance(core, Class) else hint.literals
+        hint.labels = tuple(texts_of(either(listed))) if listed else ()
     return hint
 
 

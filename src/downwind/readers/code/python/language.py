@@ -5,7 +5,7 @@ from functools import partial
 
 from downwind.model.assets import Effect
 from downwind.model.place import Place
-from downwind.readers.code import form
+from downwind.readers.code import form, needs
 from downwind.readers.code.classes import PLAIN, Class, Function, Instance
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import ANY, imports
@@ -223,6 +223,7 @@ class Python:
         return None
 
     def operate(self, ev: Evaluator, op: str, args: list[Value]) -> Value | None:
+        needs.operated(ev, op, args)
         if op == CALLED:
             return either(
                 [one.call(ev, Args(ev.here)) if isinstance(one, Function) else one for one in options(args[0])]

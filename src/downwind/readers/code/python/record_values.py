@@ -40,6 +40,8 @@ def hinted(ev: Evaluator, hint: Hint, value: Value) -> Value:
     classes = [core for core in hint.cores if isinstance(core, Class)]
     if len(hint.literals) == 1 and not value.origins:
         return hint.literals[0]
+    if hint.labels and not hint.many and not isinstance(value, Outside):
+        return retyped(value, hint.type)
     if classes and not any(origin.copies for origin in value.origins):
         if "type" in hint.wrappers or "Type" in hint.wrappers:
             return value if value.given else classes[0]

@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
+from msgspec.structs import replace as changed
+
 from downwind.model import types
 from downwind.model.assets import Effect
 from downwind.model.place import Place
@@ -142,7 +144,7 @@ def read_hint(
     if isinstance(value, Alias):
         return read_hint(ev, value.node, value.scope, {}, depth + 1)
     if isinstance(value, Class) and value.node.kind == "enum":
-        return Hint(name=name, core=value, type=own.enum_type(ev, value))
+        return Hint(name=name, core=value, type=_labelled(own.enum_type(ev, value), _constants(ev, value)))
     if isinstance(value, Class | Kind):
         return Hint(name=name, core=value, args=args)
     if how := own.containers.get(name):
@@ -150,6 +152,16 @@ def read_hint(
     if name in own.scalars:
         return Hint(name=name, type=own.scalars[name], optional=name.startswith("Null"))
     return own.derived_type(ev, name, value, args) or Hint(name=name, core=value, args=args)
+
+
+def _constants(ev: Evaluator, enum: Class) -> list[Value | None]:
+    assigned = (node for node in enum.node.body if isinstance(node, form.Assign) and node.static and node.type is None)
+    return [enum.member(ev, form.last_name(node.target)) for node in assigned]
+
+
+def _labelled(kind: types.Type, values: list[Value | None]) -> types.Type:
+    labels = [text_of(one) for one in values]
+    return changed(kind, labels=tuple(filter(None, labels))) if kind.kind == "text" and labels and all(labels) else kind
 
 
 def _composed(how: str, args: tuple[Hint, ...]) -> Hint:
@@ -163,7 +175,7 @@ def _composed(how: str, args: tuple[Hint, ...]) -> Hint:
         return Hint(how, args=args)
     alike = how == "union" and all(one.type == args[0].type for one in args)
     if alike and args[0].type.known:
-        return Hint(args=args, type=args[0].type)
+        return Hint(args=args, type=_labelled(args[0].type, [one.literal for one in args]))
     return Hint(how, args=args, type=types.JSON if how == "map" else types.UNKNOWN)
 
 

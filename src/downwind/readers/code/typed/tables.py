@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from downwind.model.assets import Field, Traits, Use
 from downwind.model.place import Place
 from downwind.model.types import UNKNOWN, Type
-from downwind.readers.code import caps, outbox, sends
+from downwind.readers.code import caps, needs, outbox, sends
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.effects import Model, Origin, Store
 from downwind.readers.code.evaluator import Evaluator
@@ -34,7 +34,8 @@ class Mapped:
     def column(
         self, attribute: str, name: str, at: Place, kind: Type = UNKNOWN, nullable: bool = True, default: bool = False
     ) -> None:
-        self.fields.setdefault(name, Field(name, at, kind, nullable, has_default=default))
+        values = tuple((one, at) for one in kind.labels)
+        self.fields.setdefault(name, Field(name, at, kind, nullable, has_default=default, values=values))
         self.entity.columns[attribute] = self.entity.store, name
 
     def keyed(self, name: str, *, key: bool = False, unique: bool = False) -> None:
@@ -130,7 +131,10 @@ def read_keys(
             for word in flat([slot.value]) if name == "distinct" and name in skipped else ():
                 owner.read(ev, text_of(word) or "_", slot.at, "group")
             if name not in skipped and not name.startswith("_"):
-                owner.read(ev, name, slot.at, use)
+                column = owner.read(ev, name, slot.at, use)
+                tests = slot.value.state(ev).slots if isinstance(slot.value, Shape) else {"equals": slot}
+                for key in tests.keys() & {"equals", "not", "in", "notIn"} if use == "filter" else ():
+                    needs.compared(ev, column, tests[key].value)
             todo += [(target, one, depth + 1) for one in flat([slot.value])] if target else []
 
 

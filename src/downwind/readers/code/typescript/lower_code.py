@@ -276,7 +276,7 @@ class CodeLowering(Lowering):
 
     def _unary(self, node: "Node") -> form.Expr:
         op = self.named(node, "operator")
-        return form.Op("not" if op == "!" else "sign", (self.field(node, "argument"),))
+        return form.Op({"!": "not", "typeof": op}.get(op, "sign"), (self.field(node, "argument"),))
 
     def _delete(self, node: "Node") -> Iterator[form.Statement]:
         inner = node.named_child(0)

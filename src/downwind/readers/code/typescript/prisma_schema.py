@@ -10,6 +10,7 @@ from downwind.readers.code.words import lower_first
 MODEL = "prisma:"
 _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//.*|/\*(?s:.*?)\*/')
 _BLOCK = re.compile(r"\s*(\w+)\s+(\w+)\s*\{\s*(\})?")
+_ENUM = re.compile(r"(?m)^[ \t]*enum\s+(\w+)\s*\{([^{}]*)\}")
 _FIELD = re.compile(r'\s*(\w+)\s+(\w+)(?:\("[^"]*"\))?(\[\])?(\?)?(.*)')
 _ATTRIBUTE = re.compile(r'@@?([\w.]+)(?:\(((?:"(?:[^"\\]|\\.)*"|[^()"]|\((?:"(?:[^"\\]|\\.)*"|[^()"]|\(\))*\))*)\))?')
 
@@ -21,6 +22,7 @@ def read_schema(text: str) -> form.Outline:
     start, fields, marks = 0, list[form.Statement](), list[form.Expr]()
     text = _COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
     lines = [] if re.search(r'provider\s*=\s*"mongodb"', text) else text.split("\n")
+    labels = {name: _labels(body) for name, body in _ENUM.findall(text)}
     for number, line in enumerate(map(str.strip, lines), 1):
         if (opened := _BLOCK.fullmatch(line)) or line == "}":
             if block and block[1] in ("model", "view"):
@@ -34,7 +36,8 @@ def read_schema(text: str) -> form.Outline:
         elif field := _FIELD.fullmatch(line):
             kind: form.Expr = form.Name(field[2])
             kind = form.Op("list" if field[3] else "maybe", (kind,)) if field[3] or field[4] else kind
-            fields.append(form.Assign(form.Name(field[1]), None, number, kind, _attributes(field[5], number)))
+            own = _attributes(field[5] + labels.get(field[2], ""), number)
+            fields.append(form.Assign(form.Name(field[1]), None, number, kind, own))
         elif re.fullmatch(r"\w+", line):
             fields.append(form.Lost(number))
             lost.append((number, "this field is not read, because it has no type"))
@@ -43,6 +46,12 @@ def read_schema(text: str) -> form.Outline:
         lost.append((start, "this model is never closed"))
     defines = " ".join(MODEL + lower_first(one.name) for one in classes)
     return form.Outline(encode(form.Module(tuple(classes))), "", lost, defines)
+
+
+def _labels(body: str) -> str:
+    """An enum's stored values, as an attribute for each field of its type."""
+    found = re.findall(r'(?m)^\s*(\w+)(?:\s*@map\(\s*(?:name:\s*)?"([^"]*)")?', body)
+    return " @labels(" + " ".join(f'"{mapped or name}"' for name, mapped in found) + ")"
 
 
 def _attributes(text: str, line: int) -> tuple[form.Expr, ...]:

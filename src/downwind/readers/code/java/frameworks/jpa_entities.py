@@ -190,6 +190,9 @@ def _attribute(
             _secondary(ev, table, cls, outer + name, Field(spelt, member.at, hint.type), other, spell)
             return
         kind = types.Type(hint.type.kind, hint.type.kind) if hint.type.text == "instant" else hint.type
+        stored = member.marks(ev, "Enumerated")
+        if kind.labels and not (stored and stored.first.label == "STRING"):  # it is stored by its position
+            kind = types.Type(kind.kind, kind.text)
         table.column(
             outer + name,
             spelt,

@@ -4,7 +4,7 @@ from copy import copy
 
 from downwind.model.assets import Effect, Use
 from downwind.model.place import Place
-from downwind.readers.code import caps, form, sql_strings
+from downwind.readers.code import caps, form, needs, sql_strings
 from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.fragments import read_names
@@ -116,6 +116,11 @@ _OPERATORS = frozenset(
 )
 
 
+def _tested(ev: Evaluator, column: Value, key: str, value: Value) -> None:
+    if key.removesuffix("__in").removesuffix("__exact").rpartition("__")[2] == column.label:
+        needs.compared(ev, column, value)
+
+
 def _subquery(value: Value) -> Value:
     made = value.made_by("Subquery", "Exists") if isinstance(value, Outside) else None
     return made.first if made else value
@@ -161,7 +166,7 @@ class QuerySet(Rows):
                 args, is_test = one.args or Args(at), one.label in ("Q", "When")
                 for key, inner in args.named.items():
                     if is_test and key != "then":
-                        lookup(ev, self.entity, key, args.place(key), "filter", self.extras)
+                        _tested(ev, lookup(ev, self.entity, key, args.place(key), "filter", self.extras), key, inner)
                     is_name = key in _NAMING_OPTIONS and (key != "default" or one.label == "Case")
                     is_name = one.label == "JSONObject" or (is_name and (key == "then" or not is_test))
                     found.append(self._expression(ev, inner, at, use, named=is_name, depth=depth + 1))
@@ -198,7 +203,7 @@ class QuerySet(Rows):
             for key, value in args.named.items():
                 if not key.endswith("defaults"):
                     known = self.extras | {ANY: NOTHING} if key in args.unsure else self.extras
-                    lookup(ev, entity, key, args.place(key), "filter", known)
+                    _tested(ev, lookup(ev, entity, key, args.place(key), "filter", known), key, value)
                     self._expression(ev, value, at, "filter", named=False)
             self._expression(ev, Items(args.plain), at, "filter", named=False)
         elif name in _NAMES:

@@ -2,6 +2,7 @@
 
 from downwind.model.assets import Effect, Use
 from downwind.model.place import Place
+from downwind.readers.code import needs
 from downwind.readers.code.classes import Class
 from downwind.readers.code.effects import Store
 from downwind.readers.code.evaluator import Evaluator
@@ -149,7 +150,7 @@ class Statement(Rows):
         entities = list(dict.fromkeys(filter(None, found)))
         for key in args.named if entities and entities[0] is not _UNKNOWN_TABLE else ():
             entity = next((one for one in entities if key in one.columns), entities[0])
-            entity.read(ev, key, args.place(key), "filter", entity.is_no_term)
+            needs.compared(ev, entity.read(ev, key, args.place(key), "filter", entity.is_no_term), args.named[key])
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         for subject in filter(None, (_entity(ev, one) for one in self.subjects[:1] if "index_elements" in args.named)):

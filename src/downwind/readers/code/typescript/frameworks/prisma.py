@@ -3,6 +3,8 @@
 import re
 from functools import partial
 
+from msgspec.structs import replace
+
 from downwind.model import types
 from downwind.model.assets import Use
 from downwind.model.place import Place
@@ -32,7 +34,7 @@ _NESTING = (*"AND OR NOT some every none is isNot select include omit where orde
 # What a write may do through a relation: with rows of its target, and with conditions on them.
 _NESTED_WRITES = ("create", "createMany", "update", "updateMany", "upsert", "connectOrCreate")
 _NESTED_TESTS = ("where", "connect", "disconnect", "set", "delete", "deleteMany")
-_KNOWN = "id default unique relation map updatedAt ignore db index schema fulltext shardKey".split()
+_KNOWN = "labels id default unique relation map updatedAt ignore db index schema fulltext shardKey".split()
 _USES: dict[str, Use] = {
     "where": "filter", "cursor": "filter", "having": "filter", "orderBy": "sort", "select": "named",
     "include": "named", "omit": "named", **dict.fromkeys(_TOTALS, "named"),
@@ -87,6 +89,7 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
             continue
         kind = types.sql_type(_attribute(own, "db") or _TYPES.get(word, word))
         has_default = _attribute(own, "default") is not None or _attribute(own, "updatedAt") is not None
+        kind = replace(kind, labels=tuple(re.findall(r'"([^"]*)"', _attribute(own, "labels") or "")))
         kind = types.array_of(kind) if how == "list" else kind
         table.column(member.name, _name(own, "map") or member.name, member.at, kind, bool(how), has_default)
         is_key = _attribute(own, "id") is not None or member.name in re.findall(r"\w+", _attribute(marks, "id") or "")

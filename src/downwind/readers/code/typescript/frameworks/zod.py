@@ -212,4 +212,6 @@ def _make(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
         return first
     is_date = name == "date" and ".iso." not in callee.name
     kind = types.TIMESTAMPTZ if is_date else types.JSON if name == "record" else _TYPES.get(name, types.UNKNOWN)
+    if name == "enum" and isinstance(first, Items) and first.exact:
+        kind = types.Type("text", "text", labels=tuple(texts_of(either(first.items))))
     return Schema(kind, coerces=".coerce." in callee.name)

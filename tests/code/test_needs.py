@@ -1,0 +1,141 @@
+"""What code needs of a field beside its name: its values, and its type where the code has none."""
+
+import pytest
+
+SEND = """
+import enum, typing
+from kafka import KafkaProducer
+from pydantic import BaseModel
+
+class Tone(str, enum.Enum):
+    LOUD = "loud"
+    SOFT = "soft"
+
+class Alarm(BaseModel):
+    bed: str
+    level: int
+    beds: list[str]
+    tone: Tone
+    ward: typing.Literal["east", "west"]
+
+def ring(alarm: Alarm):
+    KafkaProducer().send("alarms", alarm.model_dump_json().encode())
+"""
+WATCH = """
+import json
+from kafka import KafkaConsumer
+
+def watch():
+    for message in KafkaConsumer("alarms"):
+        alarm = json.loads(message.value)
+        {}
+"""
+LEVEL, BED = ("level: int", "level: str"), ("bed: str", "bed: int")
+
+
+def rules(repo):
+    return "; ".join(f"{one['level']} {one['rule']}" for one in repo.check()["findings"])
+
+
+@pytest.mark.parametrize(
+    ("use", "edit", "expected"),
+    [
+        ('print(alarm["level"] <= 2)', LEVEL, "error type-changed"),
+        ('print(alarm.get("level", 0) / 10)', LEVEL, "error type-changed"),
+        ('print(int(alarm["level"]) <= 2, alarm["level"])', LEVEL, ""),
+        ('print(alarm["level"] <= 2)', ("level: int", "level: float"), ""),
+        ('print(alarm["bed"].upper())', BED, "error type-changed"),
+        ('print("bed " + alarm["bed"])', BED, "error type-changed"),
+        ("print(str(alarm['bed']).upper(), f'{alarm[\"bed\"]}'.upper())", BED, ""),
+        ('print(alarm["bed"].upper() if isinstance(alarm["bed"], str) else "")', BED, ""),
+        ('print(alarm["beds"][0].upper())', ("beds: list[str]", "beds: int"), "error type-changed"),
+        ('print(alarm["tone"] == "loud")', ('"loud"', '"shrill"'), "error value-removed"),
+        ('print(alarm["tone"] in ("loud", "shrill"))', ('"loud"', '"shrill"'), ""),
+        ('print(alarm["tone"] == "soft")', ('"loud"', '"shrill"'), ""),
+        ('match alarm["ward"]:\n            case "east": print(1)', ('"east"', '"north"'), "error value-removed"),
+    ],
+)
+def test_a_consumer_with_no_types(repo, use, edit, expected):
+    repo.commit(
+        {"ward/pyproject.toml": "", "ward/send.py": SEND, "desk/pyproject.toml": "", "desk/watch.py": WATCH.format(use)}
+    )
+    assert rules(repo.edit("ward/send.py", *edit)) == expected
+
+
+DJANGO = {
+    "manage.py": "import django",
+    "claims/__init__.py": "",
+    "claims/models.py": """
+        from django.db import models
+
+        class Stage(models.TextChoices):
+            OPEN = "open"
+            SETTLED = "settled"
+
+        class Claim(models.Model):
+            stage = models.CharField(max_length=20, choices=Stage.choices)
+            total = models.IntegerField()
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ('Claim.objects.filter(stage="settled")', "error value-removed"),
+        ('Claim.objects.exclude(Q(stage__in=["open", "settled"]))', "error value-removed"),
+        ('Claim.objects.get(pk=1).stage != "settled"', "error value-removed"),
+        ("Claim.objects.filter(stage=Stage.SETTLED)", ""),
+        ('Claim.objects.filter(stage__startswith="settled")', ""),
+    ],
+)
+def test_a_django_choice(repo, use, expected):
+    view = f"from django.db.models import Q\nfrom claims.models import Claim, Stage\n\ndef view():\n    return {use}\n"
+    repo.commit(DJANGO | {"claims/views.py": view})
+    assert rules(repo.edit("claims/models.py", '"settled"', '"paid"')) == expected
+
+
+def test_arithmetic_on_a_row_needs_a_number(repo):
+    view = "from claims.models import Claim\n\ndef view():\n    return Claim.objects.get(pk=1).total / 100\n"
+    repo.commit(DJANGO | {"claims/views.py": view})
+    assert "error" not in rules(repo.edit("claims/models.py", "IntegerField", "FloatField"))
+    assert rules(repo.edit("claims/models.py", "FloatField", "TextField")) == "error type-changed"
+
+
+SENDER = """
+import { Kafka } from "kafkajs";
+import { z } from "zod";
+%s
+export async function ring(alarm: Alarm) {
+  await new Kafka({}).producer().send({ topic: "alarms", messages: [{ value: JSON.stringify(alarm) }] });
+}
+"""
+ENTITY = """
+import jakarta.persistence.*;
+@Entity @Table(name = "alarms")
+public class Alarm {
+  @Id Long id;
+  @Enumerated(EnumType.STRING) Tone tone;
+  enum Tone { loud, soft }
+}
+"""
+READS_TABLE = {"job.sql": "select id from alarms where tone = 'loud';"}
+READS_TOPIC = {"desk/pyproject.toml": "", "desk/watch.py": WATCH.format('print(alarm["tone"] == "loud")')}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "reader"),
+    [
+        ("web/send.ts", SENDER % 'interface Alarm { tone: "loud" | "soft" }', READS_TOPIC),
+        ("web/send.ts", SENDER % 'enum Tone { A = "loud", B = "soft" }\ninterface Alarm { tone: Tone }', READS_TOPIC),
+        ("web/send.ts", SENDER % 'const S = z.object({ tone: z.enum(["loud", "soft"]) });\ntype Alarm = z.infer<typeof S>;', READS_TOPIC),
+        ("schema.prisma", 'enum Tone {\n  A @map("loud")\n  soft\n}\nmodel alarms {\n  id Int @id\n  tone Tone\n}\n', READS_TABLE),
+        ("src/Alarm.java", ENTITY, READS_TABLE),
+        ("schemas/alarms-value.avsc", '{"type": "record", "name": "A", "fields": [{"name": "tone", "type":\n'
+         '{"type": "enum", "name": "T", "symbols": ["loud", "soft"]}}]}', READS_TOPIC),
+    ],
+)  # fmt: skip
+def test_the_enums_of_other_languages(repo, path, text, reader):
+    repo.commit({path: text, "web/package.json": "{}"} | reader)
+    assert "value-removed" not in rules(repo.edit(path, "soft", "mild"))
+    assert "error value-removed" in rules(repo.edit(path, "loud", "shrill"))
