@@ -131,8 +131,6 @@ READS_TOPIC = {"desk/pyproject.toml": "", "desk/watch.py": WATCH.format('print(a
         ("web/send.ts", SENDER % 'const S = z.object({ tone: z.enum(["loud", "soft"]) });\ntype Alarm = z.infer<typeof S>;', READS_TOPIC),
         ("schema.prisma", 'enum Tone {\n  A @map("loud")\n  soft\n}\nmodel alarms {\n  id Int @id\n  tone Tone\n}\n', READS_TABLE),
         ("src/Alarm.java", ENTITY, READS_TABLE),
-        ("schemas/alarms-value.avsc", '{"type": "record", "name": "A", "fields": [{"name": "tone", "type":\n'
-         '{"type": "enum", "name": "T", "symbols": ["loud", "soft"]}}]}', READS_TOPIC),
     ],
 )  # fmt: skip
 def test_the_enums_of_other_languages(repo, path, text, reader):

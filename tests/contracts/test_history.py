@@ -16,7 +16,9 @@ def test_each_mode(shop, mode):
         "{name: channel, logicalType: string, required: true}"
     )
     broken = {"channel": mode.startswith(("BACKWARD", "FULL")), "status": mode.startswith(("FORWARD", "FULL"))}
-    assert shop.found() == [f"error schema-incompatible {name}" for name in broken if broken[name]]
+    unannounced = [name for name in ("coupon", "status") if mode != "NONE" and not broken.get(name)]
+    expected = [f"error schema-incompatible {name}" for name in broken if broken[name]]
+    assert sorted(shop.found()) == [f"error deprecation-unfinished {name}" for name in unannounced] + expected
 
 
 @pytest.mark.parametrize("stated", ["property: other\n    value: 1", "property: compatibility\n    value:"])
@@ -130,7 +132,7 @@ def test_a_new_slip_is_a_warning(shop):
 
 def test_a_removed_name_is_not_used_again(shop):
     shop.undeclare("coupon").migrate("alter table orders drop column coupon;")
-    assert shop.found() == []
+    assert shop.found() == ["error deprecation-unfinished coupon"]
     shop.commit().migrate("alter table orders add column coupon text;").declare("{name: coupon, logicalType: string}")
     assert shop.found() == ["error name-reused coupon"]
 

@@ -135,3 +135,16 @@ def test_the_demo_fails_twice_and_passes_twice(tmp_path):
     assert "To: @shop/finance, @shop/analytics" in run.out
     assert downwind("check", "-C", tmp_path / "demo").code == 1
     assert not downwind("demo", tmp_path / "json", "--format", "json").json["ok"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["str({})", "{}.strip()", "{}.isoformat()[:10]", "tidy({}, 2)", "round(float({}), 2)", 'f"{{{}}}"', "({} or '').lower()", "lib.tidy(text={})", "max({}, order.id)", "own({})"],
+)  # fmt: skip
+def test_another_attribute_inside_a_call_is_new_logic(events, call):
+    events.edit("events.py", "order.note", call.format("order.note")).edit(
+        "events.py", "import json", "import json, lib"
+    )
+    events.edit("events.py", "def placed", "def own(text):\n    return text.title()\n\n\ndef placed")
+    events.commit({"models.py": "class Order:\n    note: str\n    comment: str\n"})
+    assert "error logic-changed note" in events.edit("events.py", "order.note", "order.comment").found()

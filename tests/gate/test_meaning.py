@@ -2,6 +2,8 @@
 
 import pytest
 
+from support import Repo
+
 ENUM = """
 create type stage as enum ('new', 'paid', 'lost');
 create table deals (id int primary key, stage stage not null, kind text constraint kinds check (kind in ('a', 'b')));
@@ -64,6 +66,8 @@ MIGRATIONS = [
     (TWO, NATURAL, "alter table trips add size int;", "error join-changed"),
     (TWO, NATURAL, "alter table depots rename depot to no; alter table trips rename depot to no;", ""),
     (TWO, NATURAL, "alter table depots drop size;", ""),
+    (TAX, CALL, "alter table items alter price type text;", "error routine-changed; warning type-changed"),
+    (TAX, CALL, "alter table items alter price type smallint;", "warning type-changed"),
     (TAX, CALL, "drop function tax(int, int);", "error routine-changed"),
     (TAX, CALL, "alter function tax rename to vat;", "error routine-changed"),
     (TAX + "create view v as select tax(price) t from items;", "select t from v;", "alter function tax rename to vat;", ""),
@@ -160,3 +164,37 @@ def test_other_engines(repo, dialect, schema, reader, breaks, safe):
     report = repo.write({"db/V2__change.sql": safe}).check()
     assert (report["findings"], report["blind_spots"]) == ([], [])
     assert not repo.write({"db/V2__change.sql": breaks}).check()["ok"]
+
+
+def test_the_old_scripts_of_an_extension_are_history(repo):
+    old = "create table jobs (id int, due date); update jobs set due = null;"
+    repo.commit(
+        {
+            "sql/cron--1.0.sql": old,
+            "sql/cron--1.0--1.1.sql": "update jobs set due = now();",
+            "q.sql": "select id from jobs;",
+        }
+    )
+    repo.write(
+        {"sql/cron--1.1--1.2.sql": "alter table jobs drop due;", "sql/cron--1.2--1.1.sql": "alter table jobs drop id;"}
+    )
+    assert found(repo) == ""
+    assert found(repo.edit("sql/cron--1.1--1.2.sql", "due", "id")) == "error field-removed"
+
+
+@pytest.mark.parametrize(
+    ("reader", "old", "new", "expected"),
+    [
+        ("select id from deals where stage = 'paid';", "'paid'", "'settled'", "error value-removed"),
+        ("select id from deals where stage = 'new';", "'paid'", "'settled'", ""),
+        ("select id * 2 from deals;", "id int", "id text", "error type-changed"),
+        ("select id * 2 from deals;", "id int", "id bigint", ""),
+        ("insert into deals (id) values (1) on conflict (id) do nothing;", " primary key", "", "error key-removed"),
+    ],
+)
+def test_published_facts_carry_what_is_relied_on(repo, tmp_path, reader, old, new, expected):
+    other = Repo(tmp_path / "reports").commit({"job.sql": reader + "\nselect 1 from deals where kind = 'hunter2';"})
+    assert other.run("publish", repo.root / "reports.json").code == 0
+    assert "hunter2" not in (repo.root / "reports.json").read_text()
+    repo.commit({"schema.sql": ENUM, "downwind.toml": '[[repos]]\nname = "reports"\nfacts = "reports.json"'})
+    assert found(repo.edit("schema.sql", old, new)) == expected

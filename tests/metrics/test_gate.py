@@ -255,3 +255,11 @@ def test_a_type_or_a_join_moves_a_metric_whose_formula_stays(shop, old, new, lev
     report = shop.edit(ORDERS, old, new).check()
     assert levels(report) == ({"revenue": level} if level else {})
     assert all(words in message for message in said(report, "metric-changed"))
+
+
+def test_a_left_join_on_a_key_that_a_test_states_moves_nothing(shop):
+    unique = "models: [{name: notes, columns: [{name: o, data_tests: [unique]}]}]"
+    shop.commit({"models/notes.sql": f"select id as item, order_id as o from {ITEMS}", "models/notes.yml": unique})
+    shop.edit(ORDERS, "where not", "left join {{ ref('notes') }} n on o = id where not")
+    assert shop.verdict() == []
+    assert levels(shop.write({"models/notes.yml": None}).check()) == {"revenue": "error"}

@@ -41,8 +41,8 @@ class Model(Struct, frozen=True):
     config: dict[str, Any]
     #: The columns that have an `accepted_values` test.
     tested: tuple[Field, ...] = ()
-    #: For a function: its arguments, and whether each has a default.
-    arguments: tuple[tuple[str, bool], ...] = ()
+    #: For a function: its arguments, and whether each has a default. None if no YAML describes it.
+    arguments: tuple[tuple[str, bool], ...] | None = None
 
 
 def link_model(linking: Linking, model: Model) -> Linked:
@@ -76,9 +76,14 @@ def link_model(linking: Linking, model: Model) -> Linked:
     if asset.built == "function":
         asset, name = replace(asset, fields=()), asset.name.removesuffix("()").lower()
         linked.usage.edges = [replace(edge, target=Ref(asset.id), copies=False) for edge in linked.usage.edges]
-        parameters = tuple(facts.Parameter(one, optional=optional) for one, optional in model.arguments)
+        parameters = tuple(facts.Parameter(one, optional=optional) for one, optional in model.arguments or ())
+        if model.arguments is None:  # any name in it may be an argument
+            linked.usage.faults = [
+                replace(one, kind="shadowed") if one.kind == "field" else one for one in linked.usage.faults
+            ]
         linked.usage.routines += [
-            Signature(asset.id, (one,), file, parameters) for one in (name, names.FUNCTION + names.word(name))
+            Signature(asset.id, (one,), file, None if model.arguments is None else parameters)
+            for one in (name, names.FUNCTION + names.word(name))
         ]
     linked.assets.append(asset)
     linked.usage.faults += _breaches(asset)
@@ -107,7 +112,7 @@ def _resolve(linking: Linking, model: Model, queries: list[q.Query], linked: Lin
         found = linking.find(parts if parts[0].startswith("dbt__") else table.parts, at)
         return linking.find(spelt[parts[-1]], at) if not found.defined and parts[-1] in spelt else found
 
-    resolver = Resolver(lookup, model.dialect, file, this.id, tuple(name for name, _ in model.arguments))
+    resolver = Resolver(lookup, model.dialect, file, this.id, tuple(name for name, _ in model.arguments or ()))
     forms: list[Rows] = []
     for query in queries:
         if forms:  # an incremental run reads the table that a full one made

@@ -76,8 +76,8 @@ def list_nodes(side: Side, root: Package, package: Package, properties: dict[str
             continue
         for path in files:
             # A function in Python gets values and returns one, so it reads no table.
-            template = "" if kind == "seed" else "null" if kind == "function" and path.endswith(".py") else None
-            add(kind, path, path[path.rfind("/") + 1 : path.rfind(".")], template=template)
+            stand_in = "" if kind == "seed" else "null" if kind == "function" and path.endswith(".py") else None
+            add(kind, path, path[path.rfind("/") + 1 : path.rfind(".")], template=stand_in)
     if hooks := package.settings.run_hooks:
         template = ""
         for sql, line in sorted(hooks, key=lambda hook: hook[1]):

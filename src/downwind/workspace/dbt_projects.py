@@ -272,7 +272,7 @@ class _Planner:
                 asides=body.asides + [one for sql, line in filters for one in read_aside(sql, self.dialect.name, line)],
             )
         tested = documented_fields([one for one in columns if one.values], file, self.dialect)
-        arguments = tuple(patch.arguments) if patch else ()
+        arguments = tuple(patch.arguments) if patch else None
         return link_model(linking, Model(asset, self.dialect, body, outline.config, tested, arguments))
 
     def _late_body(self, entry: Entry, outline: Outline, linking: Linking) -> Body:

@@ -72,9 +72,9 @@ def _judge_history(
 
 
 def _unannounced(old: Cover, new: Cover, path: str, today: date) -> Iterator[Finding]:
-    """Readers that no code shows are promised notice too, whatever the mode allows and the version says."""
+    """Readers that no code shows are promised notice too, whatever the version says. The mode NONE promises none."""
     notice = plural(old.contract.notice_days, "day")
-    if old.contract.notice_days and not deprecation.is_finished(old, path, today):
+    if old.contract.notice_days and old.contract.mode != "NONE" and not deprecation.is_finished(old, path, today):
         message = f"{old.label(path)} is removed without the {notice} of notice that its contract promises"
         advice = f"Keep it, and give notice with `downwind deprecate {new.object.asset_name}.{path}`."
         yield new.finding("deprecation-unfinished", "error", path, message, advice)

@@ -33,7 +33,9 @@ def routine_changed(change: Change) -> Iterator[Finding]:
     differing = {(one.name, one.parameters, one.gone) for one in change.old.routines}
     differing ^= {(one.name, one.parameters, one.gone) for one in change.new.routines}
     drops = [one for one in change.new.routines if one.gone and change.sources.is_new(one.at)]
-    for name in sorted({name[-1] for name, _, _ in differing} | {one.name[-1] for one in drops}):
+    retyped = _retyped(change)
+    names = {name[-1] for name, _, _ in differing} | {one.name[-1] for one in drops}
+    for name in sorted(names | {call.ref.leaf for call in retyped}):
         then, now = (_standing(_usages(graph, name), name) for graph in (change.before, change.after))
         dropped = [one for one in drops if one.name[-1] == name]
         # A schema file that the change leaves alone does not bring back what a migration drops.
@@ -41,7 +43,7 @@ def routine_changed(change: Change) -> Iterator[Finding]:
         groups: dict[Signature, list[Relies]] = {}
         for usage in _usages(change.after, name):
             for call in (one for one in usage.relies if one.need == "call" and one.ref.leaf == name):
-                meant = [one for one in _meant(then, call, usage) if _takes(one, call)]
+                meant = [one for one in _meant(then, call, usage) if _takes(one, retyped.get(call, call))]
                 others = [one for one in now if one not in then or any(_system(one.id) == _system(m.id) for m in meant)]
                 if meant and call.at not in said and not any(_takes(one, call) for one in others):
                     groups.setdefault(meant[0], []).append(call)
@@ -56,10 +58,23 @@ def routine_changed(change: Change) -> Iterator[Finding]:
                 if kept
                 else "is gone but is still called"
             )
+            if old in now:
+                how = "does not take the type that an argument now has"
+                at = calls[0].at
             advice = "Change its callers in this pull request, or keep the old form until they have moved."
             was = change.sources.then(old.at) if change.sources.changed(old.at) else ""
             ref = Ref(old.id)
             yield finding(change, "routine-changed", "error", (f"{label(ref)} {how}", advice), ref, calls, at, was)
+
+
+def _retyped(change: Change) -> dict[Relies, Relies]:
+    """The calls that stand as they were written and now pass other types, each with what it was."""
+    then: dict[object, list[Relies]] = {}
+    for one in (one for one in change.old.relies if one.need == "call"):
+        then.setdefault((one.reader, one.ref, change.sources.follow(one.at)[0]), []).append(one)
+    calls = (one for one in change.new.relies if one.need == "call" and not change.sources.is_new(one.at))
+    pairs = ((now, then.get((now.reader, now.ref, now.at), [])) for now in calls)
+    return {now: olds[0] for now, olds in pairs if olds and all(one.what != now.what for one in olds)}
 
 
 def _usages(graph: Graph, name: str) -> list[Usage]:

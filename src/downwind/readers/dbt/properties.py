@@ -148,8 +148,9 @@ def _tests(entry: Any, name: str) -> list[dict[str, Any]]:
     """The arguments of each test of this name that is on all rows."""
     found = []
     for test in (*as_list(entry.get("tests")), *as_list(entry.get("data_tests"))):
-        for key, given in test.items() if isinstance(test, dict) else [(test, {})]:
-            given = mapping(given) | mapping(mapping(given).get("config")) | mapping(mapping(given).get("arguments"))
+        for key in test if isinstance(test, dict) else [test]:
+            own = mapping(mapping(test).get(str(key)))
+            given = own | mapping(own.get("config")) | mapping(own.get("arguments"))
             found += [given] if str(key).rpartition(".")[2] == name and not given.get("where") else []
     return found
 

@@ -105,7 +105,7 @@ def _audited(text: Text, tokens: list[Token]) -> Iterator[Name]:
 
 def _read(text: Text, tokens: list[Token], table: Table, read: Reader) -> Iterator[Statement]:
     """With each macro that is called left out, and the model's name for `@this_model`. Lines keep their place."""
-    sql, done, pieces = text.sql, tokens[0].start, []
+    sql, done, pieces = text.sql, tokens[0].start, list[str]()
     for index, token in enumerate(tokens[:-1]):
         if (
             token.start >= done
