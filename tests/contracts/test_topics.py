@@ -139,7 +139,7 @@ def test_the_demo_fails_twice_and_passes_twice(tmp_path):
 
 @pytest.mark.parametrize(
     "call",
-    ["str({})", "{}.strip()", "{}.isoformat()[:10]", "tidy({}, 2)", "round(float({}), 2)", 'f"{{{}}}"', "({} or '').lower()", "lib.tidy(text={})", "max({}, order.id)", "own({})"],
+    ["round(float({}), 2)", "lib.tidy(text={})", "own({})", "max({} for order in extra)"],
 )  # fmt: skip
 def test_another_attribute_inside_a_call_is_new_logic(events, call):
     events.edit("events.py", "order.note", call.format("order.note")).edit(

@@ -103,6 +103,7 @@ def _names_behind(values: list[Value]) -> list[str]:
     found = list(values)
     for value in islice(found, 30):
         found += [one for one in value.parts if isinstance(one, Value)] if isinstance(value, Text) else value.behind
+        found += value.items if isinstance(value, Items) else value.options if isinstance(value, Either) else ()
     return sorted({one.label for one in found[:30] if one.label.isidentifier()})
 
 
