@@ -295,3 +295,9 @@ def test_an_old_migration_that_moves_is_not_blamed_for_what_it_dropped(repo):
     drop = "alter table books drop shelf"
     repo.commit({"db/1_a.sql": BOOKS, "db/2_b.sql": drop, "r.sql": "select shelf from books"})
     assert repo.write({"db/2_b.sql": None, "db/2_drop_shelf.sql": drop}).verdict() == []
+
+
+def test_a_column_that_goes_is_not_the_table_of_its_name(repo):
+    query = "select books.id from books join loans on loans.id = books.id order by %order% %%"
+    repo.commit({"schema.sql": BOOKS.replace("shelf text", "loans int"), "r.sql": query})
+    assert repo.edit("schema.sql", ", loans int", "").check()["ok"]

@@ -53,6 +53,8 @@ def in_sql(known: Evidence, file: File, mention: Mention) -> Verdict:
         return _LINKED
     if not is_there:
         return unknown("a piece of SQL names it, and its table is not known", 2)
+    if not mention.receiver and mention.word.lower() in mention.tables:
+        return unknown("it is also the name of a table there", 1)
     rivals = {name.lower() for name in (*sought.rivals, *(cls for _, cls, _ in known.declared))} - names
     is_alone = mention.receiver in names or rivals.isdisjoint(mention.tables)
     is_ours = not sought.namesakes or file.system in sought.systems
