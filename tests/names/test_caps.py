@@ -91,3 +91,11 @@ def test_repeats_are_folded(repo):
     repo.commit({"send.py": SENDER, **{f"take{number}.py": READER for number in range(3)}})
     out = repo.edit("send.py", "'a'", "'b'").run("check").out
     assert (out.count("is handed to `forward`"), out.count("(and at 2 more places)")) == (1, 1)
+
+
+def test_a_type_that_holds_itself_passes_no_cap(repo):
+    fields = "".join(f"  f{number}: Node;\n" for number in range(6))
+    send = "await new Kafka({}).producer().send({ topic: 'nodes', messages: [{ value: JSON.stringify(x) }] })"
+    code = f"import {{ Kafka }} from 'kafkajs';\ninterface Node {{\n{fields}}}\nasync function f(x: Node & {{ id: number }}) {{ {send} }}"
+    assert "id" in repo.commit({"package.json": "{}", "send.ts": code}).fields()["nodes"]
+    assert limits(repo) == set()

@@ -199,6 +199,7 @@ TYPED = {
     ),
     "a hook's data": (BLOCKS, "function f() { const { data: x } = useSWR<Boat>('/a'); return x?.title; }"),
     "a map": (BLOCKS, "function f(all: Map<number, Boat>) { return all.get(1).title; }"),
+    "an intersection": (BLOCKS, "function f(x: { size: number } & Boat) { return x.title; }"),
     "any": (LISTED, "function f(x: any) { return x.title; }"),
     "a request type": (PASSES, "interface Edit { title: string }\nfunction f(boat: Edit) { return boat.title; }"),
     "an inline type": (PASSES, "function f({ title }: { title: string }) { return title; }"),

@@ -29,10 +29,10 @@ def _endings(names: str) -> frozenset[str]:
 
 # Prose, data, styles and media name no field. Another reader has resolved every name in the last few.
 _NEVER = _endings(
-    "md mdx rst adoc po pot mo xlf xliff arb strings lock sum mod map snap log csv tsv jsonl ndjson parquet avro orc "
-    "db sqlite css scss sass less styl svg png jpg jpeg gif webp avif ico bmp pdf woff woff2 ttf otf eot mp3 mp4 webm "
-    "wav ogg zip gz tgz bz2 xz jar war class pyc so dll exe wasm bin xls xlsx docx pptx patch diff pem crt "
-    "lkml lookml proto avsc"
+    "md mdx mmd puml dot dbml rst adoc po pot mo xlf xliff arb strings lock sum mod map snap log csv tsv jsonl "
+    "ndjson parquet avro orc db sqlite css scss sass less styl svg png jpg jpeg gif webp avif ico bmp pdf woff "
+    "woff2 ttf otf eot mp3 mp4 webm wav ogg zip gz tgz bz2 xz jar war class pyc so dll exe wasm bin xls xlsx docx "
+    "pptx patch diff pem crt lkml lookml proto avsc"
 )
 _MARKUP = _endings(
     "html htm xhtml txt j2 jinja jinja2 njk twig liquid hbs handlebars mustache ejs erb haml slim pug tmpl tpl gohtml "

@@ -45,6 +45,8 @@ class Machine:
         self.decided = 0
         #: The value in hand is only one of several that it may be.
         self.choosing = False
+        #: It is working out the keys of an intersection of types.
+        self.intersecting = False
         #: The rows that each cursor holds, and the frames that SQL may name as tables.
         self.results: dict[Value, Value] = {}
         self.statements: dict[object, Value] = {}

@@ -63,9 +63,13 @@ class Writing:
         self.wraps = False
         self._parts = 0
 
-    def datum(self, value: Value, at: Place, depth: int = 0, sure: bool = True) -> Datum:
+    def datum(self, value: Value, at: Place, outer: tuple[object, ...] = (), sure: bool = True) -> Datum:
         ev = self.ev
         self._parts += 1
+        # A type that holds itself is spelt out once inside itself, as deeper levels only repeat that.
+        kinds = [getattr(one, "cls", None) if getattr(one, "vague", False) else None for one in flat([value])]
+        if any(kind and outer.count(kind) > 1 for kind in kinds):
+            return Datum(at, sure=sure)
         choices = [one.plain(ev, at) for one in flat([value])]
         choices = list(flat(choices))
         shapes = [one for one in choices if isinstance(one, Shape)]
@@ -74,7 +78,7 @@ class Writing:
         is_own = at.path == first.path and first.line <= at.line <= last.line
         self.wraps |= any((one.given == WHOLE and not one.type.known) or (one.given and is_own) for one in choices)
         origins = [origin for one in others for origin in one.origins]
-        if not shapes or not (caps.NESTING.allows(depth + 1) and caps.PARTS.allows(self._parts)):
+        if not shapes or not (caps.NESTING.allows(len(outer) + 1) and caps.PARTS.allows(self._parts)):
             only = choices[0] if len(choices) == 1 else NOTHING
             form = (only.form if origins else only.form or text_of(only) or only.label)[:80]
             if not origins and text_of(only) is None and (names := _names_behind(choices)):
@@ -86,7 +90,7 @@ class Writing:
         state = merged([shape.state(ev) for shape in shapes])
         self.wraps |= any(one.given for one in state.rest)
         keys = tuple(
-            (name, self.datum(slot.value, slot.at, depth + 1, slot.sure))
+            (name, self.datum(slot.value, slot.at, (*outer, next(iter(kinds), None)), slot.sure))
             for name, slot in state.slots.items()
             if name and name[0] != "<"
         )

@@ -7,6 +7,7 @@ from downwind.readers.code import caps, sends
 from downwind.readers.code.classes import Class
 from downwind.readers.code.effects import Origin
 from downwind.readers.code.evaluator import Evaluator
+from downwind.readers.code.machine import Exhausted
 from downwind.readers.code.rows import Row
 from downwind.readers.code.shapes import Shape, Slot, State, opened, poured, state_of
 from downwind.readers.code.typed.hints import Hint, example, language, with_type
@@ -37,6 +38,8 @@ def encode(ev: Evaluator, record: Record, codec: str, depth: int = 0) -> Shape:
     declared, state = members(ev, cls), State({})
     wires = own.wires(ev, cls, codec)
     ev.steps += len(wires)
+    if ev.steps > ev.limit:
+        raise Exhausted
     links = [name for one in record.sources(ev) if isinstance(one.data, Row) for name in one.data.entity.links]
     for name, wire in wires.items():
         if not wire.written:

@@ -239,11 +239,17 @@ def client(ev: Evaluator, hint: Hint, like: Value) -> Outside:
 
 
 def _intersection(ev: Evaluator, hint: Hint, like: Value) -> Value:
-    if not ev.deep:
+    """Its parts are spelt out one level deep, since models that refer to each other would multiply without end."""
+    if ev.watch:
+        return either([example(ev, one, like) for one in hint.args])
+    if not ev.deep or ev.intersecting:
         return example(ev, hint.args[0], like)
-    state = State({})
-    for one in hint.args:
-        state = poured(state, state_of(ev, example(ev, one, like), ev.here))
+    state, ev.intersecting = State({}), True
+    try:
+        for one in hint.args:
+            state = poured(state, state_of(ev, example(ev, one, like), ev.here))
+    finally:
+        ev.intersecting = False
     shape = Shape(ev, ev.here, state)
     shape.given = like.given
     return shape
