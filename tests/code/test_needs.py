@@ -137,3 +137,34 @@ def test_the_enums_of_other_languages(repo, path, text, reader):
     repo.commit({path: text, "web/package.json": "{}"} | reader)
     assert "value-removed" not in rules(repo.edit(path, "soft", "mild"))
     assert "error value-removed" in rules(repo.edit(path, "loud", "shrill"))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        """
+        from django.db import models
+        class Claim(models.Model):
+            ref = models.CharField(max_length=9, unique=True)
+            tag = models.CharField(max_length=8, unique=True)
+        def save(rows):
+            Claim.objects.bulk_create(rows, update_conflicts=True, unique_fields=["ref"], update_fields=["tag"])
+        """,
+        """
+        from sqlalchemy import Column, Integer, String
+        from sqlalchemy.dialects.postgresql import insert
+        from sqlalchemy.orm import declarative_base
+        class Claim(declarative_base()):
+            __tablename__ = "claims"
+            id = Column(Integer, primary_key=True)
+            ref = Column(String(9), info=9, unique=True)
+            tag = Column(String(8), info=8, unique=True)
+        def save(session):
+            session.execute(insert(Claim).values(ref="a").on_conflict_do_nothing(index_elements=[Claim.ref]))
+        """,
+    ],
+)
+def test_an_upsert_in_an_orm_needs_its_key(repo, code):
+    repo.commit({"manage.py": "", "claims/__init__.py": "", "claims/models.py": code})
+    assert rules(repo.edit("claims/models.py", "8, unique=True", "8")) == ""
+    assert rules(repo.edit("claims/models.py", "9, unique=True", "9")) == "error key-removed"

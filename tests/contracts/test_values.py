@@ -104,3 +104,10 @@ def test_an_event_keeps_to_them_too(repo, old, new, field):
     assert violations == [f"{'warning' if ' if ' in new else 'error'} contract-violated {field} at send.py"] * bool(
         field
     )
+
+
+def test_a_column_that_outgrows_its_max_length(shop):
+    shop.migrate("alter table orders add code varchar(8);")
+    shop.declare("{name: code, logicalType: string, logicalTypeOptions: {maxLength: 20}}").commit()
+    assert shop.migrate("alter table orders alter code type varchar(20);").found() == []
+    assert shop.migrate("alter table orders alter code type varchar(80);").found() == ["warning contract-violated code"]

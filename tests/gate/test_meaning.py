@@ -23,6 +23,14 @@ create function tax(amount int, rate int default 20) returns int language sql as
 """
 NEW_TAX = "drop function tax; create function tax({}) returns int language sql as $$ select 1 $$;"
 CALL = "select tax(price) from items;"
+TRIGGER = (
+    TAX
+    + """
+create function touch() returns trigger language plpgsql as $$ begin return new; end $$;
+create trigger touched before insert on items for each row execute function touch();
+"""
+)
+LEVELS = "create table rooms (level int check (level in (1, 2, 3)));"
 SPOT = "create type spot as (aisle text, bay int); create table racks (id int, at spot);"
 AREA = "create table rooms (w int, h int, tag int, area int generated always as (w * h) stored);"
 COUNTS = "create function n() returns int language plpgsql as $$ declare k int; begin {} return k; end $$;"
@@ -81,6 +89,10 @@ MIGRATIONS = [
     (TAX, COUNTS.format("k := max(price) from items;"), "alter table items drop price;", "error field-removed"),
     (TAX, COUNTS.format("if count(*) > 0 from items where price > k then k = 1; end if;"), "alter table items drop price;", "error field-removed"),
     (TAX, COUNTS.format("k := max(price) from items where id > k;"), "alter table items drop name;", ""),
+    (TRIGGER, "select id from items;", "drop function touch();", "error routine-changed"),
+    (TRIGGER, "select id from items;", "drop function touch() cascade;", ""),
+    (LEVELS, "select 1 from rooms where level = 3;", "alter table rooms add check (level in (1, 2));", "error value-removed"),
+    (LEVELS, "select 1 from rooms where level = 2;", "alter table rooms add check (level in (1, 2));", ""),
     (SPOT, "select (at).bay from racks;", "alter type spot drop attribute bay;", "error field-removed"),
     (SPOT, "select (r.at).bay from racks r;", "alter type spot rename attribute bay to slot;", "error field-removed"),
     (SPOT, "select (at).aisle from racks;", "alter type spot drop attribute bay, add attribute n int;", ""),
@@ -144,6 +156,8 @@ OTHER_ENGINES = [
      "alter table t modify s enum('a', 'c');", "alter table t modify s enum('a', 'b', 'c');"),
     ("mysql", "create table t (a date, date date);", "select date_format(a, get_format(date, 'ISO')) from t;",
      "alter table t drop a;", "alter table t drop date;"),
+    ("tsql", "create procedure dbo.p @a int, @b as int = 1 as select 1", "exec dbo.p @a = 1",
+     "alter procedure dbo.p @z int as select 1", "alter procedure dbo.p @a int, @c int = 2 as select 1"),
     ("duckdb", "create table t (id int, t_a int, t_b int);", "select id, columns('^t_') from t;",
      "alter table t drop t_a; alter table t drop t_b;", "alter table t drop t_a;"),
     ("tsql", "create table s (k int, n int, x int); create table t (k int, n int);",

@@ -116,15 +116,22 @@ def _taken_routines(session: Session, statement: facts.Rename | facts.Drop) -> l
         session.routines[key].remove(one)
     if statement.what == "routine" and session.script.once:
         name = qualify(tuple(part.lower() for part in parts), session.schemas)
-        gone = Signature(session.id(name) + "()", name, session.at(statement.table.line), gone=True)
+        kinds = None if signature is None else tuple(facts.Parameter("", kind) for kind in signature)
+        gone = Signature(session.id(name) + "()", name, session.at(statement.table.line), kinds, gone=True)
         session.result.usage.routines.append(gone)
     return named
+
+
+def _runs(trigger: facts.Routine, function: Table) -> bool:
+    return trigger.calls is not None and trigger.calls.parts[-1] == function.parts[-1]
 
 
 def _drop(session: Session, statement: facts.Drop) -> None:
     table, routines = statement.table, session.routines
     if statement.what in ("routine", "trigger"):
         gone = _taken_routines(session, statement) and not routines.get((table.parts[-1], ""))
+        for key in [key for key in routines if key[1]] if gone and statement.cascade else ():
+            routines[key] = [one for one in routines[key] if not _runs(one.routine, table)]
         entries = [entry] if gone and (entry := session.local(function_name(table).parts)) else []
     elif statement.what == "schema":
         entries = _in_schema(session, table.parts[-1])

@@ -156,7 +156,8 @@ def _sequences(files: list[SqlFile]) -> tuple[list[_Group], list[SqlFile]]:
                 made.update(file.names(piece.creates))
         evolves = bool(group.tables or group.alters)
         declared = any(_NAMED_AS_MIGRATIONS.search(file.file.path) for file in steps)
-        if evolves or (declared and (group.drops or group.writes or max(made.values(), default=0) > 1)):
+        routines = any(piece.routines for file in steps for piece in file.pieces)
+        if evolves or (declared and (routines or group.drops or group.writes or max(made.values(), default=0) > 1)):
             group.parts = [(file, None, True) for file in steps]
             sequences.append(group)
         else:

@@ -62,9 +62,21 @@ def against_contract(graph: Graph, cover: Cover, asset_id: str) -> Outcome:
     sent = _of_its_event(cover, writes(graph, asset_id))
     outcome = conform(graph, asset_id, expected, sent)
     outcome.violations += _surplus(cover, written(graph, asset_id, sent))
+    outcome.violations += _too_long(cover, graph.asset(asset_id))
     refused = constants.refused(cover, graph.asset(asset_id), sent)
     outcome.violations += (Violation("value", *one, doubtful=True) for one in refused)
     return outcome
+
+
+def _too_long(cover: Cover, asset: Asset | None) -> Iterator[Violation]:
+    """Columns with room for more than `maxLength`. Code may keep to it all the same, so only a change counts."""
+    for path, one in cover.object.fields.items():
+        most, (_, column) = one.options.get("maxLength"), _definition(asset, path)
+        if isinstance(most, int) and column and column.type.kind == "text" and not column.logic:
+            size = column.type.size
+            if size is None or size > most:
+                what = f"is {column.type}, which holds more than its `maxLength` of {most}"
+                yield Violation("type", path, column.altered_at or column.at, what, "warning", doubtful=True)
 
 
 def _of_its_event(cover: Cover, sent: list[Write]) -> list[Write]:

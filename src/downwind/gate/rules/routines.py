@@ -39,7 +39,7 @@ def routine_changed(change: Change) -> Iterator[Finding]:
         then, now = (_standing(_usages(graph, name), name) for graph in (change.before, change.after))
         dropped = [one for one in drops if one.name[-1] == name]
         # A schema file that the change leaves alone does not bring back what a migration drops.
-        now = [one for one in now if not dropped or one in change.new.routines]
+        now = [one for one in now if one in change.new.routines or not any(_drops(drop, one) for drop in dropped)]
         groups: dict[Signature, list[Relies]] = {}
         for usage in _usages(change.after, name):
             for call in (one for one in usage.relies if one.need == "call" and one.ref.leaf == name):
@@ -75,6 +75,12 @@ def _retyped(change: Change) -> dict[Relies, Relies]:
     calls = (one for one in change.new.relies if one.need == "call" and not change.sources.is_new(one.at))
     pairs = ((now, then.get((now.reader, now.ref, now.at), [])) for now in calls)
     return {now: olds[0] for now, olds in pairs if olds and all(one.what != now.what for one in olds)}
+
+
+def _drops(statement: Signature, routine: Signature) -> bool:
+    stated, own = statement.parameters, routine.parameters
+    is_named = statement.id.lower() == routine.id.lower()
+    return is_named and (stated is None or own is None or [one.kind for one in stated] == [one.kind for one in own])
 
 
 def _usages(graph: Graph, name: str) -> list[Usage]:

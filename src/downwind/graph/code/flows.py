@@ -13,7 +13,7 @@ from downwind.graph.scope import Scope
 from downwind.graph.values import LOST, Input, Rows, Value
 from downwind.model import facts
 from downwind.model import query as q
-from downwind.model.assets import Asset, Edge, Field, Logic, Ref, Use
+from downwind.model.assets import Asset, Edge, Effect, Field, Logic, Ref, Use
 from downwind.model.dialects import DIALECTS
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.code.effects import (
@@ -107,8 +107,9 @@ class Flows:
             len(usage.faults),
         )
         for edge in self._edges(use.origin, Ref(job), "value"):
-            if edge.copies and edge.source.field:
-                usage.relies.append(Relies(use.need, edge.source, what, job, at, "null"))
+            if edge.copies and (edge.source.field or not use.origin.path):
+                effect: Effect = "null" if use.need == "value" else "fails"
+                usage.relies.append(Relies(use.need, edge.source, what, job, at, effect))
         del usage.faults[faults:]  # its read says what is wrong with its name
 
     def _job(self, at: Place) -> str:

@@ -69,9 +69,9 @@ class Expected(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Needed(Struct, frozen=True, array_like=True, gc=False):
-    """Code compares a field with the value in `what`, or uses it as a type of one of those families."""
+    """Code compares a field with the value in `what`, uses it as one of those families, or upserts on those columns."""
 
-    need: Literal["value", "kind"]
+    need: Literal["value", "kind", "partial key"]
     origin: Origin
     what: tuple[str, ...]
 

@@ -11,7 +11,9 @@ from downwind.readers.code.effects import Expected, Needed, Origin
 from downwind.readers.code.values import TOPIC, Const, Items, Text, Value, flat, options
 
 if TYPE_CHECKING:
+    from downwind.model.place import Place
     from downwind.readers.code.evaluator import Evaluator
+    from downwind.readers.code.rows import Entity
 
 # Each in words, with the kinds of JSON and the families of column that serve. An array does, as it is transparent.
 _NUMBER = "a number", ("integer", "float", "boolean", "array"), ("number", "boolean")
@@ -62,6 +64,16 @@ def called(ev: Evaluator, receiver: Value, method: str, given: Sequence[Value]) 
 def indexed(ev: Evaluator, holder: Value, key: Value) -> None:
     if isinstance(key, Const) and type(key.value) is int:
         _needs(ev, holder, _LIST)
+
+
+def upserted(ev: Evaluator, entity: Entity, columns: Value | None, at: Place) -> None:
+    """An ORM is told the key by which to find the rows that are there, as attributes or by their names."""
+    names = []
+    for one in flat([columns]):
+        name = one.text if isinstance(one, Text) else next((origin.path[0] for origin in _fields(one)), None)
+        names.append(entity.columns[name][1] if name in entity.columns else name or "")
+    if names and all(names):
+        ev.effects.needed.append(Needed("partial key", Origin(entity.store, (), at), tuple(names)))
 
 
 def inspected(ev: Evaluator, value: Value) -> None:

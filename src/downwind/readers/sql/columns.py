@@ -83,7 +83,10 @@ def read_column(text: Text, tokens: list[Token]) -> Column:
     is_key = has_phrase(rest, "primary key")
     required = is_key or has_phrase(rest, "not null") or "identity" in words or str(kind).endswith("serial")
     has_default = bool(words & _FILLS_ITSELF) or (dialect == "sqlite" and is_key and kind.kind == "integer")
-    has_default &= not has_phrase(rest, "default null")
+    has_default &= [token.key for token in rest[find(rest, "default") or 0 :] if token.key != "("][:2] != [
+        "default",
+        "null",
+    ]
     if dialect == "clickhouse":
         required, has_default = "null" not in words and all(token.key != "nullable" for token in spelling), True
     is_enum = any(token.key in ("enum", "enum8", "enum16") for token in spelling[:3])

@@ -17,7 +17,11 @@ def checked(text: Text, tokens: list[Token]) -> tuple[str, Listed] | None:
     """The column and the values, if `tokens` have a CHECK that says no more than that."""
     at = find(tokens, "check")
     inside = tokens[at + 1 : closing(tokens, at + 1)] if at is not None else []
-    others = [token for token in inside if token.kind != "string" and token.key not in _IN_A_LIST]
+    is_list = any(token.key in ("in", "any") for token in inside) and all(token.kind != "string" for token in inside)
+    numbers = [token for token in inside if token.key.isdigit() and is_list]
+    others = [
+        token for token in inside if token.kind != "string" and token.key not in _IN_A_LIST and token not in numbers
+    ]
     names = {text.name(token) if token.kind != "mark" else "" for token in others}
-    values = listed(text, inside)
+    values = listed(text, inside) or tuple((token.key, text.line(token)) for token in numbers)
     return (names.pop(), values) if len(names) == 1 and values and "" not in names else None

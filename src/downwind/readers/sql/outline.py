@@ -24,6 +24,8 @@ class Piece(Struct, array_like=True):
     queries: bool = False
     #: It only holds what bears on the tables of other files too: types, and indexes that are named without a table.
     shared: bool = False
+    #: It defines, renames or drops a routine.
+    routines: bool = False
 
     @property
     def creates(self) -> list[Parts]:
@@ -98,6 +100,8 @@ def _piece(statements: tuple[facts.Statement, ...], positions: list[int]) -> Pie
         return schema + parts if len(parts) == 1 else parts
 
     for statement in flatten(own, routines=True):
+        is_routine = isinstance(statement, facts.Routine) and bool(statement.table.parts)
+        piece.routines |= is_routine or getattr(statement, "what", "") == "routine"
         if isinstance(statement, facts.SearchPath):
             schema = statement.schemas[:1]
         elif isinstance(statement, facts.Run):

@@ -96,6 +96,9 @@ def signature(text: Text, tokens: list[Token]) -> tuple[str, ...] | None:
 def parameters(text: Text, tokens: list[Token], kind: str) -> tuple[Parameter, ...] | None:
     """What a call must give, if `tokens` begin with a routine's parameters."""
     listed = Cursor(text, tokens).group()
+    if listed is None and text.dialect.name == "tsql":  # a procedure's need no parentheses
+        listed = tokens[: max((_after_as(tokens) or 1) - 1, 0)] if kind in ("procedure", "proc") else None
+        listed = listed and listed[: find(listed, "with")]
     if listed is None:
         return None
     kinds, found = iter(signature(text, tokens) or ()), []

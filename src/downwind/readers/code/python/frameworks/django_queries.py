@@ -199,6 +199,7 @@ class QuerySet(Rows):
             name = name[1:]
         for option in _TAKE_FIELDS.get(name, ()):
             self._expression(ev, args.named.get(option, NOTHING), at, "named", named=True)
+        needs.upserted(ev, entity, args.named.get("unique_fields"), at)
         if name in _FILTERS:
             for key, value in args.named.items():
                 if not key.endswith("defaults"):

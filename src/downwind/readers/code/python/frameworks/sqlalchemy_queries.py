@@ -154,6 +154,7 @@ class Statement(Rows):
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         for subject in filter(None, (_entity(ev, one) for one in self.subjects[:1] if "index_elements" in args.named)):
+            needs.upserted(ev, subject, args.named["index_elements"], args.at)
             for one in flat([args.named["index_elements"]]):
                 read_names(ev, subject.store, one, args.at, "named")
         if name in _USES:
