@@ -112,7 +112,7 @@ def sources(repo, name):
 
 
 def reached(repo, name):
-    return {one["name"] for one in repo.run("impact", name, "--format", "json").json["assets"]}
+    return {one["name"] for one in repo.run("impact", name, "--format", "json").json["assets"] if one["how"] != "build"}
 
 
 @pytest.mark.parametrize(

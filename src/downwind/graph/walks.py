@@ -60,10 +60,6 @@ class Reached(Struct):
     def fields(self) -> list[str]:
         return list(dict.fromkeys(hop.ref.field for hop in self.strongest if hop.ref.field))
 
-    @property
-    def edges(self) -> list[Edge]:
-        return list(dict.fromkeys(hop.edge for hop in self.strongest))
-
 
 def across(ref: Ref, near: Ref, far: Ref, edge: Edge) -> Ref | None:
     """Where a field that lies inside one end of a copying edge lies at the other end."""

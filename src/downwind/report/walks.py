@@ -40,13 +40,20 @@ def walk_json(walk: Walk, links: Links) -> Json:
         seen = {"dashboards": [end.id for end in one.dashboards], "vendors": [end.id for end in one.vendors]}
         return data.ref_json(one.ref) | {"system": one.asset.system, "masks": list(one.masks), **seen}
 
+    def ways(one: Reached) -> Json:
+        """That a build would fail adds nothing about an asset whose values or rows depend on the start."""
+        hows = {one.how} if walk.narrowing.values else {one.how, "rows"}
+        hops = [hop for hop in one.hops if hop.how in hows]
+        fields, edges = dict.fromkeys(hop.ref.field for hop in hops), dict.fromkeys(hop.edge for hop in hops)
+        return {"fields": list(filter(None, fields)), "edges": list(map(data.edge_json, edges))}
+
     return {
         "format": data.FORMAT,
         "start": data.ref_json(walk.start),
         "assets": [
             data.asset_json(one.asset)
-            | {"depth": one.depth, "how": one.how, "fields": one.fields, "link": links(_at(one)) or None}
-            | {"edges": list(map(data.edge_json, one.edges))}
+            | {"depth": one.depth, "how": one.how, "link": links(_at(one)) or None}
+            | ways(one)
             for one in walk.reached
         ],
         **({"columns": list(map(column, walk.columns))} if walk.narrowing.values and walk.is_down else {}),
