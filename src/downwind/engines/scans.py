@@ -190,12 +190,13 @@ def _check_header(sheet: Sheet, wanted: Wanted) -> None:
 def _empty_rows(disk: Disk, path: str, layout: Layout | None) -> int:
     """Those that DuckDB passes over without a word, in a delimited file or, with no layout, in JSON Lines."""
     filler = re.escape(layout.style.delimiter.encode()) if layout else b" \t"
-    empty = re.compile(rb'\n(?:(?:"")?[%s])*(?:"")?\r?(?=\n)' % filler)
+    # The test of one byte in front rules out nearly every line quickly.
+    empty = re.compile(rb'\n(?=[%s"\r\n])(?:(?:"")?[%s])*(?:"")?\r?(?=\n)' % (filler, filler))
     count = quotes = 0
     with disk.open(path) as file:
         for _ in range(layout.line if layout else 0):
             file.readline()
-        while chunk := file.read(1 << 22):
+        while chunk := file.read(1 << 17):
             chunk, start = b"\n" + chunk + file.readline(), 0
             has_quotes = layout is not None and b'"' in chunk
             for found in empty.finditer(chunk):

@@ -1,4 +1,4 @@
-"""ClickHouse 24.3 or later, over HTTP, through clickhouse-connect."""
+"""ClickHouse, over HTTP, through clickhouse-connect."""
 
 import logging
 import math
