@@ -39,7 +39,7 @@ def rules(repo):
         hook("comment on column {{ this }}.city is 'note'"),
         hook("create policy note on {{ this }} using (city = current_user)"),
         hook("{{ index(this, 'city') }}") | {"wh/macros/m.sql": "{% macro index(t, c) %}create index on {{ t }} ({{ c }}){% endmacro %}"},
-        {"wh/dbt_project.yml": "name: fleet\nprofile: fleet\nmodels: {fleet: {+post-hook: ['analyze {{ this }} (city)']}}"},
+        {"wh/dbt_project.yml": "name: fleet\nprofile: fleet\nmodels: {fleet: {+materialized: table, +post-hook: ['analyze {{ this }} (city)']}}"},
         {"wh/dbt_project.yml": "name: fleet\nprofile: fleet\non-run-end:\n  - \"select max(city) from {{ ref('stg') }}\""},
         {"wh/functions/top.sql": "select max(city) from {{ ref('stg') }} where id = n", "wh/functions/f.yml": "functions: [{name: top, arguments: [{name: n}]}]"},
         {"wh/models/a.sql": "{{ config(enabled=env_var('EXTRA', 'no') == 'yes') }} select * from {{ ref('stg') }}",
