@@ -253,6 +253,7 @@ SEEDS = {
     "dbt": (CHECK, lambda: _folder(TESTS.parent / "src/downwind/demo/shop/warehouse")),
     **{f"python-{case.name}": (CHECK, lambda case=case: _folder(case / "before")) for case in sorted(TESTS.glob("cases/python/*"))},
     **{name: (CHECK, lambda name=name: _language(name)) for name in ("typescript", "go", "java")},
+    "sqlmesh": (CHECK, lambda: _constants("dbt/test_relied_on.py")["MESH"]),
     "prisma": (CHECK, lambda: PRISMA),
     "orms": (CHECK, lambda: ORMS),
     "liquibase": (CHECK, lambda: LIQUIBASE),

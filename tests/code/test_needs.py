@@ -119,6 +119,30 @@ public class Alarm {
   enum Tone { loud, soft }
 }
 """
+GO = """
+package main
+import ("encoding/json"; kafka "github.com/segmentio/kafka-go")
+type Tone string
+const (
+    A Tone = "loud"
+    B Tone = "soft"
+)
+type Alarm struct { Tone Tone `json:"tone"` }
+func Ring(w *kafka.Writer, alarm Alarm) {
+    body, _ := json.Marshal(alarm)
+    w.WriteMessages(nil, kafka.Message{Topic: "alarms", Value: body})
+}
+"""
+BUILDS = """
+import org.apache.kafka.clients.producer.*;
+class Bell {
+  KafkaProducer<String, Rung> producer;
+  void ring(Tone tone) { producer.send(new ProducerRecord<>("alarms", Rung.newBuilder().setTone(tone).build())); }
+}
+"""
+AVRO = """{"type": "record", "name": "Rung", "fields": [
+  {"name": "tone", "type": {"type": "enum", "name": "Tone", "symbols": ["loud", "soft"]}}]}"""
+PROTO = 'syntax = "proto3";\nenum Tone { none = 0; loud = 1; soft = 2; }\nmessage Rung { Tone tone = 1; }'
 READS_TABLE = {"job.sql": "select id from alarms where tone = 'loud';"}
 READS_TOPIC = {"desk/pyproject.toml": "", "desk/watch.py": WATCH.format('print(alarm["tone"] == "loud")')}
 
@@ -131,6 +155,9 @@ READS_TOPIC = {"desk/pyproject.toml": "", "desk/watch.py": WATCH.format('print(a
         ("web/send.ts", SENDER % 'const S = z.object({ tone: z.enum(["loud", "soft"]) });\ntype Alarm = z.infer<typeof S>;', READS_TOPIC),
         ("schema.prisma", 'enum Tone {\n  A @map("loud")\n  soft\n}\nmodel alarms {\n  id Int @id\n  tone Tone\n}\n', READS_TABLE),
         ("src/Alarm.java", ENTITY, READS_TABLE),
+        ("bell/main.go", GO, READS_TOPIC | {"bell/go.mod": "module bell"}),
+        ("bell/rung.avsc", AVRO, READS_TOPIC | {"bell/Bell.java": BUILDS}),
+        ("bell/rung.proto", PROTO, READS_TOPIC | {"bell/Bell.java": BUILDS}),
     ],
 )  # fmt: skip
 def test_the_enums_of_other_languages(repo, path, text, reader):

@@ -116,9 +116,10 @@ models:
     [
         ("postgres", ", {type: unique}", "", True),
         ("snowflake", ", {type: unique}", "", False),
-        ("postgres", ", {type: unique}]}", "]}\n    constraints: [{type: unique, columns: [id]}]", False),
+        ("postgres", ", {type: unique}]}", "]}\n    constraints: [{type: unique, columns: [id]}]", True),
         ("postgres", "materialized: table", "materialized: view", True),
-        ("postgres", "materialized: table", "materialized: incremental", False),
+        ("postgres", "materialized: table", "materialized: incremental", True),
+        ("postgres", "materialized: table", "materialized: incremental, on_schema_change: fail", False),
         ("postgres", "public", "protected", True),
         ("postgres", "integer", "bigint", True),
         ("postgres", "integer", "int4", False),

@@ -51,7 +51,7 @@ def finding(
 def edit_about(change: Change, word: str, *near: Place) -> tuple[Place, str]:
     """The changed line that spells a word, with the line that it replaced. Files that hold `near` come first."""
     sources = change.sources
-    others = (path for path in sources.head.paths if path not in sources.base or path in sources.edited)
+    others = [*sources.edited, *(path for path in sources.head.paths if path not in sources.base)]
     ending = near[0].path.rpartition(".")[2]
     paths = [at.path for at in near if sources.changed(at)]
     paths += sorted(others, key=lambda path: not path.endswith(ending))

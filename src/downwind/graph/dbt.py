@@ -87,6 +87,10 @@ def link_model(linking: Linking, model: Model) -> Linked:
         ]
     linked.assets.append(asset)
     linked.usage.faults += _breaches(asset)
+    on_change = model.config.get("on_schema_change") or "ignore"
+    if asset.promised and asset.built == "incremental" and on_change in ("ignore", "sync_all_columns"):
+        what = f"`{asset.name}` has a contract, so its `on_schema_change` must be `append_new_columns` or `fail`"
+        linked.usage.faults.append(Fault("contract", asset.id, file, "", (Ref(asset.id),), what))
     return linked
 
 

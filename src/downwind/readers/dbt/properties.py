@@ -155,27 +155,20 @@ def _tests(entry: Any, name: str) -> list[dict[str, Any]]:
     return found
 
 
+def _stated(entry: Any) -> list[tuple[Any, str]]:
+    """Each constraint, with the column that it is listed under, if it is."""
+    holders = [(entry, ""), *((column, str(column.get("name"))) for column in entries(entry.get("columns")))]
+    return [(one, name) for holder, name in holders for one in entries(holder.get("constraints"))]
+
+
 def _constraints(entry: Any) -> list[tuple[str, str]]:
-    """A constraint is the same whether it is listed under its column or under its model."""
-    own = [(one, as_list(one.get("columns"))) for one in entries(entry.get("constraints"))]
-    own += [
-        (one, [column.get("name")])
-        for column in entries(entry.get("columns"))
-        for one in entries(column.get("constraints"))
-    ]
-    return [
-        (
-            str(one.get("type")),
-            " ".join(str(one.get("expression") or "").split())
-            if one.get("type") == "check"
-            else ", ".join(map(str, columns)),
-        )
-        for one, columns in own
-    ]
+    """To dbt, a constraint that is edited or moved in any way is another."""
+    return [(str(one.get("type")), f"{name} {sorted(plain(one).items())}") for one, name in _stated(entry)]
 
 
 def _keys(entry: Any) -> list[tuple[str, ...]]:
-    found = [tuple(on.split(", ")) for kind, on in _constraints(entry) if kind in ("primary_key", "unique")]
+    unique = ((one, name) for one, name in _stated(entry) if one.get("type") in ("primary_key", "unique"))
+    found = [tuple(map(str, as_list(name or one.get("columns")))) for one, name in unique if name or one.get("columns")]
     found += [(str(column.get("name")),) for column in entries(entry.get("columns")) if _tests(column, "unique")]
     together = (as_list(one.get("combination_of_columns")) for one in _tests(entry, "unique_combination_of_columns"))
     return list(dict.fromkeys((*found, *(tuple(map(str, names)) for names in together if names))))

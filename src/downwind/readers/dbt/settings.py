@@ -13,7 +13,7 @@ _NODE_SETTINGS = frozenset({
     "cluster_by", "clustered_by", "liquid_clustered_by", "sort", "dist", "indexes", "quote_columns", "deprecation_date",
     "access", "merge_update_columns", "incremental_predicates", "predicates", "loaded_at_field", "loaded_at_query",
     "freshness", "order_by", "primary_key", "ttl", "sharding_key", "zorder", "partitioned_by", "bucketed_by",
-    "row_access_policy", "row_filter", "pre_hook", "post_hook", "pre-hook", "post-hook",
+    "row_access_policy", "row_filter", "pre_hook", "post_hook", "pre-hook", "post-hook", "on_schema_change",
 })  # fmt: skip
 HOOKS = ("pre_hook", "post_hook", "pre-hook", "post-hook")
 #: Templates that only mean something when they run, and so are rendered apart from the other settings.

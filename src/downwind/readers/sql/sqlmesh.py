@@ -48,11 +48,11 @@ def read_model(text: Text, tokens: list[Token], read: Reader) -> Iterator[Statem
     found = list(_read(text, queries[0], table, read)) if queries else []
     query = next((one.query for one in found if isinstance(one, Run)), None)
     unread = [one for one in found if isinstance(one, Unread)]
-    if queries and query is None:
+    if query is None and kind not in ("seed", "external"):
         yield (
             Unread(unread[-1].line, unread[-1].reason, table, made, unread[-1].uses)
             if unread
-            else Unread(table.line, "it holds no query")
+            else Unread(table.line, "it holds no query that can be read", table, made)
         )
         return
     yield from unread
@@ -68,8 +68,9 @@ def read_model(text: Text, tokens: list[Token], read: Reader) -> Iterator[Statem
     named += _audited(text, own.get("audits", []))
     if named:
         yield Run(Select(tuple(Item(one, "", one.line) for one in dict.fromkeys(named)), (Source(table),)), table.line)
-    for index in (index for index in audits if index + 1 < len(parts)):
-        yield from _read(text, parts[index + 1], table, read)
+    for index, part in enumerate(parts):
+        if index - 1 in audits or part[0].key in ("insert", "update", "delete", "merge"):
+            yield from _read(text, part, table, read)
 
 
 def _properties(tokens: list[Token]) -> dict[str, list[Token]]:

@@ -142,7 +142,14 @@ def read_hint(
         return Hint(core=Class(node, scope)) if ev.deep else ANYTHING
     value = next(iter(options(ev.value(node, scope))), NOTHING)
     if isinstance(value, Alias):
-        return read_hint(ev, value.node, value.scope, {}, depth + 1)
+        meant = read_hint(ev, value.node, value.scope, {}, depth + 1)
+        if meant.type.kind != "text" or own.structural:
+            return meant
+        # Go's enum is a named string with constants of that type.
+        body = ev.program.module(value.scope.path).scope.body
+        listed = [one.value for one in body if isinstance(one, form.Assign) and one.type == form.Name(name)]
+        constants = [ev.value(one, value.scope) if isinstance(one, form.Text) else None for one in listed]
+        return replace(meant, type=_labelled(meant.type, constants))
     if isinstance(value, Class) and value.node.kind == "enum":
         return Hint(name=name, core=value, type=_labelled(own.enum_type(ev, value), _constants(ev, value)))
     if isinstance(value, Class | Kind):
