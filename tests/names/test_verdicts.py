@@ -91,6 +91,8 @@ OWN_NAME = {
     "a translation in Ruby": (PASSES, "tools/list.rb", 'puts t("boat.hull_number")'),
     "a translation in a template": (PASSES, "yard/templates/a.html", "{{ 'boat.hull_number' | translate }}"),
     "a package": (PASSES, "tools/List.kt", "import com.yard.boat.hull_number.Plate\nval x: com.yard.boat.hull_number.Plate"),
+    "the tool that runs migrations": (BLOCKS, "yard/migrate/run.py", HEAD + "def f(x: Boat): return x.hull_number"),
+    "a helper of migrations": (PASSES, "yard/migrations/helpers.py", "def fill(boat): boat.hull_number = 1"),
     "a comment in Ruby": (PASSES, "tools/list.rb", "# boat.hull_number"),
     "a comment in a template": (PASSES, "yard/templates/a.html", "{# boat.hull_number #}<!-- boat.hull_number -->"),
     "a template's text": (PASSES, "yard/templates/a.html", "<label>hull_number of the boat</label>"),

@@ -95,10 +95,13 @@ def _loose(known: Evidence, file: File, mention: Mention, is_own: bool) -> Verdi
             return other("it is the column's name, which stays")
         why = "it stands in the model's own declaration"
         return this(why) if lists_columns or not file.front or known.is_sole else unknown(why, 3)
-    is_handed = is_own or any(is_named(word, sought.nouns) for word in mention.receiver.split(".")[:-1])
+    if role == "entry" and mention.receiver in models and around[-1:] == (mention.receiver,):
+        return this("it is a key of what the model is made from")
+    is_handed = is_own or any(is_named(word, sought.nouns) for word in mention.receiver.split("."))
+    is_fed = is_own or any(is_called(word, sought.nouns) for word in mention.receiver.split(".")[:-1])
     is_bound = role == "key" and mention.receiver.endswith(("cleaned_data", "validated_data")) and file.is_about
     if known.is_sole and _is_telling(file, mention):
-        if lists_columns or is_bound or (is_handed and role == "keyword" and mention.word not in known.parameters):
+        if lists_columns or is_bound or (is_fed and role == "keyword" and mention.word not in known.parameters):
             return this("it is given as a field, and nothing else declares the name")
         if file.is_about or is_handed:
             return unknown("nothing else declares the name", 1 + is_handed)

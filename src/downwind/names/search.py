@@ -41,11 +41,14 @@ _MARKUP = _endings(
 _SETTINGS = _endings("xml yml yaml json toml ini cfg conf properties env tf hcl")
 _IN_BROWSER = re.compile(r"\.(?:vue|svelte)$|(?:^|/)(?:static|public|assets|wwwroot)/(?!.*templates/)")
 _IDLE = re.compile(
-    r"(?:^|/)(?:[\w.-]*migrat[\w.-]*|alembic\w*/versions|changelogs?|locales?|i18n|translations?|docs?|\.github|dist"
+    r"(?:^|/)(?:alembic\w*/versions|changelogs?|locales?|i18n|translations?|docs?|\.github|dist"
     r"|\.next|\.yarn|drizzle/meta|bower_components)/|[.-](?:min|bundle|chunk)\.\w+$|-lock\.\w+$|^downwind[\w-]*\.\w+$"
     r"|(?:^|/)(?:LICENSE|CHANGE|README|NOTICE|CODEOWNERS|requirements)[\w.-]*$",
     re.IGNORECASE,
 )
+# A step in such a folder has a number. Its other files may be the tool that runs the steps.
+MIGRATIONS = re.compile(r"(?:^|/)[\w.-]*migrat[\w.-]*/", re.IGNORECASE)
+_STEP = re.compile(MIGRATIONS.pattern + r"(?:.*\d|.*\.(?!(?:py|go|java|[jt]s)$)\w+$)", re.IGNORECASE)
 _READ_ELSEWHERE = re.compile(r"""^[\s"]*(?:kind"?: *"?DataContract|openapi"?:|swagger"?:|\$schema"?:|cubes:)""", re.M)
 _GENERATED = re.compile(r"DO NOT EDIT|@generated|@Generated|auto-?generated", re.IGNORECASE)
 #: No one writes lines of this average length, or settings of this size.
@@ -83,7 +86,7 @@ class Search:
             ending = path.rpartition(".")[2].lower()
             is_linked = ending == "sql" or (ending in ("yml", "yaml") and path.startswith(projects))
             if ending not in _NEVER and (not is_linked or path in self._unread_sql):
-                found += [] if _IDLE.search(path) or layout.why_skipped(path) else [path]
+                found += [] if _IDLE.search(path) or _STEP.search(path) or layout.why_skipped(path) else [path]
         tree.prefetch(found)
         return found
 

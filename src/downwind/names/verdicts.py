@@ -6,7 +6,7 @@ from downwind.names import by_words, stored
 from downwind.names.evidence import Evidence, Verdict, other, this
 from downwind.names.mentions import Mention
 from downwind.names.resolve import Hit
-from downwind.names.search import File
+from downwind.names.search import MIGRATIONS, File
 
 _PACKAGE = re.compile(r"(?:this\.)?(?:com|org|net|io|javax?)\.")
 
@@ -20,6 +20,8 @@ def verdicts(known: Evidence, hits: list[Hit]) -> list[Verdict]:
 
 def _at_a_glance(known: Evidence, file: File, mention: Mention) -> Verdict | None:
     sought = known.sought
+    if MIGRATIONS.search(file.at.path) and mention.role not in ("attribute", "entry", "keyword", "declared"):
+        return other("a migration names things as they once were")
     if sought.kind == "topic":
         return stored.of_topic(known, file, mention)
     if sought.kind == "table":
@@ -57,6 +59,8 @@ def _resolved(known: Evidence, file: File, mention: Mention) -> Verdict:
         return this(f"it belongs to `{ours[-1][0].rpartition(':')[2] if ours[-1] else known.sought.table}`")
     if holders and all(one.has or one.kind in ("other", "message") for one in holders):
         return other("it belongs to something else")
+    if MIGRATIONS.search(file.at.path):
+        return other("a migration names things as they once were")
     if known.sought.kind == "key":
         return stored.read_key(known, file, mention, holders)
     return by_words.unresolved(known, file, mention, holders)
