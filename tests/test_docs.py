@@ -9,7 +9,7 @@ from downwind.workspace.config import config_at
 import doc_settings
 from doc_pages import PAGES, ROOT, SHELLS, Terminal, blocks, unknown_words
 
-OTHER_LANGUAGES = "text diff json yaml toml properties sql python typescript go java proto".split()
+OTHER_LANGUAGES = "text diff json yaml toml properties sql python typescript go java proto nginx".split()
 MOST_NOT_RUN = 4
 RULES = ROOT / "docs" / "rules"
 
@@ -45,7 +45,7 @@ def test_the_readme_lists_every_page():
 def test_each_variable_is_listed():
     source = "".join(path.read_text() for path in ROOT.glob("src/**/*.py"))
     listed = (ROOT / "docs/config.md").read_text()
-    assert [name for name in set(re.findall(r"DOWNWIND_[A-Z]+", source)) if name not in listed] == []
+    assert [name for name in set(re.findall(r"DOWNWIND_[A-Z]+(?:_[A-Z]+)*", source)) if name not in listed] == []
 
 
 def runs_something(page):

@@ -90,6 +90,7 @@ OWN_NAME = {
     "a message's key": (PASSES, "yard/messages.properties", "label.boat.hull_number=Hull\nboat.hull_number.hint=On the bow"),
     "a translation in Ruby": (PASSES, "tools/list.rb", 'puts t("boat.hull_number")'),
     "a translation in a template": (PASSES, "yard/templates/a.html", "{{ 'boat.hull_number' | translate }}"),
+    "a translation in Go's templates": (PASSES, "yard/templates/a.html", '{{ t "form.boat.hull_number" }}'),
     "a package": (PASSES, "tools/List.kt", "import com.yard.boat.hull_number.Plate\nval x: com.yard.boat.hull_number.Plate"),
     "the tool that runs migrations": (BLOCKS, "yard/migrate/run.py", HEAD + "def f(x: Boat): return x.hull_number"),
     "a helper of migrations": (PASSES, "yard/migrations/helpers.py", "def fill(boat): boat.hull_number = 1"),
