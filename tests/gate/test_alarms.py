@@ -301,3 +301,10 @@ def test_a_column_that_goes_is_not_the_table_of_its_name(repo):
     query = "select books.id from books join loans on loans.id = books.id order by %order% %%"
     repo.commit({"schema.sql": BOOKS.replace("shelf text", "loans int"), "r.sql": query})
     assert repo.edit("schema.sql", ", loans int", "").check()["ok"]
+
+
+@pytest.mark.parametrize("stale", ["insert into books (isbn, shelf) values (1, 2)", "update books set shelf = isbn"])
+def test_a_write_that_was_broken_at_the_base_shows_no_column(stale, repo):
+    repo.commit({"migrations/001.sql": MOVED, "scripts/load.sql": stale})
+    repo.write({"migrations/002.sql": "alter table books drop column isbn;"})
+    assert [finding["field"] for finding in repo.check()["findings"]] == ["isbn"]

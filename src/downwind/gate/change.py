@@ -108,7 +108,9 @@ class Change:
             edge.source.field and within(edge.source.field, ref.field) for edge in self.before.edges_from(ref.asset)
         ):
             return True
-        return any(write.ref == ref for usage in self.before.usages(ref.asset) for write in usage.writes)
+        usages = list(self.before.usages(ref.asset))
+        was_broken = any(one.kind == "field" and ref in one.refs for usage in usages for one in usage.faults)
+        return not was_broken and any(write.ref == ref for usage in usages for write in usage.writes)
 
     def newly_blind(self, path: str) -> bool:
         """Whether the change left something in this file unreadable."""
