@@ -1,6 +1,7 @@
 """What code needs of a field beside its name: its values, and its type where the code has none."""
 
 import pytest
+import yaml
 
 SEND = """
 import enum, typing
@@ -195,3 +196,40 @@ def test_an_upsert_in_an_orm_needs_its_key(repo, code):
     repo.commit({"manage.py": "", "claims/__init__.py": "", "claims/models.py": code})
     assert rules(repo.edit("claims/models.py", "8, unique=True", "8")) == ""
     assert rules(repo.edit("claims/models.py", "9, unique=True", "9")) == "error key-removed"
+
+
+SEATS = """
+    from django.db import models
+    class Hall(models.Model):
+        pass
+    class Seat(models.Model):
+        hall = models.ForeignKey(Hall, models.CASCADE)
+        row = models.IntegerField()
+        tag = models.TextField()
+        class Meta:
+            unique_together = ("hall", "row")
+    def save(rows):
+        Seat.objects.bulk_create(rows, update_conflicts=True, unique_fields=["hall", "row"], update_fields=["tag"])
+"""
+
+
+@pytest.mark.parametrize(
+    ("meta", "expected"),
+    [
+        ('unique_together = [("hall", "tag"), ("row", "hall")]', ""),
+        ('constraints = [models.UniqueConstraint(fields=["hall", "row"], name="one")]', ""),
+        ('unique_together = ("hall", "row", "tag")', "error key-removed"),
+        ('constraints = [models.UniqueConstraint(fields=["hall", "row"], condition=models.Q(tag=""))]', "error key-removed"),
+        ('constraints = [models.Index(fields=["hall", "row"])]', "error key-removed"),
+    ],
+)  # fmt: skip
+def test_an_upsert_needs_a_key_of_several_fields(repo, meta, expected):
+    repo.commit({"manage.py": "", "seats/__init__.py": "", "seats/models.py": SEATS})
+    assert rules(repo.edit("seats/models.py", 'unique_together = ("hall", "row")', meta)) == expected
+
+
+def test_a_key_of_several_fields_goes_into_a_contract(repo):
+    repo.commit({"manage.py": "", "seats/__init__.py": "", "seats/models.py": SEATS})
+    repo.run("infer", "seats_seat", "-o", repo.root / "seat.odcs.yaml")
+    (rule,) = yaml.safe_load((repo.root / "seat.odcs.yaml").read_text())["schema"][0]["quality"]
+    assert (rule["metric"], rule["arguments"]["properties"]) == ("duplicateValues", ["hall_id", "row"])

@@ -55,13 +55,13 @@ class Logic(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Traits(Struct, frozen=True, array_like=True, gc=False):
-    """What an ORM says of a column's values. No rule depends on it, and `infer` writes it into a contract."""
+    """What an ORM says of a column's values. `infer` writes it into a contract, and an upsert may need a key."""
 
     #: It is the primary key, or a part of it.
     key: bool = False
     unique: bool = False
-    #: The columns, itself among them, whose values are unique together.
-    unique_with: tuple[str, ...] = ()
+    #: Each group of columns that starts with this one, and whose values are unique together.
+    unique_with: tuple[tuple[str, ...], ...] = ()
     #: What it refers to: `table.column`, or the key of the model `path:Name`.
     refers: str = ""
     description: str = ""

@@ -71,7 +71,7 @@ def _of_models(graph: Graph, asset: Asset) -> SchemaObject:
         Property(one.name, description=one.traits.description, unique=one.traits.unique, extra=_reference(graph, one))
         for one in asset.fields
     ]
-    groups = dict.fromkeys(one.traits.unique_with for one in asset.fields if one.traits.unique_with)
+    groups = dict.fromkeys(group for one in asset.fields for group in one.traits.unique_with)
     return SchemaObject(
         asset.name,
         properties=keyed(properties, [one.name for one in asset.fields if one.traits.key]),

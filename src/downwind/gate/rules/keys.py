@@ -54,9 +54,8 @@ def key_removed(change: Change) -> Iterator[Finding]:
 def _keys(asset: Asset) -> list[UniqueKey]:
     """Those of its DDL, and of its ORM."""
     stated = [tuple(one.name for one in asset.fields if one.traits.key)]
-    stated += [(one.name,) for one in asset.fields if one.traits.unique] + [
-        one.traits.unique_with for one in asset.fields
-    ]
+    stated += [(one.name,) for one in asset.fields if one.traits.unique]
+    stated += [group for one in asset.fields for group in one.traits.unique_with]
     return [*asset.keys, *(UniqueKey(columns) for columns in dict.fromkeys(stated) if columns)]
 
 

@@ -9,7 +9,7 @@ from downwind.readers.code.classes import INHERITED, Class, Instance
 from downwind.readers.code.effects import Member
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.python.choices import choices_of
-from downwind.readers.code.values import Args, Const, Outside, Value, options, text_of
+from downwind.readers.code.values import Args, Const, Items, Outside, Value, flat, options, text_of
 
 _TYPES = {
     name: spelling
@@ -123,3 +123,15 @@ def _type(ev: Evaluator, base: Outside, args: Args) -> types.Type:
     elif spelling == "numeric" and digits and places is not None:
         spelling = f"numeric({digits},{places})"
     return types.sql_type(spelling, "postgres") if spelling else types.UNKNOWN
+
+
+def unique_groups(together: Value | None, constraints: Value | None) -> list[list[str]]:
+    """The keys of a `Meta` that hold for every row. One group in `unique_together` needs no list around it."""
+    listed = together.items if isinstance(together, Items) else []
+    groups = [Items(listed)] if listed and not isinstance(listed[0], Items) else list(listed)
+    for one in flat([constraints]):
+        made = one.args.named if isinstance(one, Outside) and one.args and one.label == "UniqueConstraint" else {}
+        if "fields" in made and "condition" not in made:
+            groups.append(made["fields"])
+    names = ([text_of(one) or "" for one in flat([group])] for group in groups)
+    return [group for group in names if group]

@@ -58,6 +58,8 @@ class Declared:
     parents: list[Class]
     #: The name by which the targets of its relations lead back, unless they state another.
     back: str
+    #: The fields whose values are unique together.
+    unique: list[list[str]]
 
 
 @into(HOOKS.on_entity)
@@ -112,6 +114,7 @@ def _declare(ev: Evaluator, cls: Class) -> Declared | None:
         bool(unseen) or cls.damaged or any(parent.open for _, parent in above if parent.abstract),
         parents,
         text_of(option("default_related_name")) or "",
+        django_fields.unique_groups(option("unique_together"), option("constraints")),
     )
 
 
@@ -222,7 +225,9 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
     for member in columns:
         names = [member.name, *([f"{member.name}_id"] if member.target else []), *(["pk"] if member.primary else [])]
         entity.columns |= dict.fromkeys(names, (store, member.column))
-    fields = tuple(map(as_field, columns))
+    known = (group for group in declared.unique if entity.columns.keys() >= set(group))
+    groups = [tuple(entity.columns[name][1] for name in group) for group in known]
+    fields = tuple(as_field(one, tuple(group for group in groups if group[0] == one.column)) for one in columns)
     relations = tuple((name, member.at) for name, (member, _) in declared.members.items() if member.many)
     entity.models.insert(0, Model(store.name, at, fields, declared.open, declared.managed, relations=relations))
     return entity

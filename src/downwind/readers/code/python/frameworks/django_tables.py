@@ -31,6 +31,8 @@ def link_columns(own: str, member: Member, keys: Sequence[types.Type]) -> list[M
     return [Member(name, member.at, name, key, has_default=name == "id") for name, key in zip(names, keys, strict=True)]
 
 
-def as_field(member: Member) -> Field:
+def as_field(member: Member, unique_with: tuple[tuple[str, ...], ...] = ()) -> Field:
     field = Field(member.column, member.at, member.type, member.nullable, has_default=member.has_default)
-    return replace(field, values=member.values, traits=replace(member.traits, key=member.primary))
+    return replace(
+        field, values=member.values, traits=replace(member.traits, key=member.primary, unique_with=unique_with)
+    )
