@@ -128,7 +128,7 @@ def _type(ev: Evaluator, base: Outside, args: Args) -> types.Type:
 def unique_groups(together: Value | None, constraints: Value | None) -> list[list[str]]:
     """The keys of a `Meta` that hold for every row. One group in `unique_together` needs no list around it."""
     listed = together.items if isinstance(together, Items) else []
-    groups = [Items(listed)] if listed and not isinstance(listed[0], Items) else list(listed)
+    groups: list[Value] = [Items(listed)] if listed and not isinstance(listed[0], Items) else list(listed)
     for one in flat([constraints]):
         made = one.args.named if isinstance(one, Outside) and one.args and one.label == "UniqueConstraint" else {}
         if "fields" in made and "condition" not in made:
