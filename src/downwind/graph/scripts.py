@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from functools import cache, partial
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -101,11 +101,13 @@ def plan_scripts(files: list[SqlFile], plan: Plan, memo: Memo) -> None:
             sequence.note(file, piece)
     groups = _with_amendments(groups)
     labels = _labels(files, groups)
+    # A dump has a unit for each view, and they follow each other. Each would decode the whole file.
+    recent = lru_cache(maxsize=4)(lambda body: memo.load(body, tuple[Statement, ...]))
     for group in groups:
         if group.tables and (others := common.get((group.home.system, group.home.dialect))):
             own, migrates = {file.file for file, _, _ in (*group.parts, *group.full)}, group.migrates
             group.around = [one for one in others if one[0].file not in own and not (migrates and one[0].step)]
-        _add(group, labels, plan, memo)
+        _add(group, labels, plan, recent)
 
 
 def _stated_by(file: SqlFile, sequences: list[_Group]) -> list[_Group]:
@@ -244,7 +246,7 @@ def _labels(files: list[SqlFile], groups: list[_Group]) -> dict[str, str]:
     return labels
 
 
-def _add(group: _Group, labels: dict[str, str], plan: Plan, memo: Memo) -> None:
+def _add(group: _Group, labels: dict[str, str], plan: Plan, read: Callable[[str], tuple[Statement, ...]]) -> None:
     home = group.home
     before = [(file, positions, False) for file, positions in group.around if not file.step]
     after = [(file, positions, True) for file, positions in group.around if file.step]
@@ -258,7 +260,7 @@ def _add(group: _Group, labels: dict[str, str], plan: Plan, memo: Memo) -> None:
         from downwind.graph.replay import Replay
         from downwind.graph.session import Script
 
-        scripts, load = [], cache(lambda body: memo.load(body, tuple[Statement, ...]))
+        scripts, load = [], cache(read)
         for file, body, positions, label, once in parts:
             statements = load(body)
             own = statements if positions is None else tuple(statements[index] for index in positions)
