@@ -4,6 +4,9 @@ PEERS := $(or $(DOWNWIND_PEERS),$(HOME)/.cache/downwind-peers)
 # uv installs these several times as fast, and pip is there for a mirror that only pip knows of.
 EVERYTHING := --quiet --constraint constraints.txt --editable '.[all,dev]'
 
+# Python's images set this, and then each of the processes that the tests start compiles all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install demo test test-trino test-mysql lint docs bench constraints
 
 install: .venv/.all
@@ -58,5 +61,5 @@ $(BIN)/pip:
 
 .venv/.all: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode $(EVERYTHING) || $(BIN)/pip install $(EVERYTHING)
+	$(BIN)/uv pip install --python $(BIN)/python $(EVERYTHING) || $(BIN)/pip install $(EVERYTHING)
 	@touch $@ .venv/.base
