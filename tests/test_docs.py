@@ -83,7 +83,7 @@ def test_what_is_not_run_exists():
         for words in (one.words for one in commands if one.is_of_the_checkout):
             assert words[0] != "make" or words[1] in targets, f"{page.name}: {words}"
             paths = (word for word in words if word.startswith(("benchmarks/", "tests/")))
-            assert all((ROOT / path).exists() for path in paths), f"{page.name}: {words}"
+            assert all(any(ROOT.glob(path)) for path in paths), f"{page.name}: {words}"
         in_prose = re.findall(r"(?:`|run: )(downwind [^`\n|]*)", page.read_text())
         for words in (*(one.words for one in commands), *map(str.split, in_prose)):
             assert words[0] != "downwind" or not unknown_words(words[1:]), f"{page.name}: {' '.join(words)}"
