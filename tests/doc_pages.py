@@ -17,7 +17,7 @@ from downwind.cli.main import cli
 from support import Run, downwind
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 SHELLS = ("sh", "bash", "console")
 _FENCE = re.compile(r"(?ms)^(?:<!-- not run: ([^\n]+) -->\n+)?( *)```(\w*)\n(.*?)^ *```$")
 _FILE_NAME = re.compile(r"(?:#|//|--) ([\w./-]+\.\w+)\n")

@@ -178,17 +178,13 @@ def data_tests(terminal, repo, fixture):
             "servers:\n  - {server: prod, type: local, path: orders.csv, format: csv}\n",
         )
 
-    _parquet(terminal, "exports/orders.parquet")
-    terminal.steps["--server prod"] = add_server
-    yield
+    def use_spark():
+        # A process of its own, since a JVM outlives its session.
+        terminal.stand_ins |= {"/data/": "exports/", "downwind test": "python -m downwind test"}
 
-
-def engines(terminal, repo, fixture):
     pytest.importorskip("pyspark", reason="pyspark is not installed")
-    _parquet(terminal, "orders.parquet")
-    repo.write({"orders.odcs.yaml": CONTRACT})
-    # A process of its own, since a JVM outlives its session.
-    terminal.stand_ins |= {"/data/": "", "downwind test": "python -m downwind test"}
+    _parquet(terminal, "exports/orders.parquet")
+    terminal.steps |= {"--server prod": add_server, "--spark": use_spark}
     terminal.stand_ins |= {"db.internal,broker-1:9092": "127.0.0.1", "s3://shop-prod,": ""}
     yield
 
@@ -211,23 +207,21 @@ def producers(terminal, repo, fixture):
         (repo.root / "node_modules").symlink_to(peers.needs_zod("pg", "@types/pg"))
         terminal.variables["DOWNWIND_OUTBOX"] = fixture("postgres_server").database()
 
-    terminal.steps |= {"async_shop.py": use_postgres, "outbox ddl": use_node}
+    def use_destinations():
+        url, brokers = fixture("postgres_server").database(), fixture("kafka_servers")
+        with fixture("postgres_server").connect(url) as connection:
+            Outbox.create(connection)
+        terminal.variables |= {"KAFKA_PASSWORD": "secret", "TOKEN": "secret"}
+        terminal.stand_ins |= {
+            "9464": str(peers.free_port()),
+            "postgresql://relay@db/shop": url,
+            "broker-1:9092,broker-2:9092": brokers,
+            "broker:9093": brokers,
+            "https://events.example.com": terminal.enter_context(operating.receiver()).url,
+        }
+
+    terminal.steps |= {"async_shop.py": use_postgres, "outbox ddl": use_node, "relay@db": use_destinations}
     yield
     contract = Contract.load(repo.root / "contracts/order_placed.odcs.yaml")
     payloads = [json.loads(line)["payload"] for line in (repo.root / "events.jsonl").read_text().splitlines()]
     assert [contract.validate(one) for one in payloads] == payloads != []
-
-
-def relay(terminal, repo, fixture):
-    url, brokers = fixture("postgres_url"), fixture("kafka_servers")
-    with fixture("postgres_server").connect(url) as connection:
-        Outbox.create(connection)
-    terminal.variables |= {"KAFKA_PASSWORD": "secret", "TOKEN": "secret"}
-    terminal.stand_ins |= {
-        "9464": str(peers.free_port()),
-        "postgresql://relay@db/shop": url,
-        "broker-1:9092,broker-2:9092": brokers,
-        "broker:9093": brokers,
-        "https://events.example.com": terminal.enter_context(operating.receiver()).url,
-    }
-    yield

@@ -11,7 +11,8 @@ from doc_pages import PAGES, ROOT, SHELLS, Terminal, blocks, unknown_words
 
 OTHER_LANGUAGES = "text diff json yaml toml properties sql python typescript go java proto nginx".split()
 MOST_NOT_RUN = 4
-RULES = ROOT / "docs" / "rules"
+DOCS = ROOT / "docs"
+RULES = DOCS / "rules"
 
 
 def test_each_rule_has_its_page(golden):
@@ -37,14 +38,15 @@ def test_links_lead_somewhere():
             assert not heading or heading in headings(target), f"{page.name} links to {path}#{heading}"
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+def test_the_index_lists_every_page():
+    index = (DOCS / "README.md").read_text()
+    pages = (page.relative_to(DOCS) for page in DOCS.rglob("*.md") if page.parent != RULES and page.stem != "README")
+    assert [page for page in pages if f"({page.as_posix()})" not in index] == []
 
 
 def test_each_variable_is_listed():
     source = "".join(path.read_text() for path in ROOT.glob("src/**/*.py"))
-    listed = (ROOT / "docs/config.md").read_text()
+    listed = (ROOT / "docs/reference/config.md").read_text()
     assert [name for name in set(re.findall(r"DOWNWIND_[A-Z]+(?:_[A-Z]+)*", source)) if name not in listed] == []
 
 
