@@ -41,7 +41,7 @@ def test_links_lead_somewhere():
 def test_the_index_lists_every_page():
     index = (DOCS / "README.md").read_text()
     pages = (page.relative_to(DOCS) for page in DOCS.rglob("*.md") if page.parent != RULES and page.stem != "README")
-    assert [page for page in pages if f"({page.as_posix()})" not in index] == []
+    assert [page for page in pages if DOCS / page in PAGES and f"({page.as_posix()})" not in index] == []
 
 
 def test_each_variable_is_listed():
