@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from downwind.repo.http import NotSent, request
 from downwind.report.markdown import MARKER
 from downwind.report.terminal import printable
-from downwind.workspace.http import NotSent, request
 
 _PAGE = 100
 _FAILED = f"{MARKER}\n### Downwind\n\n**The check could not run on the latest commit.** The job's log says why."

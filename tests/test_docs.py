@@ -4,7 +4,7 @@ import re
 
 import pytest
 from downwind.gate.rules import all_rules
-from downwind.workspace.config import config_at
+from downwind.repo.config import config_at
 
 import doc_settings
 from doc_pages import PAGES, ROOT, SHELLS, Terminal, blocks, unknown_words

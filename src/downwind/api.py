@@ -96,7 +96,7 @@ def test(
     """
     from downwind.operate.lookups import lookups
     from downwind.quality import estate, run
-    from downwind.workspace.storage import open_store
+    from downwind.repo.storage import open_store
 
     wanted = {name: str(value) for name, value in (partition or {}).items()}
     source = run.Source(data, server, spark, object, since, wanted)

@@ -13,8 +13,8 @@ from downwind.graph import link
 from downwind.graph.replay import Replay
 from downwind.model.errors import PastLimit
 from downwind.model.limits import time_limit
+from downwind.repo.globs import path_pattern
 from downwind.workspace import copies
-from downwind.workspace.globs import path_pattern
 
 from fuzz_seeds import CONNECTOR, READER
 from processes import limited

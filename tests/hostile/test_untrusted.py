@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 
 import pytest
 from downwind.operate import channels
-from downwind.workspace import config
-from downwind.workspace.http import NotSent
+from downwind.repo import config
+from downwind.repo.http import NotSent
 
 from fuzz_seeds import CONTRACT, READER
 from support import Repo, downwind

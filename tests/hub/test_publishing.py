@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from downwind.workspace import http
-from downwind.workspace.hub import is_named
+from downwind.repo import http
+from downwind.repo.hub_client import is_named
 
 import hubs
 from hubs import record

@@ -10,7 +10,7 @@ import msgspec
 import pytest
 import yaml
 from downwind.model.dialects import DIALECTS
-from downwind.workspace.config import Config
+from downwind.repo.config import Config
 
 from fuzz_seeds import CONFIG, CONTRACT, READER
 

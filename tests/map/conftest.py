@@ -6,9 +6,9 @@ from pathlib import Path
 
 import downwind.demo
 import pytest
+from downwind.repo.storage import open_store
 from downwind.store.incidents import Incident, save
 from downwind.store.runs import Outcome, Run, record
-from downwind.workspace.storage import open_store
 
 import peers
 from browsing import Map

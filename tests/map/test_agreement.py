@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 
 import pytest
 from downwind.demo.story import rename
+from downwind.repo.storage import open_store
 from downwind.store.incidents import Incident, save
 from downwind.store.runs import Outcome, Run, record
-from downwind.workspace.storage import open_store
 
 from browsing import make_map
 from operating import HEAD, START, copy_of_the_shop

@@ -10,7 +10,8 @@ import time
 
 import estate
 import pytest
-from downwind.workspace import stamps, workspace
+from downwind.repo import stamps
+from downwind.workspace import workspace
 
 from support import Repo
 

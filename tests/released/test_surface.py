@@ -13,7 +13,7 @@ import msgspec
 import pytest
 from downwind.cli.main import cli
 from downwind.gate.rules import all_rules
-from downwind.workspace.config import Config
+from downwind.repo.config import Config
 
 import support
 from hubs import running

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from downwind.model.errors import DownwindError
+from downwind.repo.storage import open_store
 from downwind.store import runs
 from downwind.store.database import Area, Store
 from downwind.store.postgres import redacted
-from downwind.workspace.storage import open_store
 
 import peers
 

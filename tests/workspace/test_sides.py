@@ -4,7 +4,7 @@ import hashlib
 import json
 
 import pytest
-from downwind.workspace import tree
+from downwind.repo import tree
 
 from support import Repo
 

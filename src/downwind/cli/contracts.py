@@ -56,8 +56,8 @@ def infer_command(
     from pathlib import Path
 
     from downwind.contracts.write import to_document, write_contract
+    from downwind.repo.files import write_file
     from downwind.report import data
-    from downwind.workspace.files import write_file
 
     from_data = source["data"] is not None or source["spark"] is not None
     if from_data and consumer:
@@ -110,8 +110,8 @@ def infer_command(
 def deprecate_command(name: str, replaced_by: str, remove_after: str | None, directory: str, output: str) -> None:
     """Give a field or an asset a removal date in its contract, and print a notice for its readers."""
     from downwind.gate.contracts.deprecate import deprecate
+    from downwind.repo.clock import day_from
     from downwind.report import data, notices
-    from downwind.workspace.clock import day_from
 
     with opened(directory) as workspace:
         notice = deprecate(
@@ -145,8 +145,8 @@ def waive_command(
     NAME is the field that the finding is about, or an asset for all of its fields.
     """
     from downwind.gate.waive import waive
+    from downwind.repo.clock import day_from
     from downwind.report import data, notices
-    from downwind.workspace.clock import day_from
 
     with opened(directory) as workspace:
         waiver, met = waive(workspace, rule, name, reason, by, day_from(expires, "--expires"), base, repo)

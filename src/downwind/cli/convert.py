@@ -59,7 +59,7 @@ def export_command(
     """
     from downwind.contracts.read import read_contract
     from downwind.convert.exporting import export
-    from downwind.workspace.files import read_file
+    from downwind.repo.files import read_file
 
     if contract and destination and Path(directory, destination).resolve() == Path(directory, contract).resolve():
         raise DownwindError(f"{destination} is the contract itself. Choose another name.")
@@ -89,8 +89,8 @@ def _export_events(
 ) -> None:
     from downwind.model.text import plural
     from downwind.operate import openlineage
+    from downwind.repo.files import write_file
     from downwind.report import data
-    from downwind.workspace.files import write_file
 
     with opened(directory, store) as workspace:
         events = openlineage.events_of(workspace, contract)
@@ -110,9 +110,9 @@ def _deliver(
 ) -> None:
     """Losses go to stderr, so that stdout can be redirected to a file."""
     from downwind.convert.result import grouped
+    from downwind.repo.files import write_file
     from downwind.report import data
     from downwind.report.terminal import printable
-    from downwind.workspace.files import write_file
 
     if destination:
         write_file(Path(directory, destination), converted.text)

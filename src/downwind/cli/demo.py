@@ -19,7 +19,7 @@ def demo_command(context: click.Context, folder: str | None, directory: str, out
     from datetime import timedelta
 
     from downwind.demo.story import CLOSING, OPENING, SCENES, build, rewind
-    from downwind.workspace import clock
+    from downwind.repo import clock
 
     look, start, top = style(), clock.now(), context.find_root().command
     root = build(directory, folder)

@@ -33,9 +33,9 @@ def serve_command(
     host: str, port: int, stale_days: int, keep_days: int, store: str | None, directory: str, output: str
 ) -> None:
     """Run the hub: published facts, the map, a JSON API, OpenLineage intake and a schema registry."""
+    from downwind.repo.config import config_at
+    from downwind.repo.storage import open_store, root_of
     from downwind.report import data
-    from downwind.workspace.config import config_at
-    from downwind.workspace.storage import open_store, root_of
 
     try:
         from downwind.hub.server import serve
@@ -72,10 +72,10 @@ def _create(
     directory: str, output: str,
 ) -> None:  # fmt: skip
     """Print a new token. It is shown only this once."""
+    from downwind.repo import clock
+    from downwind.repo.storage import open_store
     from downwind.report import data
     from downwind.store.hub import Token, create_token
-    from downwind.workspace import clock
-    from downwind.workspace.storage import open_store
 
     if read + bool(repo) + admin != 1:
         raise DownwindError("Give a token one scope: `--read`, `--publish REPO` or `--admin`.")
@@ -93,8 +93,8 @@ def _create(
 @common_options()
 def _list(store: str | None, directory: str, output: str) -> None:
     """List the tokens, without their secrets."""
+    from downwind.repo.storage import open_store
     from downwind.store.hub import tokens
-    from downwind.workspace.storage import open_store
 
     with existing(open_store(directory, store), store) as kept:
         _show(tokens(kept), output)
@@ -106,9 +106,9 @@ def _list(store: str | None, directory: str, output: str) -> None:
 @common_options()
 def _revoke(name: str, store: str | None, directory: str, output: str) -> None:
     """Revoke a token. Every replica refuses it from its next request on."""
+    from downwind.repo import clock
+    from downwind.repo.storage import open_store
     from downwind.store.hub import revoke_token
-    from downwind.workspace import clock
-    from downwind.workspace.storage import open_store
 
     with existing(open_store(directory, store), store) as kept:
         _show([revoke_token(kept, name, _COMMAND_LINE, clock.now())], output)
@@ -117,8 +117,8 @@ def _revoke(name: str, store: str | None, directory: str, output: str) -> None:
 def _show(found: "list[Token]", output: str) -> None:
     import msgspec
 
+    from downwind.repo import clock
     from downwind.report import data
-    from downwind.workspace import clock
 
     today = clock.today()
     if output == "json":

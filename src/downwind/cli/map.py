@@ -30,8 +30,8 @@ def map_command(
     from downwind.model.errors import DownwindError
     from downwind.model.text import plural
     from downwind.operate.estate import open_estate
+    from downwind.repo.files import write_file
     from downwind.report import data, summary
-    from downwind.workspace.files import write_file
     from downwind.workspace.links import check_template, links_of
 
     path = Path(directory, os.path.expanduser(destination))

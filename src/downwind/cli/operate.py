@@ -41,9 +41,9 @@ def status_command(
     from downwind.operate.alerts import notify
     from downwind.operate.estate import open_estate
     from downwind.operate.status import status
+    from downwind.repo import clock
     from downwind.report import data, page
     from downwind.report import status as report
-    from downwind.workspace import clock
 
     with opened(directory, store) as workspace, existing(workspace.store(), store) as kept:
         estate = open_estate(workspace)
@@ -93,9 +93,9 @@ def incident_command(
     from downwind.operate.remedy import remedy
     from downwind.operate.status import status
     from downwind.readers.runtime.records import moment
+    from downwind.repo import clock, git
     from downwind.report import data, incident, page
     from downwind.store import incidents as kept_incidents
-    from downwind.workspace import clock, git
 
     opens, now = opens or unsafe, clock.now()
     if closes and opens:
@@ -152,8 +152,8 @@ def log_command(overdue: bool, store: str | None, everything: bool, directory: s
     """Show the record of decisions, waivers, deprecations and incidents, and flag the overdue."""
     from downwind.operate.estate import open_estate
     from downwind.operate.log import log
+    from downwind.repo import clock
     from downwind.report import data, page, status
-    from downwind.workspace import clock
 
     with opened(directory, store) as workspace, existing(workspace.store(), store) as kept:
         entries = [

@@ -34,8 +34,8 @@ def _open(database: str | None, table: str, directory: str, patience: float = 30
 
 
 def _say(message: str) -> None:
+    from downwind.repo import clock
     from downwind.report.terminal import printable
-    from downwind.workspace import clock
 
     try:
         click.echo(f"{clock.now():%Y-%m-%dT%H:%M:%SZ} {printable(message)}", err=True)

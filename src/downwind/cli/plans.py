@@ -28,8 +28,8 @@ def ingest_command(
     FILE may be gzipped, a folder, `-` for standard input, or the URL of a database.
     """
     from downwind.operate.ingest import ingest
+    from downwind.repo.storage import open_store, root_of
     from downwind.report import data, page, plans
-    from downwind.workspace.storage import open_store, root_of
 
     repo = root_of(directory).name
     with open_store(directory, store) as kept:
@@ -116,10 +116,10 @@ def audit_command(
     NAME is a field or a metric, by any unambiguous ending of its name: `orders.total`, `metric.revenue`.
     """
     from downwind.operate.audit import audit
+    from downwind.repo.files import write_file
     from downwind.report import audit as report
     from downwind.report import data, page
     from downwind.report.terminal import Style
-    from downwind.workspace.files import write_file
 
     written = _ENDINGS.get(Path(file).suffix.lower()) if file else output
     if written is None:

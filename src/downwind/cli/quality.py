@@ -90,8 +90,8 @@ def test_command(
     """
     from downwind.operate.lookups import lookups
     from downwind.quality import estate
-    from downwind.workspace.config import config_at
-    from downwind.workspace.storage import open_store, root_of
+    from downwind.repo.config import config_at
+    from downwind.repo.storage import open_store, root_of
 
     tested = estate.test_files(contracts, source_from(source), directory, lookups(directory), strict=strict)
     show_notes(tested.notes)

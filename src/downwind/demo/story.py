@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from downwind.model.errors import DownwindError
-from downwind.workspace import git
+from downwind.repo import git
 
 OPENING = "A small shop is in {root}: services in Python, TypeScript and Go, a dbt project and a nightly job."
 CLOSING = (

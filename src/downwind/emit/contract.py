@@ -20,8 +20,8 @@ from downwind.emit.screen import Screen
 from downwind.emit.violation import ContractViolation, Issue
 from downwind.model.assets import within
 from downwind.model.errors import DownwindError
-from downwind.workspace import clock
-from downwind.workspace.files import read_file
+from downwind.repo import clock
+from downwind.repo.files import read_file
 
 log = logging.getLogger("downwind")
 _NOT_ABOUT_EVENTS = "id status description team roles support servers slaProperties price tags".split()

@@ -11,7 +11,7 @@ from downwind.graph.results import Fault, Gone, Usage
 from downwind.model.assets import Asset, Field, Ref, walk_fields, within
 from downwind.model.evidence import RUN_TIME
 from downwind.model.place import BlindSpot
-from downwind.workspace.config import Config
+from downwind.repo.config import Config
 from downwind.workspace.side import Side
 
 

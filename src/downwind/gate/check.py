@@ -20,11 +20,11 @@ from downwind.gate.sides import (
 from downwind.gate.sources import Sources
 from downwind.model.errors import DownwindError
 from downwind.model.findings import MAYBE_READ, Finding, Report, in_order
-from downwind.workspace.base_commit import find_base
-from downwind.workspace.config import FILE
+from downwind.repo.base_commit import find_base
+from downwind.repo.config import FILE
+from downwind.repo.layout import Layout
+from downwind.repo.tree import CommitTree
 from downwind.workspace.contract_files import contract_paths
-from downwind.workspace.layout import Layout
-from downwind.workspace.tree import CommitTree
 from downwind.workspace.workspace import Workspace
 
 

@@ -10,6 +10,7 @@ from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot, Place
 from downwind.redact.lines import Cited
+from downwind.repo.files import read_file
 from downwind.schemas.compat import Mode, compare
 from downwind.schemas.findings import finding, stated_mode
 from downwind.schemas.glance import stem
@@ -17,7 +18,6 @@ from downwind.schemas.library import SYSTEM
 from downwind.schemas.parse import format_of
 from downwind.schemas.result import SchemaError
 from downwind.schemas.schema import TITLES, Format
-from downwind.workspace.files import read_file
 from downwind.workspace.schema_loading import load_schema
 
 _CONTRACT = re.compile(
@@ -40,7 +40,7 @@ def diff(directory: Path, old: str, new: str, mode: Mode | None = None, *, inclu
     if True in are_contracts:
         from downwind.contracts.evolve import compare_contracts
         from downwind.contracts.read import read_contract
-        from downwind.workspace.clock import today
+        from downwind.repo.clock import today
 
         before, after = read_contract(texts[0], old, repo), read_contract(texts[1], new, repo)
         found = compare_contracts(before, after, mode=mode, inclusion=inclusion, today=today())

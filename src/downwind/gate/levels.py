@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, in_order
-from downwind.workspace import config
-from downwind.workspace.tree import Tree
+from downwind.repo import config
+from downwind.repo.tree import Tree
 
 
 def refuse_unknown_rules(settings: config.Config, tree: Tree) -> None:

@@ -16,7 +16,7 @@ from downwind.graph.results import Fault
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
-from downwind.workspace import clock
+from downwind.repo import clock
 from downwind.workspace.workspace import Workspace
 
 _FAULT_RULES = {

@@ -14,11 +14,11 @@ from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding, Report
 from downwind.model.text import plural
 from downwind.redact.lines import Cited
-from downwind.workspace import clock, config, git
+from downwind.repo import clock, config, git
+from downwind.repo.files import read_file
+from downwind.repo.owners import Owners
+from downwind.repo.tree import WorkTree, walk
 from downwind.workspace.contract_files import says_it_is_a_contract
-from downwind.workspace.files import read_file
-from downwind.workspace.owners import Owners
-from downwind.workspace.tree import WorkTree, walk
 
 _SETTINGS = (
     config.FILE,

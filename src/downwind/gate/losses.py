@@ -15,7 +15,7 @@ from downwind.names.sought import Sought
 from downwind.readers.code import form
 from downwind.readers.code.fronts import FRONTS
 from downwind.readers.code.words import bare, unwrapped
-from downwind.workspace.tree import Tree
+from downwind.repo.tree import Tree
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,10 @@ from downwind.model.assets import Ref
 from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot, Place
+from downwind.repo import config
+from downwind.repo.layout import Layout
 from downwind.schemas.glance import stem
 from downwind.schemas.library import Library
-from downwind.workspace import config
-from downwind.workspace.layout import Layout
 from downwind.workspace.registry import Registry
 from downwind.workspace.schema_files import schema_library
 

@@ -14,6 +14,8 @@ from downwind.model.assets import Ref, asset_name
 from downwind.model.findings import Affected, Finding
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.sql.migrations import migration_step
+from downwind.repo.history import earlier_texts
+from downwind.repo.layout import Layout
 from downwind.schemas.compat import Mode, compare, compare_history
 from downwind.schemas.findings import DEFAULT_MODE, finding, stated_mode, states_mode
 from downwind.schemas.library import Library
@@ -21,9 +23,7 @@ from downwind.schemas.outline import locate
 from downwind.schemas.parse import parse_schema
 from downwind.schemas.result import Problem, SchemaError, inside
 from downwind.schemas.schema import Schema
-from downwind.workspace.layout import Layout
 from downwind.workspace.schema_files import schema_library
-from downwind.workspace.schema_history import earlier_texts
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,8 @@ from downwind.graph.graph import Graph
 from downwind.model.errors import DownwindError
 from downwind.model.findings import Coverage
 from downwind.model.place import BlindSpot
-from downwind.workspace.base_commit import Base
-from downwind.workspace.layout import Layout
+from downwind.repo.base_commit import Base
+from downwind.repo.layout import Layout
 from downwind.workspace.workspace import Workspace
 
 _SETTINGS = (".yaml", ".yml", ".toml")

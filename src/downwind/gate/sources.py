@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from functools import cache, cached_property
 
 from downwind.model.place import Place
-from downwind.workspace.tree import Tree, Unavailable
+from downwind.repo.tree import Tree, Unavailable
 from downwind.workspace.workspace import Workspace
 
 

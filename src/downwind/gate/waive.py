@@ -14,8 +14,8 @@ from downwind.model.assets import Ref, asset_name
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Finding
-from downwind.workspace import clock, git
-from downwind.workspace.files import edit_file
+from downwind.repo import clock, git
+from downwind.repo.files import edit_file
 from downwind.workspace.workspace import Workspace
 
 

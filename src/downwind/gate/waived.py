@@ -14,8 +14,8 @@ from downwind.model.assets import asset_name
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, Level
 from downwind.model.place import Place
-from downwind.workspace import clock
-from downwind.workspace.tree import Tree, Unavailable
+from downwind.repo import clock
+from downwind.repo.tree import Tree, Unavailable
 
 #: These show a reviewer that the gate itself is being loosened.
 NEVER = ("config-narrowed", "waiver-invalid", "waiver-stale")

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from downwind.hub.refusal import Refusal
+from downwind.repo import clock
+from downwind.repo.trust import is_loopback
 from downwind.store import hub as kept
 from downwind.store.database import Store
 from downwind.store.hub import Scope, Token
-from downwind.workspace import clock
-from downwind.workspace.trust import is_loopback
 
 #: The caller of a hub that has no tokens. No token can have this name.
 LOCAL = Token("(local)", "admin")

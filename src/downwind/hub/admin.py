@@ -12,11 +12,11 @@ from downwind.hub.registry import owners
 from downwind.hub.routes import Call, Routes
 from downwind.model.errors import DownwindError
 from downwind.model.facts_file import FORMAT
+from downwind.repo import clock
 from downwind.store import hub as kept
 from downwind.store import registry as tables
 from downwind.store.hub import HUB, Scope, Token
 from downwind.store.registry import REGISTRY
-from downwind.workspace import clock
 
 route = Routes("Administration")
 _MOST_WRITES = 1000

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from downwind.hub.routes import Call
 from downwind.hub.world import World
 from downwind.operate.troubles import assets_of
+from downwind.repo import clock
 from downwind.store import evidence, incidents
 from downwind.store import hub as kept
-from downwind.workspace import clock
 
 
 def retire(call: Call, linked: World, repo: str) -> None:

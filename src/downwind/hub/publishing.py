@@ -17,10 +17,10 @@ from downwind.model.hub import SHORT, Receipt, published_at, read_extras
 from downwind.model.memo import digest
 from downwind.model.text import decode
 from downwind.redact.facts import redacted_facts
+from downwind.repo import clock
 from downwind.store import hub as kept
 from downwind.store.hub import Publication
 from downwind.store.registry import REGISTRY
-from downwind.workspace import clock
 from downwind.workspace.contract_loading import load_published
 from downwind.workspace.links import template_for
 from downwind.workspace.repos import published

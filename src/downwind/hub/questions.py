@@ -15,6 +15,7 @@ from downwind.model.prometheus import family
 from downwind.model.version import __version__
 from downwind.operate import questions
 from downwind.operate.status import status
+from downwind.repo import clock
 from downwind.report import data, walks
 from downwind.report import status as report
 from downwind.report.incident import record_json
@@ -23,7 +24,6 @@ from downwind.store import incidents, runs
 from downwind.store import registry as tables
 from downwind.store.hub import HUB, Publication
 from downwind.store.registry import REGISTRY
-from downwind.workspace import clock
 from downwind.workspace.classes import Classes
 
 route = Routes("Questions")

@@ -11,10 +11,10 @@ from starlette.datastructures import QueryParams
 
 from downwind.hub import limits
 from downwind.hub.refusal import Refusal
+from downwind.repo import clock
 from downwind.store import hub as kept
 from downwind.store.database import Store
 from downwind.store.hub import Scope, Token
-from downwind.workspace import clock
 
 if TYPE_CHECKING:
     from downwind.hub.state import Hub

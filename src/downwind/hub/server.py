@@ -14,12 +14,12 @@ from downwind.hub.app import App
 from downwind.hub.state import Hub
 from downwind.hub.world import HOME
 from downwind.model.errors import DownwindError
+from downwind.repo import clock
+from downwind.repo.config import Config
+from downwind.repo.trust import is_loopback
 from downwind.store.database import Store
 from downwind.store.hub import log, tokens
 from downwind.store.retention import prune
-from downwind.workspace import clock
-from downwind.workspace.config import Config
-from downwind.workspace.trust import is_loopback
 
 _DAY = 86_400
 

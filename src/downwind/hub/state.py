@@ -18,6 +18,9 @@ from downwind.model.hub import Observed, Snapshot
 from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place
 from downwind.redact.facts import redacted_facts
+from downwind.repo import clock
+from downwind.repo.cache import Cache
+from downwind.repo.config import FILE, Config
 from downwind.store import hub as kept
 from downwind.store.database import Area, Store
 from downwind.store.evidence import EVIDENCE, events
@@ -25,9 +28,6 @@ from downwind.store.hub import HUB
 from downwind.store.incidents import INCIDENTS
 from downwind.store.registry import REGISTRY
 from downwind.store.runs import RUNS
-from downwind.workspace import clock
-from downwind.workspace.cache import Cache
-from downwind.workspace.config import FILE, Config
 from downwind.workspace.evidence import Evidence
 from downwind.workspace.other import Other
 from downwind.workspace.repos import published, staleness

@@ -15,13 +15,13 @@ from downwind.model.assets import Edge, Ref, asset_name
 from downwind.model.evidence import RUN_TIME
 from downwind.model.memo import Memo
 from downwind.operate.estate import Estate
-from downwind.workspace.cache import Cache
-from downwind.workspace.config import Config
+from downwind.repo.cache import Cache
+from downwind.repo.config import Config
+from downwind.repo.owners import Owners
+from downwind.repo.tree import Tree
 from downwind.workspace.contract_units import CONTRACT
 from downwind.workspace.evidence import Evidence
 from downwind.workspace.other import Other
-from downwind.workspace.owners import Owners
-from downwind.workspace.tree import Tree
 from downwind.workspace.workspace import Workspace
 
 T = TypeVar("T")

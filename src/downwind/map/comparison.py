@@ -9,8 +9,8 @@ from downwind.map.lineage import Lineage, lineage_of
 from downwind.model.assets import Edge, Field, Ref
 from downwind.model.findings import Finding, Reader, Report
 from downwind.model.place import Place
-from downwind.workspace.base_commit import find_base
-from downwind.workspace.tree import CommitTree
+from downwind.repo.base_commit import find_base
+from downwind.repo.tree import CommitTree
 from downwind.workspace.workspace import Workspace
 
 Mark = Literal["added", "removed", "changed", "broken", "affected"]

@@ -24,10 +24,10 @@ from downwind.operate.log import log
 from downwind.operate.rank import rank
 from downwind.operate.status import Status, status
 from downwind.redact.addresses import as_link
+from downwind.repo import clock
 from downwind.report import summary
 from downwind.report.faults import describe
 from downwind.store.database import Store
-from downwind.workspace import clock
 from downwind.workspace.expressions import Expressions
 from downwind.workspace.links import Links
 from downwind.workspace.workspace import Workspace

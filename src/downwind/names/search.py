@@ -17,8 +17,8 @@ from downwind.readers.code import form
 from downwind.readers.code.fronts import FRONTS, Front
 from downwind.readers.code.python.markup import lower_template
 from downwind.readers.code.words import bare
+from downwind.repo.tree import Unavailable
 from downwind.workspace.side import Side
-from downwind.workspace.tree import Unavailable
 
 Kind = Literal["code", "source", "template", "settings", "sql"]
 

@@ -10,8 +10,8 @@ from downwind.graph.copies import ending
 from downwind.operate.alerts import Sent, notify
 from downwind.operate.estate import open_estate
 from downwind.operate.status import status
+from downwind.repo import clock
 from downwind.store.database import Store
-from downwind.workspace import clock
 from downwind.workspace.workspace import Workspace
 
 

@@ -16,11 +16,11 @@ from downwind.operate import channels
 from downwind.operate.estate import Estate
 from downwind.operate.status import Cause, Status
 from downwind.operate.troubles import STATES, Trouble
+from downwind.repo import config
+from downwind.repo.http import NotSent
 from downwind.store import alerts
 from downwind.store.alerts import ALERTS, Alert, Delivery
 from downwind.store.database import Store
-from downwind.workspace import config
-from downwind.workspace.http import NotSent
 
 _HOLD = 300
 _MOST = 8

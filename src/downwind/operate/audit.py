@@ -17,7 +17,7 @@ from downwind.model.assets import CONDITION, Asset, Edge, How, Ref, asset_name
 from downwind.model.errors import DownwindError
 from downwind.model.place import BlindSpot, Place
 from downwind.operate.estate import open_estate
-from downwind.workspace import clock, git
+from downwind.repo import clock, git
 from downwind.workspace.classes import Classes
 from downwind.workspace.expressions import Expressions
 from downwind.workspace.workspace import Workspace

@@ -6,9 +6,9 @@ import shlex
 from datetime import datetime, timedelta
 from typing import Any
 
+from downwind.repo import config
+from downwind.repo.http import NotSent, host_of, post
 from downwind.store.alerts import Alert
-from downwind.workspace import config
-from downwind.workspace.http import NotSent, host_of, post
 
 _PAGERDUTY = "https://events.pagerduty.com/v2/enqueue"
 #: Alertmanager ends an alert by itself, so each is given a week, and is renewed after a day.

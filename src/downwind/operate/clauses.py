@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from downwind.contracts import service_levels
 from downwind.contracts.model import Contract, Cover, Quality
+from downwind.repo import git
+from downwind.repo.layout import Layout
 from downwind.store.runs import Clause
-from downwind.workspace import git
 from downwind.workspace.contract_loading import History
-from downwind.workspace.layout import Layout
 from downwind.workspace.workspace import Workspace
 
 

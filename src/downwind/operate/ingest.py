@@ -23,10 +23,10 @@ from downwind.readers.runtime import artefacts, openlineage, query_logs
 from downwind.readers.runtime.query_logs import Ran
 from downwind.readers.runtime.records import json_records
 from downwind.redact.addresses import as_name
+from downwind.repo import clock
 from downwind.store import catalogs, evidence, postgres
 from downwind.store.database import Store
 from downwind.store.evidence import Calls
-from downwind.workspace import clock
 
 Item = Ran | Event | Result | Deploy | BadLine | None
 _BATCH = 5000

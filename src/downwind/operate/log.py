@@ -15,9 +15,9 @@ from downwind.model.assets import asset_name
 from downwind.model.errors import DownwindError
 from downwind.model.place import Place
 from downwind.operate.estate import Estate
+from downwind.repo import git
 from downwind.store.database import Store
 from downwind.store.incidents import incidents
-from downwind.workspace import git
 from downwind.workspace.workspace import Workspace
 
 

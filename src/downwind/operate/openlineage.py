@@ -17,9 +17,9 @@ from downwind.model.evidence import RUN_TIME
 from downwind.model.version import __version__
 from downwind.operate.estate import Estate, is_lasting, open_estate
 from downwind.operate.troubles import Tested, tested
-from downwind.workspace import clock
-from downwind.workspace.config import System
-from downwind.workspace.http import NotSent, host_of, post
+from downwind.repo import clock
+from downwind.repo.config import System
+from downwind.repo.http import NotSent, host_of, post
 from downwind.workspace.workspace import Workspace
 
 Json = dict[str, Any]

@@ -21,7 +21,7 @@ from downwind.graph.observed import ObservedGraph
 from downwind.model.assets import Asset, Edge, How, Ref
 from downwind.model.evidence import ROLE, RUN_TIME
 from downwind.operate.estate import Criticality, Estate, is_lasting
-from downwind.workspace.files import write_file
+from downwind.repo.files import write_file
 
 _HOLDS_DATA = ("table", "view", "topic", "file")
 #: One join far upstream decides the rows of half a warehouse, so that counts for less than a value or a direct read.

@@ -21,9 +21,9 @@ from downwind.graph.graph import Graph
 from downwind.model.assets import HOWS, How, Ref, within
 from downwind.model.evidence import RUN_TIME, Deploy
 from downwind.model.place import BlindSpot, Place
-from downwind.workspace import git
-from downwind.workspace.layout import Layout
-from downwind.workspace.tree import CommitTree, WorkTree
+from downwind.repo import git
+from downwind.repo.layout import Layout
+from downwind.repo.tree import CommitTree, WorkTree
 from downwind.workspace.workspace import Workspace
 
 #: How long a commit may wait to be deployed.

@@ -20,12 +20,12 @@ from downwind.model.text import plural
 from downwind.quality import run, servers
 from downwind.quality.loading import load_contract
 from downwind.quality.run import Result, Source
+from downwind.repo.config import config_at
+from downwind.repo.files import read_file
+from downwind.repo.storage import root_of
 from downwind.store import runs
 from downwind.store.database import Store
 from downwind.workspace.classes import Classes
-from downwind.workspace.config import config_at
-from downwind.workspace.files import read_file
-from downwind.workspace.storage import root_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,9 +24,9 @@ from downwind.quality.query import Blind, Query
 from downwind.quality.reading import Reader
 from downwind.quality.run import Source, test_on
 from downwind.quality.servers import guard, located
+from downwind.repo import clock
+from downwind.repo.files import read_file
 from downwind.store.postgres import is_postgres
-from downwind.workspace import clock
-from downwind.workspace.files import read_file
 
 WINDOW = timedelta(days=90)
 # A default window with fewer rows than this shows too little, and all rows are read.

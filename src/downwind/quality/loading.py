@@ -12,7 +12,7 @@ from downwind.contracts.values import FORMATS, domain_of
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding
 from downwind.model.text import plural
-from downwind.workspace.files import read_file
+from downwind.repo.files import read_file
 
 _ARGUMENTS = ("validValues", "missingValues", "pattern", "properties")
 _LEVELS = ("latency", "freshness", "throughput", "completeness")

@@ -10,8 +10,8 @@ from downwind.engines.warehouses.address import KINDS, Address
 from downwind.model import yaml
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.quality import servers
-from downwind.workspace import trust
-from downwind.workspace.files import read_file
+from downwind.repo import trust
+from downwind.repo.files import read_file
 
 # dbt's name for each thing, with ours. Secrets are apart, since only they may come from a secret variable.
 _OPTIONS = {

@@ -21,8 +21,8 @@ from downwind.quality import keys, levels, library, retention, sql_rules, struct
 from downwind.quality.check import Check, Plan, Scope
 from downwind.quality.query import Blind, Query
 from downwind.quality.reading import Reader
+from downwind.repo import clock
 from downwind.store import runs
-from downwind.workspace import clock
 from downwind.workspace.classes import Classes
 
 

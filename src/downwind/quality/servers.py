@@ -11,7 +11,7 @@ from downwind.engines.choose import KINDS
 from downwind.engines.warehouses.address import KINDS as WAREHOUSES
 from downwind.engines.warehouses.address import Address
 from downwind.model.errors import DownwindError
-from downwind.workspace import trust
+from downwind.repo import trust
 
 Server = dict[str, Any]
 

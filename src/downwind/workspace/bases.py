@@ -11,8 +11,8 @@ from pathlib import Path
 
 from downwind.graph.graph import Linkage
 from downwind.model.memo import Memo, Question, encode
-from downwind.workspace.stamps import stamp_all
-from downwind.workspace.tree import walk
+from downwind.repo.stamps import stamp_all
+from downwind.repo.tree import walk
 
 
 def recall_base(memo: Memo, key: str) -> Linkage | None:

@@ -14,7 +14,7 @@ from textwrap import indent
 from urllib.parse import urlsplit
 
 from downwind.model.errors import DownwindError
-from downwind.workspace import config, git
+from downwind.repo import config, git
 from downwind.workspace.workspace import Workspace
 
 GITHUB, GITLAB = ".github/workflows/downwind.yml", ".gitlab/downwind.yml"

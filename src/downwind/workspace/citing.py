@@ -12,10 +12,10 @@ from downwind.model.memo import Memo
 from downwind.model.place import Place
 from downwind.redact.lines import Cited
 from downwind.redact.words import Words, folded, words_in
+from downwind.repo.layout import Layout
+from downwind.repo.tree import Tree
 from downwind.workspace.contract_files import contract_paths
-from downwind.workspace.layout import Layout
 from downwind.workspace.other import Other
-from downwind.workspace.tree import Tree
 
 
 class Citing:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from downwind.contracts.model import Sla
 from downwind.contracts.promises import CLASSES
 from downwind.model.errors import DownwindError, did_you_mean
-from downwind.workspace.config import FILE, Config
+from downwind.repo.config import FILE, Config
 
 if TYPE_CHECKING:
     from downwind.workspace.other import Other

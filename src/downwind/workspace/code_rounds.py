@@ -15,9 +15,9 @@ from downwind.readers.code.effects import Effects
 from downwind.readers.code.form import ALSO, Outline
 from downwind.readers.code.fronts import Front
 from downwind.readers.code.program import Program, Settings
+from downwind.repo.config import FILE, line_of
+from downwind.repo.pool import in_parallel
 from downwind.workspace.code_world import Repository
-from downwind.workspace.config import FILE, line_of
-from downwind.workspace.pool import in_parallel
 from downwind.workspace.side import Side
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from downwind.graph.joins import Joins
 from downwind.graph.proposals import Proposal, propose_copies
 from downwind.model.errors import DownwindError
 from downwind.model.place import BlindSpot
-from downwind.workspace import config, git
+from downwind.repo import config, git
+from downwind.repo.files import edit_file, write_file
 from downwind.workspace.ci_jobs import make_job, without_password
-from downwind.workspace.files import edit_file, write_file
 from downwind.workspace.starter import NO_JOB, as_toml, copy_as_toml
 from downwind.workspace.workspace import Workspace
 

@@ -14,9 +14,9 @@ from downwind.contracts.model import Contract
 from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import decode
-from downwind.workspace import git
-from downwind.workspace.layout import Layout
-from downwind.workspace.tree import LARGEST, Tree, Unavailable
+from downwind.repo import git
+from downwind.repo.layout import Layout
+from downwind.repo.tree import LARGEST, Tree, Unavailable
 
 if TYPE_CHECKING:
     from downwind.model.hub import ContractFile

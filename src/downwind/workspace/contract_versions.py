@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from downwind.contracts import service_levels
 from downwind.contracts.model import Contract, Property
 from downwind.model.hub import Version
-from downwind.workspace import git
+from downwind.repo import git
+from downwind.repo.layout import Layout
 from downwind.workspace.contract_loading import History
-from downwind.workspace.layout import Layout
 from downwind.workspace.workspace import Workspace
 
 _MOST_VERSIONS = 50

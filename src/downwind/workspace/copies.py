@@ -12,7 +12,7 @@ from downwind.model.errors import PastLimit
 from downwind.model.limits import time_limit
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.debezium import Connector, read_connectors
-from downwind.workspace import config
+from downwind.repo import config
 from downwind.workspace.other import Other
 from downwind.workspace.side import Side
 

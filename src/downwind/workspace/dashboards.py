@@ -20,8 +20,8 @@ from downwind.model.text import decode
 from downwind.readers.dashboards import lookml, lookml_files, superset
 from downwind.readers.dashboards.form import PART, Part
 from downwind.readers.sql.detect import dialect_clues, vote
+from downwind.repo.tree import LARGEST, Unavailable
 from downwind.workspace.side import Side
-from downwind.workspace.tree import LARGEST, Unavailable
 
 _MOST_UNPACKED = 8 * LARGEST
 

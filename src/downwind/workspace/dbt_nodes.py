@@ -10,11 +10,11 @@ from downwind.readers.dbt.macros import read_snapshots
 from downwind.readers.dbt.project import Node, Outcome, Outline, Project
 from downwind.readers.dbt.properties import Patch, Properties
 from downwind.readers.dbt.settings import configured, merged
+from downwind.repo.pool import in_parallel
+from downwind.repo.tree import Unavailable
 from downwind.workspace.dbt_packages import Package, visible
 from downwind.workspace.dbt_target import CompiledSql
-from downwind.workspace.pool import in_parallel
 from downwind.workspace.side import Side
-from downwind.workspace.tree import Unavailable
 
 _ENDINGS = {
     "model": (".sql", ".py"),

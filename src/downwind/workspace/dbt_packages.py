@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from downwind.readers.dbt.macros import read_macros
 from downwind.readers.dbt.properties import Properties, read_properties
 from downwind.readers.dbt.settings import KINDS, Dependencies, Settings, read_dependencies, read_settings, read_vars
-from downwind.workspace.globs import matches
+from downwind.repo.globs import matches
+from downwind.repo.tree import Tree, WorkTree, walk
 from downwind.workspace.side import Side
-from downwind.workspace.tree import Tree, WorkTree, walk
 
 PROJECT_FILE = "dbt_project.yml"
 # These have no models, so a ref to a model that we do not know is a mistake even where they are not installed.

@@ -16,12 +16,12 @@ from downwind.model.text import decode
 from downwind.readers.dbt.project import Project
 from downwind.readers.dbt.settings import Profile, mapping, read_profiles
 from downwind.readers.sql.detect import dialect_clues, vote
-from downwind.workspace import clock
+from downwind.repo import clock
+from downwind.repo.files import LARGEST_NAMED
+from downwind.repo.tree import LARGEST, Unavailable
+from downwind.repo.trust import read_built
 from downwind.workspace.dbt_packages import Package
-from downwind.workspace.files import LARGEST_NAMED
 from downwind.workspace.side import Side
-from downwind.workspace.tree import LARGEST, Unavailable
-from downwind.workspace.trust import read_built
 
 _REQUIREMENTS = ("requirements.txt", "requirements.in", "pyproject.toml", "Pipfile", ".sqlfluff")
 _PRODUCTION = ("prod", "production", "prd", "live")

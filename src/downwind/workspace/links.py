@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 from downwind.model.errors import DownwindError
 from downwind.model.place import Place
-from downwind.workspace import git
+from downwind.repo import git
+from downwind.repo.tree import CommitTree
 from downwind.workspace.repos import fetched_commit
-from downwind.workspace.tree import CommitTree
 from downwind.workspace.workspace import Workspace
 
 _REMOTE = re.compile(

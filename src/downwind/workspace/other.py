@@ -8,9 +8,9 @@ from msgspec import Struct, field
 from downwind.graph.plan import Plan
 from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
-from downwind.workspace.config import Config, Copy
-from downwind.workspace.owners import Owners
-from downwind.workspace.tree import Tree
+from downwind.repo.config import Config, Copy
+from downwind.repo.owners import Owners
+from downwind.repo.tree import Tree
 
 if TYPE_CHECKING:
     from downwind.graph.published import Published

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
+from downwind.repo.layout import Layout
 from downwind.workspace.code_files import plan_code
 from downwind.workspace.contract_files import plan_contracts
 from downwind.workspace.copies import plan_copies
 from downwind.workspace.dbt_projects import plan_dbt
-from downwind.workspace.layout import Layout
 from downwind.workspace.other import Other
 from downwind.workspace.semantic_files import plan_semantic
 from downwind.workspace.side import Side

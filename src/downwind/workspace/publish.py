@@ -18,13 +18,13 @@ from downwind.model.facts_file import FORMAT, ROWS_OF_DATA, FactsFile
 from downwind.model.hub import OLDER, SHORT, ContractFile, Extras, Kept, Limit, Receipt, older
 from downwind.model.place import Place
 from downwind.redact.contracts import shared_contract
-from downwind.workspace import clock, git
+from downwind.repo import clock, git
+from downwind.repo.files import read_file, write_file
+from downwind.repo.layout import Layout
 from downwind.workspace.classes import masks_of
 from downwind.workspace.contract_files import contract_paths
 from downwind.workspace.contract_loading import load_contracts
 from downwind.workspace.contract_versions import versions_of
-from downwind.workspace.files import read_file, write_file
-from downwind.workspace.layout import Layout
 from downwind.workspace.publishable import Checkout
 from downwind.workspace.workspace import Workspace
 
@@ -93,26 +93,26 @@ def publish(
 
 def _sent(workspace: Workspace, destination: str, body: bytes, checkout: Checkout | None, *, force: bool) -> Receipt:
     """The hub orders facts by their commits. Where those do not settle it, as after a force-push, `origin` is asked."""
-    from downwind.workspace import hub
+    from downwind.repo import hub_client
 
     url = _address(workspace, destination, "facts")
-    listed = hub.send("GET", f"{destination.rstrip('/')}/api/v1/repos", None, _Listed).repos
+    listed = hub_client.send("GET", f"{destination.rstrip('/')}/api/v1/repos", None, _Listed).repos
     had = next((one.commit for one in listed if one.repo == workspace.repo), "")
     # Read before `origin` is asked, so that what arrives in between is not displaced.
     insisting = f"{url}?replaces={quote(had, safe='')}"
     if force or not checkout:
-        return hub.send("PUT", insisting if force else url, body, Receipt)
+        return hub_client.send("PUT", insisting if force else url, body, Receipt)
     if had not in ("", checkout.commit) and had[:SHORT] not in checkout.history.ancestors:
         if checkout.origins_commit == checkout.commit:
             url = insisting
         elif checkout.origins_commit == had or checkout.comes_before(had):
             raise DownwindError(older(workspace.repo, had, checkout.commit))
     try:
-        return hub.send("PUT", url, body, Receipt)
-    except hub.Refused as refusal:
+        return hub_client.send("PUT", url, body, Receipt)
+    except hub_client.Refused as refusal:
         if refusal.code != OLDER or checkout.origins_commit != checkout.commit:
             raise
-    return hub.send("PUT", insisting, body, Receipt)
+    return hub_client.send("PUT", insisting, body, Receipt)
 
 
 def _paths(facts: FactsFile) -> set[str]:
@@ -177,8 +177,8 @@ def _address(workspace: Workspace, destination: str, what: str) -> str:
 
 def send_results(workspace: Workspace, destination: str) -> Sent:
     """The hub keeps each once, however often it is sent."""
+    from downwind.repo import hub_client
     from downwind.store import incidents, runs
-    from downwind.workspace import hub
 
     if "://" not in destination:
         raise DownwindError("`--results` go to a hub. Give its URL.")
@@ -194,7 +194,7 @@ def send_results(workspace: Workspace, destination: str) -> Sent:
     warnings = []
     for part in parts:
         body = msgspec.json.encode({"format": FORMAT, **part})
-        warnings += hub.send("POST", _address(workspace, destination, "results"), body, Kept).warnings
+        warnings += hub_client.send("POST", _address(workspace, destination, "results"), body, Kept).warnings
     return Sent(
         destination, True, {"runs": len(tested), "incidents": len(opened)}, warnings=list(dict.fromkeys(warnings))
     )

@@ -9,8 +9,8 @@ from pathlib import Path
 from downwind.contracts import WAIVERS
 from downwind.model.errors import DownwindError
 from downwind.model.hub import SHORT, History
-from downwind.workspace import config, git
-from downwind.workspace.ci_event import current_event
+from downwind.repo import config, git
+from downwind.repo.ci_event import current_event
 
 #: An older commit than these is told by its time.
 _ANCESTORS = 1000

@@ -9,8 +9,9 @@ from uuid import UUID
 import msgspec
 
 from downwind.model.errors import DownwindError
+from downwind.repo import http
+from downwind.repo import hub_client as hub
 from downwind.schemas.schema import Format
-from downwind.workspace import http, hub
 
 T = TypeVar("T")
 _TYPES: dict[Format, str] = {"avro": "AVRO", "jsonschema": "JSON", "protobuf": "PROTOBUF"}

@@ -15,13 +15,13 @@ from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
 from downwind.redact.facts import redacted_facts
-from downwind.workspace import clock, config, git
-from downwind.workspace.cache import FOLDER, is_committed, make_folder
-from downwind.workspace.files import LARGEST_NAMED
+from downwind.repo import clock, config, git
+from downwind.repo.cache import FOLDER, is_committed, make_folder
+from downwind.repo.files import LARGEST_NAMED
+from downwind.repo.owners import Owners
+from downwind.repo.tree import CommitTree, Tree, WorkTree
+from downwind.repo.trust import is_within
 from downwind.workspace.other import Other
-from downwind.workspace.owners import Owners
-from downwind.workspace.tree import CommitTree, Tree, WorkTree
-from downwind.workspace.trust import is_within
 
 _FETCH_SECONDS = 300
 _FETCHED = "refs/downwind/fetched"
@@ -115,14 +115,14 @@ def _facts(root: Path, repo: config.Repo, at: Place) -> Other:
 
 def _remote(root: Path, repo: config.Repo, at: Place, listed: set[str]) -> list[Other]:
     """One file, or all that a hub has but for the repositories that are `listed` in another way."""
-    from downwind.workspace import hub
+    from downwind.repo import hub_client
 
     url = str(repo.facts)
     try:
-        data, old = hub.download(root, url.rstrip("/") + "/api/v1/facts" if is_hub(url) else url)
+        data, old = hub_client.download(root, url.rstrip("/") + "/api/v1/facts" if is_hub(url) else url)
         if is_hub(url):
             snapshot = read_snapshot(data)
-            seen, also_old = hub.download(root, url.rstrip("/") + "/api/v1/lineage")
+            seen, also_old = hub_client.download(root, url.rstrip("/") + "/api/v1/lineage")
             events, old = read_events(seen), old or also_old
             days, found = snapshot.stale_days, {k: bytes(v) for k, v in snapshot.repos.items() if k not in listed}
         else:

@@ -12,9 +12,9 @@ from downwind.graph.results import Linked
 from downwind.model.assets import Asset
 from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place
-from downwind.workspace.layout import Layout
+from downwind.repo.layout import Layout
+from downwind.repo.tree import Tree, Unavailable
 from downwind.workspace.side import Side
-from downwind.workspace.tree import Tree, Unavailable
 
 if TYPE_CHECKING:
     from downwind.schemas.glance import Glance

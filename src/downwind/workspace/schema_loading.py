@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 
 from downwind.model.errors import DownwindError
+from downwind.repo.files import read_file
+from downwind.repo.trust import checkout_of, is_within
 from downwind.schemas.documents import load
 from downwind.schemas.glance import Glance, glance
 from downwind.schemas.json_schema.keywords import has_keywords
@@ -11,8 +13,6 @@ from downwind.schemas.library import Library
 from downwind.schemas.parse import format_of
 from downwind.schemas.result import SchemaError
 from downwind.schemas.schema import TITLES, Format, Schema
-from downwind.workspace.files import read_file
-from downwind.workspace.trust import checkout_of, is_within
 
 _MOST_FILES = 2000
 

@@ -12,10 +12,10 @@ from downwind.model.errors import DownwindError, our_fault
 from downwind.model.limits import MOST_SECONDS, time_limit
 from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place
-from downwind.workspace.config import Config
-from downwind.workspace.layout import Layout
-from downwind.workspace.pool import Progress, in_parallel
-from downwind.workspace.tree import Tree, Unavailable
+from downwind.repo.config import Config
+from downwind.repo.layout import Layout
+from downwind.repo.pool import Progress, in_parallel
+from downwind.repo.tree import Tree, Unavailable
 
 if TYPE_CHECKING:
     from downwind.readers.code.form import Outline

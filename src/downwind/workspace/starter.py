@@ -5,9 +5,9 @@ import os
 from dataclasses import dataclass
 
 from downwind.graph.proposals import Proposal, propose_copies
-from downwind.workspace import config
+from downwind.repo import config
+from downwind.repo.files import write_file
 from downwind.workspace.ci_jobs import make_job
-from downwind.workspace.files import write_file
 from downwind.workspace.workspace import Workspace
 
 NO_JOB = "Add a step that runs `downwind check` to your CI, in a clone with its whole history."

@@ -20,20 +20,20 @@ from downwind.model.errors import DownwindError
 from downwind.model.evidence import RUN_TIME
 from downwind.model.memo import CacheDamaged, Memo, digest
 from downwind.model.place import BlindSpot, Place
-from downwind.workspace import config, git
+from downwind.repo import config, git
+from downwind.repo.cache import FOLDER, STORE, Cache, is_own_store
+from downwind.repo.layout import Layout
+from downwind.repo.owners import Owners
+from downwind.repo.pool import Progress
+from downwind.repo.tree import CommitTree, Tree, WorkTree
 from downwind.workspace.bases import recall_base, remember_base
-from downwind.workspace.cache import FOLDER, STORE, Cache, is_own_store
 from downwind.workspace.citing import Citing
 from downwind.workspace.copies import repositories
 from downwind.workspace.joining import link_joined
-from downwind.workspace.layout import Layout
 from downwind.workspace.other import Other
-from downwind.workspace.owners import Owners
 from downwind.workspace.planning import plan_all
-from downwind.workspace.pool import Progress
 from downwind.workspace.service_names import service_names
 from downwind.workspace.side import Side
-from downwind.workspace.tree import CommitTree, Tree, WorkTree
 
 if TYPE_CHECKING:
     from downwind.store.database import Store
@@ -104,7 +104,7 @@ class Workspace:
         return other
 
     def store(self) -> "Store":
-        from downwind.workspace.storage import open_store
+        from downwind.repo.storage import open_store
 
         return open_store(self._start, self._store)
 

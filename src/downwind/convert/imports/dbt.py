@@ -13,9 +13,9 @@ from downwind.contracts.read import as_date, as_text
 from downwind.convert.imports.common import Source, listed, mapping, typed
 from downwind.convert.imports.table import Table
 from downwind.model.types import sql_type
+from downwind.repo.files import read_file
+from downwind.repo.tree import walk
 from downwind.schemas.documents import line_of
-from downwind.workspace.files import read_file
-from downwind.workspace.tree import walk
 
 _KEPT = ("name", "description", "columns", "tests", "data_tests", "constraints", "config", "meta", "tags")
 _RANGES = ("accepted_range", "expect_column_values_to_be_between")

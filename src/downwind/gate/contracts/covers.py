@@ -10,12 +10,12 @@ from downwind.graph.graph import Graph
 from downwind.graph.results import Write
 from downwind.model.assets import Asset, Ref, asset_name, within
 from downwind.model.place import BlindSpot
-from downwind.workspace import clock
+from downwind.repo import clock
+from downwind.repo.layout import Layout
+from downwind.repo.tree import Tree
 from downwind.workspace.contract_files import contract_paths
 from downwind.workspace.contract_loading import load_contracts
 from downwind.workspace.contract_units import current
-from downwind.workspace.layout import Layout
-from downwind.workspace.tree import Tree
 from downwind.workspace.workspace import Workspace
 
 _HOLDS_DATA = ("table", "view", "query", "topic", "file")

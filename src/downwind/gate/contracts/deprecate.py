@@ -14,8 +14,8 @@ from downwind.model.assets import Ref, asset_name
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Affected, Reader
 from downwind.model.place import Place
-from downwind.workspace import clock
-from downwind.workspace.files import edit_file
+from downwind.repo import clock
+from downwind.repo.files import edit_file
 from downwind.workspace.workspace import Workspace
 
 

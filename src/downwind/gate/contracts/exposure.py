@@ -16,10 +16,10 @@ from downwind.gate.rule import affected, label
 from downwind.graph.graph import Graph
 from downwind.model.assets import Ref, asset_name, within
 from downwind.model.findings import Finding, Level, Step
+from downwind.repo.config import System
+from downwind.repo.layout import Layout
+from downwind.repo.tree import Tree
 from downwind.workspace.classes import Classes
-from downwind.workspace.config import System
-from downwind.workspace.layout import Layout
-from downwind.workspace.tree import Tree
 from downwind.workspace.workspace import Workspace
 
 _ADVICE = {

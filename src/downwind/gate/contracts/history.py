@@ -16,7 +16,7 @@ from downwind.model.assets import Ref
 from downwind.model.findings import Finding, Level, Reader
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
-from downwind.workspace import clock, git
+from downwind.repo import clock, git
 from downwind.workspace.contract_loading import History
 from downwind.workspace.contract_units import CONSUMER, CONTRACT
 

@@ -20,8 +20,8 @@ from downwind.model.assets import Asset, Edge, Field, Ref, within
 from downwind.model.errors import DownwindError
 from downwind.model.place import Place
 from downwind.model.types import UNKNOWN, Type
+from downwind.repo.tree import Tree
 from downwind.workspace.contract_units import CONSUMER, CONTRACT
-from downwind.workspace.tree import Tree
 
 #: Assets of any other kind are what people look at.
 PLUMBING = ("table", "view", "query", "topic", "file")

@@ -17,7 +17,7 @@ from downwind.graph.graph import Graph
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot
-from downwind.workspace import clock
+from downwind.repo import clock
 from downwind.workspace.contract_units import CONTRACT
 
 _ADVICE = {

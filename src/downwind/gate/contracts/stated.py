@@ -17,7 +17,7 @@ from downwind.graph.graph import Graph
 from downwind.model.assets import Asset, Field
 from downwind.model.errors import DownwindError
 from downwind.readers.sql.migrations import is_down, migration_step
-from downwind.workspace.tree import Tree
+from downwind.repo.tree import Tree
 
 Reader = Callable[[Source], Contract]
 

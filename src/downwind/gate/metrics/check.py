@@ -25,7 +25,7 @@ from downwind.model.errors import DownwindError
 from downwind.model.findings import Affected, Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
-from downwind.workspace import clock
+from downwind.repo import clock
 from downwind.workspace.workspace import Workspace
 
 

@@ -9,8 +9,8 @@ from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding
 from downwind.model.place import Place
 from downwind.model.text import plural
-from downwind.workspace import config
-from downwind.workspace.globs import matches
+from downwind.repo import config
+from downwind.repo.globs import matches
 
 _STRICTNESS = {"off": 0, "note": 1, "warning": 2, None: 2.5, "error": 3}
 

@@ -14,7 +14,7 @@ from downwind.model.findings import Finding
 from downwind.model.place import Place
 from downwind.model.types import Type
 from downwind.readers.dbt.names import REF
-from downwind.workspace import clock
+from downwind.repo import clock
 
 _HOLDS_CONSTRAINTS = ("table", "incremental")
 _NEW_VERSION = "Keep the promise, or put the change in a new version of the model."

@@ -7,7 +7,7 @@ from downwind.gate.rule import Broken, label, readers, rule
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 from downwind.model.place import Place
-from downwind.workspace import config
+from downwind.repo import config
 
 JOIN_LOST = "join-lost"
 

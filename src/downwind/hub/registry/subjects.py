@@ -7,12 +7,12 @@ from downwind.hub.refusal import Refusal, reading
 from downwind.hub.registry import owners, schemas, settings, verdicts
 from downwind.hub.registry.schemas import LAST_NUMBER, Offered, SchemaRequest
 from downwind.hub.registry.verdicts import Verdict
+from downwind.repo import clock
 from downwind.store import hub as kept
 from downwind.store import registry as tables
 from downwind.store.database import Store, Transaction
 from downwind.store.hub import HUB, Token
 from downwind.store.registry import REGISTRY, Stored, Version
-from downwind.workspace import clock
 
 
 def live(db: Transaction, subject: str, *, deleted: bool = False) -> list[Version]:

@@ -61,7 +61,7 @@ def _statements(migrations: list[Migration]) -> Replayed:
 
 
 def _django(migrations: list[Migration]) -> Replayed:
-    from downwind.readers.code.python.frameworks.django_state import replay_django
+    from downwind.readers.code.python.frameworks.django.state import replay_django
 
     return replay_django(migrations)
 

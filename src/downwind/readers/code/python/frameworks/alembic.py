@@ -11,8 +11,8 @@ from downwind.readers.code.classes import Function
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import into
 from downwind.readers.code.program import Module
-from downwind.readers.code.python.frameworks.sqlalchemy_columns import column, column_call, type_of
-from downwind.readers.code.python.frameworks.sqlalchemy_models import table_columns
+from downwind.readers.code.python.frameworks.sqlalchemy.columns import column, column_call, type_of
+from downwind.readers.code.python.frameworks.sqlalchemy.models import table_columns
 from downwind.readers.code.python.hooks import HOOKS, calls, library
 from downwind.readers.code.values import NONE, NOTHING, Args, Outside, Text, Unknown, Value, flat, options, text_of
 

@@ -8,7 +8,7 @@ from downwind.readers.code import form
 from downwind.readers.code.classes import INHERITED, Class, Function, Instance
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import imports, into
-from downwind.readers.code.python.frameworks.django_queries import QuerySet, lookup, manager_rows
+from downwind.readers.code.python.frameworks.django.queries import QuerySet, lookup, manager_rows
 from downwind.readers.code.python.hooks import HOOKS, calls, methods
 from downwind.readers.code.python.models import entity_of
 from downwind.readers.code.rows import ANY, Entity, Row

@@ -11,8 +11,8 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import into
 from downwind.readers.code.program import Module
 from downwind.readers.code.python.frameworks import django_fields
-from downwind.readers.code.python.frameworks.django_models import app_label, auto_key
-from downwind.readers.code.python.frameworks.django_tables import table_name
+from downwind.readers.code.python.frameworks.django.models import app_label, auto_key
+from downwind.readers.code.python.frameworks.django.tables import table_name
 from downwind.readers.code.python.hooks import HOOKS, calls
 from downwind.readers.code.shapes import state_of
 from downwind.readers.code.values import (

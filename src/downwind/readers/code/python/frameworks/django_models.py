@@ -15,7 +15,7 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import imports, into
 from downwind.readers.code.python import declarations, models
 from downwind.readers.code.python.frameworks import django_fields
-from downwind.readers.code.python.frameworks.django_tables import as_field, link_columns, parts_of, table_name
+from downwind.readers.code.python.frameworks.django.tables import as_field, link_columns, parts_of, table_name
 from downwind.readers.code.python.hooks import HOOKS
 from downwind.readers.code.python.settings import django_setting
 from downwind.readers.code.rows import Entity, Link
@@ -185,8 +185,8 @@ def _key_type(ev: Evaluator, cls: Class | None, depth: int = 0) -> types.Type:
 
 
 def _entity(ev: Evaluator, cls: Class) -> Entity | None:
-    from downwind.readers.code.python.frameworks.django_queries import QuerySet
-    from downwind.readers.code.python.frameworks.django_relations import back
+    from downwind.readers.code.python.frameworks.django.queries import QuerySet
+    from downwind.readers.code.python.frameworks.django.relations import back
 
     declared = declared_by(ev, cls)
     if declared is None or declared.abstract:

@@ -11,7 +11,7 @@ from downwind.model import facts, types
 from downwind.model.place import Place
 from downwind.model.query import Table
 from downwind.readers.code.effects import Member, Migration, Operation
-from downwind.readers.code.python.frameworks.django_tables import link_columns, parts_of, table_name
+from downwind.readers.code.python.frameworks.django.tables import link_columns, parts_of, table_name
 
 
 @dataclass(frozen=True, slots=True)

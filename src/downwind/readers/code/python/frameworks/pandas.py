@@ -9,7 +9,7 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.frames import ALL, Column, Frame
 from downwind.readers.code.hooks import ANY
 from downwind.readers.code.python.frameworks import drivers
-from downwind.readers.code.python.frameworks.sqlalchemy_queries import Statement
+from downwind.readers.code.python.frameworks.sqlalchemy.queries import Statement
 from downwind.readers.code.python.hooks import calls, library, methods
 from downwind.readers.code.rows import Row
 from downwind.readers.code.shapes import Shape, Slot, State, state_of

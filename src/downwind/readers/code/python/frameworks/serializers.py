@@ -5,8 +5,8 @@ from downwind.readers.code import caps, form
 from downwind.readers.code.classes import INHERITED, Class, Instance
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import into, library_of
-from downwind.readers.code.python.frameworks.django_classes import bound_entity
-from downwind.readers.code.python.frameworks.django_queries import lookup
+from downwind.readers.code.python.frameworks.django.classes import bound_entity
+from downwind.readers.code.python.frameworks.django.queries import lookup
 from downwind.readers.code.python.hooks import HOOKS, calls, methods
 from downwind.readers.code.rows import ANY, Entity, Row
 from downwind.readers.code.shapes import Shape, Slot, State, is_live, state_of

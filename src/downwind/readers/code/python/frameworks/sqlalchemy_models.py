@@ -13,7 +13,7 @@ from downwind.readers.code.effects import Model, Store
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import imports, into
 from downwind.readers.code.python import declarations, models
-from downwind.readers.code.python.frameworks.sqlalchemy_columns import column, column_call
+from downwind.readers.code.python.frameworks.sqlalchemy.columns import column, column_call
 from downwind.readers.code.python.hints import Hint, read_hint
 from downwind.readers.code.python.hooks import HOOKS
 from downwind.readers.code.python.records import record_of
@@ -130,7 +130,7 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
     schema = _schema(ev, cls)
     store = Store("table", (schema, name) if schema else (name,), ev.program.ask("system", at.path)) if name else None
     entity = Entity(store or parent.store, cls, open=unseen or any(one.damaged for one in classes))  # type: ignore[union-attr]
-    from downwind.readers.code.python.frameworks.sqlalchemy_queries import Related
+    from downwind.readers.code.python.frameworks.sqlalchemy.queries import Related
 
     entity.back, entity.collection = partial(_back, to=cls), Related
     is_plain = all(base.library != "flask_login" for base in outside) and not cls.member(ev, "__getattr__")

@@ -8,8 +8,8 @@ from downwind.readers.code.effects import Store
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.fragments import read_names
 from downwind.readers.code.python.frameworks.drivers import RUNS, Result
-from downwind.readers.code.python.frameworks.sqlalchemy_models import LIBRARIES, TableValue, entity_of, table_entity
-from downwind.readers.code.python.frameworks.sqlalchemy_strings import read_listed
+from downwind.readers.code.python.frameworks.sqlalchemy.models import LIBRARIES, TableValue, entity_of, table_entity
+from downwind.readers.code.python.frameworks.sqlalchemy.strings import read_listed
 from downwind.readers.code.python.hooks import calls, library, methods
 from downwind.readers.code.rows import Entity, Row, Rows, given
 from downwind.readers.code.shapes import Shape, Slot, State, poured, state_of

@@ -10,8 +10,8 @@ from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.fragments import read_names
 from downwind.readers.code.hooks import into
 from downwind.readers.code.python import models
-from downwind.readers.code.python.frameworks.sqlalchemy_columns import column_call
-from downwind.readers.code.python.frameworks.sqlalchemy_models import entity_of
+from downwind.readers.code.python.frameworks.sqlalchemy.columns import column_call
+from downwind.readers.code.python.frameworks.sqlalchemy.models import entity_of
 from downwind.readers.code.python.hooks import HOOKS
 from downwind.readers.code.rows import Entity
 from downwind.readers.code.values import Outside, Text, Value, flat

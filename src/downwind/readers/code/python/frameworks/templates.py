@@ -7,7 +7,7 @@ from downwind.readers.code.classes import Class, Function
 from downwind.readers.code.evaluator import Evaluator
 from downwind.readers.code.hooks import imports, into
 from downwind.readers.code.program import Scope
-from downwind.readers.code.python.frameworks.django_classes import bound_entity
+from downwind.readers.code.python.frameworks.django.classes import bound_entity
 from downwind.readers.code.python.hooks import HOOKS, calls, methods
 from downwind.readers.code.python.markup import IMPORT, INCLUDE, lower_template
 from downwind.readers.code.rows import Row, Rows

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from downwind.model.errors import DownwindError
+from downwind.repo import git, trust
+from downwind.repo.cache import FOLDER, STORE, is_own_store, make_folder
 from downwind.store.database import Store
-from downwind.workspace import git, trust
-from downwind.workspace.cache import FOLDER, STORE, is_own_store, make_folder
 
 VARIABLE = "DOWNWIND_STORE"
 

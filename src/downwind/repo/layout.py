@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cache
 
-from downwind.workspace.config import Config, System
-from downwind.workspace.globs import matches
-from downwind.workspace.tree import Tree
+from downwind.repo.config import Config, System
+from downwind.repo.globs import matches
+from downwind.repo.tree import Tree
 
 _MANIFESTS = frozenset({
     "dbt_project.yml", "pyproject.toml", "setup.py", "manage.py", "package.json", "go.mod", "pom.xml",

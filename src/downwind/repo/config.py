@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from downwind.model.dialects import DIALECTS, dialect_named
 from downwind.model.errors import DownwindError, did_you_mean, near_misses
-from downwind.workspace.tree import Tree, Unavailable, WorkTree
+from downwind.repo.tree import Tree, Unavailable, WorkTree
 
 FILE = "downwind.toml"
 FORMAT = 1

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from downwind.model.errors import DownwindError
 from downwind.model.text import decode
-from downwind.workspace.trust import real_path
+from downwind.repo.trust import real_path
 
 #: For a file that is named on the command line, and read whole.
 LARGEST_NAMED = 256 << 20

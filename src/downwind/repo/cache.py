@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from downwind.model.memo import decode, digest, encode
-from downwind.workspace import trust
+from downwind.repo import trust
 
 FOLDER, STORE = ".downwind", "store.sqlite"
 # Entries are never evicted one by one, because each may be pointed to. A cache that grows past this starts afresh.
@@ -26,7 +26,7 @@ def code_version() -> str:
     """
     package = Path(__file__).parent.parent
     checksum = 0
-    for folder in ("model", "readers", "graph", "workspace", "schemas", "contracts", "names"):
+    for folder in ("model", "repo", "link", "sql", "sources", "estate", "schemas", "contracts", "names", "redact"):
         for directory, folders, files in os.walk(package / folder):
             folders[:] = sorted(name for name in folders if name != "__pycache__")
             for name in sorted(files):

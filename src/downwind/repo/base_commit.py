@@ -5,8 +5,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from downwind.model.errors import DownwindError
-from downwind.workspace import git
-from downwind.workspace.ci_event import Event, current_event, in_ci, starts_on_target
+from downwind.repo import git
+from downwind.repo.ci_event import Event, current_event, in_ci, starts_on_target
 
 _ORIGIN_HEAD = "refs/remotes/origin/HEAD"
 _USUAL = (

@@ -12,9 +12,9 @@ from pathlib import Path
 from downwind.model.errors import DownwindError
 from downwind.model.memo import Shelf, digest
 from downwind.model.text import decode
-from downwind.workspace import git, lfs
-from downwind.workspace.globs import matches
-from downwind.workspace.stamps import Stamps, stamp_all
+from downwind.repo import git, lfs
+from downwind.repo.globs import matches
+from downwind.repo.stamps import Stamps, stamp_all
 
 #: Larger files are data, not source. Each is a blind spot, but for a seed, of which only the start is read.
 LARGEST = 16 * 2**20

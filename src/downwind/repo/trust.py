@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from downwind.model.errors import DownwindError
-from downwind.workspace import git
+from downwind.repo import git
 
 # What Linux allows in one path.
 _MOST_LINKS = 40

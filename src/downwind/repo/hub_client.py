@@ -15,9 +15,9 @@ import msgspec
 
 from downwind.model.errors import DownwindError
 from downwind.model.memo import digest
-from downwind.workspace import http
-from downwind.workspace.cache import make_folder
-from downwind.workspace.files import write_file
+from downwind.repo import http
+from downwind.repo.cache import make_folder
+from downwind.repo.files import write_file
 
 T = TypeVar("T")
 _SECONDS = 120

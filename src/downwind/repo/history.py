@@ -5,8 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from downwind.model.text import decode
-from downwind.workspace import git
-from downwind.workspace.tree import LARGEST
+from downwind.repo import git
+from downwind.repo.tree import LARGEST
 
 _MOST_VERSIONS = 100
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from downwind.workspace.globs import path_pattern
-from downwind.workspace.tree import Tree
+from downwind.repo.globs import path_pattern
+from downwind.repo.tree import Tree
 
 # The first file found is the only one read.
 _LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")

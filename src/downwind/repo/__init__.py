@@ -1,0 +1,1 @@
+"""All that touches the machine: git, trees, config, owners, the cache and workers."""
