@@ -9,7 +9,7 @@ import json
 import sys
 from pathlib import Path
 
-from downwind.graph import walks
+from downwind.link.questions import walks
 from downwind.workspace.workspace import Workspace
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from downwind.gate import check as gate
-from downwind.graph import naming, walks
+from downwind.link.questions import naming, walks
 from downwind.model.assets import Asset, Edge
 from downwind.model.findings import Report
 from downwind.model.place import BlindSpot

@@ -1,7 +1,7 @@
 """Drafts, file names, strings, patterns and a laptop's dbt target leave the gate as strong as it was."""
 
 import pytest
-from downwind.readers.sql.detect import dialect_clues
+from downwind.sql.reading.detect import dialect_clues
 
 FILES = {"t.sql": "create table t (a int, b int)", "q.sql": "select a from t"}
 CONTRACT = """\

@@ -9,11 +9,11 @@ import sys
 import zipfile
 
 import pytest
-from downwind.graph import link
-from downwind.graph.replay import Replay
+from downwind.link import linker as link
 from downwind.model.errors import PastLimit
 from downwind.model.limits import time_limit
 from downwind.repo.globs import path_pattern
+from downwind.sql.replay.run import Replay
 from downwind.workspace import copies
 
 from fuzz_seeds import CONNECTOR, READER

@@ -4,7 +4,7 @@ import duckdb
 import pytest
 from downwind.metrics.data import as_table
 from downwind.metrics.printer import CannotRun, Printer, generated
-from downwind.readers.sql.script import read_script
+from downwind.sql.reading.script import read_script
 
 ROWS = """
     create table t as from (values

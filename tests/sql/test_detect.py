@@ -1,4 +1,4 @@
-from downwind.readers.sql import detect
+from downwind.sql.reading import detect
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -69,7 +69,7 @@ def _walk(
     name: str, values: bool, kinds: tuple[str, ...], depth: int | None, store: str | None, everything: bool,
     directory: str, output: str, *, down: bool,
 ) -> None:  # fmt: skip
-    from downwind.graph import naming
+    from downwind.link.questions import naming
     from downwind.operate import questions
     from downwind.operate.estate import open_estate
     from downwind.report import data, page, sheet, walks

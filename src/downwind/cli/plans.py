@@ -86,7 +86,7 @@ def backfill_command(name: str, store: str | None, everything: bool, directory: 
 
     NAME is any unambiguous ending of its name: `orders`, `shop.orders.user_id`.
     """
-    from downwind.graph import naming
+    from downwind.link.questions import naming
     from downwind.operate.backfill import backfill
     from downwind.report import data, page, plans, sheet
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from downwind.gate.sources import Sources
-from downwind.graph.graph import Graph
-from downwind.graph.joins import Source
-from downwind.graph.link import Summary
-from downwind.graph.results import Fault, Gone, Usage
+from downwind.link.graph import Graph
+from downwind.link.joins.found import Source
+from downwind.link.linker import Summary
+from downwind.link.results import Fault, Gone, Usage
 from downwind.model.assets import Asset, Field, Ref, walk_fields, within
 from downwind.model.evidence import RUN_TIME
 from downwind.model.place import BlindSpot

@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from downwind.gate.change import Change
-from downwind.graph.graph import Graph
-from downwind.graph.results import Expects, Write
+from downwind.link.graph import Graph
+from downwind.link.results import Expects, Write
 from downwind.model.assets import Ref
 from downwind.model.types import Type
 

@@ -6,10 +6,10 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from downwind.gate.change import Change
-from downwind.graph.graph import Graph
-from downwind.graph.link import Summary
-from downwind.graph.observed import ObservedGraph
-from downwind.graph.results import Usage
+from downwind.link.graph import Graph
+from downwind.link.linker import Summary
+from downwind.link.observed import ObservedGraph
+from downwind.link.results import Usage
 from downwind.model.assets import Field, Ref
 from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Finding

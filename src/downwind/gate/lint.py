@@ -12,7 +12,7 @@ from downwind.gate.levels import all_levelled, refuse_unknown_rules
 from downwind.gate.lint_files import as_shown
 from downwind.gate.metrics.standing import broken, duplicated
 from downwind.gate.sources import Sources
-from downwind.graph.results import Fault
+from downwind.link.results import Fault
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural

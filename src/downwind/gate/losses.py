@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from downwind.gate.change import Change
 from downwind.gate.removals import Removal, removals
 from downwind.gate.rule import label
-from downwind.graph.results import Mapped
+from downwind.link.results import Mapped
 from downwind.model.assets import Asset, Ref, asset_name, walk_fields
 from downwind.model.place import Place
 from downwind.model.walk import walk

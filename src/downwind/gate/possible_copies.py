@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from downwind.gate.change import Change
 from downwind.gate.rule import Broken
-from downwind.graph import walks
-from downwind.graph.namesakes import repeats
+from downwind.link.joins.namesakes import repeats
+from downwind.link.questions import walks
 from downwind.model.assets import Asset, Ref, asset_name, within
 from downwind.model.place import Place
 from downwind.readers.code.words import snake
-from downwind.readers.sql.migrations import migration_step
+from downwind.sql.replay.migrations import migration_step
 
 
 def on_possible_copies(change: Change, ref: Ref) -> list[Broken]:

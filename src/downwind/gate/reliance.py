@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from downwind.gate.change import Change
 from downwind.gate.rule import Broken, affected, readers
-from downwind.graph import walks
-from downwind.graph.graph import Graph
-from downwind.graph.results import Need, Relies
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
+from downwind.link.results import Need, Relies
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding, Level
 from downwind.model.place import Place

@@ -8,9 +8,9 @@ from msgspec import Struct, field
 from downwind.gate.change import Change
 from downwind.gate.rule import Broken
 from downwind.gate.writers import Writers
-from downwind.graph import walks
-from downwind.graph.graph import Graph
-from downwind.graph.results import Fault
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
+from downwind.link.results import Fault
 from downwind.model.assets import Edge, Effect, Field, Ref, walk_fields, within
 from downwind.model.place import BlindSpot, Place
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from downwind.graph import walks
-from downwind.graph.cycles import Cycles
-from downwind.graph.results import Fault
+from downwind.link.questions import walks
+from downwind.link.questions.cycles import Cycles
+from downwind.link.results import Fault
 from downwind.model.assets import Effect, How, Ref, asset_name
 from downwind.model.audience import priority
 from downwind.model.findings import Affected, Reader

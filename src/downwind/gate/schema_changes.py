@@ -13,7 +13,6 @@ from downwind.gate.rule import affected
 from downwind.model.assets import Ref, asset_name
 from downwind.model.findings import Affected, Finding
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.sql.migrations import migration_step
 from downwind.repo.history import earlier_texts
 from downwind.repo.layout import Layout
 from downwind.schemas.compat import Mode, compare, compare_history
@@ -23,6 +22,7 @@ from downwind.schemas.outline import locate
 from downwind.schemas.parse import parse_schema
 from downwind.schemas.result import Problem, SchemaError, inside
 from downwind.schemas.schema import Schema
+from downwind.sql.replay.migrations import migration_step
 from downwind.workspace.schema_files import schema_library
 
 

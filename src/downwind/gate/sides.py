@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from downwind.gate.change import Change
 from downwind.gate.sources import Sources
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
 from downwind.model.errors import DownwindError
 from downwind.model.findings import Coverage
 from downwind.model.place import BlindSpot

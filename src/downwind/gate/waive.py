@@ -8,7 +8,7 @@ from downwind.contracts.waivers import FORMAT, LONGEST, Waiver, is_ending, read_
 from downwind.gate.check import check
 from downwind.gate.rules import all_rules
 from downwind.gate.waived import NEVER
-from downwind.graph import naming
+from downwind.link.questions import naming
 from downwind.model import yaml
 from downwind.model.assets import Ref, asset_name
 from downwind.model.errors import DownwindError, did_you_mean

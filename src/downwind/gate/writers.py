@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from downwind.gate.change import Change
-from downwind.graph.results import Write
+from downwind.link.results import Write
 from downwind.model.assets import Ref, asset_name
 from downwind.model.place import BlindSpot
 

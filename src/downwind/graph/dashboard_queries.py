@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from downwind.graph.semantic.layer import rewritten
+from downwind.link.layer import rewritten
 from downwind.model import query as q
 from downwind.readers.dashboards.form import MENTION, TABLE, Item, Part, Sql
 

@@ -5,20 +5,20 @@ import re
 from msgspec.structs import replace
 
 from downwind.graph.dashboard_queries import whole_queries
-from downwind.graph.link import Linking
-from downwind.graph.resolve_values import element
-from downwind.graph.resolver import Resolver
-from downwind.graph.results import Binding, Linked
-from downwind.graph.scope import Bound, Scope
-from downwind.graph.statements import heard
-from downwind.graph.values import Input, Rows, Value, computed, one_of, passed_through, steered
+from downwind.link.linker import Linking
+from downwind.link.results import Binding, Linked
+from downwind.link.statements import heard
 from downwind.model import facts
 from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Logic, Ref
 from downwind.model.dialects import DIALECTS
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.dashboards.form import MENTION, TABLE, Item, Part, Sql
-from downwind.readers.sql.script import read_script
+from downwind.sql.reading.script import read_script
+from downwind.sql.resolve.expressions import element
+from downwind.sql.resolve.resolver import Resolver
+from downwind.sql.resolve.scope import Bound, Scope
+from downwind.sql.resolve.values import Input, Rows, Value, computed, one_of, passed_through, steered
 
 _ONLY_A_MENTION = re.compile(rf"{MENTION}(\d+)")
 
@@ -109,7 +109,7 @@ class _Linker:
 def _read(sql: str, dialect: str) -> tuple[facts.Statement, ...]:
     if "{%" not in sql and "{#" not in sql:
         return read_script(sql, dialect)
-    from downwind.readers.templates.scripts import read_template
+    from downwind.sql.templates.scripts import read_template
 
     return read_template(sql, dialect)
 

@@ -5,24 +5,24 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.link import Linking
-from downwind.graph.resolver import Resolver
-from downwind.graph.results import MISSING, Binding, Deprecated, Fault, Linked, Parts, Signature, Usage
-from downwind.graph.scope import Scope
-from downwind.graph.tables import declared
-from downwind.graph.values import Rows
+from downwind.link import refs
+from downwind.link.linker import Linking
+from downwind.link.results import MISSING, Binding, Deprecated, Fault, Linked, Parts, Signature, Usage
 from downwind.model import facts, types
 from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Field, Logic, Origin, Ref, walk_fields
 from downwind.model.dialects import Dialect
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.dbt import names
 from downwind.readers.dbt.project import Body
 from downwind.readers.dbt.properties import Documented
 from downwind.readers.dbt.settings import mapping
-from downwind.readers.sql.columns import read_type
-from downwind.readers.sql.cursor import Text
-from downwind.readers.sql.tokens import tokenize
+from downwind.sql.lexing.cursor import Text
+from downwind.sql.lexing.tokens import tokenize
+from downwind.sql.reading.columns import read_type
+from downwind.sql.replay.tables import declared
+from downwind.sql.resolve.resolver import Resolver
+from downwind.sql.resolve.scope import Scope
+from downwind.sql.resolve.values import Rows
 
 _SNAPSHOT_COLUMNS = {
     "dbt_scd_id": types.TEXT,
@@ -83,7 +83,7 @@ def link_model(linking: Linking, model: Model) -> Linked:
             ]
         linked.usage.routines += [
             Signature(asset.id, (one,), file, None if model.arguments is None else parameters)
-            for one in (name, names.FUNCTION + names.word(name))
+            for one in (name, refs.FUNCTION + refs.word(name))
         ]
     linked.assets.append(asset)
     linked.usage.faults += _breaches(asset)
@@ -110,7 +110,7 @@ def _resolve(linking: Linking, model: Model, queries: list[q.Query], linked: Lin
 
     def lookup(table: q.Table) -> Asset:
         parts = tuple(part.lower() for part in table.parts[-2:])
-        if parts[0] == names.THIS:
+        if parts[0] == refs.THIS:
             return this
         at = file.on(table.line)
         found = linking.find(parts if parts[0].startswith("dbt__") else table.parts, at)
@@ -149,7 +149,7 @@ def _read_asides(
 
     def lookup(table: q.Table) -> Asset:
         parts = tuple(part.lower() for part in table.parts[-2:])
-        if parts[0] == names.THIS:
+        if parts[0] == refs.THIS:
             return this
         found = linking.find(parts, asset.at.on(table.line)) if parts[0].startswith("dbt__") else nothing
         return nothing if found.kind == MISSING else found

@@ -5,11 +5,11 @@ from typing import cast, get_args
 
 from msgspec import Struct
 
-from downwind.graph.catalog import DOCUMENTED, MODELLED, SCRIPTED, WRITTEN, Asker, is_stand_in
-from downwind.graph.graph import Graph
-from downwind.graph.link import Linking, Meaning, Unit
-from downwind.graph.plan import Plan
-from downwind.graph.results import MISSING, Binding, Deprecated, Expects, Fault, Linked, Need, Parts, Relies, Write
+from downwind.link.catalog import DOCUMENTED, MODELLED, SCRIPTED, WRITTEN, Asker, is_stand_in
+from downwind.link.graph import Graph
+from downwind.link.linker import Linking, Meaning, Unit
+from downwind.link.plan import Plan
+from downwind.link.results import MISSING, Binding, Deprecated, Expects, Fault, Linked, Need, Parts, Relies, Write
 from downwind.model import facts_file as records
 from downwind.model.assets import Asset, Edge, Field, Ref, asset_name
 from downwind.model.dialects import DIALECTS

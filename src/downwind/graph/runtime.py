@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.link import Linking
-from downwind.graph.results import MISSING, Binding, Fault, Linked, Parts, Usage
+from downwind.link.linker import Linking
+from downwind.link.results import MISSING, Binding, Fault, Linked, Parts, Usage
 from downwind.model import facts
 from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Field, Ref
@@ -95,10 +95,10 @@ def link_query(linking: Linking, query: Logged, reader: str, at: Place, system: 
 
 
 def _read_sql(linking: Linking, query: Logged, reader: str, at: Place, tables: _Tables, linked: Linked) -> None:
-    from downwind.graph.resolver import Resolver
-    from downwind.graph.scope import Scope
     from downwind.readers.runtime.literals import parsable
-    from downwind.readers.sql.script import read_sql
+    from downwind.sql.reading.script import read_sql
+    from downwind.sql.resolve.resolver import Resolver
+    from downwind.sql.resolve.scope import Scope
 
     dialect = DIALECTS[query.dialect]
     schemas = tuple(dict.fromkeys(filter(None, (query.schema, dialect.default_schema))))
@@ -147,7 +147,7 @@ def _read_by(edge: Edge, reader: str, *, writes: bool) -> Edge:
 
 def _is_our_node(linking: Linking, node: str, at: Place) -> bool:
     """dbt's comment names the node. A test's query belongs to the project's code, wherever that is."""
-    from downwind.readers.dbt.names import word
+    from downwind.link.refs import word
 
     kind, package, name = (*node.split("."), "", "")[:3]
     return kind == "test" or linking.find((f"ref {word(package)} {word(name)}",), at, ()).defined

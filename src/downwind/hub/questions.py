@@ -5,10 +5,10 @@ from typing import Any
 from msgspec.structs import asdict
 from starlette.responses import Response
 
-from downwind.graph import naming
 from downwind.hub.pages import published_links
 from downwind.hub.refusal import Refusal
 from downwind.hub.routes import Call, Routes
+from downwind.link.questions import naming
 from downwind.model.assets import Ref
 from downwind.model.errors import DownwindError
 from downwind.model.prometheus import family

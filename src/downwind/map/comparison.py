@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from downwind.gate.check import check
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
 from downwind.map.lineage import Lineage, lineage_of
 from downwind.model.assets import Edge, Field, Ref
 from downwind.model.findings import Finding, Reader, Report

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from downwind.graph import walks
-from downwind.graph.cycles import Cycles
+from downwind.link.questions import walks
+from downwind.link.questions.cycles import Cycles
 from downwind.map import health
 from downwind.map.comparison import Comparison, Marks, merge
 from downwind.map.contracts import Json, contract_json, histories

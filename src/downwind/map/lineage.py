@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from downwind.contracts.model import Cover
-from downwind.graph.graph import Graph
-from downwind.graph.implied import spell_out
-from downwind.graph.results import Write
+from downwind.link.graph import Graph
+from downwind.link.questions.implied import spell_out
+from downwind.link.results import Write
 from downwind.model.assets import Asset, Edge, Field, Ref, walk_fields, within
 
 PRODUCER = "producer"

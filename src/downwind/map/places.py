@@ -1,6 +1,6 @@
 """Numbers the lines that one pack cites, so that each is stored once."""
 
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
 from downwind.model.facts_file import ROWS_OF_DATA
 from downwind.model.place import Place
 from downwind.workspace.links import Links

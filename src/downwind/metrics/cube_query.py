@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from downwind.graph.semantic.cubes import lookups
 from downwind.graph.semantic.formula import metric_formula
-from downwind.graph.semantic.layer import Layer, measure_field, rewritten
+from downwind.link.layer import Layer, measure_field, rewritten
 from downwind.metrics.filters import Filter, literal
 from downwind.metrics.printer import CannotRun, Printer
 from downwind.metrics.vocabulary import Dimension

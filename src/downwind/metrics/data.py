@@ -7,9 +7,9 @@ from sqlglot import exp
 
 from downwind.engines.connect import Connection, connect
 from downwind.engines.paths import by_name
-from downwind.graph.graph import Graph
-from downwind.graph.results import Parts
-from downwind.graph.statements import Resolved
+from downwind.link.graph import Graph
+from downwind.link.results import Parts
+from downwind.link.statements import Resolved
 from downwind.metrics.printer import CannotRun, Printer
 from downwind.model.assets import asset_name
 

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from downwind.graph.semantic.layer import OWN
-from downwind.graph.statements import Resolved
+from downwind.link.layer import OWN
+from downwind.link.statements import Resolved
 from downwind.metrics import terms as t
 from downwind.metrics.terms import Term
 from downwind.metrics.totals import Optional, Relation, aggregate, either, rows_for, table_name

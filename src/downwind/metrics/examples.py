@@ -10,9 +10,9 @@ from typing import Any
 from sqlglot import exp
 
 from downwind.engines.connect import DuckDb, duckdb_reason
-from downwind.graph import walks
-from downwind.graph.graph import Graph
-from downwind.graph.semantic.layer import Layer
+from downwind.link.graph import Graph
+from downwind.link.layer import Layer
+from downwind.link.questions import walks
 from downwind.metrics.data import Data, as_table, physical
 from downwind.metrics.manifest import MissingExtra
 from downwind.metrics.numbers import metric_number, shown

@@ -7,8 +7,8 @@ from functools import partial
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from downwind.graph.graph import Graph
-from downwind.graph.statements import Resolved
+from downwind.link.graph import Graph
+from downwind.link.statements import Resolved
 from downwind.metrics import terms as t
 from downwind.metrics.evaluate import Evaluation, Written
 from downwind.metrics.totals import Relation

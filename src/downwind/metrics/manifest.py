@@ -10,9 +10,9 @@ from typing import Any
 
 import sqlglot
 
-from downwind.graph.semantic.layer import Layer
+from downwind.link.definitions import Element, Input, Metric, SemanticModel, Spine, Sql
+from downwind.link.layer import Layer
 from downwind.model.errors import DownwindError
-from downwind.readers.semantic.form import Element, Input, Metric, SemanticModel, Spine, Sql
 from downwind.readers.semantic.reading import TEMPLATE
 
 #: For each dialect: MetricFlow's name for the engine, and where its renderer is.

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from downwind.graph.graph import Graph
 from downwind.graph.semantic.formula import TIMED
-from downwind.graph.semantic.layer import METRIC_KIND, SEMANTIC_KIND, VALUE
+from downwind.link.graph import Graph
+from downwind.link.layer import METRIC_KIND, SEMANTIC_KIND, VALUE
 from downwind.metrics import terms as t
 from downwind.metrics.compare import Difference, differing, in_words
 from downwind.metrics.drift import Drift, Exact, drifts

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from downwind.engines.connect import QueryError
-from downwind.graph.semantic.layer import Layer
-from downwind.graph.statements import Resolved
+from downwind.link.layer import Layer
+from downwind.link.statements import Resolved
 from downwind.metrics.data import Data
 from downwind.metrics.evaluate import Origin
 from downwind.metrics.printer import CannotRun, generated

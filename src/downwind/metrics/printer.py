@@ -11,7 +11,7 @@ from sqlglot import Dialect, exp
 from sqlglot.errors import ErrorLevel, SqlglotError
 
 from downwind.graph.semantic.formula import TIMED
-from downwind.graph.semantic.layer import rewritten
+from downwind.link.layer import rewritten
 from downwind.model import query as q
 
 _CHAINS: dict[str, Any] = {"and": exp.And, "or": exp.Or, "add": exp.Add, "mul": exp.Mul, "dpipe": exp.DPipe}

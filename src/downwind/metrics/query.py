@@ -9,9 +9,10 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 
-from downwind.graph.graph import Graph
 from downwind.graph.semantic.formula import metric_formula
-from downwind.graph.semantic.layer import METRIC_TIME, Layer, time_of
+from downwind.link.definitions import GRAINS, Spine
+from downwind.link.graph import Graph
+from downwind.link.layer import METRIC_TIME, Layer, time_of
 from downwind.metrics.cube_query import Cut, cube_select
 from downwind.metrics.data import Data, as_table, opened_data, physical
 from downwind.metrics.filters import Filter, Unquoted, Where, literal, read_filters
@@ -21,7 +22,6 @@ from downwind.metrics.vocabulary import Dimension, dimensions_of, find_dimension
 from downwind.model import query as q
 from downwind.model.assets import Ref, asset_name
 from downwind.model.errors import DownwindError, did_you_mean
-from downwind.readers.semantic.form import GRAINS, Spine
 from downwind.workspace.workspace import Workspace
 
 _STAND_IN = re.compile(rf"{TABLES}\.t(\d+)|dw__value_(\d+)")

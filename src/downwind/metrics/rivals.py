@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from downwind.graph import walks
-from downwind.graph.graph import Graph
 from downwind.graph.semantic.formula import TIMED, metric_formula
-from downwind.graph.semantic.layer import METRIC_KIND, OWN, VALUE, Layer
-from downwind.graph.statements import Resolved
+from downwind.link.graph import Graph
+from downwind.link.layer import METRIC_KIND, OWN, VALUE, Layer
+from downwind.link.questions import walks
+from downwind.link.statements import Resolved
 from downwind.metrics import terms as t
 from downwind.metrics.compare import Comparison, Difference, Likeness, Target
 from downwind.metrics.evaluate import Written

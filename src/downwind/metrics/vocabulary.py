@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from downwind.graph.graph import Graph
 from downwind.graph.semantic.formula import metric_formula, unreachable
-from downwind.graph.semantic.layer import METRIC_TIME, Layer, Reach, meta, time_of
+from downwind.link.definitions import GRAINS, Element
+from downwind.link.graph import Graph
+from downwind.link.layer import METRIC_TIME, Layer, Reach, meta, time_of
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.dbt.settings import mapping
-from downwind.readers.semantic.form import GRAINS, Element
 
 
 class Dimension(Struct, frozen=True):

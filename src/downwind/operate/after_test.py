@@ -6,7 +6,7 @@ from pathlib import Path
 from downwind.contracts.model import Contract, Cover
 from downwind.gate.contracts.covers import Covered, read_side
 from downwind.gate.contracts.inherit import with_inherited
-from downwind.graph.copies import ending
+from downwind.link.joins.copies import ending
 from downwind.operate.alerts import Sent, notify
 from downwind.operate.estate import open_estate
 from downwind.operate.status import status

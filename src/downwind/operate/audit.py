@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from downwind.contracts.model import Cover
 from downwind.gate.contracts.covers import has_say, writes
 from downwind.gate.contracts.inherit import inherited
-from downwind.graph import naming, walks
-from downwind.graph.cycles import Cycles
-from downwind.graph.graph import Graph
-from downwind.graph.values import LOST
+from downwind.link.graph import Graph
+from downwind.link.questions import naming, walks
+from downwind.link.questions.cycles import Cycles
 from downwind.model.assets import CONDITION, Asset, Edge, How, Ref, asset_name
 from downwind.model.errors import DownwindError
 from downwind.model.place import BlindSpot, Place
 from downwind.operate.estate import open_estate
 from downwind.repo import clock, git
+from downwind.sql.resolve.values import LOST
 from downwind.workspace.classes import Classes
 from downwind.workspace.expressions import Expressions
 from downwind.workspace.workspace import Workspace

@@ -6,9 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.gate.contracts.covers import writes
-from downwind.graph import order, walks
-from downwind.graph.cycles import Cycles
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
+from downwind.link.questions import order, walks
+from downwind.link.questions.cycles import Cycles
 from downwind.model.assets import Asset, How, Ref
 from downwind.model.place import BlindSpot
 from downwind.operate.estate import is_lasting

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from downwind.contracts.model import Cover
 from downwind.contracts.waivers import is_ending
 from downwind.gate.contracts.covers import has_say
-from downwind.graph import naming, walks
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
+from downwind.link.questions import naming, walks
 from downwind.model import audience
 from downwind.model.assets import HOWS, Asset, Ref, asset_name, within
 from downwind.model.errors import DownwindError

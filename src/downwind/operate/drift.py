@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from downwind.graph.cataloged import Found, Tables
+from downwind.link.cataloged import Found, Tables
 from downwind.model.assets import Asset
 from downwind.model.evidence import RUN_TIME, Catalog
 from downwind.model.place import Place

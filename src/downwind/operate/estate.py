@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from downwind.contracts.model import Contract, Cover
 from downwind.gate.contracts import covers
 from downwind.gate.contracts.inherit import foreign_covers
-from downwind.graph import walks
-from downwind.graph.observed import ObservedGraph
+from downwind.link.observed import ObservedGraph
+from downwind.link.questions import walks
 from downwind.model.assets import Asset, Ref
 from downwind.model.evidence import RUN_TIME
 from downwind.model.place import BlindSpot

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from downwind.contracts.model import Contract
-from downwind.graph.implied import spell_out
+from downwind.link.questions.implied import spell_out
 from downwind.model.assets import Asset, Edge, Field, asset_name
 from downwind.model.errors import DownwindError
 from downwind.model.evidence import RUN_TIME

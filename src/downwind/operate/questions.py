@@ -6,9 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.gate.contracts.inherit import masks_on
-from downwind.graph import naming, walks
-from downwind.graph.graph import Graph
-from downwind.graph.walks import Hop, Reached
+from downwind.link.graph import Graph
+from downwind.link.questions import naming, walks
+from downwind.link.questions.walks import Hop, Reached
 from downwind.model import audience
 from downwind.model.assets import CONDITION, HOWS, Asset, Ref, within
 from downwind.model.errors import DownwindError, did_you_mean

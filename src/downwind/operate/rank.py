@@ -13,11 +13,11 @@ from msgspec.structs import replace
 from downwind.contracts.model import Cover
 from downwind.contracts.write import write_contract
 from downwind.gate.contracts import covers, infer
-from downwind.graph import order, walks
-from downwind.graph.cycles import Cycles
-from downwind.graph.graph import Graph
-from downwind.graph.implied import spell_out
-from downwind.graph.observed import ObservedGraph
+from downwind.link.graph import Graph
+from downwind.link.observed import ObservedGraph
+from downwind.link.questions import order, walks
+from downwind.link.questions.cycles import Cycles
+from downwind.link.questions.implied import spell_out
 from downwind.model.assets import Asset, Edge, How, Ref
 from downwind.model.evidence import ROLE, RUN_TIME
 from downwind.operate.estate import Criticality, Estate, is_lasting

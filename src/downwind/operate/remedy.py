@@ -10,7 +10,7 @@ from downwind.contracts import ownership, service_levels
 from downwind.contracts.model import Contract, version_key
 from downwind.gate.contracts.covers import writes
 from downwind.gate.rule import label
-from downwind.graph.naming import full_name
+from downwind.link.questions.naming import full_name
 from downwind.model.assets import Ref, asset_name
 from downwind.operate.diagnosis import Diagnosis
 from downwind.operate.estate import Estate

@@ -3,8 +3,8 @@
 import re
 
 from downwind.convert.exports.sql import literal
-from downwind.graph import walks
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
 from downwind.model.assets import Asset, Ref, asset_name
 
 

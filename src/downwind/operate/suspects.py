@@ -16,8 +16,8 @@ from downwind.gate.removals import removals
 from downwind.gate.rule import label
 from downwind.gate.rules import assets, logic, types
 from downwind.gate.sources import Sources
-from downwind.graph import walks
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
 from downwind.model.assets import HOWS, How, Ref, within
 from downwind.model.evidence import RUN_TIME, Deploy
 from downwind.model.place import BlindSpot, Place

@@ -12,14 +12,14 @@ from downwind.contracts.model import Cover
 from downwind.contracts.waivers import is_ending
 from downwind.gate.contracts import reads
 from downwind.gate.contracts.covers import UNBOUND
-from downwind.graph import walks
-from downwind.graph.graph import Graph
-from downwind.graph.observed import ObservedGraph
 from downwind.graph.runtime import identify
+from downwind.link import refs
+from downwind.link.graph import Graph
+from downwind.link.observed import ObservedGraph
+from downwind.link.questions import walks
 from downwind.model.assets import HOWS, How, Ref, within
 from downwind.model.evidence import RUN_TIME, Node, Result
 from downwind.operate.estate import Estate
-from downwind.readers.dbt import names
 from downwind.store import evidence, incidents, runs
 from downwind.store.database import Store
 from downwind.store.runs import Clause, Outcome, Run
@@ -181,11 +181,11 @@ def assets_of(graph: ObservedGraph, node: Node) -> list[str]:
     if node.namespace == "dbt":
         kind, package, name, more = (*node.name.split("."), "", "", "")[:4]
         if kind == "source":
-            written = names.source_name(name, more)
+            written = refs.source_name(name, more)
             bindings = (use for summary in graph.summaries for use in graph.usage(summary).bindings)
             found = next((use.asset for use in bindings if use.written == written), None) or graph.meant((name, more))
         else:
-            found = graph.meant((f"ref {names.word(package)} {names.word(f'{name}_{more}' if more else name)}",))
+            found = graph.meant((f"ref {refs.word(package)} {refs.word(f'{name}_{more}' if more else name)}",))
         return [found or f"dbt:{node.name.partition('.')[2]}"]
     dataset = identify(node)
     return [(dataset.parts and graph.meant(dataset.parts)) or dataset.id]

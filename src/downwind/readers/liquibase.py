@@ -163,7 +163,7 @@ def _column(node: _Node, dialect: str) -> facts.Column:
 
 def _statements(node: _Node, dialect: str, guarded: bool) -> Iterator[facts.Statement]:
     """A change that is `guarded` by a precondition may be skipped."""
-    from downwind.readers.sql.script import read_script
+    from downwind.sql.reading.script import read_script
 
     tag, line, schema = node.tag, node.line, _name(node, "schemaName")
     name = _name(node, "tableName", "viewName", "oldTableName", "oldViewName")

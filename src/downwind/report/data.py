@@ -6,17 +6,17 @@ from typing import Any
 
 from msgspec import UNSET, to_builtins
 
-from downwind.graph.graph import Graph
-from downwind.graph.implied import spell_out
-from downwind.graph.observed import ObservedGraph
-from downwind.graph.results import Fault
-from downwind.graph.values import LOST
+from downwind.link.graph import Graph
+from downwind.link.observed import ObservedGraph
+from downwind.link.questions.implied import spell_out
+from downwind.link.results import Fault
 from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Affected, Finding, Reader, Report
 from downwind.model.inert import ANYWHERE
 from downwind.model.place import BlindSpot, Place
 from downwind.report.faults import describe
+from downwind.sql.resolve.values import LOST
 
 FORMAT = 1
 Json = dict[str, Any]

@@ -1,6 +1,6 @@
 """Says in words what is wrong with a use, whoever caused it."""
 
-from downwind.graph.results import Fault
+from downwind.link.results import Fault
 from downwind.model.assets import asset_name
 
 

@@ -3,8 +3,8 @@
 from itertools import groupby
 from operator import attrgetter
 
-from downwind.graph.graph import Graph
-from downwind.graph.implied import spell_out
+from downwind.link.graph import Graph
+from downwind.link.questions.implied import spell_out
 from downwind.model.text import plural
 from downwind.report import summary
 from downwind.report.faults import describe

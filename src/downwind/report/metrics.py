@@ -6,10 +6,10 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from downwind.link.definitions import GRAINS
 from downwind.metrics.vocabulary import Listed
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
-from downwind.readers.semantic.form import GRAINS
 from downwind.report import data
 from downwind.report.terminal import Style
 from downwind.report.text import blind_spots

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from downwind.graph.graph import Graph
-from downwind.graph.walks import Hop, Reached
+from downwind.link.graph import Graph
+from downwind.link.questions.walks import Hop, Reached
 from downwind.model import audience
 from downwind.model.assets import HOWS, Asset, Ref, asset_name
 from downwind.model.findings import Affected

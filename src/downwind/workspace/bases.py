@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from downwind.graph.graph import Linkage
+from downwind.link.graph import Linkage
 from downwind.model.memo import Memo, Question, encode
 from downwind.repo.stamps import stamp_all
 from downwind.repo.tree import walk

@@ -9,8 +9,8 @@ from msgspec import Struct
 from downwind.model.memo import encode
 from downwind.readers.code.sources import shared
 from downwind.readers.liquibase import MARK, Changes, Include, read_changelog
-from downwind.readers.sql.migrations import Step
-from downwind.readers.sql.outline import Piece, outline
+from downwind.sql.reading.outline import Piece, outline
+from downwind.sql.replay.migrations import Step
 from downwind.workspace.side import Side
 
 _MAY_BE = re.compile(r"change-?log|liquibase|migrat|changeset|(?:^|/)db/", re.IGNORECASE)

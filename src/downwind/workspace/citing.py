@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 
 from downwind.contracts import YAML
-from downwind.graph import walks
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
 from downwind.model.assets import Ref, asset_name, walk_fields
 from downwind.model.facts_file import ROWS_OF_DATA
 from downwind.model.memo import Memo

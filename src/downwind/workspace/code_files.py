@@ -116,7 +116,7 @@ def _plan(side: Side, used: dict[Front, Imports]) -> None:
 
 def _neighbours(side: Side, dialects: dict[str, str]) -> tuple[list[tuple[str, str]], tuple[str, ...]]:
     """The schemas that DDL makes, each after its dialect, and the systems that hold DDL and no code."""
-    from downwind.graph.catalog import MODELLED
+    from downwind.link.catalog import MODELLED
 
     unread = {
         side.layout.system(at.path) for files in side.plan.unread.values() for at in files if at.repo == side.repo

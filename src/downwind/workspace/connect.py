@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from downwind.graph.joins import Joins
-from downwind.graph.proposals import Proposal, propose_copies
+from downwind.link.joins.found import Joins
+from downwind.link.joins.proposals import Proposal, propose_copies
 from downwind.model.errors import DownwindError
 from downwind.model.place import BlindSpot
 from downwind.repo import config, git

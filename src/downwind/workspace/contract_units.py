@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from downwind.contracts import deprecation
 from downwind.contracts.lower import promised_type
 from downwind.contracts.model import Contract, Property, SchemaObject, version_key
-from downwind.graph.catalog import Asker
-from downwind.graph.link import Linking, Unit
-from downwind.graph.results import Binding, Deprecated, Fault, Linked
+from downwind.link.catalog import Asker
+from downwind.link.linker import Linking, Unit
+from downwind.link.results import Binding, Deprecated, Fault, Linked
 from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.memo import digest
 from downwind.model.place import Place

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from downwind.graph.catalog import MIGRATED, SCRIPTED, Claim, is_stand_in
-from downwind.graph.copies import Hop, matching, plan_hop
-from downwind.graph.joins import Declared
-from downwind.graph.plan import Plan
+from downwind.link.catalog import MIGRATED, SCRIPTED, Claim, is_stand_in
+from downwind.link.joins.copies import Hop, matching, plan_hop
+from downwind.link.joins.found import Declared
+from downwind.link.plan import Plan
 from downwind.model.errors import PastLimit
 from downwind.model.limits import time_limit
 from downwind.model.place import BlindSpot, Place

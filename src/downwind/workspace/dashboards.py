@@ -9,18 +9,18 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from downwind.graph.catalog import MODELLED, Asker, Catalog
-from downwind.graph.link import Linking, Meaning, Unit
-from downwind.graph.results import Linked, Parts
-from downwind.graph.targets import in_another_target
+from downwind.link.catalog import MODELLED, Asker, Catalog
+from downwind.link.linker import Linking, Meaning, Unit
+from downwind.link.results import Linked, Parts
+from downwind.link.targets import in_another_target
 from downwind.model.dialects import DIALECTS
 from downwind.model.memo import digest
 from downwind.model.place import Place
 from downwind.model.text import decode
 from downwind.readers.dashboards import lookml, lookml_files, superset
 from downwind.readers.dashboards.form import PART, Part
-from downwind.readers.sql.detect import dialect_clues, vote
 from downwind.repo.tree import LARGEST, Unavailable
+from downwind.sql.reading.detect import dialect_clues, vote
 from downwind.workspace.side import Side
 
 _MOST_UNPACKED = 8 * LARGEST

@@ -6,17 +6,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from downwind.graph.catalog import MODELLED, Asker, plain
-from downwind.graph.link import Linking, Meaning, Unit
-from downwind.graph.results import Linked, Parts
-from downwind.graph.semantic.layer import METRIC_KIND, own_name
+from downwind.link import refs
+from downwind.link.catalog import MODELLED, Asker, plain
+from downwind.link.layer import METRIC_KIND, own_name
+from downwind.link.linker import Linking, Meaning, Unit
+from downwind.link.results import Linked, Parts
 from downwind.model.assets import Asset, Field, Governed, UniqueKey
 from downwind.model.dialects import DIALECTS
 from downwind.model.memo import Question, digest
 from downwind.model.place import BlindSpot
 from downwind.model.text import decode as decode_text
 from downwind.model.types import sql_type
-from downwind.readers.dbt import asides, names
+from downwind.readers.dbt import asides
 from downwind.readers.dbt.project import Body, Outline, Project
 from downwind.readers.dbt.properties import Exposure, documented, owners_of
 from downwind.readers.dbt.settings import KINDS, configured, is_true, mapping
@@ -55,7 +56,7 @@ def plan_dbt(side: Side) -> tuple[set[str], Callable[[], None]]:
 
 def _ref_words(entry: Entry) -> list[str]:
     patch = entry.node.patch
-    return [names.word(name) for name in (entry.node.name, *([patch.model] if patch and patch.latest else []))]
+    return [refs.word(name) for name in (entry.node.name, *([patch.model] if patch and patch.latest else []))]
 
 
 class _Planner:
@@ -93,16 +94,16 @@ class _Planner:
         #: The packages that have a model of each name, and what each source is called in the warehouse.
         self.models: dict[str, list[str]] = {}
         self.sources: dict[Parts, Parts] = {
-            names.source_name(one.source, one.table.name): one.relation for one in tables
+            refs.source_name(one.source, one.table.name): one.relation for one in tables
         }
         self.ids: set[str] = set()
         #: The models that only the environment of a run enables. No other model can count on them.
         self.optional: set[str] = set()
         #: By the last word of a `ref` or the name of a source: what a microbatch model filters it on.
         self.event_times: dict[Parts, str] = {
-            names.source_name(one.source, one.table.name): str(one.config.get("event_time") or "") for one in tables
+            refs.source_name(one.source, one.table.name): str(one.config.get("event_time") or "") for one in tables
         }
-        self._words = [names.word(package.name) for package in self.packages]
+        self._words = [refs.word(package.name) for package in self.packages]
         #: Asked only once all is planned.
         self._meanings = {word: cache(partial(self.meaning, word)) for word in self._words}
         self.layer = dbt_layer(side, self.project, self.packages, self.groups)
@@ -118,16 +119,16 @@ class _Planner:
         schema, name = parts[0], parts[-1]
         if len(parts) != 2 or not schema.startswith("dbt__"):
             return None
-        if schema == names.METRIC:
+        if schema == refs.METRIC:
             all_known = not self.installation.incomplete and not (self.layer and self.layer.incomplete)
             return Meaning(own_name(self.root.system, f"{METRIC_KIND}.{name}"), f"{METRIC_KIND}.{name}", all_known)
-        if schema.startswith(names.SOURCE):
+        if schema.startswith(refs.SOURCE):
             if physical := self.sources.get(parts):
                 return Meaning(physical, ".".join(physical[-2:]), is_source=True)
             all_read = not any(one.problem for files in self.properties.values() for one in files.values())
-            missing = f"{schema.removeprefix(names.SOURCE)}.{name}"
+            missing = f"{schema.removeprefix(refs.SOURCE)}.{name}"
             return Meaning((), missing, required=all_read and not self.installation.incomplete)
-        wanted, having = schema.removeprefix(names.REF), self.models.get(name, [])
+        wanted, having = schema.removeprefix(refs.REF), self.models.get(name, [])
         owner = wanted or next((one for one in (package, self._words[0], *having) if one in having), "")
         ours = wanted in self._words
         return Meaning((f"ref {owner} {name}",), name, required=ours if wanted else not self.installation.incomplete)
@@ -170,7 +171,7 @@ class _Planner:
         return asset_id
 
     def _optional_meaning(self, package: str, parts: Parts) -> Meaning | None:
-        if parts[0].startswith(names.REF) and parts[-1] in self.optional:
+        if parts[0].startswith(refs.REF) and parts[-1] in self.optional:
             return Meaning((f"optional {self._words[0]} {parts[-1]}",), parts[-1])
         found = self.meaning(package, parts)
         return found and replace(found, required=False)
@@ -178,7 +179,7 @@ class _Planner:
     def _unit(
         self, package: Package, path: str, key: str, link: Callable[[Linking], Linked], *, optional: bool = False
     ) -> int:
-        word = names.word(package.name)
+        word = refs.word(package.name)
         meaning = partial(self._optional_meaning, word) if optional else self._meanings[word]
         schemas = (self.dialect.default_schema,) if self.dialect.default_schema else ()
         return self.side.plan.add(Unit(key, Asker(package.system, path, schemas), link, meaning, self._answer))
@@ -217,7 +218,7 @@ class _Planner:
         filters = [
             (f"select {time} from {'.'.join(use.parts)}", use.line)
             for use in (outline.uses if config.get("incremental_strategy") == "microbatch" else ())
-            if (time := self.event_times.get(use.parts[-1:] if use.parts[0].startswith(names.REF) else use.parts))
+            if (time := self.event_times.get(use.parts[-1:] if use.parts[0].startswith(refs.REF) else use.parts))
         ]
         if node.kind == "seed":
             link, content = partial(self._link_seed, entry, asset, config), self._seed_digest(entry)
@@ -232,8 +233,8 @@ class _Planner:
                 self.optional.add(name)
                 self.side.plan.claim(unit, asset.id, (f"optional {self._words[0]} {name}",), MODELLED)
                 continue
-            self.models.setdefault(name, []).append(names.word(package.name))
-            self.side.plan.claim(unit, asset.id, (f"ref {names.word(package.name)} {name}",), MODELLED)
+            self.models.setdefault(name, []).append(refs.word(package.name))
+            self.side.plan.claim(unit, asset.id, (f"ref {refs.word(package.name)} {name}",), MODELLED)
         for relation in relations:
             self.side.plan.claim(unit, asset.id, relation, MODELLED)
 
@@ -241,7 +242,7 @@ class _Planner:
         if queries := asides.freshness(source.config):
             name = self._id(source.package, f"{source.source}.{source.table.name} freshness", source.package.name)
             asset = Asset(name, "job", self.side.place(source.path, source.table.line))
-            parts = names.source_name(source.source, source.table.name)
+            parts = refs.source_name(source.source, source.table.name)
 
             def link(linking: Linking) -> Linked:
                 from downwind.graph.dbt import link_freshness

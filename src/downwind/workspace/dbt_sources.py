@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.catalog import DOCUMENTED, Asker, plain
-from downwind.graph.link import Linking, Unit
-from downwind.graph.results import Linked, Parts
+from downwind.link.catalog import DOCUMENTED, Asker, plain
+from downwind.link.linker import Linking, Unit
+from downwind.link.results import Linked, Parts
 from downwind.model.assets import Asset
 from downwind.model.dialects import Dialect
 from downwind.model.memo import digest

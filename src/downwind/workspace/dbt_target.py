@@ -15,11 +15,11 @@ from downwind.model.query import hole
 from downwind.model.text import decode
 from downwind.readers.dbt.project import Project
 from downwind.readers.dbt.settings import Profile, mapping, read_profiles
-from downwind.readers.sql.detect import dialect_clues, vote
 from downwind.repo import clock
 from downwind.repo.files import LARGEST_NAMED
 from downwind.repo.tree import LARGEST, Unavailable
 from downwind.repo.trust import read_built
+from downwind.sql.reading.detect import dialect_clues, vote
 from downwind.workspace.dbt_packages import Package
 from downwind.workspace.side import Side
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from downwind.graph.link import Linking
-from downwind.graph.results import Parts
+from downwind.link import refs
+from downwind.link.linker import Linking
+from downwind.link.results import Parts
 from downwind.model.assets import Asset
 from downwind.model.memo import decode, digest, encode
 from downwind.model.place import Place
-from downwind.readers.dbt import names
 from downwind.readers.dbt.project import Node, Outline, described_columns
 from downwind.workspace.dbt_sources import SourceTable
 
@@ -27,10 +27,10 @@ class Inventory(Struct, dict=True):
     @cached_property
     def graph(self) -> bytes:
         """Encoded, so that each template gets a copy of its own."""
-        ids = {names.word(node.name): node.unique_id for node, _ in self.nodes}
+        ids = {refs.word(node.name): node.unique_id for node, _ in self.nodes}
         nodes = {}
         for node, outline in self.nodes:
-            refs = (use.parts[1] for use in outline.uses if use.parts[0].startswith(names.REF))
+            refs = (use.parts[1] for use in outline.uses if use.parts[0].startswith(refs.REF))
             needs = {"nodes": [ids[name] for name in refs if name in ids]}
             nodes[node.unique_id] = node.described() | _placed(outline.relation, outline.config) | {"depends_on": needs}
         sources = {}

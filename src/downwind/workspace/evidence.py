@@ -13,13 +13,13 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.catalog import DOCUMENTED, WRITTEN, Asker
-from downwind.graph.cataloged import Tables, with_columns
-from downwind.graph.link import Linking, Unit
-from downwind.graph.plan import Plan
-from downwind.graph.results import Linked
 from downwind.graph.runtime import Dataset, identify, link_query, link_run
-from downwind.graph.targets import in_another_target
+from downwind.link.catalog import DOCUMENTED, WRITTEN, Asker
+from downwind.link.cataloged import Tables, with_columns
+from downwind.link.linker import Linking, Unit
+from downwind.link.plan import Plan
+from downwind.link.results import Linked
+from downwind.link.targets import in_another_target
 from downwind.model.assets import Asset
 from downwind.model.evidence import ROLE, RUN_TIME, Event, Facet, Link, Logged, Node, SeenTable, Sighting
 from downwind.model.hub import Events

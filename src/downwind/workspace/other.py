@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
-from downwind.graph.plan import Plan
+from downwind.link.plan import Plan
 from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.repo.config import Config, Copy

@@ -9,8 +9,7 @@ from uuid import UUID
 import msgspec
 
 from downwind.model.errors import DownwindError
-from downwind.repo import http
-from downwind.repo import hub_client as hub
+from downwind.repo import http, hub_client
 from downwind.schemas.schema import Format
 
 T = TypeVar("T")
@@ -48,7 +47,7 @@ class Registry:
         who, _, address = rest.rpartition("@")
         self._url, self._seconds = f"{scheme}://{address}", seconds
         basic = {"Authorization": "Basic " + base64.b64encode(unquote(who).encode()).decode()}
-        self._headers = basic if who else hub.credentials(self._url + "/")
+        self._headers = basic if who else hub_client.credentials(self._url + "/")
 
     def subjects(self) -> set[str]:
         return set(self._read(self._ask("subjects"), list[str]))
@@ -81,7 +80,7 @@ class Registry:
         if answer.status in (400, 422):
             return None
         if answer.status == 409:
-            return Verdict(False, [hub.said(answer)])
+            return Verdict(False, [hub_client.said(answer)])
         found = self._read(answer, Verdict)
         if found.is_compatible or found.messages:
             return found
@@ -112,7 +111,7 @@ class Registry:
                 if answer.status in (401, 403)
                 else "Check its URL"
             )
-            raise DownwindError(f"{start} answered {answer.status} {hub.said(answer)}".strip() + f". {fix}.")
+            raise DownwindError(f"{start} answered {answer.status} {hub_client.said(answer)}".strip() + f". {fix}.")
         try:
             return msgspec.json.decode(answer.body, type=kind)
         except (msgspec.DecodeError, UnicodeDecodeError):

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from downwind.graph.catalog import Asker
-from downwind.graph.link import Linking, Unit
-from downwind.graph.results import Linked
+from downwind.link.catalog import Asker
+from downwind.link.linker import Linking, Unit
+from downwind.link.results import Linked
 from downwind.model.assets import Asset
 from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place

@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from downwind.contracts import ENDINGS
-from downwind.graph.plan import Plan
-from downwind.graph.semantic.layer import Defined, Layer
+from downwind.link.definitions import Definitions, Metric, SavedQuery, SemanticModel
+from downwind.link.layer import Defined, Layer
+from downwind.link.plan import Plan
 from downwind.model.dialects import DIALECTS
 from downwind.readers.dbt.project import Project
 from downwind.readers.dbt.properties import owners_of
 from downwind.readers.dbt.settings import configured, is_true, mapping, merged
 from downwind.readers.semantic.files import read_definitions
-from downwind.readers.semantic.form import Definitions, Metric, SavedQuery, SemanticModel
 from downwind.workspace.dbt_packages import Package, visible
 from downwind.workspace.side import Side
 

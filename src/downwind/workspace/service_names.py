@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from downwind.graph.replicas import Names
+from downwind.link.joins.replicas import Names
 from downwind.workspace.side import Side
 
 _NAME_IN = {

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct, field
 
-from downwind.graph.plan import Plan
-from downwind.graph.semantic.layer import Layer
+from downwind.link.layer import Layer
+from downwind.link.plan import Plan
 from downwind.model.errors import DownwindError, our_fault
 from downwind.model.limits import MOST_SECONDS, time_limit
 from downwind.model.memo import Memo, digest

@@ -4,12 +4,12 @@ import re
 
 from msgspec import Struct
 
-from downwind.graph.scripts import SqlFile, plan_scripts
 from downwind.model.dialects import DIALECTS, dialect_named
 from downwind.model.memo import encode
-from downwind.readers.sql.detect import dialect_clues, vote
-from downwind.readers.sql.migrations import Step, is_down, migration_step, sqitch_steps
-from downwind.readers.sql.outline import Piece, outline
+from downwind.sql.reading.detect import dialect_clues, vote
+from downwind.sql.reading.outline import Piece, outline
+from downwind.sql.replay.migrations import Step, is_down, migration_step, sqitch_steps
+from downwind.sql.replay.units import SqlFile, plan_scripts
 from downwind.workspace import changelogs
 from downwind.workspace.side import Side
 
@@ -75,10 +75,10 @@ def _glance(_path: str, text: str) -> _Glance:
 
 
 def _read(text: str, dialect: str) -> _Script:
-    from downwind.readers.sql.script import read_script
+    from downwind.sql.reading.script import read_script
 
     if "{%" in text or "{#" in text:
-        from downwind.readers.templates.scripts import read_template
+        from downwind.sql.templates.scripts import read_template
 
         statements = read_template(text, dialect)
     else:

@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import dataclass
 
-from downwind.graph.proposals import Proposal, propose_copies
+from downwind.link.joins.proposals import Proposal, propose_copies
 from downwind.repo import config
 from downwind.repo.files import write_file
 from downwind.workspace.ci_jobs import make_job

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
-from downwind.graph.graph import Linkage
-from downwind.graph.joins import Join, Source
-from downwind.graph.link import Linker, Summary
-from downwind.graph.observed import ObservedGraph
+from downwind.link.graph import Linkage
+from downwind.link.joins.found import Join, Source
+from downwind.link.joins.joining import link_joined
+from downwind.link.linker import Linker, Summary
+from downwind.link.observed import ObservedGraph
 from downwind.model.errors import DownwindError
 from downwind.model.evidence import RUN_TIME
 from downwind.model.memo import CacheDamaged, Memo, digest
@@ -29,7 +30,6 @@ from downwind.repo.tree import CommitTree, Tree, WorkTree
 from downwind.workspace.bases import recall_base, remember_base
 from downwind.workspace.citing import Citing
 from downwind.workspace.copies import repositories
-from downwind.workspace.joining import link_joined
 from downwind.workspace.other import Other
 from downwind.workspace.planning import plan_all
 from downwind.workspace.service_names import service_names

@@ -15,13 +15,13 @@ from downwind.model import facts
 from downwind.model.dialects import DIALECTS
 from downwind.model.text import Lines
 from downwind.model.types import sql_type
-from downwind.readers.sql.clean import clean
-from downwind.readers.sql.columns import is_constraint, read_column
-from downwind.readers.sql.cursor import Cursor, Text, Unreadable
-from downwind.readers.sql.detect import dialect_clues, vote
-from downwind.readers.sql.script import read_sql
-from downwind.readers.sql.split import created_kind, statements
-from downwind.readers.sql.tokens import Token, by_commas, find, outermost, tokenize
+from downwind.sql.lexing.clean import clean
+from downwind.sql.lexing.cursor import Cursor, Text, Unreadable
+from downwind.sql.lexing.split import created_kind, statements
+from downwind.sql.lexing.tokens import Token, by_commas, find, outermost, tokenize
+from downwind.sql.reading.columns import is_constraint, read_column
+from downwind.sql.reading.detect import dialect_clues, vote
+from downwind.sql.reading.script import read_sql
 
 _SILENT = frozenset("set begin commit start use go select grant revoke pragma lock unlock insert copy analyze".split())
 _AFTER_DEFAULT = frozenset("not null primary unique references check constraint comment on collate options for".split())

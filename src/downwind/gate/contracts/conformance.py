@@ -8,8 +8,8 @@ from downwind.contracts.lower import promised_type
 from downwind.contracts.model import Cover
 from downwind.gate.contracts import constants
 from downwind.gate.contracts.covers import writes
-from downwind.graph.graph import Graph
-from downwind.graph.results import Write
+from downwind.link.graph import Graph
+from downwind.link.results import Write
 from downwind.model.assets import Asset, Field, Logic, Ref, walk_fields
 from downwind.model.findings import Level
 from downwind.model.place import Place

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from downwind.contracts.model import Cover
-from downwind.graph.results import Write
+from downwind.link.results import Write
 from downwind.model.assets import Asset, walk_fields
 from downwind.model.errors import DownwindError
 from downwind.model.findings import Level

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from downwind.contracts import ownership
 from downwind.contracts.model import Contract, Cover, SchemaObject
-from downwind.graph.graph import Graph
-from downwind.graph.results import Write
+from downwind.link.graph import Graph
+from downwind.link.results import Write
 from downwind.model.assets import Asset, Ref, asset_name, within
 from downwind.model.place import BlindSpot
 from downwind.repo import clock

@@ -7,9 +7,9 @@ from downwind.contracts import announce, deprecation
 from downwind.contracts.model import Cover
 from downwind.contracts.waivers import is_ending
 from downwind.gate.contracts import conformance, covers, infer, reads
-from downwind.graph import walks
-from downwind.graph.graph import Graph
-from downwind.graph.implied import spell_out
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
+from downwind.link.questions.implied import spell_out
 from downwind.model.assets import Ref, asset_name
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Affected, Reader

@@ -13,7 +13,7 @@ from downwind.gate.contracts.inherit import Carried, foreign_covers, labelled, s
 from downwind.gate.contracts.producers import shadowed
 from downwind.gate.removals import removals
 from downwind.gate.rule import affected, label
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
 from downwind.model.assets import Ref, asset_name, within
 from downwind.model.findings import Finding, Level, Step
 from downwind.repo.config import System

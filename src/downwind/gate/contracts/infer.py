@@ -13,9 +13,9 @@ from downwind.convert.imports.common import keyed
 from downwind.gate.contracts import conformance, covers
 from downwind.gate.contracts.conformance import Expected
 from downwind.gate.contracts.stated import stated_of
-from downwind.graph import naming, walks
-from downwind.graph.graph import Graph
-from downwind.graph.implied import spell_out
+from downwind.link.graph import Graph
+from downwind.link.questions import naming, walks
+from downwind.link.questions.implied import spell_out
 from downwind.model.assets import Asset, Edge, Field, Ref, within
 from downwind.model.errors import DownwindError
 from downwind.model.place import Place

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from downwind.contracts.model import Contract, Cover, Property
 from downwind.contracts.promises import classification
 from downwind.gate.contracts import covers, reads
-from downwind.graph import walks
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
 from downwind.model.assets import Edge, Ref, within
 from downwind.repo.config import Config, System
 from downwind.repo.layout import Layout

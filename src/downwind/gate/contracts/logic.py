@@ -9,8 +9,8 @@ from downwind.gate.change import Change
 from downwind.gate.contracts import reads
 from downwind.gate.contracts.covers import Covered, has_say
 from downwind.gate.rule import affected, label
-from downwind.graph import walks
-from downwind.graph.results import Write
+from downwind.link.questions import walks
+from downwind.link.results import Write
 from downwind.model.assets import Logic, Ref
 from downwind.model.findings import Finding
 from downwind.model.place import Place

@@ -13,7 +13,7 @@ from downwind.gate.contracts.conformance import Expected, Outcome, Violation
 from downwind.gate.contracts.covers import Covered, is_produced
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot

@@ -6,9 +6,9 @@ from downwind.contracts import deprecation
 from downwind.contracts.model import Cover
 from downwind.gate.change import Change
 from downwind.gate.rule import Broken, label, readers
-from downwind.graph import walks
-from downwind.graph.graph import Graph
-from downwind.graph.results import Deprecated
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
+from downwind.link.results import Deprecated
 from downwind.model.assets import Edge, Ref, within
 from downwind.model.findings import Finding, Reader
 from downwind.workspace.contract_units import spelt

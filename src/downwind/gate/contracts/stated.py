@@ -13,11 +13,11 @@ from msgspec.structs import replace
 from downwind.contracts.model import Contract, Property, SchemaObject
 from downwind.convert.imports import dbt, sql
 from downwind.convert.imports.common import Source, keyed, unique_together
-from downwind.graph.graph import Graph
+from downwind.link.graph import Graph
 from downwind.model.assets import Asset, Field
 from downwind.model.errors import DownwindError
-from downwind.readers.sql.migrations import is_down, migration_step
 from downwind.repo.tree import Tree
+from downwind.sql.replay.migrations import is_down, migration_step
 
 Reader = Callable[[Source], Contract]
 

@@ -10,9 +10,9 @@ from downwind.gate import waived
 from downwind.gate.levels import levelled, refuse_unknown_rules
 from downwind.gate.lint import graph_faults
 from downwind.gate.metrics.standing import broken, duplicated, undocumented
-from downwind.graph import walks
-from downwind.graph.graph import Graph
-from downwind.graph.results import Fault
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
+from downwind.link.results import Fault
 from downwind.metrics.compare import in_words
 from downwind.metrics.data import Data, opened_data
 from downwind.metrics.examples import failure

@@ -11,16 +11,16 @@ from downwind.gate.metrics.standing import broken
 from downwind.gate.removals import removals
 from downwind.gate.rule import affected
 from downwind.gate.rules.logic import logic_changed
-from downwind.graph import walks
-from downwind.graph.graph import Graph
 from downwind.graph.semantic.formula import metric_formula
-from downwind.graph.semantic.layer import METRIC_KIND, Defined, Layer, meta
+from downwind.link.definitions import Metric
+from downwind.link.graph import Graph
+from downwind.link.layer import METRIC_KIND, Defined, Layer, meta
+from downwind.link.questions import walks
 from downwind.metrics.drift import Drift
 from downwind.metrics.moves import Move, Sides
 from downwind.model.assets import Ref, asset_name
 from downwind.model.findings import Affected, Finding, Level
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.semantic.form import Metric
 
 _MOST_SAID = 3
 _TELL = "If the meaning is new, give it a new name. If not, tell its users that their numbers will move."

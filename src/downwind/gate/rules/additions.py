@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from downwind.gate.change import Change
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
-from downwind.graph import walks
-from downwind.graph.results import Pairing
+from downwind.link.questions import walks
+from downwind.link.results import Pairing
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 

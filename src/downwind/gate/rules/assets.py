@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from downwind.gate.accounting import accounts
 from downwind.gate.change import Change
 from downwind.gate.rule import Broken, affected, label, readers, rule
-from downwind.graph.results import Binding
+from downwind.link.results import Binding
 from downwind.model.assets import Asset, Ref, asset_name
 from downwind.model.errors import did_you_mean
 from downwind.model.findings import Finding

@@ -7,13 +7,13 @@ from downwind.gate.change import Change
 from downwind.gate.reliance import edit_about
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
-from downwind.graph.graph import Graph
-from downwind.graph.results import Binding
+from downwind.link.graph import Graph
+from downwind.link.refs import REF
+from downwind.link.results import Binding
 from downwind.model.assets import Asset, Ref, walk_fields
 from downwind.model.findings import Finding
 from downwind.model.place import Place
 from downwind.model.types import Type
-from downwind.readers.dbt.names import REF
 from downwind.repo import clock
 
 _HOLDS_CONSTRAINTS = ("table", "incremental")

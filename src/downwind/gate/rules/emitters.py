@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from downwind.gate.change import Change
 from downwind.gate.rule import label, rule
-from downwind.graph.graph import Graph
-from downwind.graph.results import Write
+from downwind.link.graph import Graph
+from downwind.link.results import Write
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 

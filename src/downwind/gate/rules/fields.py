@@ -8,8 +8,8 @@ from downwind.gate.losses import Loss
 from downwind.gate.possible_copies import on_possible_copies
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
-from downwind.graph import walks
-from downwind.graph.results import NOT_MODELLED, Fault
+from downwind.link.questions import walks
+from downwind.link.results import NOT_MODELLED, Fault
 from downwind.model.assets import Ref
 from downwind.model.errors import did_you_mean
 from downwind.model.findings import MAYBE_READ, Finding, Level

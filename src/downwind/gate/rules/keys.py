@@ -6,8 +6,8 @@ from downwind.gate.change import Change
 from downwind.gate.reliance import edit_about, finding, relying
 from downwind.gate.removals import removals
 from downwind.gate.rule import label, rule
-from downwind.graph import walks
-from downwind.graph.results import Relies
+from downwind.link.questions import walks
+from downwind.link.results import Relies
 from downwind.model.assets import Asset, Ref, UniqueKey
 from downwind.model.findings import Finding, Level
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from downwind.gate.change import Change
 from downwind.gate.removals import removals
 from downwind.gate.rule import affected, label, rule
-from downwind.graph import walks
-from downwind.graph.graph import Graph
-from downwind.graph.results import Write
-from downwind.graph.values import LOST, UNORDERED
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
+from downwind.link.results import Write
 from downwind.model.assets import Asset, Logic, Ref
 from downwind.model.findings import Finding
 from downwind.model.place import Place
+from downwind.sql.resolve.values import LOST, UNORDERED
 
 # More changed fields than this in one asset have one cause, such as a new source or a new branch of a UNION.
 _MOST_FIELDS = 3

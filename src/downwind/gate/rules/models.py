@@ -6,9 +6,9 @@ from downwind.gate.accounting import accounts
 from downwind.gate.change import Change
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
-from downwind.graph import walks
-from downwind.graph.graph import Graph
-from downwind.graph.results import NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
+from downwind.link.results import NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS
 from downwind.model.assets import Asset, Field, Ref, within
 from downwind.model.findings import Finding
 from downwind.readers.code.fronts import FRONTS

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from downwind.gate.change import Change
 from downwind.gate.reliance import finding
 from downwind.gate.rule import label, rule
-from downwind.graph.graph import Graph
-from downwind.graph.results import Relies, Signature, Usage
+from downwind.link.graph import Graph
+from downwind.link.results import Relies, Signature, Usage
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 from downwind.model.types import Type, sql_type

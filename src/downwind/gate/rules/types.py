@@ -7,11 +7,11 @@ from downwind.gate.change import Change
 from downwind.gate.reliance import copies, relying
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
-from downwind.graph import walks
-from downwind.graph.operators import SAMPLES
-from downwind.graph.results import Fault, Relies
+from downwind.link.questions import walks
+from downwind.link.results import Fault, Relies
 from downwind.model.assets import Field, Ref
 from downwind.model.findings import Finding, Level
+from downwind.sql.resolve.operators import SAMPLES
 
 
 @rule

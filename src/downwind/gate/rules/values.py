@@ -7,9 +7,9 @@ from downwind.gate.change import Change
 from downwind.gate.reliance import copies, edit_about, finding, relying
 from downwind.gate.removals import removals
 from downwind.gate.rule import label, rule
-from downwind.graph import walks
-from downwind.graph.graph import Graph
-from downwind.graph.results import Relies, mark
+from downwind.link.graph import Graph
+from downwind.link.questions import walks
+from downwind.link.results import Relies, mark
 from downwind.model.assets import Ref, walk_fields
 from downwind.model.findings import Finding
 from downwind.model.place import Place

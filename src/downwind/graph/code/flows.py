@@ -6,11 +6,8 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.link import Linking
-from downwind.graph.resolver import Resolver
-from downwind.graph.results import MISSING, Binding, Expects, Fault, Linked, Relies, Write, mark
-from downwind.graph.scope import Scope
-from downwind.graph.values import LOST, Input, Rows, Value
+from downwind.link.linker import Linking
+from downwind.link.results import MISSING, Binding, Expects, Fault, Linked, Relies, Write, mark
 from downwind.model import facts
 from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Effect, Field, Logic, Ref, Use
@@ -29,6 +26,9 @@ from downwind.readers.code.effects import (
     Sql,
     Store,
 )
+from downwind.sql.resolve.resolver import Resolver
+from downwind.sql.resolve.scope import Scope
+from downwind.sql.resolve.values import LOST, Input, Rows, Value
 
 #: Begins the id of a parameter or a temporary view, until the edges from it are traced to where it comes from.
 _GIVEN = "#given:"

@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.graph.code.flows import Service
-from downwind.graph.link import Linking
-from downwind.graph.results import MISSING, NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS, Binding, Fault, Linked
+from downwind.link.linker import Linking
+from downwind.link.results import MISSING, NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS, Binding, Fault, Linked
 from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Statement

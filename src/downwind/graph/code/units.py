@@ -6,13 +6,12 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.catalog import MIGRATED, RERUN, WRITTEN, Asker
 from downwind.graph.code.flows import Flows, Service
 from downwind.graph.code.schemas import History, in_order, link_model
-from downwind.graph.link import Linking, Unit
-from downwind.graph.plan import Plan
-from downwind.graph.results import Linked, Mapped
-from downwind.graph.scripts import SqlFile, plan_scripts
+from downwind.link.catalog import MIGRATED, RERUN, WRITTEN, Asker
+from downwind.link.linker import Linking, Unit
+from downwind.link.plan import Plan
+from downwind.link.results import Linked, Mapped
 from downwind.model import facts
 from downwind.model import query as q
 from downwind.model.assets import Asset, Ref
@@ -32,8 +31,9 @@ from downwind.readers.code.effects import (
     Sql,
     Store,
 )
-from downwind.readers.sql.migrations import UPGRADES, step_in_code
-from downwind.readers.sql.outline import Piece, outline
+from downwind.sql.reading.outline import Piece, outline
+from downwind.sql.replay.migrations import UPGRADES, step_in_code
+from downwind.sql.replay.units import SqlFile, plan_scripts
 
 #: Turns a tool's migrations, in order, into the statements of each.
 Replayer = Callable[[list[Migration]], Iterator[tuple[Place, tuple[facts.Statement, ...]]]]
@@ -324,7 +324,7 @@ def _plan_history(service: Service, steps: list[tuple[Place, str]], replayer: Re
     body, names = memo.once(digest("history", [key for _, key in steps]), tuple[str, list[Parts]], replayed)
 
     def link(linking: Linking) -> Linked:
-        from downwind.graph.replay import Replay, Script
+        from downwind.sql.replay.run import Replay, Script
 
         files = memo.load(body, History).files
         scripts = [Script(at, made, at.path.rpartition("/")[2], once=True) for at, made in files if made]

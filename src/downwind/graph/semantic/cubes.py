@@ -4,11 +4,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from downwind.graph.semantic.layer import Defined, Layer, Problem, rewritten
+from downwind.link.definitions import CUBE, MEMBER, Element, Input, Metric, SemanticModel, Sql
+from downwind.link.layer import Defined, Layer, Problem, rewritten
 from downwind.model import query as q
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.place import Place
-from downwind.readers.semantic.form import CUBE, MEMBER, Element, Input, Metric, SemanticModel, Sql
 
 
 def settle_cubes(layer: Layer) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.semantic.layer import (
+from downwind.link.definitions import DIMENSION, METRIC, Element, Input, Metric, SemanticModel, Sql
+from downwind.link.layer import (
     METRIC_TIME,
     OWN,
     SEMANTIC_KIND,
@@ -21,7 +22,6 @@ from downwind.model.dialects import DIALECTS
 from downwind.model.errors import did_you_mean
 from downwind.model.place import Place
 from downwind.readers.dbt.settings import as_list, mapping
-from downwind.readers.semantic.form import DIMENSION, METRIC, Element, Input, Metric, SemanticModel, Sql
 
 #: The form of the window that places an aggregate in time.
 TIMED = "timed"

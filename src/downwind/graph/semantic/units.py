@@ -6,18 +6,18 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.catalog import MODELLED, Asker
-from downwind.graph.link import Linking, Meaning, Unit
-from downwind.graph.plan import Plan
-from downwind.graph.results import Linked, Parts
 from downwind.graph.semantic.formula import Formula, metric_formula, model_query, model_table, query_formula
-from downwind.graph.semantic.layer import METRIC_KIND, OWN, SEMANTIC_KIND, VALUE, Defined, Layer, Problem, own_name
+from downwind.link.catalog import MODELLED, Asker
+from downwind.link.definitions import SavedQuery
+from downwind.link.layer import METRIC_KIND, OWN, SEMANTIC_KIND, VALUE, Defined, Layer, Problem, own_name
+from downwind.link.linker import Linking, Meaning, Unit
+from downwind.link.plan import Plan
+from downwind.link.results import Linked, Parts
 from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Ref
 from downwind.model.dialects import DIALECTS
 from downwind.model.errors import did_you_mean
 from downwind.model.memo import digest
-from downwind.readers.semantic.form import SavedQuery
 
 Meanings = Callable[[Parts], Meaning | None]
 
@@ -107,9 +107,9 @@ def _view(layer: Layer, view: Defined[SavedQuery]) -> Formula:
 
 
 def _link(job: _Job, linking: Linking) -> Linked:
-    from downwind.graph.resolver import Resolver
-    from downwind.graph.scope import Scope
-    from downwind.graph.values import LOST
+    from downwind.sql.resolve.resolver import Resolver
+    from downwind.sql.resolve.scope import Scope
+    from downwind.sql.resolve.values import LOST
 
     asset, at = job.asset, job.asset.at
 

@@ -227,7 +227,7 @@ def save(ev: Evaluator, frame: Value, stores: list[Store], at: Place) -> Value:
 
 def from_sql(ev: Evaluator, value: Value, at: Place) -> Column:
     """An expression in SQL, as in `selectExpr`."""
-    from downwind.readers.sql.script import read_sql
+    from downwind.sql.reading.script import read_sql
 
     at = value.place(at) if isinstance(value, Text) else at
     spelt = value.spelt("0") if isinstance(value, Text) else ""

@@ -94,7 +94,7 @@ def read_statements(
 @lru_cache(maxsize=2048)
 def _parsed(sql: str, dialect: str, starts: tuple[int, ...], lines: tuple[int, ...]) -> tuple[Statement, ...]:
     """Every caller of a function leads to its statement again."""
-    from downwind.readers.sql.script import read_sql
+    from downwind.sql.reading.script import read_sql
 
     return read_sql(sql, dialect, lambda offset, _word: (lines[max(bisect_right(starts, offset) - 1, 0)], False))
 

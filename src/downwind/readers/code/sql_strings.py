@@ -29,7 +29,7 @@ from downwind.readers.code.values import (
     flat,
     options,
 )
-from downwind.readers.sql.migrations import UPGRADES
+from downwind.sql.replay.migrations import UPGRADES
 
 if TYPE_CHECKING:
     from downwind.readers.code.evaluator import Evaluator

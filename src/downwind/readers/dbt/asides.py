@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from downwind.link.refs import THIS
 from downwind.model.query import HOLE
-from downwind.readers.dbt.names import THIS
 from downwind.readers.dbt.settings import HOOKS, as_list, entries, mapping
-from downwind.readers.sql.tokens import tokenize
+from downwind.sql.lexing.tokens import tokenize
 
 # The settings by which each engine lays out a table.
 _LAYOUTS = {

@@ -9,17 +9,18 @@ from functools import cache, cached_property, partial
 from types import SimpleNamespace
 from typing import Any, NoReturn, Protocol
 
+from downwind.link import refs
 from downwind.model.assets import Asset
 from downwind.model.memo import Question
 from downwind.model.query import HOLE, REST
-from downwind.readers.dbt import names, objects
+from downwind.readers.dbt import objects
 from downwind.readers.dbt.builtins import builtin_macros, expression_macros
 from downwind.readers.dbt.dbt_utils import Utils
 from downwind.readers.dbt.objects import Column, Config, Namespace, Relation
 from downwind.readers.dbt.project import TODAY, Node, Project
 from downwind.readers.dbt.settings import load, mapping, plain
-from downwind.readers.templates import sandbox
-from downwind.readers.templates.unknown import Unknown
+from downwind.sql.templates import sandbox
+from downwind.sql.templates.unknown import Unknown
 
 _PARENT_ADAPTERS = {"redshift": "postgres", "databricks": "spark", "synapse": "fabric", "sqlserver": "fabric"}
 _MISSING: Any = object()
@@ -241,12 +242,12 @@ class Context(Mapping[str, Any]):
         return {
             "ref": self._ref,
             "source": self._source,
-            "function": lambda *name: names.FUNCTION + names.word(str(name[-1])),
+            "function": lambda *name: refs.FUNCTION + refs.word(str(name[-1])),
             "builtins": SimpleNamespace(ref=self._ref, source=self._source, config=self.config),
             "var": _Var(self._var, self.has_var),
             "env_var": self._env_var,
             "config": self.config,
-            "this": relation(self.project.target.get("database"), names.THIS, names.word(self.node.name)),
+            "this": relation(self.project.target.get("database"), refs.THIS, refs.word(self.node.name)),
             "target": dict(self.target),
             "project_name": self.project.root,
             "model": _Lazy(self.describe),
@@ -296,10 +297,10 @@ class Context(Mapping[str, Any]):
 
     def _ref(self, *args: Any, version: Any = None, v: Any = None) -> Relation:
         *package, name = map(str, args)
-        return self._relation(names.ref_name(name, "".join(package), str(version or v or "")), name)
+        return self._relation(refs.ref_name(name, "".join(package), str(version or v or "")), name)
 
     def _source(self, source_name: Any, table_name: Any) -> Relation:
-        return self._relation(names.source_name(str(source_name), str(table_name)), source_name, table_name)
+        return self._relation(refs.source_name(str(source_name), str(table_name)), source_name, table_name)
 
     def _scopes(self) -> tuple[dict[str, Any], ...]:
         package, root = self.node.package, self.project.vars[self.project.root]
@@ -326,11 +327,11 @@ class Context(Mapping[str, Any]):
         return self.incremental
 
     def _existing(self, relation: Relation) -> Relation | None:
-        return relation if relation.schema != names.THIS or self._is_incremental() else None
+        return relation if relation.schema != refs.THIS or self._is_incremental() else None
 
     def columns(self, relation: Any) -> list[Column]:
         """Those of an open relation end in one that stands for all that we cannot see."""
-        if not self.execute or relation is None or getattr(relation, "schema", None) == names.THIS:
+        if not self.execute or relation is None or getattr(relation, "schema", None) == refs.THIS:
             return []
         if self.world is None:
             raise TooEarly

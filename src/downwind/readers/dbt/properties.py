@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from downwind.link.refs import mentioned, metrics_in
 from downwind.model.memo import decode, encode
 from downwind.model.query import Table
-from downwind.readers.dbt.names import mentioned, metrics_in
 from downwind.readers.dbt.settings import as_list, entries, is_true, load, mapping, merged, node_settings, plain
 
 

@@ -5,19 +5,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from downwind.link import refs
 from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Run, Statement, Unread
 from downwind.model.memo import Question, encode
 from downwind.model.query import HOLE, Query, Table, hole
 from downwind.model.text import Lines
-from downwind.readers.dbt import asides, names
+from downwind.readers.dbt import asides
 from downwind.readers.dbt.context import Context, TooEarly, World
 from downwind.readers.dbt.project import Body, Node, Outcome, Outline, Project
 from downwind.readers.dbt.settings import DEFERRED, is_true, mapping, merged, node_settings, plain
-from downwind.readers.sql.cursor import Locate, Text
-from downwind.readers.sql.parse import parse_query
-from downwind.readers.templates import sandbox
-from downwind.readers.templates.lines import Rendered
+from downwind.sql.lexing.cursor import Locate, Text
+from downwind.sql.lowering.parse import parse_query
+from downwind.sql.templates import sandbox
+from downwind.sql.templates.lines import Rendered
 
 #: The compiled SQL of a node under `target/`, if there is some and it is not stale.
 Compiled = Callable[[], str | None]
@@ -83,7 +84,7 @@ def _python_as_template(source: str) -> str:
     config = {"materialized": "table"} | {key: value.strip("\"'") for key, value in given}
     lines = [f"{{{{ config({config!r}) }}}}", *[""] * source.count("\n")]
     for use in re.finditer(r"""\bdbt\.((?:ref|source)\s*\([\w\s"',=.-]*\))""", source):
-        if names.mentioned(use[1]):
+        if refs.mentioned(use[1]):
             lines[source.count("\n", 0, use.start())] += f"{{{{ {' '.join(use[1].split())} }}}}"
     return "\n".join(lines)
 
@@ -184,7 +185,7 @@ def _relation(context: Context, config: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _uses(context: Context, source: str, *, spelt_too: bool = False) -> tuple[Table, ...]:
-    spelt = {table.parts: table.line for table in reversed(names.mentioned(source))}
+    spelt = {table.parts: table.line for table in reversed(refs.mentioned(source))}
     return tuple(
         Table(parts, spelt.get(parts, 1)) for parts in dict.fromkeys([*context.uses, *(spelt if spelt_too else ())])
     )
@@ -202,7 +203,7 @@ def _body(
     if context.node.kind == "seed":
         return Body()
     if context.node.path.endswith(".py") and context.node.kind == "model":
-        return Body(gaps=[(1, "a Python model is not read")], uses=tuple(names.mentioned(source)))
+        return Body(gaps=[(1, "a Python model is not read")], uses=tuple(refs.mentioned(source)))
     keys = asides.own_columns(config, context.node.kind, dialect)
     body = Body(keys=tuple((DIALECTS[dialect].fold(key), _key_line(key, source)) for key in keys if key.isidentifier()))
     forms = [(context, marked)]
@@ -244,7 +245,7 @@ def _gaps(context: Context, sql: str) -> list[str]:
 
 def _asides(attempt: Attempt, contexts: list[Context], source: str, keys: list[str]) -> list[Query]:
     context, dialect = contexts[0], contexts[0].project.dialect
-    texts = [f"select {key} from {names.THIS}.this" for key in keys if not key.isidentifier()]
+    texts = [f"select {key} from {refs.THIS}.this" for key in keys if not key.isidentifier()]
     texts += [sql for one in contexts for sql in one.queries if "dbt__" in sql]
     for hook in asides.hooks(
         merged(merged(context.node.config, node_settings(context.config.own())), context.node.forced)
@@ -280,7 +281,7 @@ def _read(sql: str, dialect: str, locate: Locate) -> tuple[Statement, ...]:
     try:
         return (Run(parse_query(Text(sql, DIALECTS[dialect], locate), 0, len(sql)), 1),)
     except Exception:  # the second try meets the same trouble, and says what it is
-        from downwind.readers.sql.script import read_sql
+        from downwind.sql.reading.script import read_sql
 
         return read_sql(sql, dialect, locate)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from downwind.readers.semantic.form import Definitions
+from downwind.link.definitions import Definitions
 
 _CUBE = re.compile(r"""^["']?cubes["']?\s*:|\bjoin_path["']?\s*:""", re.MULTILINE)
 _METRICFLOW = re.compile(

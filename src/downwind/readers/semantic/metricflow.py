@@ -7,10 +7,10 @@ documents, and the metrics of dbt before 1.6.
 import re
 from typing import Any
 
+from downwind.link import refs
+from downwind.link.definitions import DIMENSION, Element, Input, Metric, SavedQuery, SemanticModel, Spine, Sql
 from downwind.model import query as q
-from downwind.readers.dbt import names
 from downwind.readers.dbt.settings import as_list, entries, is_true, mapping, merged
-from downwind.readers.semantic.form import DIMENSION, Element, Input, Metric, SavedQuery, SemanticModel, Spine, Sql
 from downwind.readers.semantic.reading import Reading, line_of, listed, picked, prose, tests_of, word
 
 _TYPES = ("simple", "ratio", "derived", "cumulative", "conversion")
@@ -47,7 +47,7 @@ class MetricFlow(Reading):
         if not text:
             self.gap(line, f"`{entry.get('name')}` has no `model`")
             return None
-        found = names.mentioned(text)
+        found = refs.mentioned(text)
         return self._own(found[0].parts, line) if found else self.table(text, line)
 
     def _own(self, parts: tuple[str, ...], line: int) -> q.Table:
@@ -79,7 +79,7 @@ class MetricFlow(Reading):
                 self._add(one, "simple", inputs, params={"implied": True}, outer=model.config)
 
     def _dbt_model(self, entry: Any) -> None:
-        table = self._own(names.ref_name(str(entry["name"])), entry.line)
+        table = self._own(refs.ref_name(str(entry["name"])), entry.line)
         columns = [column for column in entries(entry.get("columns")) if column.get("name") is not None]
         if spine := mapping(entry.get("time_spine")):
             name = str(spine.get("standard_granularity_column"))

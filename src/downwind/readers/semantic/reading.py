@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from downwind.link.definitions import DIMENSION, METRIC, Definitions, MetricTest, Sql
 from downwind.model import query as q
 from downwind.model.dialects import DIALECTS
 from downwind.model.text import Lines
 from downwind.readers.dbt.settings import as_list, entries, mapping, plain
-from downwind.readers.semantic.form import DIMENSION, METRIC, Definitions, MetricTest, Sql
-from downwind.readers.sql.cursor import Locate, Text, Unreadable
-from downwind.readers.sql.parse import parse_query
+from downwind.sql.lexing.cursor import Locate, Text, Unreadable
+from downwind.sql.lowering.parse import parse_query
 
 _CALL = re.compile(r"(Dimension|TimeDimension|Entity|Metric)\s*\(([^()]*)\)((?:\s*\.\w+\([^()]*\))*)")
 TEMPLATE = re.compile(rf"\{{\{{-?\s*{_CALL.pattern}\s*-?\}}\}}")

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from downwind.link.definitions import Definitions
 from downwind.model import yaml
-from downwind.readers.semantic.form import Definitions
-from downwind.readers.templates import sandbox
-from downwind.readers.templates.lines import Rendered
-from downwind.readers.templates.scripts import UnknownNames
+from downwind.sql.templates import sandbox
+from downwind.sql.templates.lines import Rendered
+from downwind.sql.templates.scripts import UnknownNames
 
 
 def rendered_documents(source: str, found: Definitions) -> list[Any]:

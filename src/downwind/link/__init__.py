@@ -1,0 +1,1 @@
+"""Links units into one field-level graph, and answers questions about it."""

@@ -1,0 +1,1 @@
+"""Joins the tables that one system reads to those that another defines."""

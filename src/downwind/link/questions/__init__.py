@@ -1,0 +1,1 @@
+"""Questions about the linked graph: walks, cycles, order and names."""

@@ -1,1 +1,0 @@
-"""Reads SQL scripts and migrations."""

@@ -1,0 +1,1 @@
+"""Cuts SQL into tokens and statements."""

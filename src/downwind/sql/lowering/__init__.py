@@ -1,0 +1,1 @@
+"""Parses queries with sqlglot, and lowers them to our own relational form."""

@@ -1,0 +1,1 @@
+"""Reads a script's statements, and its DDL from the tokens."""

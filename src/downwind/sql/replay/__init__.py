@@ -1,0 +1,1 @@
+"""Runs scripts and migrations on paper."""

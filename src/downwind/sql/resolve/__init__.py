@@ -1,0 +1,1 @@
+"""Resolves one statement against the assets that exist."""
