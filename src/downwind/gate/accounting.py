@@ -18,7 +18,7 @@ from downwind.names.search import File, Search
 from downwind.names.sought import Sought, spelling_in
 from downwind.names.verdicts import verdicts
 from downwind.readers.code.words import bare, unwrapped
-from downwind.workspace.side import Side
+from downwind.sources.side import Side
 
 _COPIES = ("from_attributes", "orm_mode", "copyProperties", "ModelMapper", "org.mapstruct")
 _USE = re.compile(r"(\w+)[?!]?\.(\w+)")

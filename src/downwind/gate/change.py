@@ -12,7 +12,7 @@ from downwind.model.assets import Asset, Field, Ref, walk_fields, within
 from downwind.model.evidence import RUN_TIME
 from downwind.model.place import BlindSpot
 from downwind.repo.config import Config
-from downwind.workspace.side import Side
+from downwind.sources.side import Side
 
 
 class Change:

@@ -19,9 +19,9 @@ from downwind.repo.cache import Cache
 from downwind.repo.config import Config
 from downwind.repo.owners import Owners
 from downwind.repo.tree import Tree
+from downwind.sources.repository import Other
 from downwind.workspace.contract_units import CONTRACT
 from downwind.workspace.evidence import Evidence
-from downwind.workspace.other import Other
 from downwind.workspace.workspace import Workspace
 
 T = TypeVar("T")

@@ -15,8 +15,8 @@ from downwind.names.search import File
 from downwind.readers.code.effects import Read, Sql
 from downwind.readers.code.probes import Probe
 from downwind.readers.code.watch import Holder
+from downwind.sources.side import Side
 from downwind.workspace.code_rounds import Rounds
-from downwind.workspace.side import Side
 
 Hit = tuple[File, Mention]
 UNDECIDED = ("unknown", "given")

@@ -18,7 +18,7 @@ from downwind.readers.code.fronts import FRONTS, Front
 from downwind.readers.code.python.markup import lower_template
 from downwind.readers.code.words import bare
 from downwind.repo.tree import Unavailable
-from downwind.workspace.side import Side
+from downwind.sources.side import Side
 
 Kind = Literal["code", "source", "template", "settings", "sql"]
 

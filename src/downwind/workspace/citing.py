@@ -14,8 +14,8 @@ from downwind.redact.lines import Cited
 from downwind.redact.words import Words, folded, words_in
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree
+from downwind.sources.repository import Other
 from downwind.workspace.contract_files import contract_paths
-from downwind.workspace.other import Other
 
 
 class Citing:

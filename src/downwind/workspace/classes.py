@@ -11,7 +11,7 @@ from downwind.model.errors import DownwindError, did_you_mean
 from downwind.repo.config import FILE, Config
 
 if TYPE_CHECKING:
-    from downwind.workspace.other import Other
+    from downwind.sources.repository import Other
 
 
 def _spelt(name: str) -> str:

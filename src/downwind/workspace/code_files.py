@@ -11,7 +11,7 @@ from downwind.model.memo import digest
 from downwind.model.place import Place
 from downwind.readers.code.fronts import FRONTS, UNREAD, Front, Library
 from downwind.readers.code.literals import statement_lines
-from downwind.workspace.side import Side
+from downwind.sources.side import Side
 
 if TYPE_CHECKING:
     from downwind.graph.code.flows import Service

@@ -17,8 +17,8 @@ from downwind.readers.code.fronts import Front
 from downwind.readers.code.program import Program, Settings
 from downwind.repo.config import FILE, line_of
 from downwind.repo.pool import in_parallel
+from downwind.sources.side import Side
 from downwind.workspace.code_world import Repository
-from downwind.workspace.side import Side
 
 if TYPE_CHECKING:
     from downwind.readers.code.entries import Wrappers

@@ -11,7 +11,7 @@ from downwind.model.memo import digest
 from downwind.readers.code.sources import shared
 from downwind.readers.code.words import bare
 from downwind.repo.tree import Unavailable
-from downwind.workspace.side import Side
+from downwind.sources.side import Side
 
 Pairs = list[tuple[str, str]]
 _HOLDS_VARIABLES = re.compile(r"(?:^|/)(?:(?:\.env|Dockerfile)[\w.-]*|[\w.-]*\.env|[\w.-]+\.ya?ml)$")

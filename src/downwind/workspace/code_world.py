@@ -10,8 +10,8 @@ from downwind.readers.code import caps, form
 from downwind.readers.code.fronts import Front
 from downwind.readers.code.sources import Finder, Sources, shared
 from downwind.repo.tree import Unavailable
+from downwind.sources.side import Side
 from downwind.workspace.code_settings import Stated
-from downwind.workspace.side import Side
 
 _READABLE = (".sql", ".yaml", ".yml", ".json", ".toml", ".ini", ".cfg", ".conf", ".xml")
 _TEMPLATES = (".html", ".htm", ".txt", ".xml", ".j2", ".jinja", ".jinja2", ".md", ".mjml")

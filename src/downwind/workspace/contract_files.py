@@ -8,8 +8,8 @@ from downwind.contracts import ENDINGS, YAML
 from downwind.model.memo import Memo, digest
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree, Unavailable
+from downwind.sources.side import Side
 from downwind.workspace.schema_files import plan_schemas
-from downwind.workspace.side import Side
 
 _KIND = re.compile(r"""^["']?kind[^\w\n]+datacontract[^\w\n#]*(?:#|$)""", re.MULTILINE | re.IGNORECASE)
 # Planning and each part of the gate ask about the same files.

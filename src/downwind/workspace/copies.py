@@ -13,8 +13,8 @@ from downwind.model.limits import time_limit
 from downwind.model.place import BlindSpot, Place
 from downwind.readers.debezium import Connector, read_connectors
 from downwind.repo import config
-from downwind.workspace.other import Other
-from downwind.workspace.side import Side
+from downwind.sources.repository import Other
+from downwind.sources.side import Side
 
 _SETTINGS = (".json", ".yml", ".yaml", ".properties")
 # Maven's `resources` holds the word `source`, and dbt's sources are no connectors either.

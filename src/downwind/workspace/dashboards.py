@@ -20,8 +20,8 @@ from downwind.model.text import decode
 from downwind.readers.dashboards import lookml, lookml_files, superset
 from downwind.readers.dashboards.form import PART, Part
 from downwind.repo.tree import LARGEST, Unavailable
+from downwind.sources.side import Side
 from downwind.sql.reading.detect import dialect_clues, vote
-from downwind.workspace.side import Side
 
 _MOST_UNPACKED = 8 * LARGEST
 

@@ -12,9 +12,9 @@ from downwind.readers.dbt.properties import Patch, Properties
 from downwind.readers.dbt.settings import configured, merged
 from downwind.repo.pool import in_parallel
 from downwind.repo.tree import Unavailable
+from downwind.sources.side import Side
 from downwind.workspace.dbt_packages import Package, visible
 from downwind.workspace.dbt_target import CompiledSql
-from downwind.workspace.side import Side
 
 _ENDINGS = {
     "model": (".sql", ".py"),

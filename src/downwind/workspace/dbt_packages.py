@@ -14,7 +14,7 @@ from downwind.readers.dbt.properties import Properties, read_properties
 from downwind.readers.dbt.settings import KINDS, Dependencies, Settings, read_dependencies, read_settings, read_vars
 from downwind.repo.globs import matches
 from downwind.repo.tree import Tree, WorkTree, walk
-from downwind.workspace.side import Side
+from downwind.sources.side import Side
 
 PROJECT_FILE = "dbt_project.yml"
 # These have no models, so a ref to a model that we do not know is a mistake even where they are not installed.

@@ -23,13 +23,13 @@ from downwind.readers.dbt.properties import Exposure, documented, owners_of
 from downwind.readers.dbt.settings import KINDS, configured, is_true, mapping
 from downwind.redact.addresses import as_link
 from downwind.repo.tree import Unavailable
+from downwind.sources.side import Side
 from downwind.workspace.dbt_nodes import Entry, Renderer, list_nodes
 from downwind.workspace.dbt_packages import Installation, Package, installations, macros_of, properties_of, under
 from downwind.workspace.dbt_sources import SourceTable, plan_undefined, source_tables
 from downwind.workspace.dbt_target import CompiledSql, note_laptop_target, settle_target
 from downwind.workspace.dbt_world import Inventory, World
 from downwind.workspace.semantic_files import dbt_layer
-from downwind.workspace.side import Side
 
 _SWITCHED_OFF = "a var switches this model off, so it is not checked; set that var under [dbt] in downwind.toml"
 # Every other adapter enforces `not_null` at most.

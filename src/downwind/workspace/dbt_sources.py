@@ -16,9 +16,9 @@ from downwind.model.query import HOLE
 from downwind.readers.dbt.project import Project
 from downwind.readers.dbt.properties import Patch, Properties, documented, owners_of
 from downwind.readers.dbt.settings import configured, is_true, mapping, merged
+from downwind.sources.side import Side
 from downwind.workspace.dbt_packages import Package
 from downwind.workspace.dbt_target import rendered
-from downwind.workspace.side import Side
 
 
 class SourceTable(Struct):

@@ -19,9 +19,9 @@ from downwind.repo import clock
 from downwind.repo.files import LARGEST_NAMED
 from downwind.repo.tree import LARGEST, Unavailable
 from downwind.repo.trust import read_built
+from downwind.sources.side import Side
 from downwind.sql.reading.detect import dialect_clues, vote
 from downwind.workspace.dbt_packages import Package
-from downwind.workspace.side import Side
 
 _REQUIREMENTS = ("requirements.txt", "requirements.in", "pyproject.toml", "Pipfile", ".sqlfluff")
 _PRODUCTION = ("prod", "production", "prd", "live")

@@ -28,10 +28,10 @@ from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
 from downwind.readers.runtime.openlineage import added_up, in_order, links_of
 from downwind.repo import clock, config
+from downwind.sources.side import Side
 from downwind.store import evidence
 from downwind.store.catalogs import catalogs
 from downwind.store.database import Store
-from downwind.workspace.side import Side
 
 _WRITES = re.compile(r'(?:insert into|update|delete from) (?:[\w"`-]+\.)*+["`]?(\w+)', re.IGNORECASE)
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable
 
 from downwind.repo.layout import Layout
+from downwind.sources.repository import Other
+from downwind.sources.scripts.plan import plan_sql
+from downwind.sources.side import Side
 from downwind.workspace.code_files import plan_code
 from downwind.workspace.contract_files import plan_contracts
 from downwind.workspace.copies import plan_copies
 from downwind.workspace.dbt_projects import plan_dbt
-from downwind.workspace.other import Other
 from downwind.workspace.semantic_files import plan_semantic
-from downwind.workspace.side import Side
-from downwind.workspace.sql_files import plan_sql
 
 _DASHBOARDS = re.compile(
     r"\.lkml$|\.lookml$|(?:^|/)(?:datasets|charts|dashboards|databases)/.*\.ya?ml$|(?:_export|superset).*\.zip$"

@@ -21,7 +21,7 @@ from downwind.repo.files import LARGEST_NAMED
 from downwind.repo.owners import Owners
 from downwind.repo.tree import CommitTree, Tree, WorkTree
 from downwind.repo.trust import is_within
-from downwind.workspace.other import Other
+from downwind.sources.repository import Other
 
 _FETCH_SECONDS = 300
 _FETCHED = "refs/downwind/fetched"

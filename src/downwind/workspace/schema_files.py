@@ -14,7 +14,7 @@ from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree, Unavailable
-from downwind.workspace.side import Side
+from downwind.sources.side import Side
 
 if TYPE_CHECKING:
     from downwind.schemas.glance import Glance

@@ -15,8 +15,8 @@ from downwind.readers.dbt.project import Project
 from downwind.readers.dbt.properties import owners_of
 from downwind.readers.dbt.settings import configured, is_true, mapping, merged
 from downwind.readers.semantic.files import read_definitions
+from downwind.sources.side import Side
 from downwind.workspace.dbt_packages import Package, visible
-from downwind.workspace.side import Side
 
 T = TypeVar("T", Metric, SavedQuery, SemanticModel)
 #: The settings that a project gives a definition: from its kind, its file and its name.

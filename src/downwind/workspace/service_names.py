@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from downwind.link.joins.replicas import Names
-from downwind.workspace.side import Side
+from downwind.sources.side import Side
 
 _NAME_IN = {
     "pyproject.toml": r"""^\[(?:project|tool\.poetry)\]\s*\n(?:(?!\[).*\n)*?name\s*=\s*["']([^"']+)""",

@@ -27,13 +27,13 @@ from downwind.repo.layout import Layout
 from downwind.repo.owners import Owners
 from downwind.repo.pool import Progress
 from downwind.repo.tree import CommitTree, Tree, WorkTree
+from downwind.sources.repository import Other
+from downwind.sources.side import Side
 from downwind.workspace.bases import recall_base, remember_base
 from downwind.workspace.citing import Citing
 from downwind.workspace.copies import repositories
-from downwind.workspace.other import Other
 from downwind.workspace.planning import plan_all
 from downwind.workspace.service_names import service_names
-from downwind.workspace.side import Side
 
 if TYPE_CHECKING:
     from downwind.store.database import Store

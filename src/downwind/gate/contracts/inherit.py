@@ -17,10 +17,10 @@ from downwind.model.assets import Edge, Ref, within
 from downwind.repo.config import Config, System
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree
+from downwind.sources.repository import Other
 from downwind.workspace.classes import Classes
 from downwind.workspace.contract_files import contract_paths
 from downwind.workspace.contract_loading import load_contracts, load_published
-from downwind.workspace.other import Other
 from downwind.workspace.workspace import Workspace
 
 # `is` tells only whether there is a value.

@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from downwind.model.memo import encode
 from downwind.readers.code.sources import shared
-from downwind.readers.liquibase import MARK, Changes, Include, read_changelog
+from downwind.sources.scripts.liquibase import MARK, Changes, Include, read_changelog
+from downwind.sources.side import Side
 from downwind.sql.reading.outline import Piece, outline
 from downwind.sql.replay.migrations import Step
-from downwind.workspace.side import Side
 
 _MAY_BE = re.compile(r"change-?log|liquibase|migrat|changeset|(?:^|/)db/", re.IGNORECASE)
 

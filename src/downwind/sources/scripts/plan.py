@@ -6,12 +6,12 @@ from msgspec import Struct
 
 from downwind.model.dialects import DIALECTS, dialect_named
 from downwind.model.memo import encode
+from downwind.sources.scripts import changelogs
+from downwind.sources.side import Side
 from downwind.sql.reading.detect import dialect_clues, vote
 from downwind.sql.reading.outline import Piece, outline
 from downwind.sql.replay.migrations import Step, is_down, migration_step, sqitch_steps
 from downwind.sql.replay.units import SqlFile, plan_scripts
-from downwind.workspace import changelogs
-from downwind.workspace.side import Side
 
 _ENDINGS = (".sql", ".ddl", ".psql", ".pgsql", ".hql", ".bqsql", ".sql.j2", ".sql.jinja", ".sql.jinja2")
 # Files in which other tools are told the dialect.

@@ -1,0 +1,1 @@
+"""Plain SQL: scripts and migrations."""
