@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 
 from downwind.repo.layout import Layout
+from downwind.sources.dbt.plan import plan_dbt
 from downwind.sources.repository import Other
 from downwind.sources.scripts.plan import plan_sql
 from downwind.sources.side import Side
 from downwind.workspace.code_files import plan_code
 from downwind.workspace.contract_files import plan_contracts
 from downwind.workspace.copies import plan_copies
-from downwind.workspace.dbt_projects import plan_dbt
 from downwind.workspace.semantic_files import plan_semantic
 
 _DASHBOARDS = re.compile(

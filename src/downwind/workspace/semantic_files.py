@@ -11,12 +11,12 @@ from downwind.link.definitions import Definitions, Metric, SavedQuery, SemanticM
 from downwind.link.layer import Defined, Layer
 from downwind.link.plan import Plan
 from downwind.model.dialects import DIALECTS
-from downwind.readers.dbt.project import Project
-from downwind.readers.dbt.properties import owners_of
-from downwind.readers.dbt.settings import configured, is_true, mapping, merged
 from downwind.readers.semantic.files import read_definitions
+from downwind.sources.dbt.packages import Package, visible
+from downwind.sources.dbt.reading.project import Project
+from downwind.sources.dbt.reading.properties import owners_of
+from downwind.sources.dbt.reading.settings import configured, is_true, mapping, merged
 from downwind.sources.side import Side
-from downwind.workspace.dbt_packages import Package, visible
 
 T = TypeVar("T", Metric, SavedQuery, SemanticModel)
 #: The settings that a project gives a definition: from its kind, its file and its name.
@@ -35,7 +35,7 @@ def dbt_layer(
     def render(text: str) -> str:
         if "{" not in text:
             return text
-        from downwind.readers.dbt.render import rendered_values
+        from downwind.sources.dbt.rendering.render import rendered_values
 
         return str(rendered_values(bare, [{"value": text}])[0]["value"])
 

@@ -13,9 +13,9 @@ from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Field, Logic, Origin, Ref, walk_fields
 from downwind.model.dialects import Dialect
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.dbt.project import Body
-from downwind.readers.dbt.properties import Documented
-from downwind.readers.dbt.settings import mapping
+from downwind.sources.dbt.reading.project import Body
+from downwind.sources.dbt.reading.properties import Documented
+from downwind.sources.dbt.reading.settings import mapping
 from downwind.sql.lexing.cursor import Text
 from downwind.sql.lexing.tokens import tokenize
 from downwind.sql.reading.columns import read_type
@@ -134,7 +134,7 @@ def _resolve(linking: Linking, model: Model, queries: list[q.Query], linked: Lin
 
 
 def link_freshness(linking: Linking, job: Asset, source: Parts, texts: list[str], dialect: Dialect) -> Linked:
-    from downwind.readers.dbt.render import read_aside
+    from downwind.sources.dbt.rendering.render import read_aside
 
     queries = [query for sql in texts for query in read_aside(sql, dialect.name, job.at.line)]
     linked = Linked([job])

@@ -13,12 +13,12 @@ from downwind.link import refs
 from downwind.model.assets import Asset
 from downwind.model.memo import Question
 from downwind.model.query import HOLE, REST
-from downwind.readers.dbt import objects
-from downwind.readers.dbt.builtins import builtin_macros, expression_macros
-from downwind.readers.dbt.dbt_utils import Utils
-from downwind.readers.dbt.objects import Column, Config, Namespace, Relation
-from downwind.readers.dbt.project import TODAY, Node, Project
-from downwind.readers.dbt.settings import load, mapping, plain
+from downwind.sources.dbt.reading.project import TODAY, Node, Project
+from downwind.sources.dbt.reading.settings import load, mapping, plain
+from downwind.sources.dbt.rendering import objects
+from downwind.sources.dbt.rendering.builtins import builtin_macros, expression_macros
+from downwind.sources.dbt.rendering.dbt_utils import Utils
+from downwind.sources.dbt.rendering.objects import Column, Config, Namespace, Relation
 from downwind.sql.templates import sandbox
 from downwind.sql.templates.unknown import Unknown
 

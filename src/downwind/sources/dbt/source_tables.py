@@ -13,12 +13,12 @@ from downwind.model.assets import Asset
 from downwind.model.dialects import Dialect
 from downwind.model.memo import digest
 from downwind.model.query import HOLE
-from downwind.readers.dbt.project import Project
-from downwind.readers.dbt.properties import Patch, Properties, documented, owners_of
-from downwind.readers.dbt.settings import configured, is_true, mapping, merged
+from downwind.sources.dbt.packages import Package
+from downwind.sources.dbt.reading.project import Project
+from downwind.sources.dbt.reading.properties import Patch, Properties, documented, owners_of
+from downwind.sources.dbt.reading.settings import configured, is_true, mapping, merged
+from downwind.sources.dbt.target import rendered
 from downwind.sources.side import Side
-from downwind.workspace.dbt_packages import Package
-from downwind.workspace.dbt_target import rendered
 
 
 class SourceTable(Struct):
@@ -76,7 +76,7 @@ def plan_undefined(side: Side, tables: list[SourceTable], dialect: Dialect) -> N
 
 
 def _link(tables: list[tuple[Asset, Patch, Parts]], dialect: Dialect, _linking: Linking) -> Linked:
-    from downwind.graph.dbt import documented_fields
+    from downwind.sources.dbt.linking import documented_fields
 
     return Linked(
         [replace(asset, fields=documented_fields(documented(table), asset.at, dialect)) for asset, table, _ in tables]

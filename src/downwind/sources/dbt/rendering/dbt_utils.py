@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from downwind.model.query import HOLE, REST, hole
-from downwind.readers.dbt.objects import Column, Relation
+from downwind.sources.dbt.rendering.objects import Column, Relation
 
 
 def slugify(string: Any) -> str:

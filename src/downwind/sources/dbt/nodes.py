@@ -6,15 +6,15 @@ from typing import Any
 from msgspec import Struct
 
 from downwind.model.memo import Question, digest
-from downwind.readers.dbt.macros import read_snapshots
-from downwind.readers.dbt.project import Node, Outcome, Outline, Project
-from downwind.readers.dbt.properties import Patch, Properties
-from downwind.readers.dbt.settings import configured, merged
 from downwind.repo.pool import in_parallel
 from downwind.repo.tree import Unavailable
+from downwind.sources.dbt.packages import Package, visible
+from downwind.sources.dbt.reading.macros import read_snapshots
+from downwind.sources.dbt.reading.project import Node, Outcome, Outline, Project
+from downwind.sources.dbt.reading.properties import Patch, Properties
+from downwind.sources.dbt.reading.settings import configured, merged
+from downwind.sources.dbt.target import CompiledSql
 from downwind.sources.side import Side
-from downwind.workspace.dbt_packages import Package, visible
-from downwind.workspace.dbt_target import CompiledSql
 
 _ENDINGS = {
     "model": (".sql", ".py"),
@@ -136,7 +136,7 @@ class Renderer:
         entry.template = f"{{{{ exceptions.raise_compiler_error({str(error)!r}) }}}}"
 
     def _render(self, entry: Entry) -> Outcome:
-        from downwind.readers.dbt.render import outline
+        from downwind.sources.dbt.rendering.render import outline
 
         looked: list[Question] = []
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from downwind.link.refs import mentioned, metrics_in
 from downwind.model.memo import decode, encode
 from downwind.model.query import Table
-from downwind.readers.dbt.settings import as_list, entries, is_true, load, mapping, merged, node_settings, plain
+from downwind.sources.dbt.reading.settings import as_list, entries, is_true, load, mapping, merged, node_settings, plain
 
 
 class Documented(Struct, array_like=True):

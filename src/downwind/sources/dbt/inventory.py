@@ -11,8 +11,8 @@ from downwind.link.results import Parts
 from downwind.model.assets import Asset
 from downwind.model.memo import decode, digest, encode
 from downwind.model.place import Place
-from downwind.readers.dbt.project import Node, Outline, described_columns
-from downwind.workspace.dbt_sources import SourceTable
+from downwind.sources.dbt.reading.project import Node, Outline, described_columns
+from downwind.sources.dbt.source_tables import SourceTable
 
 
 class Inventory(Struct, dict=True):

@@ -6,7 +6,7 @@ from typing import Any
 
 from downwind.link.refs import THIS
 from downwind.model.query import HOLE
-from downwind.readers.dbt.settings import HOOKS, as_list, entries, mapping
+from downwind.sources.dbt.reading.settings import HOOKS, as_list, entries, mapping
 from downwind.sql.lexing.tokens import tokenize
 
 # The settings by which each engine lays out a table.

@@ -7,7 +7,7 @@ from msgspec import Struct
 from downwind.model.facts import Statement
 from downwind.model.memo import Asked, Question, digest
 from downwind.model.query import Query, Table
-from downwind.readers.dbt.properties import Patch, documented
+from downwind.sources.dbt.reading.properties import Patch, documented
 
 TODAY: Question = ("today",)
 

@@ -9,11 +9,18 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from downwind.readers.dbt.macros import read_macros
-from downwind.readers.dbt.properties import Properties, read_properties
-from downwind.readers.dbt.settings import KINDS, Dependencies, Settings, read_dependencies, read_settings, read_vars
 from downwind.repo.globs import matches
 from downwind.repo.tree import Tree, WorkTree, walk
+from downwind.sources.dbt.reading.macros import read_macros
+from downwind.sources.dbt.reading.properties import Properties, read_properties
+from downwind.sources.dbt.reading.settings import (
+    KINDS,
+    Dependencies,
+    Settings,
+    read_dependencies,
+    read_settings,
+    read_vars,
+)
 from downwind.sources.side import Side
 
 PROJECT_FILE = "dbt_project.yml"

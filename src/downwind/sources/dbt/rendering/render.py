@@ -11,10 +11,10 @@ from downwind.model.facts import Run, Statement, Unread
 from downwind.model.memo import Question, encode
 from downwind.model.query import HOLE, Query, Table, hole
 from downwind.model.text import Lines
-from downwind.readers.dbt import asides
-from downwind.readers.dbt.context import Context, TooEarly, World
-from downwind.readers.dbt.project import Body, Node, Outcome, Outline, Project
-from downwind.readers.dbt.settings import DEFERRED, is_true, mapping, merged, node_settings, plain
+from downwind.sources.dbt.reading import side_queries
+from downwind.sources.dbt.reading.project import Body, Node, Outcome, Outline, Project
+from downwind.sources.dbt.reading.settings import DEFERRED, is_true, mapping, merged, node_settings, plain
+from downwind.sources.dbt.rendering.context import Context, TooEarly, World
 from downwind.sql.lexing.cursor import Locate, Text
 from downwind.sql.lowering.parse import parse_query
 from downwind.sql.templates import sandbox
@@ -204,7 +204,7 @@ def _body(
         return Body()
     if context.node.path.endswith(".py") and context.node.kind == "model":
         return Body(gaps=[(1, "a Python model is not read")], uses=tuple(refs.mentioned(source)))
-    keys = asides.own_columns(config, context.node.kind, dialect)
+    keys = side_queries.own_columns(config, context.node.kind, dialect)
     body = Body(keys=tuple((DIALECTS[dialect].fold(key), _key_line(key, source)) for key in keys if key.isidentifier()))
     forms = [(context, marked)]
     if (
@@ -247,7 +247,7 @@ def _asides(attempt: Attempt, contexts: list[Context], source: str, keys: list[s
     context, dialect = contexts[0], contexts[0].project.dialect
     texts = [f"select {key} from {refs.THIS}.this" for key in keys if not key.isidentifier()]
     texts += [sql for one in contexts for sql in one.queries if "dbt__" in sql]
-    for hook in asides.hooks(
+    for hook in side_queries.hooks(
         merged(merged(context.node.config, node_settings(context.config.own())), context.node.forced)
     ):
         ran, marked = attempt(hook, incremental=True)
@@ -256,10 +256,10 @@ def _asides(attempt: Attempt, contexts: list[Context], source: str, keys: list[s
             if isinstance(marked, str)
             else []
         )
-    texts += [query for sql in texts for query in asides.named_in_ddl(sql, dialect)]
+    texts += [query for sql in texts for query in side_queries.named_in_ddl(sql, dialect)]
     locate = _by_word(source) if texts else None
     statements = [one for sql in dict.fromkeys(texts) if locate for one in _read(sql, dialect, locate)]
-    if other := asides.other_branches(source, context.has_var):
+    if other := side_queries.other_branches(source, context.has_var):
         turned, marked = attempt(other, incremental=context.config.get("materialized") == "incremental")
         if isinstance(marked, str):
             rendered = Rendered(other, marked, turned.handed)

@@ -17,18 +17,18 @@ from downwind.model.memo import Question, digest
 from downwind.model.place import BlindSpot
 from downwind.model.text import decode as decode_text
 from downwind.model.types import sql_type
-from downwind.readers.dbt import asides
-from downwind.readers.dbt.project import Body, Outline, Project
-from downwind.readers.dbt.properties import Exposure, documented, owners_of
-from downwind.readers.dbt.settings import KINDS, configured, is_true, mapping
 from downwind.redact.addresses import as_link
 from downwind.repo.tree import Unavailable
+from downwind.sources.dbt.inventory import Inventory, World
+from downwind.sources.dbt.nodes import Entry, Renderer, list_nodes
+from downwind.sources.dbt.packages import Installation, Package, installations, macros_of, properties_of, under
+from downwind.sources.dbt.reading import side_queries
+from downwind.sources.dbt.reading.project import Body, Outline, Project
+from downwind.sources.dbt.reading.properties import Exposure, documented, owners_of
+from downwind.sources.dbt.reading.settings import KINDS, configured, is_true, mapping
+from downwind.sources.dbt.source_tables import SourceTable, plan_undefined, source_tables
+from downwind.sources.dbt.target import CompiledSql, note_laptop_target, settle_target
 from downwind.sources.side import Side
-from downwind.workspace.dbt_nodes import Entry, Renderer, list_nodes
-from downwind.workspace.dbt_packages import Installation, Package, installations, macros_of, properties_of, under
-from downwind.workspace.dbt_sources import SourceTable, plan_undefined, source_tables
-from downwind.workspace.dbt_target import CompiledSql, note_laptop_target, settle_target
-from downwind.workspace.dbt_world import Inventory, World
 from downwind.workspace.semantic_files import dbt_layer
 
 _SWITCHED_OFF = "a var switches this model off, so it is not checked; set that var under [dbt] in downwind.toml"
@@ -239,13 +239,13 @@ class _Planner:
             self.side.plan.claim(unit, asset.id, relation, MODELLED)
 
     def _plan_freshness(self, source: SourceTable) -> None:
-        if queries := asides.freshness(source.config):
+        if queries := side_queries.freshness(source.config):
             name = self._id(source.package, f"{source.source}.{source.table.name} freshness", source.package.name)
             asset = Asset(name, "job", self.side.place(source.path, source.table.line))
             parts = refs.source_name(source.source, source.table.name)
 
             def link(linking: Linking) -> Linked:
-                from downwind.graph.dbt import link_freshness
+                from downwind.sources.dbt.linking import link_freshness
 
                 return link_freshness(linking, asset, parts, queries, self.dialect)
 
@@ -254,7 +254,7 @@ class _Planner:
     def _link_model(
         self, entry: Entry, asset: Asset, outline: Outline, filters: list[tuple[str, int]], linking: Linking
     ) -> Linked:
-        from downwind.graph.dbt import Model, documented_fields, link_model, promised_fields
+        from downwind.sources.dbt.linking import Model, documented_fields, link_model, promised_fields
 
         body = (
             self._late_body(entry, outline, linking)
@@ -266,7 +266,7 @@ class _Planner:
         if mapping(outline.config.get("contract")).get("enforced"):
             asset = replace(asset, promised=promised_fields(columns, file, self.dialect))
         if filters:
-            from downwind.readers.dbt.render import read_aside
+            from downwind.sources.dbt.rendering.render import read_aside
 
             body = replace(
                 body,
@@ -277,7 +277,7 @@ class _Planner:
         return link_model(linking, Model(asset, self.dialect, body, outline.config, tested, arguments))
 
     def _late_body(self, entry: Entry, outline: Outline, linking: Linking) -> Body:
-        from downwind.readers.dbt.render import late_body
+        from downwind.sources.dbt.rendering.render import late_body
 
         def compiled() -> str | None:
             linking.ask(("compiled", entry.path))
@@ -299,7 +299,7 @@ class _Planner:
             return str(error)
 
     def _link_seed(self, entry: Entry, asset: Asset, config: dict[str, Any], _linking: Linking) -> Linked:
-        from downwind.readers.dbt.seeds import read_seed
+        from downwind.sources.dbt.reading.seeds import read_seed
 
         try:
             text = decode_text(entry.package.tree.read(entry.path))
@@ -326,7 +326,7 @@ class _Planner:
         )  # fmt: skip
 
         def link(linking: Linking) -> Linked:
-            from downwind.graph.dbt import depend
+            from downwind.sources.dbt.linking import depend
 
             linked = Linked([asset])
             for table in exposure.uses:

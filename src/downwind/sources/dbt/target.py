@@ -13,15 +13,15 @@ from downwind.model.memo import digest
 from downwind.model.place import BlindSpot
 from downwind.model.query import hole
 from downwind.model.text import decode
-from downwind.readers.dbt.project import Project
-from downwind.readers.dbt.settings import Profile, mapping, read_profiles
 from downwind.repo import clock
 from downwind.repo.files import LARGEST_NAMED
 from downwind.repo.tree import LARGEST, Unavailable
 from downwind.repo.trust import read_built
+from downwind.sources.dbt.packages import Package
+from downwind.sources.dbt.reading.project import Project
+from downwind.sources.dbt.reading.settings import Profile, mapping, read_profiles
 from downwind.sources.side import Side
 from downwind.sql.reading.detect import dialect_clues, vote
-from downwind.workspace.dbt_packages import Package
 
 _REQUIREMENTS = ("requirements.txt", "requirements.in", "pyproject.toml", "Pipfile", ".sqlfluff")
 _PRODUCTION = ("prod", "production", "prd", "live")
@@ -36,7 +36,7 @@ def rendered(side: Side, project: Project, values: list[dict[str, Any]]) -> list
         return values
 
     def render() -> list[dict[str, Any]]:
-        from downwind.readers.dbt.render import rendered_values
+        from downwind.sources.dbt.rendering.render import rendered_values
 
         return rendered_values(project.bare(), values)
 

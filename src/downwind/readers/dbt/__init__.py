@@ -1,1 +1,0 @@
-"""Reads dbt projects without dbt."""

@@ -1,0 +1,1 @@
+"""Renders dbt's templates without dbt."""
