@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from downwind.readers.code.fronts import FRONTS
+from downwind.sources.code.front_ends import FRONTS
 
 GO = {"go.mod": "module example.com/shop"}
 

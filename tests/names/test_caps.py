@@ -1,7 +1,7 @@
 """Passing any of the evaluator's caps is a blind spot, and one that could hide a change is shown."""
 
 import pytest
-from downwind.readers.code import caps
+from downwind.sources.code import caps
 
 CAPS = {name: cap for name, cap in vars(caps).items() if isinstance(cap, caps.Cap)}
 PYTHON = """

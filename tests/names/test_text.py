@@ -1,7 +1,7 @@
 """Files as people save them, and text that is no template at all."""
 
 from downwind.names import in_code, in_text
-from downwind.readers.code.python.markup import lower_template
+from downwind.sources.code.python.markup import lower_template
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -17,7 +17,7 @@ from downwind.names.resolve import Hit, Resolver
 from downwind.names.search import File, Search
 from downwind.names.sought import Sought, spelling_in
 from downwind.names.verdicts import verdicts
-from downwind.readers.code.words import bare, unwrapped
+from downwind.sources.code.words import bare, unwrapped
 from downwind.sources.side import Side
 
 _COPIES = ("from_attributes", "orm_mode", "copyProperties", "ModelMapper", "org.mapstruct")

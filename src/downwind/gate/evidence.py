@@ -14,7 +14,7 @@ from downwind.model.assets import Field, Ref
 from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.code.fronts import FRONTS
+from downwind.sources.code.front_ends import FRONTS
 
 #: What is used, by whom and where.
 _Use = tuple[Place, str, Ref]

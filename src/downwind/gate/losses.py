@@ -12,10 +12,10 @@ from downwind.model.assets import Asset, Ref, asset_name, walk_fields
 from downwind.model.place import Place
 from downwind.model.walk import walk
 from downwind.names.sought import Sought
-from downwind.readers.code import form
-from downwind.readers.code.fronts import FRONTS
-from downwind.readers.code.words import bare, unwrapped
 from downwind.repo.tree import Tree
+from downwind.sources.code import form
+from downwind.sources.code.front_ends import FRONTS
+from downwind.sources.code.words import bare, unwrapped
 
 
 @dataclass(frozen=True, slots=True)

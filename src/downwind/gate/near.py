@@ -4,8 +4,8 @@ from downwind.gate.change import Change
 from downwind.gate.sides import unread_at_base
 from downwind.model.assets import walk_fields
 from downwind.model.place import BlindSpot
-from downwind.readers.code.fronts import FRONTS
-from downwind.readers.code.words import bare
+from downwind.sources.code.front_ends import FRONTS
+from downwind.sources.code.words import bare
 
 
 def near_spots(change: Change, *, whole_files: bool) -> list[BlindSpot]:

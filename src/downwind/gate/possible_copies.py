@@ -8,7 +8,7 @@ from downwind.link.joins.namesakes import repeats
 from downwind.link.questions import walks
 from downwind.model.assets import Asset, Ref, asset_name, within
 from downwind.model.place import Place
-from downwind.readers.code.words import snake
+from downwind.sources.code.words import snake
 from downwind.sql.replay.migrations import migration_step
 
 

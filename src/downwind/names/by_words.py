@@ -7,8 +7,8 @@ from downwind.names.evidence import Evidence, Verdict, other, subject_of, this, 
 from downwind.names.mentions import Mention
 from downwind.names.search import File
 from downwind.names.sought import is_called, is_named, nouns_of
-from downwind.readers.code.watch import REFLECTS, Holder
-from downwind.readers.code.words import bare, snake
+from downwind.sources.code.evaluation.watch import REFLECTS, Holder
+from downwind.sources.code.words import bare, snake
 
 #: A call or variable with one of these words in its name is about columns.
 _ABOUT_COLUMNS = re.compile(

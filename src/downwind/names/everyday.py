@@ -1,6 +1,6 @@
 """The names that libraries and platforms give their own objects, which a repository uses and never declares."""
 
-from downwind.readers.code.words import bare
+from downwind.sources.code.words import bare
 
 _EVERYDAY = frozenset(
     """

@@ -10,9 +10,9 @@ from downwind.names.mentions import Mention
 from downwind.names.resolve import UNDECIDED, Hit, Resolver
 from downwind.names.search import File
 from downwind.names.sought import Sought, is_called, is_named, nouns_of
-from downwind.readers.code.fronts import FRONTS, Front
-from downwind.readers.code.watch import Holder
-from downwind.readers.code.words import bare, snake, unwrapped
+from downwind.sources.code.evaluation.watch import Holder
+from downwind.sources.code.front_ends import FRONTS, Front
+from downwind.sources.code.words import bare, snake, unwrapped
 
 # A receiver's last word that says nothing of what it holds.
 _PASSING = frozenset(

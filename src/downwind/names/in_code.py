@@ -12,9 +12,9 @@ from downwind.model.memo import encode
 from downwind.model.walk import walk
 from downwind.names.mentions import TOKEN, Mention, Role, names_of, sql_words, tables_in
 from downwind.names.sought import spelling_in
-from downwind.readers.code import form
-from downwind.readers.code.watch import LOOKUPS, REFLECTS
-from downwind.readers.code.words import bare, lower_first
+from downwind.sources.code import form
+from downwind.sources.code.evaluation.watch import LOOKUPS, REFLECTS
+from downwind.sources.code.words import bare, lower_first
 
 _PATH = re.compile(r"[-+^=@$]?[\w.-]+")
 #: What stands between the properties in the name of a query that Spring Data derives, such as `findByNameAndAge`.

@@ -9,7 +9,7 @@ from operator import itemgetter
 from downwind.model.text import Lines
 from downwind.names.mentions import TOKEN, Mention, Role, names_of, sql_words, tables_in
 from downwind.names.sought import spelling_in
-from downwind.readers.code.words import bare
+from downwind.sources.code.words import bare
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _SLASHES, _HASH = r"(?<!:)//[^\n]*|/\*.*?(?:\*/|\Z)", r"(?<![^\s])#(?![{\[])[^\n]*"

@@ -6,17 +6,17 @@ from functools import cache, cached_property
 
 from msgspec.structs import astuple
 
-from downwind.graph.code.units import Work
 from downwind.model import facts
 from downwind.model import query as q
 from downwind.model.walk import walk
 from downwind.names.mentions import Mention
 from downwind.names.search import File
-from downwind.readers.code.effects import Read, Sql
-from downwind.readers.code.probes import Probe
-from downwind.readers.code.watch import Holder
+from downwind.sources.code.effects import Read, Sql
+from downwind.sources.code.evaluation.probes import Probe
+from downwind.sources.code.evaluation.watch import Holder
+from downwind.sources.code.linking.units import Work
+from downwind.sources.code.rounds import Rounds
 from downwind.sources.side import Side
-from downwind.workspace.code_rounds import Rounds
 
 Hit = tuple[File, Mention]
 UNDECIDED = ("unknown", "given")

@@ -13,11 +13,11 @@ from downwind.model.place import BlindSpot, Place
 from downwind.names import in_code, in_text
 from downwind.names.mentions import Mention
 from downwind.names.sought import Sought
-from downwind.readers.code import form
-from downwind.readers.code.fronts import FRONTS, Front
-from downwind.readers.code.python.markup import lower_template
-from downwind.readers.code.words import bare
 from downwind.repo.tree import Unavailable
+from downwind.sources.code import form
+from downwind.sources.code.front_ends import FRONTS, Front
+from downwind.sources.code.python.markup import lower_template
+from downwind.sources.code.words import bare
 from downwind.sources.side import Side
 
 Kind = Literal["code", "source", "template", "settings", "sql"]

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from downwind.model.assets import Ref, asset_name
-from downwind.readers.code.words import bare, plural, snake, unwrapped
+from downwind.sources.code.words import bare, plural, snake, unwrapped
 
 # These say what kind of class it is, and nothing of what it is about.
 _SUFFIX = re.compile(r"(?<=.)_(?:entity|model|dto|do|po|vo|record|row|table|orm|db|mixin|base|schema)$")

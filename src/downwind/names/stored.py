@@ -4,7 +4,7 @@ from downwind.names.everyday import is_everyday
 from downwind.names.evidence import Evidence, Verdict, other, this, unknown
 from downwind.names.mentions import TABLE, Mention
 from downwind.names.search import File
-from downwind.readers.code.watch import Holder
+from downwind.sources.code.evaluation.watch import Holder
 
 _LINKED = other("the linker has resolved it")
 

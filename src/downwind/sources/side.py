@@ -18,9 +18,9 @@ from downwind.repo.pool import Progress, in_parallel
 from downwind.repo.tree import Tree, Unavailable
 
 if TYPE_CHECKING:
-    from downwind.readers.code.form import Outline
-    from downwind.readers.code.fronts import Front
-    from downwind.workspace.code_rounds import Rounds
+    from downwind.sources.code.form import Outline
+    from downwind.sources.code.front_ends import Front
+    from downwind.sources.code.rounds import Rounds
 
 T = TypeVar("T")
 
@@ -100,7 +100,7 @@ class Side(Struct):
         return {path: result for path, result in results.items() if result is not None}
 
     def outlines(self, front: "Front", paths: Sequence[str], tree: Tree | None = None) -> "dict[str, Outline]":
-        from downwind.readers.code.form import Outline
+        from downwind.sources.code.form import Outline
 
         what = f"Reading {front.title}"
         return self.read_each(paths, Outline, front.read, what, lambda path: path.rpartition(".")[2], tree)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 
 from downwind.repo.layout import Layout
+from downwind.sources.code.plan import plan_code
 from downwind.sources.dbt.plan import plan_dbt
 from downwind.sources.repository import Other
 from downwind.sources.scripts.plan import plan_sql
 from downwind.sources.side import Side
-from downwind.workspace.code_files import plan_code
 from downwind.workspace.contract_files import plan_contracts
 from downwind.workspace.copies import plan_copies
 from downwind.workspace.semantic_files import plan_semantic

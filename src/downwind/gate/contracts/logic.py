@@ -14,7 +14,7 @@ from downwind.link.results import Write
 from downwind.model.assets import Logic, Ref
 from downwind.model.findings import Finding
 from downwind.model.place import Place
-from downwind.readers.code.effects import BEHIND
+from downwind.sources.code.effects import BEHIND
 
 _ARITHMETIC = re.compile(r"\(?[-+*/%]")
 

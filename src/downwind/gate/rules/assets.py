@@ -11,7 +11,7 @@ from downwind.model.assets import Asset, Ref, asset_name
 from downwind.model.errors import did_you_mean
 from downwind.model.findings import Finding
 from downwind.model.place import Place
-from downwind.readers.code.sources import shared
+from downwind.sources.code.imports import shared
 
 # A word in quotes, or the value of a line such as `KEY=value`, `key: value` or `${KEY:value}`.
 _SETTING = re.compile(r"""(?:["'`}]|[=:]-?[ \t]*)([\w.-]+)(?=["'`{}$]|[ \t]*(?:#|$))""")

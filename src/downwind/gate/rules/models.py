@@ -11,7 +11,7 @@ from downwind.link.questions import walks
 from downwind.link.results import NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS
 from downwind.model.assets import Asset, Field, Ref, within
 from downwind.model.findings import Finding
-from downwind.readers.code.fronts import FRONTS
+from downwind.sources.code.front_ends import FRONTS
 
 _PROBLEMS = {
     NOT_MIGRATED: "is in {holder}, but its migrations do not leave it in the database",

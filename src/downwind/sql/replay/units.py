@@ -16,7 +16,7 @@ from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Statement
 from downwind.model.memo import Memo, digest
 from downwind.model.place import Place
-from downwind.readers.code.sources import shared
+from downwind.sources.code.imports import shared
 from downwind.sql.reading.outline import Piece
 from downwind.sql.replay.migrations import Step, engine_in_name
 

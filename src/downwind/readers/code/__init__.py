@@ -1,1 +1,0 @@
-"""Reads application code: one evaluator, with a front end and framework modules for each language."""

@@ -1,6 +1,0 @@
-"""The hooks that Go's framework modules register."""
-
-from downwind.readers.code.typed.language import TypedHooks
-
-HOOKS = TypedHooks(__package__ + ".frameworks")
-calls, methods, types_named, library = HOOKS.calls, HOOKS.methods, HOOKS.types, HOOKS.library

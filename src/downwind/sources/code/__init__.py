@@ -1,0 +1,1 @@
+"""Application code: one evaluator, with a front end and framework modules for each language."""

@@ -1,0 +1,1 @@
+"""The one evaluator, which follows constants, shapes and origins through any language."""

@@ -1,0 +1,1 @@
+"""What the framework modules of all languages share."""

@@ -1,0 +1,1 @@
+"""Django's models, migrations and querysets."""
