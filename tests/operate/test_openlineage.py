@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 from downwind.operate.ingest import take_events
-from downwind.readers.runtime.openlineage import links_of, read_event
+from downwind.sources.runtime.openlineage import links_of, read_event
 from downwind.store.database import Store
 
 from support import Repo

@@ -8,8 +8,8 @@ import random
 import tracemalloc
 
 import pytest
-from downwind.readers.runtime.literals import LONGEST_REMEMBERED, without_literals
-from downwind.readers.runtime.query_logs import logged as logged_query
+from downwind.sources.runtime.literals import LONGEST_REMEMBERED, without_literals
+from downwind.sources.runtime.query_logs import logged as logged_query
 
 import peers
 

@@ -92,9 +92,9 @@ def incident_command(
     from downwind.operate.estate import open_estate
     from downwind.operate.remedy import remedy
     from downwind.operate.status import status
-    from downwind.readers.runtime.records import moment
     from downwind.repo import clock, git
     from downwind.report import data, incident, page
+    from downwind.sources.runtime.records import moment
     from downwind.store import incidents as kept_incidents
 
     opens, now = opens or unsafe, clock.now()

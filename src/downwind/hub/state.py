@@ -22,6 +22,7 @@ from downwind.repo import clock
 from downwind.repo.cache import Cache
 from downwind.repo.config import FILE, Config
 from downwind.sources.repository import Other
+from downwind.sources.runtime.evidence import Evidence
 from downwind.store import hub as kept
 from downwind.store.database import Area, Store
 from downwind.store.evidence import EVIDENCE, events
@@ -29,7 +30,6 @@ from downwind.store.hub import HUB
 from downwind.store.incidents import INCIDENTS
 from downwind.store.registry import REGISTRY
 from downwind.store.runs import RUNS
-from downwind.workspace.evidence import Evidence
 from downwind.workspace.repos import published, staleness
 
 T = TypeVar("T")

@@ -20,8 +20,8 @@ from downwind.repo.config import Config
 from downwind.repo.owners import Owners
 from downwind.repo.tree import Tree
 from downwind.sources.repository import Other
+from downwind.sources.runtime.evidence import Evidence
 from downwind.workspace.contract_units import CONTRACT
-from downwind.workspace.evidence import Evidence
 from downwind.workspace.workspace import Workspace
 
 T = TypeVar("T")

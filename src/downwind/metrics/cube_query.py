@@ -6,14 +6,14 @@ from typing import Any
 
 from sqlglot import exp
 
-from downwind.graph.semantic.cubes import lookups
-from downwind.graph.semantic.formula import metric_formula
 from downwind.link.layer import Layer, measure_field, rewritten
 from downwind.metrics.filters import Filter, literal
 from downwind.metrics.printer import CannotRun, Printer
 from downwind.metrics.vocabulary import Dimension
 from downwind.model import query as q
 from downwind.model.errors import DownwindError
+from downwind.sources.semantic.cubes import lookups
+from downwind.sources.semantic.formula import metric_formula
 
 #: A dimension, and the grain that it is cut to, if any.
 Cut = tuple[Dimension, str]

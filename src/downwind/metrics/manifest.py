@@ -13,7 +13,7 @@ import sqlglot
 from downwind.link.definitions import Element, Input, Metric, SemanticModel, Spine, Sql
 from downwind.link.layer import Layer
 from downwind.model.errors import DownwindError
-from downwind.readers.semantic.reading import TEMPLATE
+from downwind.sources.semantic.reading import TEMPLATE
 
 #: For each dialect: MetricFlow's name for the engine, and where its renderer is.
 ENGINES = {

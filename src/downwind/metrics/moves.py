@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from downwind.graph.semantic.formula import TIMED
 from downwind.link.graph import Graph
 from downwind.link.layer import METRIC_KIND, SEMANTIC_KIND, VALUE
 from downwind.metrics import terms as t
@@ -15,6 +14,7 @@ from downwind.metrics.terms import Term
 from downwind.metrics.totals import table_name, total_of
 from downwind.metrics.wording import contrasted, said
 from downwind.model.assets import Ref
+from downwind.sources.semantic.formula import TIMED
 
 
 class Move(Struct, frozen=True):

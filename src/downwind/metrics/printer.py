@@ -10,9 +10,9 @@ from typing import Any
 from sqlglot import Dialect, exp
 from sqlglot.errors import ErrorLevel, SqlglotError
 
-from downwind.graph.semantic.formula import TIMED
 from downwind.link.layer import rewritten
 from downwind.model import query as q
+from downwind.sources.semantic.formula import TIMED
 
 _CHAINS: dict[str, Any] = {"and": exp.And, "or": exp.Or, "add": exp.Add, "mul": exp.Mul, "dpipe": exp.DPipe}
 _WORDS = {"null": exp.null, "true": exp.true, "false": exp.false}

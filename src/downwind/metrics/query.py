@@ -9,7 +9,6 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 
-from downwind.graph.semantic.formula import metric_formula
 from downwind.link.definitions import GRAINS, Spine
 from downwind.link.graph import Graph
 from downwind.link.layer import METRIC_TIME, Layer, time_of
@@ -22,6 +21,7 @@ from downwind.metrics.vocabulary import Dimension, dimensions_of, find_dimension
 from downwind.model import query as q
 from downwind.model.assets import Ref, asset_name
 from downwind.model.errors import DownwindError, did_you_mean
+from downwind.sources.semantic.formula import metric_formula
 from downwind.workspace.workspace import Workspace
 
 _STAND_IN = re.compile(rf"{TABLES}\.t(\d+)|dw__value_(\d+)")

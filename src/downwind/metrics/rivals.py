@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from downwind.graph.semantic.formula import TIMED, metric_formula
 from downwind.link.graph import Graph
 from downwind.link.layer import METRIC_KIND, OWN, VALUE, Layer
 from downwind.link.questions import walks
@@ -19,6 +18,7 @@ from downwind.metrics.totals import bare, total_of
 from downwind.model.assets import Ref
 from downwind.model.errors import our_fault
 from downwind.model.place import BlindSpot, Place
+from downwind.sources.semantic.formula import TIMED, metric_formula
 
 # Words that say that something is a number, and not which.
 _FILLERS = frozenset("total num n number count cnt of sum the all value amount rate pct percent ratio".split())

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from downwind.graph.semantic.formula import metric_formula, unreachable
 from downwind.link.definitions import GRAINS, Element
 from downwind.link.graph import Graph
 from downwind.link.layer import METRIC_TIME, Layer, Reach, meta, time_of
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.place import BlindSpot, Place
 from downwind.sources.dbt.reading.settings import mapping
+from downwind.sources.semantic.formula import metric_formula, unreachable
 
 
 class Dimension(Struct, frozen=True):

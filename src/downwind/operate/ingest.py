@@ -19,11 +19,11 @@ from downwind.engines.warehouses.address import is_warehouse, parse_address
 from downwind.model.errors import DownwindError
 from downwind.model.evidence import BadLine, Catalog, Deploy, Event, Logged, Node, Result, SeenTable
 from downwind.model.text import wide_encoding
-from downwind.readers.runtime import artefacts, openlineage, query_logs
-from downwind.readers.runtime.query_logs import Ran
-from downwind.readers.runtime.records import json_records
 from downwind.redact.addresses import as_name
 from downwind.repo import clock
+from downwind.sources.runtime import artefacts, openlineage, query_logs
+from downwind.sources.runtime.query_logs import Ran
+from downwind.sources.runtime.records import json_records
 from downwind.store import catalogs, evidence, postgres
 from downwind.store.database import Store
 from downwind.store.evidence import Calls

@@ -8,10 +8,10 @@ from downwind.sources.code.plan import plan_code
 from downwind.sources.dbt.plan import plan_dbt
 from downwind.sources.repository import Other
 from downwind.sources.scripts.plan import plan_sql
+from downwind.sources.semantic.plan import plan_semantic
 from downwind.sources.side import Side
 from downwind.workspace.contract_files import plan_contracts
 from downwind.workspace.copies import plan_copies
-from downwind.workspace.semantic_files import plan_semantic
 
 _DASHBOARDS = re.compile(
     r"\.lkml$|\.lookml$|(?:^|/)(?:datasets|charts|dashboards|databases)/.*\.ya?ml$|(?:_export|superset).*\.zip$"
@@ -53,7 +53,7 @@ def _plan_files(side: Side) -> Callable[[], None]:
     plan_contracts(side)
     endings = (".lkml", ".lookml", ".yaml", ".yml", ".zip")
     if paths := list(filter(_DASHBOARDS.search, side.tree.ending(endings))):
-        from downwind.workspace.dashboards import plan_dashboards
+        from downwind.sources.dashboards.plan import plan_dashboards
 
         plan_dashboards(side, paths)
     return plan_sources

@@ -36,8 +36,8 @@ from downwind.workspace.planning import plan_all
 from downwind.workspace.service_names import service_names
 
 if TYPE_CHECKING:
+    from downwind.sources.runtime.evidence import Evidence
     from downwind.store.database import Store
-    from downwind.workspace.evidence import Evidence
 
 T = TypeVar("T")
 _Cite = Callable[[Tree, Place], str]
@@ -117,7 +117,7 @@ class Workspace:
         from_hubs = [other.events for other in self.others if other.events] if has_hub else []
         if not self._wants_evidence or not (has_store or from_hubs):
             return None
-        from downwind.workspace.evidence import read_evidence
+        from downwind.sources.runtime.evidence import read_evidence
 
         with self.store() if has_store else nullcontext() as store:
             return read_evidence(store, self.config.evidence, Place(self.repo, config.FILE, 1), from_hubs)

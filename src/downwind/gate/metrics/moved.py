@@ -11,7 +11,6 @@ from downwind.gate.metrics.standing import broken
 from downwind.gate.removals import removals
 from downwind.gate.rule import affected
 from downwind.gate.rules.logic import logic_changed
-from downwind.graph.semantic.formula import metric_formula
 from downwind.link.definitions import Metric
 from downwind.link.graph import Graph
 from downwind.link.layer import METRIC_KIND, Defined, Layer, meta
@@ -21,6 +20,7 @@ from downwind.metrics.moves import Move, Sides
 from downwind.model.assets import Ref, asset_name
 from downwind.model.findings import Affected, Finding, Level
 from downwind.model.place import BlindSpot, Place
+from downwind.sources.semantic.formula import metric_formula
 
 _MOST_SAID = 3
 _TELL = "If the meaning is new, give it a new name. If not, tell its users that their numbers will move."

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec.structs import replace
 
 from downwind.gate.change import Change
-from downwind.graph.semantic.units import layer_problems
 from downwind.link.definitions import Metric
 from downwind.link.graph import Graph
 from downwind.link.layer import Defined
 from downwind.model.findings import Finding
+from downwind.sources.semantic.units import layer_problems
 
 
 def only_new(change: Change, judge: Callable[[Graph], Iterable[Finding]]) -> Iterator[Finding]:

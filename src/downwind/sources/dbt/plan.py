@@ -28,8 +28,8 @@ from downwind.sources.dbt.reading.properties import Exposure, documented, owners
 from downwind.sources.dbt.reading.settings import KINDS, configured, is_true, mapping
 from downwind.sources.dbt.source_tables import SourceTable, plan_undefined, source_tables
 from downwind.sources.dbt.target import CompiledSql, note_laptop_target, settle_target
+from downwind.sources.semantic.plan import dbt_layer
 from downwind.sources.side import Side
-from downwind.workspace.semantic_files import dbt_layer
 
 _SWITCHED_OFF = "a var switches this model off, so it is not checked; set that var under [dbt] in downwind.toml"
 # Every other adapter enforces `not_null` at most.
@@ -158,7 +158,7 @@ class _Planner:
                     if is_true(configured(tree, package.fqn(path, exposure.name)).get("enabled", True)):
                         self._plan_exposure(package, path, exposure)
         if self.layer:
-            from downwind.graph.semantic.units import plan_layer
+            from downwind.sources.semantic.units import plan_layer
 
             schemas = (self.dialect.default_schema,) if self.dialect.default_schema else ()
             plan_layer(self.side.plan, self.layer, schemas, self._meanings[self._words[0]])

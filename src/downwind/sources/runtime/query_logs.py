@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from downwind.model.evidence import BadLine, Logged
-from downwind.readers.runtime.literals import LONGEST_REMEMBERED, without_literals
-from downwind.readers.runtime.records import csv_records, moment
+from downwind.sources.runtime.literals import LONGEST_REMEMBERED, without_literals
+from downwind.sources.runtime.records import csv_records, moment
 
 T = TypeVar("T")
 

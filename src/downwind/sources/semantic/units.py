@@ -6,7 +6,6 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.semantic.formula import Formula, metric_formula, model_query, model_table, query_formula
 from downwind.link.catalog import MODELLED, Asker
 from downwind.link.definitions import SavedQuery
 from downwind.link.layer import METRIC_KIND, OWN, SEMANTIC_KIND, VALUE, Defined, Layer, Problem, own_name
@@ -18,6 +17,7 @@ from downwind.model.assets import Asset, Edge, Ref
 from downwind.model.dialects import DIALECTS
 from downwind.model.errors import did_you_mean
 from downwind.model.memo import digest
+from downwind.sources.semantic.formula import Formula, metric_formula, model_query, model_table, query_formula
 
 Meanings = Callable[[Parts], Meaning | None]
 

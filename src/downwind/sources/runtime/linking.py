@@ -95,7 +95,7 @@ def link_query(linking: Linking, query: Logged, reader: str, at: Place, system: 
 
 
 def _read_sql(linking: Linking, query: Logged, reader: str, at: Place, tables: _Tables, linked: Linked) -> None:
-    from downwind.readers.runtime.literals import parsable
+    from downwind.sources.runtime.literals import parsable
     from downwind.sql.reading.script import read_sql
     from downwind.sql.resolve.resolver import Resolver
     from downwind.sql.resolve.scope import Scope

@@ -13,7 +13,6 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.graph.runtime import Dataset, identify, link_query, link_run
 from downwind.link.catalog import DOCUMENTED, WRITTEN, Asker
 from downwind.link.cataloged import Tables, with_columns
 from downwind.link.linker import Linking, Unit
@@ -26,8 +25,9 @@ from downwind.model.hub import Events
 from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
-from downwind.readers.runtime.openlineage import added_up, in_order, links_of
 from downwind.repo import clock, config
+from downwind.sources.runtime.linking import Dataset, identify, link_query, link_run
+from downwind.sources.runtime.openlineage import added_up, in_order, links_of
 from downwind.sources.side import Side
 from downwind.store import evidence
 from downwind.store.catalogs import catalogs

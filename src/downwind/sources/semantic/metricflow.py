@@ -10,8 +10,8 @@ from typing import Any
 from downwind.link import refs
 from downwind.link.definitions import DIMENSION, Element, Input, Metric, SavedQuery, SemanticModel, Spine, Sql
 from downwind.model import query as q
-from downwind.readers.semantic.reading import Reading, line_of, listed, picked, prose, tests_of, word
 from downwind.sources.dbt.reading.settings import as_list, entries, is_true, mapping, merged
+from downwind.sources.semantic.reading import Reading, line_of, listed, picked, prose, tests_of, word
 
 _TYPES = ("simple", "ratio", "derived", "cumulative", "conversion")
 _MARKS = ("type_params", "calculation_method", "numerator", "input_metrics", "input_metric", "base_metric")

@@ -11,11 +11,11 @@ from downwind.link.definitions import Definitions, Metric, SavedQuery, SemanticM
 from downwind.link.layer import Defined, Layer
 from downwind.link.plan import Plan
 from downwind.model.dialects import DIALECTS
-from downwind.readers.semantic.files import read_definitions
 from downwind.sources.dbt.packages import Package, visible
 from downwind.sources.dbt.reading.project import Project
 from downwind.sources.dbt.reading.properties import owners_of
 from downwind.sources.dbt.reading.settings import configured, is_true, mapping, merged
+from downwind.sources.semantic.files import read_definitions
 from downwind.sources.side import Side
 
 T = TypeVar("T", Metric, SavedQuery, SemanticModel)
@@ -94,8 +94,8 @@ def plan_semantic(side: Side, taken: Collection[str]) -> None:
         if definitions.tool:
             groups.setdefault((definitions.tool, side.layout.system(path)), {})[path] = definitions
     for (tool, system), files in groups.items():
-        from downwind.graph.semantic.cubes import settle_cubes
-        from downwind.graph.semantic.units import plan_layer
+        from downwind.sources.semantic.cubes import settle_cubes
+        from downwind.sources.semantic.units import plan_layer
 
         first = next(iter(files))
         # Its ids must differ from those of another layer in the same service.

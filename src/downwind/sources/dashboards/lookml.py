@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from downwind.model.assets import Ref, Use
 from downwind.model.query import hole
-from downwind.readers.dashboards.form import MENTION, PART, TABLE, Item, Mention, Part, Sql
-from downwind.readers.dashboards.lookml_files import Block, forms_of
-from downwind.readers.dashboards.lookml_filters import filter_sql
+from downwind.sources.dashboards.form import MENTION, PART, TABLE, Item, Mention, Part, Sql
+from downwind.sources.dashboards.lookml_files import Block, forms_of
+from downwind.sources.dashboards.lookml_filters import filter_sql
 
 _FIELDS = ("dimension", "dimension_group", "measure", "filter", "parameter")
 _SQL_KEYS = ("sql", "sql_start", "sql_end", "sql_latitude", "sql_longitude", "sql_distinct_key")

@@ -20,13 +20,13 @@ def read_definitions(text: str, dialect: str, render: Callable[[str], str] | Non
     if not (is_cube or _METRICFLOW.search(text) or (render and _METRICS.search(text))):
         return Definitions()
     from downwind.model import yaml
-    from downwind.readers.semantic.cube import Cube
-    from downwind.readers.semantic.metricflow import MetricFlow
+    from downwind.sources.semantic.cube import Cube
+    from downwind.sources.semantic.metricflow import MetricFlow
 
     reader = Cube("cube", dialect) if is_cube else MetricFlow("metricflow", dialect, render or str)
     try:
         if is_cube and re.search(r"\{[{%#]", text):
-            from downwind.readers.semantic.templates import rendered_documents
+            from downwind.sources.semantic.templates import rendered_documents
 
             documents = rendered_documents(text, reader.found)
         else:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from downwind.model import yaml
 from downwind.model.assets import Ref, Use
 from downwind.model.dialects import dialect_named
-from downwind.readers.dashboards.form import PART, Item, Mention, Part, Sql
+from downwind.sources.dashboards.form import PART, Item, Mention, Part, Sql
 
 SYSTEM = "superset"
 _SHOWN = (

@@ -36,7 +36,7 @@ def read_file(path: str, text: str) -> Block:
         return _dashboards(text)
     from lkml.parser import Parser
 
-    from downwind.readers.dashboards.lookml_lexer import EndingLexer
+    from downwind.sources.dashboards.lookml_lexer import EndingLexer
 
     try:
         return Block("file", "", 1, tuple(map(_block, Parser(EndingLexer(text + "\n").scan()).parse().container.items)))

@@ -6,7 +6,7 @@ from typing import Any
 
 from downwind.link.layer import rewritten
 from downwind.model import query as q
-from downwind.readers.dashboards.form import MENTION, TABLE, Item, Part, Sql
+from downwind.sources.dashboards.form import MENTION, TABLE, Item, Part, Sql
 
 _AGGREGATES = {"sum": "sum", "average": "avg", "count": "count", "min": "min", "max": "max", "median": "median"}
 

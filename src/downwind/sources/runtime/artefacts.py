@@ -8,8 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from downwind.model.evidence import BadLine, Deploy, Node, Result
-from downwind.readers.runtime.query_logs import Ran, logged
-from downwind.readers.runtime.records import moment
+from downwind.sources.runtime.query_logs import Ran, logged
+from downwind.sources.runtime.records import moment
 
 _TABLE = re.compile(r"\bfrom ((?:[\"`]?[\w$-]+[\"`]?\.){1,2}[\"`]?[\w$]+)", re.IGNORECASE)
 _GOOD = ("success", "pass", "warn", "no-op", "reused")

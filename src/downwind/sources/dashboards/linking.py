@@ -4,7 +4,6 @@ import re
 
 from msgspec.structs import replace
 
-from downwind.graph.dashboard_queries import whole_queries
 from downwind.link.linker import Linking
 from downwind.link.results import Binding, Linked
 from downwind.link.statements import heard
@@ -13,7 +12,8 @@ from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Logic, Ref
 from downwind.model.dialects import DIALECTS
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.dashboards.form import MENTION, TABLE, Item, Part, Sql
+from downwind.sources.dashboards.form import MENTION, TABLE, Item, Part, Sql
+from downwind.sources.dashboards.queries import whole_queries
 from downwind.sql.reading.script import read_script
 from downwind.sql.resolve.expressions import element
 from downwind.sql.resolve.resolver import Resolver

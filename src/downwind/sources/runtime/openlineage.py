@@ -8,8 +8,8 @@ from downwind.model.assets import Use
 from downwind.model.dialects import dialect_named
 from downwind.model.evidence import Event, Facet, Link, Node, Told
 from downwind.model.memo import encode
-from downwind.readers.runtime.literals import without_literals
-from downwind.readers.runtime.records import moment
+from downwind.sources.runtime.literals import without_literals
+from downwind.sources.runtime.records import moment
 
 #: Of events with the same time, which comes later.
 TYPES = ("START", "RUNNING", "OTHER", "", "ABORT", "FAIL", "COMPLETE")

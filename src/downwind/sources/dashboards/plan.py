@@ -17,9 +17,9 @@ from downwind.model.dialects import DIALECTS
 from downwind.model.memo import digest
 from downwind.model.place import Place
 from downwind.model.text import decode
-from downwind.readers.dashboards import lookml, lookml_files, superset
-from downwind.readers.dashboards.form import PART, Part
 from downwind.repo.tree import LARGEST, Unavailable
+from downwind.sources.dashboards import lookml, lookml_files, superset
+from downwind.sources.dashboards.form import PART, Part
 from downwind.sources.side import Side
 from downwind.sql.reading.detect import dialect_clues, vote
 
@@ -46,7 +46,7 @@ def plan_part(side: Side, part: Part) -> None:
 
 
 def _link(part: Part, at: Place, linking: Linking) -> Linked:
-    from downwind.graph.dashboards import link_part
+    from downwind.sources.dashboards.linking import link_part
 
     return link_part(linking, part, at)
 

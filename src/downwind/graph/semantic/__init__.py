@@ -1,1 +1,0 @@
-"""Resolves the definitions of a semantic layer, and links them as assets."""

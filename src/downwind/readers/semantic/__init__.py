@@ -1,1 +1,0 @@
-"""Reads semantic layers: MetricFlow in each of its layouts, and Cube."""

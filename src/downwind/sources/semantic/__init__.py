@@ -1,0 +1,1 @@
+"""Semantic layers: MetricFlow in each of its layouts, and Cube."""
