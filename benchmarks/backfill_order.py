@@ -11,9 +11,9 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from downwind.estate.workspace import Workspace
 from downwind.model.assets import Ref
 from downwind.operate.backfill import backfill
-from downwind.workspace.workspace import Workspace
 
 
 def main(checkout: str, manifest: str) -> None:

@@ -9,8 +9,8 @@ import json
 import sys
 from pathlib import Path
 
+from downwind.estate.workspace import Workspace
 from downwind.link.questions import walks
-from downwind.workspace.workspace import Workspace
 
 
 def main(answers: str, checkout: str) -> None:

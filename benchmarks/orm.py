@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from downwind.workspace.workspace import Workspace
+from downwind.estate.workspace import Workspace
 
 
 def main(answers: str, checkout: str, *flags: str) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from downwind.estate.workspace import Workspace
 from downwind.gate import check as gate
 from downwind.link.questions import naming, walks
 from downwind.model.assets import Asset, Edge
 from downwind.model.findings import Report
 from downwind.model.place import BlindSpot
-from downwind.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from downwind.metrics.filters import Where

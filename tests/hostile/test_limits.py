@@ -13,8 +13,8 @@ from downwind.link import linker as link
 from downwind.model.errors import PastLimit
 from downwind.model.limits import time_limit
 from downwind.repo.globs import path_pattern
+from downwind.sources.copies import plan as copies
 from downwind.sql.replay.run import Replay
-from downwind.workspace import copies
 
 from fuzz_seeds import CONNECTOR, READER
 from processes import limited

@@ -5,7 +5,7 @@ import gzip
 import re
 
 import pytest
-from downwind.workspace.links import template_for
+from downwind.estate.links import template_for
 
 from browsing import make_map
 from operating import HEAD

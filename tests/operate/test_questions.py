@@ -5,9 +5,9 @@ import io
 
 import pytest
 from downwind.demo.story import rename
+from downwind.estate.expressions import Expressions
 from downwind.model.place import Place
 from downwind.report.terminal import Style
-from downwind.workspace.expressions import Expressions
 
 from operating import copy_of_the_shop
 from support import Repo

@@ -10,8 +10,8 @@ import time
 
 import estate
 import pytest
+from downwind.estate import workspace
 from downwind.repo import stamps
-from downwind.workspace import workspace
 
 from support import Repo
 

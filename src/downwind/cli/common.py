@@ -13,8 +13,8 @@ import click
 from downwind.model.errors import DownwindError, did_you_mean
 
 if TYPE_CHECKING:
+    from downwind.estate.workspace import Workspace
     from downwind.report.terminal import Style
-    from downwind.workspace.workspace import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 # Work that ends sooner than this shows no progress.
@@ -64,7 +64,7 @@ def style(everything: bool = False, workspace: "Workspace | None" = None, output
     colour = (bool(os.environ.get("FORCE_COLOR")) or is_terminal) and not os.environ.get("NO_COLOR")
     clickable, links = colour and is_terminal and output == "text", None
     if workspace and (clickable or output != "text"):
-        from downwind.workspace.links import lazy_links
+        from downwind.estate.links import lazy_links
 
         links = lazy_links(workspace)
     return Style(colour, everything, links, clickable)
@@ -92,7 +92,7 @@ def show_document(text: str) -> None:
 @contextmanager
 def opened(directory: str, store: str | None = None) -> Iterator["Workspace"]:
     """The workspace, with a line on a terminal's stderr that shows how far long work has come."""
-    from downwind.workspace.workspace import Workspace
+    from downwind.estate.workspace import Workspace
 
     due, shown = time.monotonic() + _PATIENCE, False
 

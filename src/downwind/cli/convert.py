@@ -76,8 +76,8 @@ def export_command(
 def _masked(contract: "Contract", name: str | None, directory: str) -> "Converted":
     from downwind.convert.exporting import chosen
     from downwind.convert.masking import masking_views
+    from downwind.estate.classes import Classes
     from downwind.gate.contracts.inherit import with_inherited
-    from downwind.workspace.classes import Classes
 
     with opened(directory) as workspace:
         contract = with_inherited(workspace, contract)

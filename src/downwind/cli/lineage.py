@@ -69,12 +69,12 @@ def _walk(
     name: str, values: bool, kinds: tuple[str, ...], depth: int | None, store: str | None, everything: bool,
     directory: str, output: str, *, down: bool,
 ) -> None:  # fmt: skip
+    from downwind.estate.classes import Classes
+    from downwind.estate.links import lazy_links
     from downwind.link.questions import naming
     from downwind.operate import questions
     from downwind.operate.estate import open_estate
     from downwind.report import data, page, sheet, walks
-    from downwind.workspace.classes import Classes
-    from downwind.workspace.links import lazy_links
 
     with opened(directory, store) as workspace:
         estate = open_estate(workspace)
@@ -100,10 +100,10 @@ def why_command(start: str, end: str, store: str | None, everything: bool, direc
 
     FROM and TO are names, as for `downwind impact`.
     """
+    from downwind.estate.expressions import Expressions
+    from downwind.estate.links import lazy_links
     from downwind.operate import questions
     from downwind.report import data, page, sheet, walks
-    from downwind.workspace.expressions import Expressions
-    from downwind.workspace.links import lazy_links
 
     with opened(directory, store) as workspace:
         graph = workspace.scan()

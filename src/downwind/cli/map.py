@@ -25,6 +25,7 @@ def map_command(
     from contextlib import nullcontext
     from pathlib import Path
 
+    from downwind.estate.links import check_template, links_of
     from downwind.map.comparison import compare
     from downwind.map.page import render
     from downwind.model.errors import DownwindError
@@ -32,7 +33,6 @@ def map_command(
     from downwind.operate.estate import open_estate
     from downwind.repo.files import write_file
     from downwind.report import data, summary
-    from downwind.workspace.links import check_template, links_of
 
     path = Path(directory, os.path.expanduser(destination))
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():

@@ -9,8 +9,8 @@ from downwind.cli.common import show, style
 from downwind.model.errors import DownwindError
 
 if TYPE_CHECKING:
+    from downwind.estate.workspace import Workspace
     from downwind.model.findings import Report
-    from downwind.workspace.workspace import Workspace
 
 REPORT_FORMATS = ("markdown", "github", "sarif", "gitlab", "junit")
 

@@ -20,8 +20,8 @@ _source_option = click.option(
 @common_options()
 def init_command(source: str | None, directory: str, output: str) -> None:
     """Write a starter config and CI job, and propose copies."""
+    from downwind.estate.sharing import ci_jobs, starter
     from downwind.report import data
-    from downwind.workspace import ci_jobs, starter
 
     with opened(directory) as workspace:
         started = starter.start(workspace, source or ci_jobs.own_source())
@@ -60,8 +60,8 @@ def connect_command(
     """Join another repository, and show how much of it joins. Give a clone's folder, a git URL or a file of facts."""
     from pathlib import Path
 
+    from downwind.estate.sharing import ci_jobs, connect
     from downwind.report import connection, data
-    from downwind.workspace import ci_jobs, connect
 
     with opened(directory) as workspace:
         connected = connect.connect(workspace, place, Path(directory), name, ref)
@@ -90,9 +90,9 @@ def publish_command(
     Another repository that lists it under [[repos]] sees this one's readers without its source. DOWNWIND_TOKEN is sent
     only to the hub that DOWNWIND_HUB names.
     """
+    from downwind.estate.sharing import publish
     from downwind.report import data
     from downwind.report.terminal import printable
-    from downwind.workspace import publish
 
     if not destination:
         raise DownwindError("Give a file, such as facts.json, or a hub's URL. Or set DOWNWIND_HUB.")

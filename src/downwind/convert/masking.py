@@ -8,8 +8,8 @@ from downwind.contracts.promises import classification
 from downwind.convert.exports import sql
 from downwind.convert.exports.names import comment, origin
 from downwind.convert.result import Converted, Loss
+from downwind.estate.classes import Classes
 from downwind.model.errors import DownwindError
-from downwind.workspace.classes import Classes
 
 
 def masking_views(contract: Contract, objects: tuple[SchemaObject, ...], classes: Classes) -> Converted:

@@ -5,6 +5,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from downwind.contracts import WAIVERS
+from downwind.estate.workspace import Workspace
 from downwind.gate.change import Change
 from downwind.gate.evidence import with_advice, without_superseded
 from downwind.gate.levels import levelled, refuse_unknown_rules
@@ -24,8 +25,7 @@ from downwind.repo.base_commit import find_base
 from downwind.repo.config import FILE
 from downwind.repo.layout import Layout
 from downwind.repo.tree import CommitTree
-from downwind.workspace.contract_files import contract_paths
-from downwind.workspace.workspace import Workspace
+from downwind.sources.contracts.files import contract_paths
 
 
 def check(workspace: Workspace, base: str | None = None, *, strict: bool = False, warn_only: bool = False) -> Report:

@@ -18,7 +18,7 @@ from downwind.schemas.library import SYSTEM
 from downwind.schemas.parse import format_of
 from downwind.schemas.result import SchemaError
 from downwind.schemas.schema import TITLES, Format
-from downwind.workspace.schema_loading import load_schema
+from downwind.sources.contracts.schema_loading import load_schema
 
 _CONTRACT = re.compile(
     r"""^["']?(?:apiVersion|dataContractSpecification)["']?\s*:|\bkind["']?\s*:\s*["']?DataContract""", re.MULTILINE

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec.structs import replace
 
 from downwind.contracts.lint import lint_text, unreadable
+from downwind.estate.workspace import Workspace
 from downwind.gate import waived
 from downwind.gate.contracts import conformance, covers, producers
 from downwind.gate.contracts.exposure import standing_exposure
@@ -17,7 +18,6 @@ from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
 from downwind.repo import clock
-from downwind.workspace.workspace import Workspace
 
 _FAULT_RULES = {
     "field": "field-unknown",

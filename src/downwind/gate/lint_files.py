@@ -18,7 +18,7 @@ from downwind.repo import clock, config, git
 from downwind.repo.files import read_file
 from downwind.repo.owners import Owners
 from downwind.repo.tree import WorkTree, walk
-from downwind.workspace.contract_files import says_it_is_a_contract
+from downwind.sources.contracts.files import says_it_is_a_contract
 
 _SETTINGS = (
     config.FILE,

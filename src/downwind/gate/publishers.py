@@ -3,10 +3,10 @@
 from msgspec.structs import replace
 
 from downwind.contracts.waivers import repos_behind
+from downwind.estate.workspace import Workspace
 from downwind.model.assets import asset_name
 from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Finding, Reader
-from downwind.workspace.workspace import Workspace
 
 
 def with_publishers(workspace: Workspace, findings: list[Finding]) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from downwind.estate.sharing.registry import Registry
 from downwind.gate.change import Change
 from downwind.gate.rule import affected
 from downwind.model.assets import Ref
@@ -12,8 +13,7 @@ from downwind.repo import config
 from downwind.repo.layout import Layout
 from downwind.schemas.glance import stem
 from downwind.schemas.library import Library
-from downwind.workspace.registry import Registry
-from downwind.workspace.schema_files import schema_library
+from downwind.sources.contracts.schema_files import schema_library
 
 
 def ask_registry(change: Change, url: str, known: list[Finding]) -> list[Finding]:

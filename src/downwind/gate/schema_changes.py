@@ -22,8 +22,8 @@ from downwind.schemas.outline import locate
 from downwind.schemas.parse import parse_schema
 from downwind.schemas.result import Problem, SchemaError, inside
 from downwind.schemas.schema import Schema
+from downwind.sources.contracts.schema_files import schema_library
 from downwind.sql.replay.migrations import migration_step
-from downwind.workspace.schema_files import schema_library
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from downwind.estate.workspace import Workspace
 from downwind.gate.change import Change
 from downwind.gate.sources import Sources
 from downwind.link.graph import Graph
@@ -10,7 +11,6 @@ from downwind.model.findings import Coverage
 from downwind.model.place import BlindSpot
 from downwind.repo.base_commit import Base
 from downwind.repo.layout import Layout
-from downwind.workspace.workspace import Workspace
 
 _SETTINGS = (".yaml", ".yml", ".toml")
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from functools import cache, cached_property
 
+from downwind.estate.workspace import Workspace
 from downwind.model.place import Place
 from downwind.repo.tree import Tree, Unavailable
-from downwind.workspace.workspace import Workspace
 
 
 def _or_none(get: Callable[[str], str], path: str) -> str | None:

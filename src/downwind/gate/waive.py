@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from downwind.contracts import WAIVERS, edit
 from downwind.contracts.waivers import FORMAT, LONGEST, Waiver, is_ending, read_waivers
+from downwind.estate.workspace import Workspace
 from downwind.gate.check import check
 from downwind.gate.rules import all_rules
 from downwind.gate.waived import NEVER
@@ -16,7 +17,6 @@ from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Finding
 from downwind.repo import clock, git
 from downwind.repo.files import edit_file
-from downwind.workspace.workspace import Workspace
 
 
 def waive(

@@ -14,11 +14,11 @@ from downwind.hub.registry.schemas import SchemaRequest
 from downwind.model.facts_file import FORMAT, FactsFile
 from downwind.model.hub import Receipt
 from downwind.repo import clock
+from downwind.sources.contracts.units import current
 from downwind.store import hub as kept
 from downwind.store.database import Store
 from downwind.store.hub import HUB, Token
 from downwind.store.registry import REGISTRY, Version
-from downwind.workspace.contract_units import current
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
+from downwind.estate.links import Links
 from downwind.hub.routes import Call, Routes
 from downwind.map.page import render
 from downwind.repo import clock
 from downwind.store import hub as kept
 from downwind.store import incidents, runs
 from downwind.store.database import Store
-from downwind.workspace.links import Links
 
 route = Routes("Questions")
 

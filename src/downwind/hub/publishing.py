@@ -5,6 +5,8 @@ from typing import Any
 
 from starlette.responses import Response
 
+from downwind.estate.links import template_for
+from downwind.estate.repos import published
 from downwind.gate.contracts.covers import is_produced
 from downwind.hub import access, contracts, leaving, limits, order, world
 from downwind.hub.refusal import Refusal
@@ -18,12 +20,10 @@ from downwind.model.memo import digest
 from downwind.model.text import decode
 from downwind.redact.facts import redacted_facts
 from downwind.repo import clock
+from downwind.sources.contracts.loading import load_published
 from downwind.store import hub as kept
 from downwind.store.hub import Publication
 from downwind.store.registry import REGISTRY
-from downwind.workspace.contract_loading import load_published
-from downwind.workspace.links import template_for
-from downwind.workspace.repos import published
 
 route = Routes("Publishing")
 

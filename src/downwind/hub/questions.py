@@ -5,6 +5,7 @@ from typing import Any
 from msgspec.structs import asdict
 from starlette.responses import Response
 
+from downwind.estate.classes import Classes
 from downwind.hub.pages import published_links
 from downwind.hub.refusal import Refusal
 from downwind.hub.routes import Call, Routes
@@ -24,7 +25,6 @@ from downwind.store import incidents, runs
 from downwind.store import registry as tables
 from downwind.store.hub import HUB, Publication
 from downwind.store.registry import REGISTRY
-from downwind.workspace.classes import Classes
 
 route = Routes("Questions")
 Json = dict[str, Any]

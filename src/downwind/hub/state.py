@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
+from downwind.estate.repos import published, staleness
 from downwind.hub import world
 from downwind.hub.meters import Meters
 from downwind.hub.registry import owners
@@ -30,7 +31,6 @@ from downwind.store.hub import HUB
 from downwind.store.incidents import INCIDENTS
 from downwind.store.registry import REGISTRY
 from downwind.store.runs import RUNS
-from downwind.workspace.repos import published, staleness
 
 T = TypeVar("T")
 AREAS: tuple[Area, ...] = (HUB, REGISTRY, EVIDENCE, RUNS, INCIDENTS)

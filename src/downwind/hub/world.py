@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from downwind.contracts.waivers import is_ending
+from downwind.estate.workspace import Workspace
 from downwind.gate.contracts import covers, reads
 from downwind.gate.contracts.inherit import foreign_covers
 from downwind.hub.contracts import subjects_of
@@ -19,10 +20,9 @@ from downwind.repo.cache import Cache
 from downwind.repo.config import Config
 from downwind.repo.owners import Owners
 from downwind.repo.tree import Tree
+from downwind.sources.contracts.units import CONTRACT
 from downwind.sources.repository import Other
 from downwind.sources.runtime.evidence import Evidence
-from downwind.workspace.contract_units import CONTRACT
-from downwind.workspace.workspace import Workspace
 
 T = TypeVar("T")
 #: No repository may publish under this name.

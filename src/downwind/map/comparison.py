@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from downwind.estate.workspace import Workspace
 from downwind.gate.check import check
 from downwind.link.graph import Graph
 from downwind.map.lineage import Lineage, lineage_of
@@ -11,7 +12,6 @@ from downwind.model.findings import Finding, Reader, Report
 from downwind.model.place import Place
 from downwind.repo.base_commit import find_base
 from downwind.repo.tree import CommitTree
-from downwind.workspace.workspace import Workspace
 
 Mark = Literal["added", "removed", "changed", "broken", "affected"]
 

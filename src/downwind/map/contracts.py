@@ -9,11 +9,11 @@ from msgspec.structs import asdict
 from downwind.contracts import ownership, quality, service_levels
 from downwind.contracts.model import Cover, Property, Quality, SchemaObject
 from downwind.contracts.promises import classification
+from downwind.estate.contract_versions import type_of, versions_of
+from downwind.estate.workspace import Workspace
 from downwind.map.places import Places
 from downwind.model.hub import Version
 from downwind.redact.contracts import shared_value
-from downwind.workspace.contract_versions import type_of, versions_of
-from downwind.workspace.workspace import Workspace
 
 Json = dict[str, object]
 #: The custom properties that have a place of their own in the panel.

@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from downwind.estate.expressions import Expressions
+from downwind.estate.links import Links
+from downwind.estate.workspace import Workspace
 from downwind.link.questions import walks
 from downwind.link.questions.cycles import Cycles
 from downwind.map import health
@@ -28,9 +31,6 @@ from downwind.repo import clock
 from downwind.report import summary
 from downwind.report.faults import describe
 from downwind.store.database import Store
-from downwind.workspace.expressions import Expressions
-from downwind.workspace.links import Links
-from downwind.workspace.workspace import Workspace
 
 #: Fields and edges. A pack of this size opens in a few milliseconds, so no click waits long on one.
 _PACK_SIZE = 8000

@@ -8,12 +8,12 @@ import json
 from functools import cache
 from importlib.resources import files
 
+from downwind.estate.links import Links
+from downwind.estate.workspace import Workspace
 from downwind.map.comparison import Comparison
 from downwind.map.data import packs
 from downwind.operate.estate import Estate
 from downwind.store.database import Store
-from downwind.workspace.links import Links
-from downwind.workspace.workspace import Workspace
 
 # The scripts share one scope, in this order.
 _SCRIPTS = "dom icons data route walk search scene layout draw minimap viewport export"

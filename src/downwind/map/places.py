@@ -1,9 +1,9 @@
 """Numbers the lines that one pack cites, so that each is stored once."""
 
+from downwind.estate.links import Links
 from downwind.link.graph import Graph
 from downwind.model.facts_file import ROWS_OF_DATA
 from downwind.model.place import Place
-from downwind.workspace.links import Links
 
 
 class Places:

@@ -9,6 +9,7 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 
+from downwind.estate.workspace import Workspace
 from downwind.link.definitions import GRAINS, Spine
 from downwind.link.graph import Graph
 from downwind.link.layer import METRIC_TIME, Layer, time_of
@@ -22,7 +23,6 @@ from downwind.model import query as q
 from downwind.model.assets import Ref, asset_name
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.sources.semantic.formula import metric_formula
-from downwind.workspace.workspace import Workspace
 
 _STAND_IN = re.compile(rf"{TABLES}\.t(\d+)|dw__value_(\d+)")
 _USUAL_SPINE = Spine(q.Table(("metricflow_time_spine",), 1), "date_day")

@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from downwind.contracts.model import Contract, Cover
+from downwind.estate.workspace import Workspace
 from downwind.gate.contracts.covers import Covered, read_side
 from downwind.gate.contracts.inherit import with_inherited
 from downwind.link.joins.copies import ending
@@ -12,7 +13,6 @@ from downwind.operate.estate import open_estate
 from downwind.operate.status import status
 from downwind.repo import clock
 from downwind.store.database import Store
-from downwind.workspace.workspace import Workspace
 
 
 class Answers:

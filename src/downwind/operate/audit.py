@@ -7,6 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.contracts.model import Cover
+from downwind.estate.classes import Classes
+from downwind.estate.expressions import Expressions
+from downwind.estate.workspace import Workspace
 from downwind.gate.contracts.covers import has_say, writes
 from downwind.gate.contracts.inherit import inherited
 from downwind.link.graph import Graph
@@ -18,9 +21,6 @@ from downwind.model.place import BlindSpot, Place
 from downwind.operate.estate import open_estate
 from downwind.repo import clock, git
 from downwind.sql.resolve.values import LOST
-from downwind.workspace.classes import Classes
-from downwind.workspace.expressions import Expressions
-from downwind.workspace.workspace import Workspace
 
 
 class Step(Struct, frozen=True):

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from downwind.contracts import service_levels
 from downwind.contracts.model import Contract, Cover, Quality
+from downwind.estate.workspace import Workspace
 from downwind.repo import git
 from downwind.repo.layout import Layout
+from downwind.sources.contracts.loading import History
 from downwind.store.runs import Clause
-from downwind.workspace.contract_loading import History
-from downwind.workspace.workspace import Workspace
 
 
 class Wording(Struct, frozen=True):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Cover
 from downwind.contracts.waivers import is_ending
+from downwind.estate.workspace import Workspace
 from downwind.gate.contracts.covers import has_say
 from downwind.link.graph import Graph
 from downwind.link.questions import naming, walks
@@ -27,7 +28,6 @@ from downwind.operate.troubles import Trouble
 from downwind.store import evidence
 from downwind.store.database import Store
 from downwind.store.runs import Clause
-from downwind.workspace.workspace import Workspace
 
 #: `upstream`: another asset failed first. `unknown`: the data is wrong, and no commit shows why.
 Verdict = Literal["change", "outage", "upstream", "unknown", "none"]

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Cover
+from downwind.estate.workspace import Workspace
 from downwind.gate.contracts import covers
 from downwind.gate.contracts.inherit import foreign_covers
 from downwind.link.observed import ObservedGraph
@@ -15,7 +16,6 @@ from downwind.link.questions import walks
 from downwind.model.assets import Asset, Ref
 from downwind.model.evidence import RUN_TIME
 from downwind.model.place import BlindSpot
-from downwind.workspace.workspace import Workspace
 
 #: What it costs when a reader of each kind goes wrong. Any other kind, such as a table, weighs 1.
 WEIGHTS = {

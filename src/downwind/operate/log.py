@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from downwind.contracts import WAIVERS, deprecation
 from downwind.contracts.waivers import Waiver, is_ending, read_waivers
+from downwind.estate.workspace import Workspace
 from downwind.gate.contracts import reads
 from downwind.gate.waived import waivers_in
 from downwind.model.assets import asset_name
@@ -18,7 +19,6 @@ from downwind.operate.estate import Estate
 from downwind.repo import git
 from downwind.store.database import Store
 from downwind.store.incidents import incidents
-from downwind.workspace.workspace import Workspace
 
 
 class Entry(Struct, frozen=True):

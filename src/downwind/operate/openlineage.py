@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from downwind.contracts.model import Contract
+from downwind.estate.workspace import Workspace
 from downwind.link.questions.implied import spell_out
 from downwind.model.assets import Asset, Edge, Field, asset_name
 from downwind.model.errors import DownwindError
@@ -20,7 +21,6 @@ from downwind.operate.troubles import Tested, tested
 from downwind.repo import clock
 from downwind.repo.config import System
 from downwind.repo.http import NotSent, host_of, post
-from downwind.workspace.workspace import Workspace
 
 Json = dict[str, Any]
 _SPEC = "https://openlineage.io/spec"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from downwind.estate.classes import Classes
 from downwind.gate.contracts.inherit import masks_on
 from downwind.link.graph import Graph
 from downwind.link.questions import naming, walks
@@ -14,7 +15,6 @@ from downwind.model.assets import CONDITION, HOWS, Asset, Ref, within
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.place import BlindSpot
 from downwind.operate.estate import Estate
-from downwind.workspace.classes import Classes
 
 _KINDS = ("table", "view", "query", "topic", "file", "job", "dashboard", "metric", "ml", "vendor")
 _HASHES = ("md5", "md5digest", "sha", "sha1digest", "sha2", "sha2digest", "farmfingerprint", "hash", "digest")

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from downwind.estate.workspace import Workspace
 from downwind.gate.change import Change
 from downwind.gate.contracts.covers import writes
 from downwind.gate.removals import removals
@@ -24,7 +25,6 @@ from downwind.model.place import BlindSpot, Place
 from downwind.repo import git
 from downwind.repo.layout import Layout
 from downwind.repo.tree import CommitTree, WorkTree
-from downwind.workspace.workspace import Workspace
 
 #: How long a commit may wait to be deployed.
 LEAD = timedelta(days=7)

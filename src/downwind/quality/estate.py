@@ -13,6 +13,7 @@ from downwind.contracts.model import Contract
 from downwind.contracts.waivers import read_waivers
 from downwind.engines.choose import open_engine
 from downwind.engines.table import Engine
+from downwind.estate.classes import Classes
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Report, in_order
 from downwind.model.place import BlindSpot, Place
@@ -25,7 +26,6 @@ from downwind.repo.files import read_file
 from downwind.repo.storage import root_of
 from downwind.store import runs
 from downwind.store.database import Store
-from downwind.workspace.classes import Classes
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +114,7 @@ def _contracts_in(path: Path) -> list[Path]:
 def _is_contract(file: Path) -> bool:
     if file.name.endswith(ENDINGS) or not file.name.endswith(YAML):
         return file.name.endswith(ENDINGS)
-    from downwind.workspace.contract_files import says_it_is_a_contract
+    from downwind.sources.contracts.files import says_it_is_a_contract
 
     return says_it_is_a_contract(read_file(file))
 

@@ -5,11 +5,11 @@ from datetime import datetime
 
 from downwind.contracts import service_levels
 from downwind.contracts.promises import classification
+from downwind.estate.classes import Classes
 from downwind.quality import levels, moments, window
 from downwind.quality.check import Check, Failure, Plan
 from downwind.quality.query import Blind
 from downwind.quality.reading import Value
-from downwind.workspace.classes import Classes
 
 
 def plan_retention(plan: Plan, classes: Classes, now: datetime) -> None:

@@ -13,6 +13,7 @@ from downwind.contracts.values import domain_of
 from downwind.contracts.waivers import Waiver
 from downwind.engines.connect import Limits
 from downwind.engines.table import Engine, Table, Wanted, some_of
+from downwind.estate.classes import Classes
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
@@ -23,7 +24,6 @@ from downwind.quality.query import Blind, Query
 from downwind.quality.reading import Reader
 from downwind.repo import clock
 from downwind.store import runs
-from downwind.workspace.classes import Classes
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from downwind.report.terminal import Style
 from downwind.report.text import blind_spots
 
 if TYPE_CHECKING:
-    from downwind.workspace.connect import Connected
+    from downwind.estate.sharing.connect import Connected
 
 _MOST_TABLES = 10
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
+from downwind.estate.expressions import Expressions
 from downwind.link.graph import Graph
 from downwind.link.questions.walks import Hop, Reached
 from downwind.model import audience
@@ -15,7 +16,6 @@ from downwind.report import data, sheet, summary
 from downwind.report.data import Json
 from downwind.report.page import Block, Code, Heading, Page, Table, Text, blind_spots
 from downwind.report.terminal import Linked, Style
-from downwind.workspace.expressions import Expressions
 
 #: A line's address on the web, or nothing.
 Links = Callable[[Place], str]

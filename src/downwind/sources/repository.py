@@ -13,8 +13,8 @@ from downwind.repo.owners import Owners
 from downwind.repo.tree import Tree
 
 if TYPE_CHECKING:
-    from downwind.graph.published import Published
     from downwind.model.hub import ContractFile, Events
+    from downwind.sources.published.facts import Published
 
 
 class Other(Struct):

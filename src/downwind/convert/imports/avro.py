@@ -8,7 +8,7 @@ from downwind.convert.imports.common import Source, as_map, typed, with_custom
 from downwind.schemas.avro.document import AvroSchema, type_of
 from downwind.schemas.avro.model import AvroField, AvroType
 from downwind.schemas.documents import line_of
-from downwind.workspace.schema_loading import load_schema
+from downwind.sources.contracts.schema_loading import load_schema
 
 _KEPT = ("type", "name", "namespace", "doc", "fields", "items", "values", "symbols")
 _WIDTHS = {"int": "i32", "long": "i64", "float": "f32", "double": "f64"}

@@ -12,7 +12,7 @@ from downwind.schemas.glance import stem
 from downwind.schemas.json_schema.document import JsonSchema
 from downwind.schemas.json_schema.evaluate import holds
 from downwind.schemas.json_schema.formula import kind_of
-from downwind.workspace.schema_loading import load_schema
+from downwind.sources.contracts.schema_loading import load_schema
 
 _TIMES = {"date": "date", "time": "time", "date-time": "timestamp"}
 _WIDTHS = {"int32": "i32", "int64": "i64", "uint32": "u32", "uint64": "u64", "float": "f32", "double": "f64"}

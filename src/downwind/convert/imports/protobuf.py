@@ -6,7 +6,7 @@ from downwind.contracts.model import Contract, Property, SchemaObject
 from downwind.convert.imports.common import Source, as_map, typed, with_custom
 from downwind.schemas.protobuf.document import ProtoSchema, has_presence, type_of
 from downwind.schemas.protobuf.model import Enum, Field, Message, Types
-from downwind.workspace.schema_loading import load_schema
+from downwind.sources.contracts.schema_loading import load_schema
 
 
 def read(source: Source) -> Contract:

@@ -16,7 +16,7 @@ _AGAIN = 10.0
 
 class SchemaIds:
     def __init__(self, url: str, timeout: float, say: Callable[[str], None], *, as_prefix: bool) -> None:
-        from downwind.workspace.registry import Registry
+        from downwind.estate.sharing.registry import Registry
 
         self._registry, self._say, self.as_prefix = Registry(url, timeout / 4), say, as_prefix
         #: By topic and contract version, each with when to look again.

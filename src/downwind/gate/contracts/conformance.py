@@ -14,7 +14,7 @@ from downwind.model.assets import Asset, Field, Logic, Ref, walk_fields
 from downwind.model.findings import Level
 from downwind.model.place import Place
 from downwind.model.types import STRUCT, Type, sql_type
-from downwind.workspace.contract_units import named
+from downwind.sources.contracts.units import named
 
 _DEEPEST = 12
 _LOGICAL = ("string", "number", "object", "timestamp", "date")

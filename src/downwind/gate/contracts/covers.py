@@ -6,6 +6,7 @@ from functools import cached_property
 
 from downwind.contracts import ownership
 from downwind.contracts.model import Contract, Cover, SchemaObject
+from downwind.estate.workspace import Workspace
 from downwind.link.graph import Graph
 from downwind.link.results import Write
 from downwind.model.assets import Asset, Ref, asset_name, within
@@ -13,10 +14,9 @@ from downwind.model.place import BlindSpot
 from downwind.repo import clock
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree
-from downwind.workspace.contract_files import contract_paths
-from downwind.workspace.contract_loading import load_contracts
-from downwind.workspace.contract_units import current
-from downwind.workspace.workspace import Workspace
+from downwind.sources.contracts.files import contract_paths
+from downwind.sources.contracts.loading import load_contracts
+from downwind.sources.contracts.units import current
 
 _HOLDS_DATA = ("table", "view", "query", "topic", "file")
 #: Begins the id that stands for an asset that the graph does not have.

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from downwind.contracts import announce, deprecation
 from downwind.contracts.model import Cover
 from downwind.contracts.waivers import is_ending
+from downwind.estate.workspace import Workspace
 from downwind.gate.contracts import conformance, covers, infer, reads
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
@@ -16,7 +17,6 @@ from downwind.model.findings import Affected, Reader
 from downwind.model.place import Place
 from downwind.repo import clock
 from downwind.repo.files import edit_file
-from downwind.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)

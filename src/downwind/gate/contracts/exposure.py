@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Cover
 from downwind.contracts.promises import classification
+from downwind.estate.classes import Classes
+from downwind.estate.workspace import Workspace
 from downwind.gate.change import Change
 from downwind.gate.contracts.covers import Covered
 from downwind.gate.contracts.inherit import Carried, foreign_covers, labelled, spread
@@ -19,8 +21,6 @@ from downwind.model.findings import Finding, Level, Step
 from downwind.repo.config import System
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree
-from downwind.workspace.classes import Classes
-from downwind.workspace.workspace import Workspace
 
 _ADVICE = {
     "data-exposed": "Leave it out, count it, or pass it through a function that `masks` in downwind.toml lists.",

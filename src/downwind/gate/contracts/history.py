@@ -17,8 +17,8 @@ from downwind.model.findings import Finding, Level, Reader
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
 from downwind.repo import clock, git
-from downwind.workspace.contract_loading import History
-from downwind.workspace.contract_units import CONSUMER, CONTRACT
+from downwind.sources.contracts.loading import History
+from downwind.sources.contracts.units import CONSUMER, CONTRACT
 
 # A pull request may wait this many days for review without its deprecation counting as backdated.
 _REVIEW_DAYS = 7

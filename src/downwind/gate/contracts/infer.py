@@ -21,7 +21,7 @@ from downwind.model.errors import DownwindError
 from downwind.model.place import Place
 from downwind.model.types import UNKNOWN, Type
 from downwind.repo.tree import Tree
-from downwind.workspace.contract_units import CONSUMER, CONTRACT
+from downwind.sources.contracts.units import CONSUMER, CONTRACT
 
 #: Assets of any other kind are what people look at.
 PLUMBING = ("table", "view", "query", "topic", "file")

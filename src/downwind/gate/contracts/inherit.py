@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Cover, Property
 from downwind.contracts.promises import classification
+from downwind.estate.classes import Classes
+from downwind.estate.workspace import Workspace
 from downwind.gate.contracts import covers, reads
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
@@ -17,11 +19,9 @@ from downwind.model.assets import Edge, Ref, within
 from downwind.repo.config import Config, System
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree
+from downwind.sources.contracts.files import contract_paths
+from downwind.sources.contracts.loading import load_contracts, load_published
 from downwind.sources.repository import Other
-from downwind.workspace.classes import Classes
-from downwind.workspace.contract_files import contract_paths
-from downwind.workspace.contract_loading import load_contracts, load_published
-from downwind.workspace.workspace import Workspace
 
 # `is` tells only whether there is a value.
 _COUNTS = frozenset("count countif count_big approxdistinct uniq uniqexact hll is nunique".split())

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Cover
+from downwind.estate.workspace import Workspace
 from downwind.gate.change import Change
 from downwind.gate.contracts import covers, producers, reads
 from downwind.gate.contracts.covers import Covered
@@ -13,8 +14,7 @@ from downwind.gate.contracts.inherit import foreign_covers
 from downwind.gate.contracts.logic import judge_logic, recomputed_keys
 from downwind.model.assets import asset_name
 from downwind.model.findings import Affected, Finding
-from downwind.workspace.contract_loading import History
-from downwind.workspace.workspace import Workspace
+from downwind.sources.contracts.loading import History
 
 _BREAKS = ("field-removed", "asset-removed", "type-changed", "dbt-contract-broken")
 #: A finding, and the contract whose policy says whether it blocks.

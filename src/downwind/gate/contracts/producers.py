@@ -18,7 +18,7 @@ from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot
 from downwind.repo import clock
-from downwind.workspace.contract_units import CONTRACT
+from downwind.sources.contracts.units import CONTRACT
 
 _ADVICE = {
     "missing": "Write it until its notice has run: `downwind deprecate {name}` starts that.",

@@ -11,7 +11,7 @@ from downwind.link.questions import walks
 from downwind.link.results import Deprecated
 from downwind.model.assets import Edge, Ref, within
 from downwind.model.findings import Finding, Reader
-from downwind.workspace.contract_units import spelt
+from downwind.sources.contracts.units import spelt
 
 
 def ref_of(graph: Graph, asset_id: str, path: str) -> Ref:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from downwind.estate.workspace import Workspace
 from downwind.gate import waived
 from downwind.gate.levels import levelled, refuse_unknown_rules
 from downwind.gate.lint import graph_faults
@@ -26,7 +27,6 @@ from downwind.model.findings import Affected, Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
 from downwind.repo import clock
-from downwind.workspace.workspace import Workspace
 
 
 def check_metrics(

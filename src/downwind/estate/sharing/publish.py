@@ -11,7 +11,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.contracts import WAIVERS
-from downwind.graph.published import as_facts
+from downwind.estate.classes import masks_of
+from downwind.estate.contract_versions import versions_of
+from downwind.estate.sharing.publishable import Checkout
+from downwind.estate.workspace import Workspace
 from downwind.model.assets import walk_fields
 from downwind.model.errors import DownwindError
 from downwind.model.facts_file import FORMAT, ROWS_OF_DATA, FactsFile
@@ -21,12 +24,9 @@ from downwind.redact.contracts import shared_contract
 from downwind.repo import clock, git
 from downwind.repo.files import read_file, write_file
 from downwind.repo.layout import Layout
-from downwind.workspace.classes import masks_of
-from downwind.workspace.contract_files import contract_paths
-from downwind.workspace.contract_loading import load_contracts
-from downwind.workspace.contract_versions import versions_of
-from downwind.workspace.publishable import Checkout
-from downwind.workspace.workspace import Workspace
+from downwind.sources.contracts.files import contract_paths
+from downwind.sources.contracts.loading import load_contracts
+from downwind.sources.published.facts import as_facts
 
 _RUNS_AT_A_TIME = 500
 

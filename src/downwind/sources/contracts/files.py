@@ -8,8 +8,8 @@ from downwind.contracts import ENDINGS, YAML
 from downwind.model.memo import Memo, digest
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree, Unavailable
+from downwind.sources.contracts.schema_files import plan_schemas
 from downwind.sources.side import Side
-from downwind.workspace.schema_files import plan_schemas
 
 _KIND = re.compile(r"""^["']?kind[^\w\n]+datacontract[^\w\n#]*(?:#|$)""", re.MULTILINE | re.IGNORECASE)
 # Planning and each part of the gate ask about the same files.
@@ -52,6 +52,6 @@ def plan_contracts(side: Side) -> None:
     """Add their units to `side.plan`. A repository with no contracts loads none of the code that reads them."""
     plan_schemas(side)
     if paths := contract_paths(side.tree, side.layout, side.memo):
-        from downwind.workspace.contract_units import plan_units
+        from downwind.sources.contracts.units import plan_units
 
         plan_units(side, paths)

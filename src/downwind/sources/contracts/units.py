@@ -15,8 +15,8 @@ from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.memo import digest
 from downwind.model.place import Place
 from downwind.model.types import BIGINT, Type
+from downwind.sources.contracts.loading import load_contracts
 from downwind.sources.side import Side
-from downwind.workspace.contract_loading import load_contracts
 
 #: The systems, and the kinds, of a declared consumer and of a consumer's contract.
 CONSUMER, CONTRACT = "consumer", "contract"

@@ -12,6 +12,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
+from downwind.estate.bases import recall_base, remember_base
+from downwind.estate.citing import Citing
+from downwind.estate.planning import plan_all
+from downwind.estate.service_names import service_names
 from downwind.link.graph import Linkage
 from downwind.link.joins.found import Join, Source
 from downwind.link.joins.joining import link_joined
@@ -27,13 +31,9 @@ from downwind.repo.layout import Layout
 from downwind.repo.owners import Owners
 from downwind.repo.pool import Progress
 from downwind.repo.tree import CommitTree, Tree, WorkTree
+from downwind.sources.copies.plan import repositories
 from downwind.sources.repository import Other
 from downwind.sources.side import Side
-from downwind.workspace.bases import recall_base, remember_base
-from downwind.workspace.citing import Citing
-from downwind.workspace.copies import repositories
-from downwind.workspace.planning import plan_all
-from downwind.workspace.service_names import service_names
 
 if TYPE_CHECKING:
     from downwind.sources.runtime.evidence import Evidence
@@ -153,7 +153,7 @@ class Workspace:
         """One snapshot of each other repository serves both sides of a check."""
         if not self.config.repos:
             return []
-        from downwind.workspace.repos import open_others
+        from downwind.estate.repos import open_others
 
         return open_others(self.root, self.repo, self.head, self.config)
 

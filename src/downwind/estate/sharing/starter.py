@@ -4,11 +4,11 @@ import json
 import os
 from dataclasses import dataclass
 
+from downwind.estate.sharing.ci_jobs import make_job
+from downwind.estate.workspace import Workspace
 from downwind.link.joins.proposals import Proposal, propose_copies
 from downwind.repo import config
 from downwind.repo.files import write_file
-from downwind.workspace.ci_jobs import make_job
-from downwind.workspace.workspace import Workspace
 
 NO_JOB = "Add a step that runs `downwind check` to your CI, in a clone with its whole history."
 _CONFIG = """\

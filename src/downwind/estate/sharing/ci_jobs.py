@@ -13,9 +13,9 @@ from pathlib import Path
 from textwrap import indent
 from urllib.parse import urlsplit
 
+from downwind.estate.workspace import Workspace
 from downwind.model.errors import DownwindError
 from downwind.repo import config, git
-from downwind.workspace.workspace import Workspace
 
 GITHUB, GITLAB = ".github/workflows/downwind.yml", ".gitlab/downwind.yml"
 TOKEN = "DOWNWIND_REPOS_TOKEN"

@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
+from downwind.estate.repos import fetched_commit
+from downwind.estate.workspace import Workspace
 from downwind.model.errors import DownwindError
 from downwind.model.place import Place
 from downwind.repo import git
 from downwind.repo.tree import CommitTree
-from downwind.workspace.repos import fetched_commit
-from downwind.workspace.workspace import Workspace
 
 _REMOTE = re.compile(
     r"(?:(?P<scheme>[a-z+]+)://)?(?:[^/]*@)?(?P<host>[\w.-]+)(?P<port>:\d+(?=/))?[:/]/?(?P<path>[^?#]+)"

@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from downwind.repo.layout import Layout
 from downwind.sources.code.plan import plan_code
+from downwind.sources.contracts.files import plan_contracts
+from downwind.sources.copies.plan import plan_copies
 from downwind.sources.dbt.plan import plan_dbt
 from downwind.sources.repository import Other
 from downwind.sources.scripts.plan import plan_sql
 from downwind.sources.semantic.plan import plan_semantic
 from downwind.sources.side import Side
-from downwind.workspace.contract_files import plan_contracts
-from downwind.workspace.copies import plan_copies
 
 _DASHBOARDS = re.compile(
     r"\.lkml$|\.lookml$|(?:^|/)(?:datasets|charts|dashboards|databases)/.*\.ya?ml$|(?:_export|superset).*\.zip$"

@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from downwind.contracts import service_levels
 from downwind.contracts.model import Contract, Property
+from downwind.estate.workspace import Workspace
 from downwind.model.hub import Version
 from downwind.repo import git
 from downwind.repo.layout import Layout
-from downwind.workspace.contract_loading import History
-from downwind.workspace.workspace import Workspace
+from downwind.sources.contracts.loading import History
 
 _MOST_VERSIONS = 50
 

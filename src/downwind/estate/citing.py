@@ -14,8 +14,8 @@ from downwind.redact.lines import Cited
 from downwind.redact.words import Words, folded, words_in
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree
+from downwind.sources.contracts.files import contract_paths
 from downwind.sources.repository import Other
-from downwind.workspace.contract_files import contract_paths
 
 
 class Citing:
@@ -103,7 +103,7 @@ class Citing:
         if not listed and not repo.contracts:
             return
         from downwind.contracts.promises import classification
-        from downwind.workspace.contract_loading import load_contracts, load_published
+        from downwind.sources.contracts.loading import load_contracts, load_published
 
         contracts = load_published(repo.contracts, repo.name, self._memo)
         contracts += (one for tree, paths in listed for one in load_contracts(tree, paths, repo.name, self._memo)[0])

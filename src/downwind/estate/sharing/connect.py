@@ -8,15 +8,15 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
+from downwind.estate.sharing.ci_jobs import make_job, without_password
+from downwind.estate.sharing.starter import NO_JOB, as_toml, copy_as_toml
+from downwind.estate.workspace import Workspace
 from downwind.link.joins.found import Joins
 from downwind.link.joins.proposals import Proposal, propose_copies
 from downwind.model.errors import DownwindError
 from downwind.model.place import BlindSpot
 from downwind.repo import config, git
 from downwind.repo.files import edit_file, write_file
-from downwind.workspace.ci_jobs import make_job, without_password
-from downwind.workspace.starter import NO_JOB, as_toml, copy_as_toml
-from downwind.workspace.workspace import Workspace
 
 _SOURCE = re.compile(r'^ +DOWNWIND_SOURCE: ("[^"\\\n]*")', re.MULTILINE)
 

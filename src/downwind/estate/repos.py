@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from downwind.graph.published import Published
 from downwind.model.errors import DownwindError
 from downwind.model.facts_file import read_facts
 from downwind.model.hub import STALE_DAYS, is_hub, published_at, read_events, read_extras, read_snapshot
@@ -21,6 +20,7 @@ from downwind.repo.files import LARGEST_NAMED
 from downwind.repo.owners import Owners
 from downwind.repo.tree import CommitTree, Tree, WorkTree
 from downwind.repo.trust import is_within
+from downwind.sources.published.facts import Published
 from downwind.sources.repository import Other
 
 _FETCH_SECONDS = 300

@@ -11,8 +11,8 @@ from downwind.link.plan import Plan
 from downwind.model.errors import PastLimit
 from downwind.model.limits import time_limit
 from downwind.model.place import BlindSpot, Place
-from downwind.readers.debezium import Connector, read_connectors
 from downwind.repo import config
+from downwind.sources.copies.debezium import Connector, read_connectors
 from downwind.sources.repository import Other
 from downwind.sources.side import Side
 

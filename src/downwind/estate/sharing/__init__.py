@@ -1,0 +1,1 @@
+"""Setting a repository up, joining it to others, and publishing its facts."""

@@ -1,1 +1,0 @@
-"""Links facts into one field-level graph, and walks it."""

@@ -1,1 +1,0 @@
-"""Turn text into facts. Readers run nothing and touch no file."""

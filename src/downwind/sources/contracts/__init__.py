@@ -1,0 +1,1 @@
+"""Contracts and schema files."""

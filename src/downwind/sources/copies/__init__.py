@@ -1,0 +1,1 @@
+"""Hops outside code: replication, change data capture, a vendor."""

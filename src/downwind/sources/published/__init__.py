@@ -1,0 +1,1 @@
+"""The facts that other repositories have published."""
