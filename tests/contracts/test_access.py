@@ -1,7 +1,7 @@
 """Relationships, servers and roles."""
 
 import pytest
-from downwind.contracts.evolve import compare_contracts
+from downwind.contracts.evolution.evolve import compare_contracts
 from downwind.contracts.read import read_contract
 
 ON_COLUMN = ", relationships: [{to: users.id}]"

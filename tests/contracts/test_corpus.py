@@ -9,7 +9,7 @@ from datetime import date
 import jsonschema_rs
 import pytest
 from downwind.contracts import announce, standard
-from downwind.contracts.evolve import compare_contracts
+from downwind.contracts.evolution.evolve import compare_contracts
 from downwind.contracts.lint import lint_text
 from downwind.contracts.read import parse, read_contract
 from downwind.contracts.write import to_yaml, write_contract

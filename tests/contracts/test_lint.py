@@ -103,7 +103,7 @@ def test_loading_a_contract_imports_nothing_heavy(text):
 def test_a_warm_check_parses_no_contract(shop):
     assert shop.check()["ok"]
     modules = imported("from downwind.cli.main import main\nmain(['check', '-C', sys.argv[1]])", shop.root)
-    assert not modules & {"downwind.contracts.read", "downwind.contracts.evolve", "jsonschema_rs"}
+    assert not modules & {"downwind.contracts.read", "downwind.contracts.evolution.evolve", "jsonschema_rs"}
 
 
 def test_a_repository_with_no_contracts_loads_none_of_this(shop):

@@ -3,7 +3,7 @@
 from datetime import date
 
 import pytest
-from downwind.contracts.evolve import compare_contracts
+from downwind.contracts.evolution.evolve import compare_contracts
 from downwind.contracts.read import read_contract
 
 LATENCY = "value: 24\n    unit: h"

@@ -16,9 +16,9 @@ from downwind.model.limits import time_limit
 from downwind.model.memo import encode
 from downwind.model.text import decode
 from downwind.repo.config import parse_config
-from downwind.schemas.glance import glance
 from downwind.schemas.parse import format_of, parse_schema
 from downwind.schemas.result import SchemaError
+from downwind.schemas.summary import glance
 from downwind.sources.code.front_ends import FRONTS
 from downwind.sources.copies.debezium import read_connectors
 from downwind.sources.dashboards import lookml_files, superset

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import downwind as library
 import pytest
-from downwind.quality import query
+from downwind.quality.checks import query
 from downwind.store import runs
 from downwind.store.database import Store
 

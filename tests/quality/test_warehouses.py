@@ -261,7 +261,7 @@ def test_a_dbt_profile(repo, clickhouse, monkeypatch):
 )
 def test_a_committed_profile_chooses_no_host(repo, monkeypatch, output, said):
     """Only its address is worked out. Nothing connects."""
-    from downwind.quality.profiles import from_profile
+    from downwind.quality.dbt_profiles import from_profile
 
     monkeypatch.setenv("DOWNWIND_HOSTS", "ours")
     repo.write({"profiles.yml": f"shop: {{outputs: {{prod: {{{output}}}}}}}"})

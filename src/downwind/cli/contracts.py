@@ -74,7 +74,7 @@ def infer_command(
         raise DownwindError(f"{file} is there already, and would be lost. Choose another name, or remove it first.")
     text = ""
     if from_data:
-        from downwind.quality.infer import enrich_contract, infer_contract
+        from downwind.quality.inference.infer import enrich_contract, infer_contract
 
         rows = source_from(source | {"data": source["data"] or ""})
         contract, notes, text = enrich_contract(kept, name, rows, here) if kept else infer_contract(name, rows, here)

@@ -46,8 +46,8 @@ def data_options(since: str) -> Callable[[F], F]:
 
 def source_from(options: dict[str, Any]) -> "Source":
     from downwind.engines.connect import MAX_SCAN, Limits, parse_size
+    from downwind.quality.checks.window import parse_partition
     from downwind.quality.run import Source
-    from downwind.quality.window import parse_partition
 
     seconds, scan = options.pop("time_limit"), options.pop("max_scan")
     return Source(

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from datetime import date
 
 from downwind.contracts import ownership, service_levels, shapes, standard
+from downwind.contracts.evolution.promises import classification
 from downwind.contracts.model import MODES, Contract, Cover, Part, Property, is_number, words
-from downwind.contracts.promises import classification
 from downwind.contracts.read import ContractError, as_date, from_document, parse
 from downwind.contracts.shapes import COUNT, FLAG, SCALAR, TEXT, TEXTS, Problem, Shape, Spot, list_of, record, such
 from downwind.model import yaml

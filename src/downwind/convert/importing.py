@@ -14,8 +14,8 @@ from downwind.convert.imports.common import Source
 from downwind.convert.result import Converted
 from downwind.model.errors import DownwindError
 from downwind.repo.files import read_file
-from downwind.schemas.glance import stem
 from downwind.schemas.parse import format_of
+from downwind.schemas.summary import stem
 
 # Each of these begins a line of the format, whether as YAML or as JSON.
 _SIGNS = {

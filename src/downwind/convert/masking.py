@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from downwind.contracts.evolution.promises import classification
 from downwind.contracts.model import Contract, Property, SchemaObject, walk
-from downwind.contracts.promises import classification
 from downwind.convert.exports import sql
 from downwind.convert.exports.names import comment, origin
 from downwind.convert.result import Converted, Loss

@@ -8,8 +8,8 @@ from typing import Any
 import jsonschema_rs
 import msgspec
 
+from downwind.contracts.evolution.promises import classification
 from downwind.contracts.model import Contract, Property, Quality, SchemaObject
-from downwind.contracts.promises import classification
 from downwind.contracts.values import Domain, domain_of, portable
 from downwind.model.errors import DownwindError
 

@@ -102,7 +102,7 @@ class Citing:
         listed = [(tree, paths) for tree, layout in layouts if (paths := contract_paths(tree, layout, self._memo))]
         if not listed and not repo.contracts:
             return
-        from downwind.contracts.promises import classification
+        from downwind.contracts.evolution.promises import classification
         from downwind.sources.contracts.loading import load_contracts, load_published
 
         contracts = load_published(repo.contracts, repo.name, self._memo)

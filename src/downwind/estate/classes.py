@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from downwind.contracts.evolution.promises import CLASSES
 from downwind.contracts.model import Sla
-from downwind.contracts.promises import CLASSES
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.repo.config import FILE, Config
 

@@ -13,11 +13,11 @@ from downwind.redact.lines import Cited
 from downwind.repo.files import read_file
 from downwind.schemas.compat import Mode, compare
 from downwind.schemas.findings import finding, stated_mode
-from downwind.schemas.glance import stem
 from downwind.schemas.library import SYSTEM
 from downwind.schemas.parse import format_of
 from downwind.schemas.result import SchemaError
 from downwind.schemas.schema import TITLES, Format
+from downwind.schemas.summary import stem
 from downwind.sources.contracts.schema_loading import load_schema
 
 _CONTRACT = re.compile(
@@ -38,7 +38,7 @@ def diff(directory: Path, old: str, new: str, mode: Mode | None = None, *, inclu
         raise DownwindError("Only one of the files is a contract. `downwind import` turns a schema into one.")
     repo, spots = directory.resolve().name, list[BlindSpot]()
     if True in are_contracts:
-        from downwind.contracts.evolve import compare_contracts
+        from downwind.contracts.evolution.evolve import compare_contracts
         from downwind.contracts.read import read_contract
         from downwind.repo.clock import today
 

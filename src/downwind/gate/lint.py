@@ -11,7 +11,7 @@ from downwind.gate.contracts import conformance, covers, producers
 from downwind.gate.contracts.exposure import standing_exposure
 from downwind.gate.levels import all_levelled, refuse_unknown_rules
 from downwind.gate.lint_files import as_shown
-from downwind.gate.metrics.standing import broken, duplicated
+from downwind.gate.metrics.faults import broken, duplicated
 from downwind.gate.sources import Sources
 from downwind.link.results import Fault
 from downwind.model.findings import Finding, Report, in_order

@@ -11,8 +11,8 @@ from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot, Place
 from downwind.repo import config
 from downwind.repo.layout import Layout
-from downwind.schemas.glance import stem
 from downwind.schemas.library import Library
+from downwind.schemas.summary import stem
 from downwind.sources.contracts.schema_files import schema_library
 
 

@@ -6,9 +6,10 @@ from datetime import date
 
 from msgspec.structs import asdict
 
-from downwind.contracts import ownership, quality, service_levels
+from downwind.contracts import ownership, service_levels
+from downwind.contracts.evolution import quality
+from downwind.contracts.evolution.promises import classification
 from downwind.contracts.model import Cover, Property, Quality, SchemaObject
-from downwind.contracts.promises import classification
 from downwind.estate.contract_versions import type_of, versions_of
 from downwind.estate.workspace import Workspace
 from downwind.map.places import Places

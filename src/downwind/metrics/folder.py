@@ -10,9 +10,9 @@ from downwind.engines.table import Wanted
 from downwind.model.assets import Field
 from downwind.model.errors import DownwindError
 from downwind.model.text import plural
-from downwind.quality.profile import Node, profile
-from downwind.quality.query import Blind, Query
-from downwind.quality.reading import Reader
+from downwind.quality.checks.query import Blind, Query
+from downwind.quality.checks.reading import Reader
+from downwind.quality.inference.profile import Node, profile
 from downwind.quality.servers import guard
 
 _EMPTY = {"integer": "bigint", "decimal": "double", "float": "double", "text": "varchar"}

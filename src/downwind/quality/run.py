@@ -18,10 +18,10 @@ from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
-from downwind.quality import keys, levels, library, retention, sql_rules, structure, topics, verdicts, window
-from downwind.quality.check import Check, Plan, Scope
-from downwind.quality.query import Blind, Query
-from downwind.quality.reading import Reader
+from downwind.quality.checks import keys, levels, library, retention, sql_rules, structure, topics, verdicts, window
+from downwind.quality.checks.check import Check, Plan, Scope
+from downwind.quality.checks.query import Blind, Query
+from downwind.quality.checks.reading import Reader
 from downwind.repo import clock
 from downwind.store import runs
 

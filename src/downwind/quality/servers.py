@@ -39,7 +39,7 @@ def is_secret(variable: str, value: str) -> bool:
 def located(data: Any, folders: list[Path]) -> tuple[Any, Server]:
     """What `--data` means, with any keys of its server that it brings."""
     if isinstance(data, str) and data.startswith("dbt://"):
-        from downwind.quality.profiles import from_profile
+        from downwind.quality.dbt_profiles import from_profile
 
         return from_profile(data, folders)
     return data, {}

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from urllib.parse import unquote
 
-from downwind.schemas.glance import Glance, file_name, stem
 from downwind.schemas.schema import Schema
+from downwind.schemas.summary import Glance, file_name, stem
 
 SYSTEM = "schema"
 

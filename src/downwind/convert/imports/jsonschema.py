@@ -8,10 +8,10 @@ from downwind.contracts.model import Contract, Property, SchemaObject
 from downwind.contracts.read import as_text
 from downwind.convert.imports.common import LIMITS, Source, as_map, with_custom
 from downwind.schemas.documents import line_of, plain
-from downwind.schemas.glance import stem
 from downwind.schemas.json_schema.document import JsonSchema
 from downwind.schemas.json_schema.evaluate import holds
 from downwind.schemas.json_schema.formula import kind_of
+from downwind.schemas.summary import stem
 from downwind.sources.contracts.schema_loading import load_schema
 
 _TIMES = {"date": "date", "time": "time", "date-time": "timestamp"}

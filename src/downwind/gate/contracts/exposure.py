@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from downwind.contracts.evolution.promises import classification
 from downwind.contracts.model import Contract, Cover
-from downwind.contracts.promises import classification
 from downwind.estate.classes import Classes
 from downwind.estate.workspace import Workspace
 from downwind.gate.change import Change

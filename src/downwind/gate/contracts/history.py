@@ -6,7 +6,8 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from downwind.contracts import deprecation, evolve, structure, terms
+from downwind.contracts import deprecation
+from downwind.contracts.evolution import evolve, structure, terms
 from downwind.contracts.model import Contract, Cover, version_key
 from downwind.gate.change import Change
 from downwind.gate.contracts import conformance, reads

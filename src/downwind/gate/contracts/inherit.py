@@ -8,8 +8,8 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from downwind.contracts.evolution.promises import classification
 from downwind.contracts.model import Contract, Cover, Property
-from downwind.contracts.promises import classification
 from downwind.estate.classes import Classes
 from downwind.estate.workspace import Workspace
 from downwind.gate.contracts import covers, reads

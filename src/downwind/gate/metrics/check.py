@@ -10,7 +10,7 @@ from downwind.estate.workspace import Workspace
 from downwind.gate import waived
 from downwind.gate.levels import levelled, refuse_unknown_rules
 from downwind.gate.lint import graph_faults
-from downwind.gate.metrics.standing import broken, duplicated, undocumented
+from downwind.gate.metrics.faults import broken, duplicated, undocumented
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.results import Fault

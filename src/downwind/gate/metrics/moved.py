@@ -7,7 +7,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from downwind.gate.change import Change
-from downwind.gate.metrics.standing import broken
+from downwind.gate.metrics.faults import broken
 from downwind.gate.removals import removals
 from downwind.gate.rule import affected
 from downwind.gate.rules.logic import logic_changed

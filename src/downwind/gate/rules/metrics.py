@@ -47,7 +47,7 @@ def metric_broken(change: Change) -> Iterator[Finding]:
     `primary` or `unique` there, in two joins at most.
     """
     if change.after.layers:
-        from downwind.gate.metrics.standing import broken, only_new
+        from downwind.gate.metrics.faults import broken, only_new
 
         for finding in only_new(change, broken):
             yield replace(finding, downstream=affected(change, [Ref(finding.asset)]))
@@ -65,7 +65,7 @@ def metric_duplicated(change: Change) -> Iterator[Finding]:
     Keep one definition. If they mean different things, give each its own name.
     """
     if change.after.layers:
-        from downwind.gate.metrics.standing import duplicated, only_new
+        from downwind.gate.metrics.faults import duplicated, only_new
 
         yield from only_new(change, duplicated)
 
@@ -82,7 +82,7 @@ def metric_undocumented(change: Change) -> Iterator[Finding]:
     Say in `description` what counts and what does not, and name an owner.
     """
     if change.after.layers:
-        from downwind.gate.metrics.standing import only_new, undocumented
+        from downwind.gate.metrics.faults import only_new, undocumented
 
         yield from only_new(change, undocumented)
 

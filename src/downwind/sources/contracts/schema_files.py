@@ -17,8 +17,8 @@ from downwind.repo.tree import Tree, Unavailable
 from downwind.sources.side import Side
 
 if TYPE_CHECKING:
-    from downwind.schemas.glance import Glance
     from downwind.schemas.library import Library
+    from downwind.schemas.summary import Glance
 
 _CERTAIN = (".proto", ".avsc", ".jsonschema")
 _UNREAD = (".avdl", ".avpr")
@@ -99,7 +99,7 @@ class _Glances(Mapping[str, "Glance"]):
         self._found: dict[str, Glance] = {}
 
     def prepare(self, paths: list[str]) -> None:
-        from downwind.schemas.glance import Glance, glance
+        from downwind.schemas.summary import Glance, glance
 
         todo = {}
         for path in paths:

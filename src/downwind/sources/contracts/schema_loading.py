@@ -7,12 +7,12 @@ from downwind.model.errors import DownwindError
 from downwind.repo.files import read_file
 from downwind.repo.trust import checkout_of, is_within
 from downwind.schemas.documents import load
-from downwind.schemas.glance import Glance, glance
 from downwind.schemas.json_schema.keywords import has_keywords
 from downwind.schemas.library import Library
 from downwind.schemas.parse import format_of
 from downwind.schemas.result import SchemaError
 from downwind.schemas.schema import TITLES, Format, Schema
+from downwind.schemas.summary import Glance, glance
 
 _MOST_FILES = 2000
 

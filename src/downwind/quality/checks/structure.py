@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
+from downwind.contracts.evolution.promises import classification
 from downwind.contracts.model import Property
-from downwind.contracts.promises import classification
 from downwind.contracts.values import Domain, domain_of, is_masked
 from downwind.engines.table import CELL, JSON, TEXT, Column, Stored, folded, some_of
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Level
 from downwind.model.text import plural
 from downwind.model.types import sql_type
-from downwind.quality import constraints, library, undescribed
-from downwind.quality.check import Check, Failure, Plan, Scope
-from downwind.quality.query import Blind
-from downwind.quality.reading import Value
+from downwind.quality.checks import constraints, library, undescribed
+from downwind.quality.checks.check import Check, Failure, Plan, Scope
+from downwind.quality.checks.query import Blind
+from downwind.quality.checks.reading import Value
 
 _NULL = Stored("null", "null")
 _MOST_UNDECLARED = 50

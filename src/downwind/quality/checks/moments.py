@@ -4,7 +4,7 @@ from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from downwind.contracts.layouts import MONTHS, Layout
 from downwind.engines.dialect import Bind, Dialect
-from downwind.quality.query import Blind
+from downwind.quality.checks.query import Blind
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND

@@ -7,8 +7,8 @@ from downwind.contracts.model import Contract, Part, SchemaObject
 from downwind.engines.dialect import Dialect
 from downwind.model.findings import Level
 from downwind.model.text import plural
-from downwind.quality.query import Blind, Query
-from downwind.quality.reading import Reader, Value
+from downwind.quality.checks.query import Blind, Query
+from downwind.quality.checks.reading import Reader, Value
 from downwind.store.runs import Clause
 
 

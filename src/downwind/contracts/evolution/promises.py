@@ -7,7 +7,8 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from downwind.contracts import deprecation, quality
+from downwind.contracts import deprecation
+from downwind.contracts.evolution import quality
 from downwind.contracts.model import Cover, Property, Quality, SchemaObject, version_key, words
 from downwind.model.findings import Finding, Level
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from downwind.contracts.model import SchemaObject
 from downwind.model.place import BlindSpot
-from downwind.quality.check import Plan
-from downwind.quality.query import ROWS
+from downwind.quality.checks.check import Plan
+from downwind.quality.checks.query import ROWS
 
 
 def _others(plan: Plan) -> list[SchemaObject]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from downwind.contracts.model import Property, Quality, SchemaObject, is_number
-from downwind.quality import library
-from downwind.quality.check import Check, Failure, Plan
-from downwind.quality.keys import Opener
-from downwind.quality.query import Blind
-from downwind.quality.structure import find_column
+from downwind.quality.checks import library
+from downwind.quality.checks.check import Check, Failure, Plan
+from downwind.quality.checks.keys import Opener
+from downwind.quality.checks.query import Blind
+from downwind.quality.checks.structure import find_column
 
 _TABLE = re.compile(r"""(?:\$?\{(?:schema|dataset|catalog|project)\}\.)*(["`]?)\$?\{(?:object|model|table)\}\1""")
 _COLUMN = re.compile(r"""(["`]?)\$?\{(?:property|field|column)\}\1""")

@@ -8,9 +8,10 @@ from typing import Any, cast
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from downwind.contracts import deprecation, lower, storage
+from downwind.contracts import deprecation, lower
+from downwind.contracts.evolution import storage
+from downwind.contracts.evolution.terms import directions
 from downwind.contracts.model import Cover, Property, SchemaObject, version_key
-from downwind.contracts.terms import directions
 from downwind.model.assets import within
 from downwind.model.findings import Finding
 from downwind.schemas import compat

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from downwind.contracts import service_levels
-from downwind.contracts.promises import classification
+from downwind.contracts.evolution.promises import classification
 from downwind.estate.classes import Classes
-from downwind.quality import levels, moments, window
-from downwind.quality.check import Check, Failure, Plan
-from downwind.quality.query import Blind
-from downwind.quality.reading import Value
+from downwind.quality.checks import levels, moments, window
+from downwind.quality.checks.check import Check, Failure, Plan
+from downwind.quality.checks.query import Blind
+from downwind.quality.checks.reading import Value
 
 
 def plan_retention(plan: Plan, classes: Classes, now: datetime) -> None:

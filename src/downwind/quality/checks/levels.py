@@ -9,11 +9,11 @@ from fractions import Fraction
 from downwind.contracts import service_levels
 from downwind.contracts.model import Contract, SchemaObject, Sla, words
 from downwind.model.text import plural
-from downwind.quality import moments
-from downwind.quality.check import Check, Failure, Plan, percent
-from downwind.quality.moments import DAY, SECOND
-from downwind.quality.query import Blind
-from downwind.quality.reading import Value
+from downwind.quality.checks import moments
+from downwind.quality.checks.check import Check, Failure, Plan, percent
+from downwind.quality.checks.moments import DAY, SECOND
+from downwind.quality.checks.query import Blind
+from downwind.quality.checks.reading import Value
 
 #: A row that is less far ahead than this comes from a clock that runs fast, and counts as new.
 SKEW = 300 * SECOND

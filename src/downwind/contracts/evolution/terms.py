@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from datetime import date
 
-from downwind.contracts import access, ownership, service_levels
+from downwind.contracts import ownership, service_levels
+from downwind.contracts.evolution import access
+from downwind.contracts.evolution.promises import RESTORE
 from downwind.contracts.model import Contract, Sla, version_key, words
-from downwind.contracts.promises import RESTORE
 from downwind.model.findings import Finding, Level
 
 _FOR_A_WHILE = "Put it back. If the readers agree to relax it for a while, run `downwind waive`."

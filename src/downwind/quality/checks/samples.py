@@ -6,9 +6,9 @@ from typing import Any
 
 from downwind.engines.connect import OverBudget
 from downwind.model.findings import Sample
-from downwind.quality.check import Check, Failure, Plan
-from downwind.quality.keys import primary_key
-from downwind.quality.query import Blind
+from downwind.quality.checks.check import Check, Failure, Plan
+from downwind.quality.checks.keys import primary_key
+from downwind.quality.checks.query import Blind
 
 MOST = 5
 MASK = "***"

@@ -8,10 +8,10 @@ from downwind.engines.dialect import Dialect
 from downwind.engines.table import Stored
 from downwind.model.text import plural
 from downwind.model.types import sql_type
-from downwind.quality import moments
-from downwind.quality.check import Plan, Scope
-from downwind.quality.query import Blind
-from downwind.quality.reading import Reader, Value, significant
+from downwind.quality.checks import moments
+from downwind.quality.checks.check import Plan, Scope
+from downwind.quality.checks.query import Blind
+from downwind.quality.checks.reading import Reader, Value, significant
 
 _ADVICE = "Mend the producer, or allow it in the contract."
 _OUTSIDE = {">=": "is below", ">": "is not above", "<=": "is above", "<": "is not below"}

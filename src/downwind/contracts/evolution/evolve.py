@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 
-from downwind.contracts import access, deprecation, structure
+from downwind.contracts import deprecation
+from downwind.contracts.evolution import access, structure
+from downwind.contracts.evolution.promises import compare_promises
+from downwind.contracts.evolution.terms import compare_terms
 from downwind.contracts.model import Contract, Cover
-from downwind.contracts.promises import compare_promises
-from downwind.contracts.terms import compare_terms
 from downwind.model.assets import within
 from downwind.model.findings import Finding, in_order
 from downwind.model.place import Place

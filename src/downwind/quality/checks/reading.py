@@ -12,8 +12,8 @@ from downwind.contracts.values import DATE, MOMENTS, WIRE_INTEGERS, Domain
 from downwind.engines.dialect import Bind, Dialect
 from downwind.engines.table import JSON, WORKBOOK, Stored
 from downwind.model.types import sql_type
-from downwind.quality import moments
-from downwind.quality.query import Blind
+from downwind.quality.checks import moments
+from downwind.quality.checks.query import Blind
 
 #: The logical type of each kind that an engine has.
 NATURAL = {

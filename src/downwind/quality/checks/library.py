@@ -9,10 +9,10 @@ from typing import Any
 from downwind.contracts.model import METRICS, Property, Quality, is_number
 from downwind.model.findings import Level
 from downwind.model.text import plural
-from downwind.quality import constraints, keys
-from downwind.quality.check import Check, Failure, Plan, Scope, percent
-from downwind.quality.query import Blind
-from downwind.quality.reading import Reader, Value
+from downwind.quality.checks import constraints, keys
+from downwind.quality.checks.check import Check, Failure, Plan, Scope, percent
+from downwind.quality.checks.query import Blind
+from downwind.quality.checks.reading import Reader, Value
 
 ADVICE = "Mend the data or its producer. If the rule is too strict, relax it in a pull request."
 _COMPARISONS: dict[str, tuple[str, Callable[[Any, Any], bool]]] = {

@@ -17,11 +17,12 @@ from downwind.engines.warehouses.address import KINDS, Address, is_warehouse, pa
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.text import plural
 from downwind.model.types import sql_type
-from downwind.quality import headroom, traits, window
+from downwind.quality.checks import window
+from downwind.quality.checks.query import Blind, Query
+from downwind.quality.checks.reading import Reader
+from downwind.quality.inference import headroom, traits
+from downwind.quality.inference.profile import Node, profile
 from downwind.quality.loading import load_contract
-from downwind.quality.profile import Node, profile
-from downwind.quality.query import Blind, Query
-from downwind.quality.reading import Reader
 from downwind.quality.run import Source, test_on
 from downwind.quality.servers import guard, located
 from downwind.repo import clock
@@ -43,7 +44,7 @@ class Inferred(NamedTuple):
 
 
 def enrich_contract(file: Path, name: str | None, source: Source, directory: Path) -> Inferred:
-    from downwind.quality.enrich import enriched, object_of
+    from downwind.quality.inference.enrich import enriched, object_of
 
     own = object_of(load_contract(file.resolve(), directory)[0], name)
     seen = infer_contract(own.asset_name, source, directory, own.name)

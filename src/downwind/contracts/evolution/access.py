@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from downwind.contracts.evolution.promises import RESTORE
 from downwind.contracts.model import Contract, Cover, Property, SchemaObject, words
-from downwind.contracts.promises import RESTORE
 from downwind.model.findings import Finding
 
 # What a server's entry says that no connection depends on.

@@ -10,12 +10,12 @@ from downwind.contracts.model import Contract, Property, SchemaObject, Sla
 from downwind.contracts.values import Domain
 from downwind.engines.table import JSON
 from downwind.model.errors import DownwindError, did_you_mean
-from downwind.quality import moments
-from downwind.quality.check import Check, Failure, Plan
-from downwind.quality.levels import elements
-from downwind.quality.query import Blind, Query
-from downwind.quality.reading import Reader, Value
-from downwind.quality.structure import find_column
+from downwind.quality.checks import moments
+from downwind.quality.checks.check import Check, Failure, Plan
+from downwind.quality.checks.levels import elements
+from downwind.quality.checks.query import Blind, Query
+from downwind.quality.checks.reading import Reader, Value
+from downwind.quality.checks.structure import find_column
 
 ALL = "all"
 #: What is read by default where scans are billed.

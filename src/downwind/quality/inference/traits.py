@@ -6,9 +6,10 @@ from itertools import combinations
 
 from downwind.contracts.layouts import MONTHS, layout_of, to_iso
 from downwind.contracts.values import DATE, FORMATS
-from downwind.quality import constraints, personal
-from downwind.quality.profile import Node, first_values, gather
-from downwind.quality.reading import Value
+from downwind.quality.checks import constraints
+from downwind.quality.checks.reading import Value
+from downwind.quality.inference import personal
+from downwind.quality.inference.profile import Node, first_values, gather
 
 _SAMPLE = 500
 #: Fewer values than this show no enum, pattern or composite key.

@@ -6,9 +6,9 @@ from typing import Any
 from downwind.contracts.model import Contract, Property, SchemaObject
 from downwind.engines.dialect import all_present
 from downwind.model.errors import DownwindError, did_you_mean
-from downwind.quality.check import Check, Failure, Plan
-from downwind.quality.query import ROWS, Blind
-from downwind.quality.reading import Value
+from downwind.quality.checks.check import Check, Failure, Plan
+from downwind.quality.checks.query import ROWS, Blind
+from downwind.quality.checks.reading import Value
 
 _NUMBERS = ("integer", "number")
 

@@ -8,12 +8,12 @@ from datetime import datetime
 from itertools import pairwise
 
 from downwind.contracts.model import Sla
-from downwind.quality import moments
-from downwind.quality.levels import SKEW
-from downwind.quality.moments import DAY, SECOND
-from downwind.quality.personal import words_of
-from downwind.quality.profile import Node
-from downwind.quality.query import ROWS
+from downwind.quality.checks import moments
+from downwind.quality.checks.levels import SKEW
+from downwind.quality.checks.moments import DAY, SECOND
+from downwind.quality.checks.query import ROWS
+from downwind.quality.inference.personal import words_of
+from downwind.quality.inference.profile import Node
 
 _HOUR = 3600 * SECOND
 _UNITS = {"s": SECOND, "min": 60 * SECOND, "h": _HOUR, "d": DAY}

@@ -7,7 +7,7 @@ written.
 from collections.abc import Callable, Iterable, Sequence
 
 from downwind.contracts.values import WIRE_INTEGERS
-from downwind.quality.check import Check, Failure, Plan, Scope
+from downwind.quality.checks.check import Check, Failure, Plan, Scope
 
 _WHAT = "holds NaN, infinity, NUL or an integer past 64 bits"
 # DuckDB limits how deep an expression may be.

@@ -8,8 +8,8 @@ from typing import Any
 from downwind.contracts.model import Property
 from downwind.contracts.values import Domain, domain_of
 from downwind.engines.table import JSON, Stored, Table
-from downwind.quality.query import ROWS, Query
-from downwind.quality.reading import NATURAL, Reader, Value
+from downwind.quality.checks.query import ROWS, Query
+from downwind.quality.checks.reading import NATURAL, Reader, Value
 
 _GUESSES = {
     "cell": ("boolean", "integer", "number", "date", "timestamp", "time", "string"),

@@ -12,9 +12,9 @@ from downwind.contracts.waivers import Waiver, is_ending
 from downwind.engines.connect import OverBudget
 from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot
-from downwind.quality import moments, samples
-from downwind.quality.check import Check, Failure, Plan
-from downwind.quality.query import Blind
+from downwind.quality.checks import moments, samples
+from downwind.quality.checks.check import Check, Failure, Plan
+from downwind.quality.checks.query import Blind
 from downwind.store.runs import Outcome, Run
 
 

@@ -1,0 +1,1 @@
+"""Turns a contract into checks, and their results into findings."""

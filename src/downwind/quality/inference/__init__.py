@@ -1,0 +1,1 @@
+"""Infers a contract from data."""
