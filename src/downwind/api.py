@@ -99,7 +99,7 @@ def test(
     from downwind.repo.storage import open_store
 
     wanted = {name: str(value) for name, value in (partition or {}).items()}
-    source = run.Source(data, server, spark, object, since, wanted)
+    source = run.DataSelection(data, server, spark, object, since, wanted)
     tested = estate.test_files([contract], source, ".", lookups("."), strict=strict)
     with open_store(".", store) as opened:
         estate.record(opened, tested)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 from downwind.emit.relay import loop
+from downwind.emit.relay.opening import open_source
 from downwind.emit.relay.sinks import open_sink
-from downwind.emit.relay.source import open_source
 from downwind.model.errors import DownwindError
 
 import peers

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from downwind.sources.code.front_ends import FRONTS
+from downwind.sources.code.languages import front_end_for
 
 GO = {"go.mod": "module example.com/shop"}
 
@@ -240,7 +240,7 @@ def test_a_renamed_topic_is_reported_at_its_setting_with_all_that_is_downstream(
     ],
 )
 def test_valid_code_that_a_grammar_trips_on(path, code):
-    front = next(one for one in FRONTS if one.reads(path))
+    front = front_end_for(path)
     assert front.read(path, code).lost == []
     assert front.read(path, code + "\n)) = ]").lost != []
 

@@ -19,7 +19,7 @@ from downwind.repo.config import parse_config
 from downwind.schemas.parse import format_of, parse_schema
 from downwind.schemas.result import SchemaError
 from downwind.schemas.summary import glance
-from downwind.sources.code.front_ends import FRONTS
+from downwind.sources.code.languages import FRONT_ENDS
 from downwind.sources.copies.debezium import read_connectors
 from downwind.sources.dashboards import lookml_files, superset
 from downwind.sources.dbt.reading import macros, properties, seeds, settings
@@ -35,7 +35,7 @@ YAML = (".yml", ".yaml")
 
 
 def code(path, text):
-    for front in (one for one in FRONTS if one.reads(path)):
+    for front in (one for one in FRONT_ENDS if one.reads(path)):
         front.libraries_in(path, text)
         encode(front.read(path, text))
 

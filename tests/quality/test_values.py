@@ -5,7 +5,8 @@ import re
 from datetime import date
 
 import pytest
-from downwind.contracts.values import DATE, FORMATS, portable
+from downwind.contracts.values import DATE, FORMATS
+from downwind.model.patterns import portable
 from downwind.schemas.json_schema.patterns import matches
 from hypothesis import given
 from hypothesis import strategies as st

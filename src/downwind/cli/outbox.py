@@ -13,7 +13,7 @@ from downwind.model.text import plural
 
 if TYPE_CHECKING:
     from downwind.emit.relay.schema_ids import SchemaIds
-    from downwind.emit.relay.source import Source
+    from downwind.emit.relay.source import OutboxTable
 
 _SECONDS = click.FloatRange(0.001, 3600)
 
@@ -25,8 +25,10 @@ def _outbox_options() -> Callable[[F], F]:
     return lambda command: database(table(command))
 
 
-def _open(database: str | None, table: str, directory: str, patience: float = 30, *, writes: bool = True) -> "Source":
-    from downwind.emit.relay.source import open_source
+def _open(
+    database: str | None, table: str, directory: str, patience: float = 30, *, writes: bool = True
+) -> "OutboxTable":
+    from downwind.emit.relay.opening import open_source
 
     if not database:
         raise DownwindError("Name the database that holds the outbox, with `--db URL` or DOWNWIND_OUTBOX.")
@@ -155,7 +157,7 @@ def outbox_command(
     )
 
 
-def _mend(source: "Source", action: str, names: tuple[str, ...], output: str) -> None:
+def _mend(source: "OutboxTable", action: str, names: tuple[str, ...], output: str) -> None:
     from downwind.emit.relay.file import lines
     from downwind.report import data
 

@@ -11,7 +11,7 @@ from downwind.cli.output import REPORT_FORMATS, show_report
 from downwind.cli.storage import store_option
 
 if TYPE_CHECKING:
-    from downwind.quality.run import Source
+    from downwind.quality.run import DataSelection
 
 
 def data_options(since: str) -> Callable[[F], F]:
@@ -44,13 +44,13 @@ def data_options(since: str) -> Callable[[F], F]:
     return decorated
 
 
-def source_from(options: dict[str, Any]) -> "Source":
+def source_from(options: dict[str, Any]) -> "DataSelection":
     from downwind.engines.connect import MAX_SCAN, Limits, parse_size
     from downwind.quality.checks.window import parse_partition
-    from downwind.quality.run import Source
+    from downwind.quality.run import DataSelection
 
     seconds, scan = options.pop("time_limit"), options.pop("max_scan")
-    return Source(
+    return DataSelection(
         limits=Limits(seconds, parse_size(scan) if scan else MAX_SCAN),
         partition=parse_partition(options.pop("partition")),
         **options,

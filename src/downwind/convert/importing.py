@@ -10,12 +10,12 @@ from downwind.contracts.model import Contract
 from downwind.contracts.write import write_contract
 from downwind.convert import IMPORTS
 from downwind.convert.exporting import chosen
-from downwind.convert.imports.common import Source
+from downwind.convert.imports.common import ImportedFile
 from downwind.convert.result import Converted
 from downwind.model.errors import DownwindError
 from downwind.repo.files import read_file
+from downwind.schemas.file_names import stem
 from downwind.schemas.parse import format_of
-from downwind.schemas.summary import stem
 
 # Each of these begins a line of the format, whether as YAML or as JSON.
 _SIGNS = {
@@ -28,7 +28,7 @@ _SIGNS = {
 
 def import_file(path: Path, kind: str | None = None, name: str | None = None, dialect: str | None = None) -> Converted:
     """`kind` is one of IMPORTS, and `name` picks one table, model or message."""
-    source = Source(path, read_file(path), dialect)
+    source = ImportedFile(path, read_file(path), dialect)
     kind = kind or _kind_of(source)
     contract: Contract = import_module(f"downwind.convert.imports.{kind}").read(source)
     if not contract.schema and kind != "dcs":
@@ -48,7 +48,7 @@ def import_file(path: Path, kind: str | None = None, name: str | None = None, di
     )
 
 
-def _kind_of(source: Source) -> str:
+def _kind_of(source: ImportedFile) -> str:
     if source.path.suffix.lower() in (".sql", ".ddl"):
         return "sql"
     signs = {} if source.path.suffix.lower() in (".proto", ".avsc") else _SIGNS

@@ -113,12 +113,12 @@ class Contract:
             return wire
         self._count(issues)
         verdicts = [(issue, self._waiver(issue)) for issue in issues]
-        if standing := [issue for issue, waiver in verdicts if not waiver]:
-            violation = ContractViolation(self.subject, self.version, standing)
+        if unwaived := [issue for issue, waiver in verdicts if not waiver]:
+            violation = ContractViolation(self.subject, self.version, unwaived)
             if not self.shadow:
                 raise violation
             log.warning(
-                "%s The contract is in shadow mode, so it is let through.", violation, extra={"issues": standing}
+                "%s The contract is in shadow mode, so it is let through.", violation, extra={"issues": unwaived}
             )
         for issue, waiver in verdicts:
             if waiver:

@@ -10,8 +10,9 @@ import msgspec
 
 from downwind.contracts.evolution.promises import classification
 from downwind.contracts.model import Contract, Property, Quality, SchemaObject
-from downwind.contracts.values import Domain, domain_of, portable
+from downwind.contracts.values import Domain, domain_of
 from downwind.model.errors import DownwindError
+from downwind.model.patterns import portable
 
 NO_DEFAULT: Any = object()
 _NO_NULLS = ("nullValues", "missingValues")

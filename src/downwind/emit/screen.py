@@ -9,8 +9,9 @@ from typing import Any
 from uuid import UUID
 
 from downwind.contracts.model import is_whole
-from downwind.contracts.values import FORMATS, MOMENTS, WIRE_INTEGERS, Domain, portable
+from downwind.contracts.values import FORMATS, MOMENTS, WIRE_INTEGERS, Domain
 from downwind.emit.rules import Rule, validator
+from downwind.model.patterns import portable
 
 Schema = dict[str, Any]
 _TEXT = r"\A[^\x00]*\z"

@@ -9,7 +9,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
-from downwind.contracts.values import portable
+from downwind.model.patterns import portable
 
 #: Gives an expression a name, so that it is computed once.
 Bind = Callable[[str], str]

@@ -2,26 +2,25 @@
 
 import os
 import re
-from collections.abc import Callable
-from itertools import count
 from typing import Any
 
 from downwind.engines import scans
-from downwind.engines.connect import DuckDb, QueryError
+from downwind.engines.connect import DuckDb
 from downwind.engines.delimited import open_sheet
-from downwind.engines.duck import DuckEngine, column_names
+from downwind.engines.duck import column_names
 from downwind.engines.lake import lake_format, open_lake
 from downwind.engines.paths import FORMATS, PLACEHOLDER, Disk, by_name, filled, is_remote, partitions, stem
+from downwind.engines.scans import Scanner
 from downwind.engines.table import Table, Wanted, folded, require_distinct, some_of
 from downwind.model.errors import DownwindError, did_you_mean
 
 _PROSE = re.compile(r"(?i)(readme|licen[cs]e|notice)(\.\w+)?|.*\.(md|crc|md5|sha\d*)|thumbs\.db|desktop\.ini")
 
 
-class Files(DuckEngine):
+class Files(Scanner):
     def __init__(self, disk: Disk, location: str, settings: dict[str, Any]) -> None:
         """`settings` are a server's keys: `format`, `delimiter` and `encoding`."""
-        self.disk, self.settings = disk, settings
+        super().__init__(disk, settings)
         self._location = disk.absolute(location).rstrip("/")
         self.name = disk.label(self._location)
         self._templated = bool(PLACEHOLDER.search(self._location))
@@ -34,10 +33,7 @@ class Files(DuckEngine):
         self.connection = DuckDb()
         if is_remote(self._location):
             self.connection.raw.register_filesystem(disk.s3)
-        #: Each reads some files again, more slowly and forgivingly.
-        self.retries: list[Callable[[], None]] = []
         self._opened: list[str] = []
-        self._numbers = count()
 
     def _near_miss(self) -> str:
         folder, name = os.path.split(self._location)
@@ -45,22 +41,6 @@ class Files(DuckEngine):
 
     def names(self) -> list[str]:
         return [stem(one) for one in self.disk.children(self._location)] if self._is_folder else [stem(self._location)]
-
-    def scratch(self, ending: str = "") -> str:
-        return os.path.join(self.connection.scratch.name, f"{next(self._numbers)}{ending}")
-
-    def view(self) -> str:
-        return f"_dw_view{next(self._numbers)}"
-
-    def select(self, sql: str) -> list[tuple[Any, ...]]:
-        try:
-            return super().select(sql)
-        except QueryError as error:
-            if not self.retries or "CSV" not in str(error.__cause__):
-                raise
-        while self.retries:
-            self.retries.pop()()
-        return super().select(sql)
 
     def confine(self) -> None:
         self.connection.confine(self._opened)

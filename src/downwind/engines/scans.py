@@ -2,22 +2,22 @@
 
 import io
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import count
+from typing import Any, NamedTuple
 
+from downwind.engines.connect import QueryError
 from downwind.engines.delimited import FLAW, Sheet, encoding_of, literal_path, open_sheet
-from downwind.engines.duck import SQL
+from downwind.engines.duck import SQL, DuckEngine
 from downwind.engines.layout import Layout
 from downwind.engines.paths import Disk, partitions
 from downwind.engines.table import CELL, WORKBOOK, Column, Spot, Table, Wanted, folded, require_distinct, some_of
 from downwind.model.errors import DownwindError
 from downwind.model.text import plural
-
-if TYPE_CHECKING:
-    from downwind.engines.files import Files
 
 # Up to this row, it is quicker to read a file again than to show that each row has one line.
 _NEAR = 100_000
@@ -45,7 +45,33 @@ class Scan(NamedTuple):
         return [Column(key, f"k{at}", CELL) for at, key in enumerate(self.keys) if folded(key) not in taken]
 
 
-def parquet(engine: "Files", scan: Scan) -> Table:
+class Scanner(DuckEngine):
+    """What reading any format needs of the engine."""
+
+    def __init__(self, disk: Disk, settings: dict[str, Any]) -> None:
+        self.disk, self.settings = disk, settings
+        #: Each reads some files again, more slowly and forgivingly.
+        self.retries: list[Callable[[], None]] = []
+        self._numbers = count()
+
+    def scratch(self, ending: str = "") -> str:
+        return os.path.join(self.connection.scratch.name, f"{next(self._numbers)}{ending}")
+
+    def view(self) -> str:
+        return f"_dw_view{next(self._numbers)}"
+
+    def select(self, sql: str) -> list[tuple[Any, ...]]:
+        try:
+            return super().select(sql)
+        except QueryError as error:
+            if not self.retries or "CSV" not in str(error.__cause__):
+                raise
+        while self.retries:
+            self.retries.pop()()
+        return super().select(sql)
+
+
+def parquet(engine: Scanner, scan: Scan) -> Table:
     listed = f"[{', '.join(map(literal_path, scan.files))}]"
     options = f"union_by_name = {len(scan.files) > 1}, hive_partitioning = {bool(scan.keys)}"
     source = f"read_parquet({listed}, {options}{', hive_types_autocast = false' * bool(scan.keys)}"
@@ -66,7 +92,7 @@ def parquet(engine: "Files", scan: Scan) -> Table:
     return table
 
 
-def _require_no_twins(engine: "Files", listed: str) -> None:
+def _require_no_twins(engine: Scanner, listed: str) -> None:
     """A schema lists its groups depth first, each with the number of its children."""
     groups: list[tuple[int, list[str]]] = []
     for path, name, children in engine.select(f"select file_name, name, num_children from parquet_schema({listed})"):
@@ -77,7 +103,7 @@ def _require_no_twins(engine: "Files", listed: str) -> None:
             require_distinct(engine.disk.label(path), groups.pop()[1], None)
 
 
-def _footers(engine: "Files", listed: str) -> dict[str, tuple[Any, ...]]:
+def _footers(engine: Scanner, listed: str) -> dict[str, tuple[Any, ...]]:
     """For each column that every row group has: its nulls if all of them say, and its least and greatest integer."""
     ends = ", ".join(f"{end}(try_cast(stats_{end}_value as bigint))" for end in ("min", "max"))
     found = engine.select(
@@ -96,7 +122,7 @@ def _with_footer(column: Column, footers: dict[str, tuple[Any, ...]]) -> Column:
     return column._replace(nulls=nulls, span=(low, high) if has_span else None)
 
 
-def _mixed_types(engine: "Files", listed: str, names: set[str]) -> list[str]:
+def _mixed_types(engine: Scanner, listed: str, names: set[str]) -> list[str]:
     """DuckDB casts the columns of several files to one type, and these casts would hide a wrong one."""
     kinds = f"""select name, list_sort(list(distinct duckdb_type)) from parquet_schema({listed})
                 where duckdb_type is not null group by name having count(*) <= count(distinct file_name)"""
@@ -109,7 +135,7 @@ def _mixed_types(engine: "Files", listed: str, names: set[str]) -> list[str]:
     ]
 
 
-def sheets(engine: "Files", scan: Scan) -> Table | None:
+def sheets(engine: Scanner, scan: Scan) -> Table | None:
     table = Table(scan.name, engine.view(), malformed="broken", flaw=FLAW)
     if scan.format == "excel":
         from downwind.engines.workbooks import open_workbook
@@ -216,7 +242,7 @@ def _numbered(source: str) -> str:
     return f"(select *, row_number() over () as _dw_row from {source})"
 
 
-def _rows_in_files(engine: "Files", table: Table, places: list[tuple[Any, ...]], files: int) -> list[tuple[str, int]]:
+def _rows_in_files(engine: Scanner, table: Table, places: list[tuple[Any, ...]], files: int) -> list[tuple[str, int]]:
     """Rows are numbered through all files, and people count from the top of each."""
     firsts = dict(engine.select(f"select _dw_file, min(_dw_row) from {table.placed} group by 1") if files > 1 else ())
     return [(file, row - firsts.get(file, 1) + 1) for file, row, *_ in places]
@@ -227,7 +253,7 @@ def _union(parts: list[str]) -> str:
     return f"({_union(parts[:half])}) union all ({_union(parts[half:])})" if half else parts[0]
 
 
-def _has_a_line_a_row(engine: "Files", path: str, source: str, above: int, rows: list[int]) -> bool:
+def _has_a_line_a_row(engine: Scanner, path: str, source: str, above: int, rows: list[int]) -> bool:
     if max(rows) < _NEAR:
         return False
     lines, last = 0, b"\n"
@@ -248,7 +274,7 @@ class _Document(NamedTuple):
         return "newline_delimited" in self.options
 
 
-def lines(engine: "Files", scan: Scan) -> Table:
+def lines(engine: Scanner, scan: Scan) -> Table:
     """JSON Lines, a JSON array, JSON values one after another, or Avro."""
     found = {one.source: one for one in (_document(engine, path, scan.format) for path in scan.files)}
 
@@ -296,7 +322,7 @@ def json_table(name: str, source: str, locate: Callable[[list[tuple[Any, ...]]],
     return table
 
 
-def _document(engine: "Files", path: str, format: str) -> _Document:
+def _document(engine: Scanner, path: str, format: str) -> _Document:
     if format == "avro":
         from downwind.engines.records import avro_to_lines
 

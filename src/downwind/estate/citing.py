@@ -15,13 +15,15 @@ from downwind.redact.words import Words, folded, words_in
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree
 from downwind.sources.contracts.files import contract_paths
-from downwind.sources.repository import Other
+from downwind.sources.repository import Repository
 
 
 class Citing:
     """For the graphs that are linked while one cache is open."""
 
-    def __init__(self, own: Other, others: Callable[[], list[Other]], memo: Memo, *, is_foreign: bool) -> None:
+    def __init__(
+        self, own: Repository, others: Callable[[], list[Repository]], memo: Memo, *, is_foreign: bool
+    ) -> None:
         """`is_foreign`: even its own lines are for another repository's report."""
         self._is_foreign = is_foreign
         self._own, self._others, self._memo = own, others, memo
@@ -96,7 +98,7 @@ class Citing:
             names.update(ref.leaf for ref in seen)
         return set(map(folded, names))
 
-    def _labelled(self, repo: Other, trees: Iterable[Tree]) -> Iterator[tuple[str, str]]:
+    def _labelled(self, repo: Repository, trees: Iterable[Tree]) -> Iterator[tuple[str, str]]:
         """The last part of an asset's name, and a path in it."""
         layouts = ((tree, Layout(tree, repo.config, repo.name)) for tree in trees if tree.ending(YAML))
         listed = [(tree, paths) for tree, layout in layouts if (paths := contract_paths(tree, layout, self._memo))]

@@ -11,7 +11,7 @@ from downwind.model.errors import DownwindError, did_you_mean
 from downwind.repo.config import FILE, Config
 
 if TYPE_CHECKING:
-    from downwind.sources.repository import Other
+    from downwind.sources.repository import Repository
 
 
 def _spelt(name: str) -> str:
@@ -24,7 +24,7 @@ def masks_of(config: Config) -> dict[str, str]:
 
 
 class Classes:
-    def __init__(self, config: Config, others: "Iterable[Other]" = ()) -> None:
+    def __init__(self, config: Config, others: "Iterable[Repository]" = ()) -> None:
         self._stated = stated = config.classification
         own = {_spelt(name): rank for rank, name in enumerate(stated.classes)}
         self._ranks = {"": 0, **own} if own else CLASSES

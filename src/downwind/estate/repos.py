@@ -21,7 +21,7 @@ from downwind.repo.owners import Owners
 from downwind.repo.tree import CommitTree, Tree, WorkTree
 from downwind.repo.trust import is_within
 from downwind.sources.published.facts import Published
-from downwind.sources.repository import Other
+from downwind.sources.repository import Repository
 
 _FETCH_SECONDS = 300
 _FETCHED = "refs/downwind/fetched"
@@ -29,9 +29,9 @@ _FETCHED = "refs/downwind/fetched"
 _URL = re.compile(r"(?:https?|ssh|git|git\+ssh|file)://|(?!-|[\w+.-]*(?:::|://))")
 
 
-def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> list[Other]:
+def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> list[Repository]:
     text = "\n".join(head.lines(config.FILE))
-    others: list[Other] = []
+    others: list[Repository] = []
     for repo in settings.repos:
         at = Place(home, config.FILE, config.line_of(text, repo.name))
         if repo.name in (home, *(other.name for other in others)):
@@ -52,7 +52,7 @@ def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> l
             own = config.read_config(tree)
         except DownwindError as error:
             raise DownwindError(f"In the repository `{repo.name}`: {error}") from None
-        others.append(Other(repo.name, tree, own, Owners(tree), blind_spots=notes))
+        others.append(Repository(repo.name, tree, own, Owners(tree), blind_spots=notes))
         others[-1].calls_us = tuple(one.name for one in own.repos if _leads_to(root, tree.root, one))
     return others
 
@@ -83,7 +83,7 @@ def _folder(root: Path, repo: config.Repo, at: Place) -> Tree:
     return tree
 
 
-def published(name: str, data: bytes) -> Other:
+def published(name: str, data: bytes) -> Repository:
     """Raises ValueError with the reason."""
     data = redacted_facts(data)
     facts, extras = Published(name, read_facts(data), digest(data)), read_extras(data)
@@ -91,12 +91,12 @@ def published(name: str, data: bytes) -> Other:
         systems=tuple(config.System(**asdict(one)) for one in extras.limits),
         classification=config.Classification(masks=extras.masks),
     )
-    return Other(
+    return Repository(
         name, config=settings, facts=facts, services=extras.services, contracts=extras.contracts, waivers=extras.waivers
     )
 
 
-def _facts(root: Path, repo: config.Repo, at: Place) -> Other:
+def _facts(root: Path, repo: config.Repo, at: Place) -> Repository:
     path = root / str(repo.facts)
     if not os.path.isfile(path):
         raise DownwindError(
@@ -113,7 +113,7 @@ def _facts(root: Path, repo: config.Repo, at: Place) -> Other:
         raise DownwindError(f"{at}: {path} cannot be used, because {error}.") from None
 
 
-def _remote(root: Path, repo: config.Repo, at: Place, listed: set[str]) -> list[Other]:
+def _remote(root: Path, repo: config.Repo, at: Place, listed: set[str]) -> list[Repository]:
     """One file, or all that a hub has but for the repositories that are `listed` in another way."""
     from downwind.repo import hub_client
 
@@ -137,13 +137,13 @@ def _remote(root: Path, repo: config.Repo, at: Place, listed: set[str]) -> list[
         not others and not events
     )
     notes += [note for other in others if (note := staleness(other, days))]
-    others = others or [Other(repo.name)]
+    others = others or [Repository(repo.name)]
     others[0].blind_spots = [BlindSpot(at, note) for note in notes]
     others[0].events = events
     return others
 
 
-def staleness(other: Other, days: int) -> str:
+def staleness(other: Repository, days: int) -> str:
     """Why its facts are stale, or nothing."""
     moment = published_at(other.facts.file) if other.facts else None
     age = (clock.now() - moment).days if moment else 0

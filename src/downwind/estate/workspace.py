@@ -17,7 +17,7 @@ from downwind.estate.citing import Citing
 from downwind.estate.planning import plan_all
 from downwind.estate.service_names import service_names
 from downwind.link.graph import Linkage
-from downwind.link.joins.found import Join, Source
+from downwind.link.joined import Join, ReadTable
 from downwind.link.joins.joining import link_joined
 from downwind.link.linker import Linker, Summary
 from downwind.link.observed import ObservedGraph
@@ -32,7 +32,7 @@ from downwind.repo.owners import Owners
 from downwind.repo.pool import Progress
 from downwind.repo.tree import CommitTree, Tree, WorkTree
 from downwind.sources.copies.plan import repositories
-from downwind.sources.repository import Other
+from downwind.sources.repository import Repository
 from downwind.sources.side import Side
 
 if TYPE_CHECKING:
@@ -149,7 +149,7 @@ class Workspace:
             kept.close()
 
     @cached_property
-    def others(self) -> list[Other]:
+    def others(self) -> list[Repository]:
         """One snapshot of each other repository serves both sides of a check."""
         if not self.config.repos:
             return []
@@ -172,7 +172,7 @@ class Workspace:
         after, before = self.graph(head), self.graph(base)
         return before, self.graph(head, keep=before.joins.found) if before.joins.differ(after.joins) else after
 
-    def sources_as_configured(self, tree: Tree) -> list[Source] | None:
+    def sources_as_configured(self, tree: Tree) -> list[ReadTable] | None:
         """A commit's sources under its own config, if that differs in what joins them."""
         try:
             then = config.read_config(tree)
@@ -218,7 +218,7 @@ class Workspace:
         if not at.foreign:
             return own(tree, at)
         home = self._home_of(at)
-        return foreign(home.tree, at) if isinstance(home, Other) and home.tree else home.line(at)
+        return foreign(home.tree, at) if isinstance(home, Repository) and home.tree else home.line(at)
 
     def lines_of(self, at: Place) -> list[str]:
         """A file of the head, for judging and never for showing. Empty where only its facts are here."""
@@ -246,10 +246,9 @@ class Workspace:
         if not alone and self._passes_over_store:
             reason = "a store that is committed or is a link could say anything, so it is not read"
             plan.warnings.append(BlindSpot(Place(self.repo, f"{FOLDER}/{STORE}", 1), reason))
-        sides, taken = plan_all(home, [] if alone else self._others_beside(tree))
+        sides = plan_all(home, [], None) if alone else plan_all(home, self._others_beside(tree), self.evidence)
         self.sides = sides if tree is self.head else self.sides
-        evidence = None if alone else self.evidence
-        observed = evidence.plan(home, taken) if evidence else range(0)
+        observed = plan.observed
 
         def link() -> tuple[Linker, list[Summary]]:
             done = iter(range(1, len(plan.units) + 1))
@@ -266,7 +265,7 @@ class Workspace:
         linkage = Linkage(summaries, keys, plan.notes, layers, (observed.start, observed.stop))
         return linkage, linker, {path for side in sides for path in side.looked_at | side.tree.looked_at}
 
-    def _others_beside(self, tree: Tree) -> list[Other]:
+    def _others_beside(self, tree: Tree) -> list[Repository]:
         """A submodule is part of a change, so a commit sees it as that commit has it."""
         folders = {one.name: posixpath.normpath(one.path) for one in self.config.repos if one.path}
         pinned = {} if tree is self.head else {name: one for name, one in folders.items() if one in tree.pins}
@@ -277,11 +276,11 @@ class Workspace:
             for other in self.others
         ]
 
-    def _home_of(self, at: Place) -> "Other | Evidence":
+    def _home_of(self, at: Place) -> "Repository | Evidence":
         if at.foreign and at.repo == RUN_TIME and self.evidence:
             return self.evidence
         return next(other for other in self.others if other.name == at.repo) if at.foreign else self._own
 
     @cached_property
-    def _own(self) -> Other:
-        return Other(self.repo, self.head, self.config, self.owners)
+    def _own(self) -> Repository:
+        return Repository(self.repo, self.head, self.config, self.owners)

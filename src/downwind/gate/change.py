@@ -5,7 +5,7 @@ from functools import cached_property
 
 from downwind.gate.sources import Sources
 from downwind.link.graph import Graph
-from downwind.link.joins.found import Source
+from downwind.link.joined import ReadTable
 from downwind.link.linker import Summary
 from downwind.link.results import Fault, Gone, Usage
 from downwind.model.assets import Asset, Field, Ref, walk_fields, within
@@ -43,7 +43,7 @@ class Change:
         self.old_blind_spots: list[BlindSpot] = []
         self.old_violations = 0
         #: As the base's own config joined them, where the head's differs.
-        self.sources_at_base: list[Source] | None = None
+        self.sources_at_base: list[ReadTable] | None = None
 
     @cached_property
     def old(self) -> Usage:

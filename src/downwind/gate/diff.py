@@ -12,12 +12,12 @@ from downwind.model.place import BlindSpot, Place
 from downwind.redact.lines import Cited
 from downwind.repo.files import read_file
 from downwind.schemas.compat import Mode, compare
+from downwind.schemas.file_names import stem
 from downwind.schemas.findings import finding, stated_mode
 from downwind.schemas.library import SYSTEM
 from downwind.schemas.parse import format_of
 from downwind.schemas.result import SchemaError
 from downwind.schemas.schema import TITLES, Format
-from downwind.schemas.summary import stem
 from downwind.sources.contracts.schema_loading import load_schema
 
 _CONTRACT = re.compile(

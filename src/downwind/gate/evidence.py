@@ -14,7 +14,7 @@ from downwind.model.assets import Field, Ref
 from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot, Place
-from downwind.sources.code.front_ends import FRONTS
+from downwind.sources.code.languages import front_end_for
 
 #: What is used, by whom and where.
 _Use = tuple[Place, str, Ref]
@@ -43,7 +43,7 @@ def _statements(uses: list[_Use]) -> Iterator[tuple[Place, set[Ref]]]:
 
 
 def _is_code(at: Place) -> bool:
-    return any(front.reads(at.path) for front in FRONTS)
+    return front_end_for(at.path) is not None
 
 
 def _columns(graph: Graph, units: list[Summary]) -> dict[str, list[Field]]:

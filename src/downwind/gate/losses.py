@@ -14,7 +14,7 @@ from downwind.model.walk import walk
 from downwind.names.sought import Sought
 from downwind.repo.tree import Tree
 from downwind.sources.code import form
-from downwind.sources.code.front_ends import FRONTS
+from downwind.sources.code.languages import front_end_for
 from downwind.sources.code.words import bare, unwrapped
 
 
@@ -186,7 +186,7 @@ class _Losses:
     @cached_property
     def _lost_members(self) -> list[_Member]:
         sources, found = self.change.sources, list[_Member]()
-        for path in (one for one in sources.edited if self.change.sides and any(f.reads(one) for f in FRONTS)):
+        for path in (one for one in sources.edited if self.change.sides and front_end_for(one)):
             if self.change.sides[0].layout.why_skipped(path):
                 continue
             then, now = self._classes(sources.base, path), self._classes(sources.head, path)
@@ -197,11 +197,11 @@ class _Losses:
 
     def _classes(self, tree: Tree, path: str) -> dict[str, dict[str, int]]:
         """The members of each class in a file, with their lines."""
-        front = next((one for one in FRONTS if one.reads(path)), None)
+        front = front_end_for(path)
         if not (front and path in tree and self.change.sides):
             return {}
         side = self.change.sides[0]
-        outline = side.outlines(front, [path], tree).get(path)
+        outline = front.outlines(side, [path], tree).get(path)
         body = side.memo.load(outline.body.decode(), form.Module).body if outline else ()
         return {
             f"{path}:{cls.name}": {

@@ -4,7 +4,7 @@ from downwind.gate.change import Change
 from downwind.gate.sides import unread_at_base
 from downwind.model.assets import walk_fields
 from downwind.model.place import BlindSpot
-from downwind.sources.code.front_ends import FRONTS
+from downwind.sources.code.languages import front_end_for
 from downwind.sources.code.words import bare
 
 
@@ -44,7 +44,7 @@ def _reshaped(change: Change) -> dict[str, set[str]]:
 def _may_name(change: Change, spot: BlindSpot, names: set[str], asset_id: str) -> bool:
     """Code names only the columns that its file spells, but it may hand a message on whole."""
     asset = change.after.asset(asset_id)
-    if spot.at.foreign or (asset and asset.kind == "topic") or not any(one.reads(spot.at.path) for one in FRONTS):
+    if spot.at.foreign or (asset and asset.kind == "topic") or not front_end_for(spot.at.path):
         return True
     if spot.cause == "unread" and spot.may_hide(asset_id):  # such as an annotation, which may imply a column
         return True

@@ -11,8 +11,8 @@ from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot, Place
 from downwind.repo import config
 from downwind.repo.layout import Layout
+from downwind.schemas.file_names import stem
 from downwind.schemas.library import Library
-from downwind.schemas.summary import stem
 from downwind.sources.contracts.schema_files import schema_library
 
 
@@ -22,7 +22,7 @@ def ask_registry(change: Change, url: str, known: list[Finding]) -> list[Finding
     library = schema_library(head, Layout(head, change.config, change.repo), change.after.memo)
     stated = change.config.registry.subjects
     for path in stated:
-        if path not in library.glances:
+        if path not in library.summaries:
             line = config.line_of(head.text(config.FILE), path)
             raise DownwindError(f"{config.FILE}:{line}: `{path}` is no schema file. Correct it, or take it out.")
     failing = {one.at.path for one in known if one.level == "error"}
@@ -54,8 +54,8 @@ def _usual_subjects(library: Library, path: str) -> list[str]:
 
 
 def _asked(change: Change, registry: Registry, library: Library, path: str, subject: str) -> Iterator[Finding]:
-    kind, sources = library.glances[path].format, change.sources
-    references = registry.references(subject) if library.glances[path].needs else []
+    kind, sources = library.summaries[path].format, change.sources
+    references = registry.references(subject) if library.summaries[path].needs else []
     verdict = registry.verdict(subject, library.text(path), kind, references)
     at = sources.first_edit(Place(change.repo, path, 1))
     if verdict is None:

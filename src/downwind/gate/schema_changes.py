@@ -43,7 +43,7 @@ def compare_schema_files(change: Change) -> list[Finding]:
     unreadable: dict[str, SchemaError] = {}
     then = _subjects(base, [path for path in base.own if path in touched], {})
     # A file stays a schema when the change takes away what showed it to be one.
-    now = _subjects(head, [path for path in touched if path in head.glances], unreadable)
+    now = _subjects(head, [path for path in touched if path in head.summaries], unreadable)
     found: list[Finding] = []
     for old, new in _paired(then, now):
         mode = _mode(base, old.path)

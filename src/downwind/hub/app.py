@@ -18,8 +18,8 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from downwind.hub import access, admin, events, limits, openapi, pages, publishing, questions, results
+from downwind.hub import registry_routes as registry
 from downwind.hub.refusal import Refusal
-from downwind.hub.registry import api as registry
 from downwind.hub.routes import Call, Lane, Route, Routes
 from downwind.hub.state import Hub
 from downwind.model.errors import DownwindError

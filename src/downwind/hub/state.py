@@ -22,7 +22,7 @@ from downwind.redact.facts import redacted_facts
 from downwind.repo import clock
 from downwind.repo.cache import Cache
 from downwind.repo.config import FILE, Config
-from downwind.sources.repository import Other
+from downwind.sources.repository import Repository
 from downwind.sources.runtime.evidence import Evidence
 from downwind.store import hub as kept
 from downwind.store.database import Area, Store
@@ -61,7 +61,7 @@ class Hub:
         self.page = Latest[bytes]()
         self._world, self._published, self._snapshot = Latest[World](), Latest[World](), Latest[bytes]()
         self._observed = Latest[tuple[str, bytes]]()
-        self._members: dict[tuple[str, str], Other] = {}
+        self._members: dict[tuple[str, str], Repository] = {}
         self._contracts = Memo(Cache(None))
         self._contracts_of: Hashable = None
         self._evidence_key: Hashable = None
@@ -113,8 +113,8 @@ class Hub:
             keys = tuple((one.repo, one.digest) for one in kept.publications(self.store))
             return self._published.get(keys, lambda: world.link(self._others(keys), self.settings, None))
 
-    def _others(self, keys: tuple[tuple[str, str], ...]) -> list[Other]:
-        def read(repo: str) -> Other:
+    def _others(self, keys: tuple[tuple[str, str], ...]) -> list[Repository]:
+        def read(repo: str) -> Repository:
             return published(repo, gzip.decompress(kept.zipped_facts(self.store, repo) or b""))
 
         members = {key: self._members.get(key) or read(key[0]) for key in keys}

@@ -21,7 +21,7 @@ from downwind.repo.config import Config
 from downwind.repo.owners import Owners
 from downwind.repo.tree import Tree
 from downwind.sources.contracts.units import CONTRACT
-from downwind.sources.repository import Other
+from downwind.sources.repository import Repository
 from downwind.sources.runtime.evidence import Evidence
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ _MOST_READERS = 10
 class Joined(Workspace):
     """A workspace that has no files of its own, only other repositories."""
 
-    def __init__(self, settings: Config, others: list[Other], evidence: Evidence | None) -> None:
+    def __init__(self, settings: Config, others: list[Repository], evidence: Evidence | None) -> None:
         self.root, self.repo, self.in_git = Path(), HOME, False
         self.head = Tree(self.root, ())
         self.config, self.owners = Config(evidence=settings.evidence), Owners(self.head)
@@ -115,7 +115,7 @@ class World:
 
 
 def link(
-    others: list[Other],
+    others: list[Repository],
     settings: Config,
     evidence: Evidence | None,
     contracts: Memo | None = None,

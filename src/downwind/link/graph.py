@@ -111,15 +111,15 @@ class Graph:
 
     def _definition(self, asset_id: str) -> Asset | None:
         found = [self.defined_by(one)[asset_id] for one in self.touching(asset_id) if asset_id in one.shapes]
-        standing = sorted((asset for asset in found if asset.kind != MISSING), key=lambda asset: not asset.defined)
-        if standing and standing[0].defined:
-            owners = tuple(owner for asset in standing for owner in asset.owners)
-            standing = [replace(asset, owners=owners) for asset in standing if asset.defined]
-        if standing:
+        present = sorted((asset for asset in found if asset.kind != MISSING), key=lambda asset: not asset.defined)
+        if present and present[0].defined:
+            owners = tuple(owner for asset in present for owner in asset.owners)
+            present = [replace(asset, owners=owners) for asset in present if asset.defined]
+        if present:
             # Two files may define one name. It has every field that either gives it.
-            fields = {field.name: field for asset in reversed(standing) for field in asset.fields}
-            names = dict.fromkeys(field.name for asset in standing for field in asset.fields)
-            return replace(standing[0], fields=tuple(fields[name] for name in names)) if standing[1:] else standing[0]
+            fields = {field.name: field for asset in reversed(present) for field in asset.fields}
+            names = dict.fromkeys(field.name for asset in present for field in asset.fields)
+            return replace(present[0], fields=tuple(fields[name] for name in names)) if present[1:] else present[0]
         places = (
             []
             if found

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from downwind.link.definitions import GRAINS, Element, Metric, SavedQuery, SemanticModel, Spine
 from downwind.model import query as q
 from downwind.model.place import Place
-from downwind.sources.dbt.reading.settings import mapping
+from downwind.model.settings import mapping
 
 T = TypeVar("T")
 #: The kinds of asset, which also begin their names, so that a metric may be called as a table is.

@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 
 from downwind.link.catalog import Catalog, Claim
-from downwind.link.joins.found import Declared, Joins
+from downwind.link.joined import Declared, Joins
 from downwind.link.linker import Unit
 from downwind.link.results import Parts
 from downwind.model.place import BlindSpot, Place
@@ -29,6 +29,8 @@ class Plan(Notes):
     units: list[Unit] = []
     catalog: Catalog = field(default_factory=Catalog)
     declared: list[Declared] = []
+    #: The units that are run-time evidence.
+    observed: range = range(0)
 
     @property
     def notes(self) -> Notes:

@@ -142,7 +142,7 @@ class _Data:
             "made": self.status.at.isoformat(timespec="seconds"),
             "assets": assets,
             "packs": [len(ids) for ids in self.groups],
-            "tested": any(one.tested.runs for one in self.status.standings),
+            "tested": any(one.tested.runs for one in self.status.health),
             "causes": [health.cause_json(cause, numbers) for cause in self.status.causes],
             "doubts": health.doubts_json(self.status, numbers),
             "faults": [
@@ -228,7 +228,7 @@ class _Data:
             "fields": fields,
             "edges": [self._edge(edge, place) for edge in self.lineage.edges[asset_id]],
             "contracts": [contract_json(one, self._versions.get(id(one), ()), place, today) for one in covers],
-            "tests": [health.standing_json(one) for one in self.status.standings if one.tested.asset == asset_id],
+            "tests": [health.standing_json(one) for one in self.status.health if one.tested.asset == asset_id],
         }
 
     def _edge(self, edge: Edge, place: Places) -> tuple[object, ...]:

@@ -4,7 +4,7 @@ from downwind.contracts.waivers import is_ending
 from downwind.map.contracts import Json
 from downwind.map.places import Places
 from downwind.operate.log import Entry
-from downwind.operate.status import Cause, Standing, Status
+from downwind.operate.status import Cause, ContractHealth, Status
 from downwind.operate.troubles import State
 
 _MOST_RUNS = 200
@@ -27,7 +27,7 @@ def cause_json(cause: Cause, numbers: dict[str, int]) -> Json:
 
 def states_json(status: Status, asset_id: str, states: dict[State, list[str]]) -> Json:
     """All the states that `status` gives an asset, the gravest first, and what softens the first."""
-    doubts = [one.state for one in status.standings if one.tested.asset == asset_id and one.state in _DOUBTS]
+    doubts = [one.state for one in status.health if one.tested.asset == asset_id and one.state in _DOUBTS]
     if not states:
         return {"doubts": doubts}
     state, causes = next(iter(states.items()))
@@ -42,12 +42,12 @@ def doubts_json(status: Status, numbers: dict[str, int]) -> list[Json]:
     return [
         {"asset": numbers.get(one.tested.asset), "contract": one.tested.contract, "doubt": one.state}
         | {"last": one.tested.runs[0].at.isoformat()}
-        for one in status.standings
+        for one in status.health
         if one.state in _DOUBTS
     ]
 
 
-def standing_json(one: Standing) -> Json:
+def standing_json(one: ContractHealth) -> Json:
     """Runs are oldest first, each as its time, its rate, its rows and how many checks failed."""
     runs = one.tested.runs[:_MOST_RUNS]
     return {

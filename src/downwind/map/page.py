@@ -16,9 +16,10 @@ from downwind.operate.estate import Estate
 from downwind.store.database import Store
 
 # The scripts share one scope, in this order.
-_SCRIPTS = "dom icons data route walk search scene layout draw minimap viewport export"
+_SCRIPTS = "dom icons data route walk search"
+_SCRIPTS += " picture/scene picture/layout picture/draw picture/minimap picture/viewport picture/export"
 _SCRIPTS += " parts change home table path contract health panel asset main"
-_STYLES = "theme parts home asset panel picture"
+_STYLES = "styles/theme styles/parts styles/home styles/asset styles/panel styles/picture"
 _ICON = (
     "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E%3Crect width='16' height='16' "
     "rx='4' fill='%234f5bd5'/%3E%3Cpath d='M3 5h7M5 8h8M3 11h6' stroke='white' stroke-width='1.6' "

@@ -20,8 +20,8 @@ from downwind.metrics.printer import CannotRun
 from downwind.metrics.query import Query, Request
 from downwind.model.assets import Asset, Ref
 from downwind.model.errors import DownwindError, did_you_mean
+from downwind.model.settings import as_list
 from downwind.model.text import plural
-from downwind.sources.dbt.reading.settings import as_list
 
 _KEYS = ("name", "description", "given", "expect", "by", "where", "grain", "within")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")

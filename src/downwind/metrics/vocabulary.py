@@ -9,7 +9,7 @@ from downwind.link.graph import Graph
 from downwind.link.layer import METRIC_TIME, Layer, Reach, meta, time_of
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.place import BlindSpot, Place
-from downwind.sources.dbt.reading.settings import mapping
+from downwind.model.settings import mapping
 from downwind.sources.semantic.formula import metric_formula, unreachable
 
 

@@ -54,6 +54,10 @@ class Logic(Struct, frozen=True, array_like=True, gc=False):
     inputs: tuple[Ref, ...] = ()
 
 
+#: The logic of a value that depends on something we could not resolve.
+LOST = Logic("?")
+
+
 class Traits(Struct, frozen=True, array_like=True, gc=False):
     """What an ORM says of a column's values. `infer` writes it into a contract, and an upsert may need a key."""
 

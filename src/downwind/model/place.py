@@ -1,5 +1,6 @@
 """Where something is, and what could not be read there."""
 
+import posixpath
 from collections.abc import Iterable
 from typing import Literal
 
@@ -53,3 +54,8 @@ def merged(spots: Iterable[BlindSpot]) -> list[BlindSpot]:
             hides = tuple(sorted({*other.hides, *spot.hides}))
             found[spot.at, spot.reason] = BlindSpot(spot.at, spot.reason, other.cause, hides, lines)
     return list(found.values())
+
+
+def shared(one: str, other: str) -> int:
+    """How many leading parts two paths have in common."""
+    return len(posixpath.commonprefix([one.split("/"), other.split("/")]))

@@ -11,7 +11,8 @@ from downwind.names.resolve import UNDECIDED, Hit, Resolver
 from downwind.names.search import File
 from downwind.names.sought import Sought, is_called, is_named, nouns_of
 from downwind.sources.code.evaluation.watch import Holder
-from downwind.sources.code.front_ends import FRONTS, Front
+from downwind.sources.code.front_ends import FrontEnd
+from downwind.sources.code.languages import FRONT_ENDS
 from downwind.sources.code.words import bare, snake, unwrapped
 
 # A receiver's last word that says nothing of what it holds.
@@ -160,8 +161,8 @@ class Evidence:
         return file.front is not None and file.front.title == "TypeScript" and not is_ours
 
     @cached_property
-    def _fronts(self) -> list[Front]:
-        return [front for front in FRONTS if any(map(front.reads, self.sought.homes))]
+    def _fronts(self) -> list[FrontEnd]:
+        return [front for front in FRONT_ENDS if any(map(front.reads, self.sought.homes))]
 
     @cached_property
     def _given(self) -> set[str]:

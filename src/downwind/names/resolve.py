@@ -46,7 +46,7 @@ class Resolver:
         for file, mention in hits:
             if lines[file.at.path, mention.line] == 1 and (holders := self._read_as(file, mention)):
                 self._seen[_key(file, mention)] = holders
-        for rounds in self.side.code:
+        for rounds in self.side.kept(Rounds):
             self._run(rounds, self._around(rounds, self._worth(hits, _MOST_SKIMMED), deep=False))
             self._run(rounds, self._around(rounds, self._worth(hits, _MOST_FOLLOWED), deep=True))
             self._run(rounds, self._callers(rounds, self._worth(hits, _MOST_FOLLOWED // 2)))
@@ -118,7 +118,7 @@ class Resolver:
     def _workers(self) -> dict[str, dict[str, None]]:
         """For each file, the keys of its own work and of that of the files that run its SQL or render it."""
         found: dict[str, dict[str, None]] = {}
-        for home, one in (pair for rounds in self.side.code for pair in rounds.found.items() if pair[1].work):
+        for home, one in (pair for rounds in self.side.kept(Rounds) for pair in rounds.found.items() if pair[1].work):
             for path in (home, *(at.path for at in one.ran), *(other for other, _ in one.consults)):
                 found.setdefault(path, {})[one.work] = None
         return found

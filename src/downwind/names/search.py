@@ -15,8 +15,10 @@ from downwind.names.mentions import Mention
 from downwind.names.sought import Sought
 from downwind.repo.tree import Unavailable
 from downwind.sources.code import form
-from downwind.sources.code.front_ends import FRONTS, Front
+from downwind.sources.code.front_ends import FrontEnd
+from downwind.sources.code.languages import front_end_for
 from downwind.sources.code.python.markup import lower_template
+from downwind.sources.code.rounds import Rounds
 from downwind.sources.code.words import bare
 from downwind.sources.side import Side
 
@@ -60,7 +62,7 @@ class File:
     at: Place
     kind: Kind
     #: The language of a file of code.
-    front: Front | None
+    front: FrontEnd | None
     system: str
     #: It names the model, the table or the topic somewhere.
     is_about: bool
@@ -80,7 +82,7 @@ class Search:
     def paths(self) -> list[str]:
         layout, tree = self.side.layout, self.side.tree
         projects = tuple(path.removesuffix("dbt_project.yml") for path in tree.ending("dbt_project.yml"))
-        past = {path for rounds in self.side.code for one in rounds.found.values() for path in one.past}
+        past = {path for rounds in self.side.kept(Rounds) for one in rounds.found.values() for path in one.past}
         found = []
         for path in (one for one in tree.paths if one not in past):
             ending = path.rpartition(".")[2].lower()
@@ -94,7 +96,9 @@ class Search:
     def _steps(self) -> dict[str, list[tuple[int, int]]]:
         """The lines of the migrations that stand among other code."""
         found: dict[str, list[tuple[int, int]]] = {}
-        for at, last in (step for rounds in self.side.code for one in rounds.found.values() for step in one.steps):
+        for at, last in (
+            step for rounds in self.side.kept(Rounds) for one in rounds.found.values() for step in one.steps
+        ):
             found.setdefault(at.path, []).append((at.line, last))
         return found
 
@@ -120,7 +124,7 @@ class Search:
         systems = sought.systems | {layout.system(path) for path in about if sought.streamed}
         for path in self.paths:
             if (path in about or layout.system(path) in systems) and any(s in self._squeezed(path) for s in stems):
-                front = next((one for one in FRONTS if one.reads(path)), None)
+                front = front_end_for(path)
                 key = digest("mentions", path, self.side.tree.digest(path), sorted(stems), sought.kind == "table")
                 kind = "code" if front else _kind(path)
                 if (found := self.side.memo.recall(key, list[Mention])) is None:
@@ -139,7 +143,7 @@ class Search:
                     yield File(self.side.place(path), kind, front, layout.system(path), path in about, found)
 
     def _mentions(
-        self, path: str, kind: Kind, front: Front | None, stems: frozenset[str], *, classes: bool
+        self, path: str, kind: Kind, front: FrontEnd | None, stems: frozenset[str], *, classes: bool
     ) -> list[Mention]:
         text = self.text(path)
         if _GENERATED.search(text, 0, 600) or (kind == "settings" and _READ_ELSEWHERE.search(text)):
@@ -163,8 +167,8 @@ class Search:
             }
         return sorted(found)
 
-    def form_of(self, path: str, front: Front) -> form.Module:
-        outline = self.side.outlines(front, [path]).get(path)
+    def form_of(self, path: str, front: FrontEnd) -> form.Module:
+        outline = front.outlines(self.side, [path]).get(path)
         return self.side.memo.load(outline.body.decode(), form.Module) if outline else form.Module(())
 
 

@@ -13,12 +13,12 @@ _PACKAGE = re.compile(r"(?:this\.)?(?:com|org|net|io|javax?)\.")
 
 def verdicts(known: Evidence, hits: list[Hit]) -> list[Verdict]:
     """Code is evaluated only for the hits that their words leave open."""
-    plain = [_at_a_glance(known, *hit) for hit in hits]
+    plain = [_without_evaluating(known, *hit) for hit in hits]
     known.resolver.settle([hit for hit, verdict in zip(hits, plain, strict=True) if verdict is None])
     return [verdict or _resolved(known, *hit) for hit, verdict in zip(hits, plain, strict=True)]
 
 
-def _at_a_glance(known: Evidence, file: File, mention: Mention) -> Verdict | None:
+def _without_evaluating(known: Evidence, file: File, mention: Mention) -> Verdict | None:
     sought = known.sought
     if MIGRATIONS.search(file.at.path) and mention.role not in ("attribute", "entry", "keyword", "declared"):
         return other("a migration names things as they once were")

@@ -15,12 +15,11 @@ from downwind.gate.contracts.inherit import inherited
 from downwind.link.graph import Graph
 from downwind.link.questions import naming, walks
 from downwind.link.questions.cycles import Cycles
-from downwind.model.assets import CONDITION, Asset, Edge, How, Ref, asset_name
+from downwind.model.assets import CONDITION, LOST, Asset, Edge, How, Ref, asset_name
 from downwind.model.errors import DownwindError
 from downwind.model.place import BlindSpot, Place
 from downwind.operate.estate import open_estate
 from downwind.repo import clock, git
-from downwind.sql.resolve.values import LOST
 
 
 class Step(Struct, frozen=True):

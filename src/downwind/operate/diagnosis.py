@@ -116,7 +116,7 @@ def diagnose(
         ((c, ref.field) for ref in promised for c in estate.covers_of(ref.asset) if has_say(c, ref)), (None, "")
     )
     harmed = list(dict.fromkeys([*([subject] if subject.field or not own else (one.ref for one in own)), root]))
-    watched = {one.tested.asset for one in status.standings if one.state in ("passing", "failing")}
+    watched = {one.tested.asset for one in status.health if one.state in ("passing", "failing")}
     before = [one.asset for one in walks.upstream(graph, [Ref(root.asset)]) if is_lasting(one.asset.id)]
     return Diagnosis(
         subject=subject,

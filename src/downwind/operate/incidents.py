@@ -45,7 +45,7 @@ def from_diagnosis(found: Diagnosis, status: Status, owner: str, unsafe: bool, r
         summary=culprit.edits[0].message if culprit else failing[0].message if failing else "",
         evidence=tuple(evidence[:20]),
         unsafe=unsafe,
-        after_run=max((run.id for one in status.standings for run in one.tested.runs), default=0),
+        after_run=max((run.id for one in status.health for run in one.tested.runs), default=0),
     )
 
 
@@ -74,7 +74,7 @@ def close(store: Store, status: Status, subject: Ref, by: str, now: datetime, re
 
 def _passing_test(status: Status, incident: Incident) -> str:
     name = label(Ref(incident.asset))
-    own = [one for one in status.standings if one.tested.asset == incident.asset]
+    own = [one for one in status.health if one.tested.asset == incident.asset]
     failing = [one for one in status.troubles if one.ref.asset == incident.asset and one.state != "unsafe"]
     failing = [one for one in failing if not (one.ref.field and incident.field) or one.ref.field == incident.field]
     lasts = [one.tested.runs[0] for one in own if one.tested.runs]

@@ -98,7 +98,8 @@ def _is_database(source: str) -> bool:
 def _take_catalog(store: Store, source: str, directory: Path, taken: Taken) -> None:
     """PostgreSQL's statistics of queries come with it."""
     from downwind.engines.choose import open_engine
-    from downwind.quality.servers import guard, located
+    from downwind.quality.dbt_profiles import located
+    from downwind.quality.servers import guard
 
     try:
         data, settings = located(source, [directory.resolve()])

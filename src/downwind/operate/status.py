@@ -21,7 +21,7 @@ _MONTH = timedelta(days=30)
 _TREND_RUNS = 12
 
 
-class Standing(Struct, frozen=True):
+class ContractHealth(Struct, frozen=True):
     """How one schema object has done in its tests."""
 
     tested: Tested
@@ -60,7 +60,7 @@ class Cause(Struct, frozen=True):
 
 class Status(Struct, frozen=True):
     at: datetime
-    standings: list[Standing]
+    health: list[ContractHealth]
     causes: list[Cause]
     drift: list[Drift] = []
 
@@ -88,13 +88,13 @@ class Status(Struct, frozen=True):
 def status(store: Store, estate: Estate, now: datetime, clean_days: int = CLEAN_DAYS) -> Status:
     objects = troubles.tested(store, estate, now)
     found = troubles.troubles(store, estate, objects)
-    standings = [_standing(one, now, any(t.outcome and t.ref.asset == one.asset for t in found)) for one in objects]
+    health = [_health(one, now, any(t.outcome and t.ref.asset == one.asset for t in found)) for one in objects]
     unready = {
         one.tested.contract
-        for one in standings
+        for one in health
         if one.tested.blocking or one.state != "passing" or one.clean_days < clean_days or _is_edited(one.tested)
     }
-    ready = [replace(one, ready=one.tested.contract not in unready) for one in standings]
+    ready = [replace(one, ready=one.tested.contract not in unready) for one in health]
     return Status(now, ready, _causes(estate, found), drift(estate))
 
 
@@ -107,9 +107,9 @@ def _is_clean(run: Run) -> bool:
     return run.ok and run.rows > 0 and all(one.verdict != "blind" for one in run.outcomes)
 
 
-def _standing(one: Tested, now: datetime, has_trouble: bool) -> Standing:
+def _health(one: Tested, now: datetime, has_trouble: bool) -> ContractHealth:
     if not one.runs:
-        return Standing(one, "untested", "", [], 0, 0, 0)
+        return ContractHealth(one, "untested", "", [], 0, 0, 0)
     last, recent = one.runs[0], one.runs[:_TREND_RUNS]
     gaps = [later.at - earlier.at for later, earlier in pairwise(recent)]
     usual = timedelta(seconds=median(gap.total_seconds() for gap in gaps)) if gaps else timedelta(days=1)
@@ -117,7 +117,7 @@ def _standing(one: Tested, now: datetime, has_trouble: bool) -> Standing:
     is_blind = any(outcome.verdict == "blind" for outcome in last.outcomes)
     month = [run for run in one.runs if run.at >= now - _MONTH]
     clean = list(takewhile(_is_clean, one.runs))
-    return Standing(
+    return ContractHealth(
         one,
         "failing"
         if not last.ok or (is_blind and has_trouble)

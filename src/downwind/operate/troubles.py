@@ -12,7 +12,6 @@ from downwind.contracts.model import Cover
 from downwind.contracts.waivers import is_ending
 from downwind.gate.contracts import reads
 from downwind.gate.contracts.covers import UNBOUND
-from downwind.link import refs
 from downwind.link.graph import Graph
 from downwind.link.observed import ObservedGraph
 from downwind.link.questions import walks
@@ -20,6 +19,7 @@ from downwind.model.assets import HOWS, How, Ref, within
 from downwind.model.evidence import RUN_TIME, Node, Result
 from downwind.operate.estate import Estate
 from downwind.sources.runtime.linking import identify
+from downwind.sql.templates import refs
 from downwind.store import evidence, incidents, runs
 from downwind.store.database import Store
 from downwind.store.runs import Clause, Outcome, Run

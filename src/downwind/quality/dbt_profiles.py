@@ -170,3 +170,10 @@ def _require_trusted(address: Address, name: str) -> None:
     path = Path(address.options.get("keyfile", "/")).resolve()
     if (top := trust.checkout_of(path)) and trust.tracked(top, path.relative_to(top).as_posix()):
         raise servers.refusal(stated, "has a `keyfile` that is committed. Give its URL with `--data`")
+
+
+def located(data: Any, folders: list[Path]) -> tuple[Any, servers.Server]:
+    """What `--data` means, with any keys of its server that it brings."""
+    if isinstance(data, str) and data.startswith("dbt://"):
+        return from_profile(data, folders)
+    return data, {}

@@ -19,8 +19,9 @@ from downwind.model.findings import Report, in_order
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
 from downwind.quality import run, servers
+from downwind.quality.dbt_profiles import located
 from downwind.quality.loading import load_contract
-from downwind.quality.run import Result, Source
+from downwind.quality.run import DataSelection, Result
 from downwind.repo.config import config_at
 from downwind.repo.files import read_file
 from downwind.repo.storage import root_of
@@ -49,7 +50,7 @@ class Tested(NamedTuple):
 
 
 def test_files(
-    paths: Sequence[str | Path], source: Source, directory: str | Path, graph: Lookups, *, strict: bool
+    paths: Sequence[str | Path], source: DataSelection, directory: str | Path, graph: Lookups, *, strict: bool
 ) -> Tested:
     """Where the only path is a file, what stops its test is raised."""
     here, root = Path(directory).resolve(), root_of(directory)
@@ -132,7 +133,7 @@ def _together(results: list[Result], errors: list[BlindSpot]) -> Report:
 class Engines:
     """A login that has failed is not tried again, since that may lock its account."""
 
-    def __init__(self, source: Source, here: Path, root: Path) -> None:
+    def __init__(self, source: DataSelection, here: Path, root: Path) -> None:
         self._source, self._here, self._root = source, here, root
         self._opened: dict[tuple[object, ...], Engine | DownwindError] = {}
         self._notes: list[str] = []
@@ -153,7 +154,7 @@ class Engines:
         known = self._opened.get(key)
         if known is None or (isinstance(known, Engine) and known.confined):
             try:
-                data, more = servers.located(data, folders)
+                data, more = located(data, folders)
                 admit = servers.guard(file if source.data is None else None)
                 self._opened[key] = open_engine(
                     data, str(self._here), settings | more, spark=source.spark, limits=source.limits, admit=admit

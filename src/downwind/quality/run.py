@@ -27,7 +27,7 @@ from downwind.store import runs
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class DataSelection:
     """Where the data is, and how much of it to read."""
 
     #: A path, a URL, a DataFrame, or DataFrames by name. None for one of the contract's servers.
@@ -63,7 +63,7 @@ class _Tables:
     """Opens each table once."""
 
     def __init__(
-        self, engine: Engine, contract: Contract, tested: Sequence[SchemaObject], source: Source, copies: Copies
+        self, engine: Engine, contract: Contract, tested: Sequence[SchemaObject], source: DataSelection, copies: Copies
     ) -> None:
         self.engine, self._contract, self._tested, self._source, self._copies = engine, contract, tested, source, copies
         self.opened: dict[tuple[str, bool], Table | None] = {}
@@ -108,7 +108,7 @@ def _as_copy(table: Table, one: SchemaObject) -> Table:
 def test_on(
     engine: Engine,
     contract: Contract,
-    source: Source,
+    source: DataSelection,
     waivers: Sequence[Waiver] = (),
     *,
     strict: bool = False,
@@ -183,7 +183,7 @@ def _chosen(contract: Contract, name: str | None) -> list[SchemaObject]:
     return found
 
 
-def _narrow(plans: list[Plan], source: Source, now: datetime) -> list[str]:
+def _narrow(plans: list[Plan], source: DataSelection, now: datetime) -> list[str]:
     since = window.parse_since(source.since, now) if source.since and source.since != window.ALL else None
     applied: set[str] = set()
     whole: list[str] = []

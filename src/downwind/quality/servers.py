@@ -36,15 +36,6 @@ def is_secret(variable: str, value: str) -> bool:
     return bool(_SECRET.search(variable.upper()) or re.search("://[^/]*:.*@", value))
 
 
-def located(data: Any, folders: list[Path]) -> tuple[Any, Server]:
-    """What `--data` means, with any keys of its server that it brings."""
-    if isinstance(data, str) and data.startswith("dbt://"):
-        from downwind.quality.dbt_profiles import from_profile
-
-        return from_profile(data, folders)
-    return data, {}
-
-
 def filled_in(stated: Server) -> Server:
     """The keys that are used, with each `${NAME}` and `${NAME:-default}` taken from the environment."""
 

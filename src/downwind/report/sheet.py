@@ -1,4 +1,4 @@
-"""Rows as CSV. `map/static/export.js` writes the same."""
+"""Rows as CSV. `map/static/picture/export.js` writes the same."""
 
 import csv
 import io

@@ -11,7 +11,7 @@ from downwind.model.text import plural
 from downwind.operate.alerts import Sent
 from downwind.operate.estate import Estate
 from downwind.operate.log import Entry
-from downwind.operate.status import Cause, Standing, Status
+from downwind.operate.status import Cause, ContractHealth, Status
 from downwind.operate.troubles import Trouble
 from downwind.report import data, summary
 from downwind.report.data import Json
@@ -46,7 +46,7 @@ def trouble_json(one: Trouble) -> Json:
     }
 
 
-def _standing_json(one: Standing) -> Json:
+def _health_json(one: ContractHealth) -> Json:
     tested = one.tested
     return {
         "id": tested.contract,
@@ -77,7 +77,7 @@ def status_json(status: Status, estate: Estate, sent: Sequence[Sent] = ()) -> Js
         "format": data.FORMAT,
         "ok": status.ok,
         "at": stamp(status.at),
-        "contracts": list(map(_standing_json, status.standings)),
+        "contracts": list(map(_health_json, status.health)),
         "causes": [
             _subject(estate, one.asset)
             | {
@@ -156,8 +156,8 @@ def _cause(estate: Estate, cause: Cause, everything: bool) -> Iterator[Block]:
 
 
 def status_page(status: Status, estate: Estate, everything: bool = True) -> Page:
-    rows, objects = [], Counter(one.tested.contract for one in status.standings)
-    for one in status.standings:
+    rows, objects = [], Counter(one.tested.contract for one in status.health)
+    for one in status.health:
         tested = one.tested
         shared = objects[tested.contract] > 1
         rows.append((
@@ -194,7 +194,7 @@ def status_page(status: Status, estate: Estate, everything: bool = True) -> Page
         ]
         blocks += [Heading(f"Drift from {source}, as it was on {when(seen)}")]
         blocks += [Table({"Name": "bold", "Stated in": "", "In the database": "", "Where": "cyan"}, drifts)]
-    if ready := {one.tested.contract: one for one in status.standings if one.ready}:
+    if ready := {one.tested.contract: one for one in status.health if one.ready}:
         blocks += [Heading("Ready to block")]
         blocks += [
             item(f"`{name}` has been clean for {plural(int(one.clean_days), 'day')}.") for name, one in ready.items()
@@ -204,9 +204,9 @@ def status_page(status: Status, estate: Estate, everything: bool = True) -> Page
         title = f"{plural(len(status.causes), 'root cause')}, with {plural(len(status.states()), 'asset')} affected"
     elif status.drift:
         title = f"Code or contracts differ from the database in {plural(len(status.drift), 'place')}."
-    elif doubts := sum(one.state in ("overdue", "blind") for one in status.standings):
+    elif doubts := sum(one.state in ("overdue", "blind") for one in status.health):
         title = f"Nothing is known to fail, but {plural(doubts, 'contract is', 'contracts are')} overdue or blind."
-    elif any(one.tested.runs for one in status.standings):
+    elif any(one.tested.runs for one in status.health):
         title = "Nothing is known to be stale or failing."
     else:
         title = "No test has been recorded. Run `downwind test CONTRACT`."
@@ -223,7 +223,7 @@ def alert_line(one: Sent) -> str:
 
 
 def prometheus(status: Status) -> str:
-    each = [({"contract": one.tested.contract, "object": one.tested.object}, one) for one in status.standings]
+    each = [({"contract": one.tested.contract, "object": one.tested.object}, one) for one in status.health]
     lasts = [(labels, one.tested.runs[0]) for labels, one in each if one.tested.runs]
     goods = [(labels, one.tested.last_good) for labels, one in each if one.tested.last_good]
     gauges: dict[tuple[str, str], list[Sample]] = {

@@ -15,7 +15,7 @@ _REFERENCE = re.compile(r"""\$(?:ref|dynamicRef)["']?\s*:\s*["']?([^"'#\s,{}]+)"
 _ID = re.compile(r"""(?:\$|["'])id["']?\s*:\s*["']?([^"'#\s,{}]+)""")
 
 
-class Glance(Struct, frozen=True, array_like=True):
+class SchemaSummary(Struct, frozen=True, array_like=True):
     format: Format
     #: False for a file that is a schema only if another refers to it.
     is_schema: bool = True
@@ -26,17 +26,7 @@ class Glance(Struct, frozen=True, array_like=True):
     needs: tuple[str, ...] = ()
 
 
-def file_name(address: str) -> str:
-    return re.split("[/:]", address)[-1]
-
-
-def stem(path: str) -> str:
-    """What a schema that has no name of its own is called: its file, or for `order/schema.json` its folder."""
-    name = re.sub(r"(?:[._-]?(?:json)?schema)?\.(?:json|ya?ml|jsonschema|avsc|proto)$", "", path, flags=re.IGNORECASE)
-    return name.rstrip("/").rpartition("/")[2] or "schema"
-
-
-def glance(text: str, path: str, kind: Format | None = None) -> Glance:
+def summarise(text: str, path: str, kind: Format | None = None) -> SchemaSummary:
     """A file that cannot be read defines nothing."""
     kind = kind or (
         "protobuf" if path.lower().endswith(".proto") else "avro" if path.lower().endswith(".avsc") else None
@@ -46,10 +36,12 @@ def glance(text: str, path: str, kind: Format | None = None) -> Glance:
             return _protobuf(text, path)
         return _avro(text) if kind == "avro" else _json(text, path, kind is not None)
     except SchemaError:
-        return Glance(kind or "jsonschema", bool(kind or _NAMED_SCHEMA.search(path) or _DECLARED.search(text[:300])))
+        return SchemaSummary(
+            kind or "jsonschema", bool(kind or _NAMED_SCHEMA.search(path) or _DECLARED.search(text[:300]))
+        )
 
 
-def _protobuf(text: str, path: str) -> Glance:
+def _protobuf(text: str, path: str) -> SchemaSummary:
     from downwind.schemas.protobuf.model import Message
     from downwind.schemas.protobuf.parser import parse
 
@@ -57,10 +49,10 @@ def _protobuf(text: str, path: str) -> Glance:
     outermost = [
         n for n, one in file.types.items() if isinstance(one, Message) and n.rpartition(".")[0] == file.package
     ]
-    return Glance("protobuf", subjects=tuple(outermost), needs=tuple(file.imports))
+    return SchemaSummary("protobuf", subjects=tuple(outermost), needs=tuple(file.imports))
 
 
-def _avro(text: str) -> Glance:
+def _avro(text: str) -> SchemaSummary:
     from downwind.schemas.avro.model import Reader, full_name
     from downwind.schemas.documents import load
 
@@ -68,10 +60,12 @@ def _avro(text: str) -> Glance:
     reader = Reader({"": document})
     listed = document if isinstance(document, list) else [document]
     names = [full_name(one, "") for one in listed if isinstance(one, dict) and isinstance(one.get("name"), str)]
-    return Glance("avro", True, tuple(names) if len(names) == len(listed) else (), reader.defined, reader.undefined)
+    return SchemaSummary(
+        "avro", True, tuple(names) if len(names) == len(listed) else (), reader.defined, reader.undefined
+    )
 
 
-def _json(text: str, path: str, certain: bool) -> Glance:
+def _json(text: str, path: str, certain: bool) -> SchemaSummary:
     # A list is one of BigQuery's table schemas, which are named alike.
     is_schema = certain or bool(_NAMED_SCHEMA.search(path) and not text.lstrip().startswith("["))
     if not certain and (_DECLARED.search(text) or _LIKELY.search(text)):
@@ -84,4 +78,4 @@ def _json(text: str, path: str, certain: bool) -> Glance:
         shaped = top.get("type") == "object" and isinstance(top.get("properties"), dict) and "schema" in path.lower()
         is_schema = is_schema or shaped or "json-schema.org" in str(top.get("$schema"))
     needs = dict.fromkeys(found.replace("\\/", "/") for found in _REFERENCE.findall(text))
-    return Glance("jsonschema", is_schema, (), tuple(_ID.findall(text)[:100]) if is_schema else (), tuple(needs))
+    return SchemaSummary("jsonschema", is_schema, (), tuple(_ID.findall(text)[:100]) if is_schema else (), tuple(needs))

@@ -1,7 +1,7 @@
 """Another repository, as its files or as the facts that it published."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct, field
 
@@ -13,16 +13,28 @@ from downwind.repo.owners import Owners
 from downwind.repo.tree import Tree
 
 if TYPE_CHECKING:
+    from downwind.model.facts_file import FactsFile
     from downwind.model.hub import ContractFile, Events
-    from downwind.sources.published.facts import Published
 
 
-class Other(Struct):
+class Facts(Protocol):
+    """What a repository has published."""
+
+    @property
+    def file(self) -> "FactsFile": ...
+
+    @property
+    def digest(self) -> str: ...
+
+    def plan(self, plan: Plan, systems: Collection[str]) -> None: ...
+
+
+class Repository(Struct):
     name: str
     tree: Tree | None = None
     config: Config = field(default_factory=Config)
     owners: Owners | None = None
-    facts: "Published | None" = None
+    facts: Facts | None = None
     #: Such as that it could not be refreshed.
     blind_spots: list[BlindSpot] = []
     #: The names of the services behind its facts.
@@ -56,10 +68,6 @@ class Other(Struct):
         content = self.tree.fingerprint() if self.tree else self.facts.digest if self.facts else "nothing"
         settled = self.config, self.blind_spots, self.services, self.calls_us, self.guesses
         return content and digest(self.name, content, *settled)
-
-    def plan_facts(self, plan: Plan, taken: Collection[str]) -> None:
-        if self.facts:
-            self.facts.plan(plan, taken)
 
     def owners_of(self, path: str) -> tuple[str, ...]:
         if self.facts:

@@ -1,13 +1,15 @@
 """One side of a check, as the code that plans its units sees it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from msgspec import Struct, field
 
 from downwind.link.layer import Layer
+from downwind.link.linker import Meaning
 from downwind.link.plan import Plan
+from downwind.link.results import Parts
 from downwind.model.errors import DownwindError, our_fault
 from downwind.model.limits import MOST_SECONDS, time_limit
 from downwind.model.memo import Memo, digest
@@ -16,13 +18,26 @@ from downwind.repo.config import Config
 from downwind.repo.layout import Layout
 from downwind.repo.pool import Progress, in_parallel
 from downwind.repo.tree import Tree, Unavailable
-
-if TYPE_CHECKING:
-    from downwind.sources.code.form import Outline
-    from downwind.sources.code.front_ends import Front
-    from downwind.sources.code.rounds import Rounds
+from downwind.sources.repository import Repository
 
 T = TypeVar("T")
+
+
+class MetricHost(Struct, eq=False):
+    """A project whose files may define metrics, as a dbt project's may. It says how they are to be read."""
+
+    system: str
+    dialect: str
+    files: list[tuple[Tree, list[str]]]
+    #: Fills in a value that is a template. `key` covers all that it consults.
+    render: Callable[[str], str]
+    key: str
+    #: The settings that the project gives a definition: from its kind, its file and its name.
+    settings: Callable[[str, str, str], dict[str, Any]]
+    #: The owners of each group.
+    groups: dict[str, tuple[str, ...]]
+    meaning: Callable[[Parts], Meaning | None]
+    layer: Layer | None = None
 
 
 class Side(Struct):
@@ -42,10 +57,20 @@ class Side(Struct):
     #: Folders that git ignores, by their repository's root. Each is read once, for both sides.
     ignored: dict[tuple[Path, str], Tree] = {}
     layers: list[Layer] = []
+    metric_hosts: list[MetricHost] = []
+    #: The files that one kind of source has made its own, so that no other reads them.
+    claimed: set[str] = set()
     #: The files and folders outside `tree` that planning or linking depends on, even by their absence.
     looked_at: set[Path] = set()
-    #: The evaluation of each language, which can be asked for a closer look.
-    code: "list[Rounds]" = []
+    _kept: dict[type, Any] = {}
+
+    def kept(self, kind: type[T]) -> list[T]:
+        """What a source keeps from planning this side, to come back to."""
+        found: list[T] = self._kept.setdefault(kind, [])
+        return found
+
+    def unclaimed(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if path not in self.claimed]
 
     def place(self, path: str, line: int = 1) -> Place:
         return Place(self.repo, path, line, self.foreign)
@@ -99,12 +124,6 @@ class Side(Struct):
                 results[path] = self.keep(key, result)
         return {path: result for path, result in results.items() if result is not None}
 
-    def outlines(self, front: "Front", paths: Sequence[str], tree: Tree | None = None) -> "dict[str, Outline]":
-        from downwind.sources.code.form import Outline
-
-        what = f"Reading {front.title}"
-        return self.read_each(paths, Outline, front.read, what, lambda path: path.rpartition(".")[2], tree)
-
     def keep(self, key: str, result: T) -> T:
         """Remember a result. One with a bulky `body` has it stored apart, and holds its key instead."""
         body = getattr(result, "body", None)
@@ -112,3 +131,24 @@ class Side(Struct):
             result.body = self.memo.store(body).encode()  # type: ignore[attr-defined]
         self.memo.remember(key, result)
         return result
+
+
+class Observed(Protocol):
+    """What was seen at run time."""
+
+    def plan(self, side: Side, systems: Collection[str]) -> range: ...
+
+
+class Sides(Struct):
+    """This repository at one commit or in its working tree, with all that is joined to it."""
+
+    #: Those of the repositories that have files, this one first.
+    all: list[Side]
+    others: list[Repository]
+    #: The names of the systems so far. Another repository's service of such a name gets a longer one.
+    systems: set[str]
+    evidence: Observed | None = None
+
+    @property
+    def home(self) -> Side:
+        return self.all[0]

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Property, SchemaObject, as_items
 from downwind.contracts.read import as_text
-from downwind.convert.imports.common import Source, as_map, typed, with_custom
+from downwind.convert.imports.common import ImportedFile, as_map, typed, with_custom
 from downwind.schemas.avro.document import AvroSchema, type_of
 from downwind.schemas.avro.model import AvroField, AvroType
 from downwind.schemas.documents import line_of
@@ -14,7 +14,7 @@ _KEPT = ("type", "name", "namespace", "doc", "fields", "items", "values", "symbo
 _WIDTHS = {"int": "i32", "long": "i64", "float": "f32", "double": "f64"}
 
 
-def read(source: Source) -> Contract:
+def read(source: ImportedFile) -> Contract:
     schema = load_schema(source.path, source.text, "avro")
     assert isinstance(schema, AvroSchema)
     objects = []
@@ -32,7 +32,7 @@ def read(source: Source) -> Contract:
     return Contract("", schema=tuple(objects))
 
 
-def _field(source: Source, field: AvroField, path: str, above: tuple[AvroType, ...]) -> Property:
+def _field(source: ImportedFile, field: AvroField, path: str, above: tuple[AvroType, ...]) -> Property:
     path = f"{path}.{field.name}"
     source.rest(path, field.stated, ("name", "type", "doc", "default", "aliases"))
     one = _value(source, field.name, field.type, path, line_of(field.stated), above)
@@ -40,7 +40,9 @@ def _field(source: Source, field: AvroField, path: str, above: tuple[AvroType, .
     return replace(with_custom(one, **kept), description=as_text(field.stated.get("doc")) or one.description)
 
 
-def _value(source: Source, name: str, of: AvroType, path: str, line: int, above: tuple[AvroType, ...]) -> Property:
+def _value(
+    source: ImportedFile, name: str, of: AvroType, path: str, line: int, above: tuple[AvroType, ...]
+) -> Property:
     choices = of.parts if of.kind == "union" else [of]
     parts = [part for part in choices if part.kind != "null"]
     required = len(parts) == len(choices)

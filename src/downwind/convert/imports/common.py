@@ -39,7 +39,7 @@ _MOST_FIELDS = 5000
 
 
 @dataclass(slots=True)
-class Source:
+class ImportedFile:
     """The file that is being imported, and what has been lost of it so far."""
 
     path: Path
@@ -139,7 +139,7 @@ def keyed(properties: Iterable[Property], key: list[str]) -> tuple[Property, ...
     )
 
 
-def related(source: Source, one: Property, subject: str, target: str) -> Property:
+def related(source: ImportedFile, one: Property, subject: str, target: str) -> Property:
     """`target` is `table.column`."""
     parts = target.split(".")
     if len(parts) < 2 or not all(part.isascii() and part.replace("-", "_").isidentifier() for part in parts):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, SchemaObject, Sla
 from downwind.contracts.read import as_date, as_text
-from downwind.convert.imports.common import Source, listed, mapping, typed
+from downwind.convert.imports.common import ImportedFile, listed, mapping, typed
 from downwind.convert.imports.table import Table
 from downwind.model.types import sql_type
 from downwind.repo.files import read_file
@@ -35,7 +35,7 @@ _SYNONYMS = {
 _Entry = dict[str, Any]
 
 
-def read(source: Source) -> Contract:
+def read(source: ImportedFile) -> Contract:
     document = source.mapping()
     document = _from_manifest(document) if "nodes" in document else document
     source.rest("", document, ("version", "models", "seeds", "snapshots", "sources"))
@@ -61,7 +61,7 @@ def read(source: Source) -> Contract:
     )
 
 
-def read_models(source: Source) -> Contract:
+def read_models(source: ImportedFile) -> Contract:
     """Without the sources."""
     contract = read(source)
     names = {
@@ -102,7 +102,7 @@ def _from_manifest(manifest: _Entry) -> _Entry:
     return {"models": [model | {"columns": list(model["columns"].values())} for model in models.values()]}
 
 
-def _latest(source: Source, entry: _Entry) -> _Entry:
+def _latest(source: ImportedFile, entry: _Entry) -> _Entry:
     """A versioned model is taken at its latest version."""
     versions = [mapping(one) for one in listed(entry.get("versions"))]
     if not versions:
@@ -133,7 +133,7 @@ def _tags(entry: _Entry) -> dict[str, list[str]]:
     return {"tags": list(dict.fromkeys(tags))} if tags else {}
 
 
-def _description(source: Source, entry: _Entry, subject: str) -> str:
+def _description(source: ImportedFile, entry: _Entry, subject: str) -> str:
     def looked_up(call: re.Match[str]) -> str:
         blocks = _doc_blocks(source.path.resolve())
         if call[1] not in blocks:
@@ -152,7 +152,7 @@ def _doc_blocks(path: Path) -> dict[str, str]:
     return {name: words.strip() for page in pages if page.is_file() for name, words in _BLOCK.findall(read_file(page))}
 
 
-def _object(source: Source, entry: _Entry) -> SchemaObject:
+def _object(source: ImportedFile, entry: _Entry) -> SchemaObject:
     name, config = as_text(entry["name"]), mapping(entry.get("config"))
     source.rest(name, entry, (*_KEPT, "schema", "identifier", "freshness", "loaded_at_field", "deprecation_date"))
     source.rest(name, config, ("materialized", "contract", "alias", "meta", "tags", "freshness", "loaded_at_field"))
@@ -182,7 +182,7 @@ def _object(source: Source, entry: _Entry) -> SchemaObject:
     )
 
 
-def _column(source: Source, table: Table, entry: _Entry) -> None:
+def _column(source: ImportedFile, table: Table, entry: _Entry) -> None:
     name, meta = as_text(entry["name"]), _meta(entry)
     subject = f"{table.name}.{name}"
     source.rest(subject, entry, (*_KEPT, "data_type", "quote"))
@@ -256,7 +256,7 @@ def _test(table: Table, column: str, stated: object, line: int) -> None:
         source.lose(subject, f"the test `{full}` is not carried over", line)
 
 
-def _freshness(source: Source, entry: _Entry) -> Iterator[Sla]:
+def _freshness(source: ImportedFile, entry: _Entry) -> Iterator[Sla]:
     stated = entry | mapping(entry.get("config"))
     limit, column = mapping(mapping(stated.get("freshness")).get("error_after")), as_text(stated.get("loaded_at_field"))
     columns = [mapping(one).get("name") for one in listed(entry.get("columns"))]

@@ -11,7 +11,7 @@ from downwind.contracts.model import METRICS, OPERATORS, Channel, Contract, Prop
 from downwind.contracts.read import as_text, parse
 from downwind.contracts.shapes import is_number
 from downwind.contracts.write import to_document, to_yaml
-from downwind.convert.imports.common import LIMITS, Source, as_map, keyed, listed, mapping, related, typed
+from downwind.convert.imports.common import LIMITS, ImportedFile, as_map, keyed, listed, mapping, related, typed
 from downwind.model.types import sql_type
 from downwind.schemas.documents import line_of, plain
 
@@ -27,7 +27,7 @@ _UNITS = {"m": "min"}
 _Entry = dict[str, Any]
 
 
-def read(source: Source) -> Contract:
+def read(source: ImportedFile) -> Contract:
     document = source.mapping()
     info, terms = mapping(document.get("info")), mapping(document.get("terms"))
     top = ("dataContractSpecification", "id", "info", "servers", "terms", "models", "definitions", "servicelevels")
@@ -58,7 +58,7 @@ def read(source: Source) -> Contract:
     )
 
 
-def _servers(source: Source, stated: _Entry) -> Iterator[_Entry]:
+def _servers(source: ImportedFile, stated: _Entry) -> Iterator[_Entry]:
     """The two standards ask for different keys, so a server loses those that ODCS refuses, or else its type."""
     for name, entry in stated.items():
         server = {"server": name} | plain(mapping(entry))
@@ -107,7 +107,7 @@ def _duration(stated: object, *, months: bool = False) -> tuple[float, str] | No
     return int(number) if number.is_integer() else number, _UNITS.get(unit, unit)
 
 
-def _slas(source: Source, levels: _Entry) -> Iterator[Sla]:
+def _slas(source: ImportedFile, levels: _Entry) -> Iterator[Sla]:
     values = {"availability": "percentage", "retention": "period", "frequency": "interval", "support": "time"}
     for name, level in ((name, mapping(level)) for name, level in levels.items()):
         key, subject = values.get(name, "threshold"), f"servicelevels.{name}"
@@ -127,7 +127,7 @@ def _slas(source: Source, levels: _Entry) -> Iterator[Sla]:
 
 
 class _Reader:
-    def __init__(self, source: Source, document: _Entry) -> None:
+    def __init__(self, source: ImportedFile, document: _Entry) -> None:
         self.source = source
         self.document = document
 

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Property, SchemaObject
 from downwind.contracts.read import as_text
-from downwind.convert.imports.common import LIMITS, Source, as_map, with_custom
+from downwind.convert.imports.common import LIMITS, ImportedFile, as_map, with_custom
 from downwind.schemas.documents import line_of, plain
+from downwind.schemas.file_names import stem
 from downwind.schemas.json_schema.document import JsonSchema
 from downwind.schemas.json_schema.evaluate import holds
 from downwind.schemas.json_schema.formula import kind_of
-from downwind.schemas.summary import stem
 from downwind.sources.contracts.schema_loading import load_schema
 
 _TIMES = {"date": "date", "time": "time", "date-time": "timestamp"}
@@ -22,7 +22,7 @@ _KEPT_IN_FIELDS = (*_KEPT, *LIMITS, "items", "enum", "const", "default", "exampl
 _Words = dict[str, Any]
 
 
-def read(source: Source) -> Contract:
+def read(source: ImportedFile) -> Contract:
     schema = load_schema(source.path, source.text, "jsonschema")
     assert isinstance(schema, JsonSchema)
     reader = _Reader(source, schema)
@@ -49,7 +49,7 @@ def read(source: Source) -> Contract:
 
 
 class _Reader:
-    def __init__(self, source: Source, schema: JsonSchema) -> None:
+    def __init__(self, source: ImportedFile, schema: JsonSchema) -> None:
         self.source = source
         self.lowering = schema.lowering
         self.closed: list[tuple[str, int]] = []

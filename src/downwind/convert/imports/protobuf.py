@@ -3,13 +3,13 @@
 from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Property, SchemaObject
-from downwind.convert.imports.common import Source, as_map, typed, with_custom
+from downwind.convert.imports.common import ImportedFile, as_map, typed, with_custom
 from downwind.schemas.protobuf.document import ProtoSchema, has_presence, type_of
 from downwind.schemas.protobuf.model import Enum, Field, Message, Types
 from downwind.sources.contracts.schema_loading import load_schema
 
 
-def read(source: Source) -> Contract:
+def read(source: ImportedFile) -> Contract:
     """Each outermost message is a schema object."""
     schema = load_schema(source.path, source.text, "protobuf")
     assert isinstance(schema, ProtoSchema)
@@ -27,7 +27,7 @@ def read(source: Source) -> Contract:
 
 
 def _fields(
-    source: Source, types: Types, message: Message, path: str, above: tuple[Message, ...]
+    source: ImportedFile, types: Types, message: Message, path: str, above: tuple[Message, ...]
 ) -> tuple[Property, ...]:
     if message.reserved_numbers:
         source.lose(path, "reserved numbers are not carried over", message.line)
@@ -46,7 +46,7 @@ def _fields(
 
 
 def _value(
-    source: Source, types: Types, message: Message, field: Field, path: str, above: tuple[Message, ...]
+    source: ImportedFile, types: Types, message: Message, field: Field, path: str, above: tuple[Message, ...]
 ) -> Property:
     of, line = types.of(message, field), field.line
     kind = type_of(of)

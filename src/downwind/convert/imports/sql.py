@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Property
 from downwind.contracts.values import integer_range
-from downwind.convert.imports.common import Source, as_map, typed, with_custom
+from downwind.convert.imports.common import ImportedFile, as_map, typed, with_custom
 from downwind.convert.imports.sql_checks import constant
 from downwind.convert.imports.table import Table
 from downwind.model import facts
@@ -20,7 +20,7 @@ from downwind.sql.lexing.cursor import Cursor, Text, Unreadable
 from downwind.sql.lexing.split import created_kind, statements
 from downwind.sql.lexing.tokens import Token, by_commas, find, outermost, tokenize
 from downwind.sql.reading.columns import is_constraint, read_column
-from downwind.sql.reading.detect import dialect_clues, vote
+from downwind.sql.reading.detect import dialect_votes, vote
 from downwind.sql.reading.script import read_sql
 
 _SILENT = frozenset("set begin commit start use go select grant revoke pragma lock unlock insert copy analyze".split())
@@ -29,7 +29,7 @@ _LOST = {"generated": "GENERATED", "identity": "IDENTITY", "auto_increment": "AU
 _LOST |= {"autoincrement": "AUTOINCREMENT", "exclude": "EXCLUDE", "cascade": "CASCADE", "deferrable": "DEFERRABLE"}
 
 
-def read(source: Source) -> Contract:
+def read(source: ImportedFile) -> Contract:
     script = _Script(source)
     for tokens in statements(tokenize(script.text.sql, script.dialect), script.text.sql, script.dialect):
         try:
@@ -69,11 +69,11 @@ class _Constraint:
 
 
 class _Script:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ImportedFile) -> None:
         sql = clean(source.text)
         lines = Lines(sql)
         self.source = source
-        self.dialect = source.dialect or vote([dialect_clues(sql)]) or "postgres"
+        self.dialect = source.dialect or vote([dialect_votes(sql)]) or "postgres"
         self.text = Text(sql, DIALECTS[self.dialect], lambda offset, _word: (lines.at(offset), False))
         self.tables: list[Table] = []
         self.enums: dict[str, list[str]] = {}

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Property, Quality, SchemaObject
 from downwind.convert.imports import sql_checks
-from downwind.convert.imports.common import Source, keyed, related, unique_together
+from downwind.convert.imports.common import ImportedFile, keyed, related, unique_together
 
 
 @dataclass(slots=True)
 class Table:
-    source: Source
+    source: ImportedFile
     parts: tuple[str, ...]
     line: int
     columns: dict[str, Property] = field(default_factory=dict)

@@ -9,7 +9,7 @@ import msgspec
 
 from downwind.emit.relay.metrics import Counts
 from downwind.emit.relay.rows import Among, Hold, Outcome, Row, Sink, Stop
-from downwind.emit.relay.source import Source, Unreachable
+from downwind.emit.relay.source import OutboxTable, Unreachable
 from downwind.emit.table import FORMAT, header_fault
 from downwind.model.errors import DownwindError
 
@@ -74,7 +74,7 @@ class Turns:
 
 
 class Relay:
-    def __init__(self, source: Source, sink: Sink, settings: Settings, say: Callable[[str], None]) -> None:
+    def __init__(self, source: OutboxTable, sink: Sink, settings: Settings, say: Callable[[str], None]) -> None:
         self.counts, self.stop = Counts(), Stop()
         self._source, self._sink, self._settings, self._say = source, sink, settings, say
         self._turns = Turns(settings)

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from downwind.emit.relay.source import Backlog, Source
+from downwind.emit.relay.source import Backlog, OutboxTable
 from downwind.model.errors import DownwindError
 from downwind.model.prometheus import family
 
@@ -61,7 +61,7 @@ def relay_text(counts: Counts) -> str:
 
 
 @contextmanager
-def serving(address: str, counts: Counts, source: Source) -> Iterator[str]:
+def serving(address: str, counts: Counts, source: OutboxTable) -> Iterator[str]:
     """Serves them at `[HOST:]PORT`, and gives their URL. `source` is not the relay's, which may be busy for long."""
     from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 

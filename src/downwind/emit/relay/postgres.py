@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import astuple
 
 from downwind.emit.relay.rows import Among, Hold, Row
-from downwind.emit.relay.source import Source, Unreachable
+from downwind.emit.relay.source import OutboxTable, Unreachable
 from downwind.model.errors import DownwindError
 from downwind.store import postgres
 
@@ -33,7 +33,7 @@ and exists (select 1 from unnest(polroles) as role
 """
 
 
-class Postgres(Source):
+class Postgres(OutboxTable):
     now = "now()"
     time = """to_char(created_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')"""
     age = "extract(epoch from now() - created_at)"

@@ -1,10 +1,8 @@
 """The outbox as a relay and an operator see it. What differs between databases is in `postgres` and `sqlite`."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -13,7 +11,6 @@ from msgspec.structs import replace
 from downwind.emit.relay.rows import Among, Hold, Row
 from downwind.emit.table import quoted
 from downwind.model.errors import DownwindError
-from downwind.store.postgres import is_postgres
 
 
 class Unreachable(DownwindError):
@@ -41,7 +38,7 @@ class Stuck(Struct, frozen=True):
     reason: str
 
 
-class Source(ABC):
+class OutboxTable(ABC):
     #: For people, with no secret in it.
     name: str
     #: SQL for the present moment as the table holds one, for a row's time as text, and for its age in seconds.
@@ -174,24 +171,3 @@ class Source(ABC):
             f"{self.name} has no outbox {self.table} that Downwind can use ({reason}). "
             "Make it with `downwind outbox ddl`, or name yours with `--table`."
         )
-
-
-def open_source(address: str, table: str, directory: Path, patience: float = 30, *, writes: bool = True) -> Source:
-    """`patience` is the longest that a healthy relay keeps a claim."""
-    source: Source
-    if is_postgres(address):
-        from downwind.emit.relay.postgres import Postgres
-
-        source = Postgres(address, table, patience)
-    elif found := re.fullmatch(r"sqlite(?:\+\w+)?:///([^?]*).*|((?!.*(?:://|password=)).+)", address):
-        from downwind.emit.relay.sqlite import Sqlite
-
-        source = Sqlite(directory / (found[1] or found[2] or ""), table)
-    else:
-        raise DownwindError("`--db` takes a postgresql:// URL, or a SQLite file as a path or as sqlite:///PATH.")
-    try:
-        source.check(writes=writes)
-    except DownwindError:
-        source.close()
-        raise
-    return source

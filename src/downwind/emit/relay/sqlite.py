@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from downwind.emit.relay.rows import Among, Hold, Row
-from downwind.emit.relay.source import Source, Unreachable
+from downwind.emit.relay.source import OutboxTable, Unreachable
 from downwind.model.errors import DownwindError
 
 _STAMP = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now'{})"
 _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PROTOCOL")
 
 
-class Sqlite(Source):
+class Sqlite(OutboxTable):
     now = _STAMP.format("")
     time = "created_at"
     age = "(julianday('now') - julianday(created_at)) * 86400"

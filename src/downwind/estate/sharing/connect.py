@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from downwind.estate.sharing.ci_jobs import make_job, without_password
 from downwind.estate.sharing.starter import NO_JOB, as_toml, copy_as_toml
 from downwind.estate.workspace import Workspace
-from downwind.link.joins.found import Joins
+from downwind.link.joined import Joins
 from downwind.link.joins.proposals import Proposal, propose_copies
 from downwind.model.errors import DownwindError
 from downwind.model.place import BlindSpot

@@ -21,7 +21,7 @@ from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree
 from downwind.sources.contracts.files import contract_paths
 from downwind.sources.contracts.loading import load_contracts, load_published
-from downwind.sources.repository import Other
+from downwind.sources.repository import Repository
 
 # `is` tells only whether there is a value.
 _COUNTS = frozenset("count countif count_big approxdistinct uniq uniqexact hll is nunique".split())
@@ -62,7 +62,7 @@ def foreign_covers(workspace: Workspace, graph: Graph) -> list[Cover]:
     return found
 
 
-def _published_layout(workspace: Workspace, graph: Graph, other: Other) -> Layout:
+def _published_layout(workspace: Workspace, graph: Graph, other: Repository) -> Layout:
     """A service whose name was taken has its repository's in front."""
     known = {asset_id.partition(":")[0] for asset_id in graph.asset_ids}
     systems = tuple(

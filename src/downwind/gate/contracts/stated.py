@@ -12,14 +12,14 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Property, SchemaObject
 from downwind.convert.imports import dbt, sql
-from downwind.convert.imports.common import Source, keyed, unique_together
+from downwind.convert.imports.common import ImportedFile, keyed, unique_together
 from downwind.link.graph import Graph
 from downwind.model.assets import Asset, Field
 from downwind.model.errors import DownwindError
 from downwind.repo.tree import Tree
 from downwind.sql.replay.migrations import is_down, migration_step
 
-Reader = Callable[[Source], Contract]
+Reader = Callable[[ImportedFile], Contract]
 
 
 def stated_of(graph: Graph, asset: Asset, root: Path | None, tree: Tree | None) -> Iterator[Contract]:
@@ -38,7 +38,9 @@ def stated_of(graph: Graph, asset: Asset, root: Path | None, tree: Tree | None) 
                 yield replace(contract, schema=tuple(found), slas=slas)
 
 
-def _sources(graph: Graph, asset: Asset, names: set[str], root: Path, tree: Tree) -> Iterator[tuple[Reader, Source]]:
+def _sources(
+    graph: Graph, asset: Asset, names: set[str], root: Path, tree: Tree
+) -> Iterator[tuple[Reader, ImportedFile]]:
     def text(path: str) -> str:
         return "\n".join(tree.lines(path))
 
@@ -49,7 +51,7 @@ def _sources(graph: Graph, asset: Asset, names: set[str], root: Path, tree: Tree
         # A source may have the name of a model, and is described in the file that it stands in.
         for path in tree.ending((".yml", ".yaml")) if asset.built else [asset.at.path]:
             if path.startswith(folder) and named.search(body := text(path)):
-                yield (dbt.read_models if asset.built else dbt.read), Source(root / path, body)
+                yield (dbt.read_models if asset.built else dbt.read), ImportedFile(root / path, body)
         return
     places = {
         asset.at.path,
@@ -63,7 +65,7 @@ def _sources(graph: Graph, asset: Asset, names: set[str], root: Path, tree: Tree
             if step and (own := migration_step(one)) and own.folder == step.folder
         }
         paths = sorted((one for one in steps if not is_down(one, tree)), key=lambda one: steps[one].order) or [path]
-        yield sql.read, Source(root / path, "\n;\n".join(map(text, paths)))
+        yield sql.read, ImportedFile(root / path, "\n;\n".join(map(text, paths)))
 
 
 def _of_models(graph: Graph, asset: Asset) -> SchemaObject:

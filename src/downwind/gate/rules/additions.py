@@ -66,12 +66,12 @@ def _reordered(change: Change) -> Iterator[tuple[Broken, list[str], str]]:
         if not (queue := earlier.get((now.reader, now.assets))):
             continue
         then = queue.pop(0)
-        standing = {field.name for one in now.assets if (asset := change.after.asset(one)) for field in asset.fields}
+        present = {field.name for one in now.assets if (asset := change.after.asset(one)) for field in asset.fields}
         lefts, rights = dict(zip(then.right, then.left, strict=True)), dict(zip(then.left, then.right, strict=True))
         for left, right in zip(now.left, now.right, strict=True):
             # Its old partner is still there, so this is no rename.
             jilted = ({lefts.get(right, left)} - {left}) | ({rights.get(left, right)} - {right})
-            if left != right and jilted & standing and _reshaped(change, now.assets):
+            if left != right and jilted & present and _reshaped(change, now.assets):
                 what = "a value" if right.startswith(("_col", "col")) and right[-1].isdigit() else f"`{right}`"
                 yield Broken(now.at, now.reader, "null"), list(now.assets), f"{what} would go into `{left}`"
                 break

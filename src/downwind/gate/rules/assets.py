@@ -10,8 +10,7 @@ from downwind.link.results import Binding
 from downwind.model.assets import Asset, Ref, asset_name
 from downwind.model.errors import did_you_mean
 from downwind.model.findings import Finding
-from downwind.model.place import Place
-from downwind.sources.code.imports import shared
+from downwind.model.place import Place, shared
 
 # A word in quotes, or the value of a line such as `KEY=value`, `key: value` or `${KEY:value}`.
 _SETTING = re.compile(r"""(?:["'`}]|[=:]-?[ \t]*)([\w.-]+)(?=["'`{}$]|[ \t]*(?:#|$))""")

@@ -8,13 +8,13 @@ from downwind.gate.reliance import edit_about
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
 from downwind.link.graph import Graph
-from downwind.link.refs import REF
 from downwind.link.results import Binding
 from downwind.model.assets import Asset, Ref, walk_fields
 from downwind.model.findings import Finding
 from downwind.model.place import Place
 from downwind.model.types import Type
 from downwind.repo import clock
+from downwind.sql.templates.refs import REF
 
 _HOLDS_CONSTRAINTS = ("table", "incremental")
 _NEW_VERSION = "Keep the promise, or put the change in a new version of the model."

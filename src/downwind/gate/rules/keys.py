@@ -28,13 +28,13 @@ def key_removed(change: Change) -> Iterator[Finding]:
             continue
         then = [_renamed(change, old, key) for key in _keys(old)]
         now, whole = _keys(new), Ref(old.id)
-        standing = {one.name for one in new.fields}
+        present = {one.name for one in new.fields}
         uses = list(relying(change.after, [whole], "key", "partial key", "named key", "any key", "join"))
         for key in (key for key in then if key not in now):
             # A column that is gone is another rule's to tell.
             broken = [
                 one for one in uses if _serves(key, one) and not any(_serves(other, one, key) for other in now)
-                if one.need == "named key" or standing.issuperset(key.columns)
+                if one.need == "named key" or present.issuperset(key.columns)
             ]  # fmt: skip
             if not broken:
                 continue

@@ -9,10 +9,10 @@ from downwind.gate.rule import affected, label, rule
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.results import Write
-from downwind.model.assets import Asset, Logic, Ref
+from downwind.model.assets import LOST, Asset, Logic, Ref
 from downwind.model.findings import Finding
 from downwind.model.place import Place
-from downwind.sql.resolve.values import LOST, UNORDERED
+from downwind.sql.resolve.values import UNORDERED
 
 # More changed fields than this in one asset have one cause, such as a new source or a new branch of a UNION.
 _MOST_FIELDS = 3

@@ -11,7 +11,7 @@ from downwind.link.questions import walks
 from downwind.link.results import NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS
 from downwind.model.assets import Asset, Field, Ref, within
 from downwind.model.findings import Finding
-from downwind.sources.code.front_ends import FRONTS
+from downwind.sources.code.languages import front_end_for
 
 _PROBLEMS = {
     NOT_MIGRATED: "is in {holder}, but its migrations do not leave it in the database",
@@ -147,7 +147,7 @@ def _users(change: Change, asset_id: str) -> list[Broken]:
 
 
 def _is_code(path: str) -> bool:
-    return any(front.reads(path) for front in FRONTS)
+    return front_end_for(path) is not None
 
 
 def _definitions(graph: Graph, asset_id: str) -> list[Asset]:

@@ -41,7 +41,7 @@ class SchemaRequest(Struct, rename="camel"):
 
 
 @dataclass(frozen=True)
-class Source:
+class SchemaText:
     """A schema's text with that of all it refers to."""
 
     type: SchemaType
@@ -58,7 +58,7 @@ class Source:
 
 
 @lru_cache(maxsize=256)
-def _parsed(source: Source) -> Schema:
+def _parsed(source: SchemaText) -> Schema:
     built_in = proto.CONFLUENT if source.type == "PROTOBUF" else {}
     return parse_schema(source.text, FORMATS[source.type], built_in | dict(source.references))
 
@@ -66,7 +66,7 @@ def _parsed(source: Source) -> Schema:
 @dataclass(frozen=True)
 class Offered:
     stored: Stored
-    source: Source
+    source: SchemaText
 
     def validate(self) -> None:
         """It costs more than a look-up, which has no need of it."""
@@ -85,12 +85,12 @@ def _invalid(kind: SchemaType, error: SchemaError) -> Refusal:
     return Refusal(42201, f"Invalid schema. As {TITLES[FORMATS[kind]]}, {error}{line}.")
 
 
-def source_of(db: Transaction, one: Stored) -> Source:
+def source_of(db: Transaction, one: Stored) -> SchemaText:
     return _source(one.type, one.text, resolved(db, one.references)[1])
 
 
-def _source(kind: SchemaType, text: str, referred: dict[str, Stored]) -> Source:
-    return Source(kind, text, tuple((name, other.text) for name, other in referred.items()))
+def _source(kind: SchemaType, text: str, referred: dict[str, Stored]) -> SchemaText:
+    return SchemaText(kind, text, tuple((name, other.text) for name, other in referred.items()))
 
 
 Referred = tuple[tuple[Reference, ...], dict[str, Stored]]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from downwind.hub.refusal import Refusal
-from downwind.hub.registry.schemas import CHECKER, Offered, Source, source_of
+from downwind.hub.registry.schemas import CHECKER, Offered, SchemaText, source_of
 from downwind.hub.registry.settings import Policy
 from downwind.schemas.compat import Mode, compare
 from downwind.schemas.result import Problem
@@ -18,7 +18,7 @@ _LONGEST_EXAMPLE = 2000
 _MOST_REMEMBERED = 10_000
 #: By digests, so that it holds on to no schema.
 _compared: dict[tuple[str, ...], tuple[Problem, ...]] = {}
-History = list[tuple[int, Source]]
+History = list[tuple[int, SchemaText]]
 #: From a subject and a field's path to a sentence about who reads it, which may be empty.
 Readers = Callable[[str, str], str]
 
@@ -90,7 +90,7 @@ def judge(subject: str, earlier: History, new: Offered, policy: Policy) -> Verdi
     return Verdict(subject, policy.mode, tuple(found.values()))
 
 
-def _problems(old: Source, new: Source, mode: Mode, strictness: str) -> tuple[Problem, ...]:
+def _problems(old: SchemaText, new: SchemaText, mode: Mode, strictness: str) -> tuple[Problem, ...]:
     problems = _compared.get(key := (old.digest, new.digest, mode, strictness))
     if problems is None:
         with CHECKER:

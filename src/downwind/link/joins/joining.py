@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from downwind.link.catalog import Claim
 from downwind.link.graph import Graph, Linkage
+from downwind.link.joined import Declared, Join, Joins
 from downwind.link.joins.copies import Hop, ending, plan_hop
-from downwind.link.joins.found import Declared, Join, Joins
 from downwind.link.joins.namesakes import settle_namesakes
 from downwind.link.joins.replicas import Names, find_replicas
 from downwind.link.joins.survey import Survey

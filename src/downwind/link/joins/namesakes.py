@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from downwind.link.catalog import SCRIPTED, Claim, is_stand_in
 from downwind.link.graph import Graph
-from downwind.link.joins.found import Join
+from downwind.link.joined import Join
 from downwind.link.joins.survey import Survey, bare
 from downwind.model.assets import Asset
 

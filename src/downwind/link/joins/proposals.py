@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from downwind.link.joined import Join, Joins
 from downwind.link.joins.copies import ending
-from downwind.link.joins.found import Join, Joins
 from downwind.model.assets import asset_name
 
 

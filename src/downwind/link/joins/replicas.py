@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from downwind.link.catalog import WRITTEN, Claim, is_stand_in
+from downwind.link.joined import Declared, Join
 from downwind.link.joins.copies import ending
-from downwind.link.joins.found import Declared, Join
 from downwind.link.joins.survey import Fit, Survey, bare
 from downwind.link.questions.order import readers_of
 from downwind.model.assets import asset_name

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from downwind.link.catalog import DOCUMENTED, MODELLED, SCRIPTED, WRITTEN, Claim, is_stand_in
 from downwind.link.graph import Graph
-from downwind.link.joins.found import Source
+from downwind.link.joined import ReadTable
 from downwind.link.linker import Summary
 from downwind.link.plan import Plan
 from downwind.link.results import MISSING
@@ -166,7 +166,7 @@ class Survey:
         unmatched = sum(sure for path, sure in counted.items() if path not in columns)
         return Fit(len(matched), unmatched, len(matched - _COMMONPLACE))
 
-    def sources(self, copies: Sequence[str], repos: Mapping[str, str]) -> list[Source]:
+    def sources(self, copies: Sequence[str], repos: Mapping[str, str]) -> list[ReadTable]:
         """`copies` are the ids of the tables that hops make, and `repos` has the repository of each system."""
         found, copied, undefined = [], set(copies), set(self.undefined)
         # One who may mean either of two tables touches both, and is joined to neither.
@@ -185,7 +185,7 @@ class Survey:
                     and (_table(asset_id), id(summary)) not in torn
                 ]
             if users and (joined or asset_id in undefined):
-                found.append(Source(asset_id, joined, tuple(sorted({user[:2] for user in users}))))
+                found.append(ReadTable(asset_id, joined, tuple(sorted({user[:2] for user in users}))))
         return found
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from downwind.link.graph import Graph
 from downwind.link.results import Fault
-from downwind.model.assets import Edge, Ref, walk_fields, within
-from downwind.sql.resolve.values import LOST
+from downwind.model.assets import LOST, Edge, Ref, walk_fields, within
 
 
 def is_gone(graph: Graph, ref: Ref) -> bool:

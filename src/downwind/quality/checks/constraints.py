@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from downwind.contracts.values import BOUNDS, FORMATS, MOMENTS, MULTIPLE_DRIFT, MULTIPLE_TOLERANCE, Domain, portable
+from downwind.contracts.values import BOUNDS, FORMATS, MOMENTS, MULTIPLE_DRIFT, MULTIPLE_TOLERANCE, Domain
 from downwind.engines.dialect import Dialect
 from downwind.engines.table import Stored
+from downwind.model.patterns import portable
 from downwind.model.text import plural
 from downwind.model.types import sql_type
 from downwind.quality.checks import moments

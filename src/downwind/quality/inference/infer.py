@@ -20,11 +20,12 @@ from downwind.model.types import sql_type
 from downwind.quality.checks import window
 from downwind.quality.checks.query import Blind, Query
 from downwind.quality.checks.reading import Reader
+from downwind.quality.dbt_profiles import located
 from downwind.quality.inference import headroom, traits
 from downwind.quality.inference.profile import Node, profile
 from downwind.quality.loading import load_contract
-from downwind.quality.run import Source, test_on
-from downwind.quality.servers import guard, located
+from downwind.quality.run import DataSelection, test_on
+from downwind.quality.servers import guard
 from downwind.repo import clock
 from downwind.repo.files import read_file
 from downwind.store.postgres import is_postgres
@@ -43,7 +44,7 @@ class Inferred(NamedTuple):
     text: str = ""
 
 
-def enrich_contract(file: Path, name: str | None, source: Source, directory: Path) -> Inferred:
+def enrich_contract(file: Path, name: str | None, source: DataSelection, directory: Path) -> Inferred:
     from downwind.quality.inference.enrich import enriched, object_of
 
     own = object_of(load_contract(file.resolve(), directory)[0], name)
@@ -52,7 +53,7 @@ def enrich_contract(file: Path, name: str | None, source: Source, directory: Pat
     return Inferred(read_contract(text), [*seen.notes, *notes], text)
 
 
-def infer_contract(name: str | None, source: Source, directory: str | Path = ".", *other_names: str) -> Inferred:
+def infer_contract(name: str | None, source: DataSelection, directory: str | Path = ".", *other_names: str) -> Inferred:
     here = Path(directory).resolve()
     data, settings = located(source.data, [here])
     engine = open_engine(data, str(here), settings, spark=source.spark, limits=source.limits, admit=guard(None))
@@ -68,7 +69,7 @@ def infer_contract(name: str | None, source: Source, directory: str | Path = "."
             raise DownwindError(f"{table.name} cannot be read. {reason}.") from None
 
 
-def _infer(engine: Engine, table: Table, name: str, source: Source) -> Inferred:
+def _infer(engine: Engine, table: Table, name: str, source: DataSelection) -> Inferred:
     now, query = clock.now(), Query(engine, table)
     notes: list[str] = []
     query.filters += [f"not {table.malformed}"] * bool(table.malformed)
@@ -122,7 +123,7 @@ def _infer(engine: Engine, table: Table, name: str, source: Source) -> Inferred:
     return Inferred(contract(), list(dict.fromkeys([*table.notes, *notes, *engine.closing_notes() * engine.billed])))
 
 
-def _narrow(query: Query, source: Source, now: datetime, notes: list[str]) -> tuple[str, datetime | None]:
+def _narrow(query: Query, source: DataSelection, now: datetime, notes: list[str]) -> tuple[str, datetime | None]:
     """Returns the field that holds each row's time, and the start of the window if there is one."""
     table = query.table
     first = Query(query.engine, replace(table, source=f"({query.select(['*'])} limit 1000)"))
@@ -184,7 +185,7 @@ def _name_of(table: Table) -> str:
     return re.sub(r"[^\w.-]+", "_", steps[-1] if steps else "").strip("_.") or "data"
 
 
-def _servers(engine: Engine, table: Table, source: Source) -> tuple[dict[str, Any], ...]:
+def _servers(engine: Engine, table: Table, source: DataSelection) -> tuple[dict[str, Any], ...]:
     """Without a user or a password."""
     location, name = str(source.data), engine.name
     server: dict[str, Any] = {}

@@ -9,10 +9,10 @@ from downwind.model.types import Type
 from downwind.schemas.avro.compare import Comparison
 from downwind.schemas.avro.model import AvroType, Reader
 from downwind.schemas.documents import line_of, load, load_each
+from downwind.schemas.file_names import stem
 from downwind.schemas.outline import Node, likely_renames
 from downwind.schemas.result import Problem
 from downwind.schemas.schema import Schema
-from downwind.schemas.summary import stem
 
 _KINDS: dict[str, tuple[types.Kind, int | None]] = {
     "boolean": ("boolean", None), "int": ("integer", 32), "long": ("integer", 64), "float": ("float", 32),

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from downwind.schemas.documents import line_of, load, load_each
+from downwind.schemas.file_names import stem
 from downwind.schemas.json_schema import formula as f
 from downwind.schemas.json_schema.breaks import breaks
 from downwind.schemas.json_schema.declared import Declared
@@ -19,7 +20,6 @@ from downwind.schemas.json_schema.validate import bundle, refuse_invalid, valida
 from downwind.schemas.outline import Node, likely_renames
 from downwind.schemas.result import Problem, SchemaError
 from downwind.schemas.schema import Schema
-from downwind.schemas.summary import stem
 
 # Each reference in a chain costs a few frames.
 _FRAMES = 6000

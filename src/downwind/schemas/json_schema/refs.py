@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urldefrag, urljoin
 
-from downwind.schemas.summary import file_name
+from downwind.schemas.file_names import file_name
 
 #: Documents without an address of their own are placed under this one. The name is reserved, so no host has it.
 HOME = "https://schemas.invalid/"

@@ -1,13 +1,16 @@
-"""The languages that are read, and what must be known of each before its evaluator is loaded."""
+"""What must be known of a language before its evaluator is loaded."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+
+from downwind.repo.tree import Tree
+from downwind.sources.side import Side
 
 if TYPE_CHECKING:
     from downwind.sources.code.evaluation.program import Language
@@ -29,8 +32,8 @@ class Library(Struct, frozen=True, array_like=True):
 
 
 @dataclass(frozen=True, slots=True)
-class Front:
-    """Its package has the modules `libraries`, `parse`, `modules` and `language`."""
+class FrontEnd:
+    """A language's folder has one as `FRONT_END`, and the modules `libraries`, `parse`, `modules` and `language`."""
 
     package: str
     title: str
@@ -58,6 +61,12 @@ class Front:
         outline: Outline = self._part("parse", "read")(path, text)
         return outline
 
+    def outlines(self, side: Side, paths: Sequence[str], tree: Tree | None = None) -> "dict[str, Outline]":
+        from downwind.sources.code.form import Outline
+
+        what = f"Reading {self.title}"
+        return side.read_each(paths, Outline, self.read, what, lambda path: path.rpartition(".")[2], tree)
+
     def finder(self, sources: "Sources") -> "Finder":
         finder: Finder = self._part("modules", "Modules")(sources)
         return finder
@@ -65,26 +74,3 @@ class Front:
     def language(self) -> "Language":
         make: Callable[[], Language] = self._part("language", self.title)
         return make()
-
-
-FRONTS = (
-    Front("python", "Python", (".py", ".ipynb"), r"\.ipynb_checkpoints"),
-    Front(
-        "typescript",
-        "TypeScript",
-        (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".prisma"),
-        r"[.-](?:min|bundle|chunk|stories)\.\w+$|(?:^|/)(?:dist|\.next|\.yarn|bower_components)/|generated/prisma/"
-        r"|(?:^|/)(?:build|public|static|assets|wwwroot|resources)/.*\.js$",
-        r"(?:^|/)(?:[tj]sconfig[\w.-]*|package)\.json$",
-    ),
-    Front("go", "Go", (".go",), r"_grpc\.pb\.go$|\.pb\.(?:gw|validate)\.go$", r"(?:^|/)go\.mod$"),
-    Front(
-        "java", "Java", (".java",), r"(?:^|/)(?:target|build)/generated|(?:package|module)-info\.java$|(?:^|/)\.mvn/"
-    ),
-)
-#: Source that may well read or write data, and that nothing here reads.
-UNREAD = {
-    ".cs": "C#", ".kt": "Kotlin", ".rb": "Ruby", ".php": "PHP", ".scala": "Scala", ".rs": "Rust", ".ex": "Elixir",
-    ".clj": "Clojure", ".groovy": "Groovy", ".swift": "Swift", ".dart": "Dart", ".cpp": "C++", ".R": "R",
-    ".vue": "Vue", ".svelte": "Svelte",
-}  # fmt: skip

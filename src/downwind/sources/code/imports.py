@@ -1,6 +1,5 @@
 """What a language is given to tell which file an import means."""
 
-import posixpath
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Protocol
@@ -21,8 +20,3 @@ class Finder(Protocol):
 
     def named(self, folder: str, ending: str) -> str:
         """The modules of this folder's service whose paths end so, nearest first, one on each line."""
-
-
-def shared(one: str, other: str) -> int:
-    """How many leading parts two paths have in common."""
-    return len(posixpath.commonprefix([one.split("/"), other.split("/")]))

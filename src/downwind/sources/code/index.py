@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
 from downwind.model.memo import Asked, Question, digest
+from downwind.model.place import shared
 from downwind.repo.tree import Unavailable
 from downwind.sources.code import caps, form
-from downwind.sources.code.front_ends import Front
-from downwind.sources.code.imports import Finder, Sources, shared
+from downwind.sources.code.front_ends import FrontEnd
+from downwind.sources.code.imports import Finder, Sources
 from downwind.sources.code.stated import Stated
 from downwind.sources.side import Side
 
@@ -18,8 +19,8 @@ _TEMPLATES = (".html", ".htm", ".txt", ".xml", ".j2", ".jinja", ".jinja2", ".md"
 _STATED = ("variable", "property", "schema", "outbox")
 
 
-class Repository:
-    def __init__(self, side: Side, front: Front, outlines: dict[str, form.Outline]) -> None:
+class CodeIndex:
+    def __init__(self, side: Side, front: FrontEnd, outlines: dict[str, form.Outline]) -> None:
         self._side, self._front, self._outlines = side, front, outlines
         self._stated = Stated(side)
         self._answers: dict[Question, str] = {}

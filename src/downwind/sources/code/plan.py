@@ -9,27 +9,28 @@ from downwind.model.dialects import DIALECTS
 from downwind.model.limits import deep_stack
 from downwind.model.memo import digest
 from downwind.model.place import Place
-from downwind.sources.code.front_ends import FRONTS, UNREAD, Front, Library
+from downwind.sources.code.front_ends import FrontEnd, Library
+from downwind.sources.code.languages import FRONT_ENDS, UNREAD
 from downwind.sources.code.literals import statement_lines
+from downwind.sources.kinds import Kind
 from downwind.sources.side import Side
 
 if TYPE_CHECKING:
     from downwind.sources.code.linking.flows import Service
 
 
-class _Glance(Struct, array_like=True):
+class _Survey(Struct, array_like=True):
     libraries: list[str]
     #: The lines on which a string of SQL begins.
     statements: list[int]
 
 
-Imports = dict[str, _Glance]
+Imports = dict[str, _Survey]
 
 
-def plan_code(side: Side, taken: set[str]) -> None:
-    """`taken` are the files that another reader has read."""
+def _plan_code(side: Side) -> None:
     _note_unread(side)
-    used = {front: imports for front in FRONTS if (imports := _imports(side, front, taken))}
+    used = {front: imports for front in FRONT_ENDS if (imports := _imports(side, front))}
     if not used and not side.config.emitters:
         return
     with deep_stack():
@@ -44,37 +45,36 @@ def _note_unread(side: Side) -> None:
 
 def _note_unread_libraries(side: Side, imports: Imports, known: dict[str, Library]) -> None:
     users: dict[tuple[str, str], list[str]] = {}
-    for path, glance in imports.items():
-        for name in (name for name in glance.libraries if known[name].unread):
+    for path, survey in imports.items():
+        for name in (name for name in survey.libraries if known[name].unread):
             users.setdefault((name, side.layout.system(path)), []).append(path)
     for (name, _), paths in users.items():
         others = f", here and in {len(paths) - 1} more of this service's files" if paths[1:] else ""
         side.blind(paths[0], 1, f"what goes through {name} is not read{others}")
 
 
-def _imports(side: Side, front: Front, taken: set[str]) -> Imports:
+def _imports(side: Side, front: FrontEnd) -> Imports:
     """Empty for a language in which nothing touches data."""
-    found = (path for path in side.tree.ending(front.endings) if front.reads(path) and path not in taken)
+    found = filter(front.reads, side.unclaimed(side.tree.ending(front.endings)))
     skipped = {path: side.layout.why_skipped(path) for path in found}
     paths = [path for path, why in skipped.items() if not why]
 
-    def look(path: str, text: str) -> _Glance:
-        return _Glance(front.libraries_in(path, text), statement_lines(text))
+    def look(path: str, text: str) -> _Survey:
+        return _Survey(front.libraries_in(path, text), statement_lines(text))
 
-    glances = side.read_each(paths, _Glance, look, f"Looking at {front.title}", _ending)
-    if not side.config.emitters and not any(glance.libraries or glance.statements for glance in glances.values()):
+    surveys = side.read_each(paths, _Survey, look, f"Looking at {front.title}", _ending)
+    if not side.config.emitters and not any(survey.libraries or survey.statements for survey in surveys.values()):
         return {}
     for why in filter(None, skipped.values()):
         side.plan.skip(why)
-    return glances
+    return surveys
 
 
 def _ending(path: str) -> str:
     return path.rpartition(".")[2]
 
 
-def _plan(side: Side, used: dict[Front, Imports]) -> None:
-    from downwind.sources.code.evaluation.migrations import TOOLS
+def _plan(side: Side, used: dict[FrontEnd, Imports]) -> None:
     from downwind.sources.code.evaluation.program import Emitter, Settings
     from downwind.sources.code.linking.units import Found, plan_units, unrun
     from downwind.sources.code.rounds import Rounds, check_emitters
@@ -87,18 +87,18 @@ def _plan(side: Side, used: dict[Front, Imports]) -> None:
     files: dict[Place, Found] = {}
     followed = []
     for front, imports in used.items():
-        outlines = side.outlines(front, list(imports))
+        outlines = front.outlines(side, list(imports))
         for path, outline in outlines.items():
             for line, reason in outline.lost:
                 side.blind(path, line, reason)
         _note_unread_libraries(side, imports, known[front])
-        libraries = frozenset(name for glance in imports.values() for name in glance.libraries)
+        libraries = frozenset(name for survey in imports.values() for name in survey.libraries)
         triggers = {name for library in libraries for name in known[front][library].triggers.split()}
         triggers |= {one.call.rpartition(".")[2] for one in emitters}
         own = {system: dialects[system] for system in sorted({side.layout.system(path) for path in imports})}
         settings = Settings(side.place(""), frozenset(triggers), libraries, emitters, own)
-        side.code.append(Rounds(side, front, outlines, settings))
-        found, called = side.code[-1].run()
+        side.kept(Rounds).append(rounds := Rounds(side, front, outlines, settings))
+        found, called = rounds.run()
         files |= found
         followed += called
         statements = {side.place(path): one.statements for path, one in imports.items() if one.statements}
@@ -111,7 +111,7 @@ def _plan(side: Side, used: dict[Front, Imports]) -> None:
         folder = "" if declared else side.layout.service(path)
         return service(side.layout.system(path), folder, declared.default_schema if declared else None)
 
-    plan_units(files, service_of, side.plan, side.memo, TOOLS)
+    plan_units(files, service_of, side.plan, side.memo)
 
 
 def _neighbours(side: Side, dialects: dict[str, str]) -> tuple[list[tuple[str, str]], tuple[str, ...]]:
@@ -148,7 +148,7 @@ def _service(
     return Service(system, dialect.name, (schema,) if schema else (), folder, elsewhere, codeless)
 
 
-def _dialects(side: Side, used: dict[Front, Imports], known: dict[Front, dict[str, Library]]) -> dict[str, str]:
+def _dialects(side: Side, used: dict[FrontEnd, Imports], known: dict[FrontEnd, dict[str, Library]]) -> dict[str, str]:
     """For each system with code: the config decides; then the service's SQL files; then its drivers and settings."""
     from downwind.sources.code.stated import Stated
 
@@ -156,9 +156,9 @@ def _dialects(side: Side, used: dict[Front, Imports], known: dict[Front, dict[st
     driven: dict[str, list[str]] = {}
     for front, imports in used.items():
         by_system: dict[str, set[str]] = {}
-        for path, glance in imports.items():
+        for path, survey in imports.items():
             examples.setdefault(side.layout.system(path), path)
-            by_system.setdefault(side.layout.system(path), set()).update(glance.libraries)
+            by_system.setdefault(side.layout.system(path), set()).update(survey.libraries)
         for system, libraries in by_system.items():
             spoken = (one.dialect for name, one in known[front].items() if name in libraries and one.dialect)
             driven.setdefault(system, []).extend(spoken)
@@ -180,3 +180,6 @@ def _dialects(side: Side, used: dict[Front, Imports], known: dict[Front, dict[st
         declared = side.layout.declared(path)
         dialects[system] = (declared and declared.dialect) or side.config.dialect or side.guesses[f"code {system}"]
     return dialects
+
+
+KIND = Kind(_plan_code, after=("dbt", "scripts", "semantic"))

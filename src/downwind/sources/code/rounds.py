@@ -15,8 +15,8 @@ from downwind.sources.code import caps
 from downwind.sources.code.effects import Effects
 from downwind.sources.code.evaluation.program import Program, Settings
 from downwind.sources.code.form import ALSO, Outline
-from downwind.sources.code.front_ends import Front
-from downwind.sources.code.index import Repository
+from downwind.sources.code.front_ends import FrontEnd
+from downwind.sources.code.index import CodeIndex
 from downwind.sources.code.linking.units import Found, gather
 from downwind.sources.side import Side
 
@@ -38,9 +38,9 @@ class _Result(Struct, array_like=True):
 
 
 class Rounds:
-    def __init__(self, side: Side, front: Front, outlines: dict[str, Outline], settings: Settings) -> None:
+    def __init__(self, side: Side, front: FrontEnd, outlines: dict[str, Outline], settings: Settings) -> None:
         self.side, self.front, self.outlines, self.settings = side, front, outlines, settings
-        self.world = Repository(side, front, outlines)
+        self.world = CodeIndex(side, front, outlines)
         self.key = digest(front.title, settings.root, sorted(settings.libraries), settings.emitters, settings.dialects)
         self.found: dict[str, Found] = {}
 
@@ -101,22 +101,24 @@ class Rounds:
         """What each file does, and the wrappers and emitters that something calls."""
         results: dict[str, list[_Result]] = {}
         wrappers: dict[str, list[str]] = {}
-        news: frozenset[str] = frozenset()
+        callees: frozenset[str] = frozenset()
         for _ in range(caps.WRAPPERS.most):
-            paths = [p for p, one in self.outlines.items() if not news or not news.isdisjoint(one.mentions.split())]
+            paths = [
+                p for p, one in self.outlines.items() if not callees or not callees.isdisjoint(one.mentions.split())
+            ]
             fresh = set()
-            for path, result in self._round(paths, wrappers, news).items():
+            for path, result in self._round(paths, wrappers, callees).items():
                 results.setdefault(path, []).append(result)
                 fresh |= {one for one in result.wrappers if one not in wrappers.get(one.rpartition(":")[2], ())}
             for one in sorted(fresh):
                 wrappers.setdefault(one.rpartition(":")[2], []).append(one)
-            # A class is news too, to its subclasses and to those who make one.
-            news = frozenset(word for one in fresh for word in one.rsplit(":", 2)[1:] if word)
-            news -= _CONSTRUCTORS
-            for other in self._other_names(news):
+            # A class counts too, for its subclasses and for those who make one.
+            callees = frozenset(word for one in fresh for word in one.rsplit(":", 2)[1:] if word)
+            callees -= _CONSTRUCTORS
+            for other in self._other_names(callees):
                 wrappers.setdefault(other, [])
-                news |= {other}
-            if not news:
+                callees |= {other}
+            if not callees:
                 break
         followed = {one for rounds in results.values() for result in rounds for one in result.followed}
         found = {}
@@ -125,7 +127,7 @@ class Rounds:
                 settled = sorted({one for result in rounds for one in result.wrappers} & followed)
                 compute = partial(self._gather, bodies, settled)
                 found[path] = self.side.memo.once(digest("found", bodies, settled), Found, compute)
-        for path in sorted({one.rsplit(":", 2)[0] for one in fresh}) if news else ():  # their callers were not seen
+        for path in sorted({one.rsplit(":", 2)[0] for one in fresh}) if callees else ():  # their callers were not seen
             own, spot = found.get(path, Found()), BlindSpot(self.side.place(path), caps.WRAPPERS.reason, "limit")
             found[path] = replace(own, blind_spots=[*own.blind_spots, spot])
         return found, sorted(followed)
@@ -146,12 +148,12 @@ class Rounds:
                 found.setdefault(name, []).append(other)
         return found
 
-    def _round(self, paths: list[str], wrappers: "Wrappers", news: frozenset[str]) -> dict[str, _Result]:
-        memo, context = self.side.memo, digest(self.key, wrappers, sorted(news))
+    def _round(self, paths: list[str], wrappers: "Wrappers", callees: frozenset[str]) -> dict[str, _Result]:
+        memo, context = self.side.memo, digest(self.key, wrappers, sorted(callees))
         keys = {path: digest("evaluated", context, path, self.outlines[path].body) for path in paths}
         results = {path: memo.recall(key, _Result, self.world.answer_packed) for path, key in keys.items()}
         todo = [path for path, result in results.items() if result is None]
-        work = partial(self._evaluate, wrappers=wrappers, news=news)
+        work = partial(self._evaluate, wrappers=wrappers, callees=callees)
         for path, (body, result, asked) in zip(
             todo, in_parallel(work, todo, f"Following {self.front.title}", self.side.progress), strict=True
         ):
@@ -161,11 +163,11 @@ class Rounds:
             results[path] = result
         return {path: result for path, result in results.items() if result}
 
-    def _evaluate(self, path: str, wrappers: "Wrappers", news: frozenset[str]) -> tuple[bytes, _Result, Asked]:
+    def _evaluate(self, path: str, wrappers: "Wrappers", callees: frozenset[str]) -> tuple[bytes, _Result, Asked]:
         from downwind.sources.code.evaluation.entries import evaluate
 
         self.program.begin()
-        effects = evaluate(self.program, path, wrappers, news)
+        effects = evaluate(self.program, path, wrappers, callees)
         wrapping = [name for name, one in effects.items() if one.wraps and not name.endswith(":")]
         followed = sorted({other for name, one in effects.items() for other in one.followed if other != name})
         asked = self.world.packed(self.program.asked)

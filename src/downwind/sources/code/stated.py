@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from downwind.model import yaml
 from downwind.model.dialects import dialect_named
 from downwind.model.memo import digest
+from downwind.model.place import shared
 from downwind.repo.tree import Unavailable
-from downwind.sources.code.imports import shared
 from downwind.sources.code.words import bare
 from downwind.sources.side import Side
 

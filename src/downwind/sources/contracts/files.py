@@ -1,4 +1,4 @@
-"""Finds a side's contracts and schema files."""
+"""Finds a side's contracts."""
 
 import re
 from contextlib import suppress
@@ -8,8 +8,6 @@ from downwind.contracts import ENDINGS, YAML
 from downwind.model.memo import Memo, digest
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree, Unavailable
-from downwind.sources.contracts.schema_files import plan_schemas
-from downwind.sources.side import Side
 
 _KIND = re.compile(r"""^["']?kind[^\w\n]+datacontract[^\w\n#]*(?:#|$)""", re.MULTILINE | re.IGNORECASE)
 # Planning and each part of the gate ask about the same files.
@@ -46,12 +44,3 @@ def says_it_is_a_contract(text: str) -> bool:
         return bool(parse(text).get("kind") == "DataContract")
     except ContractError:
         return False
-
-
-def plan_contracts(side: Side) -> None:
-    """Add their units to `side.plan`. A repository with no contracts loads none of the code that reads them."""
-    plan_schemas(side)
-    if paths := contract_paths(side.tree, side.layout, side.memo):
-        from downwind.sources.contracts.units import plan_units
-
-        plan_units(side, paths)

@@ -18,7 +18,7 @@ from downwind.sources.side import Side
 
 if TYPE_CHECKING:
     from downwind.schemas.library import Library
-    from downwind.schemas.summary import Glance
+    from downwind.schemas.summary import SchemaSummary
 
 _CERTAIN = (".proto", ".avsc", ".jsonschema")
 _UNREAD = (".avdl", ".avpr")
@@ -68,13 +68,13 @@ def schema_library(tree: Tree, layout: Layout, memo: Memo, unread: dict[str, str
 
     paths = [path for path in tree.paths if may_be_schema(path) and not layout.why_skipped(path)]
     paths = [path for path in paths if _is_likely(path) or _is_small(tree, path)]
-    glances = _Glances(tree, memo)
-    glances.prepare(paths)
-    own = [path for path in paths if path in glances and glances[path].is_schema]
+    summaries = _Summaries(tree, memo)
+    summaries.prepare(paths)
+    own = [path for path in paths if path in summaries and summaries[path].is_schema]
     if unread is not None:
-        unread |= {path: reason for path, reason in glances.unread.items() if _is_likely(path)}
+        unread |= {path: reason for path, reason in summaries.unread.items() if _is_likely(path)}
     imported = [path for path in tree.paths if path.endswith(".proto")] + paths
-    return Library(glances, tree.text, own, imported)
+    return Library(summaries, tree.text, own, imported)
 
 
 def _is_likely(path: str) -> bool:
@@ -89,38 +89,38 @@ def _is_small(tree: Tree, path: str) -> bool:
         return True
 
 
-class _Glances(Mapping[str, "Glance"]):
+class _Summaries(Mapping[str, "SchemaSummary"]):
     """Taken on demand, since a schema may refer to any file, vendored or not."""
 
     def __init__(self, tree: Tree, memo: Memo) -> None:
         self.tree = tree
         self.memo = memo
         self.unread: dict[str, str] = {}
-        self._found: dict[str, Glance] = {}
+        self._found: dict[str, SchemaSummary] = {}
 
     def prepare(self, paths: list[str]) -> None:
-        from downwind.schemas.summary import Glance, glance
+        from downwind.schemas.summary import SchemaSummary, summarise
 
         todo = {}
         for path in paths:
             try:
-                key = digest("schema glance", path, self.tree.digest(path))
+                key = digest("schema summary", path, self.tree.digest(path))
             except Unavailable as error:
                 self.unread[path] = str(error)
                 continue
-            if known := self.memo.recall(key, Glance):
+            if known := self.memo.recall(key, SchemaSummary):
                 self._found[path] = known
             else:
                 todo[path] = key
         self.tree.prefetch(todo)
         for path, key in todo.items():
             try:
-                self._found[path] = glance(self.tree.text(path), path)
+                self._found[path] = summarise(self.tree.text(path), path)
                 self.memo.remember(key, self._found[path])
             except Unavailable as error:
                 self.unread[path] = str(error)
 
-    def __getitem__(self, path: str) -> "Glance":
+    def __getitem__(self, path: str) -> "SchemaSummary":
         if path not in self._found and path not in self.unread and path in self.tree:
             self.prepare([path])
         return self._found[path]

@@ -12,7 +12,7 @@ from downwind.schemas.library import Library
 from downwind.schemas.parse import format_of
 from downwind.schemas.result import SchemaError
 from downwind.schemas.schema import TITLES, Format, Schema
-from downwind.schemas.summary import Glance, glance
+from downwind.schemas.summary import SchemaSummary, summarise
 
 _MOST_FILES = 2000
 
@@ -21,25 +21,25 @@ def load_schema(path: Path, text: str, kind: Format | None = None, *, as_written
     """The files in its places are absolute paths. `as_written` takes any mapping for a JSON Schema."""
     kind = kind or format_of(text, path.name)
     start = Path(os.path.abspath(path))
-    texts, glances = {start.as_posix(): text}, {start.as_posix(): glance(text, path.name, kind)}
+    texts, summaries = {start.as_posix(): text}, {start.as_posix(): summarise(text, path.name, kind)}
     todo, top = [start], checkout_of(start.resolve())
     for current in todo:
-        for other in _near(current, glances[current.as_posix()]):
+        for other in _near(current, summaries[current.as_posix()]):
             name = Path(os.path.abspath(other)).as_posix()
             is_near = os.path.isfile(name) and (top is None or is_within(Path(name).resolve(), top))
             if is_near and name not in texts and len(texts) < _MOST_FILES:
                 texts[name] = read_file(Path(name))
-                glances[name] = glance(texts[name], name, kind)
+                summaries[name] = summarise(texts[name], name, kind)
                 todo.append(Path(name))
     try:
         if kind == "jsonschema" and not as_written and not has_keywords(load(text, path.name)):
             raise SchemaError("it has no keyword of JSON Schema, and is no Avro, Protobuf or ODCS either")
-        return Library(glances, texts.__getitem__, [], list(glances)).load(start.as_posix())
+        return Library(summaries, texts.__getitem__, [], list(summaries)).load(start.as_posix())
     except SchemaError as error:
         raise DownwindError(f"{path}:{error.line}: it cannot be read as {TITLES[kind]}: {error}.") from None
 
 
-def _near(path: Path, found: Glance) -> list[Path]:
+def _near(path: Path, found: SchemaSummary) -> list[Path]:
     """Where what it needs may be: at the path given, under a folder above it, or in a file beside it."""
     if found.format == "protobuf":
         options = ([folder / need for folder in path.parents] for need in found.needs)

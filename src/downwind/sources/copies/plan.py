@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from downwind.link.catalog import MIGRATED, SCRIPTED, Claim, is_stand_in
+from downwind.link.joined import Declared
 from downwind.link.joins.copies import Hop, matching, plan_hop
-from downwind.link.joins.found import Declared
 from downwind.link.plan import Plan
 from downwind.model.errors import PastLimit
 from downwind.model.limits import time_limit
 from downwind.model.place import BlindSpot, Place
 from downwind.repo import config
 from downwind.sources.copies.debezium import Connector, read_connectors
-from downwind.sources.repository import Other
-from downwind.sources.side import Side
+from downwind.sources.kinds import Kind
+from downwind.sources.repository import Repository
+from downwind.sources.side import Side, Sides
 
 _SETTINGS = (".json", ".yml", ".yaml", ".properties")
 # Maven's `resources` holds the word `source`, and dbt's sources are no connectors either.
@@ -24,9 +25,11 @@ _BROKERS = ("kafka", "sqs", "sns", "kinesis", "pubsub", "nats", "segment", "ampl
 _PATTERN_SECONDS = 5
 
 
-def plan_copies(sides: list[Side], others: list[Other]) -> None:
-    plan = sides[0].plan
-    for side in sides:
+def _join(sides: Sides) -> None:
+    if sides.home.published:
+        return
+    plan = sides.home.plan
+    for side in sides.all:
         paths = [path for path in side.tree.paths if path.endswith(_SETTINGS)]
         paths = [path for path in paths if _CONNECTOR_FILE.search(path.lower()) and not side.layout.why_skipped(path)]
         files = side.read_each(paths, list[Connector], lambda _, text: read_connectors(text), "Reading connectors")
@@ -35,11 +38,11 @@ def plan_copies(sides: list[Side], others: list[Other]) -> None:
                 for hop in _captured(side, connector, side.place(path, connector.line)):
                     plan_hop(plan, hop)
     done: set[tuple[str, str]] = set()
-    for author, copy, at in _stated(sides, others):
-        plan.declared.append(_plan_copy(plan, author, copy, at, done, sides[0].repo))
+    for author, copy, at in _stated(sides.all, sides.others):
+        plan.declared.append(_plan_copy(plan, author, copy, at, done, sides.home.repo))
 
 
-def repositories(sides: list[Side], others: list[Other]) -> dict[str, str]:
+def repositories(sides: list[Side], others: list[Repository]) -> dict[str, str]:
     """The repository of each system."""
     found: dict[str, str] = {}
     for side in sides:
@@ -68,7 +71,7 @@ class _Author:
         return self.repos.get(asset_id.partition(":")[0])
 
 
-def _stated(sides: list[Side], others: list[Other]) -> Iterator[tuple[_Author, config.Copy, Place]]:
+def _stated(sides: list[Side], others: list[Repository]) -> Iterator[tuple[_Author, config.Copy, Place]]:
     repos, by_name = repositories(sides, others), {other.name: other for other in others}
     published = {other.name: other.facts.file.repo for other in others if other.facts}
 
@@ -184,3 +187,6 @@ def _any(patterns: list[str], name: str) -> bool:
         return any(re.fullmatch(one, name, re.IGNORECASE) for one in patterns)
     except (re.error, RecursionError, OverflowError):
         return False
+
+
+KIND = Kind(join=_join, after=("dbt", "published"))

@@ -5,7 +5,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from downwind.link import refs
 from downwind.link.linker import Linking
 from downwind.link.results import Parts
 from downwind.model.assets import Asset
@@ -13,6 +12,7 @@ from downwind.model.memo import decode, digest, encode
 from downwind.model.place import Place
 from downwind.sources.dbt.reading.project import Node, Outline, described_columns
 from downwind.sources.dbt.source_tables import SourceTable
+from downwind.sql.templates import refs
 
 
 class Inventory(Struct, dict=True):
@@ -30,8 +30,8 @@ class Inventory(Struct, dict=True):
         ids = {refs.word(node.name): node.unique_id for node, _ in self.nodes}
         nodes = {}
         for node, outline in self.nodes:
-            refs = (use.parts[1] for use in outline.uses if use.parts[0].startswith(refs.REF))
-            needs = {"nodes": [ids[name] for name in refs if name in ids]}
+            used = (use.parts[1] for use in outline.uses if use.parts[0].startswith(refs.REF))
+            needs = {"nodes": [ids[name] for name in used if name in ids]}
             nodes[node.unique_id] = node.described() | _placed(outline.relation, outline.config) | {"depends_on": needs}
         sources = {}
         for one in self.sources:

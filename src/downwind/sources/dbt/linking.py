@@ -5,7 +5,6 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.link import refs
 from downwind.link.linker import Linking
 from downwind.link.results import MISSING, Binding, Deprecated, Fault, Linked, Parts, Signature, Usage
 from downwind.model import facts, types
@@ -13,9 +12,9 @@ from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Field, Logic, Origin, Ref, walk_fields
 from downwind.model.dialects import Dialect
 from downwind.model.place import BlindSpot, Place
+from downwind.model.settings import mapping
 from downwind.sources.dbt.reading.project import Body
 from downwind.sources.dbt.reading.properties import Documented
-from downwind.sources.dbt.reading.settings import mapping
 from downwind.sql.lexing.cursor import Text
 from downwind.sql.lexing.tokens import tokenize
 from downwind.sql.reading.columns import read_type
@@ -23,6 +22,7 @@ from downwind.sql.replay.tables import declared
 from downwind.sql.resolve.resolver import Resolver
 from downwind.sql.resolve.scope import Scope
 from downwind.sql.resolve.values import Rows
+from downwind.sql.templates import refs
 
 _SNAPSHOT_COLUMNS = {
     "dbt_scd_id": types.TEXT,
@@ -66,7 +66,7 @@ def link_model(linking: Linking, model: Model) -> Linked:
         # A ref that the SQL does not show is a hint for dbt's order, unless some of the SQL is hidden from us.
         if source.id not in read or (linked.blind_spots and not queries):
             depend(linked, source, table, asset, "value" if linked.blind_spots else "rows")
-    _read_asides(linking, body.asides, model.dialect, asset, asset, linked.usage)
+    _read_side_queries(linking, body.side_queries, model.dialect, asset, asset, linked.usage)
     if day := model.config.get("deprecation_date"):
         linked.usage.deprecated.append(Deprecated(Ref(asset.id), file, str(day)[:10]))
     if listed := {one.name: one.values for one in model.tested}:
@@ -134,15 +134,15 @@ def _resolve(linking: Linking, model: Model, queries: list[q.Query], linked: Lin
 
 
 def link_freshness(linking: Linking, job: Asset, source: Parts, texts: list[str], dialect: Dialect) -> Linked:
-    from downwind.sources.dbt.rendering.render import read_aside
+    from downwind.sources.dbt.rendering.render import read_side_query
 
-    queries = [query for sql in texts for query in read_aside(sql, dialect.name, job.at.line)]
+    queries = [query for sql in texts for query in read_side_query(sql, dialect.name, job.at.line)]
     linked = Linked([job])
-    _read_asides(linking, queries, dialect, job, linking.find(source, job.at), linked.usage)
+    _read_side_queries(linking, queries, dialect, job, linking.find(source, job.at), linked.usage)
     return linked
 
 
-def _read_asides(
+def _read_side_queries(
     linking: Linking, queries: list[q.Query], dialect: Dialect, asset: Asset, this: Asset, usage: Usage
 ) -> None:
     nothing = Asset("", "table", asset.at, open=True, defined=False)
@@ -155,7 +155,7 @@ def _read_asides(
         return nothing if found.kind == MISSING else found
 
     for query in queries:
-        found = Resolver(lookup, dialect, asset.at, asset.id).glance(query)
+        found = Resolver(lookup, dialect, asset.at, asset.id).reads_only(query)
         named, failed = {edge.source for edge in usage.edges if edge.named}, {(f.name, f.at) for f in usage.faults}
         usage.edges += [edge for edge in found.edges if edge.source not in named]
         usage.faults += [fault for fault in found.faults if (fault.name, fault.at) not in failed]

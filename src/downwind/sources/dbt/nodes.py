@@ -6,13 +6,14 @@ from typing import Any
 from msgspec import Struct
 
 from downwind.model.memo import Question, digest
+from downwind.model.settings import merged
 from downwind.repo.pool import in_parallel
 from downwind.repo.tree import Unavailable
 from downwind.sources.dbt.packages import Package, visible
 from downwind.sources.dbt.reading.macros import read_snapshots
 from downwind.sources.dbt.reading.project import Node, Outcome, Outline, Project
 from downwind.sources.dbt.reading.properties import Patch, Properties
-from downwind.sources.dbt.reading.settings import configured, merged
+from downwind.sources.dbt.reading.settings import configured
 from downwind.sources.dbt.target import CompiledSql
 from downwind.sources.side import Side
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from downwind.link import refs
 from downwind.link.catalog import MODELLED, Asker, plain
 from downwind.link.layer import METRIC_KIND, own_name
 from downwind.link.linker import Linking, Meaning, Unit
@@ -15,21 +14,24 @@ from downwind.model.assets import Asset, Field, Governed, UniqueKey
 from downwind.model.dialects import DIALECTS
 from downwind.model.memo import Question, digest
 from downwind.model.place import BlindSpot
+from downwind.model.settings import is_true, mapping, owners_of
 from downwind.model.text import decode as decode_text
 from downwind.model.types import sql_type
 from downwind.redact.addresses import as_link
 from downwind.repo.tree import Unavailable
 from downwind.sources.dbt.inventory import Inventory, World
+from downwind.sources.dbt.metrics import metric_host
 from downwind.sources.dbt.nodes import Entry, Renderer, list_nodes
 from downwind.sources.dbt.packages import Installation, Package, installations, macros_of, properties_of, under
 from downwind.sources.dbt.reading import side_queries
 from downwind.sources.dbt.reading.project import Body, Outline, Project
-from downwind.sources.dbt.reading.properties import Exposure, documented, owners_of
-from downwind.sources.dbt.reading.settings import KINDS, configured, is_true, mapping
+from downwind.sources.dbt.reading.properties import Exposure, documented
+from downwind.sources.dbt.reading.settings import KINDS, configured
 from downwind.sources.dbt.source_tables import SourceTable, plan_undefined, source_tables
 from downwind.sources.dbt.target import CompiledSql, note_laptop_target, settle_target
-from downwind.sources.semantic.plan import dbt_layer
-from downwind.sources.side import Side
+from downwind.sources.kinds import Kind
+from downwind.sources.side import Side, Sides
+from downwind.sql.templates import refs
 
 _SWITCHED_OFF = "a var switches this model off, so it is not checked; set that var under [dbt] in downwind.toml"
 # Every other adapter enforces `not_null` at most.
@@ -38,20 +40,23 @@ _ENFORCED = {"postgres": _CONSTRAINTS, "duckdb": _CONSTRAINTS, "tsql": _CONSTRAI
 _VIEWS = ("view", "ephemeral", "materialized_view")
 
 
-def plan_dbt(side: Side) -> tuple[set[str], Callable[[], None]]:
-    """Returns the files that are dbt's, and the step that plans its sources.
-
-    That step comes after all other planning, because a source that something else defines is that asset.
-    """
-    planners = [_Planner(side, installation) for installation in installations(side)]
+def _plan(side: Side) -> None:
+    planners = side.kept(_Planner)
+    planners += [_Planner(side, installation) for installation in installations(side)]
     for planner in planners:
         planner.plan_nodes()
+        side.claimed.update(planner.files())
+        side.metric_hosts.append(planner.host)
 
-    def plan_sources() -> None:
-        for planner in planners:
+
+def _join(sides: Sides) -> None:
+    """A source that something else defines is that asset, so those that nothing defines are only known now."""
+    for side in sides.all:
+        for planner in side.kept(_Planner):
             plan_undefined(side, planner.inventory.sources, planner.dialect)
 
-    return {path for planner in planners for path in planner.files()}, plan_sources
+
+KIND = Kind(_plan, _join, after=("published",))
 
 
 def _ref_words(entry: Entry) -> list[str]:
@@ -106,7 +111,7 @@ class _Planner:
         self._words = [refs.word(package.name) for package in self.packages]
         #: Asked only once all is planned.
         self._meanings = {word: cache(partial(self.meaning, word)) for word in self._words}
-        self.layer = dbt_layer(side, self.project, self.packages, self.groups)
+        self.host = metric_host(side, self.project, self.packages, self.groups, self._meanings[self._words[0]])
 
     def files(self) -> list[str]:
         own = [path for package in self.packages for path, _ in package.files(*KINDS)]
@@ -120,7 +125,7 @@ class _Planner:
         if len(parts) != 2 or not schema.startswith("dbt__"):
             return None
         if schema == refs.METRIC:
-            all_known = not self.installation.incomplete and not (self.layer and self.layer.incomplete)
+            all_known = not self.installation.incomplete and not (self.host.layer and self.host.layer.incomplete)
             return Meaning(own_name(self.root.system, f"{METRIC_KIND}.{name}"), f"{METRIC_KIND}.{name}", all_known)
         if schema.startswith(refs.SOURCE):
             if physical := self.sources.get(parts):
@@ -157,11 +162,6 @@ class _Planner:
                     tree = package.settings.configs.get("exposure", {})
                     if is_true(configured(tree, package.fqn(path, exposure.name)).get("enabled", True)):
                         self._plan_exposure(package, path, exposure)
-        if self.layer:
-            from downwind.sources.semantic.units import plan_layer
-
-            schemas = (self.dialect.default_schema,) if self.dialect.default_schema else ()
-            plan_layer(self.side.plan, self.layer, schemas, self._meanings[self._words[0]])
 
     def _id(self, package: Package, name: str, kind: str) -> str:
         asset_id = f"{package.system}:{name}"
@@ -266,11 +266,12 @@ class _Planner:
         if mapping(outline.config.get("contract")).get("enforced"):
             asset = replace(asset, promised=promised_fields(columns, file, self.dialect))
         if filters:
-            from downwind.sources.dbt.rendering.render import read_aside
+            from downwind.sources.dbt.rendering.render import read_side_query
 
             body = replace(
                 body,
-                asides=body.asides + [one for sql, line in filters for one in read_aside(sql, self.dialect.name, line)],
+                side_queries=body.side_queries
+                + [one for sql, line in filters for one in read_side_query(sql, self.dialect.name, line)],
             )
         tested = documented_fields([one for one in columns if one.values], file, self.dialect)
         arguments = tuple(patch.arguments) if patch else None

@@ -13,10 +13,11 @@ from downwind.model.assets import Asset
 from downwind.model.dialects import Dialect
 from downwind.model.memo import digest
 from downwind.model.query import HOLE
+from downwind.model.settings import is_true, mapping, merged, owners_of
 from downwind.sources.dbt.packages import Package
 from downwind.sources.dbt.reading.project import Project
-from downwind.sources.dbt.reading.properties import Patch, Properties, documented, owners_of
-from downwind.sources.dbt.reading.settings import configured, is_true, mapping, merged
+from downwind.sources.dbt.reading.properties import Patch, Properties, documented
+from downwind.sources.dbt.reading.settings import configured
 from downwind.sources.dbt.target import rendered
 from downwind.sources.side import Side
 

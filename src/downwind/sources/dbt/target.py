@@ -12,6 +12,7 @@ from downwind.model.dialects import dialect_named
 from downwind.model.memo import digest
 from downwind.model.place import BlindSpot
 from downwind.model.query import hole
+from downwind.model.settings import mapping
 from downwind.model.text import decode
 from downwind.repo import clock
 from downwind.repo.files import LARGEST_NAMED
@@ -19,9 +20,9 @@ from downwind.repo.tree import LARGEST, Unavailable
 from downwind.repo.trust import read_built
 from downwind.sources.dbt.packages import Package
 from downwind.sources.dbt.reading.project import Project
-from downwind.sources.dbt.reading.settings import Profile, mapping, read_profiles
+from downwind.sources.dbt.reading.settings import Profile, read_profiles
 from downwind.sources.side import Side
-from downwind.sql.reading.detect import dialect_clues, vote
+from downwind.sql.reading.detect import dialect_votes, vote
 
 _REQUIREMENTS = ("requirements.txt", "requirements.in", "pyproject.toml", "Pipfile", ".sqlfluff")
 _PRODUCTION = ("prod", "production", "prd", "live")
@@ -130,7 +131,7 @@ def _guess(side: Side, root: Package) -> str:
         if len(named) == 1:
             return named.pop()
     paths = [path for path, _ in root.files("model") if path.endswith(".sql")]
-    clues = side.read_each(paths, dict[str, int], lambda _, text: dialect_clues(text), "Looking at models")
+    clues = side.read_each(paths, dict[str, int], lambda _, text: dialect_votes(text), "Looking at models")
     return vote(clues.values()) or "postgres"
 
 

@@ -147,7 +147,7 @@ def _read_by(edge: Edge, reader: str, *, writes: bool) -> Edge:
 
 def _is_our_node(linking: Linking, node: str, at: Place) -> bool:
     """dbt's comment names the node. A test's query belongs to the project's code, wherever that is."""
-    from downwind.link.refs import word
+    from downwind.sql.templates.refs import word
 
     kind, package, name = (*node.split("."), "", "")[:3]
     return kind == "test" or linking.find((f"ref {word(package)} {word(name)}",), at, ()).defined

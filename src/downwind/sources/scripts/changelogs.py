@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from downwind.model.memo import encode
-from downwind.sources.code.imports import shared
+from downwind.model.place import shared
 from downwind.sources.scripts.liquibase import MARK, Changes, Include, read_changelog
 from downwind.sources.side import Side
 from downwind.sql.reading.outline import Piece, outline

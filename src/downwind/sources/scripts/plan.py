@@ -6,9 +6,10 @@ from msgspec import Struct
 
 from downwind.model.dialects import DIALECTS, dialect_named
 from downwind.model.memo import encode
+from downwind.sources.kinds import Kind
 from downwind.sources.scripts import changelogs
 from downwind.sources.side import Side
-from downwind.sql.reading.detect import dialect_clues, vote
+from downwind.sql.reading.detect import dialect_votes, vote
 from downwind.sql.reading.outline import Piece, outline
 from downwind.sql.replay.migrations import Step, is_down, migration_step, sqitch_steps
 from downwind.sql.replay.units import SqlFile, plan_scripts
@@ -24,8 +25,9 @@ _STATED = {
 _PROOF = 3
 
 
-class _Glance(Struct, array_like=True):
-    clues: dict[str, int]
+class _Survey(Struct, array_like=True):
+    #: How much speaks for each dialect.
+    votes: dict[str, int]
     liquibase: bool
 
 
@@ -34,30 +36,29 @@ class _Script(Struct, array_like=True):
     body: bytes
 
 
-def plan_sql(side: Side, taken: set[str]) -> None:
-    """`taken` are the files that another reader has read."""
+def _plan(side: Side) -> None:
     paths = []
     plans = [path for path in side.tree.paths if path.endswith("sqitch.plan")]
     aside = tuple(plan.removesuffix("sqitch.plan") + folder for plan in plans for folder in ("revert/", "verify/"))
     for path in side.tree.paths:
         if path.endswith(".sqlx") and not side.layout.why_skipped(path):
             side.plan.unread.setdefault("Dataform", []).append(side.place(path))
-        elif path.lower().endswith(_ENDINGS) and path not in taken and not path.startswith(aside):
+        elif path.lower().endswith(_ENDINGS) and path not in side.claimed and not path.startswith(aside):
             why = side.layout.why_skipped(path) or ("down migrations" if is_down(path, side.tree) else None)
             if why:
                 side.plan.skip(why)
             else:
                 paths.append(path)
-    glances = side.read_each(paths, _Glance, _glance, "Looking at SQL")
-    steps = {path: migration_step(path, liquibase=glance.liquibase) for path, glance in glances.items()}
+    surveys = side.read_each(paths, _Survey, _survey, "Looking at SQL")
+    steps = {path: migration_step(path, liquibase=survey.liquibase) for path, survey in surveys.items()}
     for plan in plans:
-        steps |= sqitch_steps(plan, side.tree.lines(plan), glances)
+        steps |= sqitch_steps(plan, side.tree.lines(plan), surveys)
     logs = changelogs.find_changelogs(side)
-    dialects = _dialects(side, glances | dict.fromkeys(logs, _Glance({}, False)), steps | dict.fromkeys(logs))
-    parts = changelogs.in_order(side, logs, list(glances), dialects) if logs else []
+    dialects = _dialects(side, surveys | dict.fromkeys(logs, _Survey({}, False)), steps | dict.fromkeys(logs))
+    parts = changelogs.in_order(side, logs, list(surveys), dialects) if logs else []
     steps |= {part.path: part.step for part in parts if not part.body}
     scripts = side.read_each(
-        list(glances), _Script, lambda path, text: _read(text, dialects[path]), "Reading SQL", dialects.get
+        list(surveys), _Script, lambda path, text: _read(text, dialects[path]), "Reading SQL", dialects.get
     )
     files = []
     read = [(path, script.body.decode(), script.pieces, steps[path]) for path, script in scripts.items()]
@@ -70,8 +71,8 @@ def plan_sql(side: Side, taken: set[str]) -> None:
     plan_scripts(files, side.plan, side.memo)
 
 
-def _glance(_path: str, text: str) -> _Glance:
-    return _Glance(dialect_clues(text), bool(re.match(r"\s*--\s*liquibase formatted sql", text, re.IGNORECASE)))
+def _survey(_path: str, text: str) -> _Survey:
+    return _Survey(dialect_votes(text), bool(re.match(r"\s*--\s*liquibase formatted sql", text, re.IGNORECASE)))
 
 
 def _read(text: str, dialect: str) -> _Script:
@@ -86,14 +87,14 @@ def _read(text: str, dialect: str) -> _Script:
     return _Script(outline(statements), encode(statements))
 
 
-def _dialects(side: Side, glances: dict[str, _Glance], steps: dict[str, Step | None]) -> dict[str, str]:
+def _dialects(side: Side, surveys: dict[str, _Survey], steps: dict[str, Step | None]) -> dict[str, str]:
     """The config decides; then folder names and other tools' files; then the SQL of a folder, a service, or all."""
     stated = _stated(side)
-    folders = {path: step.folder if (step := steps[path]) else path.rpartition("/")[0] for path in glances}
+    folders = {path: step.folder if (step := steps[path]) else path.rpartition("/")[0] for path in surveys}
     groups: dict[str, list[dict[str, int]]] = {}
-    for path, glance in glances.items():
+    for path, survey in surveys.items():
         for group in (f"folder {folders[path]}", f"service {side.layout.service(path)}", "repository"):
-            groups.setdefault(group, []).append(glance.clues)
+            groups.setdefault(group, []).append(survey.votes)
 
     def guess(path: str) -> str:
         folder, service = folders[path], side.layout.service(path)
@@ -101,7 +102,7 @@ def _dialects(side: Side, glances: dict[str, _Glance], steps: dict[str, Step | N
         above = next((stated[one] for one in sorted(stated, key=len, reverse=True) if path.startswith(one)), None)
         own = vote(groups[f"folder {folder}"], _PROOF)
         wider = side.guesses.get(f"dbt {service}") or vote(groups[f"service {service}"])
-        # A stray clue in one folder must not part it from the rest of its service.
+        # A stray vote in one folder must not part it from the rest of its service.
         if (
             own
             and wider
@@ -112,7 +113,7 @@ def _dialects(side: Side, glances: dict[str, _Glance], steps: dict[str, Step | N
         return named or above or own or wider or vote(groups["repository"]) or side.guesses.get("dbt") or "postgres"
 
     dialects = {}
-    for path in glances:
+    for path in surveys:
         declared = side.layout.declared(path)
         key = f"dialect {folders[path]}"
         if key not in side.guesses:
@@ -135,3 +136,6 @@ def _stated(side: Side) -> dict[str, str]:
         if match and (dialect := dialect_named(match[1])):
             found[path.removesuffix(name)] = dialect
     return found
+
+
+KIND = Kind(_plan, after=("dbt",))

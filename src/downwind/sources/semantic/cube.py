@@ -5,7 +5,7 @@ from typing import Any
 
 from downwind.link.definitions import CUBE, MEMBER, Element, Input, Metric, SavedQuery, SemanticModel, Sql
 from downwind.model import query as q
-from downwind.sources.dbt.reading.settings import as_list, entries, mapping, merged
+from downwind.model.settings import as_list, entries, mapping, merged
 from downwind.sources.semantic.reading import Reading, line_of, listed, picked, prose, tests_of, word
 
 _REFERENCE = re.compile(r"(?<!\{)\$?\{\s*([A-Za-z_][\w.]*)\s*\}(\s*\.)?")

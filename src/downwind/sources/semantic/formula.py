@@ -21,7 +21,7 @@ from downwind.model import query as q
 from downwind.model.dialects import DIALECTS
 from downwind.model.errors import did_you_mean
 from downwind.model.place import Place
-from downwind.sources.dbt.reading.settings import as_list, mapping
+from downwind.model.settings import as_list, mapping
 
 #: The form of the window that places an aggregate in time.
 TIMED = "timed"

@@ -7,11 +7,11 @@ documents, and the metrics of dbt before 1.6.
 import re
 from typing import Any
 
-from downwind.link import refs
 from downwind.link.definitions import DIMENSION, Element, Input, Metric, SavedQuery, SemanticModel, Spine, Sql
 from downwind.model import query as q
-from downwind.sources.dbt.reading.settings import as_list, entries, is_true, mapping, merged
+from downwind.model.settings import as_list, entries, is_true, mapping, merged
 from downwind.sources.semantic.reading import Reading, line_of, listed, picked, prose, tests_of, word
+from downwind.sql.templates import refs
 
 _TYPES = ("simple", "ratio", "derived", "cumulative", "conversion")
 _MARKS = ("type_params", "calculation_method", "numerator", "input_metrics", "input_metric", "base_metric")

@@ -1,7 +1,7 @@
 """Finds a side's semantic layers, inside dbt projects and outside them, and plans their units."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -11,73 +11,44 @@ from downwind.link.definitions import Definitions, Metric, SavedQuery, SemanticM
 from downwind.link.layer import Defined, Layer
 from downwind.link.plan import Plan
 from downwind.model.dialects import DIALECTS
-from downwind.sources.dbt.packages import Package, visible
-from downwind.sources.dbt.reading.project import Project
-from downwind.sources.dbt.reading.properties import owners_of
-from downwind.sources.dbt.reading.settings import configured, is_true, mapping, merged
+from downwind.model.settings import is_true, mapping, merged, owners_of
+from downwind.sources.kinds import Kind
 from downwind.sources.semantic.files import read_definitions
-from downwind.sources.side import Side
+from downwind.sources.side import MetricHost, Side
 
 T = TypeVar("T", Metric, SavedQuery, SemanticModel)
-#: The settings that a project gives a definition: from its kind, its file and its name.
-Settings = Callable[[str, str, str], dict[str, Any]]
 _YAML = (".yml", ".yaml")
 _SUGGESTIVE = re.compile(r"metric|semantic|cube", re.IGNORECASE)
 
 
-def dbt_layer(
-    side: Side, project: Project, packages: list[Package], groups: dict[str, tuple[str, ...]]
-) -> Layer | None:
-    """The definitions of a root project and of the packages that come after it."""
-    root = packages[0]
-    bare = project.bare()
+def _plan(side: Side) -> None:
+    for host in side.metric_hosts:
+        _plan_hosted(side, host)
+    _plan_loose(side)
 
-    def render(text: str) -> str:
-        if "{" not in text:
-            return text
-        from downwind.sources.dbt.rendering.render import rendered_values
 
-        return str(rendered_values(bare, [{"value": text}])[0]["value"])
+def _plan_hosted(side: Side, host: MetricHost) -> None:
+    def read(_path: str, text: str) -> Definitions:
+        return read_definitions(text, host.dialect, host.render)
 
     found: dict[str, Definitions] = {}
-    homes: dict[str, tuple[Package, str]] = {}
-    quiet, key = replace(side, plan=Plan()), bare.key  # dbt's reader reports the files that cannot be opened
-    for package in packages:
-        paths = {path: start for path, start in visible(side, package, "model").items() if path.endswith(_YAML)}
-        homes |= {path: (package, start) for path, start in paths.items()}
-        found |= quiet.read_each(
-            list(paths),
-            Definitions,
-            lambda _, text: read_definitions(text, project.dialect, render),
-            "Reading dbt metrics",
-            lambda _: key,
-            package.tree,
-        )
+    quiet = replace(side, plan=Plan())  # the host reports most of the files that cannot be opened
+    for tree, paths in host.files:
+        found |= quiet.read_each(paths, Definitions, read, "Reading dbt metrics", lambda _: host.key, tree)
     said = {spot.at for spot in side.plan.blind_spots}
     side.plan.blind_spots += [spot for spot in quiet.plan.blind_spots if spot.at not in said]
+    if found := {path: one for path, one in found.items() if one.tool}:
+        from downwind.sources.semantic.units import plan_layer
 
-    def settings(kind: str, path: str, name: str) -> dict[str, Any]:
-        package, start = homes[path]
-        fqn = [package.name, *path[len(start) :].split("/")[:-1], name]
-        given = merged(*(configured(one.settings.configs.get(kind, {}), fqn) for one in (package, root)))
-        return given | {"enabled": render(str(given.get("enabled", True)))}
-
-    found = {path: one for path, one in found.items() if one.tool}
-    return (
-        _gathered(side, Layer("metricflow", root.system, project.dialect), found, settings, groups) if found else None
-    )
+        host.layer = _gathered(side, Layer("metricflow", host.system, host.dialect), found, host.settings, host.groups)
+        schema = DIALECTS[host.dialect].default_schema
+        plan_layer(side.plan, host.layer, (schema,) if schema else (), host.meaning)
 
 
-def plan_semantic(side: Side, taken: Collection[str]) -> None:
-    """The layers outside dbt projects. `taken` are the files that another reader has read."""
-    paths = [
-        path
-        for path in side.tree.paths
-        if path.lower().endswith(_YAML)
-        and path not in taken
-        and not path.endswith(ENDINGS)
-        and not side.layout.why_skipped(path)
-    ]
+def _plan_loose(side: Side) -> None:
+    """The layers outside dbt projects."""
+    found_yaml = side.unclaimed(path for path in side.tree.paths if path.lower().endswith(_YAML))
+    paths = [path for path in found_yaml if not path.endswith(ENDINGS) and not side.layout.why_skipped(path)]
 
     def dialect(path: str) -> str:
         declared = side.layout.declared(path)
@@ -109,7 +80,11 @@ def plan_semantic(side: Side, taken: Collection[str]) -> None:
 
 
 def _gathered(
-    side: Side, layer: Layer, files: dict[str, Definitions], settings: Settings, groups: dict[str, tuple[str, ...]]
+    side: Side,
+    layer: Layer,
+    files: dict[str, Definitions],
+    settings: Callable[[str, str, str], dict[str, Any]],
+    groups: dict[str, tuple[str, ...]],
 ) -> Layer:
     def enabled(kind: str, path: str, entries: list[T]) -> list[Defined[T]]:
         found = []
@@ -134,3 +109,6 @@ def _gathered(
         layer.spines += definitions.spines
     side.layers.append(layer)
     return layer
+
+
+KIND = Kind(_plan, after=("dbt", "scripts"))

@@ -7,8 +7,8 @@ from typing import Any
 from downwind.link.definitions import DIMENSION, METRIC, Definitions, MetricTest, Sql
 from downwind.model import query as q
 from downwind.model.dialects import DIALECTS
+from downwind.model.settings import as_list, entries, mapping, plain
 from downwind.model.text import Lines
-from downwind.sources.dbt.reading.settings import as_list, entries, mapping, plain
 from downwind.sql.lexing.cursor import Locate, Text, Unreadable
 from downwind.sql.lowering.parse import parse_query
 

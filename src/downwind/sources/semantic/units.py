@@ -107,9 +107,9 @@ def _view(layer: Layer, view: Defined[SavedQuery]) -> Formula:
 
 
 def _link(job: _Job, linking: Linking) -> Linked:
+    from downwind.model.assets import LOST
     from downwind.sql.resolve.resolver import Resolver
     from downwind.sql.resolve.scope import Scope
-    from downwind.sql.resolve.values import LOST
 
     asset, at = job.asset, job.asset.at
 

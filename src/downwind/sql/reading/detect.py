@@ -54,7 +54,7 @@ _ENOUGH = 60_000
 _ATOM = r"\\.|\[(?:\\.|[^\]])+\]|\((?:\\.|[^()])*\)"
 
 
-def dialect_clues(sql: str) -> dict[str, int]:
+def dialect_votes(sql: str) -> dict[str, int]:
     """How strongly the text points to each dialect."""
     text = _code("\n" + sql[:_ENOUGH].lower())
     scores = {name: sum(weight for weight, clue in clues if _is_in(clue, text)) for name, clues in _CLUES.items()}

@@ -33,7 +33,7 @@ def define(session: Session, routine: facts.Routine) -> None:
     note_filled(session, routine)
 
 
-def standing(session: Session) -> list[Stored]:
+def existing(session: Session) -> list[Stored]:
     return [stored for overloads in session.routines.values() for stored in overloads]
 
 
@@ -105,7 +105,7 @@ def read(session: Session, stored: Stored, replay: Replayer) -> None:
         for record in routine.records:
             source = record.sources[0].what
             if not isinstance(source, q.Table) or session.lookup(source).defined:  # else it is a type, not a table
-                usage.extend(session.resolver(session.routine, routine.table.line).glance(record))
+                usage.extend(session.resolver(session.routine, routine.table.line).reads_only(record))
         for entry in rows:
             session.entries[entry.name[-1]].remove(entry)
         if len(usage.bindings) + len(usage.edges) > before and not routine.returns_rows:
@@ -116,7 +116,7 @@ def read(session: Session, stored: Stored, replay: Replayer) -> None:
 
 def _fired_by(session: Session, function: Stored) -> Asset | None:
     """The table whose triggers run a function, if that is only one."""
-    triggers = (one.routine for one in standing(session) if one.routine.on and one.routine.calls)
+    triggers = (one.routine for one in existing(session) if one.routine.on and one.routine.calls)
     tables = {
         one.on.parts: one.on for one in triggers if one.on and any(it is function for it in _called(session, one))
     }
@@ -130,7 +130,7 @@ def _read_trigger(session: Session, trigger: Stored, on: q.Table) -> Asset:
     if calls and calls.parts[-1].lower() not in dict(session.renames):
         function = Ref("", ".".join(calls.parts[-2:]).lower())
         session.usage.relies.append(Relies("call", function, (), session.routine, session.at(calls.line)))
-    functions = (one.routine.calls.parts[-1] for one in standing(session) if calls and one.routine.calls)
+    functions = (one.routine.calls.parts[-1] for one in existing(session) if calls and one.routine.calls)
     is_shared = calls is not None and sum(name == calls.parts[-1] for name in functions) > 1
     for stored in (trigger, *_called(session, trigger.routine)[-1:]):
         resolver = Resolver(session.lookup, session.dialect, stored.script.file, session.routine)

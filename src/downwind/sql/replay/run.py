@@ -46,12 +46,12 @@ class Replay(Session):
             self.result.usage.stated += [(Ref(asset.id, one.name), one.at) for one in asset.fields]
         user_types.apply(self)
         # Views and routines are judged by what is there when they are next used.
-        for stored in routines.standing(self):
+        for stored in routines.existing(self):
             routines.note_filled(self, stored.routine)
         for entry in self.all():
             if not entry.dropped:
                 refresh(self, entry)
-        for stored in routines.standing(self):
+        for stored in routines.existing(self):
             routines.read(self, stored, self._statements)
         return self._finish()
 

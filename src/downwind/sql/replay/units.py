@@ -15,8 +15,7 @@ from downwind.link.results import Linked, Parts
 from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Statement
 from downwind.model.memo import Memo, digest
-from downwind.model.place import Place
-from downwind.sources.code.imports import shared
+from downwind.model.place import Place, shared
 from downwind.sql.reading.outline import Piece
 from downwind.sql.replay.migrations import Step, engine_in_name
 

@@ -6,13 +6,12 @@ from msgspec.structs import replace
 
 from downwind.model import query as q
 from downwind.model import types
-from downwind.model.assets import CONDITION, Logic
+from downwind.model.assets import CONDITION, LOST, Logic
 from downwind.model.types import UNKNOWN, Type
 from downwind.sql.resolve import operators
 from downwind.sql.resolve.relying import Relying
 from downwind.sql.resolve.scope import Bound, Scope, outwards
-from downwind.sql.resolve.values import (  # fmt: skip
-    LOST,
+from downwind.sql.resolve.values import (
     OBJECT,
     Input,
     Rows,

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from downwind.link.results import Fault, FaultKind, Usage
 from downwind.model import query as q
-from downwind.model.assets import Asset, Effect, Logic, Ref, Use
+from downwind.model.assets import LOST, Asset, Effect, Logic, Ref, Use
 from downwind.model.dialects import Dialect
 from downwind.model.place import BlindSpot, Place
 from downwind.model.types import JSON, UNKNOWN
 from downwind.sql.resolve.scope import Bound, Scope, outwards
-from downwind.sql.resolve.values import LOST, Input, Rows, Value, asset_rows, combine, distinct, one_of, row_value
+from downwind.sql.resolve.values import Input, Rows, Value, asset_rows, combine, distinct, one_of, row_value
 
 #: The asset that a table's name means. It may come with the columns that it had when a view was made.
 Lookup = Callable[[q.Table], "Asset | tuple[Asset, Rows]"]

@@ -4,12 +4,12 @@ from msgspec.structs import replace
 
 from downwind.link.results import Pairing
 from downwind.model import query as q
-from downwind.model.assets import Logic, Ref
+from downwind.model.assets import LOST, Logic, Ref
 from downwind.model.place import BlindSpot
 from downwind.sql.resolve import operators
 from downwind.sql.resolve.relations import VALUE, Sources, renamed
 from downwind.sql.resolve.scope import Bound, Scope
-from downwind.sql.resolve.values import LOST, Rows, Value, combine, computed, computed_at, one_of, row_value, unique
+from downwind.sql.resolve.values import Rows, Value, combine, computed, computed_at, one_of, row_value, unique
 
 # These need no RECURSIVE for a CTE to see itself.
 _ALWAYS_RECURSIVE = frozenset({"tsql", "sqlite", "snowflake"})

@@ -5,14 +5,14 @@ from msgspec.structs import replace
 from downwind.link.results import Usage, Write
 from downwind.link.statements import Resolved, heard
 from downwind.model import query as q
-from downwind.model.assets import Asset, Edge, Field, Logic, Origin, Ref, Use
+from downwind.model.assets import LOST, Asset, Edge, Field, Logic, Origin, Ref, Use
 from downwind.model.place import BlindSpot, Place
 from downwind.sql.resolve import operators
 from downwind.sql.resolve.names import ALLOWS_DUPLICATES, same_element
 from downwind.sql.resolve.queries import Queries
 from downwind.sql.resolve.relations import VALUE
 from downwind.sql.resolve.scope import Bound, Scope
-from downwind.sql.resolve.values import LOST, Input, Rows, Value, computed, refs_of
+from downwind.sql.resolve.values import Input, Rows, Value, computed, refs_of
 
 _SCALARS_WITH_KEYS = frozenset({"unknown", "json", "map", "struct", "array", "text"})
 
@@ -34,7 +34,7 @@ class Resolver(Queries):
         finally:
             self._is_inside = False
 
-    def glance(self, query: q.Query) -> Usage:
+    def reads_only(self, query: q.Query) -> Usage:
         """For a query that may meet more than we see: it names its fields, and breaks only when one of those goes."""
         self.rows(query, Scope())
         edges = [

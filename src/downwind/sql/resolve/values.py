@@ -6,12 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.model.assets import Asset, Effect, Field, Logic, Ref, Use
+from downwind.model.assets import LOST, Asset, Effect, Field, Logic, Ref, Use
 from downwind.model.query import HOLE
 from downwind.model.types import STRUCT, UNKNOWN, Type
 
-#: The logic of a value that depends on something we could not resolve.
-LOST = Logic("?")
 #: Begins a form whose inputs may come in any order.
 UNORDERED = "~"
 #: Begins the form of an object that is built from keys.

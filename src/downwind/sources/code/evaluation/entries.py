@@ -27,8 +27,8 @@ Wrappers = Mapping[str, Sequence[str]]
 _MISREAD = (AssertionError, AttributeError, LookupError, TypeError, ValueError, RecursionError, Exhausted)
 
 
-def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[str]) -> dict[str, Effects]:
-    """The effects of each function by its id. Given `news`, only of those that mention one of these wrappers."""
+def evaluate(program: Program, path: str, wrappers: Wrappers, callees: frozenset[str]) -> dict[str, Effects]:
+    """The effects of each function by its id. Given `callees`, only of those that mention one of these wrappers."""
     module = program.module(path)
     hot = program.settings.triggers | wrappers.keys()
     found: dict[str, Effects] = {}
@@ -37,12 +37,12 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
         effects.reads = list(dict.fromkeys(effects.reads))
         if name in found:  # overloads share an id
             found[name].extend(effects)
-        elif effects or news:
+        elif effects or callees:
             found[name] = effects
 
     def run(name: str, calls: Sequence[str], line: int, act: Callable[[Evaluator], None], depth: int = 0) -> None:
         """At `depth` 1 it is followed in depth whatever it calls, and at 2 fully."""
-        if news and not depth and news.isdisjoint(calls):
+        if callees and not depth and callees.isdisjoint(calls):
             return None
         ev = Evaluator(program, deep=depth > 0 or not hot.isdisjoint(calls), wrappers=wrappers)
         ev.here, ev.narrow = ev.place(path, line), depth < 2 and program.language.declares_results
@@ -64,7 +64,7 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
 
     def matters(function: Function) -> bool:
         node = function.node
-        return not hot.isdisjoint(node.calls) or (not news and program.language.may_matter(lookup, function))
+        return not hot.isdisjoint(node.calls) or (not callees and program.language.may_matter(lookup, function))
 
     lookup = Evaluator(program)
     lookup.here = lookup.place(path, 1)
@@ -82,7 +82,7 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
             if matters(function):
                 run(function.id, node.calls, node.line, partial(function_body, function, None))
         elif isinstance(cls := module.scope.own(lookup, node.name), Class):
-            if not news:
+            if not callees:
                 run(f"{path}:{node.name}:", (), node.line, partial(_declare, cls))
             methods = [Function(one, cls.scope, cls) for one in cls.node.body if isinstance(one, form.Function)]
             calls: dict[str, tuple[str, ...]] = {}
@@ -91,7 +91,7 @@ def evaluate(program: Program, path: str, wrappers: Wrappers, news: frozenset[st
             wanted = {method.label for method in methods if matters(method)}
             for method in (one for one in methods if one.label in wanted):
                 run(method.id, calls[method.label], method.node.line, partial(function_body, method, cls))
-            for method in _inherited(lookup, cls, wrappers, news):
+            for method in _inherited(lookup, cls, wrappers, callees):
                 name = f"{path}:{node.name}:{method.node.name}"
                 run(name, (), node.line, partial(function_body, method, cls), depth=1)
                 found[name].followed.append(method.id)
@@ -153,10 +153,10 @@ def definitions(body: form.Block) -> Iterator[form.Function | form.Class]:
             yield from definitions(node.then + node.otherwise if isinstance(node, form.If) else node.body)
 
 
-def _inherited(ev: Evaluator, cls: Class, wrappers: Wrappers, news: frozenset[str]) -> Iterator[Function]:
+def _inherited(ev: Evaluator, cls: Class, wrappers: Wrappers, callees: frozenset[str]) -> Iterator[Function]:
     """The wrappers that a class inherits, which its own attributes and methods may settle."""
-    for base in cls.classes(ev)[1:] if news else ():
-        for node in base.node.body if base.label in news else ():
+    for base in cls.classes(ev)[1:] if callees else ():
+        for node in base.node.body if base.label in callees else ():
             if isinstance(node, form.Function) and node.name in wrappers:
                 method = cls.member(ev, node.name)
                 if isinstance(method, Function) and method.owner is base and method.id in wrappers[node.name]:

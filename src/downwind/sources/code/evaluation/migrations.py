@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from downwind.sources.code.evaluation.evaluator import Evaluator
 
 Replayed = Iterator[tuple[Place, tuple[Statement, ...]]]
+Replayer = Callable[[list[Migration]], Replayed]
+_REPLAYERS: dict[str, Replayer] = {}
 
 
 def record(ev: Evaluator, tool: str, name: str, upgrade: Callable[[], object], after: Sequence[str] = ()) -> None:
@@ -56,16 +58,13 @@ def unresolved(ev: Evaluator, name: str, at: Place, tables: Sequence[str]) -> No
     )
 
 
-def _statements(migrations: list[Migration]) -> Replayed:
+def replays(tool: str) -> Callable[[Replayer], Replayer]:
+    """For a tool whose operations only mean something after the earlier ones. Other tools record statements."""
+    return lambda replayer: _REPLAYERS.setdefault(tool, replayer)
+
+
+def replayed(migrations: list[Migration]) -> Replayed:
+    """The statements of one tool's migrations, which are in order. Its language must be loaded."""
+    if replayer := _REPLAYERS.get(migrations[0].tool):
+        return replayer(migrations)
     return ((replace(one.at, path=step.path), step.statements) for one in migrations for step in one.operations)
-
-
-def _django(migrations: list[Migration]) -> Replayed:
-    from downwind.sources.code.python.frameworks.django.state import replay_django
-
-    return replay_django(migrations)
-
-
-TOOLS: dict[str, Callable[[list[Migration]], Replayed]] = {
-    "django": _django, "alembic": _statements, "typeorm": _statements, "goose": _statements, "builder": _statements,
-}  # fmt: skip

@@ -4,7 +4,8 @@ import posixpath
 import re
 from functools import cached_property
 
-from downwind.sources.code.imports import Sources, shared
+from downwind.model.place import shared
+from downwind.sources.code.imports import Sources
 
 _MODULE = re.compile(r'^[ \t]*+module[ \t]++"?([^\s"]+)', re.MULTILINE)
 _REPLACE = re.compile(

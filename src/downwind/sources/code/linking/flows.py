@@ -10,7 +10,7 @@ from downwind.link.linker import Linking
 from downwind.link.results import MISSING, Binding, Expects, Fault, Linked, Relies, Write, mark
 from downwind.model import facts
 from downwind.model import query as q
-from downwind.model.assets import Asset, Edge, Effect, Field, Logic, Ref, Use
+from downwind.model.assets import LOST, Asset, Edge, Effect, Field, Logic, Ref, Use
 from downwind.model.dialects import DIALECTS
 from downwind.model.place import BlindSpot, Place
 from downwind.sources.code.effects import (
@@ -28,7 +28,7 @@ from downwind.sources.code.effects import (
 )
 from downwind.sql.resolve.resolver import Resolver
 from downwind.sql.resolve.scope import Scope
-from downwind.sql.resolve.values import LOST, Input, Rows, Value
+from downwind.sql.resolve.values import Input, Rows, Value
 
 #: Begins the id of a parameter or a temporary view, until the edges from it are traced to where it comes from.
 _GIVEN = "#given:"

@@ -29,14 +29,12 @@ from downwind.sources.code.effects import (
     Sql,
     Store,
 )
+from downwind.sources.code.languages import front_end_for
 from downwind.sources.code.linking.flows import Flows, Service
 from downwind.sources.code.linking.schemas import History, in_order, link_model
 from downwind.sql.reading.outline import Piece, outline
 from downwind.sql.replay.migrations import UPGRADES, step_in_code
 from downwind.sql.replay.units import SqlFile, plan_scripts
-
-#: Turns a tool's migrations, in order, into the statements of each.
-Replayer = Callable[[list[Migration]], Iterator[tuple[Place, tuple[facts.Statement, ...]]]]
 
 
 class Work(Struct, array_like=True):
@@ -185,9 +183,7 @@ def unrun(statements: dict[Place, list[int]], files: dict[Place, Found]) -> Iter
             )
 
 
-def plan_units(
-    files: dict[Place, Found], service_of: Callable[[str], Service], plan: Plan, memo: Memo, tools: dict[str, Replayer]
-) -> None:
+def plan_units(files: dict[Place, Found], service_of: Callable[[str], Service], plan: Plan, memo: Memo) -> None:
     models: dict[tuple[Service, str], list[tuple[Place, Parts, bool, str]]] = {}
     histories: dict[tuple[Service, str], list[tuple[Place, str]]] = {}
     topics: dict[str, tuple[str, Place]] = {}
@@ -227,8 +223,8 @@ def plan_units(
         index = plan.add(Unit(digest("model", service, keys, migrates), _asker(service, group[0][0]), link))
         if any(managed for _, _, managed, _ in group):
             _claim(plan, index, table_id, RERUN, service)
-    for (service, tool), steps in histories.items():
-        _plan_history(service, steps, tools[tool], plan, memo)
+    for (service, _), steps in histories.items():
+        _plan_history(service, steps, plan, memo)
     plan_scripts(list(scripts.values()), plan, memo)
     for asset_id, (kind, at) in topics.items():
         link = partial(_link_topic, asset=Asset(asset_id, kind, at, open=True))
@@ -308,9 +304,13 @@ def _joined(one: Datum, other: Datum) -> Datum:
     return Datum(one.at, origins, keys, is_open, sure, one.type, form, one.skips, constants)
 
 
-def _plan_history(service: Service, steps: list[tuple[Place, str]], replayer: Replayer, plan: Plan, memo: Memo) -> None:
-    def replayed() -> tuple[str, list[Parts]]:
-        history = History(list(replayer(in_order([memo.load(key, Migration) for _, key in steps]))))
+def _plan_history(service: Service, steps: list[tuple[Place, str]], plan: Plan, memo: Memo) -> None:
+    def replay() -> tuple[str, list[Parts]]:
+        from downwind.sources.code.evaluation.migrations import replayed
+
+        if front_end := front_end_for(steps[0][0].path):
+            front_end.language()
+        history = History(list(replayed(in_order([memo.load(key, Migration) for _, key in steps]))))
         names = []
         for one in (statement for _, statements in history.files for statement in statements):
             if isinstance(table := getattr(one, "table", None), q.Table) and not isinstance(
@@ -321,7 +321,7 @@ def _plan_history(service: Service, steps: list[tuple[Place, str]], replayer: Re
                 names.append(one.table.parts[:-1] + one.to if len(one.to) == 1 else one.to)
         return memo.store(encode(history)), list(dict.fromkeys(name for name in names if name))
 
-    body, names = memo.once(digest("history", [key for _, key in steps]), tuple[str, list[Parts]], replayed)
+    body, names = memo.once(digest("history", [key for _, key in steps]), tuple[str, list[Parts]], replay)
 
     def link(linking: Linking) -> Linked:
         from downwind.sql.replay.run import Replay, Script

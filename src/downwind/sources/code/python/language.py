@@ -1,7 +1,9 @@
 """Python, as the evaluator needs it: imports, annotations, and the way to each framework's module."""
 
 import re
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeVar
 
 from downwind.model.assets import Effect
 from downwind.model.place import Place
@@ -28,29 +30,25 @@ from downwind.sources.code.evaluation.values import (
     options,
     text,
 )
-from downwind.sources.code.libraries.hooks import ANY, imports
+from downwind.sources.code.libraries.hooks import ANY
 from downwind.sources.code.libraries.strings import interpolated
 from downwind.sources.code.python import builtins, finders, record_values, settings
 from downwind.sources.code.python.choices import members_of
 from downwind.sources.code.python.frameworks import protobuf, serializers, spark, users
 from downwind.sources.code.python.frameworks.django import classes as django_classes
-from downwind.sources.code.python.frameworks.django import models as django_models
-from downwind.sources.code.python.frameworks.django import queries as django_queries
-from downwind.sources.code.python.frameworks.sqlalchemy import models as sqlalchemy_models
-from downwind.sources.code.python.frameworks.sqlalchemy import queries as sqlalchemy_queries
 from downwind.sources.code.python.hints import read_hint
-from downwind.sources.code.python.hooks import HOOKS
+from downwind.sources.code.python.hooks import HOOKS, ON_CLASS_ATTR, ON_INSTANCE, ON_INSTANCE_ATTR, ON_OPERATOR
 from downwind.sources.code.python.markup import CALLED
-from downwind.sources.code.python.models import entity_named, entity_of
+from downwind.sources.code.python.models import entity_named, entity_of, has_orm
 from downwind.sources.code.python.records import record_of
 
+T = TypeVar("T")
 _BUILTINS = frozenset(
     "str int float bool bytes bytearray dict list tuple set frozenset sorted next anext iter aiter reversed enumerate "
     "zip map filter min max getattr setattr hasattr vars type isinstance super print len open object Exception".split()
 )
 
 
-_ORMS = f"django {sqlalchemy_models.LIBRARIES}"
 _DECODES = re.compile("load|decode|parse|deserial|reader|unpack|FromString|BytesIO|StringIO", re.IGNORECASE)
 _BLIND_TO_KEYS = frozenset("builtins logging structlog loguru pprint sys hashlib sentry_sdk traceback".split())
 
@@ -109,10 +107,10 @@ class Python:
         return []
 
     def result(self, ev: Evaluator, function: Function, args: Args) -> Value | None:
-        return finders.result(ev, function, args) if imports(ev, _ORMS) and not ev.declaring else None
+        return finders.result(ev, function, args) if has_orm(ev) and not ev.declaring else None
 
     def guessed_row(self, ev: Evaluator, value: Value, attribute: str) -> Value | None:
-        if ev.declaring or value.origins or not ev.stack or not imports(ev, _ORMS):
+        if ev.declaring or value.origins or not ev.stack or not has_orm(ev):
             return None
         if any(param.type and param.name in (value.label, value.label + "s") for param in ev.stack[-1].params):
             return None
@@ -229,7 +227,7 @@ class Python:
             return either([interpolated(ev, one, args[1], ev.here) for one in templates])
         if op == "/" and len(args) == 2 and isinstance(args[1], Text):
             return settings.path_of(args, ev.here)
-        if found := django_queries.combined(args, ev.here):
+        if found := _first(ON_OPERATOR, args, ev.here):
             return found
         are_types = all(one is NONE or isinstance(one, Class | Outside | Text | Unknown) for one in args)
         if op == "|" and are_types and not any(one.origins or one.given for one in args):
@@ -251,12 +249,12 @@ class Python:
             if ev.deep or record.kind == "settings":
                 return record_values.make(ev, cls, record, args)
             return Instance(ev, args.at, cls, vague=True)
-        return _generic(ev, cls, own, args) if isinstance(own, Function) and imports(ev, _ORMS) else None
+        return _generic(ev, cls, own, args) if isinstance(own, Function) and has_orm(ev) else None
 
     def instance(self, ev: Evaluator, cls: Class, like: Value) -> Value:
         if entity := entity_of(ev, cls):
             return Row(entity)
-        if (rows := django_queries.manager_rows(ev, cls)) or _is_enum(ev, cls):
+        if (rows := _first(ON_INSTANCE, ev, cls)) or _is_enum(ev, cls):
             return rows or like
         record = record_of(ev, cls)
         if record and record.kind == "dict":
@@ -276,11 +274,8 @@ class Python:
             return made
         if not (cls.node.bases or cls.node.decorators) or (name.startswith("__") and name != "__table__"):
             return None
-        if entity := django_models.entity_of(ev, cls):
-            return django_queries.class_attr(ev, entity, name)
-        is_declaring = ev.declaring or (ev.defining is not None and ev.defining[1].owner is not None)
-        if not is_declaring and (entity := sqlalchemy_models.entity_of(ev, cls)):
-            return sqlalchemy_queries.class_attr(ev, entity, name, at)
+        if found := _first(ON_CLASS_ATTR, ev, cls, name, at):
+            return found
         if name == "choices" and any(base.label.endswith("Choices") for base in cls.outside(ev)):
             pairs = [Items([value, text(word, at)]) for word, value in members_of(ev, cls)]
             return Items(pairs, len(cls.classes(ev)) == 1 and not cls.damaged)
@@ -298,7 +293,7 @@ class Python:
             return data
         if name == "user" and instance.label.endswith("Request") and not record_of(ev, instance.cls):
             return users.of_request(ev)
-        if found := django_classes.instance_attr(ev, instance, name):
+        if found := _first(ON_INSTANCE_ATTR, ev, instance, name):
             return found
         if name == "__class__":
             return instance.cls
@@ -327,11 +322,15 @@ class Python:
         return any(act(ev, module) for act in HOOKS.on_migration)
 
     def entered(self, ev: Evaluator, function: Function) -> Args | None:
-        return next((found for act in HOOKS.on_entry if (found := act(ev, function))), None)
+        return _first(HOOKS.on_entry, ev, function)
 
     def left(self, ev: Evaluator, function: Function, result: Value) -> None:
         for act in HOOKS.on_result:
             act(ev, function, result)
+
+
+def _first(hooks: Sequence[Callable[..., T | None]], *args: object) -> T | None:
+    return next((found for hook in hooks if (found := hook(*args)) is not None), None)
 
 
 def _generic(ev: Evaluator, cls: Class, constructor: Function, args: Args) -> Value | None:

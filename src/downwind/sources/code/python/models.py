@@ -7,7 +7,7 @@ from downwind.sources.code.evaluation.classes import Class
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.rows import Entity
 from downwind.sources.code.python import declarations
-from downwind.sources.code.python.hooks import HOOKS
+from downwind.sources.code.python.hooks import HOOKS, ORMS
 from downwind.sources.code.words import bare
 
 
@@ -58,3 +58,7 @@ def is_no_attribute(ev: Evaluator, name: str) -> bool:
         and not is_said(ev, name, *others)
         and not is_said(ev, name.removesuffix("_id"), *others[1:])
     )
+
+
+def has_orm(ev: Evaluator) -> bool:
+    return not ev.program.settings.libraries.isdisjoint(ORMS)

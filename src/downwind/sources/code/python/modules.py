@@ -4,7 +4,8 @@ import posixpath
 import sys
 from functools import cached_property
 
-from downwind.sources.code.imports import Sources, shared
+from downwind.model.place import shared
+from downwind.sources.code.imports import Sources
 from downwind.sources.code.python.hooks import HOOKS
 
 #: A module of the repository hides a library of one of these names only from the folders below its own.

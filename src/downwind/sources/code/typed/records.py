@@ -100,7 +100,7 @@ def members(ev: Evaluator, cls: Class) -> dict[str, Member]:
     return cls.once(ev, "members", compute, {})
 
 
-class Source(Value):
+class Payload(Value):
     def __init__(self, ev: Evaluator, data: Value, codec: str) -> None:
         self.data, self.codec, self.given = data, codec, data.given
         self.origins = distinct([origin for one in contents(ev, data) for origin in one.origins])
@@ -120,13 +120,13 @@ class Record(Instance):
         super().__init__(ev, ev.here, hint.core, vague, given)
         self.bound = dict(zip(self.cls.node.generics, hint.args, strict=False))
 
-    def sources(self, ev: Evaluator) -> list[Source]:
+    def sources(self, ev: Evaluator) -> list[Payload]:
         slot = self.state(ev).slots.get(SOURCE)
-        return [one for one in options(slot.value) if isinstance(one, Source)] if slot else []
+        return [one for one in options(slot.value) if isinstance(one, Payload)] if slot else []
 
     def load(self, ev: Evaluator, data: Value, codec: str) -> Record:
         """Its fields now come from `data`."""
-        ev.heap[self] = State({SOURCE: Slot(Source(ev, data, codec), self.at)})
+        ev.heap[self] = State({SOURCE: Slot(Payload(ev, data, codec), self.at)})
         return self
 
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
@@ -148,7 +148,7 @@ class Record(Instance):
             self.set(ev, name, Slot(value, member.at))
         return value
 
-    def _undeclared(self, ev: Evaluator, name: str, at: Place, sources: list[Source]) -> Value:
+    def _undeclared(self, ev: Evaluator, name: str, at: Place, sources: list[Payload]) -> Value:
         if found := ev.language.instance_attr(ev, self, name, at):
             return found
         if sources and not self.cls.member(ev, name):  # the field may be one that a change took away
@@ -157,7 +157,7 @@ class Record(Instance):
             return sources[0].data.index(ev, text(language(ev).guessed_wire(name, sources[0].codec), at), at, "null")
         return super().attr(ev, name, at)
 
-    def _taken(self, ev: Evaluator, source: Source, member: Member, at: Place) -> Value | None:
+    def _taken(self, ev: Evaluator, source: Payload, member: Member, at: Place) -> Value | None:
         if isinstance(source.data, Row):
             entity = source.data.entity
             if member.name in entity.links:

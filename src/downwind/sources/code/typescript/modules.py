@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
-from downwind.sources.code.imports import Sources, shared
+from downwind.model.place import shared
+from downwind.sources.code.imports import Sources
 
 _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 _NOISE = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)

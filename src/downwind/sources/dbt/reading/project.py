@@ -124,7 +124,7 @@ class Body(Struct, array_like=True):
     #: It comes from `target/`, where refs are spelt as in the warehouse.
     compiled: bool = False
     #: Queries that make none of its rows, or only in another run: hooks, `run_query`, the branch for another target.
-    asides: list[Query] = []
+    side_queries: list[Query] = []
     #: A branch or a loop depends on what only a run can tell, so a run may give it other columns.
     guessed: bool = False
 

@@ -5,10 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from downwind.link.refs import mentioned, metrics_in
 from downwind.model.memo import decode, encode
 from downwind.model.query import Table
-from downwind.sources.dbt.reading.settings import as_list, entries, is_true, load, mapping, merged, node_settings, plain
+from downwind.model.settings import as_list, entries, is_true, mapping, merged, owners_of, plain
+from downwind.sources.dbt.reading.settings import load, node_settings
+from downwind.sql.templates.refs import mentioned, metrics_in
 
 
 class Documented(Struct, array_like=True):
@@ -46,7 +47,7 @@ class Patch(Struct, array_like=True):
     arguments: list[tuple[str, bool]] = []
 
 
-class Source(Struct, array_like=True):
+class SourceGroup(Struct, array_like=True):
     name: str
     config: dict[str, Any]
     tables: list[Patch]
@@ -64,7 +65,7 @@ class Exposure(Struct, array_like=True):
 
 class Properties(Struct, array_like=True):
     patches: list[Patch] = []
-    sources: list[Source] = []
+    sources: list[SourceGroup] = []
     exposures: list[Exposure] = []
     groups: dict[str, tuple[str, ...]] = {}
     problem: str = ""
@@ -73,12 +74,6 @@ class Properties(Struct, array_like=True):
 
 def documented(patch: Patch | None) -> list[Documented]:
     return decode(patch.columns, list[Documented]) if patch and patch.columns else []
-
-
-def owners_of(value: object) -> tuple[str, ...]:
-    if isinstance(value, dict):
-        value = [one for key in ("name", "email", "github", "slack") for one in as_list(value.get(key))]
-    return tuple(dict.fromkeys(name for one in as_list(value) if isinstance(one, str) and (name := one.strip())))
 
 
 def read_properties(text: str) -> Properties:
@@ -99,7 +94,7 @@ def read_properties(text: str) -> Properties:
         ]
         + [_function(entry) for entry in named("functions")],
         [
-            Source(
+            SourceGroup(
                 str(entry["name"]),
                 _config(entry),
                 [_patch(table) for table in entries(entry.get("tables")) if "name" in table],

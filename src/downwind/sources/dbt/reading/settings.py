@@ -5,6 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from downwind.model.settings import HOOKS, as_list, entries, mapping, merged, plain
+
 #: The settings of a node that lineage depends on.
 _NODE_SETTINGS = frozenset({
     "enabled", "materialized", "schema", "database", "alias", "group", "meta", "contract", "tags", "unique_key",
@@ -15,7 +17,6 @@ _NODE_SETTINGS = frozenset({
     "freshness", "order_by", "primary_key", "ttl", "sharding_key", "zorder", "partitioned_by", "bucketed_by",
     "row_access_policy", "row_filter", "pre_hook", "post_hook", "pre-hook", "post-hook", "on_schema_change",
 })  # fmt: skip
-HOOKS = ("pre_hook", "post_hook", "pre-hook", "post-hook")
 #: Templates that only mean something when they run, and so are rendered apart from the other settings.
 DEFERRED = (*HOOKS, "incremental_predicates", "predicates")
 _PATHS = {
@@ -67,25 +68,6 @@ def load(text: str) -> dict[str, Any]:
     from downwind.model import yaml
 
     return mapping(yaml.load(text, duplicates=True, yes_no=True))
-
-
-def mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def entries(value: object) -> list[Any]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def plain(value: Any) -> Any:
-    """A copy in built-in types alone, which can be stored."""
-    if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, int):
-        return value if abs(value) < 2**63 else str(value)
-    return value if value is None or isinstance(value, float) else str.__str__(str(value))[:]
 
 
 def node_settings(config: dict[str, Any]) -> dict[str, Any]:
@@ -155,26 +137,6 @@ def configured(tree: dict[str, Any], path: list[str]) -> dict[str, Any]:
         tree = tree[name]
         found = merged(found, tree.get("+", {}))
     return found
-
-
-def merged(outer: dict[str, Any], inner: dict[str, Any]) -> dict[str, Any]:
-    result = outer | inner
-    for key in ("meta", "contract", "column_types"):
-        if key in outer and key in inner:
-            result[key] = mapping(outer[key]) | mapping(inner[key])
-    for key in ("tags", *HOOKS):
-        if key in outer and key in inner:
-            result[key] = [*as_list(outer[key]), *as_list(inner[key])]
-    return result
-
-
-def as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
-
-
-def is_true(value: object) -> bool:
-    """A setting that went through Jinja is text."""
-    return str(value).strip().lower() not in ("false", "no", "off", "0", "none", "")
 
 
 def read_vars(text: str) -> dict[str, Any]:

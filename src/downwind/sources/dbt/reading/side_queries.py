@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from downwind.link.refs import THIS
 from downwind.model.query import HOLE
-from downwind.sources.dbt.reading.settings import HOOKS, as_list, entries, mapping
+from downwind.model.settings import HOOKS, as_list, entries, mapping
 from downwind.sql.lexing.tokens import tokenize
+from downwind.sql.templates.refs import THIS
 
 # The settings by which each engine lays out a table.
 _LAYOUTS = {

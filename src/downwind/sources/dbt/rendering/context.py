@@ -9,17 +9,17 @@ from functools import cache, cached_property, partial
 from types import SimpleNamespace
 from typing import Any, NoReturn, Protocol
 
-from downwind.link import refs
 from downwind.model.assets import Asset
 from downwind.model.memo import Question
 from downwind.model.query import HOLE, REST
+from downwind.model.settings import mapping, plain
 from downwind.sources.dbt.reading.project import TODAY, Node, Project
-from downwind.sources.dbt.reading.settings import load, mapping, plain
+from downwind.sources.dbt.reading.settings import load
 from downwind.sources.dbt.rendering import objects
 from downwind.sources.dbt.rendering.builtins import builtin_macros, expression_macros
 from downwind.sources.dbt.rendering.dbt_utils import Utils
 from downwind.sources.dbt.rendering.objects import Column, Config, Namespace, Relation
-from downwind.sql.templates import sandbox
+from downwind.sql.templates import refs, sandbox
 from downwind.sql.templates.unknown import Unknown
 
 _PARENT_ADAPTERS = {"redshift": "postgres", "databricks": "spark", "synapse": "fabric", "sqlserver": "fabric"}

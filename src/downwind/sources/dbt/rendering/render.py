@@ -5,19 +5,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from downwind.link import refs
 from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Run, Statement, Unread
 from downwind.model.memo import Question, encode
 from downwind.model.query import HOLE, Query, Table, hole
+from downwind.model.settings import is_true, mapping, merged, plain
 from downwind.model.text import Lines
 from downwind.sources.dbt.reading import side_queries
 from downwind.sources.dbt.reading.project import Body, Node, Outcome, Outline, Project
-from downwind.sources.dbt.reading.settings import DEFERRED, is_true, mapping, merged, node_settings, plain
+from downwind.sources.dbt.reading.settings import DEFERRED, node_settings
 from downwind.sources.dbt.rendering.context import Context, TooEarly, World
 from downwind.sql.lexing.cursor import Locate, Text
 from downwind.sql.lowering.parse import parse_query
-from downwind.sql.templates import sandbox
+from downwind.sql.templates import refs, sandbox
 from downwind.sql.templates.lines import Rendered
 
 #: The compiled SQL of a node under `target/`, if there is some and it is not stale.
@@ -226,7 +226,7 @@ def _body(
         body.guessed |= one.guessed
         if statements not in body.forms:
             body.forms.append(statements)
-    body.asides = _asides(attempt, [one for one, _ in forms], source, keys)
+    body.side_queries = _side_queries(attempt, [one for one, _ in forms], source, keys)
     failed = not body.forms or context.missing_macros or any(isinstance(one, Unread) for one in body.forms[0])
     if failed and (sql := compiled()):
         statements = _read(sql, dialect, _by_word(source))
@@ -243,7 +243,7 @@ def _gaps(context: Context, sql: str) -> list[str]:
     return [gap for gap in context.gaps if not any(f"the macro `{name}`" in gap for name in harmless)]
 
 
-def _asides(attempt: Attempt, contexts: list[Context], source: str, keys: list[str]) -> list[Query]:
+def _side_queries(attempt: Attempt, contexts: list[Context], source: str, keys: list[str]) -> list[Query]:
     context, dialect = contexts[0], contexts[0].project.dialect
     texts = [f"select {key} from {refs.THIS}.this" for key in keys if not key.isidentifier()]
     texts += [sql for one in contexts for sql in one.queries if "dbt__" in sql]
@@ -286,7 +286,7 @@ def _read(sql: str, dialect: str, locate: Locate) -> tuple[Statement, ...]:
         return read_sql(sql, dialect, locate)
 
 
-def read_aside(sql: str, dialect: str, line: int) -> list[Query]:
+def read_side_query(sql: str, dialect: str, line: int) -> list[Query]:
     """SQL from a setting, all of which is on one line."""
     return [one.query for one in _read(sql, dialect, lambda _offset, _word: (line, False)) if isinstance(one, Run)]
 

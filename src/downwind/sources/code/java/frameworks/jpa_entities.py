@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from downwind.model import types
 from downwind.model.assets import Field
+from downwind.model.place import shared
 from downwind.sources.code import form
 from downwind.sources.code.effects import Model
 from downwind.sources.code.evaluation.classes import Class
@@ -15,7 +16,6 @@ from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.program import Scope
 from downwind.sources.code.evaluation.rows import Entity
 from downwind.sources.code.evaluation.values import NOTHING, Alias, Args, Value, flat, text_of
-from downwind.sources.code.imports import shared
 from downwind.sources.code.java.frameworks.jpa_members import persistent, unread_marks
 from downwind.sources.code.java.hooks import HOOKS, library
 from downwind.sources.code.java.lower_classes import QUARKUS, SPRING

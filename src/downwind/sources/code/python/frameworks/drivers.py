@@ -48,7 +48,7 @@ library("databases", "execute_many fetch_all fetch_one fetch_val")
 library("airflow", f"{RUNS} get_records get_first get_pandas_df")
 _ONE = frozenset({"fetchone", "fetchrow", "fetch_one", "first", "one", "one_or_none", "get_first"})
 _VALUE = frozenset({"fetchval", "fetch_val", "scalar", "scalar_one", "scalar_one_or_none"})
-_FRAME = frozenset({"df", "fetchdf", "to_dataframe", "fetch_pandas_all", "pl", "get_pandas_df"})
+TO_FRAME = frozenset({"df", "fetchdf", "to_dataframe", "fetch_pandas_all", "pl", "get_pandas_df"})
 _JINJA = re.compile(r"\{\{[^{}]*\}\}")
 _CURSORS = ("cur", "conn", "cxn", "db")
 # Stands for a cursor that we cannot tell from others.
@@ -71,10 +71,8 @@ class Result(Rows):
         if name in _VALUE or name == "scalars":
             value = self.value or self.row.index(ev, Const(0), args.at)
             return Result(value, value) if name == "scalars" else value
-        if name in _FRAME:
-            from downwind.sources.code.python.frameworks.pandas import PandasFrame
-
-            return PandasFrame.of(ev, self.row, args.at)
+        if name in TO_FRAME:
+            return ev.language.method(ev, self, name, args)
         return self.row if name in _ONE else self
 
 

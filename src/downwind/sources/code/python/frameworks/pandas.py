@@ -284,3 +284,8 @@ def _polars(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
     if name == "struct":
         return frames.struct(columns, at)
     return Column.of(columns[0].label if columns and name != "lit" else name, at, columns) if name.islower() else None
+
+
+@methods(" ".join(drivers.TO_FRAME))
+def _result_as_frame(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    return PandasFrame.of(ev, receiver.row, args.at) if isinstance(receiver, drivers.Result) else None

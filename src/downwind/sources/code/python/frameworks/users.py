@@ -9,7 +9,6 @@ from downwind.sources.code.evaluation.values import Outside, Unknown, Value
 from downwind.sources.code.libraries.hooks import imports
 from downwind.sources.code.python import declarations, models
 from downwind.sources.code.python.frameworks.django import models as django_models
-from downwind.sources.code.python.frameworks.django import relations as django_relations
 from downwind.sources.code.python.settings import django_setting
 
 
@@ -17,7 +16,7 @@ class StockUser(Unknown):
     """Django's own user. Its table is not the repository's, but the relations that lead back from it are."""
 
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
-        link = django_relations.back(ev, name, None, at.path)
+        link = django_models.back(ev, name, None, at.path)
         target = link.target(ev) if link else None
         if link is None or target is None:
             return Unknown(label=name)

@@ -23,7 +23,7 @@ from downwind.sources.code.evaluation.values import (
 )
 from downwind.sources.code.libraries.hooks import imports, into
 from downwind.sources.code.python.frameworks.django.queries import QuerySet, lookup, manager_rows
-from downwind.sources.code.python.hooks import HOOKS, calls, methods
+from downwind.sources.code.python.hooks import HOOKS, ON_INSTANCE_ATTR, calls, methods
 from downwind.sources.code.python.models import entity_of
 
 _LISTS = (
@@ -219,7 +219,8 @@ def _listed(ev: Evaluator, cls: Class, names: list[str] | tuple[str, ...]) -> It
             yield from ((word.spelt().lstrip("-^=@$"), word.place(ev.here)) for word in texts)
 
 
-def instance_attr(ev: Evaluator, instance: Instance, name: str) -> Value | None:
+@into(ON_INSTANCE_ATTR)
+def _instance_attr(ev: Evaluator, instance: Instance, name: str) -> Value | None:
     is_ours = name in ("object", "instance", "object_list") and imports(ev, "django")
     entity = bound_entity(ev, instance.cls) if is_ours else None
     return None if entity is None else QuerySet(entity) if name == "object_list" else Row(entity)

@@ -18,7 +18,7 @@ from downwind.sources.code.libraries.hooks import imports, into
 from downwind.sources.code.python import declarations, models
 from downwind.sources.code.python.frameworks.django import fields as django_fields
 from downwind.sources.code.python.frameworks.django.tables import as_field, link_columns, parts_of, table_name
-from downwind.sources.code.python.hooks import HOOKS
+from downwind.sources.code.python.hooks import HOOKS, ORMS
 from downwind.sources.code.python.settings import django_setting
 from downwind.sources.code.words import bare
 
@@ -185,15 +185,12 @@ def _key_type(ev: Evaluator, cls: Class | None, depth: int = 0) -> types.Type:
 
 
 def _entity(ev: Evaluator, cls: Class) -> Entity | None:
-    from downwind.sources.code.python.frameworks.django.queries import QuerySet
-    from downwind.sources.code.python.frameworks.django.relations import back
-
     declared = declared_by(ev, cls)
     if declared is None or declared.abstract:
         return None
     at = ev.at(cls.scope, cls.node.line)
     store = Store("table", parts_of(declared.table), ev.program.ask("system", at.path))
-    entity = Entity(store, cls, collection=QuerySet, open=declared.open)
+    entity = Entity(store, cls, collection=ORMS["django"], open=declared.open)
     entity.back = partial(back, to=cls, path=at.path)
     entity.spell = lambda name: "id" if name == "pk" else name  # for a key that a base from a package may bring
     if not declared.open and _is_plain(ev, cls):
@@ -271,3 +268,24 @@ def _implied(ev: Evaluator, cls: Class, declared: Declared, at: Place) -> list[M
 
 def follow(ev: Evaluator, cls: Class | None) -> Entity | None:
     return entity_of(ev, cls) if cls else None
+
+
+def back(ev: Evaluator, name: str, to: Class | None, path: str) -> Link | None:
+    """The relation that `name` follows from the model `to`, or from Django's own user."""
+    stem = name.removesuffix("_set")
+    named = models.classes_near(ev, declarations.BACK + name, path)
+    for cls in (*named, *models.classes_near(ev, declarations.MODEL + bare(stem), path, bare(stem))):
+        declared = declared_by(ev, cls)
+        if declared is None or declared.abstract:
+            continue
+        leads = partial(follow, cls=cls)
+        if to in declared.parents and cls.label.lower() == name:
+            return Link(leads)
+        for key, (member, target) in declared.members.items():
+            names = member.back.split() or [cls.label.lower(), cls.label.lower() + "_set", declared.back]
+            if member.target and name in names:
+                found = find_model(ev, target, cls, member.at.path)
+                is_user = found is None and "user" in (text_of(target) or getattr(target, "label", "")).lower()
+                if found in to.classes(ev) if to else is_user:
+                    return Link(leads, not member.single, key)
+    return None

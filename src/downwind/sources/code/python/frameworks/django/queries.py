@@ -25,11 +25,11 @@ from downwind.sources.code.evaluation.values import (
 )
 from downwind.sources.code.libraries import sql_strings
 from downwind.sources.code.libraries.fragments import read_names
-from downwind.sources.code.libraries.hooks import imports
+from downwind.sources.code.libraries.hooks import imports, into
 from downwind.sources.code.python import models
 from downwind.sources.code.python.frameworks.django import models as django_models
 from downwind.sources.code.python.frameworks.drivers import RUNS
-from downwind.sources.code.python.hooks import calls, library, methods
+from downwind.sources.code.python.hooks import ON_CLASS_ATTR, ON_INSTANCE, ON_OPERATOR, ORMS, calls, library, methods
 from downwind.sources.code.python.settings import django_setting
 
 library("django", f"{RUNS} raw", "postgres")
@@ -304,7 +304,8 @@ class Options(Value):
         return NOTHING
 
 
-def combined(args: list[Value], at: Place) -> Value | None:
+@into(ON_OPERATOR)
+def _combined(args: list[Value], at: Place) -> Value | None:
     """Q and F objects that an operator joins."""
     is_ours = any(
         isinstance(one, Outside) and one.name.startswith("django.db.models") and one.args for one in flat(args)
@@ -312,7 +313,13 @@ def combined(args: list[Value], at: Place) -> Value | None:
     return Outside("django.db.models.combined()", Args(at, args)) if is_ours else None
 
 
-def class_attr(ev: Evaluator, entity: Entity, name: str) -> Value | None:
+ORMS["django"] = QuerySet
+
+
+@into(ON_CLASS_ATTR)
+def _class_attr(ev: Evaluator, model: Class, name: str, at: Place) -> Value | None:
+    if not (entity := django_models.entity_of(ev, model)):
+        return None
     if name in ("objects", "_default_manager", "_base_manager"):
         return QuerySet(entity)
     if name == "_meta":
@@ -324,6 +331,7 @@ def class_attr(ev: Evaluator, entity: Entity, name: str) -> Value | None:
     return QuerySet(entity) if any(word.endswith(("Manager", "_manager", "from_queryset")) for word in words) else None
 
 
+@into(ON_INSTANCE)
 def manager_rows(ev: Evaluator, cls: Class) -> Value | None:
     """`self` in a queryset or manager class is the rows of the one model that uses it, or that it is named after."""
     if not cls.node.bases or not imports(ev, "django"):

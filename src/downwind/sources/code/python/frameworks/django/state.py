@@ -11,6 +11,7 @@ from downwind.model import facts, types
 from downwind.model.place import Place
 from downwind.model.query import Table
 from downwind.sources.code.effects import Member, Migration, Operation
+from downwind.sources.code.evaluation.migrations import replays
 from downwind.sources.code.python.frameworks.django.tables import link_columns, parts_of, table_name
 
 
@@ -28,6 +29,7 @@ class _Model:
         return self.stated or table_name(self.app, self.name)
 
 
+@replays("django")
 def replay_django(migrations: list[Migration]) -> Iterator[tuple[Place, tuple[facts.Statement, ...]]]:
     state = State()
     for one in migrations:

@@ -18,7 +18,7 @@ from downwind.sources.code.libraries.hooks import imports, into
 from downwind.sources.code.python import declarations, models
 from downwind.sources.code.python.frameworks.sqlalchemy.columns import column, column_call
 from downwind.sources.code.python.hints import Hint, read_hint
-from downwind.sources.code.python.hooks import HOOKS
+from downwind.sources.code.python.hooks import HOOKS, ORMS
 from downwind.sources.code.python.records import record_of
 from downwind.sources.code.words import snake
 
@@ -130,9 +130,7 @@ def _entity(ev: Evaluator, cls: Class) -> Entity | None:
     schema = _schema(ev, cls)
     store = Store("table", (schema, name) if schema else (name,), ev.program.ask("system", at.path)) if name else None
     entity = Entity(store or parent.store, cls, open=unseen or any(one.damaged for one in classes))  # type: ignore[union-attr]
-    from downwind.sources.code.python.frameworks.sqlalchemy.queries import Related
-
-    entity.back, entity.collection = partial(_back, to=cls), Related
+    entity.back, entity.collection = partial(_back, to=cls), ORMS["sqlalchemy"]
     is_plain = all(base.library != "flask_login" for base in outside) and not cls.member(ev, "__getattr__")
     if (
         is_plain

@@ -22,10 +22,11 @@ from downwind.sources.code.evaluation.values import (
     texts_of,
 )
 from downwind.sources.code.libraries.fragments import read_names
+from downwind.sources.code.libraries.hooks import into
 from downwind.sources.code.python.frameworks.drivers import RUNS, Result
 from downwind.sources.code.python.frameworks.sqlalchemy.models import LIBRARIES, TableValue, entity_of, table_entity
 from downwind.sources.code.python.frameworks.sqlalchemy.strings import read_listed
-from downwind.sources.code.python.hooks import calls, library, methods
+from downwind.sources.code.python.hooks import ON_CLASS_ATTR, ORMS, calls, library, methods
 
 library("sqlalchemy", f"{RUNS} exec_driver_sql text", "postgres")
 library("flask_sqlalchemy sqlmodel", f"{RUNS} text")
@@ -192,7 +193,14 @@ class Statement(Rows):
 _UNKNOWN_TABLE = Entity(None, None)  # type: ignore[arg-type]
 
 
-def class_attr(ev: Evaluator, entity: Entity, name: str, at: Place) -> Value | None:
+ORMS.update(dict.fromkeys(LIBRARIES.split(), Related))
+
+
+@into(ON_CLASS_ATTR)
+def _class_attr(ev: Evaluator, cls: Class, name: str, at: Place) -> Value | None:
+    is_declaring = ev.declaring or (ev.defining is not None and ev.defining[1].owner is not None)
+    if is_declaring or not (entity := entity_of(ev, cls)):
+        return None
     if name == "query" and entity.cls:
         return Statement("query", [entity.cls])
     if name == "__table__":

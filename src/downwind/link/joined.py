@@ -27,7 +27,7 @@ class Join(Struct, frozen=True, array_like=True):
         return self.reader, self.table
 
 
-class Source(Struct, frozen=True, array_like=True):
+class ReadTable(Struct, frozen=True, array_like=True):
     """A table that is read by a system that does not make it."""
 
     id: str
@@ -39,7 +39,7 @@ class Source(Struct, frozen=True, array_like=True):
 
 class Joins(Struct, array_like=True):
     found: list[Join] = []
-    sources: list[Source] = []
+    sources: list[ReadTable] = []
     #: This repository's declared copies that join nothing.
     dead: list[BlindSpot] = []
 
