@@ -103,6 +103,16 @@ class Workspace:
             vars(other).pop("others", None)
         return other
 
+    def with_trees(self, head: Tree, others: list[Repository] | None = None) -> "Workspace":
+        """The same config and cache over other files, such as those with edits that are not written yet."""
+        other = copy.copy(self)
+        other.head, other.others, other._citing = head, self.others if others is None else others, None
+        vars(other).pop("_own", None)
+        return other
+
+    def owners_at(self, at: Place) -> tuple[str, ...]:
+        return self._home_of(at).owners_of(at.path)
+
     def store(self) -> "Store":
         from downwind.repo.storage import open_store
 
@@ -196,7 +206,7 @@ class Workspace:
         graph = ObservedGraph(
             linkage,
             self.memo,
-            lambda at: self._home_of(at).owners_of(at.path),
+            self.owners_at,
             partial(self._line, tree, citing.at_home, citing.abroad),
             partial(self._line, tree, citing.source, citing.source),
             lambda: linked()[1],

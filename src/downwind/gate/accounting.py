@@ -30,6 +30,8 @@ class Account:
     broken: set[Broken] = field(default_factory=set)
     #: The lines that may read it, the likeliest first.
     doubtful: list[Broken] = field(default_factory=list)
+    #: Every mention in each repository, from which `fix` tells the words of a line apart.
+    evidence: list[Evidence] = field(default_factory=list)
 
 
 class Accountant:
@@ -52,6 +54,7 @@ class Accountant:
             sought = replace(sought, rivals=rivals, namesakes=namesakes)
             copies = partial(self._copies_by_name, index)
             known = Evidence(sought, hits, resolver, partial(self._is_moved, sought), self._rewritten(sought), copies)
+            account.evidence.append(known)
             # Where a table is kept for several engines, each line is laid to the first.
             settled = loss.known | self._claimed.setdefault((sought.table, sought.name), set())
             left = [hit for hit in hits if hit[0].at.on(hit[1].line) not in settled]

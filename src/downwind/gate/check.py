@@ -21,14 +21,20 @@ from downwind.gate.sides import (
 from downwind.gate.sources import Sources
 from downwind.model.errors import DownwindError
 from downwind.model.findings import MAYBE_READ, Finding, Report, in_order
-from downwind.repo.base_commit import find_base
+from downwind.repo.base_commit import Base, find_base
 from downwind.repo.config import FILE
 from downwind.repo.layout import Layout
-from downwind.repo.tree import CommitTree
+from downwind.repo.tree import CommitTree, Tree
 from downwind.sources.contracts.files import contract_paths
 
 
 def check(workspace: Workspace, base: str | None = None, *, strict: bool = False, warn_only: bool = False) -> Report:
+    found, tree = sides_of(workspace, base)
+    return workspace.with_cache(lambda: compare(workspace, found, tree, strict=strict, warn_only=warn_only)[1])
+
+
+def sides_of(workspace: Workspace, base: str | None) -> tuple[Base, Tree]:
+    """What the working tree is compared with, and its files."""
     if not workspace.in_git:
         raise DownwindError(
             f"{workspace.root} is not in a git repository, so there is no base to compare with. "
@@ -36,35 +42,38 @@ def check(workspace: Workspace, base: str | None = None, *, strict: bool = False
         )
     refuse_unknown_rules(workspace.config, workspace.head)
     found = find_base(workspace.root, base)
-    sources = Sources(CommitTree(workspace.root, found.commit), workspace.head, workspace)
+    return found, CommitTree(workspace.root, found.commit)
+
+
+def compare(
+    workspace: Workspace, found: Base, base: Tree, *, strict: bool = False, warn_only: bool = False
+) -> tuple[Change, Report]:
+    """The workspace's cache must be open, also for as long as the change is asked anything."""
+    sources = Sources(base, workspace.head, workspace)
     refuse_unseen_submodules(workspace, sources)
-
-    def judge() -> Report:
-        before, after = workspace.before_and_after(sources.base, sources.head)
-        refuse_dead_copies(before, after)
-        change = Change(workspace.repo, before, after, sources, workspace.config, found.commit, workspace.sides)
-        change = without_superseded(change, before, after)
-        change.sources_at_base = workspace.sources_as_configured(sources.base) if sources.changed(FILE) else None
-        days = workspace.config.evidence.days
-        findings = [with_advice(one, days) for one in _findings(workspace, change, strict)]
-        if all(one.level != "error" for one in findings):
-            refuse_empty_pass(found, change)
-        if warn_only:
-            findings = [replace(one, level="warning") if one.level == "error" else one for one in findings]
-        near = near_spots(change, whole_files=strict and not warn_only)
-        blocking = [spot for spot in near if sources.changed(spot.at) or spot in change.new_blind_spots]
-        caused = {fault for fault in change.new_faults if fault.counts}
-        return Report(
-            in_order(findings),
-            tuple(dict.fromkeys((*near, *after.blind_spots, *change.old_blind_spots))),
-            tuple(near),
-            tuple(blocking) if strict and not warn_only else (),
-            sum(summary.faults for summary in after.summaries) - len(caused) + change.old_violations,
-            found.label,
-            coverage=coverage(workspace, after),
-        )
-
-    return workspace.with_cache(judge)
+    before, after = workspace.before_and_after(sources.base, sources.head)
+    refuse_dead_copies(before, after)
+    change = Change(workspace.repo, before, after, sources, workspace.config, found.commit, workspace.sides)
+    change = without_superseded(change, before, after)
+    change.sources_at_base = workspace.sources_as_configured(sources.base) if sources.changed(FILE) else None
+    days = workspace.config.evidence.days
+    findings = [with_advice(one, days) for one in _findings(workspace, change, strict)]
+    if all(one.level != "error" for one in findings):
+        refuse_empty_pass(found, change)
+    if warn_only:
+        findings = [replace(one, level="warning") if one.level == "error" else one for one in findings]
+    near = near_spots(change, whole_files=strict and not warn_only)
+    blocking = [spot for spot in near if sources.changed(spot.at) or spot in change.new_blind_spots]
+    caused = {fault for fault in change.new_faults if fault.counts}
+    return change, Report(
+        in_order(findings),
+        tuple(dict.fromkeys((*near, *after.blind_spots, *change.old_blind_spots))),
+        tuple(near),
+        tuple(blocking) if strict and not warn_only else (),
+        sum(summary.faults for summary in after.summaries) - len(caused) + change.old_violations,
+        found.label,
+        coverage=coverage(workspace, after),
+    )
 
 
 def _findings(workspace: Workspace, change: Change, strict: bool) -> list[Finding]:

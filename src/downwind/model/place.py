@@ -24,6 +24,17 @@ class Place(Struct, frozen=True, order=True, array_like=True, gc=False):
         return f"{self.repo}/{self.path}:{self.line}" if self.foreign else f"{self.path}:{self.line}"
 
 
+class Span(Place, frozen=True, order=True, array_like=True, gc=False):
+    """A place with its columns, which count characters from 1. It ends before `end_column`.
+
+    Only edits have one: the graph's millions of places stay as small as they can be.
+    """
+
+    column: int = 1
+    end_line: int = 1
+    end_column: int = 1
+
+
 #: Text could not be read; something is only known at run time; data is handed to code that is not followed; one of
 #: our limits was passed; or a judgement could not be made.
 Cause = Literal["unread", "dynamic", "unfollowed", "limit", "undecided"]

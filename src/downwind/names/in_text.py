@@ -27,7 +27,7 @@ _TAG = re.compile(
     re.S,
 )
 _HERE_DOCUMENT = r"""<<[<~-]?\s*["']?([A-Z]+)\b.*?(?:\n\s*\1\b|\Z)"""
-_LITERAL = re.compile(rf'"{{3}}.*?(?:"{{3}}|\Z)|(?:@|r#)"[^"]*+"|{_HERE_DOCUMENT}|{_STRING}|`[^`]*+`', re.S)
+LITERAL = re.compile(rf'"{{3}}.*?(?:"{{3}}|\Z)|(?:@|r#)"[^"]*+"|{_HERE_DOCUMENT}|{_STRING}|`[^`]*+`', re.S)
 _ELEMENT = re.compile(r"""<\w(?:[^<>"]|"[^"]*+")*+>""")
 _PACKAGE = re.compile(r"^\s*(?:import|package|using|use|from|namespace)\s[^;]*$|\b(?:com|org|net|io|javax?)\.[a-z_.]+$")
 _INTERPOLATED = re.compile(r"""(?:[$#*]\{|\{[{$%]|<%)[^{}"']*$""")
@@ -82,7 +82,7 @@ def mentions_in(path: str, text: str, stems: frozenset[str], kind: str, *, remot
     lines, rows = Lines(text), text.split("\n")
     is_markup, is_xml = kind == "template", path.endswith(".xml")
     tags = [match.span() for match in (_TAG if is_markup else _ELEMENT).finditer(text)] if is_markup or is_xml else []
-    literals = [match.span() for match in _LITERAL.finditer(text)] if kind in ("source", "code") else [(0, len(text))]
+    literals = [match.span() for match in LITERAL.finditer(text)] if kind in ("source", "code") else [(0, len(text))]
     for number in hit_lines(text, stems):
         start, row = lines.start(number), rows[number - 1]
         in_sql = {} if is_markup or remote else _sql_in(text, start, len(row), literals, stems, is_xml)

@@ -68,17 +68,20 @@ def write_file(path: Path, content: str | bytes) -> None:
             scratch.unlink()
 
 
-def edit_file(path: Path, edit: Callable[[str], str]) -> None:
-    """Keeps the file's encoding and line endings. A file that is not there starts out empty."""
-    data = _read(path) if path.exists() else b""
+def encoding_of(data: bytes) -> tuple[bytes, str]:
+    """A file's byte order mark, and the encoding of what follows it."""
     mark, encoding = next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), (b"", "utf-8"))
     if not mark and b"\0" in data[:2]:
         encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        old = data[len(mark) :].decode(encoding)
-    except UnicodeDecodeError:
-        encoding, old = "cp1252", data[len(mark) :].decode("cp1252", errors="replace")
-    ending = re.search(r"\r\n?|\n", old)
+    is_whole = encoding != "utf-8" or data.decode(errors="replace").encode() == data
+    return mark, encoding if is_whole else "cp1252"
+
+
+def edit_file(path: Path, edit: Callable[[str], str]) -> None:
+    """Keeps the file's encoding and line endings. A file that is not there starts out empty."""
+    data = _read(path) if path.exists() else b""
+    mark, encoding = encoding_of(data)
+    ending = re.search(r"\r\n?|\n", data[len(mark) :].decode(encoding, errors="replace"))
     text = edit(decode(data)).replace("\n", ending[0] if ending else "\n")
     try:
         write_file(path, mark + text.encode(encoding))

@@ -156,7 +156,7 @@ class WorkTree(Tree):
         return self._digests[path]
 
     def _id(self, path: str, data: bytes) -> str:
-        return self._large.get(path) or _blob_id(data)
+        return self._large.get(path) or blob_id(data)
 
     def prefetch(self, paths: Iterable[str]) -> None:
         wanted = [path for path in paths if path in self._sparse and path not in self._unpacked] if self._sparse else []
@@ -221,7 +221,7 @@ def _shown(path: str) -> str:
     return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
 
 
-def _blob_id(data: bytes) -> str:
+def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
