@@ -19,10 +19,10 @@ test: .venv/.all
 
 # CI has MariaDB. These run the same cases on a real Trino and a real MySQL, from conda-forge.
 test-trino: .venv/.all $(PEERS)/trino/bin/trino-server
-	DOWNWIND_TRINO=$(PEERS)/trino $(BIN)/pytest tests/quality -k trino $(ARGS)
+	DOWNWIND_TRINO=$(PEERS)/trino $(BIN)/pytest tests/engines tests/quality -k trino $(ARGS)
 
 test-mysql: .venv/.all $(PEERS)/mysql/bin/mysqld
-	DOWNWIND_MYSQLD=$(PEERS)/mysql/bin/mysqld $(BIN)/pytest tests/quality -k mysql $(ARGS)
+	DOWNWIND_MYSQLD=$(PEERS)/mysql/bin/mysqld $(BIN)/pytest tests/engines tests/quality -k mysql $(ARGS)
 
 $(PEERS)/trino/bin/trino-server:
 	micromamba create --quiet --yes --prefix $(PEERS)/trino --channel conda-forge trino-server

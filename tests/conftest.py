@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-import peers
 import warehouses
 from support import Repo
+
+pytest_plugins = ["servers"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -53,30 +54,6 @@ def plain_environment(tmp_path_factory):
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "shop")
-
-
-@pytest.fixture(scope="session")
-def postgres_server():
-    with peers.postgres_server() as server:
-        yield server
-
-
-@pytest.fixture
-def postgres_url(postgres_server):
-    """A new, empty database."""
-    return postgres_server.database()
-
-
-@pytest.fixture(scope="session")
-def kafka_servers():
-    with peers.kafka() as servers:
-        yield servers
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def store_location(request, tmp_path):
-    """What `--store` takes, once for each kind of store."""
-    return request.getfixturevalue("postgres_url") if request.param == "postgres" else str(tmp_path / "store.sqlite")
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,17 @@ WAREHOUSES = ["mysql", "clickhouse", "snowflake", "bigquery", *["trino"] * ("DOW
 _TOPICS = itertools.count()
 
 
+@pytest.fixture(autouse=True)
+def fixed_clock(monkeypatch):
+    monkeypatch.setenv("DOWNWIND_NOW", NOW.isoformat())
+
+
+@pytest.fixture(autouse=True)
+def no_logins(monkeypatch, tmp_path_factory):
+    """Clients read files such as ~/.my.cnf."""
+    monkeypatch.setenv("HOME", str(tmp_path_factory.getbasetemp() / "nobody"))
+
+
 def field(name, kind, options=None, **keys):
     """`values` is its enum."""
     listed = {"enum": [{"value": one} for one in keys.pop("values")]} if "values" in keys else {}

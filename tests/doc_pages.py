@@ -18,7 +18,6 @@ from support import Run, downwind
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
-PAGES = [page for page in PAGES if not page.is_symlink()]
 SHELLS = ("sh", "bash", "console")
 _FENCE = re.compile(r"(?ms)^(?:<!-- not run: ([^\n]+) -->\n+)?( *)```(\w*)\n(.*?)^ *```$")
 _FILE_NAME = re.compile(r"(?:#|//|--) ([\w./-]+\.\w+)\n")

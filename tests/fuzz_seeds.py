@@ -235,7 +235,7 @@ def _constants(path):
 
 
 def _language(name):
-    pairs = _constants("code/test_pairs.py")
+    pairs = _constants("sources/code/test_pairs.py")
     consumer = pairs["CONSUMERS"][name]
     return pairs["PRODUCERS"][name][0] | (consumer if isinstance(consumer, dict) else consumer[0])
 
@@ -253,16 +253,16 @@ SEEDS = {
     "dbt": (CHECK, lambda: _folder(TESTS.parent / "src/downwind/demo/shop/warehouse")),
     **{f"python-{case.name}": (CHECK, lambda case=case: _folder(case / "before")) for case in sorted(TESTS.glob("cases/python/*"))},
     **{name: (CHECK, lambda name=name: _language(name)) for name in ("typescript", "go", "java")},
-    "sqlmesh": (CHECK, lambda: _constants("dbt/test_relied_on.py")["MESH"]),
+    "sqlmesh": (CHECK, lambda: _constants("sources/dbt/test_relied_on.py")["MESH"]),
     "prisma": (CHECK, lambda: PRISMA),
     "orms": (CHECK, lambda: ORMS),
     "liquibase": (CHECK, lambda: LIQUIBASE),
     "contract": ([("check",), ("lint",), ("status",), *_EXPORTS], lambda: {"orders.odcs.yaml": CONTRACT}, READER),
     **{name: _diff(name) for name in ("avro", "json-schema", "protobuf")},
-    "lookml": (CHECK, lambda: _constants("operate/test_dashboards.py")["LOOKER"]),
-    "superset": (CHECK, lambda: {f"superset/{k}": v for k, v in _constants("operate/test_dashboards.py")["SUPERSET"].items()}, READER),
+    "lookml": (CHECK, lambda: _constants("sources/dashboards/test_dashboards.py")["LOOKER"]),
+    "superset": (CHECK, lambda: {f"superset/{k}": v for k, v in _constants("sources/dashboards/test_dashboards.py")["SUPERSET"].items()}, READER),
     "metricflow": ([("check",), ("metrics", "list")], lambda: _constants("metrics_shop.py")["SHOP"]),
-    "cube": ([("check",), ("metrics", "list")], lambda: {"model/cubes/a.yml": _constants("metrics/test_layouts.py")["CUBES"]}, READER),
+    "cube": ([("check",), ("metrics", "list")], lambda: {"model/cubes/a.yml": _constants("sources/semantic/test_layouts.py")["CUBES"]}, READER),
     "logs": ([("ingest", "{path}"), ("check",), ("status",)], lambda: LOGS, READER),
     "debezium": (CHECK, lambda: {"connector.json": json.dumps(CONNECTOR)}, READER),
     "config": ([("check",), ("lint",)], lambda: {"downwind.toml": CONFIG}, READER | {"a.py": "def send(event): ...", "r.sql": "select id from raw__shop__orders"}),

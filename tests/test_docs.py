@@ -41,7 +41,7 @@ def test_links_lead_somewhere():
 def test_the_index_lists_every_page():
     index = (DOCS / "README.md").read_text()
     pages = (page.relative_to(DOCS) for page in DOCS.rglob("*.md") if page.parent != RULES and page.stem != "README")
-    assert [page for page in pages if DOCS / page in PAGES and f"({page.as_posix()})" not in index] == []
+    assert [page for page in pages if f"({page.as_posix()})" not in index] == []
 
 
 def test_each_variable_is_listed():
@@ -104,5 +104,5 @@ def test_each_config_is_valid(repo):
 
 
 def test_the_framework_in_the_guide_is_the_real_one():
-    source = (ROOT / "src/downwind/readers/code/go/frameworks/nats.py").read_text()
+    source = (ROOT / "src/downwind/sources/code/go/frameworks/nats.py").read_text()
     assert source in (ROOT / "docs/frameworks.md").read_text()

@@ -116,7 +116,7 @@ def test_a_repository_with_no_contracts_loads_none_of_this(shop):
 def test_the_examples_in_the_docs_are_whole():
     blocks = [
         block.partition("```")[0]
-        for block in (Path(__file__).parents[2] / "docs/contracts.md").read_text().split("```yaml\n")[1:]
+        for block in (Path(__file__).parents[2] / "docs/guides/contracts.md").read_text().split("```yaml\n")[1:]
     ]
     assert lint(blocks[0]) == []
     assert [one.fault(date(2031, 3, 1)) for one in read_waivers(blocks[1])] == [""]

@@ -1,4 +1,4 @@
-"""Input past each limit of docs/limits.md is refused with its reason, in 700 MB and 30 seconds of CPU."""
+"""Input past each limit of docs/reference/security.md is refused with its reason, in 700 MB and 30 seconds of CPU."""
 
 import contextlib
 import io

@@ -40,7 +40,9 @@ def test_the_schema_of_the_config_is_made_from_the_code(golden):
 
 def test_configs():
     examples = re.findall(
-        r"```toml\n(.*?)```", (DOCS / "config.md").read_text() + (DOCS / "repositories.md").read_text(), re.DOTALL
+        r"```toml\n(.*?)```",
+        (DOCS / "reference/config.md").read_text() + (DOCS / "guides/repositories.md").read_text(),
+        re.DOTALL,
     )
     for text in (CONFIG, *examples):
         validator("config").validate(tomllib.loads(text))

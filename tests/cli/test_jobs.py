@@ -199,7 +199,7 @@ def test_actionlint_finds_nothing(repo, lake, tmp_path):
     repo.run("init")
     plain = (repo.root / GITHUB).read_text()
     repo.run("connect", "../lake", "--write")
-    (documented,) = re.findall(r"```yaml\n(on:.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
+    (documented,) = re.findall(r"```yaml\n(on:.*?)```", (ROOT / "docs/guides/ci.md").read_text(), re.DOTALL)
     documented = documented.replace("OWNER/downwind@REF", "./action\n        with: {strict: 'true'}")
     action = {"action/action.yml": (ROOT / "action.yml").read_text()}
     repo.write({".github/workflows/plain.yml": plain, ".github/workflows/documented.yml": documented} | action)

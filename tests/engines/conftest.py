@@ -1,0 +1,1 @@
+from datasets import fixed_clock, no_logins  # noqa: F401
