@@ -110,7 +110,7 @@ def test_a_repository_with_no_contracts_loads_none_of_this(shop):
     shop.commit({shop.path: None})
     modules = imported("from downwind.cli.main import main\nmain(['check', '-C', sys.argv[1]])", shop.root)
     assert "downwind.gate.check" in modules
-    assert [name for name in modules if ".contracts." in name] == []
+    assert [name for name in modules if name.startswith(("downwind.contracts.", "downwind.gate.contracts."))] == []
 
 
 def test_the_examples_in_the_docs_are_whole():

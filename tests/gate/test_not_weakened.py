@@ -1,7 +1,7 @@
 """Drafts, file names, strings, patterns and a laptop's dbt target leave the gate as strong as it was."""
 
 import pytest
-from downwind.sql.reading.detect import dialect_clues
+from downwind.sql.reading.detect import dialect_votes
 
 FILES = {"t.sql": "create table t (a int, b int)", "q.sql": "select a from t"}
 CONTRACT = """\
@@ -80,12 +80,12 @@ def test_one_that_was_invalid_at_the_base_blocks_nothing(repo):
     ],
 )
 def test_only_code_tells_a_dialect(sql):
-    assert dialect_clues(sql) == {}
-    assert list(dialect_clues(sql + ";\ncreate table u (a int auto_increment)")) == ["mysql"]
+    assert dialect_votes(sql) == {}
+    assert list(dialect_votes(sql + ";\ncreate table u (a int auto_increment)")) == ["mysql"]
 
 
 def test_the_body_of_a_function_is_code():
-    assert "postgres" in dialect_clues("create function f() returns int as $$ select '1'::int $$; select 1")
+    assert "postgres" in dialect_votes("create function f() returns int as $$ select '1'::int $$; select 1")
 
 
 def test_a_pattern_that_matches_nothing_is_a_warning(repo):

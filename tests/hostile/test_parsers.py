@@ -18,7 +18,7 @@ from downwind.model.text import decode
 from downwind.repo.config import parse_config
 from downwind.schemas.parse import format_of, parse_schema
 from downwind.schemas.result import SchemaError
-from downwind.schemas.summary import glance
+from downwind.schemas.summary import summarise
 from downwind.sources.code.languages import FRONT_ENDS
 from downwind.sources.copies.debezium import read_connectors
 from downwind.sources.dashboards import lookml_files, superset
@@ -51,7 +51,7 @@ def dbt(_path, text):
 
 
 def schema(path, text):
-    encode(glance(text, path))
+    encode(summarise(text, path))
     parse_schema(text, format_of(text, path), name=path)
 
 
