@@ -160,6 +160,15 @@ class Deprecated(Struct, frozen=True, array_like=True, gc=False):
     replaced_by: str = ""
 
 
+class Filled(Struct, frozen=True, array_like=True, gc=False):
+    """A trigger sets a column, or a migration has set it in the rows that were there, from these `sources`."""
+
+    ref: Ref
+    at: Place
+    by: Literal["trigger", "backfill"]
+    sources: tuple[Ref, ...] = ()
+
+
 class Mapped(Struct, frozen=True, array_like=True, gc=False):
     """Code knows a column as an attribute of a model."""
 
@@ -190,6 +199,7 @@ class Usage(Struct, array_like=True):
     mapped: list[Mapped] = []
     relies: list[Relies] = []
     routines: list[Signature] = []
+    filled: list[Filled] = []
 
     def extend(self, other: "Usage") -> None:
         for name in self.__struct_fields__:

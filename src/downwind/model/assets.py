@@ -52,6 +52,8 @@ class Logic(Struct, frozen=True, array_like=True, gc=False):
 
     form: str
     inputs: tuple[Ref, ...] = ()
+    #: Where it has `coalesce(new, old)` of two fields of one row or object: the same with `new` alone.
+    unguarded: "Logic | None" = None
 
 
 #: The logic of a value that depends on something we could not resolve.

@@ -8,6 +8,7 @@ from downwind.gate.losses import Loss
 from downwind.gate.possible_copies import on_possible_copies
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.gate.successors import by_trigger
 from downwind.link.questions import walks
 from downwind.link.results import NOT_MODELLED, Fault
 from downwind.model.assets import Ref
@@ -38,7 +39,8 @@ def field_removed(change: Change) -> Iterator[Finding]:
     for account in accounts(change, "column", "attribute", "key"):
         loss, ref = account.loss, account.loss.sought.ref
         broken = account.broken | (loss.removal.broken if loss.removal else set())
-        if not loss.removal and any(one.refs == (ref,) and one.detail == NOT_MODELLED for one in change.new.faults):
+        is_unmodelled = any(one.refs == (ref,) and one.detail == NOT_MODELLED for one in change.new.faults)
+        if not loss.removal and is_unmodelled and not by_trigger(change.after, ref):
             continue  # its model alone has lost the column, which `migration_missing` reports with these readers
         if not broken and not (loss.removal and _consumed_whole(change, ref)):
             continue

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from downwind.gate.change import Change
 from downwind.gate.removals import removals
 from downwind.gate.rule import affected, label, rule
+from downwind.gate.successors import origins, succeeds
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.results import Write
@@ -150,6 +151,8 @@ def _same(change: Change, old: Logic | None, new: Logic | None, depth: int = 0) 
         return True
     if depth > 40:
         return False
+    if (old, new) != (plain := (_unguarded(change, old), _unguarded(change, new))):
+        return _same(change, *plain, depth + 1)
     if old.form == new.form and len(old.inputs) == len(new.inputs):
         if all(_same_input(change, a, b, depth) for a, b in zip(old.inputs, new.inputs, strict=True)):
             return True
@@ -165,8 +168,25 @@ def _same(change: Change, old: Logic | None, new: Logic | None, depth: int = 0) 
     )
 
 
+def _unguarded(change: Change, logic: Logic) -> Logic:
+    """`coalesce(new, old)` is the new field, if that has taken the old one's place."""
+    if logic.unguarded is None:
+        return logic
+    kept = logic.unguarded.inputs
+    dropped = (old for old in logic.inputs if old not in kept)
+    return logic.unguarded if all(any(_is_heir(change, old, new) for new in kept) for old in dropped) else logic
+
+
+def _is_heir(change: Change, old: Ref, new: Ref) -> bool:
+    renamed = removals(change).renamed
+    if old.parent != new.parent:
+        return renamed(old) == new
+    is_renamed = any(renamed(one).leaf == new.leaf for one in origins(change.before, old))
+    return is_renamed or any(succeeds(graph, old, new) for graph in (change.after, change.before))
+
+
 def _same_input(change: Change, old: Ref, new: Ref, depth: int) -> bool:
-    if old == new or removals(change).renamed(old) == new:
+    if old == new or _is_heir(change, old, new):
         return True
     if old.asset != new.asset and old.field == new.field:
         was = change.after.asset(old.asset)

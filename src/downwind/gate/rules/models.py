@@ -6,6 +6,7 @@ from downwind.gate.accounting import accounts
 from downwind.gate.change import Change
 from downwind.gate.removals import removals
 from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.gate.successors import by_trigger
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.results import NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS
@@ -41,6 +42,8 @@ def migration_missing(change: Change) -> Iterator[Finding]:
     gaps = [f for f in dict.fromkeys(change.new.faults) if f.kind == "drift" and (f.refs, f.detail) not in known]
     for fault in gaps:
         ref = fault.refs[0]
+        if fault.detail == NOT_MODELLED and by_trigger(change.after, ref):
+            continue  # the database fills it, so the model need not
         old = _edited_field(change, ref) or change.before.field(ref)
         statement = change.statements.get(ref)
         at, replaced = change.sources.follow(old.at) if old and fault.detail == NOT_MODELLED else (fault.at, True)

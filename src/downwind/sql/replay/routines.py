@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec.structs import replace
 
 from downwind.link.catalog import plain, qualify
-from downwind.link.results import Binding, Relies, Signature
+from downwind.link.results import Binding, Filled, Relies, Signature
 from downwind.model import facts
 from downwind.model import query as q
 from downwind.model.assets import Asset, Ref
@@ -139,4 +139,6 @@ def _read_trigger(session: Session, trigger: Stored, on: q.Table) -> Asset:
         if is_shared:  # it may name each table's columns in a branch of its own
             resolver.usage.faults = [replace(fault, kind="shadowed") for fault in resolver.usage.faults]
         session.keep(resolver)
+        at = stored.script.file.on(stored.routine.table.line)
+        session.usage.filled += [Filled(Ref(table.id, name), at, "trigger") for name in stored.routine.fills]
     return table

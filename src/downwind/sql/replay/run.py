@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from downwind.link.catalog import plain
-from downwind.link.results import MISSING, Binding, Linked
+from downwind.link.results import MISSING, Binding, Filled, Linked
 from downwind.model import facts
 from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Ref
@@ -98,6 +98,10 @@ class Replay(Session):
         if self.script.once:
             self.result.usage.rescaled += [
                 (Ref(resolver.reader, one.parts[-1]), self.at(one.line)) for one in _rescaled(statement.query)
+            ]
+            updates = resolver.usage.writes if isinstance(statement.query, q.Change) and statement.query.sources else ()
+            self.result.usage.filled += [
+                Filled(one.ref, one.at, "backfill", one.logic.inputs if one.logic else ()) for one in updates
             ]
         if not resolver.usage.bindings:
             self.usage.relies += resolver.usage.relies

@@ -210,7 +210,14 @@ def combine(op: str, parts: list[Logic]) -> Logic:
         text.append(f"{part.form}{[places.setdefault(ref, len(places)) for ref in part.inputs]}")
     form = hashlib.blake2b("\0".join(text).encode(errors="replace"), digest_size=6).hexdigest()
     unordered = commutative and len({part.form for part in parts if part.inputs}) == 1 and len(places) <= len(parts)
-    return Logic(UNORDERED + form if unordered else form, tuple(places))
+    return Logic(UNORDERED + form if unordered else form, tuple(places), _unguarded(op, parts))
+
+
+def _unguarded(op: str, parts: list[Logic]) -> Logic | None:
+    copied = [part.inputs[0] for part in parts[:2] if not part.form and part.inputs] if op == "coalesce" else ()
+    if len(copied) == 2 and copied[0].parent == copied[1].parent:
+        return combine(op, [parts[0], *parts[2:]]) if parts[2:] else parts[0]
+    return combine(op, [part.unguarded or part for part in parts]) if any(part.unguarded for part in parts) else None
 
 
 def unique(logics: Iterable[Logic]) -> tuple[Logic, ...]:
