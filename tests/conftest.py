@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 import warehouses
 from support import Repo
 
-pytest_plugins = ["servers"]
+pytest_plugins = ["servers", "pace"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 from downwind.cli.main import main
 
+_GIT = "git -c user.name=Test -c user.email=test@example.com -c maintenance.auto=false".split()
+
 
 @dataclass
 class Run:
@@ -32,11 +34,12 @@ class Repo:
     def __init__(self, root):
         self.root = root
         root.mkdir(parents=True, exist_ok=True)
-        self.git("init", "-q", "-b", "main")
+        self.git("init", "-q", "-b", "main", "--template=")
 
     def git(self, *args):
-        command = ["git", "-C", self.root, "-c", "user.name=Test", "-c", "user.email=test@example.com", *args]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+        return subprocess.run(
+            [*_GIT, "-C", self.root, *args], check=True, capture_output=True, text=True
+        ).stdout.strip()
 
     def write(self, files):
         """Text is dedented and loses its first line break, bytes are written as they are, and None deletes."""

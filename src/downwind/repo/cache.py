@@ -6,7 +6,7 @@ import re
 import sqlite3
 import sys
 import zlib
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from downwind.model.memo import decode, digest, encode
@@ -19,6 +19,7 @@ _PACK, _SMALL, _WORTH_PACKING = "pack", 2048, 200
 _LIBRARY = re.compile(r"(?:sqlglot|jinja2|pyyaml|msgspec|tree_sitter)\w*-.*\.dist-info", re.IGNORECASE)
 
 
+@cache
 def code_version() -> str:
     """Changes with our own source and with the releases of the libraries whose output we store.
 
