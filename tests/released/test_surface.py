@@ -1,10 +1,13 @@
-"""People's scripts depend on each line of surface/*.txt. `--update` adds what is new, and never takes a line away."""
+"""A program that follows the docs of a release keeps working. documented.toml lists the names that they show."""
 
 import inspect
 import json
+import re
 import shutil
 import sqlite3
+import tomllib
 from contextlib import closing
+from operator import attrgetter
 from pathlib import Path
 
 import click
@@ -16,99 +19,84 @@ from downwind.gate.rules import all_rules
 from downwind.repo.config import Config
 
 import support
+from doc_pages import PAGES
 from hubs import running
 
 HERE = Path(__file__).parent
 NOW = "2030-03-01T10:00:00Z"
+DOCUMENTED = tomllib.loads((HERE / "documented.toml").read_text())
 
 
-@pytest.fixture
-def pin(request):
-    def compare(name, lines, *, is_whole=True):
-        path = HERE / "surface" / f"{name}.txt"
-        pinned, lines = set(path.read_text().splitlines()), set(lines)
-        assert not sorted(pinned - lines), "these were released, and must keep working"
-        if request.config.getoption("--update"):
-            path.write_text("".join(f"{line}\n" for line in sorted(lines)))
-        elif is_whole:
-            assert not sorted(lines - pinned), "these are new: run pytest with --update to promise them for ever"
+def test_the_docs_show_each_name():
+    def words(value):
+        if isinstance(value, dict | list):
+            return [word for one in (value.values() if isinstance(value, dict) else value) for word in words(one)]
+        return re.findall(r"[\w-]+", value) if isinstance(value, str) else []
 
-    return compare
+    shown = set(words([page.read_text() for page in PAGES if page.name != "CONTRIBUTING.md"]))
+    assert set(words(DOCUMENTED)) - shown == set()
 
 
-def parameters(name, function):
-    """Where each may stand and whether it must be given. One that is required is pinned with all that are."""
-    found = [one for one in inspect.signature(function).parameters.values() if one.name not in ("self", "cls")]
-    required = [
-        one.name for one in found if one.default is one.empty and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
-    ]
-    yield f"{name}({', '.join(required)})"
-    for place, one in enumerate(found):
-        yield f"{name}: {one.name}" + (f" at {place}" if one.kind <= one.POSITIONAL_OR_KEYWORD else "")
+def test_python():
+    for name, (count, keywords) in DOCUMENTED["python"]["calls"].items():
+        inspect.signature(attrgetter(name)(downwind)).bind(*range(count), **dict.fromkeys(keywords.split()))
+    for name, attributes in DOCUMENTED["python"]["attributes"].items():
+        owner = getattr(downwind, name) if name else downwind
+        assert [one for one in attributes.split() if not hasattr(owner, one)] == [], name
 
 
-def test_python(pin):
-    lines = list(downwind.__all__)
-    for name in downwind.__all__:
-        value = getattr(downwind, name)
-        if inspect.isfunction(value):
-            lines += parameters(name, value)
-        elif inspect.isclass(value):
-            for member in (
-                one for one in vars(value) if (name, one) == ("Emitter", "__init__") or not one.startswith("_")
-            ):
-                inner = getattr(value, member)
-                is_function = inspect.isfunction(inner) or inspect.ismethod(inner)
-                lines += parameters(f"{name}.{member}", inner) if is_function else [f"{name}.{member}"]
-    pin("python", lines)
-
-
-def commands(name, command):
-    yield name
-    for place, argument in enumerate(one for one in command.params if isinstance(one, click.Argument)):
-        yield f"{name} argument {place}"
-        yield from (f"{name} argument {place} {choice}" for choice in getattr(argument.type, "choices", ()))
-    for option in (one for one in command.params if isinstance(one, click.Option)):
-        for flag in (*option.opts, *option.secondary_opts):
-            yield f"{name} {flag}" + " VALUE" * (not option.is_flag)
-            yield from (f"{name} {flag} {choice}" for choice in getattr(option.type, "choices", ()))
+def commands(name="", command=cli):
+    """Each command's name, with its flags and the choices of each."""
     if isinstance(command, click.Group):
         context = click.Context(command)
         for inner in command.list_commands(context):
-            yield from commands(f"{name} {inner}", command.get_command(context, inner))
+            yield from commands(f"{name} {inner}".strip(), command.get_command(context, inner))
+    else:
+        yield name, {flag: getattr(one.type, "choices", ()) for one in command.params for flag in one.opts}
 
 
-def test_commands_and_flags(pin):
-    pin("commands", commands("downwind", cli))
+def test_commands_and_flags():
+    found = dict(commands())
+    for name, flags in DOCUMENTED["commands"].items():
+        for flag, _, choices in (one.partition("=") for one in f"-C --format=json {flags}".split()):
+            assert flag in found[name], f"{name} {flag}"
+            assert set(choices.split(",")) - {""} <= set(found[name][flag]), f"{name} {flag}"
 
 
-def test_rules_and_config_keys(pin):
+def test_rules_and_config_keys():
+    assert set(DOCUMENTED["rules"].split()) <= set(all_rules())
     parts = msgspec.json.schema(Config)["$defs"]
-    keys = [f"{name}.{key}" for name, part in parts.items() for key in part["properties"]]
-    pin("config", [*keys, *(f"levels.{rule}" for rule in all_rules())])
+    top = parts["Config"]["properties"]
+    for section, keys in DOCUMENTED["config"].items():
+        part = parts[re.search(r"\$defs/(\w+)", str(top[section]))[1]]["properties"] if section else top
+        assert set(keys.split()) <= set(part), section
 
 
-def test_routes(pin):
+def test_routes():
     pytest.importorskip("starlette", reason="the hub extra is not installed")
     from downwind.hub.app import ROUTES
 
-    ends = ((one, end) for one in ROUTES for end in ("", *(f"?{name}" for name in one.query)))
-    pin("routes", (f"{one.method} {one.path}{end}" for one, end in ends))
+    found = {(one.method, one.path): one.query for one in ROUTES}
+    for method, path, *query in map(str.split, DOCUMENTED["routes"]):
+        assert set(query) <= set(found[method, path]), path
 
 
-def keys(value, path=""):
-    """Each key with the kind of its value. A null says nothing of that."""
+def keys(value, path):
+    """Each key, after the path to its object."""
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield f"{path}.{key}"
-            if key not in ("contract", "example", "row", "subjects") or isinstance(
-                inner, list
-            ):  # these hold the user's own keys
-                yield from keys(inner, f"{path}.{key}")
+            yield f"{path} {key}"
+            yield from keys(inner, f"{path} {key}")
     elif isinstance(value, list):
-        yield from (line for inner in value for line in keys(inner, f"{path}[]"))
-    elif value is not None:
-        yield f"{path} {'text' if isinstance(value, str) else 'flag' if isinstance(value, bool) else 'number'}"
+        yield from (line for inner in value for line in keys(inner, path))
+
+
+def missing_keys(answers):
+    """The documented keys that none of a command's answers has."""
+    found = {line for name, answer in answers for line in keys(answer, name)}
+    names = tuple(f"{name} " for name, _ in answers)
+    wanted = (f"{path} {key}" for path, listed in DOCUMENTED["json"].items() for key in listed.split())
+    return [line for line in wanted if line.startswith(names) and line not in found]
 
 
 _SESSION = (
@@ -132,7 +120,7 @@ def shop(repo, monkeypatch):
     return repo.commit({"old.yaml": (repo.root / "orders.odcs.yaml").read_text().replace("minimum: 1", "minimum: 0")})
 
 
-def test_json_of_the_commands(pin, shop, tmp_path):
+def test_json_of_the_commands(shop, tmp_path):
     def said(command, folder):
         words = command.split()
         run = support.downwind(*words, "-C", folder, "--format", "json")
@@ -147,7 +135,7 @@ def test_json_of_the_commands(pin, shop, tmp_path):
         )
     support.Repo(tmp_path / "lake").commit({"r.sql": "select user_id from raw.orders; select x from stripe.charges"})
     demo = shutil.copytree(Path(downwind.__file__).parent / "demo/shop", tmp_path / "demo")
-    answers = [said(command, demo) for command in _IN_THE_DEMO]
+    answers = [*(said(command, demo) for command in _IN_THE_DEMO), said("check", tmp_path / "tour")]
     for command in _SESSION:
         if command == "DROP":
             shop.write({"db/V2__drop.sql": "alter table orders drop column user_id"})
@@ -156,35 +144,29 @@ def test_json_of_the_commands(pin, shop, tmp_path):
     with running(tmp_path / "hub.sqlite", tmp_path) as hub:
         answers += [("serve", hub.announced), said(f"publish {hub.url}", shop.commit().root)]
         answers.append(said(f"publish {hub.url} --results", shop.root))
-    with_json = {line.split(" --")[0] for line in commands("downwind", cli) if line.endswith(" --format json")}
-    assert {f"downwind {name}" for name, _ in answers} == with_json
-    pin("json", (f"{name} {line}" for name, answer in answers for line in keys(answer)), is_whole=False)
+    assert {name for name, _ in answers} == {name for name, flags in commands() if "json" in flags.get("--format", ())}
+    assert missing_keys(answers) == []
 
 
-def test_json_of_the_hub(pin, shop, tmp_path):
+def test_json_of_the_hub(shop, tmp_path):
     store = tmp_path / "store.sqlite"
     assert shop.run("test", "orders.odcs.yaml", "--store", store).code == 1
     (tmp_path / "empty").mkdir()
     with running(store, tmp_path / "empty") as hub:
-        assert shop.run("publish", hub.url).code == 0
-        asked = (
-            "repos",
-            "graph",
-            "assets",
-            "impact?name=orders.user_id",
-            "trace?name=q",
-            "status",
-            "runs",
-            "incidents",
-            "log",
-        )
-        answers = {path.partition("?")[0]: hub.ok(f"GET /api/v1/{path}") for path in asked}
-        facts, event = hub.ok("GET /api/v1/repos/shop/facts"), (shop.root / "logs/events.jsonl").read_bytes()
-        answers["facts"] = hub.ok("PUT /api/v1/repos/shop/facts", facts)
-        answers["results"] = hub.ok("POST /api/v1/repos/shop/results", {})
-        answers["batch"] = hub.ok("POST /api/v1/lineage/batch", [json.loads(event.splitlines()[0]), {}])
-        answers["health"] = hub.ok("GET /health")
-        answers["refusal"] = json.loads(hub.ask("GET /api/v1/impact?name=nothing").body)
-        answers["token"] = hub.ok("POST /api/v1/tokens", {"name": "a", "scope": "admin"})
-        answers["tokens"] = hub.ok("GET /api/v1/tokens", token=answers["token"]["token"])
-    pin("hub-json", (f"{name} {line}" for name, answer in answers.items() for line in keys(answer)), is_whole=False)
+        published = shop.run("publish", hub.url)
+        assert published.code == 0, published.err
+        event = json.loads((shop.root / "logs/events.jsonl").read_text().splitlines()[0])
+        assert [one["index"] for one in hub.ok("POST /api/v1/lineage/batch", [event, {}])["failed_events"]] == [1]
+        routes = {
+            "scan": "graph",
+            "impact": "impact?name=orders.user_id&values=true",
+            "trace": "trace?name=q",
+            "status": "status",
+        }
+        assert missing_keys([(name, hub.ok(f"GET /api/v1/{route}")) for name, route in routes.items()]) == []
+        for listed in ("assets", "repos", "runs"):
+            assert hub.ok(f"GET /api/v1/{listed}")[listed]
+        assert hub.ok("GET /api/v1/incidents")["incidents"] == []
+        assert "publish" in [one["action"] for one in hub.ok("GET /api/v1/log")["writes"]]
+        assert hub.ok("PUT /api/v1/repos/shop/facts", hub.ok("GET /api/v1/repos/shop/facts"))["repo"] == "shop"
+        assert hub.ask("GET /api/v1/impact?name=nothing").json.keys() == {"error_code", "message"}
