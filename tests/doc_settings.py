@@ -64,8 +64,15 @@ def readme(terminal, repo, fixture):
     terminal.stand_ins["~/your-repository"] = str(repo.root)
     terminal.folder = repo.root.parent / "home"
     terminal.folder.mkdir()
+    terminal.said = terminal.type("downwind demo shop").out  # what `make demo` runs
     yield
     assert (repo.root / "downwind.toml").exists()
+
+
+def tutorial(terminal, repo, fixture):
+    for role in ("AUTHOR", "COMMITTER"):
+        terminal.variables |= {f"GIT_{role}_NAME": "Ann", f"GIT_{role}_EMAIL": "ann@example.com"}
+    yield
 
 
 def contributing(terminal, repo, fixture):

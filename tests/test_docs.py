@@ -63,7 +63,7 @@ def test_the_commands_run(page, tmp_path, request):
         next(stages)
         terminal.follow(page)
         next(stages, None)
-    if page.name == "README.md":
+    if page.stem in ("README", "tutorial"):
         assert next(block.text for block in blocks(page) if block.language == "text") in terminal.said
 
 
@@ -79,7 +79,7 @@ def test_no_command_hides_from_that():
 
 
 def test_what_is_not_run_exists():
-    targets = re.findall(r"(?m)^(\w+):", (ROOT / "Makefile").read_text())
+    targets = re.findall(r"(?m)^([\w-]+):", (ROOT / "Makefile").read_text())
     for page in PAGES:
         commands = [one for block in blocks(page) for one in block.commands]
         for words in (one.words for one in commands if one.is_of_the_checkout):
