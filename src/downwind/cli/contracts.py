@@ -15,9 +15,9 @@ from downwind.model.errors import DownwindError
 @all_option
 @common_options(*REPORT_FORMATS)
 def lint_command(files: tuple[str, ...], everything: bool, directory: str, output: str) -> int:
-    """Hold contracts to the standard, and list the faults that are already there.
+    """Validate contracts, and list the problems that the repository already has.
 
-    With no FILE, it takes every contract and waiver, each producer against its contract, and the whole graph.
+    With no FILE, it checks every contract and waiver, each producer against its contract, and all lineage.
     """
     from pathlib import Path
 
@@ -36,22 +36,20 @@ def lint_command(files: tuple[str, ...], everything: bool, directory: str, outpu
 
 @click.command("infer")
 @click.argument("name", required=False)
-@click.option(
-    "--consumer", is_flag=True, help="Write what the code in this folder needs, not what a producer promises."
-)
+@click.option("--consumer", is_flag=True, help="Write a consumer's contract, with what the code in this folder needs.")
 @data_options("By default, 90d.")
 @click.option("-o", "--output", "file", metavar="FILE", help="Write to FILE, not to stdout.")
 @common_options()
 def infer_command(
     name: str | None, consumer: bool, file: str | None, directory: str, output: str, **source: Any
 ) -> None:
-    """Write a first contract for an asset, from the graph or from its data.
+    """Write a first contract for an asset, from your code or from its data.
 
     It covers the fields that are read, with their keys, limits, descriptions and owner. With --consumer and no NAME, it
-    covers all that this folder reads and does not make.
+    covers everything that this folder reads from others.
 
-    With --data, it is what the rows show, in shadow mode. NAME is then the table, where there are several.
-    If FILE is a contract already, what the rows show is added to it.
+    With --data, the contract describes the actual rows, and is in shadow mode. If there are several tables, NAME
+    chooses one. If FILE is already a contract, it is extended.
     """
     from pathlib import Path
 
@@ -104,7 +102,7 @@ def infer_command(
 @click.argument("name")
 @click.option("--replaced-by", metavar="NEW", default="", help="What readers should move to.")
 @click.option(
-    "--remove-after", metavar="DATE", help="YYYY-MM-DD, or days such as 30d. By default, the contract's notice."
+    "--remove-after", metavar="DATE", help="YYYY-MM-DD, or days such as 30d. By default, after its noticeDays."
 )
 @common_options()
 def deprecate_command(name: str, replaced_by: str, remove_after: str | None, directory: str, output: str) -> None:
@@ -123,11 +121,11 @@ def deprecate_command(name: str, replaced_by: str, remove_after: str | None, dir
 @click.command("waive")
 @click.argument("rule")
 @click.argument("name")
-@click.option("--reason", required=True, help="Why, for the reviewer.")
+@click.option("--reason", required=True, help="Why this is acceptable, for the reviewer.")
 @click.option("--expires", metavar="DATE", required=True, help="YYYY-MM-DD, or days such as 30d. At most 90 days away.")
-@click.option("--by", metavar="WHO", help="Who answers for it. By default, git's user.email.")
-@click.option("--base", metavar="REF", help="The base of the check that found it.")
-@click.option("--repo", default="", metavar="NAME", help="Only for the readers in this other repository.")
+@click.option("--by", metavar="WHO", help="Who is responsible. By default, git's user.email.")
+@click.option("--base", metavar="REF", help="The --base that you gave to `check`, if any.")
+@click.option("--repo", default="", metavar="NAME", help="Waive it only for the readers in this other repository.")
 @common_options()
 def waive_command(
     rule: str,
@@ -142,7 +140,7 @@ def waive_command(
 ) -> None:
     """Let a finding through until a date, in downwind-waivers.yaml.
 
-    NAME is the field that the finding is about, or an asset for all of its fields.
+    NAME is the field that the finding is about, or an asset to cover all of its fields.
     """
     from downwind.gate.waive import waive
     from downwind.repo.clock import day_from

@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from downwind.convert.result import Converted
 
 _TARGETS = (*EXPORTS, "masking-view", "openlineage")
-_name_option = click.option("--name", metavar="NAME", help="Take only this table, model or record.")
+_name_option = click.option("--name", metavar="NAME", help="Convert only this table, model or record.")
 _file_option = click.option("-o", "--output", "destination", metavar="FILE", help="Write to FILE, not to stdout.")
 
 
 @click.command("import")
 @click.argument("file")
-@click.option("--from", "kind", type=click.Choice(IMPORTS), help="The file's format, where it cannot be told.")
-@dialect_option("The SQL dialect, where it cannot be told.")
+@click.option("--from", "kind", type=click.Choice(IMPORTS), help="The file's format, if it is not detected.")
+@dialect_option("The SQL dialect, if it is not detected.")
 @_name_option
 @_file_option
 @all_option

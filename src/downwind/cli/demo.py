@@ -10,7 +10,7 @@ from downwind.cli.common import common_options, show, style
 @common_options()
 @click.pass_context
 def demo_command(context: click.Context, folder: str | None, directory: str, output: str) -> None:
-    """Build a small shop, break it, and then make the same change safely, with the real commands.
+    """Create a small example shop, make a breaking change to it, and then make the same change safely.
 
     The shop is a git repository in DIR, which must be new or empty, or else in a temporary folder.
     """

@@ -17,7 +17,7 @@ from downwind.model.errors import DownwindError
     metavar="MODE",
     help="NONE, BACKWARD, FORWARD, FULL, or one of the last three with _TRANSITIVE. By default, the old file's own.",
 )
-@click.option("--inclusion", is_flag=True, help="Take JSON Schemas as written, undeclared properties and all.")
+@click.option("--inclusion", is_flag=True, help="Assume that a writer may send any value that its JSON Schema allows.")
 @all_option
 @common_options(*REPORT_FORMATS)
 def diff_command(

@@ -10,8 +10,8 @@ from downwind.model.errors import DownwindError, did_you_mean
 
 @click.command("check")
 @click.option("--base", metavar="REF", help="Compare with REF, not with the merge base of the target branch.")
-@click.option("--strict", is_flag=True, help="Also fail on a blind spot in a changed file.")
-@click.option("--warn-only", is_flag=True, help="Report everything, and block nothing.")
+@click.option("--strict", is_flag=True, help="Also fail on unclear uses of a removed name, and on blind spots.")
+@click.option("--warn-only", is_flag=True, help="Report everything, but exit 0.")
 @store_option
 @all_option
 @common_options(*REPORT_FORMATS)
@@ -30,7 +30,7 @@ def check_command(
 @click.argument("rule", required=False)
 @common_options()
 def explain_command(rule: str | None, directory: str, output: str) -> None:
-    """Show a rule's page, or list the rules."""
+    """Explain a rule, or list all rules."""
     from downwind.gate.rules import all_rules
     from downwind.report import data
 

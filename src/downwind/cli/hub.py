@@ -16,16 +16,22 @@ _COMMAND_LINE = "(command line)"
 
 @click.command("serve")
 @click.option(
-    "--host", metavar="ADDRESS", default="127.0.0.1", show_default=True, help="Any address but loopback needs a token."
+    "--host",
+    metavar="ADDRESS",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Any but loopback needs a token.",
 )
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", default=8081, help="By default 8081. 0 picks one.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", default=8081, help="By default 8081. With 0, any free port."
+)
 @click.option(
     "--stale-days", type=click.IntRange(1, 3660), default=14, show_default=True, metavar="N",
-    help="Flag facts that have not been published again for this long.",
+    help="Warn about facts that are older than this many days.",
 )  # fmt: skip
 @click.option(
     "--keep-days", type=click.IntRange(90, 36_600), default=400, show_default=True, metavar="N",
-    help="Prune runs, results and the log once they are this old. What is current always stays.",
+    help="Delete test runs, results and log entries after this many days. The latest are always kept.",
 )  # fmt: skip
 @store_option
 @common_options()
@@ -55,14 +61,16 @@ def serve_command(
 
 @click.group("token")
 def token_command() -> None:
-    """Make, list and revoke the hub's tokens, in its store."""
+    """Create, list and revoke the hub's tokens. Run it with the hub's store."""
 
 
 @token_command.command("create")
 @click.argument("name")
 @click.option("--read", is_flag=True, help="It may read everything, and ask whether a schema is compatible.")
-@click.option("--publish", "repo", metavar="REPO", help="It may also write as this one repository.")
-@click.option("--scheduler", is_flag=True, help="With --publish: its OpenLineage events may write what others make.")
+@click.option("--publish", "repo", metavar="REPO", help="It may also publish this repository's facts and results.")
+@click.option(
+    "--scheduler", is_flag=True, help="With --publish: it may post OpenLineage events about any repository's assets."
+)
 @click.option("--admin", is_flag=True, help="It may do anything.")
 @click.option("--expires", metavar="DATE", help="Its last day: YYYY-MM-DD, or days such as 90d.")
 @store_option
@@ -105,7 +113,7 @@ def _list(store: str | None, directory: str, output: str) -> None:
 @store_option
 @common_options()
 def _revoke(name: str, store: str | None, directory: str, output: str) -> None:
-    """Revoke a token. Every replica refuses it from its next request on."""
+    """Revoke a token. It stops working at once, on every replica."""
     from downwind.repo import clock
     from downwind.repo.storage import open_store
     from downwind.store.hub import revoke_token

@@ -14,7 +14,7 @@ from downwind.cli.storage import store_option
 @all_option
 @common_options()
 def scan_command(store: str | None, everything: bool, directory: str, output: str) -> None:
-    """Read the repository into a lineage graph."""
+    """Read the repository, and show what was found and what could not be read."""
     from downwind.report import data, lineage
 
     with opened(directory, store) as workspace:
@@ -29,11 +29,9 @@ def scan_command(store: str | None, everything: bool, directory: str, output: st
 def _walk_options(command: F) -> F:
     options: tuple[Callable[[F], F], ...] = (
         click.argument("name"),
-        click.option("--values", is_flag=True, help="Only where the value itself flows."),
-        click.option(
-            "--kind", "kinds", multiple=True, metavar="KIND", help="Only assets of this kind, such as dashboard."
-        ),
-        click.option("--depth", type=click.IntRange(1), metavar="N", help="Only up to N assets away."),
+        click.option("--values", is_flag=True, help="Follow only the value, not filters or joins."),
+        click.option("--kind", "kinds", multiple=True, metavar="KIND", help="Show only this kind, such as dashboard."),
+        click.option("--depth", type=click.IntRange(1), metavar="N", help="Show only what is up to N steps away."),
         store_option,
         all_option,
         common_options("markdown", "csv"),
@@ -46,10 +44,10 @@ def _walk_options(command: F) -> F:
 @click.command("impact")
 @_walk_options
 def impact_command(**given: Any) -> None:
-    """List all that is downstream of an asset or a field.
+    """List everything downstream of an asset or a field.
 
-    NAME is any unambiguous ending of its name, `orders.user_id`; or as the code calls it, `Order.user_id`; or its line,
-    `shop/models.py:41`.
+    NAME can be any unambiguous ending of its name (`orders.user_id`), its name in your code (`Order.user_id`), or its
+    line (`shop/models.py:41`).
     """
     _walk(**given, down=True)
 
@@ -59,8 +57,8 @@ def impact_command(**given: Any) -> None:
 def trace_command(**given: Any) -> None:
     """List where an asset or a field comes from.
 
-    NAME is any unambiguous ending of its name, `orders.user_id`; or as the code calls it, `Order.user_id`; or its line,
-    `shop/models.py:41`.
+    NAME can be any unambiguous ending of its name (`orders.user_id`), its name in your code (`Order.user_id`), or its
+    line (`shop/models.py:41`).
     """
     _walk(**given, down=False)
 
@@ -96,7 +94,7 @@ def _walk(
 @all_option
 @common_options("markdown", "csv")
 def why_command(start: str, end: str, store: str | None, everything: bool, directory: str, output: str) -> None:
-    """Show the shortest way from one asset or field to another, with its lines.
+    """Show the shortest path from one asset or field to another, with its lines.
 
     FROM and TO are names, as for `downwind impact`.
     """

@@ -10,10 +10,10 @@ from downwind.cli.storage import existing, store_option
 @click.option(
     "-o", "--output", "destination", metavar="FILE", default="map.html", show_default=True, help="The file to write."
 )
-@click.option("--base", metavar="REF", help="Colour what the working tree adds, removes and breaks against REF.")
+@click.option("--base", metavar="REF", help="Colour what the working tree adds, removes and breaks since REF.")
 @click.option(
     "--link", metavar="URL",
-    help="How to link to this repository's code, with {commit}, {path} and {line}. By default, from `origin`.",
+    help="A template for links to your code, with {commit}, {path} and {line}. By default, from `origin`.",
 )  # fmt: skip
 @store_option
 @common_options()

@@ -24,7 +24,7 @@ def metrics_command() -> None:
 @all_option
 @common_options()
 def _list(names: tuple[str, ...], everything: bool, directory: str, output: str) -> None:
-    """Show the metrics, or the dimensions of those that are named. As JSON it is all that a query may use."""
+    """List the metrics, or the dimensions of those that you name. The JSON has every name that a query can use."""
     from downwind.metrics.vocabulary import layer_blind_spots, list_metrics
     from downwind.report import data, metrics
 
@@ -39,13 +39,15 @@ def _list(names: tuple[str, ...], everything: bool, directory: str, output: str)
 
 @metrics_command.command("query")
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
-@click.option("--by", metavar="DIMENSION", multiple=True, help="Group by it. Repeat it, or list several with commas.")
-@click.option("--where", metavar="FILTER", multiple=True, help="Such as `channel = web` or `channel in (web, app)`.")
+@click.option("--by", metavar="DIMENSION", multiple=True, help="A dimension to group by. Repeat it, or use commas.")
+@click.option(
+    "--where", metavar="FILTER", multiple=True, help="A filter, such as `channel = web` or `channel in (web, app)`."
+)
 @click.option("--grain", metavar="GRAIN", help="Group by time: day, week, month, quarter or year.")
-@click.option("--limit", type=click.IntRange(min=1), help="The most rows to show.")
+@click.option("--limit", type=click.IntRange(min=1), help="The maximum number of rows.")
 @_DATA
 @click.option("--sql", "only_sql", is_flag=True, help="Print the SQL, and run nothing.")
-@click.option("--dialect", metavar="NAME", help="For --sql: another dialect than the project's.")
+@click.option("--dialect", metavar="NAME", help="With --sql: the dialect to print. By default, the project's.")
 @common_options()
 def _query(
     names: tuple[str, ...],
@@ -59,7 +61,7 @@ def _query(
     directory: str,
     output: str,
 ) -> None:
-    """Compute metrics by their one definition."""
+    """Compute metrics from their definitions."""
     from downwind.metrics.query import Request, answer
     from downwind.model.dialects import DIALECTS
     from downwind.report import metrics
@@ -93,7 +95,7 @@ def _split(given: tuple[str, ...]) -> list[str]:
 @all_option
 @common_options(*REPORT_FORMATS)
 def _check(data: str | None, everything: bool, directory: str, output: str) -> int:
-    """Run each metric's tests, and find the SQL that computes a metric for itself."""
+    """Run each metric's tests, and find SQL that computes a metric in its own way."""
     from downwind.gate.metrics.check import check_metrics
     from downwind.report.faults import describe
 

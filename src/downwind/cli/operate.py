@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from downwind.operate.alerts import Sent
 
-alerts_option = click.option("--no-alerts", is_flag=True, help="Send none of the alerts that downwind.toml routes.")
+alerts_option = click.option("--no-alerts", is_flag=True, help="Do not send alerts.")
 
 
 def tell_of_alerts(sent: "Sequence[Sent]") -> None:
@@ -27,7 +27,7 @@ def tell_of_alerts(sent: "Sequence[Sent]") -> None:
 @click.command("status")
 @click.option(
     "--clean-days", type=click.IntRange(0, 90), default=14, show_default=True, metavar="N",
-    help="How long a shadow contract must be clean before it is ready to block.",
+    help="How many days a shadow contract must pass before it is ready to block.",
 )  # fmt: skip
 @click.option("--strict", is_flag=True, help="Exit 1 if anything is stale, failed or unsafe, outside shadow mode.")
 @alerts_option
@@ -65,14 +65,16 @@ def status_command(
 
 @click.command("incident")
 @click.argument("name")
-@click.option("--open", "opens", is_flag=True, help="Put it on record, with the diagnosis as its evidence.")
-@click.option("--unsafe", is_flag=True, help="Open it, and mark all that is downstream unsafe until it is closed.")
+@click.option("--open", "opens", is_flag=True, help="Record the incident, with this diagnosis.")
+@click.option("--unsafe", is_flag=True, help="Open it, and mark everything downstream as unsafe until it is closed.")
 @click.option("--decide", metavar="TEXT", help="Record a decision.")
-@click.option("--close", "closes", is_flag=True, help="Close it. That needs a test that has passed since, or --reason.")
+@click.option(
+    "--close", "closes", is_flag=True, help="Close it. A test must have passed since it opened, or give --reason."
+)
 @click.option("--reason", metavar="TEXT", default="", help="Why it is closed without a passing test.")
-@click.option("--by", metavar="WHO", help="Who answers for it. By default, git's user.email.")
+@click.option("--by", metavar="WHO", help="Who is responsible. By default, git's user.email.")
 @click.option("--review", metavar="DATE", help="When to look at it again: YYYY-MM-DD, or days such as 30d.")
-@click.option("--since", metavar="TIME", help="When it was last known to be right, where no test says.")
+@click.option("--since", metavar="TIME", help="When the data was last correct, if no test shows that.")
 @store_option
 @all_option
 @common_options("markdown")
@@ -80,9 +82,9 @@ def incident_command(
     name: str, opens: bool, unsafe: bool, decide: str | None, closes: bool, reason: str, by: str | None,
     review: str | None, since: str | None, store: str | None, everything: bool, directory: str, output: str,
 ) -> None:  # fmt: skip
-    """Diagnose a broken asset or field: who is hit, what broke, why, and the way back.
+    """Diagnose a broken asset or field: who is affected, what broke, why, and how to recover.
 
-    NAME is what failed, or the dashboard that looks wrong. Without a flag, nothing is put on record.
+    NAME is what failed, or the dashboard that looks wrong. Nothing is recorded unless you give a flag.
     """
     import getpass
 
@@ -149,7 +151,7 @@ def incident_command(
 @all_option
 @common_options("markdown")
 def log_command(overdue: bool, store: str | None, everything: bool, directory: str, output: str) -> int:
-    """Show the record of decisions, waivers, deprecations and incidents, and flag the overdue."""
+    """Show decisions, waivers, deprecations and incidents, and flag those that are overdue."""
     from downwind.operate.estate import open_estate
     from downwind.operate.log import log
     from downwind.repo import clock

@@ -67,10 +67,18 @@ def _schema_ids(destination: str, registry: str | None, where: str, timeout: flo
 @click.option("--registry", envvar=["DOWNWIND_REGISTRY", "DOWNWIND_HUB"], metavar="URL",
               help="For Kafka: where schema ids come from. By default DOWNWIND_REGISTRY or DOWNWIND_HUB.")  # fmt: skip
 @click.option("--schema-id", type=click.Choice(["header", "prefix", "none"]), default="header", show_default=True,
-              help="Where a Kafka message names its schema. A prefix is no longer plain JSON.")  # fmt: skip
-@click.option("--once", is_flag=True, help="End when the outbox is empty. Exit 1 if rows are parked.")
-@click.option("--batch", type=click.IntRange(1, 50_000), default=1000, show_default=True, help="Rows sent at a time.")
-@click.option("--interval", type=_SECONDS, default=0.1, show_default=True, help="Seconds between looks when idle.")
+              help="Where a Kafka message has its schema id. With a prefix, it is not plain JSON.")  # fmt: skip
+@click.option("--once", is_flag=True, help="Stop when the outbox is empty. Exit 1 if rows are parked.")
+@click.option(
+    "--batch",
+    type=click.IntRange(1, 50_000),
+    default=1000,
+    show_default=True,
+    help="How many events to send at a time.",
+)
+@click.option(
+    "--interval", type=_SECONDS, default=0.1, show_default=True, help="Seconds to wait when the outbox is empty."
+)
 @click.option("--timeout", type=_SECONDS, default=10, show_default=True, help="Seconds to wait for the destination.")
 @click.option("--metrics", metavar="[HOST:]PORT", help="Serve Prometheus metrics at /metrics.")
 @common_options()
@@ -81,7 +89,8 @@ def relay_command(
 ) -> int:  # fmt: skip
     """Deliver the outbox's events to Kafka, HTTP or a file.
 
-    Each arrives at least once, and those of one key in order. Several relays share the work. SIGTERM stops one cleanly.
+    Each event arrives at least once, and events with the same key arrive in order. You can run several relays at once.
+    SIGTERM stops one cleanly.
     """
     import gc
     import signal
@@ -129,7 +138,7 @@ def outbox_command(
     """Show the outbox's backlog, and replay parked events.
 
     \b
-    status            what waits, and why each parked event is parked
+    status            show the waiting events, and why any were parked as undeliverable
     replay [ID]...    let these parked events, or all of them, be sent again
     discard ID...     delete these parked events, and print them as JSON Lines
     ddl [DIALECT]     print the table's SQL, for postgres or sqlite

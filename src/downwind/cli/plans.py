@@ -14,7 +14,7 @@ _ENDINGS = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json",
 
 @click.command("ingest")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@dialect_option("The SQL dialect of the queries, where the file does not tell.")
+@dialect_option("The SQL dialect of the queries, if it is not detected.")
 @click.option("--strict", is_flag=True, help="Exit 1 if a line cannot be read. The rest is still kept.")
 @store_option
 @all_option
@@ -23,7 +23,7 @@ def ingest_command(
     files: tuple[str, ...], dialect: str | None, strict: bool, store: str | None, everything: bool, directory: str,
     output: str,
 ) -> int:  # fmt: skip
-    """Take in OpenLineage events, query logs, dbt's results, deploys and a database's catalog.
+    """Store OpenLineage events, query logs, dbt's results, deploys or a database's catalog for other commands to use.
 
     FILE may be gzipped, a folder, `-` for standard input, or the URL of a database.
     """
@@ -55,7 +55,7 @@ def ingest_command(
 def rank_command(
     draft: int | None, into: str | None, store: str | None, everything: bool, directory: str, output: str
 ) -> None:
-    """List where a contract pays most, and the fields that nothing reads."""
+    """List the assets that most need a contract, and the fields that nothing reads."""
     from downwind.operate import rank
     from downwind.operate.estate import open_estate
     from downwind.report import data, page, plans, sheet
@@ -82,7 +82,7 @@ def rank_command(
 @all_option
 @common_options("markdown", "csv")
 def backfill_command(name: str, store: str | None, everything: bool, directory: str, output: str) -> None:
-    """List all that is derived from a field or an asset, in the order in which to rebuild it.
+    """List everything that is derived from a field or an asset, in the order in which to rebuild it.
 
     NAME is any unambiguous ending of its name: `orders`, `shop.orders.user_id`.
     """
@@ -104,14 +104,14 @@ def backfill_command(name: str, store: str | None, everything: bool, directory: 
 @click.command("audit")
 @click.argument("name")
 @click.option("--at", "ref", metavar="REF", help="Read this commit, not the working tree.")
-@click.option("-o", "--output", "file", metavar="FILE", help="Write to FILE, in the format of its ending.")
+@click.option("-o", "--output", "file", metavar="FILE", help="Write to FILE. Its extension decides the format.")
 @store_option
 @all_option
 @common_options("markdown", "html")
 def audit_command(
     name: str, ref: str | None, file: str | None, store: str | None, everything: bool, directory: str, output: str
 ) -> None:
-    """Report where a figure came from, hop by hop, with its contracts, dependents and blind spots.
+    """Report where a figure came from, step by step, with its contracts, readers and blind spots.
 
     NAME is a field or a metric, by any unambiguous ending of its name: `orders.total`, `metric.revenue`.
     """

@@ -29,10 +29,10 @@ def data_options(since: str) -> Callable[[F], F]:
             metavar="SECONDS",
             type=click.FloatRange(0, 2_000_000, min_open=True),
             default=600.0,
-            help="For each query in a database, and for reading a topic. By default 600.",
+            help="How long a database query or reading a topic may take. By default 600.",
         ),
         click.option(
-            "--max-scan", metavar="SIZE", help="What one run may scan in BigQuery or Snowflake. By default 100GB."
+            "--max-scan", metavar="SIZE", help="How much one run may scan in BigQuery or Snowflake. By default 100GB."
         ),
     ]
 
@@ -86,7 +86,7 @@ def test_command(
 ) -> int:
     """Test data against contracts, where the data is, and record the run.
 
-    A folder stands for every contract in it. One that cannot be tested does not stop the others, and gives exit 2.
+    A folder stands for every contract in it. If one cannot be tested, the others still are, and the exit code is 2.
     """
     from downwind.operate.lookups import lookups
     from downwind.quality import estate

@@ -11,7 +11,7 @@ _source_option = click.option(
     "--source",
     metavar="URL",
     envvar="DOWNWIND_SOURCE",
-    help="Where the CI job's pip gets Downwind. By default, the URL that this one was installed from.",
+    help="Where the CI job installs Downwind from. By default, the URL that you installed it from.",
 )
 
 
@@ -19,7 +19,7 @@ _source_option = click.option(
 @_source_option
 @common_options()
 def init_command(source: str | None, directory: str, output: str) -> None:
-    """Write a starter config and CI job, and propose copies."""
+    """Write a starter config and CI job, and suggest which tables are copies of others."""
     from downwind.estate.sharing import ci_jobs, starter
     from downwind.report import data
 
@@ -42,7 +42,7 @@ def init_command(source: str | None, directory: str, output: str) -> None:
 @click.command("connect")
 @click.argument("place", metavar="PATH_OR_URL")
 @click.option("--write", is_flag=True, help="Add it and its copies to downwind.toml, and write the CI job.")
-@click.option("--name", help="What to call it. By default, its own name.")
+@click.option("--name", help="The name to show it under. By default, its own name.")
 @click.option("--ref", help="The branch, tag or commit of a git URL. By default, its default branch.")
 @_source_option
 @all_option
@@ -57,7 +57,10 @@ def connect_command(
     directory: str,
     output: str,
 ) -> None:
-    """Join another repository, and show how much of it joins. Give a clone's folder, a git URL or a file of facts."""
+    """Protect the readers in another repository, and show which of its source tables come from this one.
+
+    Give the folder of a clone, a git URL, or a file of published facts.
+    """
     from pathlib import Path
 
     from downwind.estate.sharing import ci_jobs, connect
@@ -75,17 +78,17 @@ def connect_command(
 
 @click.command("publish")
 @click.argument("destination", metavar="[DEST]", envvar="DOWNWIND_HUB", required=False)
-@click.option("--code", is_flag=True, help="Include every line that lineage cites, for a hub's map to show.")
-@click.option("--results", is_flag=True, help="Send a hub the test results and incidents in the store, and no facts.")
-@click.option("--branch", metavar="NAME", help="The branch that a hub is sent, if it is not the default branch.")
-@click.option("--force", is_flag=True, help="Replace a hub's facts even if they are of a later commit.")
+@click.option("--code", is_flag=True, help="Include every line of code in the lineage, for a hub's map.")
+@click.option("--results", is_flag=True, help="Send the store's test results and incidents to a hub, instead of facts.")
+@click.option("--branch", metavar="NAME", help="The branch to publish to a hub, if not the default branch.")
+@click.option("--force", is_flag=True, help="Replace a hub's facts even if they are from a later commit.")
 @store_option
 @common_options()
 def publish_command(
     destination: str | None, code: bool, results: bool, branch: str | None, force: bool, store: str | None,
     directory: str, output: str,
 ) -> int:  # fmt: skip
-    """Hand this repository's facts to others. DEST is a file or a hub's URL, by default DOWNWIND_HUB.
+    """Share this repository's lineage with others. DEST is a file or a hub's URL, by default DOWNWIND_HUB.
 
     Another repository that lists it under [[repos]] sees this one's readers without its source. DOWNWIND_TOKEN is sent
     only to the hub that DOWNWIND_HUB names.
