@@ -39,7 +39,7 @@ def test_each_takes_a_folder_and_a_format_and_explains_its_flags(tmp_path):
     ("command", "complaint"),
     [
         ("publish", "Or set DOWNWIND_HUB"),
-        ("publish schema.sql", "holds no facts"),
+        ("publish schema.sql", "is not a facts file"),
         ("publish f.json --results --code", "Publish twice"),
         ("audit report.id -o schema.sql", "is no report"),
         ("rank --into drafts", "Give `--draft N`"),

@@ -25,7 +25,7 @@ def test_a_whole_contract_has_no_finding(text):
         ("primaryKey: true", "primarykey: true", "error contract-invalid", "`primaryKey`"),
         ("logicalType: timestamp", "logicalType: timestmap", "error contract-invalid", "`timestamp`"),
         ("version: 1.0.0", "version: 1.0", "error contract-invalid", "quotes"),
-        ("value: 99.9%", "value: 99.9%\n    value: 1", "error contract-invalid", "Mend"),
+        ("value: 99.9%", "value: 99.9%\n    value: 1", "error contract-invalid", "Fix"),
         (POLICY, POLICY + "\n  - {property: noticeDay, value: 3}", "error contract-mistaken", "`noticeDays`"),
         (POLICY, POLICY + "\n  - {property: removeAfter, value: 3}", "error contract-mistaken", "Move it"),
         ("FULL_TRANSITIVE", "FULL-TRANSITIVE", "error contract-mistaken", "`FULL_TRANSITIVE`"),

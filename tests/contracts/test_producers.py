@@ -126,7 +126,7 @@ def test_keys_inside_json(shop):
 def test_a_producer_that_is_not_read_is_a_blind_spot(shop):
     report = shop.write({"paid.odcs.yaml": PAID}).check()
     assert report["ok"]
-    assert ["no code that is read makes `paid`" in spot["reason"] for spot in report["blind_spots"]] == [True]
+    assert ["no code that Downwind reads produces `paid`" in spot["reason"] for spot in report["blind_spots"]] == [True]
     assert not shop.check("--strict")["ok"]
 
 

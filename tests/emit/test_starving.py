@@ -67,7 +67,7 @@ def test_an_outage_is_probed_gently_parks_nothing_and_ends(database, monkeypatch
     with counting(asked := [], lambda _: 500) as server:
         run = relay(database, server.url, "--timeout", 1.5, "--batch", 200)
     assert (run.code, database.size) == (2, 1200) and len(asked) < 400
-    assert "taken for an outage" in run.err and "parked" not in run.err and run.err.count("\n") < 100
+    assert "treated as an outage" in run.err and "parked" not in run.err and run.err.count("\n") < 100
     with counting([]) as server:
         assert relay(database, server.url).code == 0
     assert len(server.taken) == 1200 and in_order(server)

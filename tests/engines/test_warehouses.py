@@ -50,7 +50,7 @@ def test_a_missing_right(engine, request):
         request.getfixturevalue("mysql").run("create user if not exists guest@'127.0.0.1'")
         request.getfixturevalue("mysql").run(f"grant insert on {url.rpartition('/')[2]}.* to guest@'127.0.0.1'")
     url = url if engine.name == "bigquery" else f"{engine.name}://guest@127{url.partition('127')[2]}"
-    assert "denies a right" in refusal(engine.folder, "--data", url)
+    assert "denies permission" in refusal(engine.folder, "--data", url)
 
 
 @on(*WAREHOUSES, "redshift")

@@ -149,7 +149,7 @@ def test_a_change_to_an_incremental_branch_alone_blocks(shop):
             SEMANTIC,
             "name: country",
             "name: land, expr: country",
-            "`german_share` uses `customer__country`, which is no dimension",
+            "`german_share` uses `customer__country`, which is not a dimension",
         ),
         (DEFINED, "order__status", "status", "`revenue` uses `status`, which from `orders` is called `order__status`"),
         (DEFINED, "[revenue,", "[growth, revenue,", "`growth` is made from itself: `growth` -> `growth`"),

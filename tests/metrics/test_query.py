@@ -91,9 +91,9 @@ def test_filters(text, read):
     [
         (["revenu"], "There is no metric `revenu`. Did you mean `revenue`?"),
         (["revenue", "--by", "contry"], "Did you mean `country`?"),
-        (["revenue", "--by", "tax"], "`tax`, which is no dimension"),
+        (["revenue", "--by", "tax"], "`tax`, which is not a dimension"),
         (["customers", "--by", "channel"], "`channel`, which cannot be reached from `customers`: it is in `orders`"),
-        (["revenue", "--where", "1=1"], "`1`, which is no dimension"),
+        (["revenue", "--where", "1=1"], "`1`, which is not a dimension"),
         (["revenue", "--where", "lower(channel) = 'a'"], "is not understood"),
         (["revenue", "--where", "channel = 'a' or status = 'b'"], "has an `or`"),
         (["revenue", "--grain", "mnth"], "Did you mean `month`"),
@@ -161,7 +161,7 @@ def test_a_folder_of_files_is_data(shop, tmp_path):
             "given: {orders: [{amont: 2}]}, expect: 2",
             "cannot run: `orders` has no column `amont`. Did you mean `amount`?",
         ),
-        ("given: {ordrs: []}, expect: 2", "cannot run: `ordrs` is no table that the metric is made from"),
+        ("given: {ordrs: []}, expect: 2", "cannot run: `ordrs` is not a table that the metric is made from"),
         ("given: {orders: []}, expects: 2", "has the key `expects`"),
     ],
 )

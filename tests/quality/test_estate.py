@@ -46,8 +46,8 @@ def test_one_bad_contract_stops_no_other(repo):
         ("contract:d", "present"),
     }
     assert run.json["notes"] == [
-        "contracts/e.odcs.yaml is retired, and is passed over",
-        "no object is named after data/z.csv, so that is passed over",
+        "contracts/e.odcs.yaml is retired, and is skipped",
+        "no object is named after data/z.csv, so that is skipped",
     ]
     with Store(repo.root / "runs.sqlite") as store:
         assert sorted(one.contract for one in runs.history(store)) == ["a", "c", "d"]

@@ -98,7 +98,7 @@ def test_every_sheet_is_tested_or_named(tmp_path):
     result = run_test(tmp_path, "--data", "a.xlsx")
     assert (counts(result), places(result)) == ({"a type": 2, "b type": 1}, ["a.xlsx[Jan]:2", "a.xlsx[Feb]:3"])
     assert ("a.xlsx[Mar] is not tested" in reasons(result), "1 formula" in reasons(result)) == (True, True)
-    assert "a.xlsx[Help] is passed over, as another table" in result["notes"]
+    assert "a.xlsx[Help] is skipped, as another table" in result["notes"]
 
 
 def test_a_number_is_the_text_that_excel_shows(tmp_path):

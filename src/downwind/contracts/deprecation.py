@@ -59,7 +59,7 @@ def removed_early(old: Cover, new: Cover, path: str, today: date) -> Finding | N
 def compare_dates(old: Cover, new: Cover, written_on: date) -> Iterator[Finding]:
     """`written_on` is the day on which the change was made, and so the earliest on which a notice can begin."""
     before, notice = announced(old.object), old.contract.notice_days
-    again = "Let `downwind deprecate` write the dates."
+    again = "Run `downwind deprecate`, which writes the dates."
     for path, part in announced(new.object).items():
         was = before.get(path)
         start, end = part.deprecated_on, part.remove_after

@@ -75,7 +75,7 @@ def lint_text(text: str, path: str, repo: str, known_owners: Collection[str], to
 
 def unreadable(at: Place, reason: str) -> Finding:
     message = f"`{at.path}` cannot be read as a contract: {reason}"
-    advice = "Mend it. Until then, nothing that it promises is checked."
+    advice = "Fix it. Until then, nothing that it promises is checked."
     return Finding("contract-invalid", "error", message, advice, f"contract:{at.path}", at)
 
 

@@ -1,4 +1,4 @@
-"""Reads ODCS 3.0 to 3.2 leniently. Whatever has the wrong shape is passed over here, and reported by `lint`."""
+"""Reads ODCS 3.0 to 3.2 leniently. Whatever has the wrong shape is skipped here, and reported by `lint`."""
 
 import re
 from collections.abc import Iterator

@@ -42,7 +42,7 @@ encode = msgspec.json.Encoder(decimal_format="number").encode
 def as_record(event: object) -> dict[Any, Any]:
     found = _parsed(event) if isinstance(event, JSON) else _opened(event, as_object=True)
     if not isinstance(found, dict):
-        kind = "JSON that is no object" if isinstance(event, bytes | str) else f"of type {type(event).__name__}"
+        kind = "JSON that is not an object" if isinstance(event, bytes | str) else f"of type {type(event).__name__}"
         raise Unreadable(f"must be a dict, a JSON object, a dataclass or a pydantic model, and is {kind}")
     return found
 

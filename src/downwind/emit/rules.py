@@ -66,7 +66,7 @@ def rules_of(contract: Contract, one: SchemaObject) -> Rule:
                 searcher(pattern)
             except ValueError:
                 raise DownwindError(
-                    f"{contract.path}:{source.line}: the pattern of `{field}` is no regular expression. Mend it."
+                    f"{contract.path}:{source.line}: the pattern of `{field}` is not a valid regex. Fix it."
                 ) from None
         default = source.custom.get("default")
         return Rule(

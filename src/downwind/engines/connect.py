@@ -87,7 +87,9 @@ def connect(location: str, *, time_limit: float = TIME_LIMIT) -> Connection:
         return Postgres(location, time_limit)
     path = re.sub("^duckdb:(//)?", "", location)
     if "://" in path:
-        raise DownwindError(f"{postgres.redacted(location)} is no database. Give a DuckDB file or a postgresql:// URL.")
+        raise DownwindError(
+            f"{postgres.redacted(location)} is not a database. Give a DuckDB file or a postgresql:// URL."
+        )
     if not Path(path).is_file():
         raise DownwindError(f"There is no file {path}. Give a DuckDB file or a postgresql:// URL.")
     return DuckDb(path)
@@ -208,7 +210,7 @@ class Postgres(Connection):
                 raise DownwindError(f"{self.name} went away: {postgres.reason(error, self._url)}.") from None
             self.raw.execute("rollback to start")
             if isinstance(error, psycopg.errors.QueryCanceled):
-                why = f"it passed the time limit of {self._time_limit:g} s"
+                why = f"it exceeded the time limit of {self._time_limit:g} s"
                 raise QueryError("PostgreSQL", why, fatal=True) from error
             raise QueryError("PostgreSQL", postgres.reason(error, self._url)) from error
 

@@ -96,7 +96,7 @@ class Sheet:
         start = footer_start(ending, len(self.layout.names))
         yield from (record for record in ending[:start] if not is_empty(record[1]))
         if footer := [line for line, cells in ending[start:] if not is_empty(cells)]:
-            self.notes.append(f"{self.label}:{footer[0]}: a footer of {plural(len(footer), 'row')} is passed over")
+            self.notes.append(f"{self.label}:{footer[0]}: a footer of {plural(len(footer), 'row')} is skipped")
 
     def lines_of(self, rows: Iterable[int]) -> dict[int, int]:
         """The line on which each of these rows starts."""

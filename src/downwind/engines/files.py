@@ -75,7 +75,7 @@ class Files(Scanner):
         found, hidden = self.disk.survey(path)
         files, notes, blind = self._sorted_out(found, wanted)
         if files and (read := self._read(path, files, wanted)):
-            read.notes += notes + [f"hidden files and markers are passed over: {self._listed(hidden)}"] * bool(hidden)
+            read.notes += notes + [f"hidden files and markers are skipped: {self._listed(hidden)}"] * bool(hidden)
             read.blind += blind
             return read
         return None
@@ -97,7 +97,7 @@ class Files(Scanner):
         unread = [one for one in others if one not in prose and (not like or self._looks(one, wanted) != like)]
         return (
             sorted(set(files) - {*prose, *unread}),
-            [f"files that hold no data are passed over: {self._listed(prose)}"] * bool(prose),
+            [f"files that hold no data are skipped: {self._listed(prose)}"] * bool(prose),
             [f"{self.disk.label(one)} is not tested, since it is unlike {self.disk.label(named[0])}" for one in unread],
         )
 
@@ -113,7 +113,7 @@ class Files(Scanner):
     def closing_notes(self) -> list[str]:
         inside = self._children if self._location not in self.taken else []
         left = [path for one in inside if (path := f"{self._location}/{one}") not in self.taken and one[0] not in "._"]
-        return [f"no object is named after {self._listed(left)}, so that is passed over"] * bool(left)
+        return [f"no object is named after {self._listed(left)}, so that is skipped"] * bool(left)
 
     def _places(self, wanted: Wanted) -> list[str]:
         names = [one for name in wanted.names for one in (name, name.rpartition(":")[2].rpartition(".")[2])]
@@ -151,5 +151,5 @@ class Files(Scanner):
             blank = [one for one in files if format in ("csv", "json") and self.disk.is_blank(one)]
             table.hollow |= len(blank) == len(files)
             if blank and not table.hollow:
-                table.notes.append(f"empty files are passed over: {self._listed(blank)}")
+                table.notes.append(f"empty files are skipped: {self._listed(blank)}")
         return table

@@ -111,7 +111,7 @@ class Kafka(DuckEngine):
             table.partial = f"only the newest {read} are read; `?messages=N` in the URL reads more"
             table.notes.append(table.partial)
         if tombstones:
-            table.notes.append(f"{plural(tombstones, 'message')} with no value, which mark deletions, are passed over")
+            table.notes.append(f"{plural(tombstones, 'message')} with no value, which mark deletions, are skipped")
         return table
 
     def _newest(self, topic: str, unread: dict[int, tuple[int, int]]) -> Iterator[Any]:

@@ -210,7 +210,7 @@ def _check_header(sheet: Sheet, wanted: Wanted) -> None:
     layout = sheet.layout
     require_distinct(f"{sheet.label}:{layout.line}", layout.names, wanted)
     if layout.titled:
-        sheet.notes.append(f"{sheet.label}:{layout.line}: this is the header, and what is above it is passed over")
+        sheet.notes.append(f"{sheet.label}:{layout.line}: this is the header, and what is above it is skipped")
 
 
 def _empty_rows(disk: Disk, path: str, layout: Layout | None) -> int:
@@ -235,7 +235,7 @@ def _empty_rows(disk: Disk, path: str, layout: Layout | None) -> int:
 
 def _passed_over(counts: dict[str, int], what: str) -> list[str]:
     labels, total = [label for label, count in counts.items() if count], sum(counts.values())
-    return [f"{some_of(labels)}: {plural(total, what)} {'is' if total == 1 else 'are'} passed over"] * bool(total)
+    return [f"{some_of(labels)}: {plural(total, what)} {'is' if total == 1 else 'are'} skipped"] * bool(total)
 
 
 def _numbered(source: str) -> str:

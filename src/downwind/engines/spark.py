@@ -192,7 +192,7 @@ class Session(Connection):
             if not type(error).__module__.startswith(("pyspark", "py4j")):
                 raise
             if time.monotonic() >= deadline:
-                raise QueryError("Spark", f"it passed the time limit of {self._time_limit:g} s", fatal=True) from None
+                raise QueryError("Spark", f"it exceeded the time limit of {self._time_limit:g} s", fatal=True) from None
             raise QueryError("Spark", self.reason(error)) from error
         finally:
             done.set()

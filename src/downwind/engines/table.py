@@ -138,7 +138,7 @@ class Engine:
 
     def listing(self) -> list[Listed]:
         """Every column of every table."""
-        raise DownwindError(f"{self.name} is no database, so it has no catalog.")
+        raise DownwindError(f"{self.name} is not a database, so it has no catalog.")
 
     def closing_notes(self) -> list[str]:
         """Notes for the end of a run, such as on files that nobody asked for."""

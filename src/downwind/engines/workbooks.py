@@ -50,7 +50,7 @@ def open_workbook(disk: Disk, path: str, wanted: Wanted, table: Table) -> list[S
         if len(fits[name] & best) * 2 > len(best) and not named:
             table.blind.append(f"{labels[name]} is not tested, since its header has only some of the columns")
         else:
-            table.notes.append(f"{labels[name]} is passed over, as another table")
+            table.notes.append(f"{labels[name]} is skipped, as another table")
     if count := _uncomputed(content):
         formulas = plural(count, "formula")
         table.blind.append(f"{label} has {formulas} with no saved value, read as empty. Open it and save it again")

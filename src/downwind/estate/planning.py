@@ -5,8 +5,8 @@ from downwind.sources.kinds import kinds
 from downwind.sources.repository import Repository
 from downwind.sources.side import Observed, Side, Sides
 
-_NOT_CHECKED_OUT = "this submodule is not checked out: `git submodule update --init --recursive` has it read"
-_NESTED = "it is a repository of its own: list it under [[repos]] to have it read"
+_NOT_CHECKED_OUT = "this submodule is not checked out: `git submodule update --init --recursive` fetches it"
+_NESTED = "it is a repository of its own: list it under [[repos]] to include it"
 
 
 def plan_all(home: Side, others: list[Repository], evidence: Observed | None) -> list[Side]:

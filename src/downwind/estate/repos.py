@@ -131,7 +131,7 @@ def _remote(root: Path, repo: config.Repo, at: Place, listed: set[str]) -> list[
         for other in others if is_hub(url) else ():
             other.token = snapshot.tokens.get(other.name, "")
     except (ValueError, DownwindError) as error:
-        raise DownwindError(f"{at}: the facts of `{repo.name}` cannot be had: {str(error).rstrip('.')}.") from None
+        raise DownwindError(f"{at}: the facts of `{repo.name}` cannot be fetched: {str(error).rstrip('.')}.") from None
     notes = [_stands_in(repo, *old)] if old else []
     notes += [f"no other repository has published to `{repo.name}`, so no reader is seen there"] * (
         not others and not events
@@ -151,7 +151,7 @@ def staleness(other: Repository, days: int) -> str:
 
 
 def _stands_in(repo: config.Repo, why: str, stamp: Path) -> str:
-    return f"`{repo.name}` could not be refreshed ({why}), so a copy that is {_age(stamp)} old stands in for it"
+    return f"`{repo.name}` could not be refreshed ({why}), so a copy that is {_age(stamp)} old is used instead"
 
 
 def _fetched(root: Path, repo: config.Repo, at: Place) -> tuple[Tree, list[BlindSpot]]:

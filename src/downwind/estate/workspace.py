@@ -254,7 +254,7 @@ class Workspace:
         home.published, home.ignored = alone, self._ignored
         plan = home.plan
         if not alone and self._passes_over_store:
-            reason = "a store that is committed or is a link could say anything, so it is not read"
+            reason = "a store that is committed or is a link cannot be trusted, so it is not read"
             plan.warnings.append(BlindSpot(Place(self.repo, f"{FOLDER}/{STORE}", 1), reason))
         sides = plan_all(home, [], None) if alone else plan_all(home, self._others_beside(tree), self.evidence)
         self.sides = sides if tree is self.head else self.sides

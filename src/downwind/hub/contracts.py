@@ -95,4 +95,7 @@ def _register(store: Store, one: Candidate, who: Token, makers: owners.Makers) -
             settings.set_config(db, one.subject, {"compatibility": one.contract.mode, "compatibilityPolicy": "LENIENT"})
     if isinstance(found, Version):
         return found.version
-    return found.messages(lambda _subject, _path: "")[0] + " A new major version starts it afresh." * one.is_own
+    return (
+        found.messages(lambda _subject, _path: "")[0]
+        + " A new major version would replace the earlier versions." * one.is_own
+    )

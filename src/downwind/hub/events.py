@@ -89,7 +89,7 @@ def post_event(call: Call) -> dict[str, Any]:
     if refused:
         raise Refusal(40301, f"This token may not post that event: {taken.bad_lines[0].reason}.")
     if bad := taken.bad_lines:
-        raise Refusal(400, f"It is no OpenLineage event: {bad[0].reason}.")
+        raise Refusal(400, f"It is not an OpenLineage event: {bad[0].reason}.")
     return {"status": "success"}
 
 

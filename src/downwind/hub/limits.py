@@ -44,7 +44,7 @@ def unzipped(data: bytes, most: int) -> bytes:
             break
         if not (data := unzip.unused_data):
             return b"".join(parts)
-    raise Refusal(400, "The body is said to be gzip, but it is damaged, cut short or something else.")
+    raise Refusal(400, "The body is marked as gzip, but it is damaged, cut short or not gzip.")
 
 
 def depth(data: bytes) -> int:

@@ -50,7 +50,9 @@ def serve(
     try:
         family, kind, protocol, _, address = socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM)[0]
     except (OSError, UnicodeError):
-        raise DownwindError(f"`--host {host}` is no address. Give one of this machine's, such as 0.0.0.0.") from None
+        raise DownwindError(
+            f"`--host {host}` is not an address. Give one of this machine's, such as 0.0.0.0."
+        ) from None
     exposed = not is_loopback(str(address[0]))
     if exposed and not any(one.state(clock.today()) == "live" for one in known):
         raise DownwindError(

@@ -74,7 +74,7 @@ def _meant(graph: Graph, layer: Layer, metric: str, name: str) -> Asset:
     if wanted in tables:
         return tables[wanted]
     known = [physical(graph, one)[-1] for one in sources]
-    raise CannotRun(f"`{name}` is no table that the metric is made from.{did_you_mean(wanted, known)}")
+    raise CannotRun(f"`{name}` is not a table that the metric is made from.{did_you_mean(wanted, known)}")
 
 
 def _columns(graph: Graph, asset: Asset, rows: Any) -> dict[str, str]:

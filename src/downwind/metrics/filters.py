@@ -64,7 +64,7 @@ def _given(dimension: str, operator: str, value: Any) -> Filter:
     if value is None:
         operator = {"=": "is null", "!=": "is not null"}.get(operator, operator)
     if operator not in _OPERATORS:
-        raise DownwindError(f"`{operator}` is no operator. Use one of {', '.join(_OPERATORS)}.")
+        raise DownwindError(f"`{operator}` is not an operator. Use one of {', '.join(_OPERATORS)}.")
     if operator.startswith("is "):
         return Filter(str(dimension), operator)
     values = tuple(value) if _is_list(value) and operator.endswith("in") else (value,)

@@ -52,7 +52,7 @@ class Folder(Connection):
         query = Query(self._files, table)
         try:
             if table.malformed and (count := query.count(table.malformed)):
-                raise DownwindError(f"{table.name} has {table.flaw} in {plural(count, 'row')}. Mend it.")
+                raise DownwindError(f"{table.name} has {table.flaw} in {plural(count, 'row')}. Fix it.")
             is_text = bool(table.malformed)
             nodes = profile(query, deep=False) if is_text else []
         except Blind as reason:

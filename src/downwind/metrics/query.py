@@ -61,7 +61,7 @@ def answer(
         raise DownwindError("No metric was given. `downwind metrics list` shows them.")
     layer = found[0][0]
     if other := next((name for own, name in found if own is not layer), None):
-        raise DownwindError(f"`{found[0][1]}` and `{other}` are of two projects. Query each by itself.")
+        raise DownwindError(f"`{found[0][1]}` and `{other}` are in different projects. Query each separately.")
     query = Query(graph, layer, [name for _, name in found], request)
     try:
         if location is None:
@@ -81,7 +81,7 @@ class Query:
         if problem := next(filter(None, (problem_of(layer, name) for name in metrics)), None):
             raise DownwindError(problem)
         if request.limit is not None and (type(request.limit) is not int or request.limit < 1):
-            raise DownwindError(f"The limit {request.limit!r} is no number of rows. Give a whole number from 1 up.")
+            raise DownwindError(f"The limit {request.limit!r} is not a number of rows. Give a whole number from 1 up.")
         self.formulas = [metric_formula(layer, name) for name in self.metrics]
         self.models = dict.fromkeys(model for formula in self.formulas for model in formula.models)
         self.by = self._groups(request)

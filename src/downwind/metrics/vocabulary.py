@@ -151,7 +151,7 @@ def find_dimension(layer: Layer, metrics: Sequence[str], written: str) -> tuple[
         names = [one.name for one in known.values()]
         hint = did_you_mean(written, names) or did_you_mean(written, (one.partition(".")[2] for one in names))
         raise DownwindError(
-            f"`{written}` is no dimension that every measure in this query reaches without repeating rows."
+            f"`{written}` is not a dimension that every measure in this query reaches without repeating rows."
             + (hint or f" `downwind metrics list {metrics[0]}` shows what it has.")
         )
     for metric in metrics:

@@ -96,7 +96,7 @@ def notify(store: Store, estate: Estate, status: Status, routes: Sequence[config
     unwell = {one.ref.asset for one in status.troubles if one.state != "unsafe"}
     known = {_route_id(one): one for one in routes}
     found = [
-        Sent(alert, "", "no [[alerts]] route is for its owners")
+        Sent(alert, "", "no [[alerts]] route matches its owners")
         for alert in due.values()
         if not _routes(routes, alert.owners)
     ]

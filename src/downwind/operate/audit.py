@@ -189,7 +189,7 @@ def _doubts(graph: Graph, steps: list[Step], origins: list[Origin]) -> Iterator[
         if asset.unread:
             yield BlindSpot(asset.at, f"the definition of `{asset.name}` could not be read")
         elif not asset.defined and not writes(graph, asset.id):
-            yield BlindSpot(asset.at, f"no code that is read makes `{asset.name}`, so the trail ends there")
+            yield BlindSpot(asset.at, f"no code that Downwind reads produces `{asset.name}`, so the trail ends there")
 
 
 def _near(graph: Graph, assets: set[str], steps: list[Step]) -> Iterator[BlindSpot]:

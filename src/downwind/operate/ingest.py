@@ -184,7 +184,7 @@ def _items(lines: Iterator[str], taken: Taken, dialect: str | None) -> Iterator[
     elif filled and "query" in filled[0].lower():
         taken.problem = "a query history needs the columns `query` or `query_text`, and `start_time` or `calls`."
     else:
-        taken.problem = f"it is no evidence that Downwind knows. {_KNOWN}"
+        taken.problem = f"it is not in a format that Downwind can ingest. {_KNOWN}"
 
 
 def _json_items(
@@ -201,7 +201,7 @@ def _json_items(
         elif kind := artefacts.dbt_kind(data):
             if kind not in ("run-results", "sources"):
                 taken.problem = (
-                    f"it is dbt's {kind}, which says nothing of a run. Give run_results.json or sources.json."
+                    f"it is dbt's {kind}, which has no results of a run. Give run_results.json or sources.json."
                 )
                 return
             taken.kind = "dbt's source freshness" if kind == "sources" else "dbt's run results"
@@ -218,7 +218,7 @@ def _json_items(
         elif taken.kind == "BigQuery's job history" and "user_email" in data:
             yield line, None  # a job that loads or copies has no query
         else:
-            yield line, BadLine(line, "it is no event, query or deploy")
+            yield line, BadLine(line, "it is not an event, a query or a deploy")
 
 
 def _event(line: int, data: object) -> Event | BadLine:

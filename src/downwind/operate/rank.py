@@ -1,4 +1,4 @@
-"""Where a contract pays most, and which fields nothing reads."""
+"""Assets that most need a contract, and which fields nothing reads."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator

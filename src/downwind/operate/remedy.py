@@ -76,7 +76,7 @@ def _way_back(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
         revert = f"git revert {'-m 1 ' * culprit.is_merge}{culprit.sha[:12]}"
         text = f"Revert the commit in `{culprit.repo}`, and deploy."
         if any("migrat" in edit.at.path.lower() or "alter " in edit.code.lower() for edit in culprit.edits):
-            text += " A migration that has run is undone by a new one, and not by deleting its file."
+            text += " To undo a migration that has run, add a new one. Do not delete its file."
         yield Advice("revert", text, revert)
         for edit in culprit.edits:
             if edit.renamed_to and (view := compatibility_view(estate.graph, edit.ref, edit.renamed_to)):
@@ -91,7 +91,7 @@ def _way_back(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
     elif found.clause == "service level":
         yield Advice("restore", f"Restart what writes {label(Ref(root.asset))}, and let it catch up.")
     else:
-        yield Advice("restore", f"Find the rows of {label(root)} that fail, and mend them where they are written.")
+        yield Advice("restore", f"Find the rows of {label(root)} that fail, and fix them where they are written.")
     if found.clause == "semantics":
         major = version_key(found.cover.contract.version)[0] + 1 if found.cover else 0
         version = f"version {major}.0.0 of `{found.cover.contract.title}`" if found.cover else "a new version"
@@ -144,7 +144,7 @@ def _recovery(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
         yield Advice("test", "What failed passes again.", "\n".join(commands))
     else:
         yield Advice(
-            "test", "The check that showed it passes again, and its result is taken in with `downwind ingest`."
+            "test", "The check that showed it passes again, and its result is recorded with `downwind ingest`."
         )
     if found.rebuild and found.rebuild.tasks:
         start = found.rebuild.start
@@ -173,7 +173,7 @@ def _follow_ups(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
         yield Advice("watch", f"Test the freshness of {', '.join(f'`{name}`' for name in found.unwatched[:4])} too.")
     first = min(found.failing, key=lambda one: one.since, default=None)
     if first is None:
-        yield Advice("detect", f"No test saw this. Add a quality rule on {label(found.subject)} that would have.")
+        yield Advice("detect", f"No test caught this. Add a quality rule on {label(found.subject)} that would have.")
     elif first.since - first.began > timedelta(hours=6):
         hours = (first.since - first.began) // timedelta(hours=1)
         yield Advice("detect", f"It had stopped {hours:,} hours before a test saw it. Test more often.")

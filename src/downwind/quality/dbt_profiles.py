@@ -83,7 +83,7 @@ def _load(file: Path) -> dict[str, Any]:
     try:
         found = yaml.load(read_file(file), duplicates=True)
     except yaml.YamlError as error:  # Its reason may quote a password.
-        raise DownwindError(f"{file}:{error.line} is not valid YAML. Mend it.") from None
+        raise DownwindError(f"{file}:{error.line} is not valid YAML. Fix it.") from None
     return found if isinstance(found, dict) else {}
 
 
@@ -128,7 +128,7 @@ def _address(given: dict[str, Any], file: Path) -> Address:
     kind = first("type")
     if kind not in (*KINDS, "postgres") or not (first("port") or "0").isdecimal():
         why = (
-            "a `port` that is no number"
+            "a `port` that is not a number"
             if kind in (*KINDS, "postgres")
             else f"the type `{kind}`, which cannot be tested"
         )

@@ -67,7 +67,7 @@ def test_files(
     def test(file: Path) -> None:
         contract, said = load_contract(file, root)
         if not is_one and contract.retired:
-            notes.append(f"{contract.path} is retired, and is passed over")
+            notes.append(f"{contract.path} is retired, and is skipped")
             return
         contract, own = graph.inherit(contract) if classes else contract, waivers
         bare = {one.asset_name.rpartition(".")[2].lower() for one in contract.schema if "." in one.asset_name}

@@ -100,7 +100,7 @@ def _as_copy(table: Table, one: SchemaObject) -> Table:
     """Loaders add columns such as `_fivetran_synced`, which are no fault of the producer's."""
     added = [it for it in table.columns if it.name.startswith("_") and not one.path_of(it.name)]
     note = f"`{one.asset_name}` is tested on its copy `{table.name}`"
-    note += f", whose {some_of([f'`{it.name}`' for it in added])} is passed over" * bool(added)
+    note += f", whose {some_of([f'`{it.name}`' for it in added])} is skipped" * bool(added)
     table.notes.append(note)
     return dataclasses.replace(table, columns=[it for it in table.columns if it not in added])
 
@@ -155,7 +155,9 @@ def test_on(
         notes += [f"{table.name} is read from {some_of(table.parts)}"] * (table.parts not in ([], [table.name]))
         notes += table.notes
     notes += [
-        f"`{run.object}` has no rows, which only a volume floor would fail" for run in done if run.ok and not run.rows
+        f"`{run.object}` has no rows, which only a `throughput` service level would fail"
+        for run in done
+        if run.ok and not run.rows
     ]
     read = [part for table in tables.opened.values() if table for part in table.parts or [table.name]]
     blind = tuple(dict.fromkeys(spots))
@@ -210,7 +212,7 @@ def _missing(
 ) -> verdicts.Verdicts:
     if engine.hides_tables:
         near = did_you_mean(one.asset_name.rpartition(".")[2].lower(), [name.lower() for name in engine.names()])
-        raise DownwindError(f"`{one.asset_name}` is not in {engine.name}, or this user has no right to it.{near}")
+        raise DownwindError(f"`{one.asset_name}` is not in {engine.name}, or this user has no access to it.{near}")
     advice = did_you_mean(one.asset_name, engine.names()).strip() or "Make it, or correct its `physicalName`."
     message, asset = f"`{one.asset_name}` is not in {engine.name}", f"contract:{one.asset_name}"
     check = Check("present", "data-missing", "schema", "", one.line, list)

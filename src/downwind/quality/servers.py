@@ -85,7 +85,7 @@ def location_of(stated: Server, folders: list[str], *, on_spark: bool) -> str:
 def _address_of(stated: Server, server: Server, kind: str) -> Address:
     host, port = server.get("host", ""), server.get("port", "")
     if not re.fullmatch(r"[0-9]{0,5}", port):
-        raise refusal(stated, "has a `port` that is no number. Give one such as 5432")
+        raise refusal(stated, "has a `port` that is not a number. Give one such as 5432")
     if found := re.fullmatch(r"(?:https://)?([\w.-]+)(?::([0-9]{1,5}))?/?", host):
         host, port = found[1], found[2] or port
     catalog = server.get("catalog") or server.get("database", "")
@@ -147,7 +147,7 @@ def guard(contract: Path | None) -> Callable[[str], None]:
 def _postgres_hosts(stated: Server, hosts: str, port: str) -> str:
     """With no host, libpq takes PGHOST or this machine's socket."""
     if not re.fullmatch(r"[0-9]*", port):
-        raise refusal(stated, "has a `port` that is no number. Give one such as 5432")
+        raise refusal(stated, "has a `port` that is not a number. Give one such as 5432")
     addresses = []
     for host in map(str.strip, hosts.split(",")):
         is_socket = host.startswith("/")
@@ -182,7 +182,7 @@ def _require_store(stated: Server, server: Server, scheme: str, authority: str) 
 def _require_named(stated: Server, address: str, *, bare: bool = False) -> None:
     found = _ADDRESS.fullmatch(address.lower())
     if found is None or (bare and (found[1] or "/" in address)):
-        raise refusal(stated, "has an address that is not HOST or HOST:PORT. Mend it, or use `--data`")
+        raise refusal(stated, "has an address that is not HOST or HOST:PORT. Fix it, or use `--data`")
     scheme, host, port = found[1], found[2].strip("[]"), found[3]
     for known in filter(None, (_ADDRESS.fullmatch(one.lower()) for one in _named(_NAMES_HOSTS))):
         is_downgrade = known[1] == "https" and scheme == "http"

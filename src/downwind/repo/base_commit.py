@@ -67,7 +67,7 @@ def _of_request(root: Path, head: str, event: Event) -> Base:
     found = [_merge_base(root, head, one, name) for one in (*filter(None, [stated]), *branches)]
     earlier = [commit for commit in found if commit != head]
     if not earlier:
-        doubt = f"`{name}` already holds HEAD, so there is nothing to compare. Check out the {event.kind}, or "
+        doubt = f"`{name}` already contains HEAD, so there is nothing to compare. Check out the {event.kind}, or "
         return _named(name, head, (doubt + _OR_NAME_IT) * in_ci(), edits_will_do=not starts_on_target())
     return _named(name, earlier[-1] if _holds(root, earlier[-1], earlier[0]) else earlier[0])
 
@@ -109,7 +109,7 @@ def _of_branch(root: Path, head: str, default: str) -> Base:
     if commit != head or (is_sure and not in_ci()):
         return _named(name, commit)
     if is_sure:
-        doubt = f"`{name}` already holds HEAD, and CI names no earlier commit, so there is nothing to compare. "
+        doubt = f"`{name}` already contains HEAD, and CI names no earlier commit, so there is nothing to compare. "
         return _named(name, head, f"{doubt}Run it on a pull request or a push, or {_OR_NAME_IT}", edits_will_do=True)
     branches = _branches(root, ("refs/heads/*", "refs/remotes/*"))
     fix = "Name it with `git config init.defaultBranch NAME`."

@@ -45,7 +45,7 @@ def host_of(url: str) -> str:
             return parts.hostname + (f":{parts.port}" if parts.port else "")
     except ValueError:
         pass
-    raise NotSent("its address is no http:// or https:// URL, or has a user in it")
+    raise NotSent("its address is not an http(s) URL, or has a user name in it")
 
 
 def post(url: str, body: object, token: str = "") -> None:

@@ -84,13 +84,13 @@ def send(method: str, url: str, body: bytes | None, kind: type[T]) -> T:
     try:
         answer = http.request(method, url, body and gzip.compress(body, 5), headers, _SECONDS)
     except http.NotSent as error:
-        raise DownwindError(f"The hub did not take it: {error}. Check its URL, and that it runs.") from None
+        raise DownwindError(f"The hub did not accept it: {error}. Check its URL, and that it runs.") from None
     if answer.status >= 300:
         raise _refusal(url, answer)
     try:
         return msgspec.json.decode(answer.body, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError):
-        raise DownwindError(f"{http.host_of(url)} does not answer as a hub does. Check its URL.") from None
+        raise DownwindError(f"{http.host_of(url)} does not seem to be a hub. Check its URL.") from None
 
 
 def download(root: Path, url: str) -> tuple[bytes, tuple[str, Path] | None]:

@@ -97,13 +97,13 @@ def _in_short(audit: Audit, after: list[Affected]) -> Iterator[Block]:
         yield item(f"Its value comes from {some(map(name_of, values)) or 'no field'}, in {steps}.")
     if rows:
         tables = dict.fromkeys(asset_name(ref.asset) for ref in rows)
-        yield item(f"Which rows count is decided by {plural(len(rows), 'other field')}, of {some(tables)}.")
+        yield item(f"Its rows are filtered or joined by {plural(len(rows), 'other field')}, of {some(tables)}.")
     seen = [one for one in after if one.how == "value"]
     ends = [one.title for one in seen if audience.group(one) == "end"]
     yield item(f"Its value goes to {summary.counted(seen) or 'nothing that is read'}.")
     yield from [item(f"It is seen in {some(ends)}.")] * bool(ends)
     if others := len(after) - len(seen):
-        yield item(f"It bears on {plural(others, 'more asset')}, where its value does not go.")
+        yield item(f"It also affects {plural(others, 'more asset')}, where its value does not go.")
     spots = plural(len(audit.blind_spots), "blind spot")
     yield item(f"It crosses {plural(len(audit.contracts), 'contract')}, with {spots} on the way.")
 
@@ -118,7 +118,10 @@ def audit_page(audit: Audit, style: Style) -> Page:
     after = sorted((Affected.of(asset, how) for asset, how in audit.dependents), key=audience.priority)
     blocks += [Heading("In short"), *[item(" ".join(facts))] * bool(facts), *_in_short(audit, after)]
     columns = {"Field": "bold", "Owners": "blue", "Line": "cyan", "Code": "green"}
-    for title, flows, most in (("Where its value came from", True, 10), ("Where its rows are decided", False, 5)):
+    for title, flows, most in (
+        ("Where its value came from", True, 10),
+        ("Where its rows are filtered or joined", False, 5),
+    ):
         origins = (one for one in audit.origins if one.flows == flows)
         rows = [
             (name_of(one.ref), style.owners(one.asset.owners), style.place(at), code)

@@ -49,7 +49,7 @@ def connection_text(connected: "Connected", style: Style) -> str:
         closing = ["`--write` adds this to downwind.toml, and writes the CI job:"]
         closing += (f"  {line}".rstrip() for line in connected.addition.split("\n"))
     closing += ["", "Next:", *(f"  {step}" for step in connected.next_steps)] if connected.next_steps else []
-    return "\n".join([*lines, "", *map(style, closing or ["downwind.toml has it all already."])])
+    return "\n".join([*lines, "", *map(style, closing or ["downwind.toml already has all of this."])])
 
 
 def connection_json(connected: "Connected") -> data.Json:

@@ -39,7 +39,7 @@ def verdict(found: Diagnosis) -> str:
     if found.verdict == "unknown":
         return f"Unknown. The data of {root} is wrong, but no commit accounts for it. Look at its input."
     if found.commits:
-        return "Neither. No check fails on it or upstream of it, and nothing but their time speaks against the commits."
+        return "Neither. No check fails on it or upstream of it, and only their timing points to the commits."
     return "Neither. No check fails on it or upstream of it, and no commit in that time changed its lineage."
 
 
@@ -65,7 +65,7 @@ def record_line(one: Incident) -> str:
     name = f"Incident {one.id} on `{name_of(Ref(one.asset, one.field))}`"
     if one.closed_at:
         return f"{name} is closed, on {one.closing}."
-    unsafe = " It marks all that is downstream unsafe." * one.unsafe
+    unsafe = " It marks everything downstream as unsafe." * one.unsafe
     decided = f" Decided: {one.decisions[-1].text}" if one.decisions else ""
     return f"{name} is open, owned by {one.owner}, for review on {one.review}.{unsafe}{decided}"
 

@@ -31,7 +31,10 @@ def scan_text(graph: Graph, style: Style) -> str:
         lines += ["", style(f"Files left out: {left_out}", "dim")]
     if graph.unread:
         unread = ", ".join(f"{name} ({plural(len(files), 'file')})" for name, files in sorted(graph.unread.items()))
-        lines += ["", style(f"Not read, so any readers and writers there are not seen: {unread}", "yellow")]
+        lines += [
+            "",
+            style(f"These are not read, so Downwind cannot see readers or writers in them: {unread}", "yellow"),
+        ]
     if faults := graph.faults():
         shown = faults if style.everything else faults[:_MOST_LISTED]
         lines += ["", style(f"Does not resolve ({plural(len(faults), 'fault')})", "bold", "red")]

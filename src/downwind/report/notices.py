@@ -27,7 +27,9 @@ def notice_text(notice: "Notice", style: Style) -> str:
     if notice.added:
         lines.append(style(f"Added `{heir}` beside it, as optional: old data lacks it. Check its description."))
     if not notice.readers and not notice.downstream:
-        return "\n".join([*lines, f"Nothing that is in the graph reads it. It may go on {notice.remove_after}."])
+        return "\n".join(
+            [*lines, f"Nothing that Downwind can see reads it. You can remove it on {notice.remove_after}."]
+        )
     lines.append("")
     if owners := _owners(notice):
         lines.append(f"{style('To:', 'bold')} {style(', '.join(owners), 'blue')}")

@@ -50,7 +50,7 @@ def as_text(backlog: list[Backlog], stuck: list[Stuck], style: Style) -> str:
     if any(one.parked for one in stuck):
         lines += [
             "",
-            "Mend the cause and run `downwind outbox replay`, or give one up with `downwind outbox discard ID`.",
+            "Fix the cause and run `downwind outbox replay`, or delete an event with `downwind outbox discard ID`.",
         ]
     return "\n".join(lines)
 

@@ -148,7 +148,7 @@ def rank_page(ranked: list[Ranked], drafts: list[tuple[Ranked, str]] | None, spo
             Heading("Next"),
             Text("`downwind rank --draft 3` writes shadow contracts for the top three that have none."),
         ]
-    return Page("Where a contract pays most" if scored else "Nothing here is read by anything else.", blocks)
+    return Page("Assets that most need a contract" if scored else "Nothing here is read by anything else.", blocks)
 
 
 def dbt_command(plan: Backfill, system: str) -> str:
@@ -215,7 +215,7 @@ def backfill_page(plan: Backfill, style: Style) -> Page:
     )
     blocks += [Heading(f"Tell their owners: {summary.counted(others)}"), dependents(others, style, 12)] * bool(others)
     if plan.cycles:
-        blocks += [Heading("Cycles, in which no order is right")]
+        blocks += [Heading("Cycles, which have no correct order")]
         blocks += [Text(", ".join(f"`{asset_name(one)}`" for one in cycle), is_item=True) for cycle in plan.cycles]
     for system in plan.selectors:
         blocks += [Heading(f"In the dbt project `{system}`"), Code(dbt_command(plan, system), "sh")]

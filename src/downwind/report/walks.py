@@ -86,7 +86,7 @@ def walk_page(walk: Walk, style: Style) -> Page:
         side = "Downstream of" if walk.is_down else "Upstream of"
         title = f"{side} {name}: {summary.counted(one.asset for one in sorted(reached, key=_priority))}"
     elif walk.left_out:
-        title = f"Nothing {'downstream' if walk.is_down else 'upstream'} of {name} is of the sort that was asked for."
+        title = f"Nothing {'downstream' if walk.is_down else 'upstream'} of {name} matches your options."
     else:
         title = f"Nothing {'reads' if walk.is_down else 'feeds'} {name} in this repository."
     blocks: list[Block] = []
@@ -233,7 +233,7 @@ def why_page(why: Why, graph: Graph, expressions: Expressions, style: Style) -> 
     start, end = (f"`{name_of(ref)}`" for ref in ((why.end, why.start) if why.is_reversed else (why.start, why.end)))
     spots = blind_spots("Could not read on the way", why.blind_spots)
     if not why.way:
-        return Page(f"Nothing that is read leads from {start} to {end}, or the other way.", spots)
+        return Page(f"No known path leads from {start} to {end}, or the other way.", spots)
     title = {
         "value": f"The value of {start} flows to {end}",
         "rows": f"{start} decides rows of {end}, and its value does not flow there",

@@ -91,7 +91,7 @@ class Store:
         self.dialect = "postgres" if postgres.is_postgres(self._location) else "sqlite"
         self.name = postgres.redacted(self._location)
         if self.dialect == "sqlite" and "://" in self._location:
-            raise DownwindError(f"{self.name} is no store. Give the path of a SQLite file, or a postgresql:// URL.")
+            raise DownwindError(f"{self.name} is not a store. Give the path of a SQLite file, or a postgresql:// URL.")
         self._is_frozen = self.dialect == "sqlite" and _is_frozen(self._location)
         self._idle: list[Any] = []
         self._ready: set[Area] = set()
@@ -148,7 +148,7 @@ class Store:
                 raise
             raise DownwindError(
                 f"The store {self.name} cannot be used: {postgres.reason(error, self._location)}. "
-                "Mend it, or name another with `--store`."
+                "Fix it, or name another with `--store`."
             ) from error
 
     def _prepare(self, areas: tuple[Area, ...]) -> None:

@@ -378,7 +378,7 @@ def test_a_date_can_be_compared_with_a_value_from_the_warehouse(now, pick, shop)
         f"select user_id from {{{{ ref('stg') }}}} where id >= '{{{{ {pick} }}}}'"
     )
     shop.commit({"models/m.sql": model})
-    assert ["only a run can tell" in spot["reason"] for spot in shop.scan()["blind_spots"]] == [True]
+    assert ["is only known at run time" in spot["reason"] for spot in shop.scan()["blind_spots"]] == [True]
     assert rename(shop) == broken("m models/m.sql:1")
 
 

@@ -191,7 +191,7 @@ def test_cubes(repo):
     [
         ("{name: country,", "{name: land,", "`orders.german` uses `country`, which `customers` lacks"),
         ("[revenue, status]", "[revenu, status]", "`sales` includes `orders.revenu`, which does not exist"),
-        ("extends: base", "extends: bass", "`orders` extends `bass`, which is no cube"),
+        ("extends: base", "extends: bass", "`orders` extends `bass`, which is not a cube"),
         ('sql: "{CUBE}.status"', 'sql: "{status}"', "`base` has `base.status`, which is made from itself"),
     ],
 )

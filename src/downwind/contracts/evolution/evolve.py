@@ -69,7 +69,7 @@ def removed_paths(old: Cover, new: Cover) -> list[str]:
 def uncovered(old: Cover, at: Place, today: date, how: str = "is no longer under contract") -> Iterator[Finding]:
     """The finding for a schema object that is gone, unless its deprecation has run its course."""
     if why := deprecation.unfinished(old, "", today):
-        message, advice = f"{old.label()} is removed {why}", "Keep it until its date has come."
+        message, advice = f"{old.label()} is removed {why}", "Keep it until its removal date."
         yield Finding("deprecation-unfinished", "error", message, advice, old.asset, at)
     elif not deprecation.is_finished(old, "", today):
         message = f"{old.label()} {how}, which ends every promise that `{old.contract.title}` made of it"

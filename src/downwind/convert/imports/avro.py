@@ -20,7 +20,7 @@ def read(source: ImportedFile) -> Contract:
     objects = []
     for of in schema.root.parts if schema.root.kind == "union" else [schema.root]:
         if of.kind != "record":
-            source.lose(of.name, f"{of} is not a record, so it is no schema object", line_of(of.stated))
+            source.lose(of.name, f"{of} is not a record, so it cannot be a schema object", line_of(of.stated))
             continue
         name, namespace = of.short_name, of.name.rpartition(".")[0]
         source.rest(name, of.stated, _KEPT)

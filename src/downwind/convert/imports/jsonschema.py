@@ -64,7 +64,7 @@ class _Reader:
             words["enum"] = [words.pop("const")]
         if "$missing" in words:
             self.source.lose(
-                subject, f"`{words.pop('$missing')}` is not at hand, so nothing is said of it", line_of(schema)
+                subject, f"`{words.pop('$missing')}` was not found, so it is not described", line_of(schema)
             )
         parts = [self.merged(part, subject, above) for part in words.get("allOf", ())]
         for union in filter(None, (words.get("anyOf"), words.get("oneOf"))):

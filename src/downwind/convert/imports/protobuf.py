@@ -68,7 +68,7 @@ def _value(
         if kind.text not in ("Timestamp", "Duration", "Value"):
             source.lose(path, f"`{of.name}` becomes a plain {one.logical_type or 'JSON value'}", line)
     elif not kind.known:
-        source.lose(path, f"`{of}` is defined in no file at hand, so it has no type", line)
+        source.lose(path, f"`{of}` is not defined in any file that was found, so it has no type", line)
     if kind.kind in ("integer", "float"):
         sign = "f" if kind.kind == "float" else "u" if kind.text.startswith(("u", "fixed")) else "i"
         one = replace(one, options={"format": f"{sign}{kind.size}"})

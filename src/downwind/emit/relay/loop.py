@@ -118,7 +118,7 @@ class Relay:
     def _give_up(self, down: str) -> None:
         """Unless it is only another relay that we wait for."""
         if reason := down or next((one.reason for one in self._source.stuck() if not one.parked), ""):
-            raise DownwindError(f"{reason} The events stay in the outbox; run the relay again when that is mended.")
+            raise DownwindError(f"{reason} The events stay in the outbox; run the relay again when that is fixed.")
 
     def step(self, among: Among) -> tuple[Outcome, int, int]:
         """One batch, its size, and how many of its rows were delivered or parked."""
@@ -173,7 +173,7 @@ class Relay:
             self._say(f"No event of {', '.join(sorted(failing))} gets through, though other subjects have.")
         elif not outcome.down:
             self.counts.up = False
-            self._say(f"No event gets through to {self._sink.name}. That is taken for an outage, and parks none.")
+            self._say(f"No event gets through to {self._sink.name}. This is treated as an outage, so none is parked.")
 
     def _judge(self, rows: list[Row], outcome: Outcome) -> tuple[list[int], list[tuple[Row, Hold]]]:
         """Within a key, nothing counts after the first row that did not arrive."""

@@ -82,13 +82,13 @@ class Client(Connection):
             trouble, why = self.trouble(error), self.reason(error)
             if trouble == "timeout":
                 raise QueryError(
-                    self.title, f"it passed the time limit of {self.limits.seconds:g} s", fatal=True
+                    self.title, f"it exceeded the time limit of {self.limits.seconds:g} s", fatal=True
                 ) from None
             if trouble == "costly":
                 raise DownwindError(f"{self.title} stopped a query: {why}. Raise `--max-scan`.") from None
             if trouble == "denied":
                 raise DownwindError(
-                    f"{self.name} denies a right: {why}. Grant this user the right to select."
+                    f"{self.name} denies permission: {why}. Grant this user permission to select."
                 ) from None
             if trouble == "lost":
                 raise DownwindError(f"{self.name} cannot be reached: {why}. {self.advice}") from None
@@ -209,7 +209,7 @@ class Warehouse(Engine):
         if (name := self._find(wanted)) is None:
             return None
         if not (listed := [one for one in self.columns(name) if (one.schema, one.table) == name[1:]]):
-            raise DownwindError(f"{self.name} shows no column of `{name.table}`. Grant this user the right to select.")
+            raise DownwindError(f"{self.name} shows no column of `{name.table}`. Grant this user permission to select.")
         table = Table(
             f"{name.schema}.{name.table}", ".".join(self.sql.quote(one) for one in name if one), declared=True
         )

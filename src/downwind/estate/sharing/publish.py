@@ -67,7 +67,7 @@ def publish(
     if not to_hub and (
         re.match(r"[\w.-]{2,}:\d+(?:/|$)", destination) or destination == os.environ.get("DOWNWIND_HUB")
     ):
-        raise DownwindError(f"`{destination}` is no URL. Begin a hub's with https:// or http://.")
+        raise DownwindError(f"`{destination}` is not a URL. A hub's URL begins with https:// or http://.")
     if not to_hub and (branch or force):
         raise DownwindError("`--branch` and `--force` are for a hub. A file takes any working tree.")
     checkout = Checkout(workspace.root, branch) if to_hub and workspace.in_git else None
@@ -86,7 +86,7 @@ def publish(
     if path.is_dir() or destination.endswith(("/", os.sep)):
         path /= f"{workspace.repo}.facts.json"
     if path.is_file() and not _may_replace(path):
-        raise DownwindError(f"{destination} is there already, and holds no facts. Choose another name.")
+        raise DownwindError(f"{destination} already exists, and is not a facts file. Choose another name.")
     write_file(path, body)
     return Sent(str(path), False, counts, len(facts.blind_spots))
 

@@ -115,7 +115,7 @@ class Registry:
         try:
             return msgspec.json.decode(answer.body, type=kind)
         except (msgspec.DecodeError, UnicodeDecodeError):
-            raise DownwindError(f"{start} does not answer as a registry does. Check its URL.") from None
+            raise DownwindError(f"{start} does not seem to be a registry. Check its URL.") from None
 
 
 def _spelt(subject: str) -> str:

@@ -125,7 +125,7 @@ class Plan:
         """Raises Blind, also for one that cannot be `compared` because its column has another type."""
         if path not in self.values:
             holder = next((one for one in self.lacking if f"{path}.".startswith(f"{one}.")), None)
-            raise Blind(f"`{holder}` {self.lacking[holder]}" if holder else f"`{path}` lies in a list")
+            raise Blind(f"`{holder}` {self.lacking[holder]}" if holder else f"`{path}` is inside a list")
         found = self.values[path]
         if compared and found.unreadable and found.stored.kind != "null":
             raise Blind(f"`{path}` is stored as {found.stored.text}")

@@ -14,7 +14,7 @@ from downwind.quality.checks.check import Plan, Scope
 from downwind.quality.checks.query import Blind
 from downwind.quality.checks.reading import Reader, Value, significant
 
-_ADVICE = "Mend the producer, or allow it in the contract."
+_ADVICE = "Fix the producer, or allow it in the contract."
 _OUTSIDE = {">=": "is below", ">": "is not above", "<=": "is above", "<": "is not below"}
 _SIZES = {"string": ("Length", "character"), "array": ("Items", "item"), "object": ("Properties", "key")}
 #: Its name, the SQL for a value that meets it, and what a value does that does not.
@@ -64,7 +64,7 @@ def _constraints(reader: Reader, found: Value, domain: Domain) -> Iterator[Const
         yield (
             "multipleOf",
             partial(_multiple, sql, found, domain.multiple_of),
-            f"is no multiple of {domain.multiple_of}",
+            f"is not a multiple of {domain.multiple_of}",
         )
     if domain.digits and not _holds_only(found.stored, *domain.digits):
         yield "precision", partial(_digits, sql, found, *domain.digits), f"does not fit {domain.source.physical_type}"

@@ -148,7 +148,7 @@ def plan_relationships(plan: Plan, opened: Opener) -> None:
             if other is None:
                 raise Blind("its other side is in another contract")
             if len(ends) != len(own) or any(one is None or one.name != other.name for one, _ in ends):
-                raise Blind("its two sides do not pair up")
+                raise Blind("its `from` and `to` columns do not pair up")
             if other not in plan.contract.schema:
                 other = SchemaObject(other.name, properties=tuple(Property(path) for _, path in ends))
             _plan_relationship(plan, opened(other), own, [path for _, path in ends], name, line)
@@ -178,7 +178,7 @@ def _plan_relationship(plan: Plan, parent: Plan, own: list[str], theirs: list[st
 def _alike(plan: Plan, one: Value, other: Value) -> tuple[str, str]:
     """The two as values of one type."""
     if other.stored.kind == "null":
-        raise Blind("its other side is absent")
+        raise Blind("the table that it refers to is missing")
     if one.kind == other.kind == "string":
         return (one.key, other.key) if one.stored.kind == other.stored.kind else (one.value, other.value)
     if one.kind in _NUMBERS and other.kind in _NUMBERS and bool(one.precise) != bool(other.precise):

@@ -65,7 +65,7 @@ def _time(plan: Plan, path: str) -> Value:
     if found.stored.kind == "null":
         return Value("timestamp", "null", found.stored, "true", "cast(null as bigint)", "null")
     if found.kind not in ("date", "timestamp"):
-        raise Blind(f"`{path}` is no date or timestamp")
+        raise Blind(f"`{path}` is not a date or timestamp")
     return found
 
 

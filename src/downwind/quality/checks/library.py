@@ -14,7 +14,7 @@ from downwind.quality.checks.check import Check, Failure, Plan, Scope, percent
 from downwind.quality.checks.query import Blind
 from downwind.quality.checks.reading import Reader, Value
 
-ADVICE = "Mend the data or its producer. If the rule is too strict, relax it in a pull request."
+ADVICE = "Fix the data or its producer. If the rule is too strict, relax it in a pull request."
 _COMPARISONS: dict[str, tuple[str, Callable[[Any, Any], bool]]] = {
     "mustBe": ("be", operator.eq),
     "mustNotBe": ("not be", operator.ne),
@@ -100,11 +100,11 @@ def _plan_metric(plan: Plan, scope: Scope, reader: Reader, found: Value | None, 
     measure: Callable[[], int]
     if rule.metric == "rowCount":
         if in_percent:
-            raise Blind("a count of rows is no percentage")
+            raise Blind("a row count cannot be a percentage")
         needs, measure = [], lambda: query.rows
     elif rule.metric == "duplicateValues":
         if scope.loops:
-            raise Blind("it lies in a list")
+            raise Blind("it is inside a list")
         paths = [scope.path] if found else paths or [one.column for one in plan.object.properties]
         repeats = keys.Repeats(plan, paths)
         masked = masked or any(path in plan.masked for path in paths)

@@ -29,7 +29,7 @@ def _age(plan: Plan) -> Value:
     paths = [path for sla in stated for path in levels.elements(plan.contract, plan.object, sla) if path]
     paths = paths or window.time_paths(plan.contract, plan.object, plan)
     if len(paths) != 1 or plan.value(paths[0]).kind not in ("date", "timestamp"):
-        raise Blind("no one time says how old a row is. Name it as the `element` of a `retention` service level")
+        raise Blind("no single column says how old a row is. Name one as the `element` of a `retention` service level")
     return plan.value(paths[0])
 
 

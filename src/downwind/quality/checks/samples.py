@@ -24,7 +24,7 @@ _CAUSES = {
     r"-?[\d.,]+ ?[%$€£-]|-?[$€£] ?-?[\d.,]+|\u2212[\d.,]+|\([$€£]?[\d.,]+\)": (
         "Write the bare number: no currency, percent sign or brackets, and a plain `-` in front."
     ),
-    r"#[A-Z/0]+[!?]": "It is a spreadsheet's error. Mend the formula.",
+    r"#[A-Z/0]+[!?]": "It is a spreadsheet's error. Fix the formula.",
     r"(?i)null|none|nan|n/?a|#n/a|\\N|-": "If it stands for no value, write none: an empty cell, or null in JSON.",
     r"(\d\d?[./-]\d\d?[./-]\d{2,4}|\d{4}[./]\d\d?[./]\d\d?|(\d+[ -])?[A-Z][a-z]{2,8}[ -][\d, -]+\d)\b.*": (
         "It is not ISO 8601. If that is meant, state a `format` such as dd/MM/yyyy in `logicalTypeOptions`."

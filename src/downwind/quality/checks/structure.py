@@ -19,7 +19,7 @@ from downwind.quality.checks.reading import Value
 
 _NULL = Stored("null", "null")
 _MOST_UNDECLARED = 50
-_MEND = "Mend the producer. If the contract is what is wrong, change it in a pull request."
+_MEND = "Fix the producer. If the contract is what is wrong, change it in a pull request."
 
 
 def plan_structure(plan: Plan) -> None:
@@ -29,7 +29,7 @@ def plan_structure(plan: Plan) -> None:
     plan.masked = {path for path in one.fields if any(f"{it}.".startswith(f"{path}.") for it in classified)}
     root = Scope(present=plan.readable)
     if table.malformed:
-        advice = "No other check sees these rows. Mend what writes them."
+        advice = "No other check sees these rows. Fix what writes them."
         plan.add_rows(root, "malformed", "data-malformed", one.line, table.malformed, "''", f"has {table.flaw}", advice)
     members = [domain_of(child, engines=plan.contract.server_types) for child in one.properties]
     _plan_emptiness(plan, [it.name for it in members if it.required])

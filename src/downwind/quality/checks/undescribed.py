@@ -12,7 +12,7 @@ from downwind.quality.checks.check import Check, Failure, Plan, Scope
 _WHAT = "holds NaN, infinity, NUL or an integer past 64 bits"
 # DuckDB limits how deep an expression may be.
 _MOST_COUNTED = 200
-_ADVICE = "Many readers of JSON refuse or change such a value. Mend the producer."
+_ADVICE = "Many readers of JSON refuse or change such a value. Fix the producer."
 
 
 def _above(limit: int) -> str:
@@ -48,7 +48,7 @@ def plan_repeats(plan: Plan, scope: Scope, keys: str, members: Sequence[str], li
         # Most objects have only declared keys, which are quicker to count than to compare.
         found = " + ".join(f"cast({one} is not null as int)" for one in members[:_MOST_COUNTED]) or "1"
         breaks = f"case when {sql.size(keys)} > {found} then {sql.has_repeats(keys)} end"
-        advice = "Readers differ on which value counts. Mend the producer."
+        advice = "JSON parsers disagree on which value to use. Fix the producer."
         plan.add_rows(scope, "repeats.type", "data-type", line, breaks, "''", "has a key twice", advice)
 
 

@@ -42,7 +42,7 @@ def enriched(text: str, own: SchemaObject, seen: Contract) -> tuple[str, list[st
         else:
             text, made = edited, made + 1
     notes = [f"{plural(made, 'addition')} from the data; nothing that was stated has changed"]
-    notes += [f"ODCS {contract.api_version} has no room for what was seen of {', '.join(sorted(left))}"] * bool(left)
+    notes += [f"ODCS {contract.api_version} cannot express what was found about {', '.join(sorted(left))}"] * bool(left)
     return text, notes
 
 

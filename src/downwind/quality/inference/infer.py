@@ -78,7 +78,7 @@ def _infer(engine: Engine, table: Table, name: str, source: DataSelection) -> In
     timed, start = _narrow(query, source, now, notes)
     nodes = profile(query)
     if not query.rows and table.malformed and (unread := Query(engine, table).count(table.malformed)):
-        raise DownwindError(f"{table.name} has {table.flaw} in {plural(unread, 'row')}, and no other rows. Mend it.")
+        raise DownwindError(f"{table.name} has {table.flaw} in {plural(unread, 'row')}, and no other rows. Fix it.")
     if table.format in ("csv", "excel") and nodes and all(_NO_NAME.fullmatch(one.name) for one in nodes):
         raise DownwindError(f"The first row of {table.name} holds values. Add a header that names its columns.")
     if not query.rows and not table.declared:
@@ -91,7 +91,7 @@ def _infer(engine: Engine, table: Table, name: str, source: DataSelection) -> In
     timing = next((one for one in nodes if one.name == timed and one.kind in ("date", "timestamp")), None)
     levels = tuple(headroom.service_levels(short, nodes, timing, now))
     notes += [
-        f"`{one.name or top.name}` has no type, since not all of its values have one and the same"
+        f"`{one.name or top.name}` has no type, since its values have different types"
         for top in nodes
         for one in top.walk()
         if one.filled and not one.kind

@@ -30,7 +30,7 @@ _CODES = re.compile(r"(?i)zip|post(al)?_?code|phone|mobile|\bfax\b")
 
 @dataclass(slots=True)
 class Node:
-    """A field. Where it lies in a list, its query has a row for each item."""
+    """A field. Where it is inside a list, its query has a row for each item."""
 
     name: str
     query: Query

@@ -106,7 +106,7 @@ def _why_text(sample: list[str]) -> str:
     for usual, what in ((_NUMBER, "numbers"), (_DAY, "dates")):
         others = [one for one in values if not usual.fullmatch(one)]
         if others and len(others) * 2 < len(values):
-            return f"most of its values are {what}, and some are not. Mend those, or state its type"
+            return f"most of its values are {what}, and some are not. Fix those, or state its type"
     return ""
 
 

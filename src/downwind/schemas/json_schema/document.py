@@ -121,7 +121,7 @@ class JsonSchema:
             return answers == [True, False]
 
         if missing := list(dict.fromkeys((*writer.missing, *self.missing))):
-            doubt = f"the answer depends on `{missing[0]}`, which is not at hand and is never fetched"
+            doubt = f"the answer depends on `{missing[0]}`, which was not found locally and is never fetched"
         else:
             doubt = "no proof was found, and no example that a validator confirms"
         ours, theirs = self.root, writer.root

@@ -99,7 +99,7 @@ def unreadable(pair: Pair, writer: Types, reader: Types) -> Iterator[Problem]:
         wrote, read = describe(ours, one), describe(theirs, other)
         if unknown := [of for of in (ours, theirs) if isinstance(of, str) and of not in SCALARS]:
             if not (len(unknown) == 2 and _same_name(*unknown)):
-                reason = f"{wrote} is read as {read}, and `{unknown[0]}` is defined in no file at hand"
+                reason = f"{wrote} is read as {read}, and `{unknown[0]}` is not defined in any file that was found"
                 yield Problem("undecided", path_of(pair, other), reason)
                 continue
         elif lost := _lost(ours, theirs, one, other):

@@ -1,7 +1,7 @@
 """Reads proto2, proto3 and editions.
 
 protoc refuses a file unless every import is at hand, and repositories seldom hold those of their options
-(`google/api`, `buf/validate`). Options do not change what is on the wire, so they are passed over here.
+(`google/api`, `buf/validate`). Options do not change what is on the wire, so they are skipped here.
 """
 
 import re

@@ -122,9 +122,7 @@ def _packages(side: Side, tree: Tree, paths: list[str], system: str = "") -> lis
         paths, Settings, lambda _, text: read_settings(text), "Reading dbt projects", tree=tree
     ).items():
         if settings.problem:
-            side.blind(
-                path, settings.line, f"it is not valid YAML, so dbt's defaults stand in for it: {settings.problem}"
-            )
+            side.blind(path, settings.line, f"it is not valid YAML, so dbt's defaults are used: {settings.problem}")
         package = Package(path.removesuffix(PROJECT_FILE), tree, settings, system or side.layout.system(path))
         own_vars = [name] if (name := package.folder + "vars.yml") in tree else []
         for given in side.read_each(

@@ -19,7 +19,7 @@ _BATCH = 1 << 18
 def csv_records(
     lines: Iterable[str], delimiter: str, widths: range, start: int = 1
 ) -> Iterator[tuple[int, list[str]] | BadLine]:
-    """Each record that has a number of cells in `widths`. Empty rows are passed over."""
+    """Each record that has a number of cells in `widths`. Empty rows are skipped."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_RECORD))
     source, again, taken = iter(lines), deque[str](), list[str]()
 

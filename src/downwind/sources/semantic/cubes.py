@@ -131,7 +131,7 @@ class _Cube:
     def _join(self, cube: str, line: int) -> bool:
         """Joins the cubes on the shortest way to `cube`."""
         if cube not in self.layer.models:
-            self._problem(line, cube, f"uses `{cube}`, which is no cube.{did_you_mean(cube, self.layer.models)}")
+            self._problem(line, cube, f"uses `{cube}`, which is not a cube.{did_you_mean(cube, self.layer.models)}")
             return False
         ways = self.layer.ways_from(self.name, to_one=self.to_one)
         if cube not in ways:

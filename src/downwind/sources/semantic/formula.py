@@ -267,7 +267,7 @@ def unreachable(layer: Layer, name: str, model: str) -> str:
             )
     shorter = {one.rpartition("__")[2]: one for one in reversed(reachable)}
     hint = did_you_mean(name, (*reachable, METRIC_TIME)) or did_you_mean(last, shorter)
-    return f"`{name}`, which is no dimension.{hint}"
+    return f"`{name}`, which is not a dimension.{hint}"
 
 
 def _aggregate(measure: Element, value: q.Expr) -> q.Expr:

@@ -283,7 +283,7 @@ class Context(Mapping[str, Any]):
 
     def unknown(self, what: str) -> Unknown:
         def decided() -> bool:
-            self.gaps[f"it depends on {what}, which only a run can tell"] = None
+            self.gaps[f"it depends on {what}, which is only known at run time"] = None
             return self._guess()
 
         return Unknown(what, decided)

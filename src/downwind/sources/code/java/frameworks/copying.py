@@ -14,7 +14,7 @@ from downwind.sources.code.typed.records import Record, members
 
 
 def _copy(ev: Evaluator, source: Record, target: Record, skipped: set[str | None], at: Place) -> None:
-    """A property that only one side has is passed over in silence, so it is noted in case a row has lost it."""
+    """A property that only one side has is skipped in silence, so it is noted in case a row has lost it."""
     sent, taken = members(ev, source.cls), members(ev, target.cls)
     for name in (name for name in dict.fromkeys((*taken, *sent)) if name not in skipped):
         if name in sent and name in taken:
