@@ -22,11 +22,11 @@ def lint_command(files: tuple[str, ...], everything: bool, directory: str, outpu
     from pathlib import Path
 
     if files:
-        from downwind.gate.lint_files import lint_files
+        from downwind.gate.commands.lint_files import lint_files
 
         report = lint_files(Path(directory).resolve(), [Path(file) for file in files])
     else:
-        from downwind.gate.lint import lint_repository
+        from downwind.gate.commands.lint import lint_repository
         from downwind.report.faults import describe
 
         with opened(directory) as workspace:
@@ -78,7 +78,7 @@ def infer_command(
         contract, notes, text = enrich_contract(kept, name, rows, here) if kept else infer_contract(name, rows, here)
         show_notes(notes)
     else:
-        from downwind.gate.contracts import infer
+        from downwind.gate.commands import infer
 
         with opened(directory) as workspace:
             graph = workspace.scan()
@@ -107,7 +107,7 @@ def infer_command(
 @common_options()
 def deprecate_command(name: str, replaced_by: str, remove_after: str | None, directory: str, output: str) -> None:
     """Give a field or an asset a removal date in its contract, and print a notice for its readers."""
-    from downwind.gate.contracts.deprecate import deprecate
+    from downwind.gate.commands.deprecate import deprecate
     from downwind.repo.clock import day_from
     from downwind.report import data, notices
 
@@ -142,7 +142,7 @@ def waive_command(
 
     NAME is the field that the finding is about, or an asset to cover all of its fields.
     """
-    from downwind.gate.waive import waive
+    from downwind.gate.commands.waive import waive
     from downwind.repo.clock import day_from
     from downwind.report import data, notices
 

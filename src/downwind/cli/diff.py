@@ -24,7 +24,7 @@ def diff_command(
     old: str, new: str, mode: str | None, inclusion: bool, everything: bool, directory: str, output: str
 ) -> int:
     """Compare two contracts, or two schemas: JSON Schema, Avro or Protobuf."""
-    from downwind.gate.diff import diff
+    from downwind.gate.commands.diff import diff
     from downwind.schemas.compat import mode_named
 
     try:

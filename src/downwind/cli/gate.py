@@ -5,7 +5,6 @@ import click
 from downwind.cli.common import all_option, common_options, opened, show, style
 from downwind.cli.output import REPORT_FORMATS, show_report
 from downwind.cli.storage import store_option
-from downwind.model.errors import DownwindError, did_you_mean
 
 
 @click.command("check")
@@ -31,19 +30,14 @@ def check_command(
 @common_options()
 def explain_command(rule: str | None, directory: str, output: str) -> None:
     """Explain a rule, or list all rules."""
-    from downwind.gate.rules import all_rules
+    from downwind.gate.rules import all_rules, rule_named
     from downwind.report import data
 
-    rules = all_rules()
-    if rule is not None and rule not in rules:
-        raise DownwindError(
-            f"There is no rule `{rule}`.{did_you_mean(rule, rules) or ' `downwind explain` lists them.'}"
-        )
-    chosen = [rules[rule]] if rule else list(rules.values())
+    chosen = list(all_rules().values()) if rule is None else [rule_named(rule)]
     if output == "json":
         pages = [{"rule": one.id, "summary": one.summary, "page": one.page} for one in chosen]
         show(data.dump({"format": data.FORMAT, "rules": pages}))
     elif rule:
-        show(f"{style()(rule, 'bold')}\n\n{rules[rule].page}")
+        show(f"{style()(rule, 'bold')}\n\n{chosen[0].page}")
     else:
         show("\n".join(style().table([(one.id, one.summary) for one in chosen], ("bold", ""), 0)))

@@ -96,7 +96,7 @@ def _split(given: tuple[str, ...]) -> list[str]:
 @common_options(*REPORT_FORMATS)
 def _check(data: str | None, everything: bool, directory: str, output: str) -> int:
     """Run each metric's tests, and find SQL that computes a metric in its own way."""
-    from downwind.gate.metrics.check import check_metrics
+    from downwind.gate.commands.metrics import check_metrics
     from downwind.report.faults import describe
 
     with opened(directory) as workspace:

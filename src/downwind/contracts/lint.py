@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from datetime import date
 
 from downwind.contracts import ownership, service_levels, shapes, standard
@@ -67,7 +68,7 @@ def lint_text(text: str, path: str, repo: str, known_owners: Collection[str], to
     except ContractError as error:
         return [unreadable(Place(repo, path, error.line), error.reason)]
     contract = from_document(document, path, repo)
-    found = list(mistakes(document, contract))
+    found = [as_finding(contract, one) for one in mistakes(document, contract)]
     if not contract.consumer:
         found += [*_missing_parts(contract, today), *_risky_types(contract)]
     return [*found, *_unknown_owners(contract, known_owners, today)]
@@ -84,15 +85,16 @@ def _finding(contract: Contract, rule: str, level: Level, line: int, path: str, 
     return Finding(rule, level, message, advice, f"contract:{contract.id or contract.path}", at, path or None)
 
 
-def mistakes(document: yaml.Mapping, contract: Contract) -> Iterator[Finding]:
+def mistakes(document: yaml.Mapping, contract: Contract) -> Iterator[Problem]:
     """What is written wrongly, as opposed to left out."""
-    for one in standard.problems(document):
-        rule = "contract-mistaken" if one.tolerated else "contract-invalid"
-        level: Level = "warning" if one.tolerated == "unknown" else "error"
-        yield _finding(contract, rule, level, one.line, one.path, one.message, one.help)
+    yield from standard.problems(document)
     for one in (*_custom_problems(Spot(document, "", document.line, ""), ""), *_references(contract)):
-        level = "warning" if one.tolerated else "error"
-        yield _finding(contract, "contract-mistaken", level, one.line, one.path, one.message, one.help)
+        yield replace(one, tolerated=one.tolerated or "misspelt")  # the standard lets all of these pass
+
+
+def as_finding(contract: Contract, one: Problem) -> Finding:
+    rule = "contract-mistaken" if one.tolerated else "contract-invalid"
+    return _finding(contract, rule, one.level, one.line, one.path, one.message, one.help)
 
 
 def _entries(spot: Spot, key: str) -> list[yaml.Mapping]:
@@ -115,7 +117,8 @@ def _custom_problems(spot: Spot, under: str) -> Iterator[Problem]:
         elif meant := shapes.misspelling(name, [key for key in known if len(key) > 4]):
             message = f"the custom property `{name}` has no effect"
             is_word = name.lower() in ("region", "defaults", "percentiles", "timezone")
-            yield Problem(entry.line, path, message, f"Did you mean `{meant}`?", "unknown" * is_word)
+            hint = f"Did you mean `{meant}`?"
+            yield Problem(entry.line, path, message, "", "unknown" if is_word else "", hint, "custom property")
         elif home is not None:
             where = f"of an entry of `{home}`" if home else "of the contract itself"
             yield Problem(
@@ -133,12 +136,13 @@ def _references(contract: Contract) -> Iterator[Problem]:
         if not contract.locate(name):
             paths = [(one.name, path) for one in contract.schema for path in one.fields]
             known = [f"{owner}.{path}" if "." in name else path for owner, path in paths]
-            advice = did_you_mean(name, known).strip() or "Name a property of this contract, or add it."
+            said = (
+                f"{who} names `{name}`, which the contract does not have",
+                "Name a property of this contract, or add it.",
+            )
             # A name whose first part is no object of the contract may be a table that lies outside it.
             outside = "." in name and not contract.locate(name.partition(".")[0])
-            yield Problem(
-                line, path, f"{who} names `{name}`, which the contract does not have", advice, "unknown" * outside
-            )
+            yield Problem(line, path, *said, "unknown" if outside else "", did_you_mean(name, known).strip())
 
     for sla in contract.slas:
         path = f"slaProperties.{sla.property}"
@@ -150,7 +154,8 @@ def _references(contract: Contract) -> Iterator[Problem]:
             yield Problem(sla.line, path, message, "Give it a number, and a `unit` such as s, min, h or d.", "unknown")
     for consumer in contract.consumers:
         for name in () if consumer.in_code else consumer.fields:
-            yield from lacking(name, consumer.line, f"consumers.{consumer.name}", f"the consumer `{consumer.name}`")
+            for lack in lacking(name, consumer.line, f"consumers.{consumer.name}", f"the consumer `{consumer.name}`"):
+                yield replace(lack, cause="consumer's field")
     for one in contract.schema:
         for parent, properties in (("", one.properties), *((f"{p}.", f.children) for p, f in one.fields.items())):
             for name, count in Counter(field.column for field in properties).items():

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.model.findings import Finding, Level
+from downwind.model.findings import Enforcement, Finding, Level
 from downwind.model.place import Place
 from downwind.model.types import Kind, Type, array_of, sql_type
 
@@ -258,6 +258,10 @@ class Contract(Part, frozen=True):
     @property
     def title(self) -> str:
         return self.name or self.id or self.path
+
+    def governing(self, finding: Finding) -> Finding:
+        """The finding, which blocks only if this contract does."""
+        return replace(finding, contract=Enforcement(self.title, self.blocking))
 
     @property
     def closed(self) -> bool:

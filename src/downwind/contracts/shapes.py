@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from downwind.contracts.model import is_number as is_number
 from downwind.contracts.model import is_whole as is_whole
 from downwind.model import yaml
 from downwind.model.errors import did_you_mean, near_misses
+from downwind.model.findings import Level
+
+Tolerated = Literal["", "misspelt", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,9 +20,25 @@ class Problem:
     #: Where it is, by names and not by positions, so that it holds while a file is edited.
     path: str
     message: str
-    help: str
+    advice: str
     #: Set where the standard lets it pass: to `misspelt` for a sure slip, and to `unknown` for what may be meant.
-    tolerated: str = ""
+    tolerated: Tolerated = ""
+    #: A sentence that suggests the word that was probably meant. It takes the place of the advice.
+    suggestion: str = ""
+    cause: Literal["", "unknown key", "later version", "custom property", "consumer's field"] = ""
+
+    @property
+    def help(self) -> str:
+        return self.suggestion or self.advice
+
+    @property
+    def level(self) -> Level:
+        return "warning" if self.tolerated == "unknown" else "error"
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """Tells the same problem in two versions of a file."""
+        return self.path, self.message
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +83,8 @@ def one_of(choices: Iterable[str]) -> Shape:
 
     def check(spot: Spot) -> Iterator[Problem]:
         if spot.value not in listed:
-            close = suggest(str(spot.value), listed) or f"The choices are {', '.join(listed)}."
-            yield Problem(spot.line, spot.path, f"`{spot.key}` cannot be {shown(spot.value)}", close)
+            message, advice = f"`{spot.key}` cannot be {shown(spot.value)}", f"The choices are {', '.join(listed)}."
+            yield Problem(spot.line, spot.path, message, advice, suggestion=suggest(str(spot.value), listed))
 
     return check
 
@@ -103,9 +122,9 @@ def record(keys: Mapping[str, Shape], required: Iterable[str] = (), *, closed: b
             if key in keys:
                 yield from keys[key](child)
                 continue
-            advice = suggest(key, unused) or "Remove it, or move it to `customProperties`."
-            tolerated = "" if closed else "misspelt" if misspelling(key, unused) else "unknown"
-            yield Problem(child.line, child.path, f"unknown key `{key}`", advice, tolerated)
+            words = f"unknown key `{key}`", "Remove it, or move it to `customProperties`."
+            tolerated: Tolerated = "" if closed else "misspelt" if misspelling(key, unused) else "unknown"
+            yield Problem(child.line, child.path, *words, tolerated, suggest(key, unused), "unknown key")
 
     return check
 

@@ -49,14 +49,14 @@ def problems(document: yaml.Mapping) -> list[Problem]:
     found = list(_standard(minor).contract(top))
     if minor == 2 or not found:
         return found
-    newest = {(problem.path, problem.message) for problem in _standard(2).contract(top)}
+    newest = {problem.key for problem in _standard(2).contract(top)}
     # What 3.2 takes is not a slip of the keys, unless it lies inside something that 3.2 refuses.
     later = f"ODCS {document.get('apiVersion')} does not allow this, and 3.2 does. Set `apiVersion: v3.2.0`."
     return [
-        one if (one.path, one.message) in newest or any(one.path.startswith(path) for path, _ in newest if path)
-        else Problem(one.line, one.path, one.message, later)
+        one if one.key in newest or any(one.path.startswith(path) for path, _ in newest if path)
+        else Problem(one.line, one.path, one.message, later, cause="later version")
         for one in found
-        if not one.tolerated or (one.path, one.message) in newest
+        if not one.tolerated or one.key in newest
     ]  # fmt: skip
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import date
 
+from msgspec.structs import replace
+
 from downwind.contracts import WAIVERS as FILE
 from downwind.contracts.read import as_date
 from downwind.contracts.shapes import suggest
@@ -56,6 +58,10 @@ class Waiver:
             and is_ending(self.asset, finding.asset)
             and any(within(name.lower(), self.field.lower()) for name in (field, field.removeprefix("slaProperties.")))
         )
+
+    def let_through(self, finding: Finding) -> Finding:
+        message = f"{finding.message} (waived by {self.by} until {self.expires}: {self.reason})"
+        return replace(finding, level="warning" if finding.level == "error" else finding.level, message=message)
 
 
 def repos_behind(finding: Finding) -> set[str]:

@@ -27,7 +27,7 @@ def to_document(contract: Contract) -> Document:
 def _without_strays(document: Document) -> Document:
     """ODCS 3.0 lets a server, a member or a rule have keys of its own. In 3.2 they can only be custom properties."""
     parsed = lenient.load(to_yaml(document))
-    strays = {one.line: one.path for one in standard.problems(parsed) if one.message.startswith("unknown key")}
+    strays = {one.line: one.path for one in standard.problems(parsed) if one.cause == "unknown key"}
     moved: list[Document] = []
 
     def cleaned(value: Any) -> Any:

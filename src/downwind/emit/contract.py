@@ -63,8 +63,8 @@ class Contract:
         contract = from_document(document, str(path))
         # A misspelt `required` would let every event through. A slip under `team` is no reason to stop a service.
         for mistake in mistakes(document, contract):
-            if mistake.level == "error" and (mistake.field or "").partition(".")[0] not in _NOT_ABOUT_EVENTS:
-                raise DownwindError(f"{path}:{mistake.at.line}: {mistake.message}. {mistake.help}")
+            if mistake.level == "error" and mistake.path.partition(".")[0] not in _NOT_ABOUT_EVENTS:
+                raise DownwindError(f"{path}:{mistake.line}: {mistake.message}. {mistake.help}")
         listing = _nearest_waivers(Path(path)) if waivers is None else Path(waivers)
         return cls(contract, subject, read_waivers(read_file(listing)) if listing else [])
 

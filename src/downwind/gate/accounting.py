@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 
-from downwind.gate.change import Change
+from downwind.gate.change import Change, derived
 from downwind.gate.losses import Loss, losses
 from downwind.gate.rule import Broken
-from downwind.model.place import Place
+from downwind.model.place import BlindSpot, Place
 from downwind.names.evidence import Evidence
 from downwind.names.mentions import TOKEN, Mention
 from downwind.names.resolve import Hit, Resolver
@@ -32,6 +32,7 @@ class Account:
     doubtful: list[Broken] = field(default_factory=list)
     #: Every mention in each repository, from which `fix` tells the words of a line apart.
     evidence: list[Evidence] = field(default_factory=list)
+    blind_spots: list[BlindSpot] = field(default_factory=list)
 
 
 class Accountant:
@@ -46,7 +47,7 @@ class Accountant:
             search, resolver = self._tools(index)
             sought = loss.sought
             hits: list[Hit] = [(file, mention) for file in search.files(sought) for mention in file.mentions]
-            self.change.blind_spots += search.blind_spots
+            account.blind_spots += search.blind_spots
             search.blind_spots.clear()
             if not hits:
                 continue
@@ -114,7 +115,7 @@ def _job(side: Side, file: File) -> str:
     return f"{file.system}:{name.rpartition('.')[0] if '/' in name else name}"
 
 
-@lru_cache(maxsize=1)
+@derived
 def _accounts(change: Change) -> list[Account]:
     accountant = Accountant(change)
     return [accountant.account(loss) for loss in losses(change)]

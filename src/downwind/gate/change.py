@@ -1,49 +1,60 @@
 """The difference between two graphs. Only the units whose results differ are ever opened."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import TypeVar
 
+from downwind.estate.workspace import Workspace
 from downwind.gate.sources import Sources
 from downwind.link.graph import Graph
-from downwind.link.joined import ReadTable
 from downwind.link.linker import Summary
 from downwind.link.results import Fault, Gone, Usage
 from downwind.model.assets import Asset, Field, Ref, walk_fields, within
 from downwind.model.evidence import RUN_TIME
 from downwind.model.place import BlindSpot
 from downwind.repo.config import Config
+from downwind.repo.layout import Layout
+from downwind.sources.contracts.files import contract_paths
 from downwind.sources.side import Side
 
+T = TypeVar("T")
 
+
+@dataclass(frozen=True, eq=False)
 class Change:
-    def __init__(
-        self,
-        repo: str,
-        before: Graph,
-        after: Graph,
-        sources: Sources,
-        config: Config,
-        base: str | None = None,
-        sides: Sequence[Side] = (),
-    ) -> None:
-        #: The head's files and those of the other repositories, in which names are sought.
-        self.sides = sides
-        #: The base's commit. None before the first one.
-        self.base = base
-        self.repo = repo
-        self.before = before
-        self.after = after
-        self.sources = sources
-        self.config = config
-        self.old_units = _only_in(before.summaries, after.summaries)
-        self.new_units = _only_in(after.summaries, before.summaries)
-        #: Found while judging: what a rule could not decide.
-        self.blind_spots: list[BlindSpot] = []
-        #: Found while judging, and already so at the base.
-        self.old_blind_spots: list[BlindSpot] = []
-        self.old_violations = 0
-        #: As the base's own config joined them, where the head's differs.
-        self.sources_at_base: list[ReadTable] | None = None
+    """All that a rule may ask. Rules only read it."""
+
+    workspace: Workspace
+    before: Graph
+    after: Graph
+    sources: Sources
+    #: The base's commit. None before the first one.
+    base: str | None = None
+    #: The head's files and those of the other repositories, in which names are sought.
+    sides: Sequence[Side] = ()
+
+    @property
+    def repo(self) -> str:
+        return self.workspace.repo
+
+    @property
+    def config(self) -> Config:
+        return self.workspace.config
+
+    @cached_property
+    def has_contracts(self) -> bool:
+        """Other repositories may bring some."""
+        layout, trees = Layout(self.sources.head, self.config, self.repo), (self.sources.head, self.sources.base)
+        return bool(self.config.repos) or any(contract_paths(tree, layout, self.workspace.memo) for tree in trees)
+
+    @cached_property
+    def old_units(self) -> list[Summary]:
+        return _only_in(self.before.summaries, self.after.summaries)
+
+    @cached_property
+    def new_units(self) -> list[Summary]:
+        return _only_in(self.after.summaries, self.before.summaries)
 
     @cached_property
     def old(self) -> Usage:
@@ -108,9 +119,9 @@ class Change:
             edge.source.field and within(edge.source.field, ref.field) for edge in self.before.edges_from(ref.asset)
         ):
             return True
-        usages = list(self.before.usages(ref.asset))
-        was_broken = any(one.kind == "field" and ref in one.refs for usage in usages for one in usage.faults)
-        return not was_broken and any(write.ref == ref for usage in usages for write in usage.writes)
+        faults = (one for usage in self.before.usages(ref.asset) for one in usage.faults)
+        was_broken = any(one.kind == "field" and ref in one.refs for one in faults)
+        return not was_broken and any(write.ref == ref for write in self.before.writes(ref.asset))
 
     def newly_blind(self, path: str) -> bool:
         """Whether the change left something in this file unreadable."""
@@ -120,6 +131,20 @@ class Change:
     def new_blind_spots(self) -> list[BlindSpot]:
         known = {(spot.at.path, spot.reason) for spot in self.before.blind_spots}
         return [spot for spot in self.after.blind_spots if (spot.at.path, spot.reason) not in known]
+
+
+def derived(analysis: Callable[[Change], T]) -> Callable[[Change], T]:
+    """A function of a change that several rules share. Like a cached property, it is worked out once."""
+    name = f"{analysis.__module__}.{analysis.__name__}"
+
+    @wraps(analysis)
+    def once(change: Change) -> T:
+        known: dict[str, T] = vars(change)
+        if name not in known:
+            known[name] = analysis(change)
+        return known[name]
+
+    return once
 
 
 def _only_in(these: Iterable[Summary], those: Iterable[Summary]) -> list[Summary]:

@@ -1,31 +1,22 @@
 """Checks the working tree against a base."""
 
-from functools import partial
-
 from msgspec.structs import replace
 
-from downwind.contracts import WAIVERS
 from downwind.estate.workspace import Workspace
 from downwind.gate.change import Change
-from downwind.gate.evidence import with_advice, without_superseded
-from downwind.gate.levels import levelled, refuse_unknown_rules
+from downwind.gate.evidence import without_superseded
 from downwind.gate.near import near_spots
+from downwind.gate.policy.decide import decided
+from downwind.gate.policy.levels import refuse_unknown_rules
+from downwind.gate.rule import Existing
 from downwind.gate.rules import all_rules
-from downwind.gate.rules.joins import JOIN_LOST
-from downwind.gate.sides import (
-    coverage,
-    refuse_dead_copies,
-    refuse_empty_pass,
-    refuse_unseen_submodules,
-)
+from downwind.gate.sides import coverage, refuse_dead_copies, refuse_empty_pass, refuse_unseen_submodules
 from downwind.gate.sources import Sources
 from downwind.model.errors import DownwindError
-from downwind.model.findings import MAYBE_READ, Finding, Report, in_order
+from downwind.model.findings import Finding, Report, in_order
+from downwind.model.place import BlindSpot
 from downwind.repo.base_commit import Base, find_base
-from downwind.repo.config import FILE
-from downwind.repo.layout import Layout
 from downwind.repo.tree import CommitTree, Tree
-from downwind.sources.contracts.files import contract_paths
 
 
 def check(workspace: Workspace, base: str | None = None, *, strict: bool = False, warn_only: bool = False) -> Report:
@@ -53,45 +44,26 @@ def compare(
     refuse_unseen_submodules(workspace, sources)
     before, after = workspace.before_and_after(sources.base, sources.head)
     refuse_dead_copies(before, after)
-    change = Change(workspace.repo, before, after, sources, workspace.config, found.commit, workspace.sides)
-    change = without_superseded(change, before, after)
-    change.sources_at_base = workspace.sources_as_configured(sources.base) if sources.changed(FILE) else None
-    days = workspace.config.evidence.days
-    findings = [with_advice(one, days) for one in _findings(workspace, change, strict)]
+    change = Change(workspace, before, after, sources, found.commit, workspace.sides)
+    change, undecided = without_superseded(change, before, after)
+    outcomes = [one for rule in all_rules().values() for one in rule.outcomes(change)]
+    undecided += (one for one in outcomes if isinstance(one, BlindSpot))
+    existing = dict.fromkeys(one.what for one in outcomes if isinstance(one, Existing))
+    old_spots = [one for one in existing if isinstance(one, BlindSpot)]
+    findings = decided(change, [one for one in outcomes if isinstance(one, Finding)], strict=strict)
     if all(one.level != "error" for one in findings):
         refuse_empty_pass(found, change)
     if warn_only:
         findings = [replace(one, level="warning") if one.level == "error" else one for one in findings]
-    near = near_spots(change, whole_files=strict and not warn_only)
+    near = near_spots(change, undecided, whole_files=strict and not warn_only)
     blocking = [spot for spot in near if sources.changed(spot.at) or spot in change.new_blind_spots]
     caused = {fault for fault in change.new_faults if fault.counts}
     return change, Report(
         in_order(findings),
-        tuple(dict.fromkeys((*near, *after.blind_spots, *change.old_blind_spots))),
+        tuple(dict.fromkeys((*near, *after.blind_spots, *old_spots))),
         tuple(near),
         tuple(blocking) if strict and not warn_only else (),
-        sum(summary.faults for summary in after.summaries) - len(caused) + change.old_violations,
+        sum(summary.faults for summary in after.summaries) - len(caused) + len(existing) - len(old_spots),
         found.label,
         coverage=coverage(workspace, after),
     )
-
-
-def _findings(workspace: Workspace, change: Change, strict: bool) -> list[Finding]:
-    """The rules' findings, with the say of the config, then of contracts, then of waivers."""
-    judged = (finding for rule in all_rules().values() for finding in rule.judge(change))
-    judged = (replace(one, level="error") if strict and one.rule in (JOIN_LOST, MAYBE_READ) else one for one in judged)
-    findings = [kept for finding in judged if (kept := levelled(workspace.config, finding))]
-    trees, layout = (change.sources.head, change.sources.base), Layout(workspace.head, workspace.config, workspace.repo)
-    if workspace.config.repos or any(contract_paths(tree, layout, workspace.memo) for tree in trees):
-        from downwind.gate.contracts.judge import with_contracts
-
-        findings = with_contracts(workspace, change, findings, partial(levelled, workspace.config))
-    if WAIVERS in change.sources.head:
-        from downwind.gate.waived import with_waivers
-
-        findings = with_waivers(change, findings, partial(levelled, workspace.config))
-    if workspace.config.repos:
-        from downwind.gate.publishers import with_publishers
-
-        findings = with_publishers(workspace, findings)
-    return findings

@@ -1,5 +1,6 @@
 """Evidence is of the code as it ran. Where this change rewrites that very code, the evidence is out of date."""
 
+import dataclasses
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -75,14 +76,14 @@ def _writers(graph: ObservedGraph, queries: list[Summary]) -> dict[str, set[str]
     return found
 
 
-def without_superseded(change: Change, before: ObservedGraph, after: ObservedGraph) -> Change:
+def without_superseded(change: Change, before: ObservedGraph, after: ObservedGraph) -> tuple[Change, list[BlindSpot]]:
     """Leaves out each query and run that the repository's own code accounts for, and that the change has updated."""
     pairs = [
         (before.summaries[old], after.summaries[new]) for old, new in zip(before.observed, after.observed, strict=True)
     ]
     near = [index for index, (old, _) in enumerate(pairs) if not change.touched.isdisjoint(old.touches)]
     if not near:
-        return change
+        return change, []
     edited = sorted(use for use in _uses(change.old) if change.sources.changed(use[0]))
     files = {path: list(own) for path, own in groupby(edited, lambda use: use[0].path)}
     code = [statement for own in files.values() for statement in _statements(own)]
@@ -124,11 +125,9 @@ def without_superseded(change: Change, before: ObservedGraph, after: ObservedGra
             )
             spots.setdefault(reason, BlindSpot(at, reason))
     if not dropped:
-        return change
+        return change, []
     sides = (graph.without({graph.observed[index] for index in dropped}) for graph in (before, after))
-    result = Change(change.repo, next(sides), next(sides), change.sources, change.config, change.base, change.sides)
-    result.blind_spots += spots.values()
-    return result
+    return dataclasses.replace(change, before=next(sides), after=next(sides)), list(spots.values())
 
 
 def with_advice(finding: Finding, days: int) -> Finding:

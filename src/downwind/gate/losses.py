@@ -69,8 +69,7 @@ class _Losses:
         assert asset
         facts = known, rivals, removal.was_at or asset.at, (ref.leaf, "".join(successors)), label(ref), removal
         if streamed or "." in ref.field:
-            writes = (one for usage in change.before.usages(ref.asset) for one in usage.writes if one.ref == ref)
-            senders = frozenset(one.at.path for one in writes)
+            senders = frozenset(one.at.path for one in change.before.writes(ref.asset) if one.ref == ref)
             sought = Sought(
                 ref, "key", systems=self._systems(ref.asset), successors=frozenset(successors), senders=senders,
                 followed=self._followed(ref.asset), streamed=streamed,
@@ -170,9 +169,7 @@ class _Losses:
             asset = after.asset(other)
             names = [path.rpartition(".")[2] for path, _ in walk_fields(asset.fields)] if asset else []
             if streamed:
-                names += [
-                    one.ref.leaf for usage in after.usages(other) for one in usage.writes if one.ref.asset == other
-                ]
+                names += [one.ref.leaf for one in after.writes(other)]
             if asset and asset.kind in ("table", "topic") and ref.leaf.lower() in map(str.lower, names):
                 found.add(asset_name(other) if streamed else asset_name(other).rpartition(".")[2])
         table = asset_name(ref.asset).rpartition(".")[2]

@@ -8,13 +8,13 @@ from downwind.sources.code.languages import front_end_for
 from downwind.sources.code.words import bare
 
 
-def near_spots(change: Change, *, whole_files: bool) -> list[BlindSpot]:
-    """The new ones, those over an edit, and those that may hide a use of a field that went or changed its type.
+def near_spots(change: Change, undecided: list[BlindSpot], *, whole_files: bool) -> list[BlindSpot]:
+    """Those that are new or over an edit, or that may hide a use of a field that went or changed its type.
 
-    With `whole_files`, an edit anywhere in its file is enough.
+    `undecided` are the rules' own. With `whole_files`, an edit anywhere in its file is enough.
     """
     after, sources = change.after, change.sources
-    near = {*change.blind_spots, *change.new_blind_spots, *after.notices(sources.changed), *unread_at_base(change)}
+    near = {*undecided, *change.new_blind_spots, *after.notices(sources.changed), *unread_at_base(change)}
     for spot in after.blind_spots:
         if sources.changed(spot.at) and (whole_files or sources.edits_between(spot.at, *spot.lines)):
             near.add(spot)

@@ -6,7 +6,7 @@ from downwind.gate.change import Change
 from downwind.gate.rule import Broken
 from downwind.link.joins.namesakes import repeats
 from downwind.link.questions import walks
-from downwind.model.assets import Asset, Ref, asset_name, within
+from downwind.model.assets import Asset, Ref, asset_name
 from downwind.model.place import Place
 from downwind.sources.code.words import snake
 from downwind.sql.replay.migrations import migration_step
@@ -58,9 +58,6 @@ def _namesakes(change: Change, original: Asset) -> Iterator[str]:
 
 def _lines(change: Change, ref: Ref, evidence: str) -> Iterator[Broken]:
     if not ref.field:
-        uses = (use for usage in change.after.usages(ref.asset) for use in usage.bindings if use.asset == ref.asset)
-        yield from (Broken(use.at, use.reader, "fails", evidence) for use in uses if use.reader != ref.asset)
-    for place in walks.carried(change.after, ref) if ref.field else ():
-        for edge in change.after.edges_from(place.asset):
-            if edge.named and edge.source.field and within(edge.source.field, place.field):
-                yield Broken(edge.at, edge.target.asset, edge.effect, evidence)
+        uses = change.after.bindings(ref.asset)
+        return (Broken(use.at, use.reader, "fails", evidence) for use in uses if use.reader != ref.asset)
+    return (Broken.on(edge, evidence) for edge in walks.naming(change.after, ref))

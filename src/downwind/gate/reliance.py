@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from downwind.gate.change import Change
-from downwind.gate.rule import Broken, affected, readers
+from downwind.gate.rule import Broken, finding
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.results import Need, Relies
@@ -29,23 +29,19 @@ def relying(graph: Graph, refs: Iterable[Ref], *needs: Need) -> Iterator[Relies]
             yield from (one for one in usage.relies if one.ref == ref and one.need in needs)
 
 
-def finding(
+def let_down(
     change: Change,
     rule: str,
     level: Level,
     words: tuple[str, str],
     ref: Ref,
-    uses: Iterable[Relies],
+    uses: list[Relies],
     at: Place,
     was: str = "",
 ) -> Finding:
-    """`words` are the message and the way out."""
-    broken = [Broken(one.at, one.reader, one.effect) for one in uses]
+    """The finding about uses whose reliance no longer holds. `words` are the message and the way out."""
     code = change.sources.now(at) if not was or change.sources.is_new(at) else ""
-    return Finding(
-        rule, level, *words, ref.asset, at, ref.field or None, readers(change, broken), affected(change, [], broken),
-        was, code,
-    )  # fmt: skip
+    return finding(change, rule, level, *words, ref, at, list(map(Broken.by, uses)), was=was, code=code)
 
 
 def edit_about(change: Change, word: str, *near: Place) -> tuple[Place, str]:

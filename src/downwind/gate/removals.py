@@ -1,11 +1,11 @@
 """Which fields a change takes away, who still reads each, and which one line is the cause."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from msgspec import Struct, field
 
-from downwind.gate.change import Change
+from downwind.gate.change import Change, derived
 from downwind.gate.rule import Broken
 from downwind.gate.writers import Writers
 from downwind.link.graph import Graph
@@ -35,7 +35,7 @@ class Removals:
         self.drained: set[Ref] = set()
         writers = Writers(change)
         self._unsent = writers.unsent
-        change.blind_spots += writers.blind_spots
+        self.blind_spots = writers.blind_spots
         for ref in (*self._vanished, *self._unsent, *(one for one in change.statements if one.field)):
             self._note(ref)
         for fault in dict.fromkeys(change.new.faults):
@@ -111,12 +111,9 @@ class Removals:
             return
         events = self._unsent[removal.ref].events if removal.ref in self._unsent else set()
         for start, silently in ((ref, False), *((place, True) for place in self._drained(ref))):
-            for place in walks.carried(self.after, start):
-                for edge in self.after.edges_from(place.asset):
-                    if edge.events and events and events.isdisjoint(("", *edge.events)):
-                        continue
-                    if edge.named and edge.source.field and within(edge.source.field, place.field):
-                        self._break(removal, edge, "null" if silently else edge.effect)
+            for edge in walks.naming(self.after, start):
+                if not (edge.events and events and events.isdisjoint(("", *edge.events))):
+                    self._break(removal, edge, "null" if silently else edge.effect)
         for edge in self._redirected(ref):
             self._break(removal, edge, "null")
 
@@ -160,9 +157,8 @@ class Removals:
         if any(hop.edge.copies and self._known_upstream(hop.ref, {ref}) for hop in walks.steps_up(self.after, ref)):
             return True
         if parent and not parent.fields:
-            self.change.blind_spots.append(
-                BlindSpot(parent.at, f"the keys of `{ref.parent.field}` can no longer be seen", "dynamic")
-            )
+            reason = f"the keys of `{ref.parent.field}` can no longer be seen"
+            self.blind_spots.append(BlindSpot(parent.at, reason, "dynamic"))
         return bool(parent and not parent.fields)
 
     def _known_upstream(self, ref: Ref, seen: set[Ref]) -> bool:
@@ -196,8 +192,7 @@ class Removals:
     def _named_it(self, fault: Fault, ref: Ref) -> bool:
         """Whether the same reader took this name for `ref` at the base, and not already for something else."""
         edges = [edge for edge in self.before.edges_from(ref.asset) if edge.named and edge.target.asset == fault.reader]
-        writes = (write for usage in self.before.usages(ref.asset) for write in usage.writes)
-        wrote_it = any(write.ref == ref and write.writer == fault.reader for write in writes)
+        wrote_it = any(write.ref == ref and write.writer == fault.reader for write in self.before.writes(ref.asset))
         if not wrote_it and not any(within(edge.source.field, ref.field) for edge in edges):
             return False
         return fault in self.change.new_faults or not self.change.sources.is_new(fault.at)
@@ -211,9 +206,7 @@ class Removals:
         return any(other.leaf != removal.ref.leaf and self._exists(sibling.child(other.leaf)) for other in beside)
 
     def _exists(self, ref: Ref) -> bool:
-        return bool(self.after.field(ref)) or any(
-            w.ref == ref for usage in self.after.usages(ref.asset) for w in usage.writes
-        )
+        return bool(self.after.field(ref)) or any(write.ref == ref for write in self.after.writes(ref.asset))
 
     def successor(self, ref: Ref) -> tuple[str, Place] | None:
         """The field that a vanished one seems to be renamed to."""
@@ -246,7 +239,7 @@ class Removals:
         return ref.parent.child(successor[0]) if successor else ref
 
 
-@lru_cache(maxsize=1)
+@derived
 def removals(change: Change) -> Removals:
     return Removals(change)
 

@@ -1,40 +1,72 @@
 """What a rule is, and the parts that every finding is made of."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.questions.cycles import Cycles
-from downwind.link.results import Fault
-from downwind.model.assets import Effect, How, Ref, asset_name
+from downwind.link.results import Fault, Relies
+from downwind.model.assets import Edge, Effect, How, Ref, asset_name
 from downwind.model.audience import priority
-from downwind.model.findings import Affected, Reader
-from downwind.model.place import Place
+from downwind.model.findings import Affected, Cause, Finding, Level, Reader
+from downwind.model.place import BlindSpot, Place
 
 if TYPE_CHECKING:
     from downwind.gate.change import Change
-    from downwind.model.findings import Finding
 
-Judge = Callable[["Change"], Iterator["Finding"]]
+
+class Existing(Struct, frozen=True):
+    """A blind spot, or the key of a fault, that a rule met and that the base had too. It never blocks."""
+
+    what: BlindSpot | tuple[object, ...]
+
+
+#: What a rule concludes. A blind spot is something about this change that it could not decide.
+Outcome = Finding | BlindSpot | Existing
+Judge = Callable[["Change"], Iterable[Outcome]]
 
 
 class Rule(Struct, frozen=True):
     id: str
     #: Markdown: one sentence, a blank line, and the rest.
     page: str
-    judge: Judge
+    #: None for a rule that no change can show.
+    judge: Judge | None = None
+    #: That of each finding that states none.
+    cause: Cause = ""
+    #: Under `--strict`, its findings are errors.
+    strict: bool = False
+    waivable: bool = True
+    #: The config may lower its level, or switch it off.
+    lowerable: bool = True
 
     @property
     def summary(self) -> str:
         return " ".join(self.page.partition("\n\n")[0].split())
 
+    def outcomes(self, change: "Change") -> Iterator[Outcome]:
+        for one in self.judge(change) if self.judge else ():
+            yield replace(one, cause=one.cause or self.cause) if isinstance(one, Finding) else one
 
-def rule(judge: Judge) -> Rule:
-    """A rule's name is its id, and its docstring is its page."""
-    return Rule(judge.__name__.replace("_", "-"), inspect.cleandoc(judge.__doc__ or ""), judge)
+
+def rule(**traits: Any) -> Callable[[Judge], Rule]:
+    """Makes a function of a change a rule. Its name is its id, and its docstring is its page."""
+    return lambda judge: page(judge.__name__.replace("_", "-"), judge.__doc__ or "", judge=judge, **traits)
+
+
+def page(rule_id: str, text: str, **traits: Any) -> Rule:
+    """A rule that judges something other than a change, such as data. This gives it its id, level and page."""
+    return Rule(rule_id, inspect.cleandoc(text), **traits)
+
+
+def only(rule_id: str, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    """One rule's share of a comparison that serves several. What could not be decided bears on each of them."""
+    return (one for one in outcomes if not isinstance(one, Finding) or one.rule == rule_id)
 
 
 class Broken(Struct, frozen=True, order=True):
@@ -46,12 +78,52 @@ class Broken(Struct, frozen=True, order=True):
     evidence: str = ""
 
     @staticmethod
-    def by(fault: Fault) -> "Broken":
-        return Broken(fault.at, fault.reader, fault.effect)
+    def by(use: Fault | Relies) -> "Broken":
+        return Broken(use.at, use.reader, use.effect)
+
+    @staticmethod
+    def on(edge: Edge, evidence: str = "") -> "Broken":
+        return Broken(edge.at, edge.target.asset, edge.effect, evidence)
 
 
 def label(ref: Ref) -> str:
     return f"`{asset_name(ref.asset)}.{ref.field}`" if ref.field else f"`{asset_name(ref.asset)}`"
+
+
+def users(graph: Graph, asset_id: str) -> list[Broken]:
+    """Each line that names an asset, which breaks if the asset goes."""
+    return [Broken(use.at, use.reader) for use in graph.bindings(asset_id)]
+
+
+def finding(
+    change: "Change",
+    rule_id: str,
+    level: Level,
+    message: str,
+    advice: str,
+    ref: Ref,
+    at: Place,
+    broken: Collection[Broken] = (),
+    *,
+    flows: Iterable[Ref] = (),
+    was: str = "",
+    code: str | None = None,
+) -> Finding:
+    """With what lies downstream of the `broken` lines and of the fields in `flows`. `code` is the line `at`."""
+    downstream, code = affected(change, flows, broken), change.sources.now(at) if code is None else code
+    return Finding(
+        rule_id,
+        level,
+        message,
+        advice,
+        ref.asset,
+        at,
+        ref.field or None,
+        readers(change, broken),
+        downstream,
+        was,
+        code,
+    )
 
 
 def readers(change: "Change", broken: Iterable[Broken]) -> tuple[Reader, ...]:

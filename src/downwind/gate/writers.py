@@ -71,9 +71,7 @@ class Writers:
         asset = self.change.after.asset(old[0].ref.asset)
         if asset is None or asset.kind != "topic" or self.change.newly_blind(old[0].at.path):
             return
-        left = [
-            one for usage in self.change.after.usages(asset.id) for one in usage.writes if one.ref.asset == asset.id
-        ]
+        left = self.change.after.writes(asset.id)
         sent = {one.ref for one in left}
         seen_whole = {one.ref for one in left if one.built} - {one.ref for one in left if one.open or not one.built}
         for write in old:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from downwind.contracts.waivers import is_ending
 from downwind.estate.workspace import Workspace
-from downwind.gate.contracts import covers, reads
+from downwind.gate.contracts import reads
 from downwind.gate.contracts.inherit import foreign_covers
 from downwind.hub.contracts import subjects_of
 from downwind.hub.registry.owners import topic_of
@@ -58,7 +58,7 @@ class World:
     def _writers(self, asset_id: str) -> set[str]:
         graph = self.estate.graph
         asset = graph.asset(asset_id)
-        makers = {write.at.repo for write in covers.writes(graph, asset_id)}
+        makers = {write.at.repo for write in graph.writes(asset_id)}
         makers |= {asset.at.repo} if asset and asset.defined else set()
         return makers - {RUN_TIME}
 

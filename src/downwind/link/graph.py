@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from downwind.link.layer import Layer
 from downwind.link.linker import Linker, Summary
 from downwind.link.plan import Notes
-from downwind.link.results import MISSING, Fault, Usage
+from downwind.link.results import MISSING, Binding, Fault, Usage, Write
 from downwind.link.statements import Resolved
 from downwind.model.assets import Asset, Edge, Field, Ref, walk_fields
 from downwind.model.memo import Memo
@@ -93,6 +93,13 @@ class Graph:
     def usages(self, asset_id: str) -> Iterator[Usage]:
         return map(self.usage, self.touching(asset_id))
 
+    def writes(self, asset_id: str) -> list[Write]:
+        return [write for usage in self.usages(asset_id) for write in usage.writes if write.ref.asset == asset_id]
+
+    def bindings(self, asset_id: str) -> list[Binding]:
+        """Each use of a name that means this asset."""
+        return [use for usage in self.usages(asset_id) for use in usage.bindings if use.asset == asset_id]
+
     def defined_by(self, summary: Summary) -> dict[str, Asset]:
         if summary.assets_key not in self._loaded_assets:
             assets = self.memo.load(summary.assets_key, list[Asset])
@@ -120,11 +127,7 @@ class Graph:
             fields = {field.name: field for asset in reversed(present) for field in asset.fields}
             names = dict.fromkeys(field.name for asset in present for field in asset.fields)
             return replace(present[0], fields=tuple(fields[name] for name in names)) if present[1:] else present[0]
-        places = (
-            []
-            if found
-            else [use.at for usage in self.usages(asset_id) for use in usage.bindings if use.asset == asset_id]
-        )
+        places = [] if found else [use.at for use in self.bindings(asset_id)]
         return Asset(asset_id, "table", min(places), open=True, defined=False) if places else None
 
     def field(self, ref: Ref) -> Field | None:

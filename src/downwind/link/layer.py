@@ -38,6 +38,8 @@ class Problem(Struct, frozen=True, array_like=True):
     at: Place
     name: str
     detail: str
+    #: A sentence to follow it, that suggests the name that was meant.
+    hint: str = ""
 
 
 class Reach(Struct, frozen=True):

@@ -43,6 +43,11 @@ class Fault(Struct, frozen=True, array_like=True, gc=False):
     cascaded: bool = False
 
     @property
+    def is_write(self) -> bool:
+        """Of a clash of types: a value does not fit the column `name`. No other clash has a name."""
+        return bool(self.name)
+
+    @property
     def counts(self) -> bool:
         """Whether it is wrong by itself. A type clash is only believed when a change of type brings it about."""
         return self.kind not in ("shadowed", "type", "drift") and not self.once

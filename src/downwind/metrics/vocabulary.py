@@ -90,7 +90,7 @@ def find_metric(graph: Graph, name: str) -> tuple[Layer, str]:
 def problem_of(layer: Layer, name: str) -> str:
     formula = metric_formula(layer, name)
     problems = (*formula.problems, *formula.inherited)
-    return f"`{name}` {problems[0].detail} See {problems[0].at}." if problems else ""
+    return f"`{name}` {problems[0].detail}{problems[0].hint} See {problems[0].at}." if problems else ""
 
 
 def grain_measures(layer: Layer, names: Sequence[str]) -> list[tuple[str, Element]]:
@@ -158,7 +158,9 @@ def find_dimension(layer: Layer, metrics: Sequence[str], written: str) -> tuple[
         for model in dict.fromkeys(model for model, _ in grain_measures(layer, [metric])):
             if name != METRIC_TIME and not any(f"__{key}".endswith(f"__{name}") for key in layer.reachable(model)):
                 listing = f"`downwind metrics list {metric}` shows what it has."
-                raise DownwindError(f"`{metric}` cannot be split by {unreachable(layer, name, model)} {listing}")
+                raise DownwindError(
+                    f"`{metric}` cannot be split by {''.join(unreachable(layer, name, model))} {listing}"
+                )
     shared = ", ".join(f"`{one}`" for one in list(known)[:8]) or "none"
     raise DownwindError(f"Not all the measures in this query reach `{written}` in one way. They share: {shared}.")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
 from downwind.model.assets import Asset, Effect, How
 from downwind.model.place import BlindSpot, Place
@@ -13,6 +14,14 @@ Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")
 #: The rule whose readers are only suspects.
 MAYBE_READ = "field-maybe-read"
+#: In advice, this stands for the command that waives the finding. A check of contracts fills in its arguments.
+WAIVE = "`downwind waive`"
+#: How a finding bears on others about the same field, so that one cause is reported once.
+#: - `break`: the change takes away or alters what something uses.
+#: - `violation`: code does not write what a contract promises.
+#: - `still read`: a field leaves its contract, and all that is wrong with that is who reads it.
+#: - `valid values`: a quality rule that lists a field's values is relaxed, which alters its structure too.
+Cause = Literal["", "break", "violation", "still read", "valid values"]
 
 
 class Reader(Struct, frozen=True):
@@ -70,6 +79,13 @@ class Sample(Struct, frozen=True):
         return f"{self.place}: {'null' if self.value is None else self.value}"
 
 
+class Enforcement(Struct, frozen=True):
+    """The contract that says whether a finding blocks."""
+
+    title: str
+    blocking: bool
+
+
 class Finding(Struct, frozen=True):
     """One cause, with all that it affects."""
 
@@ -97,12 +113,25 @@ class Finding(Struct, frozen=True):
     samples: tuple[Sample, ...] = ()
     #: A contract forbids it too, whoever reads it.
     promised: bool = False
+    cause: Cause = ""
+    contract: Enforcement | None = None
 
     @property
     def fingerprint(self) -> str:
         """Holds while lines move and messages are reworded."""
         parts = (self.rule, self.asset, self.field or "", *filter(None, [self.check]))
         return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+    def showing(self, line: str) -> "Finding":
+        """With a line that no change has touched."""
+        return replace(self, was=line, code=line)
+
+    def in_shadow(self) -> "Finding":
+        """A contract in shadow mode turns its errors into warnings."""
+        if self.level != "error" or self.contract is None or self.contract.blocking:
+            return self
+        message = f"{self.message} (this would block, but `{self.contract.title}` has `enforcement: shadow`)"
+        return replace(self, level="warning", message=message)
 
 
 def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:

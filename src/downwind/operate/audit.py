@@ -10,7 +10,7 @@ from downwind.contracts.model import Cover
 from downwind.estate.classes import Classes
 from downwind.estate.expressions import Expressions
 from downwind.estate.workspace import Workspace
-from downwind.gate.contracts.covers import has_say, writes
+from downwind.gate.contracts.covers import has_say
 from downwind.gate.contracts.inherit import inherited
 from downwind.link.graph import Graph
 from downwind.link.questions import naming, walks
@@ -138,7 +138,7 @@ def _provenance(graph: Graph, expressions: Expressions, start: Ref) -> tuple[lis
             if own or (field and field.logic):
                 steps.append(_step(graph, expressions, ref, depths[ref], own, flows))
             elif asset and (ref.field or not rows):
-                written = [write.at for write in writes(graph, ref.asset) if write.ref == ref]
+                written = [write.at for write in graph.writes(ref.asset) if write.ref == ref]
                 places = sorted({*written, *([field.at] if field else [])}) or [asset.at]
                 origins.append(Origin(ref, asset, [(at, graph.cited(at)) for at in places], flows))
             steps += [_step(graph, expressions, Ref(ref.asset), depths[ref], rows, False)] if rows else []
@@ -160,7 +160,7 @@ def _feeds_a_field(hop: walks.Hop) -> bool:
 def _step(graph: Graph, expressions: Expressions, ref: Ref, depth: int, hops: list[walks.Hop], flows: bool) -> Step:
     edges = list(dict.fromkeys(replace(hop.edge, source=hop.ref) for hop in hops))
     field = graph.field(ref)
-    written = [write.at for write in writes(graph, ref.asset) if write.ref == ref] if ref.field else []
+    written = [write.at for write in graph.writes(ref.asset) if write.ref == ref] if ref.field else []
     stated = (
         line for at in (*written, *([field.at] if field and field.logic else [])) for line in expressions.around(at)
     )
@@ -188,7 +188,7 @@ def _doubts(graph: Graph, steps: list[Step], origins: list[Origin]) -> Iterator[
         asset = origin.asset
         if asset.unread:
             yield BlindSpot(asset.at, f"the definition of `{asset.name}` could not be read")
-        elif not asset.defined and not writes(graph, asset.id):
+        elif not asset.defined and not graph.writes(asset.id):
             yield BlindSpot(asset.at, f"no code that Downwind reads produces `{asset.name}`, so the trail ends there")
 
 

@@ -5,7 +5,6 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.gate.contracts.covers import writes
 from downwind.link.graph import Graph
 from downwind.link.questions import order, walks
 from downwind.link.questions.cycles import Cycles
@@ -101,4 +100,4 @@ def _action(graph: Graph, asset: Asset) -> str:
         return "replay"
     if asset.kind not in ("table", "file"):
         return "none" if asset.kind in ("dataset", "explore", "chart") else "tell"
-    return "rerun" if not asset.built and (writes(graph, asset.id) or not asset.defined) else "rebuild"
+    return "rerun" if not asset.built and (graph.writes(asset.id) or not asset.defined) else "rebuild"

@@ -11,7 +11,7 @@ from downwind.contracts import WAIVERS, deprecation
 from downwind.contracts.waivers import Waiver, is_ending, read_waivers
 from downwind.estate.workspace import Workspace
 from downwind.gate.contracts import reads
-from downwind.gate.waived import waivers_in
+from downwind.gate.policy.waivers import waivers_in
 from downwind.model.assets import asset_name
 from downwind.model.errors import DownwindError
 from downwind.model.place import Place

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Cover
 from downwind.contracts.write import write_contract
-from downwind.gate.contracts import covers, infer
+from downwind.gate.commands import infer
 from downwind.link.graph import Graph
 from downwind.link.observed import ObservedGraph
 from downwind.link.questions import order, walks
@@ -171,7 +171,7 @@ def _ranked(
     ]
     terms.sort(key=lambda term: (-term.count * term.weight, term.kind))
     graph, own = estate.graph, estate.covers_of(asset.id)
-    written = [write.ref.field.partition(".")[0] for write in covers.writes(graph, asset.id) if write.ref.field]
+    written = [write.ref.field.partition(".")[0] for write in graph.writes(asset.id) if write.ref.field]
     known = dict.fromkeys((*(field.name for field in asset.fields), *written))
     named = sorted(reading.named(asset.id) - known.keys())
     unread = dict.fromkeys(name for name in known if not reading.is_read(Ref(asset.id, name)))

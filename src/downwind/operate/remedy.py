@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from downwind.contracts import ownership, service_levels
 from downwind.contracts.model import Contract, version_key
-from downwind.gate.contracts.covers import writes
 from downwind.gate.rule import label
 from downwind.link.questions.naming import full_name
 from downwind.model.assets import Ref, asset_name
@@ -111,7 +110,7 @@ def _way_back(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
 
 def _producers(estate: Estate, asset_id: str) -> list[str]:
     """A table that is only stored is filled by the owners of its writers."""
-    writers = (owner for one in writes(estate.graph, asset_id) for owner in estate.graph.owners_at(one.at))
+    writers = (owner for one in estate.graph.writes(asset_id) for owner in estate.graph.owners_at(one.at))
     asset = estate.graph.asset(asset_id)
     return list(dict.fromkeys(writers)) or list(asset.owners if asset else ())
 

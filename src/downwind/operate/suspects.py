@@ -12,15 +12,16 @@ from msgspec.structs import replace
 
 from downwind.estate.workspace import Workspace
 from downwind.gate.change import Change
-from downwind.gate.contracts.covers import writes
+from downwind.gate.logic import logic_changes
 from downwind.gate.removals import removals
 from downwind.gate.rule import label
-from downwind.gate.rules import assets, logic, types
+from downwind.gate.rules import assets, types
 from downwind.gate.sources import Sources
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.model.assets import HOWS, How, Ref, within
 from downwind.model.evidence import RUN_TIME, Deploy
+from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot, Place
 from downwind.repo import git
 from downwind.repo.layout import Layout
@@ -85,7 +86,7 @@ def _places(graph: Graph, refs: Iterable[Ref]) -> dict[Place, Ref]:
     for ref in sorted(refs):
         field, asset = graph.field(ref), graph.asset(ref.asset)
         own = [hop.edge.at for hop in walks.steps_up(graph, ref)]
-        own += [one.at for one in writes(graph, ref.asset) if within(one.ref.field, ref.field)]
+        own += [one.at for one in graph.writes(ref.asset) if within(one.ref.field, ref.field)]
         own += [field.at, field.altered_at or field.at] if field else [asset.at] if asset and not ref.field else []
         found |= {at: ref for at in own if at.repo != RUN_TIME}
     return found
@@ -139,7 +140,7 @@ def _in_repository(
         for commit in commits[:_MOST_COMMITS]:
             head, base = tree_at(commit.sha), tree_at(commit.parent)
             after, before, sources = graph_of(head), graph_of(base), Sources(base, head, workspace)
-            change = Change(workspace.repo, before, after, sources, workspace.config, commit.parent)
+            change = Change(workspace, before, after, sources, commit.parent)
             if edits := _edits(change, lineage(before, refs)):
                 carried = (one for one in releases if _carries(root, one.commit, commit.sha))
                 deploy = next(carried, None)
@@ -210,13 +211,12 @@ def _edits(change: Change, refs: dict[Ref, How]) -> tuple[Edit, ...]:
         message = f"{label(ref)} was " + (f"renamed to `{successor[0]}`" if successor else "removed")
         new = ref.parent.child(successor[0]) if successor else None
         found[ref] = Edit("schema", ref, message, at, was, sources.now(at) if statement or successor else "", new, True)
-    for rule in (assets.asset_removed, types.type_changed, logic.logic_changed):
-        for one in rule.judge(change):
-            ref = Ref(one.asset, one.field or "")
-            if matters(ref) and (ref.field or rule is not logic.logic_changed or recomputes(ref.asset)):
-                moved = change.statements.get(ref) if rule is assets.asset_removed else None
-                new = Ref(moved.now) if moved and moved.now else None
-                kind: Literal["schema", "semantics"] = "semantics" if rule is logic.logic_changed else "schema"
+    for one in (*assets.asset_removed.outcomes(change), *types.type_changed.outcomes(change), *logic_changes(change)):
+        if isinstance(one, Finding) and matters(ref := Ref(one.asset, one.field or "")):
+            kind: Literal["schema", "semantics"] = "schema" if one.cause == "break" else "semantics"
+            moved = change.statements.get(ref) if one.rule == "asset-removed" else None
+            new = Ref(moved.now) if moved and moved.now else None
+            if ref.field or kind == "schema" or recomputes(ref.asset):
                 found.setdefault(ref, Edit(kind, ref, one.message, one.at, one.was, one.code, new))
     for ref, old, now in change.kept_fields():
         if matters(ref) and old.type.known and now.type.known and not old.type.same(now.type):
@@ -231,7 +231,7 @@ def _edits(change: Change, refs: dict[Ref, How]) -> tuple[Edit, ...]:
 def _edited_lines(change: Change, refs: dict[Ref, How]) -> Iterator[Edit]:
     """In SQL the rules have seen all that matters. Code computes values in ways that they cannot see."""
     sources, told = change.sources, set()
-    written = {one.at for ref in refs for one in writes(change.after, ref.asset) if one.ref == ref and ref.field}
+    written = {one.at for ref in refs for one in change.after.writes(ref.asset) if one.ref == ref and ref.field}
     for at, ref in _places(change.after, refs).items():
         if at.path.endswith((".sql", ".yml", ".yaml")) or not sources.changed(at):
             continue

@@ -7,10 +7,9 @@ from downwind.contracts import service_levels
 from downwind.contracts.lint import mistakes
 from downwind.contracts.model import METRICS, Contract, Property, SchemaObject, is_number, words
 from downwind.contracts.read import from_document, parse
-from downwind.contracts.shapes import misspelling
+from downwind.contracts.shapes import Problem, misspelling
 from downwind.contracts.values import FORMATS, domain_of
 from downwind.model.errors import DownwindError, did_you_mean
-from downwind.model.findings import Finding
 from downwind.model.text import plural
 from downwind.repo.files import read_file
 
@@ -27,12 +26,11 @@ def load_contract(path: Path, root: Path) -> tuple[Contract, list[str]]:
     document = parse(read_file(path), name)
     contract = from_document(document, name, root.name)
     faults = [one for one in mistakes(document, contract) if one.level == "error" or _is_misspelt(one)]
-    found = [(one.at.line, f"{one.message}. {one.help}") for one in faults if _matters(one)]
     # A misspelt key is the cause of the key that is then lacking.
-    found = sorted([*found, *_misspellings(contract)], key=lambda one: "Did you mean" not in one[1])
+    found = sorted([*filter(_matters, faults), *_misspellings(contract)], key=lambda one: not one.suggestion)
     if found:
         more = f" `downwind lint {name}` may list more." if found[1:] else ""
-        raise DownwindError(f"{name}:{found[0][0]}: {found[0][1].strip()}{more}")
+        raise DownwindError(f"{name}:{found[0].line}: {found[0].message}. {found[0].help}".strip() + more)
     if not contract.id:
         raise DownwindError(f"{name} has no `id`, which its history is kept under. Add one.")
     if not contract.schema:
@@ -42,42 +40,42 @@ def load_contract(path: Path, root: Path) -> tuple[Contract, list[str]]:
     )
 
 
-def _is_misspelt(fault: Finding) -> bool:
-    return fault.help.startswith("Did you mean") and "custom property" not in fault.message
+def _is_misspelt(fault: Problem) -> bool:
+    return bool(fault.suggestion) and fault.cause != "custom property"
 
 
-def _matters(fault: Finding) -> bool:
+def _matters(fault: Problem) -> bool:
     """What only a later ODCS allows is still read as it is meant."""
-    if fault.help.endswith("`apiVersion: v3.2.0`."):
-        return False
-    is_own = fault.rule == "contract-mistaken" or (fault.field or "").startswith(("schema", "sla", "custom"))
-    return is_own or "Did you mean" in fault.help
+    is_own = fault.tolerated or fault.path.startswith(("schema", "sla", "custom"))
+    return fault.cause != "later version" and bool(is_own or fault.suggestion)
 
 
-def _misspellings(contract: Contract) -> Iterator[tuple[int, str]]:
+def _slip(line: int, message: str, meant: str) -> Problem:
+    return Problem(line, "", message, "", suggestion=f"Did you mean `{meant}`?")
+
+
+def _misspellings(contract: Contract) -> Iterator[Problem]:
     """Those that ODCS allows, since it leaves these words open."""
     for sla in contract.slas:
         amount, kind = service_levels.amount(sla), service_levels.kind(sla)
         if not service_levels.is_standard(sla) and (meant := misspelling(sla.property, _LEVELS)):
-            yield sla.line, f"there is no service level `{sla.property}`. Did you mean `{meant}`?"
+            yield _slip(sla.line, f"there is no service level `{sla.property}`", meant)
         elif kind == "latency" and is_number(sla.value) and not (amount and amount.measure == "seconds"):
-            stated = service_levels.describe(sla)
-            yield sla.line, f"a latency of `{stated}` is not a length of time. Give a `unit` such as s, min, h or d."
+            message = f"a latency of `{service_levels.describe(sla)}` is not a length of time"
+            yield Problem(sla.line, "", message, "Give a `unit` such as s, min, h or d.")
     for one in contract.schema:
         holders: list[Property | SchemaObject] = [one, *one.fields.values()]
         holders += [it for field in one.fields.values() for it in (field.items, field.map_key, field.map_value) if it]
         for holder in holders:
             stated = domain_of(holder).format if isinstance(holder, Property) else ""
             if stated and stated not in FORMATS and (meant := misspelling(stated, list(FORMATS))):
-                yield holder.line_of("logicalTypeOptions"), f"there is no format `{stated}`. Did you mean `{meant}`?"
+                yield _slip(holder.line_of("logicalTypeOptions"), f"there is no format `{stated}`", meant)
             for rule in (rule for rule in holder.quality if rule.metric in METRICS):
                 line = rule.line_of("arguments")
                 for key in rule.arguments:
                     if key not in _ARGUMENTS and (meant := misspelling(key, _ARGUMENTS)):
-                        yield line, f"`{rule.metric}` has no argument `{key}`. Did you mean `{meant}`?"
+                        yield _slip(line, f"`{rule.metric}` has no argument `{key}`", meant)
                 for name in words(rule.arguments.get("properties")) if holder is one else ():
                     if not one.path_of(name):
-                        yield (
-                            line,
-                            f"a rule names `{name}`, which `{one.name}` does not have.{did_you_mean(name, one.fields)}",
-                        )
+                        message = f"a rule names `{name}`, which `{one.name}` does not have"
+                        yield Problem(line, "", message, "", suggestion=did_you_mean(name, one.fields).strip())

@@ -11,7 +11,7 @@ from downwind.report.terminal import Style
 
 if TYPE_CHECKING:
     from downwind.contracts.waivers import Waiver
-    from downwind.gate.contracts.deprecate import Notice
+    from downwind.gate.commands.deprecate import Notice
     from downwind.model.findings import Finding
 
 

@@ -5,7 +5,7 @@ import re
 from msgspec import UNSET
 
 from downwind.model.assets import asset_name
-from downwind.model.findings import Finding, Level
+from downwind.model.findings import WAIVE, Finding, Level
 from downwind.model.place import Place
 from downwind.schemas.compat import Mode, mode_named
 from downwind.schemas.outline import locate
@@ -51,7 +51,7 @@ def finding(problem: Problem, mode: Mode, asset: str, new: Schema, repo: str) ->
         advice = problem.way_out or "Update such readers first. All others are unaffected."
     elif problem.kind == "undecided":
         message = f"it cannot be decided whether {subject} is compatible with {which}: {problem.reason}"
-        advice = "Make the change in smaller steps, or check it yourself and record that with `downwind waive`."
+        advice = f"Make the change in smaller steps, or check it yourself and record that with {WAIVE}."
     else:
         since = f" since {problem.version}" if problem.version else ""
         message = f"{subject} {'changes' if problem.blocks else 'may change'} its meaning{since}: {problem.reason}"
@@ -63,7 +63,7 @@ def finding(problem: Problem, mode: Mode, asset: str, new: Schema, repo: str) ->
 
 
 def _way_out(problem: Problem, new: Schema) -> str:
-    if "the reader requires it" not in problem.reason and "no default for it" not in problem.reason:
+    if not problem.lacking:
         return _WAYS_OUT[new.format]
     if problem.direction == "forward":
         return "Keep sending it until no reader needs it."

@@ -38,6 +38,8 @@ class Problem:
     way_out: str = ""
     #: For a Protobuf field of which only the name is at fault, how that was spelt: in the file, and in JSON.
     was: tuple[str, ...] = ()
+    #: The reader needs a field that the writer may leave out.
+    lacking: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,7 @@ def compare_covers(
     yield from broken
     # A list of valid values is structure and quality at once.
     said = {one.field for one in broken}
-    yield from (one for one in promises if not (one.field in said and "`invalidValues" in one.message))
+    yield from (one for one in promises if not (one.field in said and one.cause == "valid values"))
     yield from access.lost_relationships(old, new)
     yield from structure.reused_names(old, new, earlier, mode)
     yield from deprecation.compare_dates(old, new, written_on or date.min)

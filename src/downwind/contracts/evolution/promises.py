@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from downwind.contracts import deprecation
 from downwind.contracts.evolution import quality
 from downwind.contracts.model import Cover, Property, Quality, SchemaObject, version_key, words
-from downwind.model.findings import Finding, Level
+from downwind.model.findings import WAIVE, Finding, Level
 
 # Our four, with other common labels where they are usually meant to stand.
 CLASSES = {
@@ -19,7 +19,7 @@ CLASSES = {
 }  # fmt: skip
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _NEW_NAME = "Add it under a new name, and deprecate this one."
-RESTORE = "Put it back. If the readers agree to less, run `downwind waive`."
+RESTORE = f"Put it back. If the readers agree to less, run {WAIVE}."
 
 
 def compare_promises(old: Cover, new: Cover, today: date) -> Iterator[Finding]:
@@ -154,7 +154,7 @@ def _wording(
         advice = "Reviewer: check that it does."
     elif after[0] > before[0]:
         message = f"{new.label(path)} has a new meaning under its old name"
-        advice = f"{_NEW_NAME} If the readers agree to it, run `downwind waive`."
+        advice = f"{_NEW_NAME} If the readers agree to it, run {WAIVE}."
     else:
         message = f"the description of {new.label(path)} changed, and the version does not say whether its meaning did"
         advice = (
@@ -178,6 +178,7 @@ def _quality(
         level: Level = "warning" if edited and rule.type == "text" else "error"
         message = f"the quality rule {quality.describe(rule)} of {new.label(path)} {how}"
         finding = new.finding("promise-weakened", level, path, message, RESTORE)
+        finding = replace(finding, cause="valid values") if rule.metric == "invalidValues" else finding
         yield replace(finding, at=new.contract.at(edited, edited.operator)) if edited else finding
 
 

@@ -13,7 +13,7 @@ from downwind.contracts.evolution import storage
 from downwind.contracts.evolution.terms import directions
 from downwind.contracts.model import Cover, Property, SchemaObject, version_key
 from downwind.model.assets import within
-from downwind.model.findings import Finding
+from downwind.model.findings import WAIVE, Finding
 from downwind.schemas import compat
 from downwind.schemas.result import Problem, SchemaError
 
@@ -110,10 +110,10 @@ def _finding(old: Cover, new: Cover, problem: Problem, mode: str, *, is_base: bo
         which = f"an earlier state of version {version}"
     if problem.kind == "undecided":
         message = f"it cannot be decided whether {new.label(path)} is compatible with {which}: {problem.reason}"
-        advice = "Make the change in smaller steps, or check it yourself and record that with `downwind waive`."
+        advice = f"Make the change in smaller steps, or check it yourself and record that with {WAIVE}."
         return new.finding("compatibility-undecided", "error", path, message, advice)
     breaks = f"readers of {which}" if problem.direction == "forward" else f"reading data of {which}"
-    what, why = "changes", f": {problem.reason}"
+    what, why, keys = "changes", f": {problem.reason}", _changed_keys(then, now)
     advice = "Add a field of the new kind beside this one, and retire this one with `downwind deprecate`."
     if then and not now:
         what, why = ("is removed" if is_base else "is gone"), ", who count on it"
@@ -122,9 +122,8 @@ def _finding(old: Cover, new: Cover, problem: Problem, mode: str, *, is_base: bo
         what, why = "is required", ", which lacks it"
         advice = "Make it optional, or give it a `default` among its custom properties."
     elif then and now and then.nullable != now.nullable and lower.kind_of(then) == lower.kind_of(now):
-        what = "is now optional" if now.nullable else "is now required"
+        what, keys = "is now optional" if now.nullable else "is now required", ["required"]
         advice = "Leave `required` as it was, or add a new field that is as you need it."
-    keys = ("required",) if what.startswith("is now") else _changed_keys(then, now)
     message = f"{new.label(path)} {what}, which breaks {breaks}{why} ({mode})"
     return replace(new.finding("schema-incompatible", "error", path, message, advice, *keys), example=problem.example)
 

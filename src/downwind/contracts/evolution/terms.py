@@ -7,9 +7,9 @@ from downwind.contracts import ownership, service_levels
 from downwind.contracts.evolution import access
 from downwind.contracts.evolution.promises import RESTORE
 from downwind.contracts.model import Contract, Sla, version_key, words
-from downwind.model.findings import Finding, Level
+from downwind.model.findings import WAIVE, Finding, Level
 
-_FOR_A_WHILE = "Put it back. If the readers agree to relax it for a while, run `downwind waive`."
+_FOR_A_WHILE = f"Put it back. If the readers agree to relax it for a while, run {WAIVE}."
 
 
 def compare_terms(old: Contract, new: Contract, assets: dict[str, str], today: date) -> Iterator[Finding]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from downwind.contracts.lower import promised_type
 from downwind.contracts.model import Cover
 from downwind.gate.contracts import constants
-from downwind.gate.contracts.covers import writes
 from downwind.link.graph import Graph
 from downwind.link.results import Write
 from downwind.model.assets import Asset, Field, Logic, Ref, walk_fields
@@ -40,10 +39,12 @@ class Violation:
     level: Level = "error"
     #: What we inferred may be too wide, so it only counts where a change to the code brought it about.
     doubtful: bool = False
+    #: The name that a missing field seems to have now.
+    heir: str = ""
 
 
 @dataclass(slots=True)
-class Outcome:
+class Conformance:
     violations: list[Violation] = field(default_factory=list)
     #: The paths that the code could be seen to write, and those of which nothing can be seen.
     seen: set[str] = field(default_factory=set)
@@ -53,13 +54,13 @@ class Outcome:
         return Counter((one.kind, one.path) for one in self.violations)
 
 
-def against_contract(graph: Graph, cover: Cover, asset_id: str) -> Outcome:
+def against_contract(graph: Graph, cover: Cover, asset_id: str) -> Conformance:
     topic = asset_id.startswith("kafka:")
     expected = [
         Expected(path, promised_type(one, on_wire=topic or "." in path), not one.nullable)
         for path, one in cover.object.fields.items()
     ]
-    sent = _of_its_event(cover, writes(graph, asset_id))
+    sent = _of_its_event(cover, graph.writes(asset_id))
     outcome = conform(graph, asset_id, expected, sent)
     outcome.violations += _surplus(cover, written(graph, asset_id, sent))
     outcome.violations += _too_long(cover, graph.asset(asset_id))
@@ -91,11 +92,11 @@ def _plain(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 
-def conform(graph: Graph, asset_id: str, expected: Iterable[Expected], among: list[Write] | None = None) -> Outcome:
+def conform(graph: Graph, asset_id: str, expected: Iterable[Expected], among: list[Write] | None = None) -> Conformance:
     """`among` are the writes that count, if not all do."""
-    asset, outcome = graph.asset(asset_id), Outcome()
+    asset, outcome = graph.asset(asset_id), Conformance()
     by_path: dict[str, list[Write]] = {}
-    for write in writes(graph, asset_id) if among is None else among:
+    for write in graph.writes(asset_id) if among is None else among:
         by_path.setdefault(write.ref.field, []).append(write)
     absent: set[str] = set()
     for one in expected:
@@ -234,11 +235,11 @@ def written(graph: Graph, asset_id: str, among: list[Write] | None = None) -> di
     """Each path that code defines or writes."""
     asset = graph.asset(asset_id)
     found = {path: one.at for path, one in walk_fields(asset.fields if asset else ()) if one.origin == "code"}
-    sent = writes(graph, asset_id) if among is None else among
+    sent = graph.writes(asset_id) if among is None else among
     return {write.ref.field: write.at for write in reversed(sent) if write.ref.field} | found
 
 
-def caused(before: Outcome, unchanged: Outcome, after: Outcome) -> list[Violation]:
+def caused(before: Conformance, unchanged: Conformance, after: Conformance) -> list[Violation]:
     """The violations of a change. `unchanged` is the base's code held to what the head expects."""
     known, now, code_known = before.counts(), after.counts(), unchanged.counts()
     found: dict[tuple[str, str], Violation] = {}

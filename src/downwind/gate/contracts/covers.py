@@ -7,8 +7,8 @@ from functools import cached_property
 from downwind.contracts import ownership
 from downwind.contracts.model import Contract, Cover, SchemaObject
 from downwind.estate.workspace import Workspace
+from downwind.gate.change import Change, derived
 from downwind.link.graph import Graph
-from downwind.link.results import Write
 from downwind.model.assets import Asset, Ref, asset_name, within
 from downwind.model.place import BlindSpot
 from downwind.repo import clock
@@ -94,7 +94,7 @@ class Covered:
             return None
         schemas = [str(server.get("schema") or server.get("dataset")).lower() for server in contract.servers]
         fields = {field.name.lower() for field in asset.fields} | {
-            w.ref.field.lower() for w in writes(self.graph, asset.id)
+            w.ref.field.lower() for w in self.graph.writes(asset.id)
         }
         return (
             is_produced(self.graph, asset.id),
@@ -134,6 +134,12 @@ def read_side(workspace: Workspace, tree: Tree, graph: Graph, base: Covered | No
     return Covered(graph, layout, contracts, unread, base)
 
 
+@derived
+def both_sides(change: Change) -> tuple[Covered, Covered]:
+    base = read_side(change.workspace, change.sources.base, change.before)
+    return base, read_side(change.workspace, change.sources.head, change.after, base)
+
+
 def _indexed(names: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     """By the last part of their names. A topic is only ever meant by its whole name."""
     index: dict[str, list[str]] = {}
@@ -143,17 +149,14 @@ def _indexed(names: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return index
 
 
-def writes(graph: Graph, asset_id: str) -> list[Write]:
-    return [write for usage in graph.usages(asset_id) for write in usage.writes if write.ref.asset == asset_id]
-
-
 def is_produced(graph: Graph, asset_id: str) -> bool:
     asset = graph.asset(asset_id)
-    return bool(asset and asset.defined and asset.system != "kafka") or bool(writes(graph, asset_id))
+    return bool(asset and asset.defined and asset.system != "kafka") or bool(graph.writes(asset_id))
 
 
-def pair(before: list[Cover], after: list[Cover]) -> list[tuple[Cover | None, Cover | None]]:
-    """Moving a file, or changing an id or a logical name, does not start a contract afresh."""
+@derived
+def paired(change: Change) -> list[tuple[Cover | None, Cover | None]]:
+    """Each object at the base and in the head. Moving a file, or changing an id or a name, does not start it afresh."""
 
     def name(cover: Cover) -> str:
         return cover.object.asset_name.lower()
@@ -166,7 +169,7 @@ def pair(before: list[Cover], after: list[Cover]) -> list[tuple[Cover | None, Co
         lambda cover: cover.asset,
         lambda cover: (cover.contract.id, cover.object.name),
     ]
-    olds, news = dict(enumerate(before)), dict(enumerate(after))
+    olds, news = (dict(enumerate(side.covers)) for side in both_sides(change))
     pairs: list[tuple[Cover | None, Cover | None]] = []
     for key in keys:
         waiting = {key(cover): index for index, cover in reversed(olds.items())}

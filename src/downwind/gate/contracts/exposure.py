@@ -6,15 +6,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.contracts.evolution.promises import classification
-from downwind.contracts.model import Contract, Cover
+from downwind.contracts.model import Cover
 from downwind.estate.classes import Classes
 from downwind.estate.workspace import Workspace
-from downwind.gate.change import Change
-from downwind.gate.contracts.covers import Covered
+from downwind.gate.change import Change, derived
+from downwind.gate.contracts.covers import Covered, both_sides
 from downwind.gate.contracts.inherit import Carried, foreign_covers, labelled, spread
-from downwind.gate.contracts.producers import shadowed
 from downwind.gate.removals import removals
-from downwind.gate.rule import affected, label
+from downwind.gate.rule import Existing, Outcome, affected, label
 from downwind.link.graph import Graph
 from downwind.model.assets import Ref, asset_name, within
 from downwind.model.findings import Finding, Level, Step
@@ -103,14 +102,14 @@ def _lies_in(region: str, allowed: str) -> bool:
     return f"{region.lower()}-".startswith(f"{allowed}-")
 
 
-def judge_exposure(
-    workspace: Workspace, change: Change, base: Covered, head: Covered
-) -> Iterator[tuple[Finding, Contract]]:
+@derived
+def new_exposure(change: Change) -> list[Outcome]:
+    workspace, (base, head) = change.workspace, both_sides(change)
     classes = Classes(workspace.config, workspace.others)
     foreign = foreign_covers(workspace, change.after)
     now = list(_Limits(workspace, change.after, head, [*head.covers, *foreign], classes).breaches())
     if not now:
-        return
+        return []
     renamed = removals(change).renamed
 
     def known(given: list[Cover]) -> set[tuple[str, Ref, Ref]]:
@@ -119,18 +118,18 @@ def judge_exposure(
 
     # A flow that was there, and that a new label only brings to light, is not what the change did.
     old, flowing = known(base.covers), known(head.covers)
-    new = {one.key: one for one in now if one.key not in old}
-    change.old_violations += len(list(_entries([one for one in now if one.key in old], classes)))
-    for one in _entries(list(new.values()), classes):
-        yield _caused(change, _finding(change.after, one), flowed=one.key in flowing), one.carried.cover.contract
+    new = list({one.key: one for one in now if one.key not in old}.values())
+    return [
+        *(Existing(one.key) for one in _entries([one for one in now if one.key in old], classes)),
+        *(_caused(change, _finding(change.after, one), flowed=one.key in flowing) for one in _entries(new, classes)),
+    ]
 
 
 def standing_exposure(workspace: Workspace, head: Covered) -> Iterator[Finding]:
     """Those that are there, whichever change brought them."""
     classes = Classes(workspace.config, workspace.others)
     limits = _Limits(workspace, head.graph, head, [*head.covers, *foreign_covers(workspace, head.graph)], classes)
-    for one in _entries(list(limits.breaches()), classes):
-        yield shadowed(_finding(head.graph, one), one.carried.cover.contract)
+    return (_finding(head.graph, one) for one in _entries(list(limits.breaches()), classes))
 
 
 def _entries(breaches: list[_Breach], classes: Classes) -> Iterator[_Breach]:
@@ -156,7 +155,8 @@ def _finding(graph: Graph, breach: _Breach) -> Finding:
     what = f"{label(first.ref)} is `{one.name}`" + (f" and {verb} {label(one.ref)}" if one.edge else "")
     level: Level = "error" if one.ref.field else "warning"
     message, advice = f"{what}, {breach.why}", _ADVICE[breach.rule]
-    return Finding(breach.rule, level, message, advice, one.ref.asset, places[-1], one.ref.field or None, path=steps)
+    found = Finding(breach.rule, level, message, advice, one.ref.asset, places[-1], one.ref.field or None, path=steps)
+    return one.cover.contract.governing(found)
 
 
 def _caused(change: Change, finding: Finding, *, flowed: bool) -> Finding:

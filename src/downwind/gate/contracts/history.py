@@ -23,11 +23,12 @@ from downwind.sources.contracts.units import CONSUMER, CONTRACT
 
 # A pull request may wait this many days for review without its deprecation counting as backdated.
 _REVIEW_DAYS = 7
+_KEEP = "Keep it until its readers have moved."
 
 
 def judge_versions(
     change: Change, history: History, base: list[Contract], head: list[Contract], old: Cover | None, new: Cover | None
-) -> Iterator[Finding]:
+) -> Iterator[Finding | BlindSpot]:
     """`base` and `head` are all the contracts of each side."""
     if new is None:
         yield from _judge_removal(change, old, head) if old else ()
@@ -40,19 +41,24 @@ def judge_versions(
             (one for one in history.versions(new.contract) if isinstance(one, Contract) and one.id == new.contract.id),
             1,
         )
-    told = {finding.field for finding in found}
+    told = {one.field for one in found if isinstance(one, Finding)}
     yield from found
     yield from {one.field: one for one in _against_files(change, files, new) if one.field not in told}.values()
 
 
 def _judge_history(
     change: Change, history: History, files: list[Contract], old: Cover, new: Cover
-) -> Iterator[Finding]:
+) -> Iterator[Finding | BlindSpot]:
     """`files` are the contracts of both sides, among which may be earlier versions."""
     today = clock.today()
     added = new.object.fields.keys() - old.object.fields.keys()
     reshaped = old.contract.mode.endswith("_TRANSITIVE") and structure.shape(old) != structure.shape(new)
-    earlier = _earlier(change, history, files, old, new) if added or reshaped else []
+    versions = list(history.versions(old.contract)) if added or reshaped else []
+    for lack in (one for one in versions if isinstance(one, str)):
+        yield BlindSpot(new.at(), f"not every earlier version of {new.label()} is met: {lack}")
+    earlier = (
+        _earlier([one for one in versions if isinstance(one, Contract)], files, old, new) if added or reshaped else []
+    )
     dated = deprecation.announced(new.object).keys() - deprecation.announced(old.object).keys()
     written_on = _written_on(change, new, today) if dated else today
     found = list(evolve.compare_covers(old, new, earlier, today, written_on=written_on))
@@ -97,15 +103,7 @@ def _judge_removal(change: Change, old: Cover, files: list[Contract]) -> Iterato
     if not found and lines:
         message = f"{old.label()} has come to the end of its deprecation, but is still read"
         found = [
-            Finding(
-                "deprecation-unfinished",
-                "error",
-                message,
-                "Keep it until its readers have moved.",
-                old.asset,
-                at,
-                readers=lines,
-            )
+            Finding("deprecation-unfinished", "error", message, _KEEP, old.asset, at, None, lines, cause="still read")
         ]
     for finding in found:
         yield replace(finding, downstream=affected(change, [Ref(old.asset)]), was=change.sources.then(old.at()))
@@ -131,15 +129,7 @@ def judge_terms(change: Change, pairs: list[tuple[Cover, Cover]]) -> Iterator[Fi
         yield shown(change, finding, old, new)
 
 
-def _earlier(change: Change, history: History, files: list[Contract], old: Cover, new: Cover) -> list[Cover]:
-    versions: list[Contract] = []
-    for version in history.versions(old.contract):
-        if isinstance(version, str):
-            change.blind_spots.append(
-                BlindSpot(new.at(), f"not every earlier version of {new.label()} is met: {version}")
-            )
-        else:
-            versions.append(version)
+def _earlier(versions: list[Contract], files: list[Contract], old: Cover, new: Cover) -> list[Cover]:
     others = [one for one in files if one.id == new.contract.id != "" and one.path != new.contract.path]
     versions += sorted(others, key=lambda one: version_key(one.version), reverse=True)
     names = {cover.object.asset_name.lower().rpartition(".")[2] for cover in (old, new)}
@@ -158,15 +148,8 @@ def _earlier(change: Change, history: History, files: list[Contract], old: Cover
 def _written_on(change: Change, new: Cover, today: date) -> date:
     """The day of the branch's first recent commit to the contract, or else today."""
     span = f"{change.base}..HEAD" if change.base else "HEAD"
-    stamps = git.ask(
-        change.sources.head.root,
-        "log",
-        "--no-show-signature",
-        "--format=%at",
-        span,
-        "--",
-        f":(literal){new.contract.path}",
-    )
+    options = "--no-show-signature", "--format=%at"
+    stamps = git.ask(change.sources.head.root, "log", *options, span, "--", f":(literal){new.contract.path}")
     days = [datetime.fromtimestamp(int(stamp), UTC).date() for stamp in (stamps or "").split() if len(stamp) < 12]
     return min((day for day in days if 0 <= (today - day).days <= _REVIEW_DAYS), default=today)
 
@@ -175,7 +158,7 @@ def _readers(change: Change, old: Cover, new: Cover | None, path: str) -> tuple[
     """Taking a consumer off the list does not free its fields in the same change, unless their notice has run."""
     part = old.object.fields[path] if path else old.object
     edges = reads.reads(change.after, reads.ref_of(change.before, old.asset, path), part.replaced_by)
-    broken = [Broken(e.at, e.target.asset, e.effect) for e in edges if not e.target.asset.startswith(CONSUMER + ":")]
+    broken = [Broken.on(e) for e in edges if not e.target.asset.startswith(CONSUMER + ":")]
     declared = reads.declared_readers(new, path) if new else []
     if not deprecation.is_finished(old, path, clock.today()):
         declared += [one for one in reads.declared_readers(old, path) if all(one.name != d.name for d in declared)]
@@ -184,10 +167,9 @@ def _readers(change: Change, old: Cover, new: Cover | None, path: str) -> tuple[
 
 def _still_read(change: Change, old: Cover, new: Cover, path: str) -> Iterator[Finding]:
     lines = _readers(change, old, new, path)
-    advice = "Keep it until its readers have moved."
     if lines and deprecation.is_finished(old, path, clock.today()):
         message = f"{old.label(path)} has come to the end of its deprecation, but is still read"
-        yield new.finding("deprecation-unfinished", "error", path, message, advice)
+        yield replace(new.finding("deprecation-unfinished", "error", path, message, _KEEP), cause="still read")
     elif lines:
         # The graph goes on guarding code that reads it. Those who wrote down their need have only the contract.
         edges = reads.reads(change.after, reads.ref_of(change.before, old.asset, path))
@@ -195,9 +177,8 @@ def _still_read(change: Change, old: Cover, new: Cover, path: str) -> Iterator[F
         level: Level = (
             "error" if asked or reads.declared_readers(old, path) or reads.declared_readers(new, path) else "warning"
         )
-        yield new.finding(
-            "promise-weakened", level, path, f"{old.label(path)} is no longer promised, but is still read", advice
-        )
+        message = f"{old.label(path)} is no longer promised, but is still read"
+        yield replace(new.finding("promise-weakened", level, path, message, _KEEP), cause="still read")
 
 
 def shown(change: Change, finding: Finding, old: Cover, new: Cover, *, gone: bool = False) -> Finding:

@@ -77,7 +77,7 @@ def _is_need(graph: Graph, cover: Cover) -> bool:
     asset = graph.asset(cover.asset)
     if asset and asset.defined and asset.system != "kafka":
         return asset.at.repo != cover.contract.repo
-    writers = {write.at.repo for write in covers.writes(graph, cover.asset)}
+    writers = {write.at.repo for write in graph.writes(cover.asset)}
     return bool(writers) and cover.contract.repo not in writers
 
 
@@ -118,7 +118,7 @@ def masks_on(graph: Graph, hop: walks.Hop, classes: Classes) -> dict[str, str]:
     found = {mask: result for mask, result in masks.items() if not _spellings(mask).isdisjoint(edge.through)}
     # Only SQL records its functions. For a macro or for code, the line that reads or writes the value shows them.
     is_code = not edge.at.path.endswith(".sql")
-    written = [one.at for one in covers.writes(graph, edge.target.asset) if one.ref == edge.target] if is_code else []
+    written = [one.at for one in graph.writes(edge.target.asset) if one.ref == edge.target] if is_code else []
     for line in map(graph.source_line, (edge.at, *(at for at in written if at.path == edge.at.path))):
         if is_code and _only_inside(line, edge.source.leaf, ("count", "nunique", "len")):
             return {"count": ""}

@@ -7,29 +7,29 @@ from msgspec.structs import replace
 
 from downwind.gate.change import Change
 from downwind.gate.contracts import reads
-from downwind.gate.contracts.covers import Covered, has_say
-from downwind.gate.rule import affected, label
+from downwind.gate.contracts.covers import Covered, both_sides, has_say
+from downwind.gate.rule import finding, label
 from downwind.link.questions import walks
 from downwind.link.results import Write
 from downwind.model.assets import Logic, Ref
-from downwind.model.findings import Finding
+from downwind.model.findings import WAIVE, Finding
 from downwind.model.place import Place
 from downwind.sources.code.effects import BEHIND
 
 _ARITHMETIC = re.compile(r"\(?[-+*/%]")
 
 
-def judge_logic(change: Change, base: Covered, findings: list[Finding]) -> Iterator[Finding]:
+def under_contracts(change: Change, findings: list[Finding]) -> Iterator[Finding]:
     """A reader that moves to a field's declared successor changes nothing. Other new logic may break a promise."""
-    was = _predecessors(change) if any(one.rule == "logic-changed" for one in findings) else {}
-    for finding in findings:
-        if finding.rule != "logic-changed":
-            yield finding
-        elif not (was and _has_only_moved(change, finding, was)):
-            yield finding if finding.rule in change.config.levels else _promised_logic(change, base, finding)
+    base, _ = both_sides(change)
+    findings = [*findings, *_recomputed_keys(change, base)]
+    was = _predecessors(change) if findings else {}
+    for one in findings:
+        if not (was and _has_only_moved(change, one, was)):
+            yield one if one.rule in change.config.levels else _promised_logic(change, base, one)
 
 
-def recomputed_keys(change: Change, base: Covered) -> Iterator[Finding]:
+def _recomputed_keys(change: Change, base: Covered) -> Iterator[Finding]:
     """Keys under contract whose values come from objects that the graph does not follow.
 
     All that is known of such a value is its arithmetic, and the names of the attributes that it is made from.
@@ -43,10 +43,8 @@ def recomputed_keys(change: Change, base: Covered) -> Iterator[Finding]:
         swapped = (_are_siblings(change, [one, other], new.at) for one in then - now for other in now - then)
         if any(has_say(cover, ref) for cover in base.covers) and (recomputed or any(swapped)):
             message = f"{label(ref)} keeps its name but is computed differently"
-            yield Finding(
-                "logic-changed", "warning", message, "If the meaning is new, give it a new name.", ref.asset, new.at,
-                ref.field, (), affected(change, [ref]), change.sources.then(old.at), change.sources.now(new.at),
-            )  # fmt: skip
+            advice, was = "If the meaning is new, give it a new name.", change.sources.then(old.at)
+            yield finding(change, "logic-changed", "warning", message, advice, ref, new.at, flows=[ref], was=was)
 
 
 def _rewritten(change: Change) -> dict[Ref, tuple[Write, Write]]:
@@ -113,7 +111,7 @@ def _promised_logic(change: Change, base: Covered, finding: Finding) -> Finding:
         return finding
     cover, ref = found
     under = "under" if ref in starts else f"and feeds {cover.label(ref.field)} under"
-    advice = "If the meaning is new, give it a new name. If the readers agree to it, run `downwind waive`."
+    advice = f"If the meaning is new, give it a new name. If the readers agree to it, run {WAIVE}."
     return replace(
         finding, level="error", message=f"{finding.message}, {under} the contract `{cover.contract.title}`", help=advice
     )

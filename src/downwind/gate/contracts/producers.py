@@ -1,18 +1,19 @@
 """Code against contract: the violations that a change causes, as findings."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
 from downwind.contracts import deprecation
-from downwind.contracts.model import Contract, Cover
-from downwind.gate.change import Change
-from downwind.gate.contracts import conformance
-from downwind.gate.contracts.conformance import Expected, Outcome, Violation
+from downwind.contracts.model import Cover
+from downwind.gate.change import Change, derived
+from downwind.gate.contracts import conformance, covers
+from downwind.gate.contracts.conformance import Conformance, Expected, Violation
 from downwind.gate.contracts.covers import Covered, is_produced
 from downwind.gate.removals import removals
-from downwind.gate.rule import Broken, affected, label, readers
+from downwind.gate.rule import Broken, Existing, Outcome, affected, label, readers
 from downwind.link.graph import Graph
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
@@ -21,7 +22,7 @@ from downwind.repo import clock
 from downwind.sources.contracts.units import CONTRACT
 
 _ADVICE = {
-    "missing": "Write it until its notice has run: `downwind deprecate {name}` starts that.",
+    "missing": "Write {what} until its notice has run: `downwind deprecate {name}` starts that.",
     "type": "Keep the promised type, and add a field of the new type beside it.",
     "null": "Make sure that it always has a value, or add a new field that may be null.",
     "value": "Keep to the promised values. A new one is a change to the contract, and needs its readers' consent.",
@@ -36,18 +37,12 @@ def as_finding(cover: Cover, one: Violation) -> Finding:
     link = f", but {title} {_WANTS[one.kind]}" if one.kind in _WANTS else f" as {title} promises"
     link = f" of {title}" if one.kind == "value" else link
     rule, link = ("name-reused", f" in {title}") if one.kind == "reserved" else ("contract-violated", link)
-    advice = _ADVICE[one.kind].format(name=f"{cover.object.asset_name}.{one.path}")
+    what, option = ("both names", f" --replaced-by {one.heir}") if one.heir else ("it", "")
+    advice = _ADVICE[one.kind].format(what=what, name=f"{cover.object.asset_name}.{one.path}{option}")
     if one.level == "warning" and one.kind != "value":
-        advice = "Widen `physicalType` in the contract too." if one.kind == "type" else "Write it, or take it out."
+        advice = "Widen `physicalType` in the contract too." if one.kind == "type" else f"Write {what}, or take it out."
     advice += f" See {cover.at(one.path)}."
     return Finding(rule, one.level, f"{label(ref)} {one.what}{link}", advice, cover.asset, one.at, one.path)
-
-
-def shadowed(finding: Finding, contract: Contract | None) -> Finding:
-    if finding.level != "error" or contract is None or contract.blocking:
-        return finding
-    message = f"{finding.message} (this would block, but `{contract.title}` has `enforcement: shadow`)"
-    return replace(finding, level="warning", message=message)
 
 
 def unseen(cover: Cover, paths: list[str]) -> BlindSpot:
@@ -55,18 +50,29 @@ def unseen(cover: Cover, paths: list[str]) -> BlindSpot:
     return BlindSpot(cover.at(paths[0]), f"the code that makes {cover.label()} does not show whether it writes {names}")
 
 
-def judge_producer(change: Change, head: Covered, old: Cover | None, new: Cover) -> Iterator[Finding]:
+@derived
+def judge_producers(change: Change) -> list[Outcome]:
+    """The contract at the base says whether a violation blocks."""
+    return [
+        (old or new).contract.governing(one) if isinstance(one, Finding) else one
+        for old, new in covers.paired(change)
+        if new
+        for one in _judge_producer(change, covers.both_sides(change)[1], old, new)
+    ]
+
+
+def _judge_producer(change: Change, head: Covered, old: Cover | None, new: Cover) -> Iterator[Outcome]:
     edited = change.sources.changed(new.contract.path)
     was_produced = old is not None and is_produced(change.before, old.asset)
     if old and was_produced and old.object.asset_name == new.object.asset_name and _is_lost(change, old, new):
         yield from _asset_gone(change, old, new)
     if spot := head.why_unchecked(new):
-        (change.blind_spots if edited or was_produced else change.old_blind_spots).append(spot)
+        yield spot if edited or was_produced else Existing(spot)
         return
     after = conformance.against_contract(change.after, new, new.asset)
     before = after
     if edited or old is None or old.asset != new.asset or new.asset in change.touched:
-        before = conformance.against_contract(change.before, old, old.asset) if old else Outcome()
+        before = conformance.against_contract(change.before, old, old.asset) if old else Conformance()
     unchanged = conformance.against_contract(change.before, new, old.asset if old else new.asset) if edited else before
     found = conformance.caused(before, unchanged, after)
     # A key that a writer is seen to drop is gone, even beside others that we cannot see.
@@ -74,16 +80,18 @@ def judge_producer(change: Change, head: Covered, old: Cover | None, new: Cover)
     found += (Violation("missing", path, at, "is not written") for path in after.unseen if (at := lost.get(path)))
     if hidden := [path for path in after.unseen if path not in lost]:
         fresh = [path for path in hidden if path not in before.unseen]
-        (change.blind_spots if fresh else change.old_blind_spots).append(unseen(new, fresh or hidden))
+        yield unseen(new, fresh) if fresh else Existing(unseen(new, hidden))
     told = {(one.kind, one.path) for one in found}
-    change.old_violations += len({(v.kind, v.path) for v in after.violations if not v.doubtful} - told)
+    for key in {(one.kind, one.path) for one in after.violations if not one.doubtful} - told:
+        yield Existing((new.at(), new.object.name, *key))
     for one in found:
         dropped = one.kind == "missing" and one.path in unchanged.seen
-        finding = as_finding(new, dataclasses.replace(one, level="error") if dropped else one)
+        violation = dataclasses.replace(one, level="error") if dropped else one
+        finding = _located(change, partial(as_finding, new), violation, new.asset, old.asset if old else new.asset)
         if dropped and old and deprecation.is_finished(old, one.path, clock.today()):
             advice = f"Its deprecation has run its course, so take it out of {new.contract.path} too."
             finding = replace(finding, level="warning", help=advice)
-        yield _located(change, finding, one, old.asset if old else new.asset)
+        yield finding
 
 
 def _is_lost(change: Change, old: Cover, new: Cover) -> bool:
@@ -103,7 +111,11 @@ def _asset_gone(change: Change, old: Cover, new: Cover) -> Iterator[Finding]:
     at = statement.at if statement else change.sources.follow(was_at)[0]
     finished = deprecation.is_finished(old, "", clock.today())
     message = f"{label(Ref(old.asset))} is no longer made, but the contract `{new.contract.title}` promises it"
-    advice = "Take it out of the contract too." if finished else _ADVICE["missing"].format(name=new.object.asset_name)
+    advice = (
+        "Take it out of the contract too."
+        if finished
+        else _ADVICE["missing"].format(what="it", name=new.object.asset_name)
+    )
     was, code = (
         "" if statement else change.sources.then(was_at),
         change.sources.now(at) if change.sources.is_new(at) else "",
@@ -113,9 +125,11 @@ def _asset_gone(change: Change, old: Cover, new: Cover) -> Iterator[Finding]:
     )
 
 
-def _located(change: Change, finding: Finding, one: Violation, old_asset: str) -> Finding:
-    """Points at the line that the change wrote."""
-    ref, sources = Ref(finding.asset, one.path), change.sources
+def _located(
+    change: Change, told: Callable[[Violation], Finding], one: Violation, asset: str, old_asset: str
+) -> Finding:
+    """Points at the line that the change wrote, and says what became of a missing field."""
+    ref, sources = Ref(asset, one.path), change.sources
     at, code = one.at, sources.now(one.at)
     was = sources.replaced_by(at) if sources.is_new(at) else code
     gone = next(
@@ -127,16 +141,11 @@ def _located(change: Change, finding: Finding, one: Violation, old_asset: str) -
     elif one.kind == "missing" and was_at and sources.changed(was_at):
         at, replaced = (gone.successor[1], True) if gone and gone.successor else sources.follow(was_at)
         was, code = sources.then(was_at), sources.now(at) if replaced else ""
-    message, advice = finding.message, finding.help
     if one.kind == "missing" and gone and gone.successor:
-        heir = gone.successor[0]
-        message = message.replace(one.what, f"was renamed to `{heir}`", 1)
-        advice = advice.replace("Write it", "Write both names", 1).replace(
-            f".{one.path}`", f".{one.path} --replaced-by {heir}`", 1
-        )
+        one = dataclasses.replace(one, what=f"was renamed to `{gone.successor[0]}`", heir=gone.successor[0])
     elif one.kind == "missing" and was_at:
-        message = message.replace(one.what, "was removed", 1)
-    return replace(finding, message=message, help=advice, at=at, was=was, code=code, downstream=affected(change, [ref]))
+        one = dataclasses.replace(one, what="was removed")
+    return replace(told(one), at=at, was=was, code=code, downstream=affected(change, [ref]))
 
 
 def _needs(graph: Graph, consumer_id: str) -> dict[str, list[Expected]]:
@@ -161,13 +170,12 @@ def judge_consumers(change: Change) -> Iterator[Finding]:
                     continue
                 ref = Ref(source, one.path)
                 broken = [Broken(edge.at, consumer) for edge in change.after.edges_to(consumer) if edge.source == ref]
-                link = (
-                    " as a consumer's contract needs"
-                    if one.kind == "type"
-                    else ", but a consumer's contract requires it"
-                )
-                advice = "Keep it as it was, or have the consumer change its contract first."
-                finding = Finding(
-                    "contract-violated", one.level, f"{label(ref)} {one.what}{link}", advice, source, one.at, one.path
-                )
-                yield replace(_located(change, finding, one, source), readers=readers(change, broken))
+                finding = _located(change, partial(_unmet, source), one, source, source)
+                yield replace(finding, readers=readers(change, broken))
+
+
+def _unmet(asset: str, one: Violation) -> Finding:
+    link = " as a consumer's contract needs" if one.kind == "type" else ", but a consumer's contract requires it"
+    message = f"{label(Ref(asset, one.path))} {one.what}{link}"
+    advice = "Keep it as it was, or have the consumer change its contract first."
+    return Finding("contract-violated", one.level, message, advice, asset, one.at, one.path)

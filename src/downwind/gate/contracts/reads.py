@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from downwind.contracts import deprecation
 from downwind.contracts.model import Cover
 from downwind.gate.change import Change
+from downwind.gate.contracts import covers
 from downwind.gate.rule import Broken, label, readers
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
@@ -27,9 +28,7 @@ def reads(graph: Graph, ref: Ref, successor: str = "") -> list[Edge]:
     heir = successor.rpartition(".")[2]
     return [
         edge
-        for place in walks.carried(graph, ref)
-        for edge in graph.edges_from(place.asset)
-        if edge.named and edge.source.field and within(edge.source.field, place.field)
+        for edge in walks.naming(graph, ref)
         if edge.target.asset != ref.asset and not any(other.leaf == heir for other in edge.beside)
     ]
 
@@ -46,7 +45,7 @@ def declared_readers(cover: Cover, path: str) -> list[Reader]:
     ]
 
 
-def new_reads(change: Change, ref: Ref, remove_after: str, successor: str) -> Iterator[Finding]:
+def _new_reads(change: Change, ref: Ref, remove_after: str, successor: str) -> Iterator[Finding]:
     """Of something that is deprecated."""
     earlier = reads(change.before, ref)
     known = {edge.target.asset for edge in earlier}
@@ -68,10 +67,14 @@ def new_reads(change: Change, ref: Ref, remove_after: str, successor: str) -> It
         )  # fmt: skip
 
 
-def deprecated_reads(change: Change, cover: Cover) -> Iterator[Finding]:
-    for path, part in deprecation.announced(cover.object).items():
-        day = deprecation.due(part, cover.contract.notice_days) or part.remove_after
-        yield from new_reads(change, ref_of(change.after, cover.asset, path), str(day or ""), part.replaced_by)
+def deprecated_reads(change: Change) -> Iterator[Finding]:
+    for old, new in ((old, new) for old, new in covers.paired(change) if new):
+        for path, part in deprecation.announced(new.object).items():
+            day = deprecation.due(part, new.contract.notice_days) or part.remove_after
+            found = _new_reads(change, ref_of(change.after, new.asset, path), str(day or ""), part.replaced_by)
+            yield from map((old or new).contract.governing, found)
+    for one in notices_in_reach(change) if change.config.repos else ():
+        yield from _new_reads(change, one.ref, one.remove_after, one.replaced_by) if one.at.foreign else ()
 
 
 def notices_in_reach(change: Change) -> list[Deprecated]:
@@ -81,8 +84,3 @@ def notices_in_reach(change: Change) -> list[Deprecated]:
         sources += {edge.source.asset for edge in change.after.edges_to(asset_id) if edge.copies} - set(sources)
     notices = {one for asset_id in sources for usage in change.after.usages(asset_id) for one in usage.deprecated}
     return sorted(notices, key=lambda one: (one.ref, one.at))
-
-
-def foreign_deprecated_reads(change: Change) -> Iterator[Finding]:
-    for one in notices_in_reach(change):
-        yield from new_reads(change, one.ref, one.remove_after, one.replaced_by) if one.at.foreign else ()

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from msgspec.structs import replace
-
 from downwind.gate.change import Change
 from downwind.link.definitions import Metric
 from downwind.link.graph import Graph
@@ -14,17 +12,15 @@ from downwind.sources.semantic.units import layer_problems
 
 def only_new(change: Change, judge: Callable[[Graph], Iterable[Finding]]) -> Iterator[Finding]:
     known = {one.fingerprint for one in judge(change.before)}
-    for one in judge(change.after):
-        if one.fingerprint not in known:
-            line = change.after.cited(one.at).strip()
-            yield replace(one, was=line, code=line)
+    return (
+        one.showing(change.after.cited(one.at).strip()) for one in judge(change.after) if one.fingerprint not in known
+    )
 
 
 def broken(graph: Graph) -> Iterator[Finding]:
     for asset, problem in (pair for layer in graph.layers for pair in layer_problems(layer)):
-        detail, _, hint = problem.detail.partition(" Did you mean ")
-        message = f"`{asset.name.partition('.')[2]}` {detail.rstrip('.')}"
-        advice = f"Did you mean {hint}" if hint else "Correct its definition, or keep what it uses."
+        message = f"`{asset.name.partition('.')[2]}` {problem.detail.rstrip('.')}"
+        advice = problem.hint.strip() or "Correct its definition, or keep what it uses."
         yield Finding("metric-broken", "error", message, advice, asset.id, problem.at, problem.name or None)
 
 

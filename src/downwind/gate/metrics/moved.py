@@ -7,10 +7,10 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from downwind.gate.change import Change
+from downwind.gate.logic import logic_changes
 from downwind.gate.metrics.faults import broken
 from downwind.gate.removals import removals
 from downwind.gate.rule import affected
-from downwind.gate.rules.logic import logic_changed
 from downwind.link.definitions import Metric
 from downwind.link.graph import Graph
 from downwind.link.layer import METRIC_KIND, Defined, Layer, meta
@@ -18,17 +18,19 @@ from downwind.link.questions import walks
 from downwind.metrics.drift import Drift
 from downwind.metrics.moves import Move, Sides
 from downwind.model.assets import Ref, asset_name
-from downwind.model.findings import Affected, Finding, Level
+from downwind.model.findings import WAIVE, Affected, Finding, Level
 from downwind.model.place import BlindSpot, Place
 from downwind.sources.semantic.formula import metric_formula
 
 _MOST_SAID = 3
 _TELL = "If the meaning is new, give it a new name. If not, tell its users that their numbers will move."
-_TIER_1 = "It is tier 1: raise `version` under its `meta`, give the new meaning a new name, or run `downwind waive`."
+_TIER_1 = f"It is tier 1: raise `version` under its `meta`, give the new meaning a new name, or run {WAIVE}."
 
 
-def moved_metrics(change: Change) -> Iterator[Finding]:
-    return _Judge(change).findings()
+def moved_metrics(change: Change) -> Iterator[Finding | BlindSpot]:
+    judge = _Judge(change)
+    yield from judge.findings()
+    yield from judge.blind_spots
 
 
 def _metrics(graph: Graph) -> dict[str, tuple[Layer, Defined[Metric]]]:
@@ -48,6 +50,7 @@ def _version(metric: Metric) -> list[int]:
 class _Judge:
     def __init__(self, change: Change) -> None:
         self.change = change
+        self.blind_spots: list[BlindSpot] = []
         self.old, self.new = _metrics(change.before), _metrics(change.after)
         self.sides = Sides(change.before, change.after, lambda ref: removals(change).renamed(ref))
 
@@ -86,7 +89,7 @@ class _Judge:
         parts = {own, *map(layer.model_id, formula.models)}
         before = metric_formula(self.old[own][0], name)
         if layer.incomplete and formula.inherited and not before.inherited:
-            self._unjudged(now.at, f"`{name}` {formula.inherited[0].detail}")
+            self._unjudged(now.at, f"`{name}` {formula.inherited[0].detail}{formula.inherited[0].hint}")
         # A broken metric is reported as that, and one that is mended had no number.
         if parts.isdisjoint(self._defined_anew) or any(f.problems or f.inherited for f in (formula, before)):
             return None
@@ -96,7 +99,7 @@ class _Judge:
         return self.sides.redefined(own)
 
     def _unjudged(self, at: Place, what: str) -> None:
-        self.change.blind_spots.append(BlindSpot(at, f"{what} It may be in a file that could not be read"))
+        self.blind_spots.append(BlindSpot(at, f"{what} It may be in a file that could not be read"))
 
     @cached_property
     def _defined_anew(self) -> set[str]:
@@ -113,9 +116,7 @@ class _Judge:
         if is_unread and not self.change.newly_blind(was.at.path):
             self._unjudged(was.at, f"The metric `{was.what.name}` is gone.")
         if not (is_unread or moved or was.what.hidden or (is_said and not is_guarded)):
-            advice = (
-                "Notebooks and tools may still query it. Ask its owners" + ", and run `downwind waive`" * is_guarded
-            )
+            advice = "Notebooks and tools may still query it. Ask its owners" + f", and run {WAIVE}" * is_guarded
             sources = self.change.sources
             yield Finding(
                 "metric-changed", "error" if is_guarded else "warning", f"the metric `{was.what.name}` was removed",
@@ -172,15 +173,11 @@ class _Judge:
         at, old, new = finding.at, finding.was, finding.code
         return Finding("metric-changed", level, message, advice, own, at, None, (), downstream, old, new)
 
-    @cached_property
-    def _upstream_changes(self) -> list[Finding]:
-        return list(logic_changed.judge(self.change))
-
     def _cause(self, own: str) -> Finding | None:
         """The change of logic upstream that moves a metric."""
         graph = self.change.after
         at = self.new[own][1].at
-        for cause in self._upstream_changes:
+        for cause in logic_changes(self.change):
             if any(one.kind == METRIC_KIND and (one.name, one.at) == (asset_name(own), at) for one in cause.downstream):
                 above = {one.asset.id for one in walks.upstream(graph, [Ref(own)])}
                 between = {cause.asset, *(one.asset.id for one in walks.downstream(graph, [Ref(cause.asset)]))} & above

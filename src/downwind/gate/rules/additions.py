@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from downwind.gate.change import Change
 from downwind.gate.removals import removals
-from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.gate.rule import Broken, finding, label, rule
 from downwind.link.questions import walks
 from downwind.link.results import Pairing
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 
 
-@rule
+@rule()
 def name_ambiguous(change: Change) -> Iterator[Finding]:
     """A name that a query uses now belongs to two of its tables.
 
@@ -32,7 +32,7 @@ def name_ambiguous(change: Change) -> Iterator[Finding]:
         yield _finding(change, "name-ambiguous", ref, message, advice, broken, at_reader=own)
 
 
-@rule
+@rule()
 def position_shifted(change: Change) -> Iterator[Finding]:
     """Columns that an INSERT or UNION matches by position no longer line up.
 
@@ -91,7 +91,7 @@ def _reshaped(change: Change, assets: Iterable[str]) -> Ref | None:
     return None
 
 
-@rule
+@rule()
 def required_omitted(change: Change) -> Iterator[Finding]:
     """An INSERT leaves out a column that is NOT NULL and has no default.
 
@@ -130,17 +130,10 @@ def _finding(
 ) -> Finding:
     field, old, statement = change.after.field(ref), change.before.field(ref), change.statements.get(ref)
     at = min(broken).at
-    if not at_reader:
-        at = (
-            (field.altered_at or field.at)
-            if field
-            else statement.at
-            if statement
-            else change.sources.follow(old.at)[0]
-            if old
-            else at
-        )
-    return Finding(
-        name, "error", message, advice, ref.asset, at, ref.field or None,
-        readers(change, broken), affected(change, [], broken), code=change.sources.now(at),
-    )  # fmt: skip
+    if field:
+        at = field.altered_at or field.at
+    elif statement:
+        at = statement.at
+    elif old:
+        at = change.sources.follow(old.at)[0]
+    return finding(change, name, "error", message, advice, ref, min(broken).at if at_reader else at, broken)

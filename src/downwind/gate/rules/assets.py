@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from downwind.gate.accounting import accounts
-from downwind.gate.change import Change
-from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.gate.change import Change, derived
+from downwind.gate.models import model_gaps
+from downwind.gate.rule import Broken, Outcome, finding, label, only, rule
 from downwind.link.results import Binding
 from downwind.model.assets import Asset, Ref, asset_name
 from downwind.model.errors import did_you_mean
@@ -17,8 +18,8 @@ _SETTING = re.compile(r"""(?:["'`}]|[=:]-?[ \t]*)([\w.-]+)(?=["'`{}$]|[ \t]*(?:#
 _PROSE = (".md", ".rst", ".txt")
 
 
-@rule
-def asset_removed(change: Change) -> Iterator[Finding]:
+@rule(cause="break")
+def asset_removed(change: Change) -> Iterator[Outcome]:
     """A table, view or dbt model is removed, renamed, moved or disabled while something still reads or writes it.
 
     A dbt model that gets a new alias or schema is moved for the SQL that names it in the warehouse, but not for `ref`.
@@ -27,10 +28,11 @@ def asset_removed(change: Change) -> Iterator[Finding]:
 
     Change the readers in the same pull request, or leave a view under the old name until they have moved.
     """
-    stranded = _stranded(change)
+    stranded = dict(_stranded(change))
     for account in accounts(change, "table", "topic"):
         if account.broken:
-            stranded.setdefault(account.loss.sought.ref.asset, set()).update(account.broken)
+            gone = account.loss.sought.ref.asset
+            stranded[gone] = stranded.get(gone, set()) | account.broken
     for asset_id, broken in stranded.items():
         old = change.before.asset(asset_id)
         assert old is not None
@@ -51,11 +53,12 @@ def asset_removed(change: Change) -> Iterator[Finding]:
                 happened = f"was renamed to `{asset_name(new.id)}`" if (new := _successor(change, old)) else happened
         message = f"{label(Ref(asset_id))} {happened} but is still used"
         advice = f"Change its readers in this pull request, or {shim} until they have moved."
-        starts = [Ref(asset_id)] if old.kind == "topic" else []
-        yield Finding(
-            "asset-removed", "error", message, advice, asset_id, at, None,
-            readers(change, broken), affected(change, starts, broken), was, code,
-        )  # fmt: skip
+        ref = Ref(asset_id)
+        flows = [ref] if old.kind == "topic" else []
+        yield finding(
+            change, "asset-removed", "error", message, advice, ref, at, broken, flows=flows, was=was, code=code
+        )
+    yield from only("asset-removed", model_gaps(change))
 
 
 def _setting(change: Change, topic: Asset) -> Place | None:
@@ -84,14 +87,15 @@ def _successor(change: Change, topic: Asset) -> Asset | None:
     return next(iter(found.values())) if len(found) == 1 else None
 
 
+@derived
 def _stranded(change: Change) -> dict[str, set[Broken]]:
     """For each asset, the uses of a name that meant it at the base and no longer does."""
     faults = {(fault.at, fault.reader) for fault in change.faults("asset")}
     then, now = list(change.old.bindings), list(change.new.bindings)
     for old, new in change.assets:
         if new is None or not new.defined:  # a reader of an open table may look just as it did
-            then += [use for usage in change.before.usages(old.id) for use in usage.bindings if use.asset == old.id]
-            now += [use for usage in change.after.usages(old.id) for use in usage.bindings if use.asset == old.id]
+            then += change.before.bindings(old.id)
+            now += change.after.bindings(old.id)
     meant = {(use.written, key): use.asset for use in then for key in _askers(use)}
     found: dict[str, set[Broken]] = {}
     for use in now:
@@ -132,7 +136,7 @@ def _dangles(change: Change, was: Asset, use: Binding) -> bool:
     return use.asset != was.id and not (still and still.defined) and bool(other and other.defined)
 
 
-@rule
+@rule()
 def asset_unknown(change: Change) -> Iterator[Finding]:
     """A new line uses a dbt model or source that does not exist, or a table that a migration has dropped.
 
@@ -151,7 +155,4 @@ def asset_unknown(change: Change) -> Iterator[Finding]:
         at, name = min(broken).at, asset_name(asset_id)
         others = (asset_name(other) for other in change.after.asset_ids if other != asset_id)
         advice = did_you_mean(name, others).strip() or "Correct the name, or define what it names."
-        yield Finding(
-            "asset-unknown", "error", f"`{name}` does not exist", advice, asset_id, at, None,
-            readers(change, broken), affected(change, [], broken), code=change.sources.now(at),
-        )  # fmt: skip
+        yield finding(change, "asset-unknown", "error", f"`{name}` does not exist", advice, Ref(asset_id), at, broken)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from downwind.gate.change import Change
-from downwind.gate.rule import rule
+from downwind.gate.rule import finding, rule
+from downwind.model.assets import Ref
 from downwind.model.errors import DownwindError
 from downwind.model.findings import Finding
 from downwind.model.place import Place
@@ -15,7 +16,7 @@ from downwind.repo.globs import matches
 _STRICTNESS = {"off": 0, "note": 1, "warning": 2, None: 2.5, "error": 3}
 
 
-@rule
+@rule(waivable=False, lowerable=False)
 def config_narrowed(change: Change) -> Iterator[Finding]:
     """`downwind.toml` now reads fewer files, or lowers a rule's level.
 
@@ -32,8 +33,7 @@ def config_narrowed(change: Change) -> Iterator[Finding]:
         old = config.parse_config("\n".join(change.sources.base.lines(config.FILE)))
     except DownwindError:
         old = config.Config()
-    new, text = change.config, "\n".join(change.sources.head.lines(config.FILE))
-    narrowed = []
+    new, narrowed = change.config, []
     for glob in new.exclude:
         hidden = [
             path for path in change.sources.head.paths if matches(path, (glob,)) and not matches(path, old.exclude)
@@ -48,22 +48,16 @@ def config_narrowed(change: Change) -> Iterator[Finding]:
         if _STRICTNESS[new.levels.get(name)] < _STRICTNESS[old.levels.get(name)]:
             narrowed.append((name, f"`{name}` is lowered to {new.levels.get(name, 'its default')}"))
     narrowed += _loosened(old, new)
-    for word, message in narrowed:
-        at = Place(change.repo, config.FILE, config.line_of(text, word))
-        advice = "Make sure that this hides no reader. A pull request of its own makes that easy to see."
-        yield Finding(
-            "config-narrowed",
-            "warning",
-            message,
-            advice,
-            f"{change.repo}:{config.FILE}",
-            at,
-            word,
-            code=change.sources.now(at),
-        )
+    advice = "Make sure that this hides no reader. A pull request of its own makes that easy to see."
+    yield from (_about(change, "config-narrowed", word, message, advice) for word, message in narrowed)
 
 
-@rule
+def _about(change: Change, rule_id: str, word: str, message: str, advice: str) -> Finding:
+    at = Place(change.repo, config.FILE, config.line_of("\n".join(change.sources.head.lines(config.FILE)), word))
+    return finding(change, rule_id, "warning", message, advice, Ref(f"{change.repo}:{config.FILE}", word), at)
+
+
+@rule()
 def pattern_unmatched(change: Change) -> Iterator[Finding]:
     """A pattern under `include` or `exclude` matches no file.
 
@@ -80,11 +74,8 @@ def pattern_unmatched(change: Change) -> Iterator[Finding]:
     for key, glob in dict.fromkeys(patterns):
         paths = chain(head.paths, change.sources.base.paths, (f"{folder}/" for folder in head.submodules))
         if not any(matches(path, (glob,)) for path in paths):
-            at = Place(change.repo, config.FILE, config.line_of(head.text(config.FILE), glob))
-            yield Finding(
-                "pattern-unmatched", "warning", f"`{glob}` under `{key}` matches no file", "Correct it, or remove it.",
-                f"{change.repo}:{config.FILE}", at, glob, code=change.sources.now(at),
-            )  # fmt: skip
+            message = f"`{glob}` under `{key}` matches no file"
+            yield _about(change, "pattern-unmatched", glob, message, "Correct it, or remove it.")
 
 
 def _loosened(old: config.Config, new: config.Config) -> Iterator[tuple[str, str]]:

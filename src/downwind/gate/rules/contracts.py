@@ -1,16 +1,29 @@
-"""The pages of the rules about contracts and waivers, which `gate.contracts` and `gate.waived` judge together."""
+"""What contracts promise. The code that reads contracts is only loaded in a repository that has some."""
 
-import inspect
+from collections.abc import Iterator
 
-from downwind.gate.rule import Rule
-
-
-def page(name: str, text: str) -> Rule:
-    return Rule(name, inspect.cleandoc(text), lambda _change: iter(()))
+from downwind.gate.change import Change
+from downwind.gate.rule import Outcome, only, rule
 
 
-contract_violated = page(
-    "contract-violated",
+def contract_edits(change: Change) -> list[Outcome]:
+    if not change.has_contracts:
+        return []
+    from downwind.gate.contracts.edits import compare_edits
+
+    return compare_edits(change)
+
+
+def _exposure(change: Change) -> list[Outcome]:
+    if not change.has_contracts:
+        return []
+    from downwind.gate.contracts.exposure import new_exposure
+
+    return new_exposure(change)
+
+
+@rule(cause="violation")
+def contract_violated(change: Change) -> Iterator[Outcome]:
     """The producer's code does not write what a contract promises.
 
     A promised field is missing, has another type, or may be null where it is required; a closed contract's asset has a
@@ -24,11 +37,16 @@ contract_violated = page(
 
     Write the field as it was promised. To retire it, run `downwind deprecate NAME --replaced-by NEW`, and write both
     until the date has come. Editing the contract in the same change brings in the rules about its history.
-    """,
-)
+    """
+    if change.has_contracts:
+        from downwind.gate.contracts.producers import judge_consumers, judge_producers
 
-contract_removed = page(
-    "contract-removed",
+        yield from only("contract-violated", judge_producers(change))
+        yield from judge_consumers(change)
+
+
+@rule()
+def contract_removed(change: Change) -> Iterator[Outcome]:
     """An asset leaves its contract: the file or the schema object is deleted, retired, or pointed at another asset.
 
     That ends every promise at once, so it needs the same notice as removing a field. Moving the file is no removal,
@@ -37,11 +55,12 @@ contract_removed = page(
     ## The way out
 
     Run `downwind deprecate NAME` on the asset, and remove the contract when the date has come and no reader is left.
-    """,
-)
+    """
+    return only("contract-removed", contract_edits(change))
 
-promise_weakened = page(
-    "promise-weakened",
+
+@rule()
+def promise_weakened(change: Change) -> Iterator[Outcome]:
     """A contract promises less than it did, in something other than its structure.
 
     - An SLA is relaxed, removed, or measured on something else. Units are converted, so `24 h` to `1 d` is no change.
@@ -55,11 +74,12 @@ promise_weakened = page(
     ## The way out
 
     Put it back. If the readers agree to less, record that with `downwind waive promise-weakened NAME`.
-    """,
-)
+    """
+    return only("promise-weakened", contract_edits(change))
 
-policy_weakened = page(
-    "policy-weakened",
+
+@rule()
+def policy_weakened(change: Change) -> Iterator[Outcome]:
     """A contract's own guard is loosened: its compatibility mode, enforcement, notice, tier, regions or consumers.
 
     A change is judged by the policy at the base, so this does not help the change that does it. It is a warning, so
@@ -68,11 +88,12 @@ policy_weakened = page(
     ## The way out
 
     Loosen a policy in a pull request of its own, with the readers' owners as reviewers.
-    """,
-)
+    """
+    return only("policy-weakened", contract_edits(change))
 
-deprecation_invalid = page(
-    "deprecation-invalid",
+
+@rule()
+def deprecation_invalid(change: Change) -> Iterator[Outcome]:
     """A deprecation is backdated, gives less notice than `noticeDays`, or has its removal date moved earlier.
 
     `deprecatedOn` may be the day of a commit of the branch, up to a week ago, so that review does not use it up. A
@@ -81,11 +102,12 @@ deprecation_invalid = page(
     ## The way out
 
     Let `downwind deprecate` write the dates. `removeAfter` can move later, and never earlier.
-    """,
-)
+    """
+    return only("deprecation-invalid", contract_edits(change))
 
-deprecation_unfinished = page(
-    "deprecation-unfinished",
+
+@rule()
+def deprecation_unfinished(change: Change) -> Iterator[Outcome]:
     """A deprecated field or asset is removed before its deprecation has run its course.
 
     Removal passes, in every compatibility mode, when all of these hold:
@@ -98,11 +120,12 @@ deprecation_unfinished = page(
     ## The way out
 
     Wait for the date, and move the readers that the finding lists. `downwind impact NAME` shows them at any time.
-    """,
-)
+    """
+    return only("deprecation-unfinished", contract_edits(change))
 
-deprecated_read = page(
-    "deprecated-read",
+
+@rule()
+def deprecated_read(change: Change) -> Iterator[Outcome]:
     """A change adds a reader of a field or asset that is deprecated.
 
     It is a warning: the read works today, and will hold up the removal. A read that prefers the successor and only
@@ -111,11 +134,15 @@ deprecated_read = page(
     ## The way out
 
     Read the field that `replacedBy` names.
-    """,
-)
+    """
+    if change.has_contracts:
+        from downwind.gate.contracts.reads import deprecated_reads
 
-name_reused = page(
-    "name-reused",
+        yield from deprecated_reads(change)
+
+
+@rule()
+def name_reused(change: Change) -> Iterator[Outcome]:
     """A field takes a name that is `reserved`, or that an earlier version of the contract had and removed.
 
     The same holds for its custom property `protobufNumber`.
@@ -127,37 +154,15 @@ name_reused = page(
     ## The way out
 
     Choose another name.
-    """,
-)
+    """
+    if change.has_contracts:
+        from downwind.gate.contracts.producers import judge_producers
 
-waiver_invalid = page(
-    "waiver-invalid",
-    """A waiver does not count, because of how it is written.
+        yield from only("name-reused", (*judge_producers(change), *contract_edits(change)))
 
-    It lacks a rule, asset, reason, author or expiry; it expires more than 90 days from now; or its asset could be more
-    than one. It blocks the change that adds it, and is a warning after that.
 
-    ## The way out
-
-    Write it with `downwind waive RULE NAME --reason TEXT --expires DATE`.
-    """,
-)
-
-waiver_stale = page(
-    "waiver-stale",
-    """A waiver has expired, or matches no finding.
-
-    A waiver holds to the end of the day on which it expires, in UTC. Once the change that it let through has merged,
-    it matches nothing, and is a note.
-
-    ## The way out
-
-    Remove it from `downwind-waivers.yaml`. If it relaxed a promise for a while, put the promise back.
-    """,
-)
-
-contract_invalid = page(
-    "contract-invalid",
+@rule()
+def contract_invalid(change: Change) -> Iterator[Outcome]:
     """A contract cannot be read, or breaks the rules of the ODCS version that it declares.
 
     `lint` refuses both. `check` reads leniently: it fails a change that makes a contract unreadable, and warns of a new
@@ -166,11 +171,12 @@ contract_invalid = page(
     ## The way out
 
     Mend the line that the finding shows. Keys of your own belong under `customProperties`.
-    """,
-)
+    """
+    return only("contract-invalid", contract_edits(change))
 
-contract_mistaken = page(
-    "contract-mistaken",
+
+@rule()
+def contract_mistaken(change: Change) -> Iterator[Outcome]:
     """A contract is valid ODCS, but does not say what its author meant.
 
     A key or custom property is misspelt or in the wrong place, a policy has a value that means nothing, a property is
@@ -180,52 +186,43 @@ contract_mistaken = page(
     ## The way out
 
     Correct the name or the value. The finding suggests the nearest.
-    """,
-)
+    """
+    return only("contract-mistaken", contract_edits(change))
 
-contract_incomplete = page(
-    "contract-incomplete",
-    """A contract lacks one of its six parts.
 
-    | Part | It has |
-    |---|---|
-    | structure | fields, each with a type |
-    | semantics | a description of each field |
-    | ownership | a business owner, a technical owner, and a way to reach whoever is on call |
-    | service levels | an SLA |
-    | classification | a classification of each field, or of the object around it |
-    | evolution | the custom property `compatibility` |
+@rule()
+def data_exposed(change: Change) -> Iterator[Outcome]:
+    """A change carries classified data into an asset that may not hold it.
 
-    It is a warning of `lint`; set `levels = { contract-incomplete = "error" }` to make it block.
+    A field that is derived from a classified one has its class, unless it is counted or passes through a declared
+    mask. It may not reach a system whose `classification` in `downwind.toml` is lower. Personal data may not reach a
+    field that a contract calls `public`, nor any field of an asset whose contract calls nothing else.
+
+    It is a warning where the flow was already there and only its label is new, and where the reader takes a whole
+    asset, so that we cannot see which fields it shows.
 
     ## The way out
 
-    Add the part. Fields that no reader needs can be left out of the contract altogether.
-    """,
-)
+    Leave the field out, or count it. Or mask it, and name the function in `downwind.toml`:
 
-owner_unknown = page(
-    "owner-unknown",
-    """A contract names an owner that CODEOWNERS does not know.
+    ```toml
+    [classification]
+    masks = { sha256 = "pseudonymous-id", redact = "public" }
+    ```
+    """
+    return only("data-exposed", _exposure(change))
 
-    No review would be asked of them, and the name may be that of a team that is gone. A repository with no CODEOWNERS
-    is not checked.
 
-    ## The way out
+@rule()
+def region_forbidden(change: Change) -> Iterator[Outcome]:
+    """A change carries a classified field into a region that its contract does not allow.
 
-    Use the handle that CODEOWNERS has, or add the owner to it.
-    """,
-)
-
-type_risky = page(
-    "type-risky",
-    """Money is a float, or a timestamp has no offset.
-
-    A field is taken for money by its name, such as `amount` or `unit_price`, or by a custom property `currency`.
+    A contract lists `regions` in its custom properties, and `[[systems]]` in `downwind.toml` gives a system its
+    `region`. `eu` allows `eu-west-1`. A system with no stated region is not judged.
 
     ## The way out
 
-    Give money a decimal type, or an integer of the smallest unit. Store a timestamp with its offset, or state
-    `defaultTimezone` in its `logicalTypeOptions`.
-    """,
-)
+    Leave the field out, count it, or pass it through a mask whose result is `public`. Adding a region to the contract
+    is [`policy-weakened`](policy-weakened.md), which its owner can waive.
+    """
+    return only("region-forbidden", _exposure(change))

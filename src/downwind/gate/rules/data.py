@@ -1,6 +1,6 @@
-"""The pages of the rules that `downwind test` raises. `quality` judges them."""
+"""The rules that `downwind test` raises. They judge rows and not a change, so their code is in `quality/checks/`."""
 
-from downwind.gate.rules.contracts import page
+from downwind.gate.rule import page
 
 data_type = page(
     "data-type",
@@ -113,11 +113,16 @@ sla_missed = page(
     """,
 )
 
-#: `check` sees no data, so it cannot tell whether a waiver of one of these is still needed.
-DATA_RULES = frozenset(
-    one.id
-    for one in (
-        data_type, data_missing, data_invalid, data_duplicate, data_orphaned, data_undeclared, data_malformed,
-        quality_failed, sla_missed,
-    )
-)  # fmt: skip
+retention_exceeded = page(
+    "retention-exceeded",
+    """`downwind test` found a classified value in a row that is older than its class may be kept.
+
+    `retention` under `[classification]` in `downwind.toml` gives a class its limit. It holds for each field of that
+    class, also one that inherits it. A row's age is by the `element` of the contract's `retention` service level, or
+    else by the time that `--since` would go by.
+
+    ## The way out
+
+    Delete the old rows, or set the field to null in them.
+    """,
+)

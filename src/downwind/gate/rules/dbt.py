@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from downwind.gate.change import Change
 from downwind.gate.reliance import edit_about
 from downwind.gate.removals import removals
-from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.gate.rule import Broken, finding, label, rule
 from downwind.link.graph import Graph
 from downwind.link.results import Binding
 from downwind.model.assets import Asset, Ref, walk_fields
@@ -18,9 +18,10 @@ from downwind.sql.templates.refs import REF
 
 _HOLDS_CONSTRAINTS = ("table", "incremental")
 _NEW_VERSION = "Keep the promise, or put the change in a new version of the model."
+_AGREE = "Make the model and its contract agree, or dbt will refuse to build it."
 
 
-@rule
+@rule(cause="break")
 def dbt_contract_broken(change: Change) -> Iterator[Finding]:
     """A dbt model with an enforced contract no longer keeps it.
 
@@ -39,7 +40,7 @@ def dbt_contract_broken(change: Change) -> Iterator[Finding]:
     """
     # A removal that has readers is reported with them.
     said = {removal.ref for removal in removals(change) if removal.broken}
-    found: dict[Ref, tuple[Place, str, str]] = {}
+    found: dict[Ref, tuple[Place, str]] = {}
     for old, new in change.assets:
         new = new or (_heir(change, old) if old.promised else None)
         if not old.promised or (new and new.unread) or (new is None and _may_go(change, old)):
@@ -47,7 +48,7 @@ def dbt_contract_broken(change: Change) -> Iterator[Finding]:
         if new is None or not new.promised:
             what = "is no longer enforced" if new else "is gone, and so is the model"
             at = change.sources.first_edit(old.promised[0].at.on(1)) if new else old.at
-            found[Ref(old.id)] = at, f"the contract of {label(Ref(old.id))} {what}", _NEW_VERSION
+            found[Ref(old.id)] = at, f"the contract of {label(Ref(old.id))} {what}"
             continue
         now = dict(walk_fields(new.promised))
         for path, promise in walk_fields(old.promised):
@@ -55,36 +56,25 @@ def dbt_contract_broken(change: Change) -> Iterator[Finding]:
             if "." in path and ref.parent in found:
                 continue
             if kept is None:
-                found[ref] = (
-                    change.sources.follow(promise.at)[0],
-                    f"{label(ref)} was promised, and is gone",
-                    _NEW_VERSION,
-                )
+                found[ref] = change.sources.follow(promise.at)[0], f"{label(ref)} was promised, and is gone"
             elif not kept.type.holds(promise.type) or (old.governed.versioned and _is_another(promise.type, kept.type)):
-                found[ref] = (
-                    kept.at,
-                    f"{label(ref)} was promised as {promise.type}, and is now {kept.type}",
-                    _NEW_VERSION,
-                )
+                found[ref] = kept.at, f"{label(ref)} was promised as {promise.type}, and is now {kept.type}"
             elif kept.nullable and not promise.nullable:
-                found[ref] = kept.at, f"{label(ref)} was promised never to be null", _NEW_VERSION
+                found[ref] = kept.at, f"{label(ref)} was promised never to be null"
         if all(ref.asset != old.id for ref in found) and (lost := _term_lost(old, new)):
             word, what = lost
             at = edit_about(change, word, new.promised[0].at, new.at)[0]
-            found[Ref(old.id)] = at, f"{label(Ref(old.id))} {what}", _NEW_VERSION
+            found[Ref(old.id)] = at, f"{label(Ref(old.id))} {what}"
     yield from _shut_out(change)
+    promised = set(found)
     for fault in change.faults("contract"):
         was = change.before.field(fault.refs[0])
         at = change.sources.follow(was.at)[0] if was and not change.after.field(fault.refs[0]) else fault.at
-        found.setdefault(
-            fault.refs[0], (at, fault.detail, "Make the model and its contract agree, or dbt will refuse to build it.")
-        )
-    for ref, (at, message, advice) in found.items():
+        found.setdefault(fault.refs[0], (at, fault.detail))
+    for ref, (at, message) in found.items():
         if ref not in said:
-            yield Finding(
-                "dbt-contract-broken", "error", message, advice, ref.asset, at, ref.field or None,
-                downstream=affected(change, [ref]), code=change.sources.now(at),
-            )  # fmt: skip
+            advice = _NEW_VERSION if ref in promised else _AGREE
+            yield finding(change, "dbt-contract-broken", "error", message, advice, ref, at, flows=[ref])
 
 
 def _is_another(old: Type, new: Type) -> bool:
@@ -116,11 +106,8 @@ def _shut_out(change: Change) -> Iterator[Finding]:
         assert model is not None
         message = f"{label(Ref(asset_id))} is {model.governed.access}, so these may not `ref` it"
         at = edit_about(change, model.governed.access, model.at)[0]
-        yield Finding(
-            "dbt-contract-broken", "error", message,
-            "Widen its `access`, or move its readers to a model that they may use.", asset_id, at, "access",
-            readers(change, broken), affected(change, [], broken), code=change.sources.now(at),
-        )  # fmt: skip
+        advice = "Widen its `access`, or move its readers to a model that they may use."
+        yield finding(change, "dbt-contract-broken", "error", message, advice, Ref(asset_id, "access"), at, broken)
 
 
 def _barred(change: Change, graph: Graph) -> dict[tuple[str, str], Binding]:
@@ -130,7 +117,7 @@ def _barred(change: Change, graph: Graph) -> dict[tuple[str, str], Binding]:
         was, now = change.before.asset(model.id), model.governed
         if now.access != "private" and not (was and was.governed.access == "public" != now.access):
             continue
-        for use in (use for usage in graph.usages(model.id) for use in usage.bindings if use.asset == model.id):
+        for use in graph.bindings(model.id):
             reader = graph.asset(use.reader) if any(part.lower().startswith(REF) for part in use.written) else None
             is_outside = reader and now.access == "private" and reader.built and reader.governed.group != now.group
             if reader and (is_outside or reader.system != model.system):

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from downwind.gate.change import Change
-from downwind.gate.rule import label, rule
+from downwind.gate.rule import finding, label, rule
 from downwind.link.graph import Graph
 from downwind.link.results import Write
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 
 
-@rule
+@rule()
 def emitter_bypassed(change: Change) -> Iterator[Finding]:
     """Code writes straight to a subject that has an Emitter.
 
@@ -29,15 +29,10 @@ def emitter_bypassed(change: Change) -> Iterator[Finding]:
         others = [one for one in now if not one.checked]
         for write in others if emitter and len(others) > known else ():
             if emitter and (not known or change.sources.is_new(write.at)):
-                yield Finding(
-                    "emitter-bypassed", "warning",
-                    f"{label(Ref(asset))} has an Emitter ({emitter.at}), and this sends to it unchecked",
-                    "Send the event through the Emitter too.", asset, write.at, None,
-                    code=change.sources.now(write.at),
-                )  # fmt: skip
+                message = f"{label(Ref(asset))} has an Emitter ({emitter.at}), and this sends to it unchecked"
+                advice = "Send the event through the Emitter too."
+                yield finding(change, "emitter-bypassed", "warning", message, advice, Ref(asset), write.at)
 
 
 def _sends(graph: Graph, asset: str) -> list[Write]:
-    return list(
-        {one.at: one for usage in graph.usages(asset) for one in usage.writes if one.ref == Ref(asset)}.values()
-    )
+    return list({one.at: one for one in graph.writes(asset) if not one.ref.field}.values())

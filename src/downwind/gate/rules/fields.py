@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from downwind.gate.accounting import accounts
 from downwind.gate.change import Change
 from downwind.gate.losses import Loss
+from downwind.gate.models import model_gaps
 from downwind.gate.possible_copies import on_possible_copies
 from downwind.gate.removals import removals
-from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.gate.rule import Broken, Outcome, finding, label, only, readers, rule
 from downwind.gate.successors import by_trigger
 from downwind.link.questions import walks
 from downwind.link.results import NOT_MODELLED, Fault
@@ -18,8 +19,8 @@ from downwind.model.place import Place
 from downwind.model.text import plural
 
 
-@rule
-def field_removed(change: Change) -> Iterator[Finding]:
+@rule(cause="break")
+def field_removed(change: Change) -> Iterator[Outcome]:
     """A column or key is removed or renamed while something still reads it.
 
     A reader is the first statement that names the field. `select *` only carries it, so the finding is about the line
@@ -36,12 +37,13 @@ def field_removed(change: Change) -> Iterator[Finding]:
     - For a key in JSON, a reader that takes either name is safe:
       `coalesce(payload->>'account_id', payload->>'user_id')`
     """
+    yield from removals(change).blind_spots
     for account in accounts(change, "column", "attribute", "key"):
         loss, ref = account.loss, account.loss.sought.ref
         broken = account.broken | (loss.removal.broken if loss.removal else set())
         is_unmodelled = any(one.refs == (ref,) and one.detail == NOT_MODELLED for one in change.new.faults)
         if not loss.removal and is_unmodelled and not by_trigger(change.after, ref):
-            continue  # its model alone has lost the column, which `migration_missing` reports with these readers
+            continue  # its model alone has lost the column, which `model_gaps` reports with these readers
         if not broken and not (loss.removal and _consumed_whole(change, ref)):
             continue
         (at, was, code), (old_name, new_name) = _cause(change, loss), loss.names
@@ -53,14 +55,13 @@ def field_removed(change: Change) -> Iterator[Finding]:
             message = f"{loss.story}, and a consumer of the whole asset may use it"
             advice = "No line names it. Ask the owners whether they use it before you merge."
         level: Level = "error" if broken else "warning"
-        yield Finding(
-            "field-removed", level, message, advice, ref.asset, at, ref.field,
-            readers(change, broken), affected(change, [ref] if loss.removal else [], broken), was, code,
-        )  # fmt: skip
+        flows = [ref] if loss.removal else []
+        yield finding(change, "field-removed", level, message, advice, ref, at, broken, flows=flows, was=was, code=code)
+    yield from only("field-removed", model_gaps(change))
 
 
-@rule
-def field_maybe_read(change: Change) -> Iterator[Finding]:
+@rule(strict=True)
+def field_maybe_read(change: Change) -> Iterator[Outcome]:
     """A name is removed, and lines still spell it that could not be tied to it, nor to anything else.
 
     After a removal, every text file is searched for the name in each of its spellings. A hit that is shown to be the
@@ -75,6 +76,7 @@ def field_maybe_read(change: Change) -> Iterator[Finding]:
     every = list(accounts(change, "column", "attribute", "key", "table", "topic"))
     told = {one.at for account in every for one in account.broken} | {at for one in every for at in one.loss.known}
     for account in every:
+        yield from account.blind_spots
         loss, ref = account.loss, account.loss.sought.ref
         copied = on_possible_copies(change, ref) if loss.removal or not ref.field else []
         linked = {line.at: line for line in copied if line.at not in told}
@@ -126,7 +128,7 @@ def _consumed_whole(change: Change, ref: Ref) -> bool:
     return False
 
 
-@rule
+@rule()
 def field_unknown(change: Change) -> Iterator[Finding]:
     """A new or changed line names a column or key that its source does not have.
 
@@ -162,7 +164,21 @@ def field_unknown(change: Change) -> Iterator[Finding]:
             or "Correct the name, or select the field where it should come from."
         )
         broken = [Broken.by(fault) for fault in faults]
-        yield Finding(
-            "field-unknown", "error", where, advice, ref.asset, first.at, ref.field,
-            readers(change, broken), affected(change, [], broken), code=change.sources.now(first.at),
-        )  # fmt: skip
+        yield finding(change, "field-unknown", "error", where, advice, ref, first.at, broken)
+
+
+@rule()
+def migration_missing(change: Change) -> Iterator[Outcome]:
+    """A change leaves an ORM model and its migrations apart.
+
+    One of them has a table or column that the other lacks, or they disagree on whether it may be null. A gap that was
+    there at the base is not reported. A full schema that is kept beside SQL migrations counts as a model.
+
+    A column that either of them loses is as good as gone: the database drops it, or the application stops filling it.
+    If something still reads it, that is `field-removed`, and blocks.
+
+    ## The way out
+
+    Generate the migration (`manage.py makemigrations`, `alembic revision --autogenerate`), or change the model.
+    """
+    return only("migration-missing", model_gaps(change))

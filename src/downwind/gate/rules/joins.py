@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 
 from downwind.gate.change import Change
-from downwind.gate.rule import Broken, label, readers, rule
+from downwind.gate.rule import label, readers, rule, users
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 from downwind.model.place import Place
 from downwind.repo import config
 
-JOIN_LOST = "join-lost"
 
-
-@rule
+@rule(strict=True)
 def join_lost(change: Change) -> Iterator[Finding]:
     """A source table was joined to what makes it, and no longer is.
 
@@ -24,7 +22,9 @@ def join_lost(change: Change) -> Iterator[Finding]:
     Declare the copy under its new name: `downwind connect` finds it. If the table now comes from somewhere that
     Downwind does not read, `downwind waive` lets this through.
     """
-    then, now = change.sources_at_base or change.before.joins.sources, change.after.joins.sources
+    # As the base's own config joined them, where the head's differs.
+    own = change.workspace.sources_as_configured(change.sources.base) if change.sources.changed(config.FILE) else None
+    then, now = own or change.before.joins.sources, change.after.joins.sources
     still, known = {one.id for one in now if one.joined}, {one.id for one in then if not one.joined}
     lost = {
         reader
@@ -34,14 +34,13 @@ def join_lost(change: Change) -> Iterator[Finding]:
     }
     for source in now:
         if not source.joined and source.id not in known and lost.intersection(source.readers):
-            uses = [use for usage in change.after.usages(source.id) for use in usage.bindings if use.asset == source.id]
-            asset = change.after.asset(source.id)
+            uses, asset = users(change.after, source.id), change.after.asset(source.id)
             places = [*([asset.at] if asset else []), *(use.at for use in uses), Place(change.repo, config.FILE, 1)]
             at = next(filter(change.sources.changed, places), places[0])
             yield Finding(
-                JOIN_LOST, "warning", f"{label(Ref(source.id.rstrip('?')))} is no longer joined to what makes it",
+                "join-lost", "warning", f"{label(Ref(source.id.rstrip('?')))} is no longer joined to what makes it",
                 "A change there can now break its readers unseen. `downwind connect` finds the copy to declare.",
-                source.id, at, readers=readers(change, (Broken(use.at, use.reader) for use in uses)),
+                source.id, at, readers=readers(change, uses),
                 code=change.sources.now(at) if at.line > 1 or at.path != config.FILE else "",
             )  # fmt: skip
 

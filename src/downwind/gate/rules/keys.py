@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from downwind.gate.change import Change
-from downwind.gate.reliance import edit_about, finding, relying
+from downwind.gate.reliance import edit_about, let_down, relying
 from downwind.gate.removals import removals
 from downwind.gate.rule import label, rule
 from downwind.link.questions import walks
@@ -12,7 +12,7 @@ from downwind.model.assets import Asset, Ref, UniqueKey
 from downwind.model.findings import Finding, Level
 
 
-@rule
+@rule()
 def key_removed(change: Change) -> Iterator[Finding]:
     """A unique key is removed or changed while something relies on it.
 
@@ -48,7 +48,7 @@ def key_removed(change: Change) -> Iterator[Finding]:
             )
             advice = "Keep the key until these statements have moved to another, or change them in this pull request."
             at, was = edit_about(change, key.name or key.columns[0], new.at)
-            yield finding(change, "key-removed", level, (message, advice), whole, broken, at, was)
+            yield let_down(change, "key-removed", level, (message, advice), whole, broken, at, was)
 
 
 def _keys(asset: Asset) -> list[UniqueKey]:
@@ -78,7 +78,7 @@ def _serves(key: UniqueKey, use: Relies, instead_of: UniqueKey | None = None) ->
     return set(key.columns) <= set(use.what) if use.need == "join" else set(key.columns) == set(use.what)
 
 
-@rule
+@rule()
 def join_changed(change: Change) -> Iterator[Finding]:
     """A NATURAL JOIN matches other columns than it did, because one of its tables has changed.
 
@@ -104,10 +104,10 @@ def join_changed(change: Change) -> Iterator[Finding]:
             at, before = edit_about(change, ref.field, field.at)
             message = f"a NATURAL JOIN {'now' if ref.field in come else 'no longer'} matches on {label(ref)}"
             words = message, "Spell the join out with USING or ON."
-            yield finding(change, "join-changed", "error", words, ref, [now], at, before)
+            yield let_down(change, "join-changed", "error", words, ref, [now], at, before)
 
 
-@rule
+@rule()
 def null_refused(change: Change) -> Iterator[Finding]:
     """A column may now be null, and a writer copies it to one that is NOT NULL.
 
@@ -127,7 +127,7 @@ def null_refused(change: Change) -> Iterator[Finding]:
         assert field is not None
         message = f"{label(ref)} may now be null, but a writer copies it to `{uses[0].what[0]}`, which may not"
         words = message, "Keep it NOT NULL, or give it a fallback in each writer in this pull request."
-        yield finding(change, "null-refused", "error", words, ref, uses, field.altered_at or field.at)
+        yield let_down(change, "null-refused", "error", words, ref, uses, field.altered_at or field.at)
 
 
 def _loosened_at(change: Change, ref: Ref, loosened: list[Ref]) -> Ref | None:

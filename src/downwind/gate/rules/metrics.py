@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from downwind.gate.change import Change
-from downwind.gate.rule import affected, rule
+from downwind.gate.rule import Outcome, affected, page, rule
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 
 
-@rule
-def metric_changed(change: Change) -> Iterator[Finding]:
+@rule()
+def metric_changed(change: Change) -> Iterator[Outcome]:
     """A metric keeps its name but is computed differently, or is removed.
 
     It is a warning that shows the old and new logic, and the dashboards that use the metric. For a metric with
@@ -34,7 +34,7 @@ def metric_changed(change: Change) -> Iterator[Finding]:
         yield from moved_metrics(change)
 
 
-@rule
+@rule()
 def metric_broken(change: Change) -> Iterator[Finding]:
     """A metric uses a measure, metric or dimension that it cannot reach, or is made from itself.
 
@@ -53,7 +53,7 @@ def metric_broken(change: Change) -> Iterator[Finding]:
             yield replace(finding, downstream=affected(change, [Ref(finding.asset)]))
 
 
-@rule
+@rule()
 def metric_duplicated(change: Change) -> Iterator[Finding]:
     """Two metrics, measures or semantic models have one name.
 
@@ -70,7 +70,7 @@ def metric_duplicated(change: Change) -> Iterator[Finding]:
         yield from only_new(change, duplicated)
 
 
-@rule
+@rule()
 def metric_undocumented(change: Change) -> Iterator[Finding]:
     """A metric has no owner or no description.
 
@@ -87,8 +87,8 @@ def metric_undocumented(change: Change) -> Iterator[Finding]:
         yield from only_new(change, undocumented)
 
 
-@rule
-def metric_rival(_change: Change) -> Iterator[Finding]:
+metric_rival = page(
+    "metric-rival",
     """Other SQL computes the same aggregate of the same source fields as a metric. `metrics check` raises it.
 
     An exact copy will drift when the metric next changes. A near copy already has: it is shown with the clause that
@@ -98,12 +98,12 @@ def metric_rival(_change: Change) -> Iterator[Finding]:
     ## The way out
 
     Query the metric. If the difference is meant, define it as a metric with a name of its own, or waive it.
-    """
-    yield from ()
+    """,
+)
 
 
-@rule
-def metric_test_failed(_change: Change) -> Iterator[Finding]:
+metric_test_failed = page(
+    "metric-test-failed",
     """A metric does not give the number that one of its tests expects. `metrics check` raises it.
 
     A test is listed under `tests` in the metric's `meta`, with the rows that are `given` and what to `expect`. One
@@ -112,5 +112,5 @@ def metric_test_failed(_change: Change) -> Iterator[Finding]:
     ## The way out
 
     Correct the definition. If its meaning is meant to change, change the test with it.
-    """
-    yield from ()
+    """,
+)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from downwind.gate.change import Change
-from downwind.gate.reliance import finding
+from downwind.gate.reliance import let_down
 from downwind.gate.rule import label, rule
 from downwind.link.graph import Graph
 from downwind.link.results import Relies, Signature, Usage
@@ -18,7 +18,7 @@ _WIDENS = {
 }  # fmt: skip
 
 
-@rule
+@rule()
 def routine_changed(change: Change) -> Iterator[Finding]:
     """A function or procedure is removed or renamed, or takes other arguments, while something still calls it.
 
@@ -64,7 +64,7 @@ def routine_changed(change: Change) -> Iterator[Finding]:
             advice = "Change its callers in this pull request, or keep the old form until they have moved."
             was = change.sources.then(old.at) if change.sources.changed(old.at) else ""
             ref = Ref(old.id)
-            yield finding(change, "routine-changed", "error", (f"{label(ref)} {how}", advice), ref, calls, at, was)
+            yield let_down(change, "routine-changed", "error", (f"{label(ref)} {how}", advice), ref, calls, at, was)
 
 
 def _retyped(change: Change) -> dict[Relies, Relies]:

@@ -1,33 +1,31 @@
-"""Changes to JSON Schema, Avro and Protobuf files."""
+"""Changes to the structure that JSON Schema, Avro and Protobuf files, or contracts, describe."""
 
 import os
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
-from downwind.gate.change import Change
-from downwind.gate.rule import rule
+from downwind.gate.change import Change, derived
+from downwind.gate.rule import Outcome, only, rule
+from downwind.gate.rules.contracts import contract_edits
 from downwind.model.findings import Finding
-
-# One comparison serves all three rules.
-_compared: WeakKeyDictionary[Change, list[Finding]] = WeakKeyDictionary()
+from downwind.model.place import BlindSpot
 
 
-def _findings(change: Change, rule_id: str) -> Iterator[Finding]:
-    if change not in _compared:
-        _compared[change] = []
-        if any(asset.startswith("schema:") for unit in change.before.summaries for asset in unit.shapes):
-            from downwind.gate.schema_changes import compare_schema_files
+@derived
+def _schema_files(change: Change) -> list[Finding | BlindSpot]:
+    found: list[Finding | BlindSpot] = []
+    if any(asset.startswith("schema:") for unit in change.before.summaries for asset in unit.shapes):
+        from downwind.gate.schemas.versions import compare_schema_files
 
-            _compared[change] = compare_schema_files(change)
-        if url := os.environ.get("DOWNWIND_REGISTRY", "").strip() or change.config.registry.url:
-            from downwind.gate.registry import ask_registry
+        found = compare_schema_files(change)
+    if url := os.environ.get("DOWNWIND_REGISTRY", "").strip() or change.config.registry.url:
+        from downwind.gate.schemas.registry import ask_registry
 
-            _compared[change] += ask_registry(change, url, _compared[change])
-    return (finding for finding in _compared[change] if finding.rule == rule_id)
+        return [*found, *ask_registry(change, url, found)]
+    return found
 
 
-@rule
-def schema_incompatible(change: Change) -> Iterator[Finding]:
+@rule()
+def schema_incompatible(change: Change) -> Iterator[Outcome]:
     """A schema or a contract changes so that one version cannot read a record that another may write.
 
     The finding holds such a record. BACKWARD asks that the new version read old data, FORWARD that old versions read
@@ -43,11 +41,11 @@ def schema_incompatible(change: Change) -> Iterator[Finding]:
     Leave the field as it was, and add an optional one beside it. If writers and readers are known to move in a safe
     order, state a weaker mode in a pull request of its own, or record an exception with `downwind waive`.
     """
-    return _findings(change, "schema-incompatible")
+    return only("schema-incompatible", (*_schema_files(change), *contract_edits(change)))
 
 
-@rule
-def compatibility_undecided(change: Change) -> Iterator[Finding]:
+@rule()
+def compatibility_undecided(change: Change) -> Iterator[Outcome]:
     """A schema or a contract changes, and neither a proof of compatibility nor a record that breaks it was found.
 
     The usual causes are a schema that is no longer valid, a changed reference to something that is not in the
@@ -58,11 +56,11 @@ def compatibility_undecided(change: Change) -> Iterator[Finding]:
     Add the file that is referred to, or make the change in smaller steps. Otherwise check it yourself, and record that
     with `downwind waive`.
     """
-    return _findings(change, "compatibility-undecided")
+    return only("compatibility-undecided", (*_schema_files(change), *contract_edits(change)))
 
 
-@rule
-def meaning_changed(change: Change) -> Iterator[Finding]:
+@rule()
+def meaning_changed(change: Change) -> Iterator[Outcome]:
     """Data still decodes after a change, but says something else.
 
     In Avro, it is another logical type, such as milliseconds to microseconds, or a decimal's precision or scale. In
@@ -79,4 +77,4 @@ def meaning_changed(change: Change) -> Iterator[Finding]:
 
     Give the new meaning a new field, and retire the old one.
     """
-    return _findings(change, "meaning-changed")
+    return only("meaning-changed", (*_schema_files(change), *contract_edits(change)))

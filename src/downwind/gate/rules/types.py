@@ -6,7 +6,7 @@ from downwind.gate import decoders
 from downwind.gate.change import Change
 from downwind.gate.reliance import copies, relying
 from downwind.gate.removals import removals
-from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.gate.rule import Broken, finding, label, rule
 from downwind.link.questions import walks
 from downwind.link.results import Fault, Relies
 from downwind.model.assets import Field, Ref
@@ -14,7 +14,7 @@ from downwind.model.findings import Finding, Level
 from downwind.sql.resolve.operators import SAMPLES
 
 
-@rule
+@rule(cause="break")
 def type_changed(change: Change) -> Iterator[Finding]:
     """A field's type changed to one that a reader cannot take.
 
@@ -52,9 +52,6 @@ def type_changed(change: Change) -> Iterator[Finding]:
         if not faults and not needs and (new.type.holds(old.type) or not is_root):
             continue
         broken = [*map(Broken.by, faults), *(Broken(one.at, one.reader) for one in needs)]
-        downstream = affected(change, [ref], broken)
-        if not broken and not downstream:
-            continue
         message = f"{label(ref)} " + (f"changed from {old.type} to" if old.type.known else "is now") + f" {new.type}"
         level: Level = "warning"
         advice = "Its readers pass it on or cast it. Check that what lies beyond them can take the new type."
@@ -64,10 +61,9 @@ def type_changed(change: Change) -> Iterator[Finding]:
             advice = "Add a field of the new type beside the old one, or cast in the readers in this pull request."
         at = new.altered_at or new.at
         was = change.sources.then(old.at) if at.path == old.at.path else ""
-        yield Finding(
-            "type-changed", level, message, advice, ref.asset, at, ref.field,
-            readers(change, broken), downstream, was, change.sources.now(at),
-        )  # fmt: skip
+        found = finding(change, "type-changed", level, message, advice, ref, at, broken, flows=[ref], was=was)
+        if broken or found.downstream:
+            yield found
 
 
 def _unmet(change: Change, ref: Ref, old: Field, new: Field) -> list[Relies]:
@@ -84,13 +80,11 @@ def _undecodable(change: Change, refusal: decoders.Refusal) -> Finding:
     is_retyped = was is not None and was.type.known and not was.type.same(write.type)
     sent = f"changed from {was.type} to {write.type}" if was and is_retyped else f"is sent as {write.type}"
     refuses = "cannot decode it" if refusal.certain else "may fail to decode it"
-    return Finding(
-        "type-changed", "error" if refusal.certain else "warning",
-        f"{label(write.ref)} {sent}, and a reader that takes {refusal.decoders[0].spelt} {refuses}",
-        "Send the new type under a new key, or change the readers first to take both.",
-        write.ref.asset, write.at, write.ref.field, readers(change, broken), affected(change, [write.ref], broken),
-        change.sources.then(was.at) if was and is_retyped else "", change.sources.now(write.at),
-    )  # fmt: skip
+    level: Level = "error" if refusal.certain else "warning"
+    message = f"{label(write.ref)} {sent}, and a reader that takes {refusal.decoders[0].spelt} {refuses}"
+    advice = "Send the new type under a new key, or change the readers first to take both."
+    ref, then = write.ref, change.sources.then(was.at) if was and is_retyped else ""
+    return finding(change, "type-changed", level, message, advice, ref, write.at, broken, flows=[ref], was=then)
 
 
 def _retyped(change: Change) -> Iterator[tuple[Ref, tuple[Field, Field]]]:
@@ -107,7 +101,7 @@ def _retyped(change: Change) -> Iterator[tuple[Ref, tuple[Field, Field]]]:
 def _is_caused(change: Change, fault: Fault, old: Field, new: Field) -> bool:
     """Within one family of types only a write can fail, and one that could fail before is not the change's doing."""
     known = any((one.kind, one.reader, one.refs) == ("type", fault.reader, fault.refs) for one in change.old.faults)
-    return not known and (old.type.family != new.type.family or fault.detail.startswith("puts"))
+    return not known and (old.type.family != new.type.family or fault.is_write)
 
 
 def _root(change: Change, ref: Ref, changed: dict[Ref, tuple[Field, Field]]) -> Ref:

@@ -1,10 +1,10 @@
-"""The values that a field can take, and those who compare it with them."""
+"""The values that a field takes, and what they mean."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
-from downwind.gate.change import Change
-from downwind.gate.reliance import copies, edit_about, finding, relying
+from downwind.gate.change import Change, derived
+from downwind.gate.logic import logic_changes
+from downwind.gate.reliance import copies, edit_about, let_down, relying
 from downwind.gate.removals import removals
 from downwind.gate.rule import label, rule
 from downwind.link.graph import Graph
@@ -17,7 +17,7 @@ from downwind.model.place import Place
 _Values = dict[str, Place]
 
 
-@rule
+@rule()
 def value_removed(change: Change) -> Iterator[Finding]:
     """A field can no longer take a value that something still compares it with, or writes to it.
 
@@ -49,10 +49,10 @@ def value_removed(change: Change) -> Iterator[Finding]:
                 message = f"{label(ref)} can no longer be {_shown(change, ref, value)}, but that value is still used"
                 advice = "Keep the value until its readers take the new one too, or change them in this pull request."
                 at, was = edit_about(change, value, old[value], *new.values())
-                yield finding(change, "value-removed", "error", (message, advice), ref, broken, at, was)
+                yield let_down(change, "value-removed", "error", (message, advice), ref, broken, at, was)
 
 
-@rule
+@rule()
 def value_unhandled(change: Change) -> Iterator[Finding]:
     """A field can take a new value, which falls into no branch of a reader's CASE.
 
@@ -73,10 +73,34 @@ def value_unhandled(change: Change) -> Iterator[Finding]:
                 message = f"{label(ref)} can now be {_shown(change, ref, value)}, for which a CASE has no branch"
                 at, was = edit_about(change, value, new[value])
                 words = message, "Add a branch for it, or an ELSE."
-                yield finding(change, "value-unhandled", "warning", words, ref, missed, at, was)
+                yield let_down(change, "value-unhandled", "warning", words, ref, missed, at, was)
 
 
-@lru_cache(maxsize=1)
+@rule()
+def logic_changed(change: Change) -> Iterator[Finding]:
+    """A field keeps its name, but other inputs, arithmetic or filters now feed it.
+
+    `created_at` becomes `settled_at`, or `amount` becomes `amount / 100`. Every reader still runs, and every number
+    moves. So it does when a migration multiplies or divides a whole column. It is a warning;
+    set `levels = { logic-changed = "error" }` to make it block.
+
+    Inputs are compared after following renames and plain copies, so a shim is not a change of logic. Nor are layout,
+    comments, aliases, the order of conditions, or a cast other than to a date. A model is not compared where a macro
+    or a value is known on one side only.
+
+    ## The way out
+
+    If the meaning is new, add it under a new name and leave the old field as it was.
+    """
+    if change.has_contracts:
+        from downwind.gate.contracts.logic import under_contracts
+
+        yield from under_contracts(change, logic_changes(change))
+    else:
+        yield from logic_changes(change)
+
+
+@derived
 def _relisted(change: Change) -> list[tuple[Ref, _Values, _Values]]:
     """The fields whose values are known on both sides and differ, each before those that are copied from it."""
     refs = [
@@ -104,7 +128,7 @@ def _values(graph: Graph, ref: Ref) -> _Values:
         return dict.fromkeys(field.type.labels, field.at)
     if asset is None or (asset.kind != "topic" and "." not in ref.field):
         return {}
-    writes = [one for usage in graph.usages(ref.asset) for one in usage.writes if one.ref.asset == ref.asset]
+    writes = graph.writes(ref.asset)
     own = [one for one in writes if one.ref == ref]
     unseen = any(one.ref == ref.parent and (one.open or not one.built) for one in writes)
     sent = [(one.constants or one.type.labels, one.at) for one in own]

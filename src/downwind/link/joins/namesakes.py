@@ -78,5 +78,5 @@ def repeats(graph: Graph, copy: Asset, original: Asset) -> bool:
     own, theirs = ({bare(field.name) for field in asset.fields} for asset in (copy, original))
     if copy.kind != "table" or not own or len(own & theirs) < _LEAST_SHARE * len(own):
         return False
-    writes = (write for usage in graph.usages(copy.id) for write in usage.writes if write.ref.asset == copy.id)
+    writes = graph.writes(copy.id)
     return all(is_stand_in(write.at.path) or write.at.path == copy.at.path for write in writes)

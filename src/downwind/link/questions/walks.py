@@ -262,3 +262,11 @@ def carried(graph: Graph, ref: Ref) -> list[Ref]:
             if edge.copies and (inside or (edge.source == current and not edge.named)) and hop.ref not in found:
                 found.append(hop.ref)
     return found
+
+
+def naming(graph: Graph, ref: Ref) -> Iterator[Edge]:
+    """The edges that name a field or something inside it, wherever it is carried."""
+    for place in carried(graph, ref):
+        for edge in graph.edges_from(place.asset):
+            if edge.named and edge.source.field and within(edge.source.field, place.field):
+                yield edge

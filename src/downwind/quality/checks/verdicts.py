@@ -96,11 +96,7 @@ def enforced(
         check.line,
         waiver is not None,
     )
-    if waiver or (failed and not contract.blocking):
-        why = f"this would block, but `{contract.title}` has `enforcement: shadow`"
-        why = f"waived by {waiver.by} until {waiver.expires}: {waiver.reason}" if waiver else why
-        finding = replace(finding, level="warning", message=f"{finding.message} ({why})")
-    return finding, outcome
+    return waiver.let_through(finding) if waiver else contract.governing(finding).in_shadow(), outcome
 
 
 def _covers(waiver: Waiver, finding: Finding, today: date) -> bool:

@@ -1,6 +1,7 @@
 """Finds what one Avro schema cannot read of another, or reads as something else."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -63,7 +64,7 @@ class Comparison:
                 yield from self._types(source.type, field.type, here, partial(_in_field, wrap, writer, source))
             elif "default" not in field.stated:
                 reason = "the reader has no default for it, and the writer does not send it"
-                yield self._broken(here, reason, lambda: wrap(sample(writer)))
+                yield replace(self._broken(here, reason, lambda: wrap(sample(writer))), lacking=True)
 
 
 def _in_branch(wrap: _Wrap, branch: AvroType, value: Any) -> Any:

@@ -33,7 +33,7 @@ def breaks(writer: Formula, reader: Formula, confirmed: Callable[[Any], bool], d
             if holds(goal, example[0]) and confirmed(example[0]):
                 why = blame(wrap(part), example[0])
                 if part not in above or not found:
-                    yield Problem("incompatible", ".".join(why.keys), why.reason, example[0])
+                    yield Problem("incompatible", ".".join(why.keys), why.reason, example[0], lacking=why.lacking)
             else:
                 yield Problem("undecided", ".".join(keys), doubt)
             return

@@ -16,6 +16,7 @@ class Blame(NamedTuple):
     reason: str
     #: How far the value got. Of the branches of a union, the one in which it got furthest was meant.
     depth: float = 1
+    lacking: bool = False
 
 
 def blame(formula: Formula, value: Any) -> Blame:
@@ -71,7 +72,7 @@ def _refused(formula: Formula, value: Any) -> Blame:
     """The value fits something that it must not."""
     op, args = formula.op, formula.args
     if op == "property" and args[1] is FALSE and isinstance(value, dict):
-        return Blame((args[0],), "the reader requires it, and the writer may leave it out")
+        return Blame((args[0],), "the reader requires it, and the writer may leave it out", lacking=True)
     if op == "size" and kind_of(value) == args[0]:
         return Blame(
             (), f"the writer may send {_size(args[0], len(value))}, and the reader takes at most {args[1] - 1}"

@@ -4,7 +4,7 @@ import base64
 import json
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -117,7 +117,7 @@ def unreadable(pair: Pair, writer: Types, reader: Types) -> Iterator[Problem]:
     for number, other in pair.second.fields.items():
         source = pair.first.fields.get(number)
         if other.label == "required" and (source is None or source.label != "required"):
-            yield broken(other, "the reader requires it, and the writer may leave it out", {})
+            yield replace(broken(other, "the reader requires it, and the writer may leave it out", {}), lacking=True)
     for (one, other), (second, rival) in combinations([both for both in shared(pair) if both[1].oneof], 2):
         if other.oneof == rival.oneof and not (one.oneof and one.oneof == second.oneof):
             reason = f"the writer may set both `{one.name}` and `{second.name}`, and the reader's oneof keeps one"

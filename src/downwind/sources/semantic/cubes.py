@@ -112,9 +112,9 @@ class _Cube:
                 self.layer.unused_joins.setdefault(self.name, []).append(q.Select((), sources))
         return replace(self.model, source=source, dimensions=dimensions, measures=tuple(self.measures)), metrics
 
-    def _problem(self, line: int, name: str, detail: str, *, unknown: bool = True) -> q.Expr:
+    def _problem(self, line: int, name: str, detail: str, hint: str = "", *, unknown: bool = True) -> q.Expr:
         if not (unknown and self.layer.incomplete):
-            self.layer.problems.setdefault(self.subject, []).append(Problem(self.at.on(line), name, detail))
+            self.layer.problems.setdefault(self.subject, []).append(Problem(self.at.on(line), name, detail, hint))
         return q.Call(f"{q.HOLE} {name}")
 
     def _source(self, cube: str, seen: tuple[str, ...]) -> q.Table | q.Query | None:
@@ -131,7 +131,7 @@ class _Cube:
     def _join(self, cube: str, line: int) -> bool:
         """Joins the cubes on the shortest way to `cube`."""
         if cube not in self.layer.models:
-            self._problem(line, cube, f"uses `{cube}`, which is not a cube.{did_you_mean(cube, self.layer.models)}")
+            self._problem(line, cube, f"uses `{cube}`, which is not a cube.", did_you_mean(cube, self.layer.models))
             return False
         ways = self.layer.ways_from(self.name, to_one=self.to_one)
         if cube not in ways:
@@ -192,7 +192,7 @@ class _Cube:
         dimensions = {one.name: one for one in self.layer.models[cube].what.dimensions}
         if member not in dimensions:
             known = [*dimensions, *(one.what.name.partition(".")[2] for one in _measures(self.layer, cube))]
-            return self._problem(line, member, f"uses `{member}`, which `{cube}` lacks.{did_you_mean(member, known)}")
+            return self._problem(line, member, f"uses `{member}`, which `{cube}` lacks.", did_you_mean(member, known))
         found: q.Expr = _on_line(self._dimension(cube, dimensions[member], seen), line)
         return found
 

@@ -103,14 +103,16 @@ class _Writer:
         self.at = at
         self.formula = Formula()
 
-    def _problem(self, path: tuple[str, ...], line: int, name: str, detail: str, *, unknown: bool = True) -> q.Expr:
+    def _problem(
+        self, path: tuple[str, ...], line: int, name: str, detail: str, hint: str = "", *, unknown: bool = True
+    ) -> q.Expr:
         if len(path) > 1:
             at = self.layer.metrics[path[-1]].at.on(line)
-            self.formula.inherited.append(Problem(at, name, f"is made from `{path[-1]}`, which {detail}"))
+            self.formula.inherited.append(Problem(at, name, f"is made from `{path[-1]}`, which {detail}", hint))
         elif unknown and self.layer.incomplete:
-            self.formula.inherited.append(Problem(self.at.on(line), name, detail))
+            self.formula.inherited.append(Problem(self.at.on(line), name, detail, hint))
         else:
-            self.formula.problems.append(Problem(self.at.on(line), name, detail))
+            self.formula.problems.append(Problem(self.at.on(line), name, detail, hint))
         return q.Call(f"{q.HOLE} {name}")
 
     def metric(self, metric: Metric, filters: tuple[_Filter, ...], path: tuple[str, ...], line: int) -> q.Expr:
@@ -149,8 +151,8 @@ class _Writer:
                 return None
             if (name := node.parts[-1].lower()) in known:
                 return known[name]
-            detail = f"has `{name}` in its `expr`, which is none of its inputs.{did_you_mean(name, known)}"
-            return self._problem(path, sql.line, name, detail, unknown=False)
+            detail = f"has `{name}` in its `expr`, which is none of its inputs."
+            return self._problem(path, sql.line, name, detail, did_you_mean(name, known), unknown=False)
 
         value: q.Expr = rewritten(sql.value, rewrite)
         return value
@@ -162,8 +164,8 @@ class _Writer:
         known = self.layer.measures if one.is_measure else self.layer.metrics
         if one.name not in known:
             kind = "measure" if one.is_measure else "metric"
-            detail = f"uses the {kind} `{one.name}`, which does not exist.{did_you_mean(one.name, known)}"
-            return self._problem(path, one.line, one.name, detail)
+            detail = f"uses the {kind} `{one.name}`, which does not exist."
+            return self._problem(path, one.line, one.name, detail, did_you_mean(one.name, known))
         if one.is_measure:
             value = self._measure(one, filters, path, line or one.line, keys)
         else:
@@ -193,15 +195,13 @@ class _Writer:
         self.formula.measures.append((name, measure))
         self.formula.models.append(name)
         if self.layer.tool != "cube" and measure.type not in _KNOWN:
-            hint = did_you_mean(measure.type, _KNOWN)
-            self._problem(
-                path, one.line, measure.type, f"uses `{one.name}`, whose `agg` is not known.{hint}", unknown=False
-            )
+            said = f"uses `{one.name}`, whose `agg` is not known.", did_you_mean(measure.type, _KNOWN)
+            self._problem(path, one.line, measure.type, *said, unknown=False)
 
         def own(element: str) -> q.Expr:
             if all(other.name != element for other in (*model.entities, *model.dimensions)):
                 hint = did_you_mean(element, (other.name for other in (*model.entities, *model.dimensions)))
-                return self._problem(path, one.line, element, f"needs `{element}`, which `{name}` lacks.{hint}")
+                return self._problem(path, one.line, element, f"needs `{element}`, which `{name}` lacks.", hint)
             return q.Name(("m", element), line)
 
         value = _aggregate(measure, q.Name(("m", measure_field(model, measure)), line))
@@ -232,7 +232,8 @@ class _Writer:
                     sources.setdefault(alias, q.Source(model_table(other, line), alias, join="left", on=on))
                     self.formula.models.append(other)
             elif name != METRIC_TIME or not time:
-                return self._problem(test.path, test.sql.line, name, f"uses {unreachable(self.layer, name, model)}")
+                why, hint = unreachable(self.layer, name, model)
+                return self._problem(test.path, test.sql.line, name, f"uses {why}", hint)
             value = q.Name((alias, element), line)
             return q.Call(f"timestamptrunc {grain}", (value,)) if grain else value
 
@@ -254,20 +255,20 @@ class _Writer:
         return value
 
 
-def unreachable(layer: Layer, name: str, model: str) -> str:
-    """Why a name is no dimension for a model. It begins with the name."""
+def unreachable(layer: Layer, name: str, model: str) -> tuple[str, str]:
+    """Why a name is no dimension for a model, beginning with the name, and a hint at the one that was meant."""
     last, reachable = name.rpartition("__")[2], layer.reachable(model)
     if spellings := [one for one in reachable if one.rpartition("__")[2] == last]:
-        return f"`{name}`, which from `{model}` is called `{spellings[0]}`."
+        return f"`{name}`, which from `{model}` is called `{spellings[0]}`.", ""
     for other in layer.models.values():
         if any(one.name == last for one in (*other.what.dimensions, *other.what.entities)):
             return (
                 f"`{name}`, which cannot be reached from `{model}`: it is in `{other.what.name}`, and no entity leads "
                 "there in two joins without repeating rows."
-            )
+            ), ""
     shorter = {one.rpartition("__")[2]: one for one in reversed(reachable)}
     hint = did_you_mean(name, (*reachable, METRIC_TIME)) or did_you_mean(last, shorter)
-    return f"`{name}`, which is not a dimension.{hint}"
+    return f"`{name}`, which is not a dimension.", hint
 
 
 def _aggregate(measure: Element, value: q.Expr) -> q.Expr:

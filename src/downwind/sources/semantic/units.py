@@ -101,8 +101,8 @@ def _view(layer: Layer, view: Defined[SavedQuery]) -> Formula:
             value = q.Nested(q.Select((item,), (q.Source(model_table(cube, one.line)),)))
             formula.items.append(q.Item(value, f"{cube}_{member}", one.line))
         elif one.name not in known and not (layer.incomplete or (member == "*" and cube in layer.models)):
-            detail = f"includes `{one.name}`, which does not exist.{did_you_mean(one.name, known)}"
-            formula.problems.append(Problem(view.at.on(one.line), one.name, detail))
+            detail = f"includes `{one.name}`, which does not exist."
+            formula.problems.append(Problem(view.at.on(one.line), one.name, detail, did_you_mean(one.name, known)))
     return formula
 
 

@@ -16,7 +16,7 @@ from downwind.schemas.library import Library
 from downwind.sources.contracts.schema_files import schema_library
 
 
-def ask_registry(change: Change, url: str, known: list[Finding]) -> list[Finding]:
+def ask_registry(change: Change, url: str, known: list[Finding | BlindSpot]) -> Iterator[Finding | BlindSpot]:
     """`known` are the findings of our own comparison. A file that already fails there is not asked about."""
     head = change.sources.head
     library = schema_library(head, Layout(head, change.config, change.repo), change.after.memo)
@@ -25,12 +25,12 @@ def ask_registry(change: Change, url: str, known: list[Finding]) -> list[Finding
         if path not in library.summaries:
             line = config.line_of(head.text(config.FILE), path)
             raise DownwindError(f"{config.FILE}:{line}: `{path}` is no schema file. Correct it, or take it out.")
-    failing = {one.at.path for one in known if one.level == "error"}
+    failing = {one.at.path for one in known if isinstance(one, Finding) and one.level == "error"}
     paths = [path for path in dict.fromkeys((*library.own, *stated)) if change.sources.changed(path)]
     if not (paths := [path for path in paths if path not in failing]):
-        return []
+        return
     registry = Registry(url)
-    registered, found = registry.subjects(), list[Finding]()
+    registered = registry.subjects()
     for path in paths:
         named = stated.get(path, ())
         wanted = [named] if isinstance(named, str) else list(named)
@@ -40,9 +40,8 @@ def ask_registry(change: Change, url: str, known: list[Finding]) -> list[Finding
         ]
         if not subjects and not wanted:
             lacking = ["the registry has no subject by this file's name; give one under [registry.subjects]"]
-        change.blind_spots.extend(BlindSpot(Place(change.repo, path, 1), reason) for reason in lacking)
-        found += (one for subject in subjects for one in _asked(change, registry, library, path, subject))
-    return found
+        yield from (BlindSpot(Place(change.repo, path, 1), reason) for reason in lacking)
+        yield from (one for subject in subjects for one in _asked(change, registry, library, path, subject))
 
 
 def _usual_subjects(library: Library, path: str) -> list[str]:
@@ -53,14 +52,16 @@ def _usual_subjects(library: Library, path: str) -> list[str]:
     return list(dict.fromkeys((*names, *(f"{name}-value" for name in names), *imports)))
 
 
-def _asked(change: Change, registry: Registry, library: Library, path: str, subject: str) -> Iterator[Finding]:
+def _asked(
+    change: Change, registry: Registry, library: Library, path: str, subject: str
+) -> Iterator[Finding | BlindSpot]:
     kind, sources = library.summaries[path].format, change.sources
     references = registry.references(subject) if library.summaries[path].needs else []
     verdict = registry.verdict(subject, library.text(path), kind, references)
     at = sources.first_edit(Place(change.repo, path, 1))
     if verdict is None:
         reason = f"the registry cannot read it as a version of `{subject}`; what it refers to may not be registered yet"
-        change.blind_spots.append(BlindSpot(at, reason))
+        yield BlindSpot(at, reason)
     if verdict is None or verdict.is_compatible:
         return
     # What the registry refused already is not this change's doing.

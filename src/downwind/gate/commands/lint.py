@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from msgspec.structs import replace
-
 from downwind.contracts.lint import lint_text, unreadable
 from downwind.estate.workspace import Workspace
-from downwind.gate import waived
 from downwind.gate.contracts import conformance, covers, producers
 from downwind.gate.contracts.exposure import standing_exposure
-from downwind.gate.levels import all_levelled, refuse_unknown_rules
-from downwind.gate.lint_files import as_shown
 from downwind.gate.metrics.faults import broken, duplicated
+from downwind.gate.policy.decide import decided_as_they_stand
+from downwind.gate.policy.levels import levelled, refuse_unknown_rules
+from downwind.gate.policy.waivers import judge_waivers, waivers_in
 from downwind.gate.sources import Sources
 from downwind.link.results import Fault
 from downwind.model.findings import Finding, Report, in_order
@@ -52,14 +50,9 @@ def lint_repository(workspace: Workspace, describe: Callable[[Fault], str]) -> R
             *graph_faults(graph.faults(), describe),
         ]
         found += (one for one in (*broken(graph), *duplicated(graph)) if not one.at.foreign)
-        waivers = waived.waivers_in(workspace.head)
-        valid = [waiver for waiver in waivers if not waived.fault_of(waiver, today, graph.asset_ids)]
-        found = [
-            waived.waive(one, [waiver for waiver in valid if waiver.is_for(one)], today)
-            for one in all_levelled(workspace.config, found)
-        ]
-        found += all_levelled(workspace.config, list(waived.judge_waivers(waivers, workspace.repo, graph.asset_ids)))
-        shown = in_order(as_shown(replace(one, code=sources.now(one.at)) for one in found))
+        found = decided_as_they_stand(workspace, graph, found)
+        found += levelled(workspace.config, judge_waivers(waivers_in(workspace.head), workspace.repo, graph.asset_ids))
+        shown = in_order(one.showing(sources.now(one.at)) for one in found)
         subject = (
             f"{plural(len(head.contracts) + len(head.unread), 'contract')} and {plural(len(graph.asset_ids), 'asset')}"
         )
@@ -77,7 +70,7 @@ def _violations(head: covers.Covered, spots: list[BlindSpot]) -> Iterator[Findin
         spots += [producers.unseen(cover, outcome.unseen)] if outcome.unseen else []
         for one in outcome.violations:
             if not one.doubtful:
-                yield producers.shadowed(producers.as_finding(cover, one), cover.contract)
+                yield cover.contract.governing(producers.as_finding(cover, one))
 
 
 def graph_faults(faults: Iterable[Fault], describe: Callable[[Fault], str]) -> Iterator[Finding]:

@@ -7,7 +7,8 @@ from downwind.contracts import announce, deprecation
 from downwind.contracts.model import Cover
 from downwind.contracts.waivers import is_ending
 from downwind.estate.workspace import Workspace
-from downwind.gate.contracts import conformance, covers, infer, reads
+from downwind.gate.commands import infer
+from downwind.gate.contracts import conformance, covers, reads
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.questions.implied import spell_out

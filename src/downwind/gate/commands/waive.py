@@ -7,8 +7,7 @@ from downwind.contracts import WAIVERS, edit
 from downwind.contracts.waivers import FORMAT, LONGEST, Waiver, is_ending, read_waivers
 from downwind.estate.workspace import Workspace
 from downwind.gate.check import check
-from downwind.gate.rules import all_rules
-from downwind.gate.waived import NEVER
+from downwind.gate.rules import rule_named
 from downwind.link.questions import naming
 from downwind.model import yaml
 from downwind.model.assets import Ref, asset_name
@@ -31,11 +30,7 @@ def waive(
 ) -> tuple[Waiver, list[Finding]]:
     """The waiver, and the findings of the working tree that it is for. One for the same thing is renewed."""
     today = clock.today()
-    if rule not in all_rules():
-        raise DownwindError(
-            f"There is no rule `{rule}`.{did_you_mean(rule, all_rules()) or ' `downwind explain` lists them.'}"
-        )
-    if rule in NEVER:
+    if not rule_named(rule).waivable:
         raise DownwindError(f"`{rule}` cannot be waived. `downwind explain {rule}` shows the way out.")
     if not 0 <= (expires - today).days <= LONGEST:
         latest = today + timedelta(days=LONGEST)

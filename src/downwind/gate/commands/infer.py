@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from downwind.contracts.model import Contract, Member, Property, Quality, SchemaObject
 from downwind.contracts.values import BOUNDS
 from downwind.convert.imports.common import keyed
+from downwind.gate.commands.stated import stated_of
 from downwind.gate.contracts import conformance, covers
 from downwind.gate.contracts.conformance import Expected
-from downwind.gate.contracts.stated import stated_of
 from downwind.link.graph import Graph
 from downwind.link.questions import naming, walks
 from downwind.link.questions.implied import spell_out
@@ -66,7 +66,7 @@ def producer_contract(graph: Graph, name: str, root: Path | None = None, tree: T
         properties=keyed((_with_known_targets(graph, one) for one in properties), key),
         quality=tuple(rule for rule in rules if names.issuperset(rule.arguments["properties"])),
     )
-    places = [write.at for write in covers.writes(graph, asset.id)]
+    places = [write.at for write in graph.writes(asset.id)]
     owners = (
         asset.owners if asset.defined and asset.system != "kafka" else [o for at in places for o in graph.owners_at(at)]
     )
@@ -129,7 +129,7 @@ def consumer_contract(graph: Graph, name: str | None, repo: str, folder: str) ->
 
     def makes(asset: Asset) -> bool:
         places = [asset.at] if asset.defined and asset.system != "kafka" else []
-        return any(is_own(at) for at in places or [write.at for write in covers.writes(graph, asset.id)])
+        return any(is_own(at) for at in places or [write.at for write in graph.writes(asset.id)])
 
     fields = spell_out(graph).fields
     assets = (

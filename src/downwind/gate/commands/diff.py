@@ -47,12 +47,7 @@ def diff(directory: Path, old: str, new: str, mode: Mode | None = None, *, inclu
     else:
         found = list(_schemas(directory, (old, new), texts, mode, inclusion, spots))
     cited = Cited(new, texts[1])
-    found = [
-        replace(one, was=(code := cited.at_home(one.at.line)), code=code)
-        if one.at.path == new and not one.code
-        else one
-        for one in found
-    ]
+    found = [one.showing(cited.at_home(one.at.line)) if one.at.path == new and not one.code else one for one in found]
     return Report(in_order(found), tuple(spots), tuple(spots), base=old)
 
 

@@ -25,6 +25,9 @@ from downwind.schemas.schema import Schema
 from downwind.sources.contracts.schema_files import schema_library
 from downwind.sql.replay.migrations import migration_step
 
+_History = list[tuple[str, Schema]]
+_CUT_SHORT = "its history is cut short, so only its latest versions were compared with this one"
+
 
 @dataclass(frozen=True, slots=True)
 class _Subject:
@@ -34,7 +37,7 @@ class _Subject:
     schema: Schema
 
 
-def compare_schema_files(change: Change) -> list[Finding]:
+def compare_schema_files(change: Change) -> list[Finding | BlindSpot]:
     base, head = (
         schema_library(tree, Layout(tree, change.config, change.repo), change.after.memo)
         for tree in (change.sources.base, change.sources.head)
@@ -45,15 +48,18 @@ def compare_schema_files(change: Change) -> list[Finding]:
     # A file stays a schema when the change takes away what showed it to be one.
     now = _subjects(head, [path for path in touched if path in head.summaries], unreadable)
     found: list[Finding] = []
+    spots: list[BlindSpot] = []
     for old, new in _paired(then, now):
         mode = _mode(base, old.path)
         if mode == "NONE":
             continue
         if new:
-            found += _compared(change, base, old, new, mode)
+            history, whole = _history(change, base, old) if mode.endswith("_TRANSITIVE") else ([], True)
+            found += _compared(change, base, old, new, mode, history)
+            spots += [] if whole else [BlindSpot(Place(change.repo, old.path, 1), _CUT_SHORT)]
         else:
             found.append(_gone(change, old, unreadable.get(old.path)))
-    return _one_for_each_cause(change, found)
+    return [*_one_for_each_cause(change, found), *spots]
 
 
 def _is_touched(change: Change, library: Library, path: str) -> bool:
@@ -110,13 +116,15 @@ def _likeness(old: _Subject, new: _Subject) -> float:
     return same_file + len(before & after) / max(len(before), len(after), 1)
 
 
-def _compared(change: Change, base: Library, old: _Subject, new: _Subject, mode: Mode) -> Iterator[Finding]:
+def _compared(
+    change: Change, base: Library, old: _Subject, new: _Subject, mode: Mode, history: _History
+) -> Iterator[Finding]:
     problems = list(compare(old.schema, new.schema, mode).problems)
     told = {one.path for one in problems if one.blocks}
     renames = {one.path: one.was[0] for one in problems if one.was}
     if not states_mode(base.text(old.path)):
         problems = _on_the_wire(change, problems)
-    for version in reversed(_history(change, base, old)) if mode.endswith("_TRANSITIVE") else ():
+    for version in reversed(history):
         later = [
             one for one in compare_history([version], new.schema, mode).problems if one.blocks and one.path not in told
         ]
@@ -181,20 +189,17 @@ def _is_migrated(change: Change, names: tuple[str, ...]) -> bool:
     return any(word in names for text in strings for word in re.findall(r"\w+", text))
 
 
-def _history(change: Change, base: Library, old: _Subject) -> list[tuple[str, Schema]]:
-    """Its versions before the base's, oldest first."""
+def _history(change: Change, base: Library, old: _Subject) -> tuple[_History, bool]:
+    """Its versions before the base's, oldest first, and whether those are all of them."""
     paths = (old.path, *base.needed_by(old.path))
     versions, whole = earlier_texts(change.sources.base.root, change.base, paths)
-    if not whole:
-        reason = "its history is cut short, so only its latest versions were compared with this one"
-        change.blind_spots.append(BlindSpot(Place(change.repo, old.path, 1), reason))
     history = []
     for commit, texts in reversed(versions):
         with suppress(SchemaError, KeyError):
             references = {path: text for path, text in texts.items() if path != old.path}
             subjects = parse_schema(texts[old.path], old.schema.format, references, old.path).subjects()
             history.append((f"commit {commit[:7]}", subjects[old.name]))
-    return history
+    return history, whole
 
 
 def _gone(change: Change, old: _Subject, error: SchemaError | None) -> Finding:

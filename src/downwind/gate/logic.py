@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from downwind.gate.change import Change
+from downwind.gate.change import Change, derived
 from downwind.gate.removals import removals
-from downwind.gate.rule import affected, label, rule
+from downwind.gate.rule import finding, label
 from downwind.gate.successors import origins, succeeds
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
@@ -20,22 +20,13 @@ _MOST_FIELDS = 3
 _ADVICE = "If the meaning is new, give it a new name. If not, tell the owners downstream that their numbers may move."
 
 
-@rule
-def logic_changed(change: Change) -> Iterator[Finding]:
-    """A field keeps its name, but other inputs, arithmetic or filters now feed it.
+@derived
+def logic_changes(change: Change) -> list[Finding]:
+    """As the graph shows them, whatever contracts make of them."""
+    return list(_changes(change))
 
-    `created_at` becomes `settled_at`, or `amount` becomes `amount / 100`. Every reader still runs, and every number
-    moves. So it does when a migration multiplies or divides a whole column. It is a warning;
-    set `levels = { logic-changed = "error" }` to make it block.
 
-    Inputs are compared after following renames and plain copies, so a shim is not a change of logic. Nor are layout,
-    comments, aliases, the order of conditions, or a cast other than to a date. A model is not compared where a macro
-    or a value is known on one side only.
-
-    ## The way out
-
-    If the meaning is new, add it under a new name and leave the old field as it was.
-    """
+def _changes(change: Change) -> Iterator[Finding]:
     fields: dict[str, dict[Ref, tuple[Place, Place]]] = {}
     said = removals(change).drained if any(removal.broken for removal in removals(change)) else set()
     for ref, old, new in change.kept_fields():
@@ -82,20 +73,7 @@ def _finding(change: Change, ref: Ref, message: str, was_at: Place | None, at: P
         lines = [edge.at for edge in change.after.edges_to(ref.asset) if edge.target == ref and sources.is_new(edge.at)]
         was_at, at = (None, min(lines)) if lines else (was_at, at)
     was = sources.then(was_at) if was_at else sources.replaced_by(at)
-    downstream = affected(change, starts)
-    return Finding(
-        "logic-changed",
-        "warning",
-        message,
-        _ADVICE,
-        ref.asset,
-        at,
-        ref.field or None,
-        (),
-        downstream,
-        was,
-        sources.now(at),
-    )
+    return finding(change, "logic-changed", "warning", message, _ADVICE, ref, at, flows=starts, was=was)
 
 
 def _edited_line(change: Change, asset: Asset) -> Place:

@@ -1,19 +1,21 @@
 """ORM models and their migrations, when a change moves one without the other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from downwind.gate.accounting import accounts
-from downwind.gate.change import Change
+from downwind.gate.change import Change, derived
 from downwind.gate.removals import removals
-from downwind.gate.rule import Broken, affected, label, readers, rule
+from downwind.gate.rule import Broken, finding, label, users
 from downwind.gate.successors import by_trigger
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.results import NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS
-from downwind.model.assets import Asset, Field, Ref, within
-from downwind.model.findings import Finding
+from downwind.model.assets import Asset, Field, Ref
+from downwind.model.findings import Finding, Level
+from downwind.model.place import Place
 from downwind.sources.code.languages import front_end_for
 
+_KEEP = "Keep `{}` until its readers have moved, or change them in this pull request."
 _PROBLEMS = {
     NOT_MIGRATED: "is in {holder}, but its migrations do not leave it in the database",
     NOT_MODELLED: "is in the database, but {not_now} in its model",
@@ -21,23 +23,13 @@ _PROBLEMS = {
 }
 
 
-@rule
-def migration_missing(change: Change) -> Iterator[Finding]:
-    """A change leaves an ORM model and its migrations apart.
+@derived
+def model_gaps(change: Change) -> list[Finding]:
+    """A gap is `migration-missing`, unless something still uses what one of the two has lost."""
+    return [*_unmodelled_tables(change), *_unstated(change), *_lost_relations(change), *_drift(change)]
 
-    One of them has a table or column that the other lacks, or they disagree on whether it may be null. A gap that was
-    there at the base is not reported. A full schema that is kept beside SQL migrations counts as a model.
 
-    A column that either of them loses is as good as gone: the database drops it, or the application stops filling it.
-    If something still reads it, that is `field-removed`, and blocks.
-
-    ## The way out
-
-    Generate the migration (`manage.py makemigrations`, `alembic revision --autogenerate`), or change the model.
-    """
-    yield from _unmodelled_tables(change)
-    yield from _unstated(change)
-    yield from _lost_relations(change)
+def _drift(change: Change) -> Iterator[Finding]:
     known = {(fault.refs, fault.detail) for fault in change.old.faults if fault.kind == "drift"}
     gaps = [f for f in dict.fromkeys(change.new.faults) if f.kind == "drift" and (f.refs, f.detail) not in known]
     for fault in gaps:
@@ -54,27 +46,30 @@ def migration_missing(change: Change) -> Iterator[Finding]:
         for account in accounts(change, "attribute") if fault.detail == NOT_MODELLED else ():
             places = {one.at for one in broken}
             broken += [one for one in account.broken if account.loss.sought.ref == ref and one.at not in places]
-        if statement and not ref.field and (users := _users(change, ref.asset)) and _is_defined(change, ref):
-            yield Finding(
-                "asset-removed", "error", f"{label(ref)} was removed from the database but is still used",
-                "Move its readers first, and remove its model.", ref.asset, at, None,
-                readers(change, users), affected(change, [], users), code=code,
-            )  # fmt: skip
+        if statement and not ref.field and (used := users(change.after, ref.asset)) and _is_defined(change, ref):
+            message = f"{label(ref)} was removed from the database but is still used"
+            advice = "Move its readers first, and remove its model."
+            yield finding(change, "asset-removed", "error", message, advice, ref, at, used, code=code)
         elif broken:
             loser = "its model" if fault.detail == NOT_MODELLED else "the database"
-            yield Finding(
-                "field-removed", "error", f"{label(ref)} was removed from {loser} but is still read",
-                f"Keep `{ref.leaf}` until its readers have moved, or change them in this pull request.",
-                ref.asset, at, ref.field, readers(change, broken), affected(change, [ref], broken), was, code,
-            )  # fmt: skip
+            words = f"{label(ref)} was removed from {loser} but is still read", _KEEP.format(ref.leaf)
+            yield finding(change, "field-removed", "error", *words, ref, at, broken, flows=[ref], was=was, code=code)
         else:
             holder = "its model" if _is_code(fault.at.path) or fault.detail != NOT_MIGRATED else "the full schema"
             problem = _PROBLEMS[fault.detail].format(holder=holder, not_now="no longer" if old else "not")
-            yield Finding(
-                "migration-missing", "warning", f"{label(ref)} {problem}",
-                "Generate the migration, or change the model to match.", ref.asset, at, ref.field or None,
-                was=was, code=code,
-            )  # fmt: skip
+            words = f"{label(ref)} {problem}", "Generate the migration, or change the model to match."
+            yield finding(change, "migration-missing", "warning", *words, ref, at, was=was, code=code)
+
+
+def _unmigrated(
+    change: Change, ref: Ref, was_at: Place, broken: list[Broken], what: str, advice: str, flows: Sequence[Ref] = ()
+) -> Finding:
+    """A model or a full schema has lost something that the migrations leave in the database."""
+    rule_id = ("field-removed" if ref.field else "asset-removed") if broken else "migration-missing"
+    level: Level = "error" if broken else "warning"
+    message = f"{label(ref)} {what}, " + ("but is still used" if broken else "and no migration drops it")
+    at, was = change.sources.follow(was_at)[0], change.sources.then(was_at)
+    return finding(change, rule_id, level, message, advice, ref, at, broken, flows=flows, was=was, code="")
 
 
 def _unmodelled_tables(change: Change) -> Iterator[Finding]:
@@ -84,14 +79,9 @@ def _unmodelled_tables(change: Change) -> Iterator[Finding]:
         then, now = (_definitions(graph, asset_id) for graph in (change.before, change.after))
         gone = [one for one in then if _is_code(one.at.path) and all(one.at.path != other.at.path for other in now)]
         if gone and len(now) < len(then) and any(one.kind == "table" and one.defined for one in now):
-            ref, at = Ref(asset_id), change.sources.follow(gone[0].at)[0]
-            broken = _users(change, asset_id)
-            yield Finding(
-                "asset-removed" if broken else "migration-missing", "error" if broken else "warning",
-                f"{label(ref)} has lost its model, " + ("but is still used" if broken else "and no migration drops it"),
-                "Move its readers first, and generate the migration that drops it.", asset_id, at, None,
-                readers(change, broken), affected(change, [], broken), change.sources.then(gone[0].at),
-            )  # fmt: skip
+            broken = users(change.after, asset_id)
+            advice = "Move its readers first, and generate the migration that drops it."
+            yield _unmigrated(change, Ref(asset_id), gone[0].at, broken, "has lost its model", advice)
 
 
 def _unstated(change: Change) -> Iterator[Finding]:
@@ -104,16 +94,9 @@ def _unstated(change: Change) -> Iterator[Finding]:
         stands = table and table.defined and (not ref.field or change.after.field(ref))
         if not stands or ref in moved or (ref.field and ref.parent in lost) or not _is_migrated(change, ref.asset):
             continue
-        broken = _readers(change, ref) if ref.field else _users(change, ref.asset)
-        yield Finding(
-            ("field-removed" if ref.field else "asset-removed") if broken else "migration-missing",
-            "error" if broken else "warning",
-            f"{label(ref)} was removed from the full schema, "
-            + ("but is still used" if broken else "and no migration drops it"),
-            "Move its readers first, and add the migration that drops it.", ref.asset,
-            change.sources.follow(was_at)[0], ref.field or None, readers(change, broken),
-            affected(change, [ref] if ref.field else [], broken), change.sources.then(was_at),
-        )  # fmt: skip
+        broken, flows = (_readers(change, ref), [ref]) if ref.field else (users(change.after, ref.asset), [])
+        advice = "Move its readers first, and add the migration that drops it."
+        yield _unmigrated(change, ref, was_at, broken, "was removed from the full schema", advice, flows)
 
 
 def _lost_relations(change: Change) -> Iterator[Finding]:
@@ -125,12 +108,9 @@ def _lost_relations(change: Change) -> Iterator[Finding]:
         faults = (one for usage in change.after.usages(ref.asset) for one in usage.faults)
         strays = [one for one in faults if one.kind == "shadowed" and one.refs[:1] == (ref,)]
         if broken := [Broken.by(one) for one in strays if one not in removals(change).explained]:
-            yield Finding(
-                "field-removed", "error", f"the relation {label(ref)} was removed from its model but is still used",
-                f"Keep `{ref.leaf}` until its readers have moved, or change them in this pull request.",
-                ref.asset, change.sources.follow(was_at)[0], ref.field, readers(change, broken),
-                affected(change, [], broken), change.sources.then(was_at),
-            )  # fmt: skip
+            words = f"the relation {label(ref)} was removed from its model but is still used", _KEEP.format(ref.leaf)
+            at, was = change.sources.follow(was_at)[0], change.sources.then(was_at)
+            yield finding(change, "field-removed", "error", *words, ref, at, broken, was=was, code="")
 
 
 def _is_migrated(change: Change, asset_id: str) -> bool:
@@ -142,11 +122,6 @@ def _is_defined(change: Change, ref: Ref) -> bool:
     """Its model keeps a table in the graph, so that nothing else tells that it has gone."""
     table = change.after.asset(ref.asset)
     return table is not None and table.defined
-
-
-def _users(change: Change, asset_id: str) -> list[Broken]:
-    uses = (use for usage in change.after.usages(asset_id) for use in usage.bindings)
-    return [Broken(use.at, use.reader) for use in uses if use.asset == asset_id]
 
 
 def _is_code(path: str) -> bool:
@@ -165,10 +140,5 @@ def _edited_field(change: Change, ref: Ref) -> Field | None:
 
 def _readers(change: Change, ref: Ref) -> list[Broken]:
     """Code that still gives the column a value fails as well as code that reads it."""
-    writes = (write for usage in change.after.usages(ref.asset) for write in usage.writes)
-    return [Broken(write.at, write.writer) for write in writes if write.ref == ref and _is_code(write.at.path)] + [
-        Broken(edge.at, edge.target.asset, edge.effect)
-        for place in walks.carried(change.after, ref)
-        for edge in change.after.edges_from(place.asset)
-        if edge.named and edge.source.field and within(edge.source.field, place.field)
-    ]
+    writes = (write for write in change.after.writes(ref.asset) if write.ref == ref and _is_code(write.at.path))
+    return [*(Broken(write.at, write.writer) for write in writes), *map(Broken.on, walks.naming(change.after, ref))]

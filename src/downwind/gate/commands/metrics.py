@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from downwind.estate.workspace import Workspace
-from downwind.gate import waived
-from downwind.gate.levels import levelled, refuse_unknown_rules
-from downwind.gate.lint import graph_faults
+from downwind.gate.commands.lint import graph_faults
 from downwind.gate.metrics.faults import broken, duplicated, undocumented
+from downwind.gate.policy.decide import decided_as_they_stand
+from downwind.gate.policy.levels import refuse_unknown_rules
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.results import Fault
@@ -26,7 +24,6 @@ from downwind.model.errors import DownwindError
 from downwind.model.findings import Affected, Finding, Report, in_order
 from downwind.model.place import BlindSpot
 from downwind.model.text import plural
-from downwind.repo import clock
 
 
 def check_metrics(
@@ -49,14 +46,7 @@ def check_metrics(
         tests = list(_tests(graph))
         own = [*_faults(graph, describe), *duplicated(graph), *undocumented(graph), *filter(None, tests)]
         found += [one for one in own if not one.at.foreign]
-        today = clock.today()
-        waivers = [one for one in waived.waivers_in(workspace.head) if not waived.fault_of(one, today, graph.asset_ids)]
-        judged = (
-            waived.waive(replace(one, was=line, code=line), [waiver for waiver in waivers if waiver.is_for(one)], today)
-            for finding in found
-            if (one := levelled(workspace.config, finding))
-            for line in [graph.cited(one.at).strip()]
-        )
+        judged = (one.showing(graph.cited(one.at).strip()) for one in decided_as_they_stand(workspace, graph, found))
         count, unseen = sum(len(layer.metrics) for layer in graph.layers), tuple(sorted(set(spots)))
         return Report(
             in_order(judged), unseen, unseen, subject=f"{plural(count, 'metric')} and {plural(len(tests), 'test')}"

@@ -1,17 +1,15 @@
 """Lints named files, each by itself. A hook runs this on each commit, so it loads nothing of the graph."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from downwind.contracts import ENDINGS, WAIVERS, YAML
 from downwind.contracts.lint import lint_text
 from downwind.contracts.waivers import read_waivers
-from downwind.gate.levels import all_levelled, refuse_unknown_rules
+from downwind.gate.policy.levels import levelled, refuse_unknown_rules
 from downwind.model.errors import DownwindError
-from downwind.model.findings import Finding, Report
+from downwind.model.findings import Finding, Report, in_order
 from downwind.model.text import plural
 from downwind.redact.lines import Cited
 from downwind.repo import clock, config, git
@@ -41,19 +39,14 @@ def lint_files(directory: Path, paths: Sequence[Path]) -> Report:
         text, inside = read_file(file), file.is_relative_to(root)
         name = file.relative_to(root).as_posix() if inside else str(file)
         if file.name == WAIVERS:
-            from downwind.gate.waived import judge_waivers
+            from downwind.gate.policy.waivers import judge_waivers
 
             own = list(judge_waivers(read_waivers(text), repo, ()))
         else:
             own = lint_text(text, name, repo, owners if inside else (), clock.today())
         cited = Cited(name, text)
-        found += (replace(one, code=cited.at_home(one.at.line)) for one in own)
-    return Report(all_levelled(settings, as_shown(found)), subject=plural(len(files), "file"))
-
-
-def as_shown(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """With no change at hand, a line is as it was."""
-    return (replace(one, was=one.code) for one in findings)
+        found += (one.showing(cited.at_home(one.at.line)) for one in own)
+    return Report(in_order(levelled(settings, found)), subject=plural(len(files), "file"))
 
 
 def _files(path: Path) -> list[Path]:

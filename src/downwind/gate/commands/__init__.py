@@ -1,0 +1,1 @@
+"""The commands beside `check`: `lint`, `diff`, `waive`, `deprecate`, `infer` and `metrics check`."""

@@ -1,0 +1,1 @@
+"""Schema files against their earlier versions. Loaded only where a repository has such files."""
