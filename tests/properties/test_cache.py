@@ -8,11 +8,11 @@ import subprocess
 import sys
 import time
 
-import estate
 import pytest
 from downwind.estate import workspace
 from downwind.repo import stamps
 
+import estate
 from support import Repo
 
 # Each file's forms. None is the file's absence.
