@@ -125,3 +125,15 @@ def reads(repo):
     graph = repo.scan()
     assert graph["blind_spots"] == [], graph["blind_spots"]
     return {short(edge["source"]) for edge in graph["edges"] if edge["named"] and edge["source"]["field"]}
+
+
+def marked(files, mark="BREAKS"):
+    """The lines that carry a mark, in files as `Repo.write` saves them."""
+    rows = {path: textwrap.dedent(text).removeprefix("\n").split("\n") for path, text in files.items()}
+    return {f"{path}:{number}" for path in rows for number, row in enumerate(rows[path], 1) if mark in row}
+
+
+def blocked(repo):
+    """The lines that a check blocks on."""
+    errors = (one for one in repo.check()["findings"] if one["level"] == "error")
+    return {place(reader["at"]) for one in errors for reader in one["readers"] or [one]}

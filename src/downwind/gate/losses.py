@@ -127,6 +127,8 @@ class _Losses:
             members = [one for one in members if one.holder in above or not self._is_model(one.holder)]
         labels = set(map(_label, mapped))
         models = [one.classes for one in (*mapped, *now) if one.classes and _label(one) in labels]
+        fronts = {one.attribute: front_end_for(one.at.path) for one in mapped if one.attribute in attributes}
+        generated = [(word, name) for name, front in fronts.items() if front for word in front.spellings(name)]
         return Sought(
             ref,
             kind,  # type: ignore[arg-type]
@@ -136,6 +138,7 @@ class _Losses:
             frozenset({one.at.path for one in mapped} | {one.at.path for one in members}),
             self._systems(ref.asset) | {self.change.sides[0].layout.system(one.at.path) for one in members},
             frozenset(successors),
+            generated=tuple(pair for pair in generated if pair[0] not in kept),
         )
 
     def _is_model(self, holder: str) -> bool:
@@ -204,7 +207,7 @@ class _Losses:
             f"{path}:{cls.name}": {
                 one.name if isinstance(one, form.Function) else form.last_name(one.target): one.line
                 for one in cls.body
-                if isinstance(one, form.Function | form.Assign)
+                if isinstance(one, form.Assign) or (isinstance(one, form.Function) and one.receives != "class")
             }
             for cls in walk(tuple(node for node in body if not isinstance(node, form.Function)))
             if isinstance(cls, form.Class) and cls.name

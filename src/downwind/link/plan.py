@@ -29,6 +29,8 @@ class Plan(Notes):
     units: list[Unit] = []
     catalog: Catalog = field(default_factory=Catalog)
     declared: list[Declared] = []
+    #: The dumps that migrations in code end in, by system and dialect: each file, and where its statements are stored.
+    dumps: dict[tuple[str, str], list[tuple[Place, str]]] = {}
     #: The units that are run-time evidence.
     observed: range = range(0)
 

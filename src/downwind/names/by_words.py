@@ -130,7 +130,8 @@ def declared(known: Evidence, file: File, mention: Mention) -> Verdict:
 def from_afar(known: Evidence, file: File, mention: Mention) -> Verdict:
     """Code in another language has the value from an API, or from the database by a model of its own."""
     sought, subject = known.sought, subject_of(mention.receiver)
-    is_remote = mention.remote or file.kind == "code"
+    # Where models declare no columns, any table's rows may be at hand.
+    is_remote = mention.remote or (file.front is not None and not file.front.generated)
     if is_remote and known.is_given(mention.word):
         return other("the service still gives the name")
     if sought.kind == "attribute" and not is_remote:

@@ -43,7 +43,8 @@ def unknown(evidence: str, odds: int) -> Verdict:
 
 def subject_of(receiver: str) -> str:
     """The word of a receiver that says what it holds."""
-    return next((word for word in reversed(receiver.split(".")) if word not in _PASSING and word[:1] != "<"), "")
+    words = reversed(receiver.replace("@", "").split("."))
+    return next((word for word in words if word not in _PASSING and word[:1] != "<"), "")
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,10 @@ class Evidence:
         sought, word = self.sought, mention.word
         if word == sought.name and sought.kind != "attribute" and (mention.role != "attribute" or not sought.homes):
             return True
+        if word in sought.attributes or word in sought.methods:
+            return True
         inner = unwrapped(word)
-        return word in sought.attributes or (inner != word and bare(inner) in sought.stems and bool(sought.attributes))
+        return inner != word and bare(inner) in sought.stems and bool(sought.attributes)
 
     def is_ours(self, file: File, mention: Mention, holder: Holder) -> bool:
         sought = self.sought
@@ -86,6 +89,10 @@ class Evidence:
             is_raw = bool(sought.holders) and sought.kind == "attribute" and not self.is_exact(mention)
             return (file.system in sought.systems or not sought.namesakes) and not is_raw
         return holder.kind == "object" and self.is_exact(mention) and not sought.holders.isdisjoint(holder.classes)
+
+    def is_anothers(self, holder: Holder) -> bool:
+        """Whether it has the name still. Of a model that declares no columns, only its table can say so."""
+        return holder.has or (holder.kind == "row" and not self.sought.rivals.isdisjoint(holder.source))
 
     def is_about(self, names: Iterable[str]) -> bool:
         """Whether one of these has the model's name in it, as `OrderForm` and `Order.objects.filter` do."""
@@ -188,7 +195,7 @@ class Evidence:
             if one.role == "attribute" and holders and self.is_exact(one):
                 if any(self.is_ours(file, one, holder) for holder in holders):
                     ours.setdefault(subject_of(one.receiver).lower(), []).append(file.at.path)
-                elif all(h.has or h.kind in ("other", "library", "message") for h in holders):
+                elif all(self.is_anothers(h) or h.kind in ("other", "library", "message") for h in holders):
                     others[subject_of(one.receiver).lower()] += 1
         return ours, others
 

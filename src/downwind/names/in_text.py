@@ -70,9 +70,13 @@ def hit_lines(text: str, stems: frozenset[str]) -> list[int]:
     return [number for number in likely if _spells(rows[number - 1], stems)]
 
 
+def _is_topic(stem: str) -> bool:
+    return not stem.rstrip("?!=").isidentifier()
+
+
 def _spells(row: str, stems: frozenset[str]) -> bool:
     """`username` does not spell `name`, but a query that is derived from `findByName` does."""
-    is_topic = not all(map(str.isidentifier, stems))
+    is_topic = any(map(_is_topic, stems))
     return is_topic or any(spelling_in(word, stems) or "By" in word for word in TOKEN.findall(row))
 
 
@@ -88,7 +92,7 @@ def mentions_in(path: str, text: str, stems: frozenset[str], kind: str, *, remot
         in_sql = {} if is_markup or remote else _sql_in(text, start, len(row), literals, stems, is_xml)
         stated = _TYPED.findall(text, max(start - _NEAR, 0), start + len(row))
         around = tuple(name.rpartition(".")[2] for name in stated[-1:])
-        for whole in (stem for stem in stems if not stem.isidentifier()):  # a topic
+        for whole in (stem for stem in stems if _is_topic(stem)):
             spelt = (one for one in re.findall(r"[\w.-]+", row) if bare(one) == whole)
             yield from (Mention(number, one, "string", "", around, "", remote) for one in spelt)
         for match in TOKEN.finditer(row):

@@ -52,10 +52,11 @@ class Resolver:
             self._run(rounds, self._callers(rounds, self._worth(hits, _MOST_FOLLOWED // 2)))
 
     def _read_as(self, file: File, mention: Mention) -> set[Holder]:
-        """What was seen when the code was followed forwards, if that was a column of this name which is there."""
+        """What was seen when the code was followed forwards, if that was a row that may well have the name."""
         reads = self._reads(file.at.path).get((mention.line, mention.word), [])
         is_sure = all(not one.doubt and one.origin.store.kind == "table" for one in reads)
-        return {Holder("row", one.origin.store.name[-1:], (), True) for one in reads} if is_sure else set()
+        is_known = is_sure or all(one.origin.store.reflected for one in reads)
+        return {Holder("row", one.origin.store.name[-1:], (), is_sure) for one in reads} if is_known else set()
 
     def _reads_in(self, path: str) -> dict[tuple[int, str], list[Read]]:
         found: dict[tuple[int, str], list[Read]] = {}

@@ -122,8 +122,9 @@ class Search:
         names = [sought.table, *(holder.rpartition(":")[2] for holder in sought.holders)]
         about = set(self.naming(names if sought.streamed else [*names, *(noun[:-1] for noun in sought.nouns)]))
         systems = sought.systems | {layout.system(path) for path in about if sought.streamed}
+        roots = [stem for stem in stems if not any(other in stem for other in stems - {stem})]
         for path in self.paths:
-            if (path in about or layout.system(path) in systems) and any(s in self._squeezed(path) for s in stems):
+            if (path in about or layout.system(path) in systems) and any(s in self._squeezed(path) for s in roots):
                 front = front_end_for(path)
                 key = digest("mentions", path, self.side.tree.digest(path), sorted(stems), sought.kind == "table")
                 kind = "code" if front else _kind(path)

@@ -8,14 +8,10 @@ from typing import Literal
 from msgspec import Struct
 
 from downwind.model.assets import Ref, asset_name
-from downwind.sources.code.words import bare, plural, snake, unwrapped
+from downwind.sources.code.words import bare, plural, snake, unqualified, unwrapped
 
 # These say what kind of class it is, and nothing of what it is about.
 _SUFFIX = re.compile(r"(?<=.)_(?:entity|model|dto|do|po|vo|record|row|table|orm|db|mixin|base|schema)$")
-_QUALIFIER = re.compile(
-    r"^(?:(?:existing|new|old|current|db|target|source|updated|original|other|selected|saved|created|found|parent|my"
-    r"|the|all|first|last|next|prev|previous|exists|active|default|stored|loaded|cached)_)+"
-)
 _PREFIX = re.compile(r"^(?:t|z|i|tb|tbl|db|abstract|base)_(?=.)")
 
 
@@ -44,6 +40,8 @@ class Sought(Struct, frozen=True, dict=True):
     followed: frozenset[str] = frozenset()
     #: It belongs to a topic, and not to a table.
     streamed: bool = False
+    #: The methods that a framework made for those attributes, each with its attribute.
+    generated: tuple[tuple[str, str], ...] = ()
 
     @property
     def table(self) -> str:
@@ -59,7 +57,11 @@ class Sought(Struct, frozen=True, dict=True):
     def stems(self) -> frozenset[str]:
         """What its spellings come to, without case and separators."""
         names = [*self.attributes, *map(unwrapped, self.attributes), *[self.name] * (self.kind != "attribute")]
-        return frozenset(map(bare, names))
+        return frozenset(map(bare, (*names, *self.methods)))
+
+    @cached_property
+    def methods(self) -> dict[str, str]:
+        return dict(self.generated)
 
     @cached_property
     def nouns(self) -> frozenset[str]:
@@ -84,7 +86,7 @@ def is_named(word: str, nouns: frozenset[str]) -> bool:
 
 def is_called(word: str, nouns: frozenset[str]) -> bool:
     """Whether it is just such a noun. `old_order` is an order, but `vendor_order` may be a vendor's own idea of one."""
-    return bare(plural(_QUALIFIER.sub("", _stripped(word)))) in map(bare, nouns)
+    return bare(plural(unqualified(_stripped(word)))) in map(bare, nouns)
 
 
 def _stripped(word: str) -> str:

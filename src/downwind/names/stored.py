@@ -29,6 +29,8 @@ def of_table(known: Evidence, file: File, mention: Mention) -> Verdict:
         return other("it is no table's name")
     if any(word == mention.word for _, _, word in known.declared):
         return other("something else has the name")
+    if not file.front.has_imports:
+        return this("it names the model, and no other class has the name")
     homes = {step.partition(".")[0] for home in sought.homes for step in home.split("/")[-2:]}
     if not homes.isdisjoint(mention.receiver.replace("/", ".").split(".")):
         return this("it imports the model")

@@ -57,7 +57,7 @@ def _resolved(known: Evidence, file: File, mention: Mention) -> Verdict:
     holders = known.resolver.holders(file, mention)
     if ours := sorted(one.classes[:1] for one in holders if known.is_ours(file, mention, one)):
         return this(f"it belongs to `{ours[-1][0].rpartition(':')[2] if ours[-1] else known.sought.table}`")
-    if holders and all(one.has or one.kind in ("other", "message") for one in holders):
+    if holders and all(known.is_anothers(one) or one.kind in ("other", "message") for one in holders):
         return other("it belongs to something else")
     if MIGRATIONS.search(file.at.path):
         return other("a migration names things as they once were")

@@ -20,10 +20,10 @@ _VENDORED = re.compile(
 )
 _TESTS = re.compile(
     r"(?:^|/)(?:tests?|__tests__|__mocks__|test[-_]?data|fixtures?|__fixtures__|e2e|(?:unit|integration)[-_]tests?"
-    r"|test[-_](?:fixtures|resources|utils|helpers)|src/(?:it|\w+test|testfixtures)|cypress|playwright)/",
+    r"|test[-_](?:fixtures|resources|utils|helpers)|src/(?:it|\w+test|testfixtures)|cypress|playwright|database/factories)/",
     re.IGNORECASE,
 )
-_TEST_FILE = re.compile(r"(?:conftest|tests|test_.*)\.py|.*(?:\.(?:test|spec)\.\w+|_test\.(?:go|py))", re.IGNORECASE)
+_TEST_FILE = re.compile(r"(?:conftest|tests|test_.*)\.py|.*(?:\.(?:test|spec)\.\w+|_test\.(?:go|py|rb))", re.IGNORECASE)
 
 
 @cache
@@ -74,7 +74,8 @@ class Layout:
         if self.config.include and matches(path, self.config.include):
             return None
         folder, slash, name = path.rpartition("/")
-        return _folder_looks_like(folder + slash) or _file_looks_like(name)
+        is_spec = name.endswith(".rb") and "/spec/" in f"/{path}"  # such a folder may also hold specifications
+        return _folder_looks_like(folder + slash) or ("tests or fixtures" if is_spec else _file_looks_like(name))
 
     def service(self, path: str) -> str:
         """The nearest folder above `path` that has a build manifest. The root is the empty folder."""

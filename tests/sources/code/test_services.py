@@ -220,8 +220,8 @@ def test_a_field_is_followed_across_three_languages_into_a_report(repo):
 
 
 def test_a_change_in_a_language_that_is_not_read_is_a_blind_spot(repo):
-    repo.commit({"a.rb": "a = 1", "b.rb": "b = 1", "C.kt": "val c = 1", "q.sql": "select 1 as one"})
+    repo.commit({"a.rs": "a = 1", "b.rs": "b = 1", "C.kt": "val c = 1", "q.sql": "select 1 as one"})
     assert repo.edit("q.sql", "one", "two").check("--strict")["blind_spots"] == []
-    (spot,) = repo.edit("a.rb", "1", "2").check()["blind_spots"]
-    assert (spot["at"]["path"], spot["reason"]) == ("a.rb", "Ruby is not read, so this change is unchecked")
+    (spot,) = repo.edit("a.rs", "1", "2").check()["blind_spots"]
+    assert (spot["at"]["path"], spot["reason"]) == ("a.rs", "Rust is not read, so this change is unchecked")
     assert (repo.run("check").code, repo.run("check", "--strict").code) == (0, 1)

@@ -32,6 +32,8 @@ class Store(Struct, frozen=True, array_like=True, gc=False):
     home: str = ""
     #: The dialect of its database, where the client tells that.
     dialect: str = ""
+    #: Its model takes its columns from the database, so a name that is asked of it may be none of them.
+    reflected: bool = False
 
 
 class Origin(Struct, frozen=True, array_like=True, gc=False):
@@ -150,6 +152,8 @@ class Model(Struct, frozen=True, array_like=True, gc=False):
     classes: tuple[str, ...] = ()
     #: Each attribute of that class, with its table and column.
     attributes: tuple[tuple[str, Parts, str], ...] = ()
+    #: It has an attribute for each column that is not `idle`. Its fields only list the values of enums.
+    reflects: bool = False
 
 
 class Operation(Struct, frozen=True, array_like=True):
@@ -197,6 +201,8 @@ class Migration(Struct, frozen=True, array_like=True):
     after: tuple[str, ...]
     operations: tuple[Operation, ...]
     replaces: tuple[str, ...] = ()
+    #: It is no step, but the whole schema as the steps leave it.
+    full: bool = False
 
 
 class Effects(Struct, array_like=True):

@@ -42,6 +42,14 @@ class FrontEnd:
     built: str
     #: The other files that decide what an import means.
     manifests: str = "(?!)"
+    #: The methods that a model gets for each attribute. `{}` is its name, and `{Name}` that in Pascal case.
+    generated: tuple[str, ...] = ()
+    #: Without them, a class is known by its name everywhere.
+    has_imports: bool = True
+
+    def spellings(self, attribute: str) -> list[str]:
+        pascal = "".join(word[:1].upper() + word[1:] for word in attribute.split("_"))
+        return [one.format(attribute, Name=pascal) for one in self.generated]
 
     def reads(self, path: str) -> bool:
         return path.endswith(self.endings) and not _pattern(self.built).search(path)
@@ -65,7 +73,7 @@ class FrontEnd:
         from downwind.sources.code.form import Outline
 
         what = f"Reading {self.title}"
-        return side.read_each(paths, Outline, self.read, what, lambda path: path.rpartition(".")[2], tree)
+        return side.read_each(paths, Outline, self.read, what, _kind, tree)
 
     def finder(self, sources: "Sources") -> "Finder":
         finder: Finder = self._part("modules", "Modules")(sources)
@@ -74,3 +82,8 @@ class FrontEnd:
     def language(self) -> "Language":
         make: Callable[[], Language] = self._part("language", self.title)
         return make()
+
+
+def _kind(path: str) -> str:
+    """What decides how a text is read, as `.blade.php` does."""
+    return path.rpartition("/")[2].partition(".")[2]

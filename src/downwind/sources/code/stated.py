@@ -32,6 +32,7 @@ _MAY_ROUTE = re.compile(r"(?:debezium|connect|register|outbox|cdc)[^ ]*\.(?:json
 _NAMES_ENGINE = re.compile(
     r"(?:jdbc|r2dbc):(?:\w+:)?(mysql|mariadb|postgresql|sqlserver|sqlite):|db-kind\s*[=:]\s*(\w+)"
     r"|\b(mysql|mariadb|mssql|sqlite)-(?:connector-j|java-client|jdbc)|\borg\.(postgresql)\b"
+    r"""|\badapter:\s*["']?(postgresql|mysql|sqlite)|'default' => env\('DB_CONNECTION', '(mysql|mariadb|sqlite)'"""
 )
 _ROUTE = re.compile(r"""route\.topic\.replacement\\?["']?\s*[:=]\s*\\?["']?([\w.${}\\-]*[\w}])""")
 
@@ -69,16 +70,16 @@ class Stated:
         return _nearest(self._routes.get("", []), folder)
 
     def dialects(self, system: str) -> set[str]:
-        """Those that a JVM service's connection strings and drivers name."""
+        """Those that a service's connection strings, drivers and adapters name."""
         own = self._side.layout.system
         return {name for name, stated in self._engines.items() if any(own(path) == system for path, _ in stated)}
 
     @cached_property
     def _engines(self) -> dict[str, Pairs]:
         paths = set(self._side.tree.ending((".yml", ".yaml", ".properties", "pom.xml", ".gradle", ".gradle.kts")))
-        return self._gather(
-            lambda p: p in paths and ("resources/" in p or not p.endswith(("yml", "yaml"))), _engines_in
-        )
+        paths = {path for path in paths if "resources/" in path or not path.endswith(("yml", "yaml"))}
+        paths.update(self._side.tree.ending(("config/database.yml", "config/database.php")))
+        return self._gather(paths.__contains__, _engines_in)
 
     @cached_property
     def _variables(self) -> dict[str, Pairs]:

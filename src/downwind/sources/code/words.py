@@ -6,6 +6,10 @@ from functools import lru_cache
 _BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s-]+")
 _ACCESSOR = re.compile(r"(?:[gs]et|is|has|with)([A-Z]\w*)|get_(\w+)_display")
 _UNCOUNTED = frozenset("equipment information rice money species series fish sheep jeans police news".split())
+_QUALIFIER = re.compile(
+    r"^(?:(?:existing|new|old|current|db|target|source|updated|original|other|selected|saved|created|found|parent|my"
+    r"|the|all|first|last|next|prev|previous|exists|active|default|stored|loaded|cached)_)+"
+)
 _PLURALS = (
     ("person$", "people"), ("child$", "children"), ("(?<!hu)man$", "men"), ("quiz$", "quizzes"), ("^ox$", "oxen"),
     ("([ml])ouse$", r"\1ice"), ("(matr|vert|ind)(?:ix|ex)$", r"\1ices"), ("(x|ch|ss|sh|alias|status|bus)$", r"\1es"),
@@ -17,6 +21,11 @@ _PLURALS = (
 @lru_cache(maxsize=1 << 14)
 def snake(name: str) -> str:
     return _BREAK.sub("_", name.strip()).lower()
+
+
+def unqualified(name: str) -> str:
+    """Without the words that only say which one it is, as in `old_order`."""
+    return _QUALIFIER.sub("", name)
 
 
 def lower_first(name: str) -> str:

@@ -57,6 +57,8 @@ class Machine:
         self.handle: Value | None = None
         #: It is working out a model, and must not look into other models, which lead back to this one.
         self.declaring = False
+        #: How many evaluations wait on this one to learn which rows a function or a variable holds.
+        self.waiting = 0
         #: It may be started again, in depth.
         self.skimming = not deep
         #: No message has turned up so far, so a call whose signature shows that it makes no string is not followed.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -18,13 +19,17 @@ if TYPE_CHECKING:
 Replayed = Iterator[tuple[Place, tuple[Statement, ...]]]
 Replayer = Callable[[list[Migration]], Replayed]
 _REPLAYERS: dict[str, Replayer] = {}
+#: A tool that orders migrations by the numbers that their names begin with, whichever folders they are in.
+DATED = "dated"
 
 
-def record(ev: Evaluator, tool: str, name: str, upgrade: Callable[[], object], after: Sequence[str] = ()) -> None:
+def record(
+    ev: Evaluator, tool: str, name: str, upgrade: Callable[[], object], after: Sequence[str] = (), *, full: bool = False
+) -> None:
     """Runs `upgrade` on paper, and keeps the statements that it makes as one migration."""
     ev.migrating, at = True, ev.here.on(1)
     attempt(ev, upgrade)
-    migration = Migration(tool, at, name, tuple(after), tuple(steps_so_far(ev)))
+    migration = Migration(tool, at, name, tuple(after), tuple(steps_so_far(ev)), full=full)
     ev.effects = Effects(migrations=[migration], blind_spots=ev.effects.blind_spots)
 
 
@@ -63,8 +68,15 @@ def replays(tool: str) -> Callable[[Replayer], Replayer]:
     return lambda replayer: _REPLAYERS.setdefault(tool, replayer)
 
 
+def _date(migration: Migration) -> tuple[list[int], str]:
+    name = migration.name.rpartition("/")[2]
+    return [int(number[:30]) for number in re.findall(r"\d+", re.split(r"[^\d_]", name)[0])], name
+
+
 def replayed(migrations: list[Migration]) -> Replayed:
     """The statements of one tool's migrations, which are in order. Its language must be loaded."""
     if replayer := _REPLAYERS.get(migrations[0].tool):
         return replayer(migrations)
+    if migrations[0].tool == DATED:
+        migrations = sorted(migrations, key=_date)
     return ((replace(one.at, path=step.path), step.statements) for one in migrations for step in one.operations)

@@ -56,6 +56,9 @@ class Language(Protocol):
     #: Whether every function says what it returns.
     declares_results: bool
 
+    def stands_for(self, ev: Evaluator, value: Value) -> Value:
+        """What answers for a value that is asked for a name, as a model's class may leave that to a query."""
+
     def is_key(self, name: str) -> bool:
         """Whether an attribute of a parsed message may be one of its keys."""
 
@@ -150,6 +153,8 @@ class Program:
     def __init__(self, world: World, language: Language, settings: Settings, start: Callable[[Program], Evaluator]):
         self.world, self.language, self.settings, self.start = world, language, settings, start
         self.asked: set[Question] = set()
+        #: The sets of questions that are in `asked` already.
+        self._taken: set[frozenset[Question]] = set()
         self.memory: Memory = {}
         self._modules: dict[str, Module] = {}
         self._pending: dict[tuple[int, object], int] = {}
@@ -158,7 +163,7 @@ class Program:
 
     def begin(self) -> None:
         """Start on another file."""
-        self.asked, self._passing = set(), {}
+        self.asked, self._taken, self._passing = set(), set(), {}
         caps.passed()
 
     def ask(self, *question: str) -> str:
@@ -180,10 +185,12 @@ class Program:
 
     def once(self, memory: Memory, key: object, compute: Callable[[Evaluator], T], otherwise: T) -> T:
         """Work that is shared by all files. It starts afresh, so that it does not matter which of them asks first."""
-        if key in memory:
-            result: T = memory[key][0]
-            self.asked |= memory[key][1]
-            caps.restore(memory[key][2])
+        if known := memory.get(key):
+            result: T = known[0]
+            if known[1] not in self._taken:
+                self._taken.add(known[1])
+                self.asked |= known[1]
+            caps.restore(known[2])
             return result
         mark, level = (id(memory), key), len(self._pending)
         if self.is_pending(memory, key):
@@ -193,7 +200,7 @@ class Program:
             return self._passing[mark][0] if mark in self._passing else otherwise
         self._pending[mark] = level
         outer, cycle, self.asked, self._cycle = self.asked, self._cycle, set(), _NO_CYCLE
-        before = caps.passed()
+        before, taken, self._taken = caps.passed(), self._taken, set()
         try:
             ev = self.start(self)
             result = compute(ev)
@@ -209,6 +216,7 @@ class Program:
             del self._pending[mark]
             caps.restore(before)
             outer |= self.asked
+            self._taken = taken
             self.asked, self._cycle = outer, min(cycle, self._cycle if self._cycle < level else _NO_CYCLE)
 
     def is_pending(self, memory: Memory, key: object) -> bool:

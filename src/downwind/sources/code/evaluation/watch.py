@@ -131,7 +131,7 @@ class Watch:
 
     def _holders(self, value: Value, name: str, outer: tuple[Value, ...] = ()) -> Iterator[Holder]:
         for one in options(value) or (Unknown(),):
-            one = getattr(one, "record", one)  # a builder
+            one = self.ev.language.stands_for(self.ev, getattr(one, "record", one))  # a builder has its record
             cls = one if isinstance(one, Class) else getattr(one, "cls", None)
             if entity := getattr(one, "entity", None):
                 yield Holder("other") if name in getattr(one, "extras", ()) else self._row(entity, name)
@@ -154,9 +154,8 @@ class Watch:
     def _row(self, entity: Entity, name: str) -> Holder:
         stores = (entity.store, *(store for store, _ in entity.columns.values()))
         tables = tuple(dict.fromkeys(store.name[-1] for store in stores if store))
-        has = _is_among(name, [*entity.columns, *entity.links]) or (
-            bool(entity.cls) and self._declares(entity.cls, name)
-        )
+        is_member = entity.has_member(self.ev, name) if entity.store.reflected else self._declares(entity.cls, name)
+        has = is_member or _is_among(name, [*entity.columns, *entity.links])
         return Holder("row", tables, entity.cls.ids(self.ev) if entity.cls else (), has)
 
     def _object(self, value: Value, cls: Class, name: str) -> Holder:

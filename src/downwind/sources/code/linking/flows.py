@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -140,6 +141,7 @@ class Flows:
 
     def _edges(self, origin: Origin, target: Ref, use: Use, read: Read | None = None) -> Iterator[Edge]:
         read = read or self._manner.get((origin.store, origin.path, origin.at)) or Read(origin)
+        read = replace(read, doubt="perhaps") if origin.store.reflected and not read.doubt else read
         at, copies = origin.at, origin.copies and use == "value"
         if origin.store.kind == "query":
             yield from self._from_query(origin, target, use)
@@ -291,11 +293,12 @@ class Flows:
         is_message = put.store.kind == "topic" or put.store.home == EMITTED
         usage.bindings.append(Binding(put.store.name, asset.id, asset.id, put.at))
         keys = put.value.keys or ()
-        if not asset.open and not is_message:
+        if put.store.reflected or not (asset.open or is_message):
+            kind: Literal["field", "shadowed"] = "shadowed" if put.store.reflected else "field"
             for name, datum in keys:
                 if not _field(asset, name):
                     refs = (whole.child(name), *([whole.child(f"{name}_id")] if put.store.home else []))
-                    usage.faults.append(Fault("field", self._job(datum.at), datum.at, name, refs))
+                    usage.faults.append(Fault(kind, self._job(datum.at), datum.at, name, refs))
             keys = tuple((known.name, datum) for name, datum in keys if (known := _field(asset, name)))
         writer = f"{self.service.system} {put.event or put.shape}" if is_message else self._job(put.at)
         value = replace(put.value, keys=None if put.value.keys is None else keys)

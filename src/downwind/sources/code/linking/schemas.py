@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.link.linker import Linking
-from downwind.link.results import MISSING, NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS, Binding, Fault, Linked
+from downwind.link.results import MISSING, NOT_MIGRATED, NOT_MODELLED, OTHER_NULLS, Binding, Fault, Linked, Mapped
 from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Statement
@@ -18,6 +18,8 @@ from downwind.sources.code.linking.flows import Service
 
 class History(Struct, array_like=True):
     files: list[tuple[Place, tuple[Statement, ...]]]
+    #: The files that state where those end.
+    full: list[tuple[Place, tuple[Statement, ...]]] = []
 
 
 def in_order(migrations: Sequence[Migration]) -> list[Migration]:
@@ -94,6 +96,25 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
     result.assets.append(
         Asset(own_id, "table", first.at, tuple(fields), other.open, aliases=other.aliases, keys=other.keys)
     )
+    return result
+
+
+def link_reflected(linking: Linking, service: Service, models: Sequence[Model]) -> Linked:
+    """Models that declare no columns have those of their table, and add only the values of their enums to it."""
+    table, result = linking.find(models[0].name, models[0].at), Linked()
+    linking.blind_spots.clear()  # its queries say so where the name is unclear
+    names = [one.name for one in table.fields]
+    for model in models:
+        attributes = {name: column for name, _, column in model.attributes}
+        attributes |= {name: name for name in names if name not in model.idle}
+        result.usage.mapped += [
+            Mapped(Ref(table.id, c), name, model.at, model.classes) for name, c in attributes.items()
+        ]
+        result.usage.relations += [(Ref(table.id, name), at) for name, at in model.relations]
+    listed = {one.name: one.values for model in models for one in model.fields}
+    if listed and table.defined and table.id == service.table_id(models[0].name):
+        fields = tuple(replace(one, values=one.values or listed.get(one.name, ())) for one in table.fields)
+        result.assets.append(replace(table, fields=fields))
     return result
 
 

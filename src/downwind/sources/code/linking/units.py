@@ -31,10 +31,12 @@ from downwind.sources.code.effects import (
 )
 from downwind.sources.code.languages import front_end_for
 from downwind.sources.code.linking.flows import Flows, Service
-from downwind.sources.code.linking.schemas import History, in_order, link_model
+from downwind.sources.code.linking.schemas import History, in_order, link_model, link_reflected
 from downwind.sql.reading.outline import Piece, outline
 from downwind.sql.replay.migrations import UPGRADES, step_in_code
 from downwind.sql.replay.units import SqlFile, plan_scripts
+
+_Statements = tuple[facts.Statement, ...]
 
 
 class Work(Struct, array_like=True):
@@ -259,6 +261,9 @@ def _link_topic(linking: Linking, asset: Asset) -> Linked:
 
 def _link_model(linking: Linking, service: Service, keys: list[str], migrates: bool, memo: Memo) -> Linked:
     models = [memo.load(key, Model) for key in keys]
+    if all(one.reflects for one in models):
+        return link_reflected(linking, service, models)
+    models = [one for one in models if not one.reflects]
     linked = link_model(linking, service, models, migrates)
     bound = {one.name: asset.id for one in models for asset in linked.assets if asset.kind == "table"}
     bound |= {use.written: use.asset for use in linked.usage.bindings}
@@ -304,15 +309,28 @@ def _joined(one: Datum, other: Datum) -> Datum:
     return Datum(one.at, origins, keys, is_open, sure, one.type, form, one.skips, constants)
 
 
+def _of_tables(dump: _Statements, names: set[str]) -> _Statements:
+    """The rest of a dump is linked as any script is."""
+    kinds = facts.Create | facts.Keyed | facts.AlterColumn
+    own = (
+        one
+        for one in dump
+        if isinstance(one, facts.EnumType) or (isinstance(one, kinds) and one.table.parts[-1] in names)
+    )
+    return tuple(one for one in own if not getattr(one, "query", None))
+
+
 def _plan_history(service: Service, steps: list[tuple[Place, str]], plan: Plan, memo: Memo) -> None:
     def replay() -> tuple[str, list[Parts]]:
         from downwind.sources.code.evaluation.migrations import replayed
 
         if front_end := front_end_for(steps[0][0].path):
             front_end.language()
-        history = History(list(replayed(in_order([memo.load(key, Migration) for _, key in steps]))))
+        every = in_order([memo.load(key, Migration) for _, key in steps])
+        parts = ([one for one in every if one.full == full] for full in (False, True))
+        history = History(*(list(replayed(part)) if part else [] for part in parts))
         names = []
-        for one in (statement for _, statements in history.files for statement in statements):
+        for one in (statement for _, statements in (*history.files, *history.full) for statement in statements):
             if isinstance(table := getattr(one, "table", None), q.Table) and not isinstance(
                 one, facts.Routine | facts.Keyed
             ):
@@ -326,10 +344,13 @@ def _plan_history(service: Service, steps: list[tuple[Place, str]], plan: Plan, 
     def link(linking: Linking) -> Linked:
         from downwind.sql.replay.run import Replay, Script
 
-        files = memo.load(body, History).files
-        scripts = [Script(at, made, at.path.rpartition("/")[2], once=True) for at, made in files if made]
-        return Replay(linking, service.system, DIALECTS[service.dialect], service.schemas).run(scripts)
+        history, touched = memo.load(body, History), {name[-1] for name in names}
+        scripts = [Script(at, made, at.path.rpartition("/")[2], once=True) for at, made in history.files if made]
+        stated = [*history.full, *((at, _of_tables(memo.load(key, _Statements), touched)) for at, key in dumps)]
+        full = [Script(at, made, at.path.rpartition("/")[2]) for at, made in stated]
+        return Replay(linking, service.system, DIALECTS[service.dialect], service.schemas).run(scripts, full)
 
-    index = plan.add(Unit(digest("migrations", service, body), _asker(service, steps[0][0]), link))
+    dumps = plan.dumps.get((service.system, service.dialect), [])
+    index = plan.add(Unit(digest("migrations", service, body, dumps), _asker(service, steps[0][0]), link))
     for name in names:
         _claim(plan, index, service.table_id(name), MIGRATED, service)

@@ -88,6 +88,9 @@ class Python:
     def __init__(self) -> None:
         HOOKS.loaded()
 
+    def stands_for(self, ev: Evaluator, value: Value) -> Value:
+        return value
+
     def is_key(self, name: str) -> bool:
         return not name.startswith("_")
 

@@ -135,6 +135,9 @@ class Typed:
     def implements(self, ev: Evaluator, cls: Class, interface: Class) -> bool:
         return interface in cls.classes(ev)
 
+    def stands_for(self, ev: Evaluator, value: Value) -> Value:
+        return value
+
     def is_key(self, name: str) -> bool:
         return self.structural and name != "length"
 
@@ -298,7 +301,7 @@ class Typed:
             return found
         if callee.args and (wrapped := next(filter(is_callable, callee.args.plain), None)):
             return wrapped.call(ev, args)  # as `memoize(f)(x)`
-        if ev.deep and not _is_harmless(callee.base or callee, callee.label) and ev.holds_message(args):
+        if ev.deep and not is_harmless(callee.base or callee, callee.label) and ev.holds_message(args):
             ev.blind(
                 args.at,
                 f"a message is handed to `{callee.label}`, and which fields that uses is not known",
@@ -323,7 +326,7 @@ class Typed:
             return receiver.child(name).call(ev, args)
         if name in ev.wrappers and type(receiver) is Unknown and (found := ev.by_name(receiver, name, args)):
             return found
-        if not receiver.origins and not _is_harmless(receiver, name) and not isinstance(receiver, Items):
+        if not receiver.origins and not is_harmless(receiver, name) and not isinstance(receiver, Items):
             return ev.call_unknown(derived([receiver], name), args)
         return derived([receiver, *args.values], name)
 
@@ -377,6 +380,6 @@ def _part(ev: Evaluator, value: Value, position: Value) -> Value:
     return value if isinstance(position, Const) and position.value == 0 else derived([value])
 
 
-def _is_harmless(receiver: Value, name: str) -> bool:
+def is_harmless(receiver: Value, name: str) -> bool:
     speaker = receiver.name if isinstance(receiver, Outside) else receiver.label
     return bool(_HARMLESS.search(name)) or any(word in speaker.lower() for word in ("log", "console", "zap", "span"))

@@ -1,0 +1,54 @@
+"""Replays a Rails or Laravel application's migrations with its snapshot hidden, and scores them against that.
+
+Usage: python benchmarks/snapshots.py CHECKOUT SNAPSHOT [--show]
+
+SNAPSHOT is the path in CHECKOUT of `schema.rb`, or of a MySQL dump. It is read here by patterns, not by Downwind.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from downwind.estate.workspace import Workspace
+
+# The frameworks make these themselves.
+OWN = {"migrations", "schema_migrations", "ar_internal_metadata"}
+
+
+def from_ruby(text):
+    for table, options, body in re.findall(r'create_table "(\w+)"(.*)\n((?:(?!  end).*\n)*)', text):
+        if "id: false" not in options and "primary_key: [" not in options:
+            yield (table, (re.findall(r'primary_key: "(\w+)"', options) or ["id"])[0]), False
+        for name, rest in re.findall(r't\.(?!index|\w*constraint)\w+ "(\w+)"(.*)', body):
+            yield (table, name), "null: false" not in rest
+
+
+def from_mysql(text):
+    for table, body in re.findall(r"CREATE TABLE `(\w+)` \(\n((?:  .*\n)*)", text):
+        for name, rest in re.findall(r"^  `(\w+)`(.*)", body, re.MULTILINE):
+            yield (table, name), "NOT NULL" not in rest
+
+
+def main(checkout, snapshot, *flags):
+    text = Path(checkout, snapshot).read_text()
+    wanted = dict(from_ruby(text) if snapshot.endswith(".rb") else from_mysql(text))
+    wanted = {key: nullable for key, nullable in wanted.items() if key[0] not in OWN}
+    workspace = Workspace(checkout)
+    workspace.config = replace(workspace.config, exclude=("db/*schema.rb", "**/*.sql", snapshot))
+    tables = [asset for asset in workspace.scan().assets() if asset.kind == "table" and asset.defined]
+    found = {(one.name.rpartition(".")[2], field.name): field.nullable for one in tables for field in one.fields}
+    right = wanted.keys() & found.keys()
+    wrong_nulls = {key for key in right if wanted[key] != found[key]}
+    print(
+        f"{Path(checkout).name}: {len(right)} of {len(wanted)} columns ({len(right) / len(wanted):.1%}), precision "
+        f"{len(right) / max(len(found), 1):.1%}, nullability {1 - len(wrong_nulls) / max(len(right), 1):.1%}"
+    )
+    lists = {"missed": wanted.keys() - right, "invented": found.keys() - right, "wrong nulls": wrong_nulls}
+    for title, keys in lists.items() if "--show" in flags else ():
+        print(f"  {title}: {' '.join('.'.join(key) for key in sorted(keys)[:40])}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

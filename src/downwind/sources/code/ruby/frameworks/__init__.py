@@ -1,0 +1,1 @@
+"""What Ruby's frameworks mean. Each module registers its own hooks."""

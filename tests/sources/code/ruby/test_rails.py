@@ -1,0 +1,237 @@
+import pytest
+
+from support import blocked, marked
+
+SCHEMA = """
+    ActiveRecord::Schema[7.1].define(version: 1) do
+      create_table "kilns" do |t|
+        t.integer "peak"
+        t.integer "state"
+        t.bigint "potter_id"
+      end
+      create_table "potters" do |t|
+        t.integer "peak"
+      end
+    end
+"""
+BASE = {
+    "Gemfile": "gem 'rails'\n",
+    "db/schema.rb": SCHEMA,
+    "app/models/application_record.rb": """
+        class ApplicationRecord < ActiveRecord::Base
+          primary_abstract_class
+        end
+    """,
+    "app/models/potter.rb": "class Potter < ApplicationRecord\n  has_many :kilns\nend\n",
+    "app/models/kiln.rb": "class Kiln < ApplicationRecord\nend\n",
+}
+
+
+def migration(*lines):
+    return {
+        "db/migrate/2_step.rb": f"class Step < ActiveRecord::Migration[7.1]\ndef change\n{';'.join(lines)}\nend\nend\n"
+    }
+
+
+def kiln(*lines):
+    return {"app/models/kiln.rb": "\n".join(("class Kiln < ApplicationRecord", *lines, "end\n"))}
+
+
+RENAME = migration("rename_column :kilns, :peak, :top")
+READERS = {
+    "app/models/kiln.rb": """
+        class Kiln < ApplicationRecord
+          include Fired
+          belongs_to :owner, class_name: "Potter", foreign_key: "potter_id"
+          validates :peak, presence: true # BREAKS
+          validates :state, uniqueness: { scope: [:potter_id, :peak] } # BREAKS
+          before_save :cool, if: :peak_changed? # BREAKS
+          after_save -> { log(peak_before_last_save) } # BREAKS
+          default_scope { order(:peak) } # BREAKS
+          scope :hot, -> { where("peak > ?", 1) } # BREAKS
+          scope :peak, -> { limit(1) }
+          scope :of_best, -> { where("potter_id in (select id from potters where peak > 2)") }
+          delegate :peak, to: :owner, prefix: true
+
+          def cool(peak = 1)
+            self.peak -= peak # BREAKS
+            owner.peak + peak
+          end
+
+          def hot? = peak? && self[:state] # BREAKS
+          def self.tops = pluck(:peak) # BREAKS
+        end
+    """,
+    "app/models/concerns/fired.rb": """
+        module Fired
+          extend ActiveSupport::Concern
+          included do
+            validates_numericality_of :peak # BREAKS
+          end
+          def glow = peak * 2 # BREAKS
+        end
+    """,
+    "app/models/raku_kiln.rb": "class RakuKiln < Kiln\n  def quick = peak / 2 # BREAKS\nend\n",
+    "app/controllers/kilns_controller.rb": """
+        class KilnsController < ApplicationController
+          def show
+            @oven = Kiln.find_by_peak!(params[:peak]) # BREAKS
+            Kiln.peak.first
+            Potter.where(peak: 1).order(peak: :desc).map(&:peak)
+            Potter.joins(:kilns).where(kilns: { peak: 1 }) # BREAKS
+            Potter.first.kilns.hot.each { |one| one.peak } # BREAKS
+            Kiln.where(Kiln.arel_table[:peak].gt(1)) # BREAKS
+            Kiln.joins(:owner).where(<<~SQL)
+              potters.peak > 1
+              and kilns.peak > 1 -- BREAKS
+            SQL
+            Kiln.connection.select_all("select max(peak) from kilns") # BREAKS
+            render json: @oven.as_json(only: %i[id peak]) # BREAKS
+          end
+
+          def create
+            Kiln.create!(
+              state: 1,
+              peak: 2 # BREAKS
+            )
+            params.require(:kiln).permit(:state, :peak) # BREAKS
+            params.expect(kiln: [:peak]) # BREAKS
+            params.require(:potter).permit(:peak)
+          end
+        end
+    """,
+    "app/views/kilns/show.html.erb": """
+        <%# @oven.peak %> The peak is
+        <% if @oven.state # a note %>
+          <%= @oven.try(:peak) %> BREAKS
+        <% end %>
+        <%= form_with model: @oven do |form| %>
+          <%= form.number_field :peak %> BREAKS
+        <% end %>
+        <%= @oven.owner.peak %>
+    """,
+    "app/views/kilns/_row.html.haml": """
+        - if kiln.state
+          %td{ title: kiln.peak }= "BREAKS"
+          %td= kiln.owner.peak
+        - else
+          %p The peak is #{kiln.peak}. BREAKS
+    """,
+    "app/views/kilns/index.html.slim": """
+        - @kilns.each do |one|
+          td.wide = one.peak || "BREAKS"
+          p The peak is high
+    """,
+    "app/views/kilns/show.json.jbuilder": """
+        json.extract! @oven, :id, :peak # BREAKS
+        json.peak @oven.owner.peak
+    """,
+    "app/serializers/kiln_serializer.rb": """
+        class KilnSerializer < ActiveModel::Serializer
+          attributes :id, :peak # BREAKS
+          def double = object.peak * 2 # BREAKS
+        end
+    """,
+    "app/services/gauge.rb": """
+        class Gauge
+          attr_reader :peak
+          def show(potter) = [peak, potter.peak, { peak: 1 }]
+        end
+    """,
+    "spec/kiln_spec.rb": "Kiln.new(peak: 1)\n",
+}
+
+
+def test_a_rename_blocks_each_reader_and_no_namesake(repo):
+    repo.commit(BASE | READERS)
+    assert repo.scan()["blind_spots"] == []
+    assert blocked(repo.write(RENAME)) == marked(READERS)
+
+
+def test_an_alias_keeps_attributes_but_not_sql(repo):
+    uses = {"app/jobs/fire.rb": 'Kiln.where(peak: 1).first.peak\nKiln.order("peak desc")\n'}
+    repo.commit(BASE | uses).write(RENAME | kiln("alias_attribute :peak, :top"))
+    assert blocked(repo) == {"app/jobs/fire.rb:2"}
+
+
+def test_an_ignored_column_is_gone_from_the_model_and_may_then_be_dropped(repo):
+    uses = {"app/jobs/fire.rb": "Kiln.first.peak\nPotter.first.peak\n"}
+    repo.commit(BASE | uses).write(kiln("self.ignored_columns += [:peak]"))
+    assert blocked(repo) == {"app/jobs/fire.rb:1"}
+    repo.commit({"app/jobs/fire.rb": "Potter.first.peak\n"}).write(migration("remove_column :kilns, :peak, :integer"))
+    assert repo.verdict() == []
+
+
+def test_a_column_that_is_named_like_a_method_of_queries(repo):
+    repo.commit(BASE | {"db/schema.rb": SCHEMA.replace("state", "order"), "a.rb": "Kiln.order(:id).order(:peak)\n"})
+    assert repo.write(migration("remove_column :kilns, :order")).verdict() == []
+
+
+def test_a_new_line_that_names_no_column(repo):
+    repo.commit(BASE).write({"a.rb": "Kiln.where(paek: 1)\nKiln.first.from_a_gem\nKiln.where(tagged: tag)\n"})
+    assert blocked(repo) == {"a.rb:1"}
+
+
+def test_the_key_of_an_association(repo):
+    repo.commit(BASE | kiln("belongs_to :potter")).write(migration("rename_column :kilns, :potter_id, :maker_id"))
+    assert blocked(repo) == {"app/models/kiln.rb:2", "app/models/potter.rb:2"}
+
+
+def test_a_model_that_goes_with_its_table(repo):
+    repo.commit(BASE | {"a.rb": "Potter.count\nKiln.count\n"})
+    assert "a.rb:2" in blocked(repo.write(migration("drop_table :kilns") | {"app/models/kiln.rb": None}))
+
+
+def test_enum_labels_and_stored_values(repo):
+    uses = {
+        "a.rb": "Kiln.first.warm?\nKiln.where(state: :warm)\nKiln.first.state == 'warm'\nKiln.cold.warm\nKiln.cold\n",
+        "report.sql": "select id from kilns where state = 1;\n",
+    }
+    repo.commit(BASE | uses | kiln("enum :state, { cold: 0, warm: 1 }"))
+    assert blocked(repo.write(kiln("enum :state, { cold: 0, hot: 1 }"))) == {f"a.rb:{line}" for line in (1, 2, 3, 4)}
+    assert blocked(repo.write(kiln("enum :state, { cold: 0, warm: 2 }"))) == {"report.sql:1"}
+    assert blocked(repo.write(kiln("enum :state, %i[cold warm hot]"))) == set()
+
+
+@pytest.mark.parametrize(
+    ("table", "code"),
+    [
+        ("people", "class Person < ApplicationRecord; def x = peak; end"),
+        ("old_ovens", "class Oven < ApplicationRecord; self.table_name = 'old_ovens'; def x = peak; end"),
+        ("kiln_shelves", "class Kiln::Shelf < ApplicationRecord; def x = peak; end"),
+        (
+            "a_pots",
+            "module A; def self.table_name_prefix = 'a_'; class Pot < ApplicationRecord; def x = peak; end; end",
+        ),
+        ("cacti", "class Cactus < ApplicationRecord; def x = peak; end"),
+    ],
+)
+def test_table_names(repo, table, code):
+    inflections = "ActiveSupport::Inflector.inflections(:en) { |inflect| inflect.irregular 'cactus', 'cacti' }\n"
+    files = {"app/models/own.rb": code, "config/initializers/inflections.rb": inflections}
+    repo.commit(BASE | files | migration(f"create_table(:{table}) {{ |t| t.integer :peak }}"))
+    assert f"{table}.peak" in {edge.partition(" > ")[0] for edge in repo.edges("indirect")}
+
+
+def test_a_dump_in_sql_stands_for_the_migrations_that_were_deleted(repo):
+    dump = "CREATE TABLE public.kilns (id bigint NOT NULL, peak integer, state integer);\n"
+    repo.write(BASE).commit({"db/schema.rb": None, "db/structure.sql": dump, "a.rb": "Kiln.first.peak\n"})
+    repo.write(RENAME).edit("db/structure.sql", "peak", "top")
+    assert repo.fields()["public.kilns"] == ["id", "top", "state"]
+    assert blocked(repo) == {"a.rb:1"}
+
+
+def test_what_cannot_be_followed_names_its_table(repo):
+    steps = migration("reshape :kilns, :peak", "Kiln.find_each(&:save!)", "add_column :potters, ENV['NAME'], :text")
+    repo.commit(BASE | steps | kiln('def at(side) = send("#{side}_peak")'))
+    assert [spot["reason"] for spot in repo.scan()["blind_spots"]] == [
+        "the name `{}_peak` is made at run time, and may be a column of `kilns`",
+        "what `column` does to `potters` in this migration is not known",
+        "what `reshape` does to `kilns` in this migration is not known",
+    ]
+
+
+def test_a_syntax_error_loses_only_its_statement(repo):
+    repo.commit(BASE | kiln("def a", "  state = = 1", "  peak", "end", "def b = peak"))
+    assert [spot["at"]["line"] for spot in repo.scan()["blind_spots"]] == [3]
+    assert blocked(repo.write(RENAME)) == {"app/models/kiln.rb:4", "app/models/kiln.rb:6"}
