@@ -26,6 +26,8 @@ _NAMES_TABLE = re.compile(r"(?:select|delete)?_?from|table|(?:insert)?_?into|\w*
 _PROSE = re.compile(r"</?\w+>|%[+#]?[vq]|\w=%\w+ \w+=|^\W*[A-Z][a-z]+ [a-z]+ ")
 _VISITS = frozenset("map flatMap forEach filter find findLast findIndex some every sort toSorted anyMatch".split())
 _COMPARES = re.compile(r"(?:where|equals?|like|^eq|^ne|having)$", re.IGNORECASE)
+#: These take the key of a message, a route, a view or a setting.
+_TAKE_KEYS = frozenset("t l __ trans trans_choice translate route to_route view config".split())
 _CONSTRUCTORS = ("__init__", "constructor")
 
 
@@ -165,6 +167,8 @@ class _Finder:
                 if position == 1 and name in REFLECTS:
                     self.note(arg.value.text, arg.value.line, "key", form.spelt(node.args[0].value), where.inside(name))
                     continue
+            if name in _TAKE_KEYS and not position and not arg.name and isinstance(arg.value, form.Text):
+                continue
             if position and _COMPARES.search(name) and not arg.name and isinstance(arg.value, form.Text):
                 continue  # the value that a column is compared with
             yield arg.value, inner.inside(arg.name if arg.name.isidentifier() else "")
