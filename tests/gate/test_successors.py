@@ -1,22 +1,13 @@
 import pytest
 
+from fixing import LOADS
+
 SENDS = """
     import json
     from confluent_kafka import Producer
 
     def placed(order):
         Producer({}).produce("orders", json.dumps({"user_id": order.buyer, "seller_id": order.seller}))
-"""
-LOADS = """
-    import json
-    import psycopg
-    from confluent_kafka import Consumer
-
-    def load(connection: psycopg.Connection):
-        consumer = Consumer({})
-        consumer.subscribe(["orders"])
-        event = json.loads(consumer.poll().value())
-        connection.execute("insert into events (payload) values (%s)", (json.dumps(event),))
 """
 VIEW = "create view v as select max((payload->>'user_id')::int) as top from events where payload->>'user_id' <> '0'"
 EITHER = "coalesce(payload->>'{}', payload->>'user_id')"

@@ -107,7 +107,8 @@ _SESSION = (
     "export --to openlineage -o events.jsonl", "publish facts.json", "map -o map.html --base HEAD", "init",
     "deprecate orders.state", "diff old.yaml orders.odcs.yaml", "outbox status --db outbox.sqlite",
     "outbox replay --db outbox.sqlite", "outbox ddl", "relay --db outbox.sqlite --to sent.jsonl --once",
-    "token create ci --publish shop --expires 30d", "token list", "token revoke ci", "connect ../lake", "DROP", "check",
+    "token create ci --publish shop --expires 30d", "token list", "token revoke ci", "connect ../lake", "rename orders.user_id buyer_id",
+    "rename orders.user_id buyer_id --status", "DROP", "check", "fix",
     "waive field-removed orders.user_id --reason soon --by ann --expires 2030-03-09",
 )  # fmt: skip
 _IN_THE_DEMO = ("metrics list", "metrics check", "metrics query revenue --by channel --data data", "demo ../tour")

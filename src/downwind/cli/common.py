@@ -85,7 +85,7 @@ def show_document(text: str) -> None:
     """A file's content: exact, for whatever writes one spells a repository's text so that no terminal acts on it."""
     # A narrow locale would fill it with question marks.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     show(text)
 
 

@@ -88,6 +88,7 @@ def incident_command(
     """
     import getpass
 
+    from downwind.fix.producers.ddl import compatibility_view
     from downwind.model.assets import Ref
     from downwind.operate import incidents
     from downwind.operate.diagnosis import diagnose, find_subject
@@ -134,11 +135,12 @@ def incident_command(
             record = incidents.decide(kept, subject, kept_incidents.Decision(decide, who, now, day))
         if closes:
             record = incidents.close(kept, state, subject, who, now, reason)
-    if found and output == "json":
-        show(data.dump(incident.incident_json(found, remedy(estate, found), record)))
-    elif found:
+    plan = remedy(estate, found, compatibility_view) if found else None
+    if found and plan and output == "json":
+        show(data.dump(incident.incident_json(found, plan, record)))
+    elif found and plan:
         look = style(everything or output == "markdown", workspace, output)
-        show(page.render(incident.incident_page(found, remedy(estate, found), record, look), output, look))
+        show(page.render(incident.incident_page(found, plan, record, look), output, look))
     elif record and output == "json":
         show(data.dump({"format": data.FORMAT, "incident": incident.record_json(record)}))
     elif record:

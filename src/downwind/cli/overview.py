@@ -12,6 +12,10 @@ SECTIONS = {
         "deprecate": "Give a field a removal date",
         "waive": "Let a finding through until a date",
     },
+    "Change": {
+        "fix": "Move the readers that a rename breaks",
+        "rename": "Carry a planned rename through, in steps that are each safe",
+    },
     "Lineage": {
         "scan": "Show what was read, and what could not be",
         "impact": "List everything downstream of a field",

@@ -55,6 +55,11 @@ def losses(change: Change) -> Iterator[Loss]:
     yield from (found.of_asset(old) for old, new in change.assets if found.is_gone(old, new))
 
 
+def loss_of(change: Change, removal: Removal) -> Loss:
+    """Of a field that is yet to go."""
+    return _Losses(change).of_field(removal)
+
+
 class _Losses:
     def __init__(self, change: Change) -> None:
         self.change = change

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.results import Filled, Write
-from downwind.model.assets import Ref
+from downwind.model.assets import LOST, Ref
 
 
 def origins(graph: Graph, ref: Ref) -> list[Ref]:
@@ -36,6 +36,18 @@ def by_trigger(graph: Graph, ref: Ref) -> bool:
     return any(fills(graph, ref, "trigger"))
 
 
+def stores(graph: Graph, ref: Ref) -> bool:
+    """Whether a table keeps its old rows, so that a new field there starts out empty."""
+    asset, column = graph.asset(ref.asset), graph.field(Ref(ref.asset, ref.field.partition(".")[0]))
+    return bool(asset and asset.kind == "table" and asset.defined and not asset.built and column and not column.logic)
+
+
+def is_backfilled(graph: Graph, old: Ref, new: Ref) -> bool:
+    """Whether a migration sets it, or sets the JSON that holds it from the old key."""
+    column = Ref(new.asset, new.field.partition(".")[0])
+    return any(fills(graph, new, "backfill")) or any(old in one.sources for one in fills(graph, column, "backfill"))
+
+
 def succeeds(graph: Graph, old: Ref, new: Ref) -> bool:
     """Of two fields side by side: whether a contract says so, or both are seen to get the same values."""
     for then in origins(graph, old):
@@ -43,6 +55,8 @@ def succeeds(graph: Graph, old: Ref, new: Ref) -> bool:
         ways = [{(one.writer, one.event, one.logic) for one in writes(graph, ref)} for ref in (then, now)]
         is_copied = any(then in one.sources for one in fills(graph, now, "backfill")) and by_trigger(graph, now)
         is_twin = bool(ways[0]) and ways[0] == ways[1] and all(logic for _, _, logic in ways[0])
+        made = [field.logic for ref in (then, now) if (field := graph.field(ref)) and field.logic]
+        is_twin |= len(made) == 2 and made[0] == made[1] != LOST
         if announced(graph, then).lower() == new.leaf.lower() or is_copied or is_twin:
             return True
     return False

@@ -1,7 +1,7 @@
 """The way back from an incident, who must be there, and what shows that it is over."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
 from msgspec import Struct
@@ -9,20 +9,22 @@ from msgspec import Struct
 from downwind.contracts import ownership, service_levels
 from downwind.contracts.model import Contract, version_key
 from downwind.gate.rule import label
+from downwind.link.graph import Graph
 from downwind.link.questions.naming import full_name
 from downwind.model.assets import Ref, asset_name
 from downwind.operate.diagnosis import Diagnosis
 from downwind.operate.estate import Estate
-from downwind.operate.shim import compatibility_view
 
 # Without a `timeToRepair`, by tier.
 _PATIENCE = {0: timedelta(minutes=30), 1: timedelta(minutes=30), 2: timedelta(hours=2)}
 _MOST_READERS = 3
 _MOST_REBUILT = 6
+#: The view that gives a field or an asset its old name back. `fix` writes it.
+Shim = Callable[[Graph, Ref, Ref], str]
 
 
 class Advice(Struct, frozen=True):
-    #: `revert`, `shim`, `new-version`, `waiver`, `restore`, or for what follows, `test`, `backfill` and so on.
+    #: `fix`, `revert`, `shim`, `new-version`, `waiver`, `restore`, or for what follows, `test`, `backfill` and so on.
     kind: str
     text: str
     code: str = ""
@@ -43,7 +45,7 @@ def _command(*words: str) -> str:
     return shlex.join(("downwind", *words))
 
 
-def remedy(estate: Estate, found: Diagnosis) -> Remedy:
+def remedy(estate: Estate, found: Diagnosis, shim: Shim) -> Remedy:
     contract = found.cover.contract if found.cover else None
     team = ownership.members(contract, found.at.date()) if contract else []
     leaders = [one.username for one in team if "business" in one.role.lower()] or list(
@@ -56,7 +58,7 @@ def remedy(estate: Estate, found: Diagnosis) -> Remedy:
     for who, why in _call(estate, found):
         call.setdefault(who, why)
     return Remedy(
-        list(_way_back(estate, found)), list(call.items()), deadline, leaders, list(_recovery(estate, found)),
+        list(_way_back(estate, found, shim)), list(call.items()), deadline, leaders, list(_recovery(estate, found)),
         list(_follow_ups(estate, found)),
     )  # fmt: skip
 
@@ -69,16 +71,19 @@ def _patience(contract: Contract | None) -> timedelta:
     return _PATIENCE.get(contract.tier if contract else 2, timedelta(days=1))
 
 
-def _way_back(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
+def _way_back(estate: Estate, found: Diagnosis, shim: Shim) -> Iterator[Advice]:
     culprit, root = found.culprit, found.root
     if culprit:
         revert = f"git revert {'-m 1 ' * culprit.is_merge}{culprit.sha[:12]}"
-        text = f"Revert the commit in `{culprit.repo}`, and deploy."
+        undo = f"Revert the commit in `{culprit.repo}`, and deploy."
         if any("migrat" in edit.at.path.lower() or "alter " in edit.code.lower() for edit in culprit.edits):
-            text += " To undo a migration that has run, add a new one. Do not delete its file."
-        yield Advice("revert", text, revert)
+            undo += " To undo a migration that has run, add a new one. Do not delete its file."
+        if any(edit.renamed_to for edit in culprit.edits):
+            text = f"Give the readers the old name back: run this in `{culprit.repo}`, and deploy."
+            yield Advice("fix", text, _command("fix", "--shim", "--write", "--base", f"{culprit.sha[:12]}^"))
+        yield Advice("revert", undo, revert)
         for edit in culprit.edits:
-            if edit.renamed_to and (view := compatibility_view(estate.graph, edit.ref, edit.renamed_to)):
+            if edit.renamed_to and (view := shim(estate.graph, edit.ref, edit.renamed_to)):
                 where = "Point the readers at it. It" if edit.ref.field else "It"
                 yield Advice(
                     "shim", f"Or make this view. {where} also serves the rows that are already written.", view, "sql"

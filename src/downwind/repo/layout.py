@@ -23,17 +23,18 @@ _TESTS = re.compile(
     r"|test[-_](?:fixtures|resources|utils|helpers)|src/(?:it|\w+test|testfixtures)|cypress|playwright|database/factories)/",
     re.IGNORECASE,
 )
+_TESTING = "tests or fixtures"
 _TEST_FILE = re.compile(r"(?:conftest|tests|test_.*)\.py|.*(?:\.(?:test|spec)\.\w+|_test\.(?:go|py|rb))", re.IGNORECASE)
 
 
 @cache
 def _folder_looks_like(folder: str) -> str | None:
-    return "vendored" if _VENDORED.search(folder) else "tests or fixtures" if _TESTS.search(folder) else None
+    return "vendored" if _VENDORED.search(folder) else _TESTING if _TESTS.search(folder) else None
 
 
 @cache
 def _file_looks_like(name: str) -> str | None:
-    return "tests or fixtures" if _TEST_FILE.fullmatch(name) else None
+    return _TESTING if _TEST_FILE.fullmatch(name) else None
 
 
 class Layout:
@@ -75,7 +76,10 @@ class Layout:
             return None
         folder, slash, name = path.rpartition("/")
         is_spec = name.endswith(".rb") and "/spec/" in f"/{path}"  # such a folder may also hold specifications
-        return _folder_looks_like(folder + slash) or ("tests or fixtures" if is_spec else _file_looks_like(name))
+        return _folder_looks_like(folder + slash) or (_TESTING if is_spec else _file_looks_like(name))
+
+    def is_test(self, path: str) -> bool:
+        return self.why_skipped(path) == _TESTING
 
     def service(self, path: str) -> str:
         """The nearest folder above `path` that has a build manifest. The root is the empty folder."""

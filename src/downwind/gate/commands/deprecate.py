@@ -39,7 +39,7 @@ def deprecate(workspace: Workspace, name: str, replaced_by: str = "", remove_aft
         graph = workspace.graph(workspace.head)
         cover, path = _find(covers.read_side(workspace, workspace.head, graph), name)
         part = cover.object.fields[path] if path else cover.object
-        start, end = _dates(cover, part, remove_after)
+        start, end = dates(cover, part, remove_after)
         heir, kind = _successor(graph, cover, path, replaced_by) if path and replaced_by else (replaced_by, None)
 
         def edit(text: str) -> str:
@@ -84,7 +84,7 @@ def _find(head: covers.Covered, name: str) -> tuple[Cover, str]:
     raise DownwindError(f"No contract covers `{name}`.{hint}")
 
 
-def _dates(cover: Cover, part: deprecation.Deprecable, wanted: date | None) -> tuple[date, date]:
+def dates(cover: Cover, part: deprecation.Deprecable, wanted: date | None) -> tuple[date, date]:
     """A notice that is running keeps its start, and its end can only move later."""
     today, days = clock.today(), cover.contract.notice_days
     start = part.deprecated_on or today

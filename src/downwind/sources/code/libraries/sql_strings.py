@@ -41,6 +41,10 @@ _START = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _DEFINES = re.compile(r"\b(?:create|alter|drop)\s+(?:\w+\s+){0,3}?(?:table|view|schema)\b", re.IGNORECASE)
+#: Of a migration's other statements, these say what fills a column.
+_FILLS = re.compile(
+    r"\s*(?:(?:create(?: or replace)?|drop)\s+(?:trigger|function)|update\s+\S+\s+set)\s[^\0]*", re.IGNORECASE
+)
 _NAMES_TABLE = re.compile("table|dataset|^(?:sql|query)$", re.IGNORECASE)
 #: Follows the key of a query that takes columns without naming them.
 STAR = "*"
@@ -74,13 +78,17 @@ def run(ev: Evaluator, sql: Value, params: Value | None, at: Place, dialect: str
             ev.blind(at, "the SQL that this runs is only known at run time")
         elif not isinstance(one, Text) or not any(isinstance(part, Piece) and part.text.strip() for part in one.parts):
             ev.unsettled(ev.outermost or at, "the SQL that this runs is only known at run time", one)
-        elif looks_like_sql(one) and (not ev.migrating or _DEFINES.search(one.spelt())):
+        elif looks_like_sql(one) and (not ev.migrating or _lasts(one)):
             # Each client that a value may be runs the same statement.
             key = (one, dialect, params if params and is_live(ev, [params]) else None)
             if key not in ev.statements or ev.migrating or outbox.is_outbox(one.spelt()):
                 ev.statements[key] = _record(ev, one, params or NOTHING, at, dialect or dialect_at(ev, at.path))
             rows.append(ev.statements[key])
     return either(rows)
+
+
+def _lasts(sql: Text) -> bool:
+    return bool(_DEFINES.search(sql.spelt()) or _FILLS.fullmatch(sql.spelt("\0")))
 
 
 def _record(ev: Evaluator, sql: Text, params: Value, at: Place, dialect: str) -> Value:

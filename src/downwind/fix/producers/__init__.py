@@ -1,0 +1,1 @@
+"""Edits the lines that define or send a field."""

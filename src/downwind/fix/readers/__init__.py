@@ -1,0 +1,1 @@
+"""Moves the lines that name a field to its new name."""

@@ -1,0 +1,27 @@
+"""A migration that has been merged has run somewhere, and is never edited."""
+
+import re
+
+from downwind.fix.draft import Draft
+from downwind.fix.edits import Unsure
+from downwind.model.place import Place
+from downwind.sql.replay.migrations import migration_step
+
+_DDL = re.compile(r"\b(?:create|alter)\s+table\b", re.IGNORECASE)
+_TOOL = re.compile(r"\bmigrations\.Migration\b|^down_revision\b", re.MULTILINE)
+
+
+def is_migration(draft: Draft, at: Place) -> bool:
+    """Numbered files that make no table are scripts, which are run again."""
+    if not at.path.lower().endswith(".sql"):
+        return bool(_TOOL.search(draft.text(at)))
+    tree, step = draft.tree(at), migration_step(at.path)
+    steps = (
+        path for path in tree.ending(".sql") if step and (own := migration_step(path)) and own.folder == step.folder
+    )
+    return any(_DDL.search("\n".join(tree.lines(path))) for path in steps)
+
+
+def refuse_history(draft: Draft, at: Place) -> None:
+    if is_migration(draft, at) and (at.foreign or draft.base is None or at.path in draft.base):
+        raise Unsure("it is in a migration that has run: define it again in a new one")

@@ -1,0 +1,213 @@
+"""In each file, `«old»` marks a name that must move. All else must stay."""
+
+import re
+
+import pytest
+
+from fixing import DJANGO, RENAME, SENDS, TABLES, made, text
+
+NEW = {
+    "user_id": "account_id", "userId": "accountId", "UserID": "AccountID", "getUserId": "getAccountId",
+    "setUserId": "setAccountId", "findByUserIdAndTotal": "findByAccountIdAndTotal",
+}  # fmt: skip
+
+
+def spelt(files, *marks):
+    """With the new name at each of these marks. `⟦old⟧` is the definition, which the change itself renames."""
+
+    def name(found):
+        old, _, new = found[2].partition("|")
+        return (new or NEW[old]) if found[1] in marks else old
+
+    return {path: re.sub("([«⟦])(.*?)[»⟧]", name, one) for path, one in files.items()}
+
+
+def moves(repo, files, change=()):
+    repo.commit(spelt(files)).write(spelt(files, "⟦") | dict(change))
+    assert made(repo) == {} and repo.check()["ok"]
+    repo.commit().write(spelt(files, "⟦", "«"))
+    assert not (diff := repo.git("diff", "-U0")), diff
+
+
+def test_django_with_its_templates_and_sql(repo):
+    views = """
+        from django.db import connection
+        from django.shortcuts import render
+        from shop.models import Order
+
+        def show(request, user_id):  # user_id
+            order = Order.objects.exclude(«user_id»__lt=user_id).order_by("-«user_id»").first()
+            print("no user_id:", f"{order.«user_id»}", {"user_id": order.«user_id»}, request.GET["user_id"])
+            return render(request, "order.html", {"order": order})
+
+        def raw():
+            with connection.cursor() as cursor:
+                cursor.execute("select «user_id|account_id as user_id» " "from shop_order where «user_id» = %(user_id)s", {"user_id": 1})
+    """
+    files = DJANGO | {
+        "app/shop/views.py": views,
+        "app/shop/templates/order.html": '{% if order %}<b class="user_id">{{ order.«user_id» }}</b>{% endif %}',
+        "app/shop/models.py": DJANGO["app/shop/models.py"].replace("user_id", "«user_id»"),
+    }
+    migration = """
+        from django.db import migrations
+
+        class Migration(migrations.Migration):
+            dependencies = [("shop", "0001_initial")]
+            operations = [migrations.RenameField("order", "user_id", "account_id")]
+    """
+    moves(repo, files, {"app/shop/migrations/0002_x.py": migration})
+
+
+def test_sql_stays_while_only_the_model_has_changed(repo):
+    files = DJANGO | {"q.sql": "select user_id from shop_order", "app/shop/tests.py": "Order(user_id=1)"}
+    left = made(repo.commit(files).edit("app/shop/models.py", "user_id", "account_id"))
+    assert left == {
+        "q.sql:1": "the column is still called `user_id`: add the migration that renames it",
+        "app/shop/tests.py:1": "tests are not edited, and this one spells `user_id`",
+    }
+    assert "create(account_id=user_id)" in text(repo, "app/shop/views.py")
+
+
+def test_prisma_and_shorthand(repo):
+    files = {
+        "package.json": "{}",
+        "schema.prisma": "model Order {\n  id Int @id\n  ⟦userId⟧ Int\n}",
+        "a.ts": """
+            import { PrismaClient } from "@prisma/client";
+            const prisma = new PrismaClient();
+            export async function find(userId: number) {
+              const order = await prisma.order.findFirst({ where: { «userId|accountId: userId» } });
+              return { userId: order.«userId» };
+            }
+            export async function first() {
+              const { «userId|accountId: userId» } = await prisma.order.findFirstOrThrow();
+              return userId;
+            }
+        """,
+    }
+    moves(repo, files)
+
+
+def test_go_rows_that_are_scanned_into_the_model_get_no_alias(repo):
+    main = """
+        package main
+
+        import "github.com/jmoiron/sqlx"
+
+        type Order struct {
+            ⟦UserID⟧ int64 `db:"⟦user_id⟧" json:"user_id"`
+        }
+
+        func load(db *sqlx.DB) int64 {
+            var order Order
+            db.Get(&order, `SELECT «user_id» FROM orders`)
+            db.NamedExec(`UPDATE orders SET «user_id» = :«user_id»`, order)
+            return order.«UserID»
+        }
+    """
+    moves(repo, TABLES | {"go.mod": "module x", "main.go": main}, RENAME)
+
+
+def test_java_accessors_derived_queries_and_a_mapper(repo):
+    files = {
+        "pom.xml": "",
+        "Order.java": """
+            import jakarta.persistence.*;
+            @Entity @Table(name = "orders")
+            public class Order {
+              @Id private Integer id;
+              private Integer total;
+              private Long «userId»;
+              public Long «getUserId»() { return «userId»; }
+              public void «setUserId»(Long userId) { this.«userId» = userId; }
+            }
+        """,
+        "Orders.java": """
+            import org.springframework.data.jpa.repository.*;
+            public interface Orders extends JpaRepository<Order, Integer> {
+              Order «findByUserIdAndTotal»(Long userId, int total);
+              @Query("select o from Order o where o.«userId» = :userId")
+              Order one(Long userId);
+            }
+        """,
+        "Shop.java": """
+            class Shop {
+              private Orders orders;
+              Long buyer() { Order order = orders.«findByUserIdAndTotal»(1L, 2); return order.«getUserId»(); }
+            }
+        """,
+        "OrderMapper.xml": """
+            <mapper namespace="OrderMapper">
+              <resultMap id="row" type="Order">
+                <result column="«user_id»" property="«userId»" />
+              </resultMap>
+              <select id="all" resultMap="row">select t.«user_id» from orders t</select>
+            </mapper>
+        """,
+    }
+    moves(repo, TABLES | files, RENAME)
+
+
+CONSUMERS = {
+    "py/take.py": """
+        import json
+        from confluent_kafka import Consumer
+        from pydantic import «BaseModel|BaseModel, Field»
+
+        class Placed(BaseModel):
+            user_id: «int|int = Field(validation_alias="account_id")»
+
+        def take():
+            consumer = Consumer({})
+            consumer.subscribe(["orders"])
+            message = consumer.poll()
+            print(Placed.model_validate_json(message.value()).user_id)
+            print({"user_id": json.loads(message.value())["«user_id»"]})
+    """,
+    "go/main.go": """
+        package main
+
+        import ("context"; "encoding/json"; "github.com/segmentio/kafka-go")
+
+        type Placed struct {
+            Who int64 `json:"«user_id»,omitempty"`
+        }
+
+        func main() {
+            message, _ := kafka.NewReader(kafka.ReaderConfig{Topic: "orders"}).ReadMessage(context.Background())
+            var placed Placed
+            json.Unmarshal(message.Value, &placed)
+            println(placed.Who)
+        }
+    """,
+    "ts/take.ts": """
+        import { Kafka } from "kafkajs";
+        import { z } from "zod";
+        const Placed = z.object({
+          «user_id»: z.number(),
+        });
+        const consumer = new Kafka({}).consumer({});
+        await consumer.subscribe({ topic: "orders" });
+        await consumer.run({ eachMessage: async ({ message }) => {
+          const placed = Placed.parse(JSON.parse(message.value.toString()));
+          console.log(placed.«user_id»);
+        }});
+    """,
+}
+
+
+def test_consumers_of_an_event(repo):
+    manifests = {"py/pyproject.toml": "", "go/go.mod": "module x", "ts/package.json": "{}", "shop/pyproject.toml": ""}
+    moves(repo, manifests | CONSUMERS | {"shop/send.py": SENDS.replace("user_id", "⟦user_id⟧")})
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.rs", 'fn f() { query("SELECT «user_id|account_id AS user_id» FROM orders WHERE «user_id» = $1"); }'),
+        ("a.ex", 'def f, do: Repo.query("UPDATE orders SET «user_id» = 1")'),
+    ],
+)
+def test_a_language_that_is_only_searched(repo, path, code):
+    moves(repo, TABLES | {path: code}, RENAME)
