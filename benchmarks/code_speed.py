@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import tree_sitter
+import tree_sitter_c_sharp
 import tree_sitter_go
 import tree_sitter_java
 import tree_sitter_python
@@ -21,6 +22,7 @@ from measure import DOWNWIND, run
 
 GRAMMARS = {
     ".py": tree_sitter_python.language,
+    ".cs": tree_sitter_c_sharp.language,
     ".go": tree_sitter_go.language,
     ".java": tree_sitter_java.language,
     ".ts": tree_sitter_typescript.language_typescript,

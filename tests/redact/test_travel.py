@@ -60,7 +60,7 @@ READERS = {
     "broken.sql": "select total from orders where note = 'a' '@@' '@@' order '@@'; '@@' ##;",
     "templates/order.html": """<td title="@@">@@ {{ order.total|add:## }} <!-- @@ --> {% if a == '@@' %}</td>""",
     "app/order.rb": """puts order.total, '@@', "@@#{order.id}", %w[@@], ##, :@@ # @@""",
-    "app/Order.cs": 'var a = Send(order.Total, @"@@", ##m); /* @@ */',
+    "app/Order.cs": 'var a = Send(order.total, @"@@", ##m); /* @@ */',
     "app/orders.xml": '<result column="total" table="orders" value="@@">@@</result>',
     "app/export.yml": "- {table: orders, column: total, to: '@@', note: x@@} # @@",
     "dbt/dbt_project.yml": "name: mart",

@@ -20,7 +20,8 @@ _VENDORED = re.compile(
 )
 _TESTS = re.compile(
     r"(?:^|/)(?:tests?|__tests__|__mocks__|test[-_]?data|fixtures?|__fixtures__|e2e|(?:unit|integration)[-_]tests?"
-    r"|test[-_](?:fixtures|resources|utils|helpers)|src/(?:it|\w+test|testfixtures)|cypress|playwright|database/factories)/",
+    r"|test[-_](?:fixtures|resources|utils|helpers)|src/(?:it|\w+test|testfixtures)|cypress|playwright"
+    r"|database/factories|[\w.-]+\.\w*tests?)/",
     re.IGNORECASE,
 )
 _TESTING = "tests or fixtures"

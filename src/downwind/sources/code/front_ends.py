@@ -46,6 +46,8 @@ class FrontEnd:
     generated: tuple[str, ...] = ()
     #: Without them, a class is known by its name everywhere.
     has_imports: bool = True
+    #: The endings of the files whose code takes its name from theirs.
+    self_named: tuple[str, ...] = ()
 
     def spellings(self, attribute: str) -> list[str]:
         pascal = "".join(word[:1].upper() + word[1:] for word in attribute.split("_"))
@@ -73,17 +75,17 @@ class FrontEnd:
         from downwind.sources.code.form import Outline
 
         what = f"Reading {self.title}"
-        return side.read_each(paths, Outline, self.read, what, _kind, tree)
+        return side.read_each(paths, Outline, self.read, what, self._kind, tree)
+
+    def _kind(self, path: str) -> str:
+        """What decides how a text is read, as `.blade.php` does."""
+        name = path.rpartition("/")[2]
+        return name if name.endswith(self.self_named) else name.partition(".")[2]
 
     def finder(self, sources: "Sources") -> "Finder":
         finder: Finder = self._part("modules", "Modules")(sources)
         return finder
 
     def language(self) -> "Language":
-        make: Callable[[], Language] = self._part("language", self.title)
+        make: Callable[[], Language] = self._part("language", self.title.replace("#", "Sharp"))
         return make()
-
-
-def _kind(path: str) -> str:
-    """What decides how a text is read, as `.blade.php` does."""
-    return path.rpartition("/")[2].partition(".")[2]

@@ -128,6 +128,9 @@ class CodeIndex:
     def _defines(self, folder: str, word: str) -> str:
         return _nearest(self._definers.get(word, ()), folder)
 
+    def _all(self, word: str) -> str:
+        return "\n".join(self._definers.get(word, ()))
+
     def _beside(self, folder: str, word: str) -> str:
         return "\n".join(self._definers.get((folder, word), ()))
 

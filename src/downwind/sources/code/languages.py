@@ -9,7 +9,7 @@ from downwind.sources.code.front_ends import FrontEnd
 _FOLDERS = [import_module(f"{code.__name__}.{one.name}") for one in iter_modules(code.__path__) if one.ispkg]
 FRONT_ENDS: tuple[FrontEnd, ...] = tuple(folder.FRONT_END for folder in _FOLDERS if hasattr(folder, "FRONT_END"))
 _LANGUAGES = {
-    ".cs": "C#", ".kt": "Kotlin", ".rb": "Ruby", ".php": "PHP", ".scala": "Scala", ".rs": "Rust", ".ex": "Elixir",
+    ".kt": "Kotlin", ".rb": "Ruby", ".php": "PHP", ".scala": "Scala", ".rs": "Rust", ".ex": "Elixir",
     ".clj": "Clojure", ".groovy": "Groovy", ".swift": "Swift", ".dart": "Dart", ".cpp": "C++", ".R": "R",
     ".vue": "Vue", ".svelte": "Svelte",
 }  # fmt: skip

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
+    from tree_sitter import Node, Tree
 
 #: A pattern, and the character that fills the place of its match, or of its group if it has one.
 Respelling = tuple[bytes, bytes]
 
 
-def parsed(parser: "Parser", source: bytes, respellings: Sequence[Respelling]) -> "Node":
+class Parser(Protocol):
+    def parse(self, source: bytes, /) -> "Tree": ...
+
+
+def parsed(parser: Parser, source: bytes, respellings: Sequence[Respelling]) -> "Node":
     """A respelling is kept if it leaves fewer errors. No byte moves, so the tree's words are read from `source`."""
     root = parser.parse(source).root_node
     for pattern, filler in respellings:

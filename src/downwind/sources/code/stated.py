@@ -24,7 +24,7 @@ _VARIABLE = re.compile(
 )
 _HOLDS_PROPERTIES = re.compile(
     r"(?:^|/)(?:(?:application|bootstrap|microprofile-config|config|settings|app)[\w.-]*|(?:configs?|conf)/[\w.-]+)"
-    r"\.(?:ya?ml|properties)$"
+    r"\.(?:ya?ml|properties)$|(?:^|/)appsettings[\w.]*\.json$"
 )
 _PROPERTY = re.compile(r"^[ \t]*(?:%prod\.)?([\w.\[\]\"-]+)[ \t]*[=:][ \t]*(.*?)[ \t]*$", re.MULTILINE)
 _SECRET = re.compile(r"secret|pass|token|key$|(?<![a-z])key(?![a-z.])|credential|dsn|jaas", re.IGNORECASE)
@@ -87,7 +87,9 @@ class Stated:
 
     @cached_property
     def _properties(self) -> dict[str, Pairs]:
-        return self._gather(lambda p: p.endswith(("ml", "properties")) and _HOLDS_PROPERTIES.search(p), _properties_in)
+        return self._gather(
+            lambda p: p.endswith(("ml", "properties", "json")) and _HOLDS_PROPERTIES.search(p), _properties_in
+        )
 
     @cached_property
     def _keys_by_end(self) -> dict[str, list[str]]:

@@ -52,15 +52,21 @@ class Function(Value):
         return function
 
     def call(self, ev: Evaluator, args: Args) -> Value:
+        return ev.invoke(self.chosen(args), args)
+
+    def chosen(self, args: Args) -> Function:
+        """The overload that fits these arguments best."""
         if not self.overloads:
-            return ev.invoke(self, args)
+            return self
         node = max((self.node, *self.overloads), key=lambda one: _fitness(one, args))
-        return ev.invoke(Function(node, self.scope, self.owner, self.bound if node.receives else None), args)
+        return Function(node, self.scope, self.owner, self.bound if node.receives else None)
 
 
 def _fitness(node: form.Function, args: Args) -> tuple[bool, int]:
     params = node.params[bool(node.receives) :]
-    fits = len(params) == len(args.plain) or bool(params and params[-1].kind and len(params) <= len(args.plain) + 1)
+    left = params[len(args.plain) :]
+    fits = len(params) >= len(args.plain) or bool(params and params[-1].kind)
+    fits &= all(one.kind or one.default or one.name in args.named for one in left)
     labels = ("String" if isinstance(one, Text) else one.label for one in args.plain)
     return fits, sum(form.last_name(param.type) == label for param, label in zip(params, labels, strict=False))
 

@@ -26,10 +26,10 @@ Memory = dict[object, tuple[Any, frozenset[Question], frozenset[str]]]
 class World(Protocol):
     """The repository. All that is learnt from it is learnt by questions, which the cache asks again.
 
-    The questions are `form PATH`, `system PATH` and `text PATH`, and those that begin with the asker's folder:
-    `import FOLDER NAME`, `named FOLDER ENDING`, `file FOLDER ENDING`, `template FOLDER NAME`, `defines FOLDER WORD`,
-    `beside FOLDER WORD`, `mentions FOLDER WORD`, `variable FOLDER NAME`, `property FOLDER KEY`, `schema FOLDER NAME`
-    and `outbox FOLDER`.
+    The questions are `form PATH`, `system PATH`, `text PATH` and `all WORD`, and those that begin with the asker's
+    folder: `import FOLDER NAME`, `named FOLDER ENDING`, `file FOLDER ENDING`, `template FOLDER NAME`,
+    `defines FOLDER WORD`, `beside FOLDER WORD`, `mentions FOLDER WORD`, `variable FOLDER NAME`, `property FOLDER KEY`,
+    `schema FOLDER NAME` and `outbox FOLDER`.
     An empty answer means that there is no such thing.
     """
 

@@ -9,7 +9,7 @@ from downwind.sources.code.java.lower_classes import property_of
 from downwind.sources.code.typed.generated import Built, Parsed, schema_named
 from downwind.sources.code.typed.hints import language
 from downwind.sources.code.typed.properties import stated
-from downwind.sources.code.typed.records import Member, Record, members, record_of
+from downwind.sources.code.typed.records import Member, Record, copied, members
 from downwind.sources.code.words import lower_first
 
 
@@ -72,22 +72,16 @@ def method(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | Non
     if not isinstance(receiver, Record):
         return None
     if name == "toBuilder":
-        return Builder(_copy(ev, receiver))
+        return Builder(copied(ev, receiver))
     if name == "getClass":
         return receiver.cls
     field = _field(ev, receiver, name)
     if field and len(args.plain) == 1:
-        target = _copy(ev, receiver) if name.startswith("with") else receiver
+        target = copied(ev, receiver) if name.startswith("with") else receiver
         target.put(ev, text(field, at), args.first, at)
         return target
     was_accessor = property_of(name) != name and receiver.sources(ev)
     return receiver.attr(ev, field or property_of(name), at) if not args.plain and (field or was_accessor) else None
-
-
-def _copy(ev: Evaluator, record: Record) -> Record:
-    copy = record_of(ev, record.cls, record.vague, record.given)
-    ev.heap[copy] = record.state(ev)
-    return copy
 
 
 def referenced(ev: Evaluator, owner: Value, name: str, args: Args) -> Value:

@@ -15,16 +15,15 @@ from downwind.sources.code.evaluation.values import (
     Text,
     Unknown,
     Value,
-    is_vague,
     text_of,
 )
 from downwind.sources.code.java import beans, wires
 from downwind.sources.code.java.hooks import HOOKS, INJECTORS
 from downwind.sources.code.typed import codecs
 from downwind.sources.code.typed.generated import Parsed, Schema, schema_named
-from downwind.sources.code.typed.hints import Hint, example, has_data, read_hint
+from downwind.sources.code.typed.hints import Hint, has_data, read_hint
 from downwind.sources.code.typed.language import Typed
-from downwind.sources.code.typed.records import Member, Record, Wire, class_marks, marks
+from downwind.sources.code.typed.records import Member, Record, Wire, cast, class_marks, marks
 
 # How Jackson writes one of these depends on how it is set up.
 _MOMENT = types.Type("timestamptz", "instant")
@@ -95,7 +94,7 @@ class Java(Typed):
         if op == "::":
             return Native(lambda now, given: beans.referenced(now, args[0], text_of(args[1]) or "", given))
         if op == "cast" and isinstance(kind := args[1], Alias):
-            return _cast(ev, args[0], read_hint(ev, kind.node, kind.scope))
+            return cast(ev, args[0], read_hint(ev, kind.node, kind.scope))
         return super().operate(ev, op, args)
 
     def own_method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
@@ -164,13 +163,3 @@ def _injected(ev: Evaluator, decorators: tuple[form.Expr, ...], scope: Scope, at
         if args := marks(ev, decorators, scope, name):
             return act(ev, args, at)
     return None
-
-
-def _cast(ev: Evaluator, value: Value, hint: Hint) -> Value:
-    """A message that was decoded as a base class is one of its subclasses."""
-    if isinstance(value, Record) and isinstance(hint.core, Class) and hint.core not in value.cls.classes(ev):
-        sources = value.sources(ev)
-        if sources and sources[0].live:
-            return Record(ev, hint, True, value.given).load(ev, sources[0].data, sources[0].codec)
-        return example(ev, hint, Unknown((), value.given)) if value.vague else value
-    return example(ev, hint, value) if is_vague(value) else value

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from downwind.sources.code import form
 from downwind.sources.code.form import UNKNOWN
-from downwind.sources.code.java.lower_code import CodeLowering, Enclosing
-from downwind.sources.code.typed.lowering import THIS, line, parts
+from downwind.sources.code.java.lower_code import CodeLowering
+from downwind.sources.code.typed.lowering import THIS, Enclosing, line, parts
 from downwind.sources.code.words import lower_first
 
 if TYPE_CHECKING:

@@ -1,28 +1,14 @@
 """Lowers Java's statements, expressions and types. A bare name is settled here: a variable, a field or a class."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from downwind.sources.code import form
-from downwind.sources.code.evaluation.calls import FUNCTION
 from downwind.sources.code.form import UNKNOWN
-from downwind.sources.code.typed.lowering import LEAVES, THIS, Lowering, line, parts, unescaped
+from downwind.sources.code.typed.lowering import LEAVES, SUPER, THIS, Enclosing, Lowering, line, parts, unescaped
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-_SUPER = form.Op("super", (THIS, form.Name(FUNCTION)))
-
-
-@dataclass(slots=True)
-class Enclosing:
-    """A class whose body is being lowered. For each of its fields and methods, whether that is static."""
-
-    name: str
-    fields: dict[str, bool] = field(default_factory=dict)
-    methods: dict[str, bool] = field(default_factory=dict)
-    inherits: bool = False
 
 
 class CodeLowering(Lowering):
@@ -107,7 +93,7 @@ class CodeLowering(Lowering):
 
     def _name(self, node: "Node") -> form.Expr:
         name = self.word(node)
-        if name in self.locals or any(name in names for names in self.enclosing):
+        if self.is_local(name):
             return form.Name(name)
         return self._member(name, line(node), is_method=False)
 
@@ -248,7 +234,7 @@ class CodeLowering(Lowering):
         "array_creation_expression": lambda self, node: self.field(node, "value"),
         "array_access": lambda self, node: self.subscript(node, "array"),
         "class_literal": lambda self, node: form.TypeName(self.kind(parts(node)[0]) or UNKNOWN),
-        "this": lambda *_: THIS, "super": lambda *_: _SUPER, "null_literal": lambda *_: form.Const(None),
+        "this": lambda *_: THIS, "super": lambda *_: SUPER, "null_literal": lambda *_: form.Const(None),
         "true": lambda *_: form.Const(True), "false": lambda *_: form.Const(False),
     }  # fmt: skip
 

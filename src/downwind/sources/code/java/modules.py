@@ -1,13 +1,5 @@
-"""A Java import names no file. Classes are found by the qualified names that files say they define."""
+"""A Java import names no file."""
 
-from downwind.sources.code.imports import Sources
+from downwind.sources.code.imports import ByName
 
-
-class Modules:
-    def __init__(self, sources: Sources) -> None:
-        pass
-
-    def find(self, folder: str, module: str) -> str:
-        return ""
-
-    named = find
+Modules = ByName

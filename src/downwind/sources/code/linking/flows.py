@@ -124,7 +124,7 @@ class Flows:
         if store not in self._assets:
             if store.kind == "table":
                 name = store.name
-                if len(name) == 1 and store.home not in ("", EMITTED, self.service.system):
+                if len(name) <= 2 and store.home not in ("", EMITTED, self.service.system):
                     name = (store.home, *name)
                 self._assets[store] = self.linking.find(name, at, self.service.schemas_in(store.dialect))
             else:

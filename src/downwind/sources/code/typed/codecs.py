@@ -101,9 +101,9 @@ def fill(ev: Evaluator, record: Record, data: Value, codec: str) -> Record:
     """A decoder looks at every declared field, used or not."""
     record.load(ev, data, codec)
     source = record.sources(ev)[0]
-    for origin in source.origins if codec == "json" and not isinstance(data, Row) else ():
+    for origin in source.origins if codec.startswith("json") and not isinstance(data, Row) else ():
         if origin.copies and origin.store.kind == "topic" and not ev.rules_out(origin) and _is_whole(ev, data, origin):
-            _expect(ev, record.cls, record.bound, origin, ())
+            _expect(ev, record.cls, record.bound, origin, codec, ())
     return record
 
 
@@ -115,9 +115,11 @@ def _is_whole(ev: Evaluator, data: Value, origin: Origin) -> bool:
     return any(origin in one.origins for one in holders)
 
 
-def _expect(ev: Evaluator, cls: Class, bound: dict[str, Hint], origin: Origin, outer: tuple[Class, ...]) -> None:
+def _expect(
+    ev: Evaluator, cls: Class, bound: dict[str, Hint], origin: Origin, codec: str, outer: tuple[Class, ...]
+) -> None:
     own, declared = language(ev), members(ev, cls)
-    for name, wire in own.wires(ev, cls, "json").items():
+    for name, wire in own.wires(ev, cls, codec).items():
         if name not in declared or wire.custom or wire.inline:
             continue
         hint = declared[name].hint(ev, bound)
@@ -138,5 +140,6 @@ def _expect(ev: Evaluator, cls: Class, bound: dict[str, Hint], origin: Origin, o
                     hint.cls,
                     dict(zip(hint.cls.node.generics, hint.element.args, strict=False)),
                     inner,
+                    codec,
                     (*outer, cls),
                 )

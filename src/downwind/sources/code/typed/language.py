@@ -93,7 +93,7 @@ class Typed:
         self._hooked = self._hooked - self.everyday | {"subscribe", "$queryRaw", "$executeRaw"}
 
     def wires(self, ev: Evaluator, cls: Class, codec: str) -> dict[str, Wire]:
-        """How each field is spelt in "json", "proto", "avro" or "db"."""
+        """How each field is spelt in "json", "proto", "avro" or "db". A serializer's options may follow "json"."""
         raise NotImplementedError
 
     def imported(self, ev: Evaluator, path: str, module: str, name: str) -> Value:
@@ -209,7 +209,7 @@ class Typed:
     def example(self, ev: Evaluator, hint: Hint, like: Value, codec: str) -> Value:
         """An instance of a class of the repository."""
         record = Record(ev, hint, True, like.given)
-        if has_data(like) or (codec != "json" and like.origins):
+        if has_data(like) or (not codec.startswith("json") and like.origins):
             return codecs.fill(ev, record, like, codec)
         entity = self.entity(ev, record.cls)
         return record.load(ev, Row(entity), ROW) if entity else record
@@ -329,6 +329,10 @@ class Typed:
         if not receiver.origins and not is_harmless(receiver, name) and not isinstance(receiver, Items):
             return ev.call_unknown(derived([receiver], name), args)
         return derived([receiver, *args.values], name)
+
+    def call_on(self, ev: Evaluator, record: Record, method: Function, args: Args) -> Value:
+        """A method that the record's class defines."""
+        return method.call(ev, args)
 
     def own_method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
         """A method that the language itself, or code that it generates, provides."""

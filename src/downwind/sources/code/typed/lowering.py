@@ -3,17 +3,20 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from downwind.model.memo import encode
 from downwind.sources.code import form
+from downwind.sources.code.evaluation.calls import FUNCTION
 from downwind.sources.code.form import UNKNOWN
-from downwind.sources.code.respelling import Respelling, parsed
+from downwind.sources.code.respelling import Parser, Respelling, parsed
 
 if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
+    from tree_sitter import Node
 
 THIS = form.Name("this")
+SUPER = form.Op("super", (THIS, form.Name(FUNCTION)))
 #: Anything larger is generated, or is data.
 _LARGEST = 1_500_000
 _DEEPEST = 200
@@ -24,6 +27,16 @@ _ESCAPE = re.compile(r"\\(?:\n|u[0-9a-cA-Ce-fE-F][0-9a-fA-F]{3}|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "s": " ", "\n": ""}
 # An index of one of these names walks a list.
 _COUNTERS = frozenset(form.Name(name) for name in ("i", "j", "idx", "index"))
+
+
+@dataclass(slots=True)
+class Enclosing:
+    """A class whose body is being lowered. For each of its fields and methods, whether that is static."""
+
+    name: str
+    fields: dict[str, bool] = field(default_factory=dict)
+    methods: dict[str, bool] = field(default_factory=dict)
+    inherits: bool = False
 
 
 class _TooDeep(Exception):
@@ -76,6 +89,9 @@ class Lowering:
 
     def named(self, node: "Node", field: str = "name") -> str:
         return self.word(node.child_by_field_name(field))
+
+    def is_local(self, name: str) -> bool:
+        return name in self.locals or any(name in names for names in self.enclosing)
 
     def temporary(self) -> form.Name:
         self._temporaries += 1
@@ -261,8 +277,8 @@ class Lowering:
         yield form.If(self.field(node, "condition"), self.body(node, "consequence"), self.body(node, "alternative"))
 
     def repeat(self, node: "Node") -> Iterator[form.Statement]:
-        for field in ("initializer", "init"):
-            yield from self.sequence(node.children_by_field_name(field))
+        for name in ("initializer", "init"):
+            yield from self.sequence(node.children_by_field_name(name))
         yield form.Loop(None, self.field(node, "condition"), self.body(node), line(node))
 
     def attempt(self, node: "Node") -> Iterator[form.Statement]:
@@ -317,7 +333,7 @@ def _first_error(node: "Node") -> "Node | None":
 
 
 def outline(
-    text: str, parser: "Parser", make: Callable[[bytes], Lowering], respellings: Sequence[Respelling]
+    text: str, parser: Parser, make: Callable[[bytes], Lowering], respellings: Sequence[Respelling]
 ) -> form.Outline:
     if len(text) > _LARGEST:
         return unread("the file is not read, because it is too large to be written by hand")

@@ -225,7 +225,7 @@ class Record(Instance):
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         method = self.cls.member(ev, name)
         if isinstance(method, Function) and not method.node.getter:
-            return method.on(self, self.cls).call(ev, args)
+            return language(ev).call_on(ev, self, method.on(self, self.cls), args)
         if language(ev).calls_fields and (name in members(ev, self.cls) or name in self.state(ev).slots):
             return self.attr(ev, name, args.at).call(ev, args)
         return ev.language.method(ev, self, name, args)
@@ -249,3 +249,19 @@ def as_records(ev: Evaluator, value: Value) -> Value:
     if isinstance(value, Row) and value.cls:
         return record_of(ev, value.cls, vague=True).load(ev, value, ROW)
     return value if value is not None else NOTHING
+
+
+def copied(ev: Evaluator, record: Record) -> Record:
+    copy = record_of(ev, record.cls, record.vague, record.given)
+    ev.heap[copy] = record.state(ev)
+    return copy
+
+
+def cast(ev: Evaluator, value: Value, hint: Hint) -> Value:
+    """A message that was decoded as a base class is one of its subclasses."""
+    if isinstance(value, Record) and isinstance(hint.core, Class) and hint.core not in value.cls.classes(ev):
+        sources = value.sources(ev)
+        if sources and sources[0].live:
+            return Record(ev, hint, True, value.given).load(ev, sources[0].data, sources[0].codec)
+        return example(ev, hint, Unknown((), value.given)) if value.vague else value
+    return example(ev, hint, value) if is_vague(value) else value

@@ -1,0 +1,1 @@
+"""The libraries of .NET that carry data."""

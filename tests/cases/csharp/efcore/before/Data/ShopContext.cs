@@ -1,0 +1,8 @@
+using Microsoft.EntityFrameworkCore;
+
+namespace Shop;
+
+public class ShopContext : DbContext
+{
+    public DbSet<Order> Orders => Set<Order>();
+}

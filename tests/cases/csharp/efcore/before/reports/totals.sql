@@ -1,0 +1,1 @@
+select sum("Total") as revenue from "Orders";

@@ -1,0 +1,7 @@
+public class Rename : Migration
+{
+    protected override void Up(MigrationBuilder migrationBuilder)
+    {
+        migrationBuilder.RenameColumn(name: "Note", table: "Orders", newName: "Remark");
+    }
+}

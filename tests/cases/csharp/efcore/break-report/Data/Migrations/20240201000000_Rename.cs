@@ -1,0 +1,7 @@
+public class Rename : Migration
+{
+    protected override void Up(MigrationBuilder migrationBuilder)
+    {
+        migrationBuilder.RenameColumn(name: "Total", table: "Orders", newName: "Amount");
+    }
+}

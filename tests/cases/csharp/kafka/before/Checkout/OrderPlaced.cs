@@ -1,0 +1,3 @@
+namespace Checkout;
+
+public record OrderPlaced(int OrderId, string UserId);

@@ -1,0 +1,3 @@
+namespace Checkout;
+
+public record OrderPlaced(int OrderId, [property: JsonPropertyName("user_id")] string AccountId);
