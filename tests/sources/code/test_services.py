@@ -48,11 +48,11 @@ def test_a_model_reads_the_table_that_a_folder_of_migrations_makes(repo):
 
 def test_scan_names_the_languages_and_libraries_that_it_does_not_read(repo):
     repo.write(
-        {"a/Consumer.cs": "", "a/b.cs": "", "main.kt": "", "test/x.rb": "", "q.ts": 'import s from "sequelize";'}
+        {"a/consumer.rs": "", "a/b.rs": "", "main.scala": "", "test/x.rb": "", "q.ts": 'import s from "sequelize";'}
     )
     out = repo.run("scan").out
-    assert "are not seen: C# (2 files), Kotlin (1 file)\n" in out and "Sequelize is not read" in out
-    assert repo.scan()["unread_languages"] == {"C#": 2, "Kotlin": 1}
+    assert "in them: Rust (2 files), Scala (1 file)\n" in out and "Sequelize is not read" in out
+    assert repo.scan()["unread_languages"] == {"Rust": 2, "Scala": 1}
 
 
 def test_debeziums_router_names_an_outboxs_topic(repo):
