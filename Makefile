@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# tests/pace.py makes the groups, and puts the slowest first.
+PYTEST := $(BIN)/pytest -n auto --dist loadgroup --no-loadscope-reorder
 PEERS := $(or $(DOWNWIND_PEERS),$(HOME)/.cache/downwind-peers)
 # uv installs these several times as fast, and pip is there for a mirror that only pip knows of.
 EVERYTHING := --quiet --constraint constraints.txt --editable '.[all,dev]'
@@ -7,7 +9,7 @@ EVERYTHING := --quiet --constraint constraints.txt --editable '.[all,dev]'
 # Python's images set this, and then each of the processes that the tests start compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-trino test-mysql lint docs bench constraints
+.PHONY: install demo test test-quick test-trino test-mysql lint docs bench constraints
 
 install: .venv/.all
 
@@ -15,7 +17,11 @@ demo: .venv/.base
 	@$(BIN)/downwind demo
 
 test: .venv/.all
-	$(BIN)/pytest -n auto $(ARGS)
+	$(PYTEST) --durations 15 $(ARGS)
+
+# A few tests of each file. It needs no database, browser, Java or Node.
+test-quick: .venv/.all
+	$(PYTEST) --quick $(ARGS)
 
 # CI has MariaDB. These run the same cases on a real Trino and a real MySQL, from conda-forge.
 test-trino: .venv/.all $(PEERS)/trino/bin/trino-server

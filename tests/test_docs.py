@@ -54,6 +54,7 @@ def runs_something(page):
     return any(not one.is_of_the_checkout for block in blocks(page) if not block.why_not_run for one in block.commands)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if runs_something(page)], ids=lambda page: page.stem)
 def test_the_commands_run(page, tmp_path, request):
     repo = doc_settings.shop(tmp_path / "shop")

@@ -193,6 +193,7 @@ def test_the_job_installs_the_downwind_that_wrote_it(repo, tmp_path, monkeypatch
     assert f'DOWNWIND_SOURCE: "{SOURCE}"' in (repo.root / GITHUB).read_text()
 
 
+@pytest.mark.slow
 def test_actionlint_finds_nothing(repo, lake, tmp_path):
     actionlint = peers.needs_actionlint()
     lake.git("remote", "add", "origin", "git@example.com:shop/lake.git")

@@ -16,6 +16,8 @@ from downwind.contracts.write import to_yaml, write_contract
 from downwind.schemas.documents import plain
 from msgspec.structs import replace
 
+pytestmark = pytest.mark.slow
+
 DAY = date(2031, 3, 1)
 # Two schemas of 3.0 have a slip that 3.0.2 mends: `staging_dir`, and no `physicalName` on a property.
 MENDED = {

@@ -157,6 +157,7 @@ def test_pydantic(tmp_path):
     assert read == row | {"model_config": TEXT}
 
 
+@pytest.mark.slow
 def test_libraries_take_a_third_of_the_corpus(contracts, tmp_path):
     fastavro = pytest.importorskip("fastavro", reason="fastavro is not installed")
     for contract in contracts[::3]:
@@ -168,6 +169,7 @@ def test_libraries_take_a_third_of_the_corpus(contracts, tmp_path):
         assert not [loss for loss in export(contract, "markdown").losses if "carried over" in loss.reason]
 
 
+@pytest.mark.slow
 def test_zod(tmp_path):
     (tmp_path / "node_modules").symlink_to(peers.needs_zod())
     for name, path in (("orders", ORDERS), ("awkward", AWKWARD)):
@@ -189,6 +191,7 @@ def test_zod(tmp_path):
     assert json.loads(done.stdout) == [[True] + [False] * len(FAULTS), TEXT]
 
 
+@pytest.mark.slow
 def test_dbt_enforces_the_contract_and_runs_the_tests(tmp_path):
     dbt = peers.needs_dbt()
     awkward = exported(AWKWARD, "dbt")

@@ -13,6 +13,8 @@ from downwind import Outbox
 import peers
 from relays import consumed, start_relay, wait_until
 
+pytestmark = pytest.mark.slow
+
 psycopg = pytest.importorskip("psycopg")
 EVENTS, PRODUCERS, KEYS, AT_ONCE = 20_000, 4, 50, 10
 

@@ -9,6 +9,8 @@ from downwind.emit.relay import loop
 from relays import endpoint, running_relay, wait_until
 from support import downwind
 
+pytestmark = pytest.mark.slow
+
 
 def fill(database, *parts):
     """Each part is a subject, the status that its events get, their number, and how many keys they share."""

@@ -335,6 +335,7 @@ def test_iceberg_is_read_as_of_its_newest_snapshot(tmp_path, keyed):
     assert (counts(result), places(result), result["blind_spots"]) == ({"n minimum": 1}, ["id=2"], [])
 
 
+@pytest.mark.slow
 def test_s3(tmp_path, keyed, monkeypatch):
     s3fs = pytest.importorskip("s3fs", reason="s3fs is not installed")
     from moto.server import ThreadedMotoServer

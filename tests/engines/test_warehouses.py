@@ -189,6 +189,7 @@ def test_an_inferred_contract_has_its_server(engine, monkeypatch):
     assert (result["findings"], result["blind_spots"], result["runs"][0]["rows"]) == ([], [], 30)
 
 
+@pytest.mark.slow
 def test_each_client_has_its_usual_login(tmp_path, mysql, snowflake, monkeypatch):
     write_contract(tmp_path, ID)
     schema = mysql.schema()

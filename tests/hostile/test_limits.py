@@ -86,6 +86,7 @@ def test_text_that_doubles_with_each_line(repo):
     assert "a.py:" in limited(repo.write({"a.py": "import psycopg2\n" + doubling}), "check", **CAPS).out
 
 
+@pytest.mark.slow
 def test_a_huge_file_at_the_base_is_not_held(repo):
     with open(repo.root / "dump.sql", "wb") as file:
         file.truncate(150 << 20)

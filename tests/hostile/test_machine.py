@@ -66,6 +66,7 @@ def test_output_that_is_lost_is_no_pass(shop):
     assert (run.code, run.err) == (2, "error: The output cannot be written: No space left on device.\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_warm", [False, True])
 def test_a_read_only_checkout(is_warm, shop):
     shop.write(DROP | {"a.csv": log(1)})
@@ -108,6 +109,7 @@ def interrupted(repo, args, is_due, **options):
     assert (process.returncode, err.strip()) == (130, b"")
 
 
+@pytest.mark.slow
 def test_ctrl_c_among_workers(shop):
     shop.write(DROP | {f"many/{n}.sql": f"select id + {n} as a from orders;" * 20 for n in range(100)})
 
@@ -125,6 +127,7 @@ def test_ctrl_c_among_workers(shop):
     assert warm == shop.check() and not warm["ok"]
 
 
+@pytest.mark.slow
 def test_ctrl_c_while_the_store_is_written(shop):
     store = shop.root / ".downwind/store.sqlite"
     interrupted(shop.write({"a.csv": log(100_000)}), ["ingest", "a.csv"], lambda _process: store.exists())

@@ -115,6 +115,7 @@ def test_another_origin_cannot_write(registry, headers, status):
     assert registry.ask("POST /subjects/own/versions", {"schema": '"int"'}, Origin=registry.url).status == 200
 
 
+@pytest.mark.slow
 def test_limits(registry):
     def refusal(body, where="POST /subjects/limits/versions", **headers):
         answer = registry.ask(where, body, **headers)
@@ -134,6 +135,7 @@ def test_limits(registry):
 _TEXT = st.text('[]{}"\\a', max_size=6)
 
 
+@pytest.mark.slow
 @given(st.recursive(_TEXT, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_TEXT, inner, max_size=3)))
 def test_depth_is_that_of_the_parsed_value(value):
     from downwind.hub.limits import depth
@@ -174,6 +176,7 @@ def test_a_batch_keeps_its_good_events(hub):
     assert "eventTime" in hub.ask("POST /api/v1/lineage", {"job": {}}).json["message"]
 
 
+@pytest.mark.slow
 def test_openapi_is_valid(registry):
     validator = pytest.importorskip("openapi_spec_validator")
     document = registry.ok("GET /openapi.json")

@@ -1,7 +1,11 @@
 """The hub as Chromium sees it."""
 
+import pytest
+
 import peers
 from support import Repo
+
+pytestmark = pytest.mark.slow
 
 WRITE = """async url => {
     const body = JSON.stringify({schema: '"int"'});

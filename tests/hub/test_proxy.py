@@ -19,6 +19,8 @@ import peers
 from relays import wait_until
 from support import Repo
 
+pytestmark = pytest.mark.slow
+
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr crit;
 events {{}}

@@ -7,9 +7,13 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 import hubs
 import peers
 from hubs import record
+
+pytestmark = pytest.mark.slow
 
 CLIENTS = 50
 

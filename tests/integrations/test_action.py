@@ -16,6 +16,8 @@ import yaml
 
 from fuzz_seeds import READER
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 DROP = "db/V2__drop.sql"

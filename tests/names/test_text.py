@@ -1,5 +1,6 @@
 """Files as people save them, and text that is no template at all."""
 
+import pytest
 from downwind.names import in_code, in_text
 from downwind.sources.code.python.markup import lower_template
 from hypothesis import given, settings
@@ -12,6 +13,7 @@ PIECES = (
 STEMS = frozenset({"title"})
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from([*PIECES, " ", "\n", "x.title"]), max_size=40).map("".join))
 def test_every_mention_is_on_a_line_that_spells_the_name(text):

@@ -45,6 +45,7 @@ def test_a_backfill_in_waves(repo):
     assert "dbt run --full-refresh --select staged daily large late" in repo.run("backfill", "payments.amount").out
 
 
+@pytest.mark.slow
 def test_dbt_runs_the_plan_and_its_results_reach_status(repo):
     def dbt(*args):
         quiet = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "PYTHONPATH": ""}

@@ -15,6 +15,8 @@ from downwind.repo import stamps
 import estate
 from support import Repo
 
+pytestmark = pytest.mark.slow
+
 # Each file's forms. None is the file's absence.
 FORMS = {
     "dbt_project.yml": [

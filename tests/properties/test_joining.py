@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from support import Repo
 
+pytestmark = pytest.mark.slow
+
 TABLES = (
     "create table parcels (id int, weight_g int, carrier text, note text);\ncreate table vans (id int, plate text);"
 )

@@ -172,6 +172,7 @@ def datasets(draw):
     return {"id": list(range(rows))} | columns
 
 
+@pytest.mark.slow
 @settings(max_examples=24)
 @given(datasets(), st.sampled_from(["csv", "jsonl", "parquet"]), st.data())
 def test_the_inferred_contract_passes_and_catches_a_planted_fault(columns, format, data):

@@ -113,6 +113,7 @@ def hub(tmp_path_factory):
         yield shared
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_no_planted_literal_travels(seed, tmp_path, repo, hub):
     files, pieces = planted(seed)

@@ -121,6 +121,7 @@ def shop(repo, monkeypatch):
     return repo.commit({"old.yaml": (repo.root / "orders.odcs.yaml").read_text().replace("minimum: 1", "minimum: 0")})
 
 
+@pytest.mark.slow
 def test_json_of_the_commands(shop, tmp_path):
     def said(command, folder):
         words = command.split()

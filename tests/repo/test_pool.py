@@ -4,7 +4,7 @@ import sys
 
 def test_work_may_spread_work_of_its_own(monkeypatch):
     code = """
-from downwind.workspace.pool import in_parallel
+from downwind.repo.pool import in_parallel
 spread = lambda work, count: in_parallel(work, range(count), "", lambda *_: None)
 print(spread(lambda a: a + sum(spread(lambda b: b, 50)), 100) == [a + 1225 for a in range(100)])
 """

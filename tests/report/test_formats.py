@@ -39,6 +39,7 @@ def test_text_keeps_control_characters_out(broken, monkeypatch):
     assert "\x1b" not in output(broken, "text")
 
 
+@pytest.mark.slow
 def test_any_number_of_readers_fits_a_screen(repo):
     columns = [f"c{n}" for n in range(40)]
     readers = {f"r{n}/q.sql": f"select {', '.join(columns)} from t" for n in range(40)}

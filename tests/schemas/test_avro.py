@@ -60,6 +60,7 @@ def some_value(rng, of):
     return [some_value(rng, of["items"])] if of["type"] == "array" else {"k": some_value(rng, of["values"])}
 
 
+@pytest.mark.slow
 def test_no_verdict_is_contradicted():
     fastavro = pytest.importorskip("fastavro", reason="fastavro is not installed")
 

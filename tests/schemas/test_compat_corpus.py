@@ -7,6 +7,8 @@ import pytest
 from jsonschema import Draft202012Validator
 from jsonschema.validators import validator_for
 
+pytestmark = pytest.mark.slow
+
 ENDINGS = {"jsonschema": ".json", "avro": ".avsc", "protobuf": ".proto"}
 # Its published label was never checked, and is wrong: the writer allows only the key U+0003, which the reader takes.
 MISLABELLED = {("jsoncompat/unsupported_subset_pattern_properties_additional_fallback", "forward")}

@@ -10,6 +10,8 @@ import pytest
 from downwind.schemas.compat import compare, json_schema
 from jsonschema import Draft202012Validator
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("DOWNWIND_ROUNDS", "150"))
 NAMES = ("a", "b", "c", "ab")
 SCALARS = (None, True, False, 0, 1, 2, 3, -1, 6, 0.5, 2.5, "", "a", "b", "ab", "abc", "1", "a1")

@@ -6,6 +6,8 @@ import pytest
 
 from support import Repo, short
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("suite", ["tpch", "tpcds"])
 def test_tpc_queries_name_exactly_the_columns_that_they_need(suite, corpus, repo):

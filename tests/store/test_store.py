@@ -79,6 +79,7 @@ def test_processes_and_threads_take_turns_from_the_first_migration(store, store_
     assert said(store) == [str(number) for number in range(80)]
 
 
+@pytest.mark.slow
 def test_it_outlives_a_restart_of_postgres():
     with peers.postgres_server() as server, Store(server.url) as store:
         assert said(store) == []

@@ -67,6 +67,7 @@ def logged():
         yield server
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["csv", "json", "live", "export"])
 def test_a_role_that_no_file_mentions_is_named(shop, logged, source):
     assert shop.write(DROP).verdict() == []
@@ -234,6 +235,7 @@ def test_what_is_no_evidence_is_refused(shop, text):
     assert (run.code, "x.log: " in run.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_log(shop):
     def peak(count):
         shop.write({"logs/big.csv": "".join(csvlog(f"select id from orders where id = {n}") for n in range(count))})

@@ -173,7 +173,9 @@ class Relay:
             self._say(f"No event of {', '.join(sorted(failing))} gets through, though other subjects have.")
         elif not outcome.down:
             self.counts.up = False
-            self._say(f"No event gets through to {self._sink.name}. This is treated as an outage, so none is parked.")
+            self._say(
+                f"No event gets through to {self._sink.name}. This is treated as an outage, so the relay parks none."
+            )
 
     def _judge(self, rows: list[Row], outcome: Outcome) -> tuple[list[int], list[tuple[Row, Hold]]]:
         """Within a key, nothing counts after the first row that did not arrive."""
