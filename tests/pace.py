@@ -7,6 +7,7 @@ import tempfile
 from collections import defaultdict
 
 import pytest
+from downwind.repo.pool import cores
 
 _MEMORY = "/dev/shm"
 #: Each of these is started by one worker only. The slowest come first, so that no worker is left alone with one.
@@ -26,6 +27,12 @@ def pytest_configure(config):
     if roomy and not os.statvfs(_MEMORY).f_flag & os.ST_NOEXEC and "TMPDIR" not in os.environ:
         os.environ["TMPDIR"] = tempfile.tempdir = _MEMORY
     gc.set_threshold(200_000, 20, 100)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """A spare worker uses the time in which others wait for a server or a timeout."""
+    return cores() + (not config.getoption("--quick"))
 
 
 def _servers(item):

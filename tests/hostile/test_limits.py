@@ -17,7 +17,7 @@ from downwind.sources.copies import plan as copies
 from downwind.sql.replay.run import Replay
 
 from fuzz_seeds import CONNECTOR, READER
-from processes import limited
+from processes import from_scratch, limited
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
 CAPS = {"memory": 700 << 20, "seconds": 30}
@@ -92,7 +92,7 @@ def test_a_huge_file_at_the_base_is_not_held(repo):
         file.truncate(150 << 20)
     repo.git("config", "core.bigFileThreshold", "1m")
     repo.commit(READER).write({"dump.sql": None, "db/V2__drop.sql": "alter table orders drop column user_id"})
-    assert limited(repo, "check", memory=140 << 20).code == 1
+    assert from_scratch(repo, "check", memory=140 << 20).code == 1
 
 
 def test_a_named_file_has_a_limit(repo):

@@ -12,7 +12,7 @@ import time
 import pytest
 
 from fuzz_seeds import CONTRACT, READER
-from processes import COMMAND, limited
+from processes import COMMAND, from_scratch, limited
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the limits are Linux's")
 DROP = {"db/V2__drop.sql": "alter table orders drop column user_id"}
@@ -62,7 +62,7 @@ def test_a_full_disk_keeps_the_store(shop):
 
 def test_output_that_is_lost_is_no_pass(shop):
     with open("/dev/full", "w") as full:
-        run = limited(shop, "check", stdout=full)
+        run = from_scratch(shop, "check", stdout=full)
     assert (run.code, run.err) == (2, "error: The output cannot be written: No space left on device.\n")
 
 
@@ -75,10 +75,12 @@ def test_a_read_only_checkout(is_warm, shop):
     before = contents(shop)
     subprocess.run(["chmod", "-R", "a-w", shop.root], check=True)
     try:
-        check, edit = (limited(shop, *words, unprivileged=True) for words in (["check"], ["deprecate", "orders.state"]))
-        assert limited(shop, "ingest", "a.csv", unprivileged=True).code == 2
-        assert limited(shop, "status", unprivileged=True).code != 2 or not is_warm
-        impact = limited(shop, "impact", "orders.note", unprivileged=True)
+        check, edit = (
+            from_scratch(shop, *words, unprivileged=True) for words in (["check"], ["deprecate", "orders.state"])
+        )
+        assert from_scratch(shop, "ingest", "a.csv", unprivileged=True).code == 2
+        assert from_scratch(shop, "status", unprivileged=True).code != 2 or not is_warm
+        impact = from_scratch(shop, "impact", "orders.note", unprivileged=True)
     finally:
         subprocess.run(["chmod", "-R", "u+w", shop.root], check=True)
     assert (check.code, "field-removed" in check.out, "ann" in impact.out) == (1, True, is_warm), check.err

@@ -87,10 +87,10 @@ def job(repo, github, tmp_path):
     for name, arguments in (("python", '"${@:2}"'), ("downwind", '-m downwind "$@"')):
         (temp / "bin" / name).write_text(f'#!/usr/bin/env bash\nexec "{sys.executable}" -P {arguments}\n')
         (temp / "bin" / name).chmod(0o755)
-    # Where that step does run, its new environment borrows the dependencies, and pip installs only Downwind.
+    # Where that step does run, its new environment borrows pip and the dependencies, and installs only Downwind.
     python, borrowed = temp / "setup-python", sysconfig.get_path("purelib")
     python.write_text(f'''#!/usr/bin/env bash
-        "{sys.executable}" "$@" && cd "$4"/lib/*/site-packages && echo "{borrowed}" > borrowed.pth''')
+        "{sys.executable}" "$@" --without-pip && cd "$4"/lib/*/site-packages && echo "{borrowed}" > borrowed.pth''')
     python.chmod(0o755)
 
     def run(event=None, *, installing=False, **inputs):

@@ -42,7 +42,7 @@ def test_text_keeps_control_characters_out(broken, monkeypatch):
 @pytest.mark.slow
 def test_any_number_of_readers_fits_a_screen(repo):
     columns = [f"c{n}" for n in range(40)]
-    readers = {f"r{n}/q.sql": f"select {', '.join(columns)} from t" for n in range(40)}
+    readers = {f"r{n}/q.sql": f"select {' + '.join(columns)} as total from t" for n in range(40)}
     owners = "\n".join(f"/r{n}/ @team{n}" for n in range(40))
     repo.commit(readers | {"t.sql": f"create table t ({' int, '.join(columns)} int)", "CODEOWNERS": owners})
     repo.write({"t.sql": "create table t (z int)"})
