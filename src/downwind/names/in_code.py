@@ -14,7 +14,7 @@ from downwind.names.mentions import TOKEN, Mention, Role, names_of, sql_words, t
 from downwind.names.sought import spelling_in
 from downwind.sources.code import form
 from downwind.sources.code.evaluation.watch import LOOKUPS, REFLECTS
-from downwind.sources.code.words import bare, lower_first
+from downwind.sources.code.words import bare, lower_first, plural, snake
 
 _PATH = re.compile(r"[-+^=@$]?[\w.-]+")
 #: What stands between the properties in the name of a query that Spring Data derives, such as `findByNameAndAge`.
@@ -28,6 +28,7 @@ _VISITS = frozenset("map flatMap forEach filter find findLast findIndex some eve
 _COMPARES = re.compile(r"(?:where|equals?|like|^eq|^ne|having)$", re.IGNORECASE)
 #: These take the key of a message, a route, a view or a setting.
 _TAKE_KEYS = frozenset("t l __ trans trans_choice translate route to_route view config".split())
+_TELLS_TABLE = ("table_name", "quoted_table_name", "getTable")
 _CONSTRUCTORS = ("__init__", "constructor")
 
 
@@ -213,6 +214,8 @@ def _tables_of(unit: object) -> dict[str, str]:
     texts = sorted((one for one in nodes if isinstance(one, form.Text)), key=lambda one: one.line)
     calls = (one for one in nodes if isinstance(one, form.Call) and _NAMES_TABLE.fullmatch(form.last_name(one.callee)))
     given = [first.text for one in calls if one.args and isinstance(first := one.args[0].value, form.Text)]
+    asked = (one.of for one in nodes if isinstance(one, form.Attr) and one.name in _TELLS_TABLE)
+    given += [plural(snake(name)) for name in map(form.last_name, asked) if name[:1].isupper()]
     built = "".join(f" select * from {name} ;" for name in given if re.fullmatch(r"[\w. ]+", name))
     return tables_in(" ".join(one.text for one in texts) + built)
 

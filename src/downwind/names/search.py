@@ -120,7 +120,8 @@ class Search:
         """Those with a mention that a row or a message could reach: of a system that holds them, or that name them."""
         stems, layout = sought.stems, self.side.layout
         names = [sought.table, *(holder.rpartition(":")[2] for holder in sought.holders)]
-        about = set(self.naming(names if sought.streamed else [*names, *(noun[:-1] for noun in sought.nouns)]))
+        words = names if sought.streamed else [*names, *(noun[:-1] for noun in sought.nouns)]
+        about = set(self.naming(words))
         systems = sought.systems | {layout.system(path) for path in about if sought.streamed}
         roots = [stem for stem in stems if not any(other in stem for other in stems - {stem})]
         for path in self.paths:
@@ -141,7 +142,10 @@ class Search:
                     self.side.memo.remember(key, found)
                 found = [one for one in found if not any(a <= one.line <= b for a, b in self._steps.get(path, ()))]
                 if found:
-                    yield File(self.side.place(path), kind, front, layout.system(path), path in about, found)
+                    # Where conventions tie files to a model, a folder's name says as much as the text.
+                    is_filed = bool(front and front.generated) and any(bare(one) in bare(path) for one in words)
+                    is_about = path in about or is_filed
+                    yield File(self.side.place(path), kind, front, layout.system(path), is_about, found)
 
     def _mentions(
         self, path: str, kind: Kind, front: FrontEnd | None, stems: frozenset[str], *, classes: bool

@@ -49,7 +49,9 @@ def in_sql(known: Evidence, file: File, mention: Mention) -> Verdict:
     if mention.receiver in mention.tables and mention.receiver not in names:
         return other(f"it is a column of `{mention.receiver}`")
     is_there = not names.isdisjoint((mention.receiver, *mention.tables))
-    if not is_there and (mention.tables or not file.is_about):
+    is_rare = not (sought.rivals or sought.namesakes or is_everyday(mention.word)) and "_" in mention.word
+    may_be_hole = is_rare and file.front is not None and bool(file.front.generated)  # a model is asked for its table
+    if not is_there and (mention.tables or not file.is_about) and not may_be_hole:
         return other("the SQL is about other tables")
     if known.resolver.is_linked(file, mention, sought.table.lower()):
         return _LINKED

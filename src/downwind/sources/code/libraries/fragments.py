@@ -20,8 +20,9 @@ _KEYWORDS = frozenset(
 HOLE = "_"
 _TABLE = re.compile(r"""\b(?:from|join)\s+(?:\w+\.)?["`]?(\w+)["`]?(?=\s+(?:as\s+)?(\w+)|)""", re.IGNORECASE)
 _MADE = re.compile(r"\b(\w+)\s*(?:\([\w\s,]*\)\s*)?\bas\s*\(", re.IGNORECASE)
+_EXTRACT = re.compile(r"\b(?:extract|trim|substring)\s*\([^()]*?\bfrom\b|\bdistinct\s+from\b", re.IGNORECASE)
 _BRACKET = re.compile(r"\(\s*(select\b)?|\)", re.IGNORECASE)
-_NO_COLUMN = re.compile(r"\b(?:as|from|join)\s+$|::$", re.IGNORECASE)
+_NO_COLUMN = re.compile(r"\b(?:as|join)\s+$|::$", re.IGNORECASE)
 _EQUALS = re.compile(r"\s*(?:!?=|<>)\s*(?:'(\w+)'|(\d+)\b)")
 
 
@@ -43,13 +44,14 @@ def columns_in(value: Text) -> tuple[list[Word], dict[str, str]]:
             starts.append(len(whole))
             pieces.append(part)
         whole += part.text if isinstance(part, Piece) else HOLE
-    tables = {name: table for table, alias in _TABLE.findall(whole) for name in (table, alias or table)}
+    named = _TABLE.findall(_EXTRACT.sub("", whole))
+    tables = {name: table for table, alias in named for name in (table, alias or table)}
     made = {HOLE, *_MADE.findall(whole)}
     tables = {name: table for name, table in tables.items() if name.lower() not in _KEYWORDS and table not in made}
     subqueries, words = _subqueries(whole), []
     for match in (one for one in _NAME.finditer(whole) if one[2] and one[2].lower() not in _KEYWORDS):
         start, position = match.start(), bisect_right(starts, match.start(2)) - 1
-        if position < 0 or match[2] == HOLE or _NO_COLUMN.search(whole, max(start - 12, 0), start):
+        if position < 0 or match[2] in (HOLE, *tables) or _NO_COLUMN.search(whole, max(start - 12, 0), start):
             continue
         piece, equals = pieces[position], _EQUALS.match(whole, match.end())
         place = piece.at.on(piece.at.line + (0 if piece.flat else whole.count("\n", starts[position], start)))

@@ -84,7 +84,7 @@ class RubyLowering(CodeLowering):
             body = self.body(node)
         self.calls = calls
         if own:
-            own.body += (one for one in body if one is not UNKNOWN)
+            own.body += (one for one in body if one is not UNKNOWN and not _is_visibility(one))
 
     def definition(self, node: "Node") -> Statements:
         if node.type == "singleton_class" or (self._own and self.named(node) == "ClassMethods"):
@@ -178,6 +178,10 @@ class RubyLowering(CodeLowering):
         "call": macro, "assignment": assigned, "alias": aliased,
     }  # fmt: skip
     expressions: ClassVar = {**CodeLowering.expressions, "method": method, "singleton_method": method}
+
+
+def _is_visibility(node: form.Statement) -> bool:
+    return isinstance(node, form.Call) and form.last_name(node) in ("public", "private", "protected")
 
 
 def _based(base: form.Expr, heir: str) -> form.Expr:

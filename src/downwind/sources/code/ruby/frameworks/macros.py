@@ -74,9 +74,8 @@ def _macro(ev: Evaluator, table: Table, name: str, args: Args) -> Value:
         stated |= {f"{key} ": slot.value for key, slot in inner.state(ev).slots.items()}
     row.called(ev, [one for key, one in stated.items() if key.strip() in _OPTIONS], at)
     for act in (one for one in flat([*args.plain, *stated.values()]) if isinstance(one, Function)):
-        own = Scope(act.scope.path, act.scope, {} if name == "with_options" else {"this": subject})
         is_handed = name not in (*LINKS, "normalizes", "define_method", "with_options")
-        Function(act.node, own).call(ev, Args(at, [row] * is_handed))
+        (act if name == "with_options" else views.rebound(act, subject)).call(ev, Args(at, [row] * is_handed))
     return NOTHING
 
 

@@ -23,6 +23,7 @@ from downwind.sources.code.evaluation.values import (
     derived,
     either,
     flat,
+    options,
     text,
 )
 from downwind.sources.code.libraries import sql_strings
@@ -76,6 +77,11 @@ def hash_of(ev: Evaluator, args: Args) -> Value:
     """The keywords of a call, or else its last argument."""
     state = given(without_block(args))
     return Shape(ev, args.at, state) if state.slots or state.rest or not args.plain else args.plain[-1]
+
+
+def _sql_of(args: Args) -> Value:
+    """A string may come in a list, before its values."""
+    return either([one.items[0] if isinstance(one, Items) and one.items else one for one in options(args.get(0))])
 
 
 def rows_of(ev: Evaluator, table: Table, name: str) -> Value | None:
@@ -148,12 +154,18 @@ class Model(Record):
         named = self.table.names(ev, names, at)
         return Shape(ev, at, State({word: Slot(self.method(ev, word, Args(place)), place) for word, place in named}))
 
-    def _serialized(self, ev: Evaluator, options: State, at: Place) -> Value:
+    def _serialized(self, ev: Evaluator, stated: State, at: Place) -> Value:
         only, more, less = (
-            [slot.value] if (slot := options.slots.get(k)) else [] for k in ("only", "methods", "except")
+            [slot.value] if (slot := stated.slots.get(k)) else [] for k in ("only", "methods", "except")
         )
         state = state_of(ev, self.some(ev, only, at) if only else Record.plain(self, ev, at), at)
         state = poured(state, self.called(ev, more, at).state(ev))
+        for one in flat([stated.slots["include"].value] if "include" in stated.slots else []):
+            inner = {one.spelt(): Slot(NOTHING, at)} if isinstance(one, Text) else state_of(ev, one, at).slots
+            for name, slot in inner.items():
+                if isinstance(rows := rows_of(ev, self.table, name), Model | Relation):
+                    made = Model(rows.table)._serialized(ev, state_of(ev, slot.value, at), at)
+                    state = poured(state, State({name: Slot(made, slot.at)}))
         return Shape(ev, at, state._replace(lacks=tuple(self.some(ev, less, at).state(ev).slots)))
 
 
@@ -201,7 +213,7 @@ class Relation(Query):
             self._filter(ev, args, is_sure=name in ("where", "not", "find_by", "find_by!", "exists?"))
             return Model(table) if "find_" in name else NOTHING if name.endswith(("?", "_by")) else self
         if name in _MAKES or name in _WRITES:
-            self.read_sql(ev, args.first, at, "named") if name == "update_all" else None
+            self.read_sql(ev, _sql_of(args) if name == "update_all" else NOTHING, at, "named")
             is_bulk = name.startswith(("insert", "upsert"))
             table.assign(ev, args.plain[0] if is_bulk and args.plain else hash_of(ev, args), at, "{}=")
             if is_bulk and isinstance(key := args.named.get("unique_by"), Items):
@@ -225,9 +237,8 @@ class Relation(Query):
         return NOTHING if name in _FACTS or is_enum or name.endswith(("?", "=")) else self
 
     def _filter(self, ev: Evaluator, args: Args, *, is_sure: bool) -> None:
-        first = args.get(0) or NOTHING
-        self.read_sql(ev, first.items[0] if isinstance(first, Items) and first.items else first, args.at, "filter")
-        for one in flat([first if args.plain else hash_of(ev, args)]):
+        self.read_sql(ev, _sql_of(args), args.at, "filter")
+        for one in options(args.get(0) or hash_of(ev, args)):
             if isinstance(one, Shape):
                 self._conditions(ev, one, is_sure and not self.guessed and not ev.choosing)
 
@@ -274,18 +285,23 @@ def _arel(ev: Evaluator, callee: object, args: Args) -> Value:
     return args.first
 
 
-@methods("sanitize_sql sanitize_sql_array sanitize_sql_for_conditions sanitize_sql_for_assignment")
+@methods(
+    "sanitize_sql sanitize_sql_array sanitize_sql_for_conditions sanitize_sql_for_assignment "
+    "quote_column_name quote_table_name"
+)
 def _sanitized(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value:
-    return args.first.items[0] if isinstance(args.first, Items) and args.first.items else args.first
+    return _sql_of(args)
 
 
 @methods(
     "execute exec_query exec_insert exec_update exec_delete exec exec_params query select_all select_one select_rows "
-    "select_value select_values find_by_sql count_by_sql"
+    "select_value select_values find_by_sql count_by_sql insert update delete"
 )
 def _run(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
-    sql = _sanitized(ev, receiver, name, args) or NOTHING
-    if not sql_strings.looks_like_sql(sql) and not (args.plain and ("conn" in receiver.label or name[-3:] == "sql")):
+    sql = _sql_of(args)
+    if not sql_strings.looks_like_sql(sql) and not (
+        args.plain and (receiver.label == "connection" or name[-3:] == "sql")
+    ):
         return None
     row = sql_strings.run(ev, sql, None, args.at)
     return row if name == "select_one" else derived([row]) if name == "select_value" else Items([row], False)

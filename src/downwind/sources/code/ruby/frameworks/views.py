@@ -33,6 +33,11 @@ _WRAPS = re.compile(r"(\w+?)(?:Serializer|Blueprint|Resource|Entity|Decorator|Pr
 _LISTS = ("attributes", "attribute", "fields", "field", "expose", "identifier")
 
 
+def rebound(block: Function, subject: Value) -> Function:
+    """A block as `instance_exec` runs it."""
+    return Function(block.node, Scope(block.scope.path, block.scope, {"this": subject}))
+
+
 def row_called(ev: Evaluator, word: str, at: Place) -> Model | None:
     """A row of the model that a folder, a key or a class is named for, in either number."""
     found = of(ev).guess(ev, snake(word), at)
@@ -42,8 +47,8 @@ def row_called(ev: Evaluator, word: str, at: Place) -> Model | None:
 class Page(Value):
     """What `self` is outside any class. A template has the variables of the controller that its folder is named for."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, about: str = "") -> None:
+        self.path, self.about = path, about
 
     def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
         match = _TEMPLATE.search(self.path)
@@ -60,10 +65,19 @@ class Page(Value):
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         if name in ("json", "api", "xml") and not args.values:
             return Builder()
+        if self.path.endswith(".rabl") and name in ("attribute", "attributes", "child"):
+            return self._rabl(ev, name, args)
         own = ev.program.module(self.path).scope.own(ev, name)
         if isinstance(own, Function):
             return of(ev).invoke(ev, own, self, args)
         return of(ev).method(ev, self, name, args)
+
+    def _rabl(self, ev: Evaluator, name: str, args: Args) -> Value:
+        if isinstance(act := args.named.get(BLOCK), Function):
+            return rebound(act, Page(self.path, args.text(0) or next(iter(args.named)))).call(ev, Args(args.at))
+        row = row_called(ev, self.about or self.path.split("/")[-2:][0], args.at)
+        keys = [text(key, args.place(key)) for key in args.named]
+        return row.called(ev, [*args.plain, *keys], args.at) if row else NOTHING
 
 
 class Builder(Container):
@@ -168,8 +182,7 @@ def serializer_macro(ev: Evaluator, cls: Class, name: str, args: Args) -> Value 
     if name not in _LISTS or not args.plain or not (row := _wrapped(ev, cls)):
         return None
     if isinstance(act := args.named.get(BLOCK), Function):
-        own = Scope(act.scope.path, act.scope, {"this": of(ev).instance(ev, cls, NOTHING)})
-        return Function(act.node, own).call(ev, Args(args.at, [row]))
+        return rebound(act, of(ev).instance(ev, cls, NOTHING)).call(ev, Args(args.at, [row]))
     named = row.table.names(ev, args.plain, args.at)
     left = [text(word, at) for word, at in named if not any(word in one.body.statements for one in cls.classes(ev))]
     return row.called(ev, [*left], args.at)
