@@ -25,6 +25,7 @@ from measure import DOWNWIND
 SCHEMAS = ["*.sql", "*.prisma", "*.proto", "*migrat*", "*models.py", "*alembic*"]
 _TAKEN = re.compile(
     r"""(?:(?:drop|rename)\s+(?:column|table)(?:\s+if\s+exists)?\s+|drop_table\(|drop_column\((?:[^,()]*,)?"""
+    r"""|(?:remove|rename)_column[ (]\S+, ?:|drop_table[ (]:|(?:drop|rename)Column\(\[?"""
     r"""|Re(?:move|name)Field\([^,()]*,[\s+]*(?:\w*name=)?)\s*["'`]?(\w+)""",
     re.IGNORECASE,
 )

@@ -162,6 +162,9 @@ class _Losses:
             one.partition(":")[0] for one in jobs if (job := self.change.before.asset(one)) and job.kind == "job"
         }
         is_modelled = any(usage.mapped for usage in self.change.before.usages(asset_id))
+        # A model that declares no columns may be this table's, though we took it for another's.
+        made_in = (asset := self.change.before.asset(asset_id)) and front_end_for(asset.at.path)
+        is_modelled |= bool(made_in and made_in.generated)
         return frozenset(systems | ({asset_id.partition(":")[0]} if is_modelled else set()))
 
     def _followed(self, asset_id: str) -> frozenset[str]:

@@ -20,7 +20,7 @@ _STATEMENT = re.compile(r"\b(?:select\s.*\sfrom|insert\s+into|update\s+\S+\s+set
 _CLAUSE = re.compile(r"\b(?:SELECT|WHERE|JOIN|SET|ORDER BY|GROUP BY|AND|OR)\s|\b(?:order|group) by\s")
 _OPERAND = re.compile(
     r"""[`"\]]?\s*(?:(?:[<>!]?=|<>?|>)\s*(?:[?$:@#%{]|'[^']|\d|true|false)|(?:not )?i?(?:like|in)\s*[(?$:%']"""
-    r"""|is (?:not )?null|(?:asc|desc)\b)""",
+    r"""|is (?:not )?null|(?:asc|desc)\b|(?:@@|@>|<@|\?[|&])\s|->>?\s*')""",
     re.I,
 )
 _LISTED = re.compile(r"""(?:[\s,()]*+[\w.`"]++(?:\s+as\s+\w+)?\s*+(?:[,()]|\Z))++\s*""", re.I)

@@ -1,6 +1,6 @@
 import pytest
 
-from support import blocked, marked
+from support import blocked, marked, place
 
 SCHEMA = """
     ActiveRecord::Schema[7.1].define(version: 1) do
@@ -77,6 +77,9 @@ READERS = {
           def show
             @oven = Kiln.find_by_peak!(params[:peak]) # BREAKS
             Kiln.peak.first
+            found = Rails.cache.fetch("a") { Potter.transaction { Kiln.last } }
+            settings = found.peak # BREAKS
+            settings["unit"]
             Potter.where(peak: 1).order(peak: :desc).map(&:peak)
             Potter.joins(:kilns).where(kilns: { peak: 1 }) # BREAKS
             Potter.first.kilns.hot.each { |one| one.peak } # BREAKS
@@ -203,11 +206,14 @@ def test_enum_labels_and_stored_values(repo):
             "a_pots",
             "module A; def self.table_name_prefix = 'a_'; class Pot < ApplicationRecord; def x = peak; end; end",
         ),
+        ("github_logs", "class GitHubLog < ApplicationRecord; def x = peak; end"),
         ("cacti", "class Cactus < ApplicationRecord; def x = peak; end"),
     ],
 )
 def test_table_names(repo, table, code):
-    inflections = "ActiveSupport::Inflector.inflections(:en) { |inflect| inflect.irregular 'cactus', 'cacti' }\n"
+    inflections = (
+        "ActiveSupport::Inflector.inflections(:en) { |i| i.irregular 'cactus', 'cacti'; i.acronym 'GitHub' }\n"
+    )
     files = {"app/models/own.rb": code, "config/initializers/inflections.rb": inflections}
     repo.commit(BASE | files | migration(f"create_table(:{table}) {{ |t| t.integer :peak }}"))
     assert f"{table}.peak" in {edge.partition(" > ")[0] for edge in repo.edges("indirect")}
@@ -229,6 +235,14 @@ def test_what_cannot_be_followed_names_its_table(repo):
         "what `column` does to `potters` in this migration is not known",
         "what `reshape` does to `kilns` in this migration is not known",
     ]
+
+
+def test_a_model_that_we_take_for_another_tables_is_a_blind_spot_and_is_searched(repo):
+    files = {"db/schema.rb": SCHEMA.replace("kilns", "kilnen").replace("state", "door_state")}
+    repo.commit(BASE | files | kiln("def a = door_state"))
+    assert [spot["at"]["path"] for spot in repo.scan()["blind_spots"]] == ["app/models/kiln.rb"]
+    findings = repo.write(migration("remove_column :kilnen, :door_state")).check()["findings"]
+    assert [place(line["at"]) for one in findings for line in one["readers"]] == ["app/models/kiln.rb:2"]
 
 
 def test_a_syntax_error_loses_only_its_statement(repo):

@@ -226,7 +226,8 @@ class Dynamic(Typed):
             return rows.method(ev, name, args)
         if not isinstance(receiver, Outside | Class) and (found := self.builtin_method(ev, receiver, name, args)):
             return found
-        self.run_closures(ev, args)
+        if rows := self.run_closures(ev, args):
+            return rows
         if isinstance(receiver, Outside):
             return receiver.child(name).call(ev, args)
         if ev.deep and not receiver.origins and not is_harmless(receiver, name) and not isinstance(receiver, Items):
@@ -240,11 +241,11 @@ class Dynamic(Typed):
         given = Args(args.at, [block_of(one) for one in (*args.named.values(), *args.plain)])
         return common_method(ev, receiver, self.common[name], given)
 
-    def run_closures(self, ev: Evaluator, args: Args) -> None:
-        """What is handed to a library is most often called at once, as in a transaction."""
-        for one in args.values:
-            if isinstance(one, Function) and not one.label and id(one.node) not in ev.entered:
-                ev.invoke(one, Args(args.at))
+    def run_closures(self, ev: Evaluator, args: Args) -> Value | None:
+        """A library most often calls a closure at once and gives back its rows, as a transaction or a cache does."""
+        closures = [one for one in args.values if isinstance(one, Function) and not one.label]
+        results = [ev.invoke(one, Args(args.at)) for one in closures]
+        return _agreed(one for result in results for one in options(result) if isinstance(one, Record | Query))
 
     def imported(self, ev: Evaluator, path: str, module: str, name: str) -> Value:
         return NOTHING

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from downwind.model.assets import Effect, Field, Use
 from downwind.model.place import Place
 from downwind.sources.code.dynamic.classes import definers
-from downwind.sources.code.dynamic.marks import HEIR, NOUN
+from downwind.sources.code.dynamic.marks import HEIR, noun, noun_of
 from downwind.sources.code.effects import Doubt, Model, Origin, Store
 from downwind.sources.code.evaluation import needs, outbox, sends
 from downwind.sources.code.evaluation.classes import Class
@@ -33,7 +33,6 @@ from downwind.sources.code.evaluation.values import (
 )
 from downwind.sources.code.libraries import sql_strings
 from downwind.sources.code.libraries.fragments import HOLE, columns_in
-from downwind.sources.code.words import plural, snake
 
 _NAME = re.compile(r"""\s*(?:["`]?(\w+)["`]?\.)?["`]?([^\W\d]\w*)["`]?\s*""")
 
@@ -261,7 +260,7 @@ def tables_of(ev: Evaluator, cls: Class) -> list[Table]:
     return cls.once(ev, "tables", compute, []) if may_be_shared else []
 
 
-def tables_called(ev: Evaluator, path: str, noun: str) -> list[Table]:
+def tables_called(ev: Evaluator, path: str, word: str) -> list[Table]:
     """Those of the models whose names are this, in the plural and in snake case."""
-    named = (cls for cls in definers(ev, path, NOUN + noun) if plural(snake(cls.label)) == noun)
+    named = (cls for cls in definers(ev, path, noun(word)) if noun_of(cls.label) == noun(word))
     return list(filter(None, (table_of(ev, cls) for cls in named)))

@@ -155,6 +155,8 @@ class Flows:
         if read.doubt == "missing":
             self.result.usage.faults.append(Fault("field", self._job(at), at, path[0], (ref,)))
             return
+        if path[1:] and not known and origin.store.reflected:
+            return  # the line that names the column answers for the keys inside it
         if path and not known:
             taken = any(one and _field(one, path[0]) for one in rivals)
             if not asset.open or read.doubt:

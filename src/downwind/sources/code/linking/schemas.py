@@ -11,7 +11,7 @@ from downwind.link.results import MISSING, NOT_MIGRATED, NOT_MODELLED, OTHER_NUL
 from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Statement
-from downwind.model.place import Place
+from downwind.model.place import BlindSpot, Place
 from downwind.sources.code.effects import Migration, Model
 from downwind.sources.code.linking.flows import Service
 
@@ -99,10 +99,13 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
     return result
 
 
-def link_reflected(linking: Linking, service: Service, models: Sequence[Model]) -> Linked:
+def link_reflected(linking: Linking, service: Service, models: Sequence[Model], migrates: bool) -> Linked:
     """Models that declare no columns have those of their table, and add only the values of their enums to it."""
     table, result = linking.find(models[0].name, models[0].at), Linked()
     linking.blind_spots.clear()  # its queries say so where the name is unclear
+    if migrates and not table.defined and table.kind != MISSING:
+        reason = f"no migration makes `{models[0].name[-1]}`, the table of this model, so its columns are not known"
+        result.blind_spots.append(BlindSpot(models[0].at, reason, hides=(table.id,)))
     names = [one.name for one in table.fields]
     for model in models:
         attributes = {name: column for name, _, column in model.attributes}

@@ -262,7 +262,7 @@ def _link_topic(linking: Linking, asset: Asset) -> Linked:
 def _link_model(linking: Linking, service: Service, keys: list[str], migrates: bool, memo: Memo) -> Linked:
     models = [memo.load(key, Model) for key in keys]
     if all(one.reflects for one in models):
-        return link_reflected(linking, service, models)
+        return link_reflected(linking, service, models, migrates)
     models = [one for one in models if not one.reflects]
     linked = link_model(linking, service, models, migrates)
     bound = {one.name: asset.id for one in models for asset in linked.assets if asset.kind == "table"}

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, ClassVar
 from msgspec.structs import replace
 
 from downwind.sources.code import form
-from downwind.sources.code.dynamic.marks import HEIR, LINK, NOUN
+from downwind.sources.code.dynamic.marks import HEIR, LINK, noun_of
 from downwind.sources.code.form import UNKNOWN
 from downwind.sources.code.ruby.lower_code import BLOCK, CodeLowering, Statements, returning
 from downwind.sources.code.typed.lowering import THIS, line, parts
-from downwind.sources.code.words import plural, snake
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -49,7 +48,7 @@ class RubyLowering(CodeLowering):
         body, classes = self.block(root), dict[str, form.Class]()
         for name, one in self._classes.items():
             short = name.rpartition("::")[2]
-            self.defines |= {name, NOUN + plural(snake(short))} if not one.kind else {name} if one.body else set()
+            self.defines |= {name, noun_of(short)} if not one.kind else {name} if one.body else set()
             self.defines.update(HEIR + form.last_name(base.value) for base in one.bases)
             short = name.replace("::", "_") if short in classes else short
             if one.body or not one.kind:  # else it is only a namespace, which many files open

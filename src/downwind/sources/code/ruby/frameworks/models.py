@@ -33,6 +33,7 @@ from downwind.sources.code.words import plural, snake
 
 library("rails", "ActiveRecord::|ApplicationRecord")
 _BASES = ("ActiveRecord.Base", "ApplicationRecord")
+_NONE: tuple[list[str], list[tuple[str, str]]] = [], []
 _STATED = (*LINKS, "enum", "alias_attribute", "ignored_columns=")
 
 
@@ -55,17 +56,20 @@ def stated(ev: Evaluator, cls: Class, *names: str) -> Iterator[tuple[str, Args]]
     return ((form.last_name(node), ev.arguments(node, scope)) for node in _calls(cls.node.body, names))
 
 
-def pluralized(ev: Evaluator, path: str, word: str) -> str:
+def _tableized(ev: Evaluator, path: str, name: str) -> str:
     """By the application's own inflections, and then by those of Rails."""
-    none: list[tuple[str, str]] = []
-    for ending, new in ev.program.once(ev.program.memory, ("inflect", home(path)), partial(_inflections, path), none):
+    acronyms, plurals = ev.program.once(ev.program.memory, ("inflect", home(path)), partial(_inflections, path), _NONE)
+    for acronym in acronyms:
+        name = re.sub(f"{acronym}(?![a-z])", acronym.capitalize(), name)
+    word = snake(name)
+    for ending, new in plurals:
         if re.search(ending, word):
             return re.sub(ending, new, word)
     return plural(word)
 
 
-def _inflections(path: str, ev: Evaluator) -> list[tuple[str, str]]:
-    found = []
+def _inflections(path: str, ev: Evaluator) -> tuple[list[str], list[tuple[str, str]]]:
+    acronyms, found = [], []
     for module in ev.program.modules("mentions", home(path), "inflections"):
         for call in (one for one in walk(module.body.body) if isinstance(one, form.Call)):
             words = [one.text for arg in call.args for one in walk(arg) if isinstance(one, form.Text)]
@@ -73,7 +77,9 @@ def _inflections(path: str, ev: Evaluator) -> list[tuple[str, str]]:
                 found += [(f"^{word}$", word) for word in words]
             elif all(map(str.isidentifier, words)) and form.last_name(call) == "irregular" and len(words) == 2:
                 found.append((f"{words[0]}$", words[1]))
-    return found
+            elif all(map(str.isidentifier, words)) and form.last_name(call) == "acronym":
+                acronyms += words
+    return acronyms, found
 
 
 def _is_abstract(ev: Evaluator, cls: Class) -> bool:
@@ -106,7 +112,7 @@ def _table_name(ev: Evaluator, cls: Class) -> str:
     isolated = (f"{snake(steps[0])}_" for one in engines if one and any(stated(ev, one, "isolate_namespace")))
     prefix = next((one for one in (*prefixes, *isolated) if one is not None), "")
     nested = f"{snake(outers[0].label)}_" if outers and outers[0] and _is_model(ev, outers[0]) else ""
-    return prefix + nested + pluralized(ev, path, snake(steps[-1]))
+    return prefix + nested + _tableized(ev, path, steps[-1])
 
 
 def _is_model(ev: Evaluator, cls: Class) -> bool:

@@ -204,7 +204,9 @@ class Relation(Query):
         result = self._built(ev, name, args)
         if block:
             is_batch = name in ("find_in_batches", "in_batches", "each_slice")
-            block_of(block).call(ev, Args(at, [self] if is_batch else [result] if isinstance(result, Model) else []))
+            handed = [self] if is_batch else [result] if isinstance(result, Model) else []
+            made = block_of(block).call(ev, Args(at, list(handed)))
+            return result if handed else made
         return result
 
     def _built(self, ev: Evaluator, name: str, args: Args) -> Value:

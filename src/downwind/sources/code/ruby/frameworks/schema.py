@@ -63,6 +63,10 @@ def _type(kind: str, options: dict[str, Value]) -> types.Type:
     return types.sql_type(spelt + "[]" * _is_set(options, "array")) if spelt else types.UNKNOWN
 
 
+def _key(version: str) -> str:
+    return "integer" if version in ("4.2", "5.0") else "bigint"
+
+
 def _is_set(options: dict[str, Value], name: str) -> bool:
     return options.get(name, NONE) not in (NONE, FALSE)
 
@@ -85,8 +89,8 @@ def _singular(table: str) -> str:
 class Columns(Value):
     """The `t` of `create_table` and `change_table`. A migration's own operations on a table are the same ones."""
 
-    def __init__(self, table: Table, key: str) -> None:
-        self.table, self.key = table, key
+    def __init__(self, table: Table, version: str) -> None:
+        self.table, self.version = table, version
         self.steps: list[facts.Statement] = []
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
@@ -110,12 +114,11 @@ class Columns(Value):
         operation = name.removeprefix("remove_")
         if operation in ("references", "belongs_to"):
             kinds = [("_type", "string")] * _is_set(options, "polymorphic")
-            kinds.append(("_id", text_of(options.get("type")) or self.key))
+            kinds.append(("_id", text_of(options.get("type")) or _key(self.version)))
             added = [_column(word + ending, line, kind, options) for word in words for ending, kind in kinds]
         elif operation == "timestamps":
-            added = [
-                _column(word, line, "datetime", {"null": FALSE} | options) for word in ("created_at", "updated_at")
-            ]
+            options = ({} if self.version == "4.2" else {"null": FALSE}) | options
+            added = [_column(word, line, "datetime", options) for word in ("created_at", "updated_at")]
         elif name in ("column", "primary_key"):
             added = [_column(word, line, "".join(words[1:2]) or name, options) for word in words[:1]]
         elif name.startswith(("change", "rename")):
@@ -153,9 +156,8 @@ _ON_TABLE = {
 
 
 class Migration(Object):
-    """`key` is the type of a new table's id."""
-
-    key = "bigint"
+    #: Of Rails, whose defaults it keeps.
+    version = ""
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         if method := method_of(ev, self.cls, name):
@@ -191,7 +193,7 @@ class Migration(Object):
             migrations.unresolved(ev, name, at, [word for word in words if word])
             return
         spelt = text_of(options.get("table_name")) or _joined_name(words) if "join" in name else words[0]
-        columns = Columns(table := Table(tuple(spelt.split(".")), at.line), self.key)
+        columns = Columns(table := Table(tuple(spelt.split(".")), at.line), self.version)
         if name in _ON_TABLE:
             operation, count = _ON_TABLE[name]
             columns.method(ev, operation, Args(at, args.plain[1 : count + 1], options))
@@ -205,10 +207,14 @@ class Migration(Object):
         if not name.startswith("create"):
             yield from columns.steps
             return
-        first = [_column(f"{_singular(one)}_id", at.line, self.key, {"null": FALSE}) for one in words if "join" in name]
+        first = [
+            _column(f"{_singular(one)}_id", at.line, _key(self.version), {"null": FALSE})
+            for one in words
+            if "join" in name
+        ]
         keys = tuple(filter(None, map(text_of, flat([options.get("primary_key") or text("id", at)]))))
         keys = () if first or options.get("id") is FALSE else keys
-        kind = text_of(options.get("id")) or self.key
+        kind = text_of(options.get("id")) or _key(self.version)
         first += [facts.Column(keys[0], at.line, _type(kind, {}), False, True)] if len(keys) == 1 else []
         listed = (*first, *(one.column for one in columns.steps if isinstance(one, facts.AddColumn)))
         unique = (UniqueKey(keys, f"{spelt}_pkey"),) * bool(keys)
@@ -228,7 +234,7 @@ class Direction(Value):
 
 def _start(ev: Evaluator, cls: Class, version: str) -> Migration:
     ev.handle = handle = Migration(ev, ev.here, cls)
-    handle.key = "integer" if version[:3] in ("4.2", "5.0") else handle.key
+    handle.version = version
     return handle
 
 

@@ -3,9 +3,9 @@
 import re
 
 from downwind.model.place import Place
-from downwind.sources.code.dynamic.classes import class_named, definers
+from downwind.sources.code.dynamic.classes import definers, full_name
 from downwind.sources.code.dynamic.language import Object, block_of, held, of
-from downwind.sources.code.dynamic.marks import NOUN
+from downwind.sources.code.dynamic.marks import noun_of
 from downwind.sources.code.evaluation.classes import Class, Function
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.program import Scope
@@ -24,7 +24,7 @@ from downwind.sources.code.evaluation.values import (
 from downwind.sources.code.ruby.frameworks.records import Model, Relation, hash_of, rows_of
 from downwind.sources.code.ruby.hooks import methods
 from downwind.sources.code.ruby.lower_code import BLOCK
-from downwind.sources.code.words import plural, snake
+from downwind.sources.code.words import bare, snake
 
 _TEMPLATE = re.compile(r"(?:^|/)(?:views|components)/(.+?)/?([^/.]+)\.[^/]*$")
 _FIELD = re.compile(r"\w+_(?:field|area|select|box|button|boxes|buttons)|select|input|checkbox|textarea")
@@ -57,10 +57,12 @@ class Page(Value):
         return found or Unknown(label=name.lstrip("@"))
 
     def _owner(self, ev: Evaluator, folder: str, stem: str) -> Class | None:
-        spelt = "::".join(step.title().replace("_", "") for step in folder.split("/"))
-        if stem.endswith("component"):
-            return next(definers(ev, self.path, NOUN + plural(stem)), None)
-        return class_named(ev, self.path, f"{spelt}Controller") or class_named(ev, self.path, spelt)
+        """A controller, a mailer, or the component that it lies beside."""
+        for name in (f"{folder}/{stem}", stem) if stem.endswith("component") else (f"{folder}_controller", folder):
+            classes = definers(ev, self.path, noun_of(name.rpartition("/")[2]))
+            if found := [cls for cls in classes if bare(full_name(cls)) == bare(name.replace("/", "::"))]:
+                return found[0]
+        return None
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         if name in ("json", "api", "xml") and not args.values:
