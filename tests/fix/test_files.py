@@ -91,3 +91,15 @@ def test_another_repository_gets_a_patch_by_owner_and_is_not_written_to(repo, tm
     assert patch.index("# Owned by @ann") < patch.index("b.sql") < patch.index("# Owned by @zed")
     git_apply(lake.root, patch)
     assert repo.check()["ok"]
+
+
+def test_check_carries_the_edits_as_suggestions(broken):
+    assert "`downwind fix`" in broken.check()["findings"][0]["help"]
+    note = broken.run("check", "--format", "github").out.splitlines()[1]
+    assert note.startswith("::error file=a.sql,line=2,col=3,endColumn=10,")
+    assert note.endswith("%0AReplace `user_id` with `account_id as user_id`")
+    (result,) = broken.run("check", "--format", "sarif").json["runs"][0]["results"]
+    first, _ = result["fixes"][0]["artifactChanges"]
+    region = {"startLine": 2, "startColumn": 3, "endLine": 2, "endColumn": 10}
+    assert first["artifactLocation"] == {"uri": "a.sql"}
+    assert first["replacements"] == [{"deletedRegion": region, "insertedContent": {"text": "account_id as user_id"}}]

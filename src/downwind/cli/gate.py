@@ -21,8 +21,13 @@ def check_command(
     from downwind.gate.check import check
 
     with opened(directory, store) as workspace:
-        report = check(workspace, base, strict=strict, warn_only=warn_only)
-    return show_report(report, output, everything, workspace)
+        if output in ("github", "sarif"):
+            from downwind.fix.command import check_and_suggest
+
+            report, edits = check_and_suggest(workspace, base, strict=strict, warn_only=warn_only)
+        else:
+            report, edits = check(workspace, base, strict=strict, warn_only=warn_only), {}
+    return show_report(report, output, everything, workspace, edits)
 
 
 @click.command("explain")

@@ -11,11 +11,18 @@ from downwind.model.errors import DownwindError
 if TYPE_CHECKING:
     from downwind.estate.workspace import Workspace
     from downwind.model.findings import Report
+    from downwind.report.ci import Suggested
 
 REPORT_FORMATS = ("markdown", "github", "sarif", "gitlab", "junit")
 
 
-def show_report(report: "Report", output: str, everything: bool = False, workspace: "Workspace | None" = None) -> int:
+def show_report(
+    report: "Report",
+    output: str,
+    everything: bool = False,
+    workspace: "Workspace | None" = None,
+    edits: "Suggested | None" = None,
+) -> int:
     """Returns the exit code. With a `workspace`, lines lead to their git host."""
     if output == "text":
         from downwind.report.text import report_text
@@ -32,8 +39,8 @@ def show_report(report: "Report", output: str, everything: bool = False, workspa
         markdown = partial(report_markdown, style=style(workspace=workspace, output=output))
         formats: dict[str, Callable[[Report], str]] = {
             "markdown": markdown,
-            "github": ci.github_annotations,
-            "sarif": ci.sarif,
+            "github": partial(ci.github_annotations, edits=edits or {}),
+            "sarif": partial(ci.sarif, edits=edits or {}),
             "gitlab": ci.code_quality,
             "junit": ci.junit,
         }

@@ -164,7 +164,8 @@ def _references(contract: Contract) -> Iterator[Problem]:
                     yield Problem(line, path, f"`{path}` is declared {count} times", "Keep one of them.")
         for path, field in one.fields.items():
             if field.replaced_by and not contract.locate(field.replaced_by) and not one.heir(path):
-                yield from lacking(field.replaced_by, field.line_of("replacedBy"), f"{one.name}.{path}", "`replacedBy`")
+                lacks = lacking(field.replaced_by, field.line_of("replacedBy"), f"{one.name}.{path}", "`replacedBy`")
+                yield from (replace(lack, cause="successor") for lack in lacks)
 
 
 def _missing_parts(contract: Contract, today: date) -> Iterator[Finding]:

@@ -25,7 +25,7 @@ class Problem:
     tolerated: Tolerated = ""
     #: A sentence that suggests the word that was probably meant. It takes the place of the advice.
     suggestion: str = ""
-    cause: Literal["", "unknown key", "later version", "custom property", "consumer's field"] = ""
+    cause: Literal["", "unknown key", "later version", "custom property", "consumer's field", "successor"] = ""
 
     @property
     def help(self) -> str:

@@ -13,6 +13,7 @@ OPENING = "A small shop is in {root}: services in Python, TypeScript and Go, a d
 CLOSING = (
     "That history is on the branch `safe-rename`. The working tree is back at the first rename. Try:",
     "  downwind check -C {root} --format markdown",
+    "  downwind fix -C {root}",
     "  downwind trace revenue_by_channel.buyers -C {root}",
     "  downwind impact cart.abandoned.email -C {root}",
 )
@@ -81,7 +82,7 @@ def _ship_both(root: Path) -> None:
 def _remove_after_the_readers(root: Path) -> None:
     commit(root, "Send account_id, and deprecate user_id")
     for path in _READERS:
-        edit(root, path, "payload->>'user_id'", "payload->>'account_id'")
+        edit(root, path, "payload->>'user_id'", "coalesce(payload->>'account_id', payload->>'user_id')")
     commit(root, "Read account_id")
     edit(root, _EVENTS, _OLD_KEY, "")
     text = (root / _CONTRACT).read_text(encoding="utf-8")

@@ -12,7 +12,9 @@ from downwind.fix.rounds import Checked
 from downwind.fix.spelling import Renaming
 from downwind.gate.accounting import Account
 from downwind.gate.change import Change
+from downwind.model.errors import our_fault
 from downwind.model.findings import Finding, Report
+from downwind.model.memo import CacheDamaged
 
 
 def suggestions(workspace: Workspace, change: Change, report: Report) -> dict[str, tuple[Edit, ...]]:
@@ -23,7 +25,13 @@ def suggestions(workspace: Workspace, change: Change, report: Report) -> dict[st
     found = {}
     for account, findings in (pair for pair in Checked(change, report).breaks() if pair[1]):
         edits = Round(Draft(workspace))
-        move(edits, change, account, findings)
+        try:
+            move(edits, change, account, findings)
+        except CacheDamaged:
+            raise
+        except Exception as error:  # a suggestion is not worth the verdict
+            our_fault(error)
+            continue
         edits.finish()
         found[findings[0].fingerprint] = edits.draft.edits()
     return found

@@ -25,7 +25,7 @@ def announced(graph: Graph, ref: Ref) -> str:
 
 
 def writes(graph: Graph, ref: Ref) -> list[Write]:
-    return [one for usage in graph.usages(ref.asset) for one in usage.writes if one.ref == ref]
+    return [one for one in graph.writes(ref.asset) if one.ref == ref]
 
 
 def fills(graph: Graph, ref: Ref, by: str) -> Iterator[Filled]:

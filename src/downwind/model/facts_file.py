@@ -88,6 +88,13 @@ class DeprecationRecord(Record):
     replaced_by: str = ""
 
 
+class FillRecord(Record):
+    field: Name
+    at: At
+    by: Literal["trigger", "backfill"]
+    sources: tuple[Name, ...] = ()
+
+
 class DecoderRecord(Record):
     field: Name
     reader: str
@@ -120,6 +127,7 @@ class FactsFile(Record):
     writes: list[WriteRecord] = []
     uses: list[UseRecord] = []
     deprecations: list[DeprecationRecord] = []
+    fills: list[FillRecord] = []
     decoders: list[DecoderRecord] = []
     relies: list[RelianceRecord] = []
     blind_spots: list[tuple[At, str]] = []

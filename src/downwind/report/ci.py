@@ -3,12 +3,14 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Mapping
 from urllib.parse import quote
 from xml.etree import ElementTree
 
+from downwind.fix.edits import Edit
 from downwind.gate.rules import all_rules
 from downwind.model.findings import Finding, Report
-from downwind.model.place import BlindSpot, Place
+from downwind.model.place import BlindSpot, Place, Span
 from downwind.model.version import __version__
 from downwind.report import summary
 from downwind.report.data import Json, dump
@@ -18,6 +20,8 @@ _BLIND_SPOT = "blind-spot"
 _BLIND_SPOT_TEXT = "Downwind could not read or check this."
 # GitHub shows this many annotations of each level from one step.
 _MOST_ANNOTATIONS = 10
+#: The edits that mend each finding, by its fingerprint.
+Suggested = Mapping[str, tuple[Edit, ...]]
 
 
 def _with_blind_spots(report: Report) -> list[Finding]:
@@ -43,33 +47,41 @@ def _fingerprints(findings: list[Finding]) -> list[str]:
     return prints
 
 
-def github_annotations(report: Report) -> str:
+def github_annotations(report: Report, edits: Suggested) -> str:
     """Causes come first, and readers take the annotations that are left."""
     findings = _with_blind_spots(report)
     notes = [(one.level, one.at, one.rule, summary.sentence(one)) for one in findings]
     for finding in findings:
-        text = f"{finding.message} ({finding.at})"
-        notes += [
-            (finding.level, one.at, finding.rule, text)
-            for one in finding.readers
-            if one.at != finding.at and not one.at.foreign
-        ]
+        for at in (one.at for one in finding.readers if one.at != finding.at and not one.at.foreign):
+            own = [one for one in _edits(finding, edits) if one.at.on(one.at.line) == at]
+            changes = (
+                f"Replace `{one.old}` with `{one.new}`" if one.old else f"Add `{one.new.strip()}`" for one in own
+            )
+            text = "\n".join([f"{finding.message} ({finding.at})", *changes])
+            notes.append((finding.level, own[0].at if len(own) == 1 else at, finding.rule, text))
     lines = []
     counts: Counter[str] = Counter()
     for level, at, title, text in notes:
         counts[level] += 1
         if counts[level] <= _MOST_ANNOTATIONS:
             message = "%0A".join(printable(line).replace("%", "%25") for line in text.strip().split("\n"))
-            properties = f"file={_property(at.path)},line={at.line},title={_property(f'downwind {title}')}"
+            columns = (
+                f",col={at.column},endColumn={at.end_column}" if isinstance(at, Span) and at.line == at.end_line else ""
+            )
+            properties = f"file={_property(at.path)},line={at.line}{columns},title={_property(f'downwind {title}')}"
             lines.append(f"::{'notice' if level == 'note' else level} {properties}::{message}")
     return "\n".join([*lines, printable(summary.verdict(report))])
+
+
+def _edits(finding: Finding, edits: Suggested) -> list[Edit]:
+    return [one for one in edits.get(finding.fingerprint, ()) if not one.at.foreign]
 
 
 def _property(text: str) -> str:
     return printable(text).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
 
 
-def sarif(report: Report) -> str:
+def sarif(report: Report, edits: Suggested) -> str:
     findings = _with_blind_spots(report)
     pages = {name: (rule.summary, rule.page) for name, rule in all_rules().items()}
     pages[_BLIND_SPOT] = _BLIND_SPOT_TEXT, _BLIND_SPOT_TEXT
@@ -82,8 +94,12 @@ def sarif(report: Report) -> str:
         }
         for name, (short, page) in pages.items()
     ]
-    results = [_sarif_result(finding, mark) for finding, mark in zip(findings, _fingerprints(findings), strict=True)]
-    run = {"tool": {"driver": {"name": "Downwind", "version": __version__, "rules": rules}}, "results": results}
+    results = [
+        _sarif_result(one, mark) | _sarif_fixes(_edits(one, edits))
+        for one, mark in zip(findings, _fingerprints(findings), strict=True)
+    ]
+    run: Json = {"tool": {"driver": {"name": "Downwind", "version": __version__, "rules": rules}}, "results": results}
+    run |= {"columnKind": "unicodeCodePoints"}
     return dump({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
 
 
@@ -109,6 +125,18 @@ def _sarif_result(finding: Finding, fingerprint: str) -> Json:
             {"threadFlows": [{"locations": [{"location": step} for step in flow]}]} for flow in flows
         ]
     return result
+
+
+def _sarif_fixes(edits: list[Edit]) -> Json:
+    files: dict[str, list[Json]] = {}
+    for at, new in ((one.at, one.new) for one in edits):
+        region = {"startLine": at.line, "startColumn": at.column, "endLine": at.end_line, "endColumn": at.end_column}
+        files.setdefault(at.path, []).append({"deletedRegion": region, "insertedContent": {"text": new}})
+    changes = [
+        {"artifactLocation": {"uri": quote(path, errors="replace")}, "replacements": own} for path, own in files.items()
+    ]
+    described = {"text": "Move the readers to the new name, as `downwind fix` does."}
+    return {"fixes": [{"description": described, "artifactChanges": changes}]} if changes else {}
 
 
 def _sarif_text(text: str) -> Json:

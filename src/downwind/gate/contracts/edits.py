@@ -68,8 +68,11 @@ def _written_wrongly(change: Change, base: Covered, head: Covered, paths: list[s
         for one in lint.mistakes(parse(sources.head.text(new.path)), new):
             # A field that a consumer loses is told by the rules about that.
             if one.level == "error" and one.cause != "consumer's field" and one.key not in known:
-                finding = lint.as_finding(new, one)
-                yield replace(finding, level="warning", code=sources.now(finding.at))
+                finding = replace(lint.as_finding(new, one), code=sources.now(new.at().on(one.line)))
+                if one.cause == "successor":
+                    yield new.governing(replace(finding, rule="successor-unknown"))
+                else:
+                    yield replace(finding, level="warning")
 
 
 def _is_same_file(change: Change, then: str, now: str) -> bool:

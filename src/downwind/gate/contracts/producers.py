@@ -41,6 +41,7 @@ def as_finding(cover: Cover, one: Violation) -> Finding:
     advice = _ADVICE[one.kind].format(what=what, name=f"{cover.object.asset_name}.{one.path}{option}")
     if one.level == "warning" and one.kind != "value":
         advice = "Widen `physicalType` in the contract too." if one.kind == "type" else f"Write {what}, or take it out."
+    advice += " `downwind fix --shim` writes both." * bool(one.heir)
     advice += f" See {cover.at(one.path)}."
     return Finding(rule, one.level, f"{label(ref)} {one.what}{link}", advice, cover.asset, one.at, one.path)
 

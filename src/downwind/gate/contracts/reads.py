@@ -7,6 +7,7 @@ from downwind.contracts.model import Cover
 from downwind.gate.change import Change
 from downwind.gate.contracts import covers
 from downwind.gate.rule import Broken, label, readers
+from downwind.gate.successors import fills
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.results import Deprecated
@@ -51,7 +52,10 @@ def _new_reads(change: Change, ref: Ref, remove_after: str, successor: str) -> I
     known = {edge.target.asset for edge in earlier}
     # A reader whose id changed with its file is not new.
     moved = {change.before.source_line(edge.at) for edge in earlier if not change.after.asset(edge.target.asset)}
-    edges = [edge for edge in reads(change.after, ref, successor) if edge.target.asset not in known]
+    # The trigger that keeps its successor in step goes with it.
+    triggers = {one.at.path for one in fills(change.after, ref, "trigger")}
+    edges = [one for one in reads(change.after, ref, successor) if one.target.asset not in known]
+    edges = [one for one in edges if one.at.path not in triggers]
     broken = [
         Broken(edge.at, edge.target.asset)
         for edge in edges

@@ -31,9 +31,9 @@ def field_removed(change: Change) -> Iterator[Outcome]:
 
     ## The way out
 
-    - Change the readers in the same pull request.
-    - Or ship both names, move the readers, and remove the old name after that:
-      `select account_id, account_id as user_id from ...`
+    - Change the readers in the same pull request. After a rename, `downwind fix` does that.
+    - Or ship both names, move the readers, and remove the old name after that. `downwind fix --shim` brings the old
+      name back, and `downwind rename` plans all three steps.
     - For a key in JSON, a reader that takes either name is safe:
       `coalesce(payload->>'account_id', payload->>'user_id')`
     """
@@ -49,8 +49,11 @@ def field_removed(change: Change) -> Iterator[Outcome]:
         (at, was, code), (old_name, new_name) = _cause(change, loss), loss.names
         if broken:
             message = f"{loss.story} but is still read"
-            keep = f"Keep `{old_name}` beside `{new_name}`" if new_name else f"Keep `{old_name}`"
-            advice = f"{keep} until its readers have moved, or change them in this pull request."
+            advice = f"Keep `{old_name}` until its readers have moved, or change them in this pull request."
+            if new_name:
+                advice = (
+                    f"`downwind fix` moves its readers to `{new_name}`. `downwind fix --shim` keeps `{old_name}` too."
+                )
         else:
             message = f"{loss.story}, and a consumer of the whole asset may use it"
             advice = "No line names it. Ask the owners whether they use it before you merge."

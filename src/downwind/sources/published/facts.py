@@ -9,7 +9,19 @@ from downwind.link.catalog import DOCUMENTED, MODELLED, SCRIPTED, WRITTEN, Asker
 from downwind.link.graph import Graph
 from downwind.link.linker import Linking, Meaning, Unit
 from downwind.link.plan import Plan
-from downwind.link.results import MISSING, Binding, Deprecated, Expects, Fault, Linked, Need, Parts, Relies, Write
+from downwind.link.results import (
+    MISSING,
+    Binding,
+    Deprecated,
+    Expects,
+    Fault,
+    Filled,
+    Linked,
+    Need,
+    Parts,
+    Relies,
+    Write,
+)
 from downwind.model import facts_file as records
 from downwind.model.assets import Asset, Edge, Field, Ref, asset_name
 from downwind.model.dialects import DIALECTS
@@ -43,6 +55,11 @@ def as_facts(graph: Graph, file: records.FactsFile, cited: Callable[[Place], str
         records.DeprecationRecord(_name(d.ref), _at(d.at), d.remove_after, d.replaced_by)
         for usage in usages
         for d in usage.deprecated
+    ]
+    file.fills = [
+        records.FillRecord(_name(f.ref), _at(f.at), f.by, tuple(map(_name, f.sources)))
+        for usage in usages
+        for f in usage.filled
     ]
     file.decoders = [
         records.DecoderRecord(_name(e.ref), e.reader, _at(e.at), e.spelt, e.takes, e.converts, e.events)
@@ -217,6 +234,9 @@ class Published(Struct, frozen=True):
                 usage.faults.append(Fault("asset", reader, at, asset_name(asset_id), (Ref(asset_id),)))
         usage.deprecated = [
             Deprecated(ref(d.field), self._place(d.at), d.remove_after, d.replaced_by) for d in self.file.deprecations
+        ]
+        usage.filled = [
+            Filled(ref(f.field), self._place(f.at), f.by, tuple(map(ref, f.sources))) for f in self.file.fills
         ]
         usage.expects = [
             Expects(ref(d.field), own(d.reader), self._place(d.at), d.spelt, d.takes, d.converts, d.events)

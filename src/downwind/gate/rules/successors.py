@@ -1,0 +1,92 @@
+"""The order of a rename: the new field is there, written and filled before any reader moves to it."""
+
+from collections.abc import Iterator
+
+from downwind.gate.change import Change
+from downwind.gate.rule import Broken, Outcome, finding, label, only, rule
+from downwind.gate.rules.contracts import contract_edits
+from downwind.gate.successors import announced, by_trigger, is_backfilled, origins, stores, writes
+from downwind.link.graph import Graph
+from downwind.model.assets import Edge, Ref
+from downwind.model.findings import Finding
+
+
+@rule()
+def successor_unwritten(change: Change) -> Iterator[Finding]:
+    """A reader moves to a field's successor, and nothing writes the successor.
+
+    The query runs, and every row has null where it had a value. A successor is the field that a contract's
+    `replacedBy` names, or a sibling that the reader now takes in the old field's place. It is written if code or SQL
+    sets it, a trigger fills it or a query computes it.
+
+    It is a warning where the successor is written, but no migration is seen to fill the rows that were there before.
+    A reader that falls back on the old field, as `coalesce(new, old)` does, draws neither.
+
+    ## The way out
+
+    Write the successor first, and deploy that. `downwind rename NAME NEW --step add` writes it beside the old field,
+    with the backfill, and `--status` says when readers can move.
+    """
+    graph = change.after
+    for (old, new, place), edges in _moves(change).items():
+        is_announced = announced(graph, old).lower() == new.leaf.lower()
+        broken = [Broken(edge.at, edge.target.asset, "null") for edge in edges]
+        first, kept = min(broken).at, place.parent.child(old.leaf)
+        if _is_unwritten(graph, old, new, is_announced):
+            message = f"a reader moves from `{old.leaf}` to {label(new)}, which nothing writes"
+            advice = f"Write `{new.leaf}` beside `{old.leaf}` first. `downwind rename` does that in its step `add`."
+            yield finding(change, "successor-unwritten", "error", message, advice, new, first, broken)
+        elif is_announced and stores(graph, kept) and not is_backfilled(graph, kept, place):
+            message = f"a reader moves to {label(place)}, and no migration is seen to fill it in the older rows"
+            advice = f"Backfill it, or fall back on the old name: `coalesce({new.leaf}, {old.leaf})`."
+            yield finding(change, "successor-unwritten", "warning", message, advice, new, first, broken)
+
+
+def _moves(change: Change) -> dict[tuple[Ref, Ref, Ref], list[Edge]]:
+    """The reads that take a sibling's place. By the old field and the new, where they begin, and the field as read."""
+    then, now = (
+        {(one.source, one.target.asset): one for one in side.edges if one.named} for side in (change.old, change.new)
+    )
+    left: dict[tuple[Ref, str], list[Edge]] = {}
+    for edge in (one for one in change.old.edges if one.named and (one.source, one.target.asset) not in now):
+        left.setdefault((edge.source.parent, edge.target.asset), []).append(edge)
+    found: dict[tuple[Ref, Ref, Ref], list[Edge]] = {}
+    for edge in (one for one in change.new.edges if one.named and (one.source, one.target.asset) not in then):
+        for other in left.get((edge.source.parent, edge.target.asset), ()) if not edge.at.foreign else ():
+            old = origins(change.after, other.source)[-1]
+            is_same_use = (other.target, other.use) == (edge.target, edge.use)
+            if is_same_use or announced(change.after, old).lower() == edge.source.leaf.lower():
+                found.setdefault((old, old.parent.child(edge.source.leaf), edge.source), []).append(edge)
+    return found
+
+
+def _is_unwritten(graph: Graph, old: Ref, new: Ref, is_announced: bool) -> bool:
+    """Only where the old field's writers are seen whole. With no contract, only where nothing could fill it."""
+    field, holder = graph.field(new), writes(graph, new.parent)
+    if writes(graph, new) or by_trigger(graph, new) or (field and field.logic) or any(one.open for one in holder):
+        return False
+    mapped = {one.ref for usage in graph.usages(new.asset) for one in usage.mapped}
+    is_column = field is not None and stores(graph, new) and "." not in new.field
+    # Facts that an earlier release published show a trigger only as a default.
+    if field and is_column and field.has_default and (field.at.foreign or not is_announced):
+        return False
+    if (
+        is_column
+        and not is_announced
+        and (new in mapped or is_backfilled(graph, old, new) or not (field and field.nullable))
+    ):
+        return False
+    return bool(writes(graph, old)) or (old in mapped and new not in mapped)
+
+
+@rule()
+def successor_unknown(change: Change) -> Iterator[Outcome]:
+    """A deprecation's `replacedBy` names no field of its contract.
+
+    Its readers are told to move to a field that is not there.
+
+    ## The way out
+
+    Correct the name, or declare the successor in the contract. The finding suggests the nearest name.
+    """
+    return only("successor-unknown", contract_edits(change))

@@ -1,0 +1,108 @@
+import pytest
+
+from fixing import DJANGO, TABLES, git_apply, made, text
+
+NAME = "orders.user_id"
+READER = {"q.sql": "select user_id from orders"}
+CONTRACT = "apiVersion: v3.2.0\nkind: DataContract\nid: o\nversion: 1.0.0\nstatus: active\ncustomProperties:\n  - {property: reserved, value: [buyer]}\nschema:\n  - name: %s\n    properties:\n      - name: user_id\n"
+CREATE = TABLES["db/V1__tables.sql"]
+
+
+@pytest.fixture(autouse=True)
+def today(monkeypatch):
+    monkeypatch.setenv("DOWNWIND_NOW", "2030-03-01T10:00:00Z")
+
+
+def test_one_patch_where_all_deploy_together(repo):
+    git_apply(repo.commit(TABLES | READER).root, repo.run("rename", NAME, "account_id").out)
+    assert text(repo, "q.sql") == "select account_id as user_id from orders" and repo.verdict() == []
+    assert (
+        text(repo, "db/V2__rename_orders_user_id_to_account_id.sql")
+        == "alter table orders rename column user_id to account_id;\n"
+    )
+    again = repo.run("rename", NAME, "account_id")
+    assert (again.code, again.out) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("first", "written", "start"),
+    [
+        ({"m/20240101120000_init/migration.sql": CREATE}, ["m/20300301100000_NAME/migration.sql"], "alter"),
+        (
+            {"m/009_init.up.sql": CREATE, "m/009_init.down.sql": ""},
+            ["m/010_NAME.down.sql", "m/010_NAME.up.sql"],
+            "alter",
+        ),
+        ({"m/00001_init.sql": f"-- +goose Up\n{CREATE}"}, ["m/00002_NAME.sql"], "-- +goose Up\n"),
+        ({"m/V1.9__init.sql": CREATE}, ["m/V1.10__NAME.sql"], "alter"),
+    ],
+    ids=["prisma", "pairs", "goose", "flyway"],
+)
+def test_the_migration_is_the_next_of_its_tool(repo, first, written, start):
+    assert made(repo.commit(first | READER), "rename", NAME, "account_id") == {}
+    paths = [one.replace("NAME", "rename_orders_user_id_to_account_id") for one in written]
+    assert repo.git("ls-files", "--others", "--exclude-standard").split() == paths
+    assert text(repo, paths[-1]).startswith(start) and repo.verdict() == []
+
+
+def test_a_schema_with_no_migrations_is_edited_in_place(repo):
+    schema = "create table orders (user_id int unique);\ncreate table gifts (user_id int references orders (user_id));\ncreate index on orders (user_id);"
+    left = made(repo.commit({"schema.sql": schema} | READER), "rename", NAME, "account_id")
+    assert "alter table orders rename column user_id to account_id" in left["schema.sql:1"]
+    assert text(repo, "schema.sql") == schema.replace("orders (user_id", "orders (account_id") and repo.check()["ok"]
+
+
+@pytest.mark.parametrize(
+    ("name", "new", "why"),
+    [
+        (NAME, "Total", "has a field `Total` already"),
+        (NAME, "buyer", "is reserved in o.odcs.yaml"),
+        (NAME, "order", "reserved word of SQL"),
+        (NAME, "2nd id; drop", "is not a name"),
+        (NAME, "user_id", "has that name already"),
+        ("orders.usr_id", "total", "Did you mean"),
+        ("orders", "purchases", "is a whole asset"),
+        ("public.orders.id", "number", "is a primary key"),
+        ("Order.user_id", "lambda", "cannot be an attribute"),
+    ],
+)
+def test_bad_input_is_refused_before_any_edit(repo, name, new, why):
+    repo.commit(DJANGO if name[0] == "O" else TABLES | {"o.odcs.yaml": CONTRACT % "orders"})
+    run = repo.run("rename", name, new, "--step", "add", "--write")
+    assert run.code == 2 and why in run.err and repo.git("status", "--short") == ""
+
+
+def test_a_models_column_in_three_steps_and_in_their_order(repo, monkeypatch):
+    files = {
+        "wh/dbt_project.yml": "name: wh",
+        "wh/models/buyers.sql": "select\n    id as user_id,\n    count(*) as n\nfrom raw.users\ngroup by 1\norder by user_id\n",
+        "wh/models/m.yml": "models:\n  - name: buyers\n    columns:\n      - name: user_id\n",
+        "wh/o.odcs.yaml": CONTRACT % "buyers",
+        "q.sql": "select user_id from buyers",
+        "CODEOWNERS": "q.sql @ann",
+    }
+    before = text(repo.commit(files), "wh/models/buyers.sql")
+
+    def step(*args):
+        return made(repo, "rename", "buyers.user_id", "account_id", *args)
+
+    def status():
+        return repo.run("rename", "buyers.user_id", "account_id", "--status", "--format", "json").json
+
+    assert "Run `--step add` first" in str(step("--step", "move"))
+    assert step() == step() == {} and repo.verdict() == []
+    repo.commit()
+    assert (status()["next"], status()["remove_after"], status()["readers"][0]["owners"]) == (
+        "move",
+        "2030-03-15",
+        ["@ann"],
+    )
+    assert "run `--step move` first" in step("--step", "remove")["q.sql:1"]
+    assert step("--step", "move") == {} and repo.verdict() == []
+    repo.commit()
+    assert "until 2030-03-15" in str(step("--step", "remove")) and repo.git("status", "--short") == ""
+    monkeypatch.setenv("DOWNWIND_NOW", "2030-03-15T10:00:00Z")
+    assert step("--step", "remove") == {} and repo.verdict() == []
+    assert text(repo, "wh/models/buyers.sql") == before.replace("user_id", "account_id")
+    assert "name: account_id" in text(repo, "wh/models/m.yml") and "user_id]" in text(repo, "wh/o.odcs.yaml")
+    assert status()["next"] == "done"
