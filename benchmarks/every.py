@@ -27,7 +27,7 @@ def commands(args: argparse.Namespace) -> Iterator[list[str | Path]]:
     yield ["sql_speed", CORPUS / "sql" / "tpcds"]
     yield from (["estate_speed"], ["accounting_speed"])
     for labels in sorted((HERE / "renames" / "unseen").glob("*.yaml")):
-        yield ["catch_rate", repos / labels.stem / "..", labels]
+        yield from ([name, repos / labels.stem / "..", labels] for name in ("catch_rate", "fix_rate"))
     yield from (["code_speed", repos / name] for name in CODE)
     yield ["dbt_speed", cal_itp, "warehouse", MODEL, *(["--dbt", args.dbt] if args.dbt else [])]
     yield from (["data_tests", *what] for what in ([], ["scale"], ["warehouses"], ["many"]))

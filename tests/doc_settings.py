@@ -75,6 +75,12 @@ def tutorial(terminal, repo, fixture):
     yield
 
 
+def renames(terminal, repo, fixture):
+    terminal.variables["DOWNWIND_NOW"] = "2030-03-01T10:00:00Z"
+    fixture("monkeypatch").setenv("DOWNWIND_NOW", "2030-03-01T10:00:00Z")
+    yield from tutorial(terminal, repo, fixture)
+
+
 def contributing(terminal, repo, fixture):
     source = Path(__file__).parents[1] / "src"
     shutil.copytree(source, repo.root / "src")

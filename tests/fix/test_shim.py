@@ -61,8 +61,8 @@ MODELS = {
     ),
     "prisma": ({"schema.prisma": "model orders {\n  id Int @id\n  user_id Int // who\n}"}, "schema.prisma", "orders", "user_id", "account_id", 'account_id Int @map("user_id") // who'),
     "jpa": (
-        {"Order.java": 'import jakarta.persistence.Entity;\nimport jakarta.persistence.Id;\nimport jakarta.persistence.Table;\n@Entity @Table(name = "orders")\nclass Order {\n  @Id private Long id;\n  private Long userId;\n}'},
-        "Order.java", "orders", "userId", "accountId", '  @Column(name = "user_id")\n  private Long accountId;',
+        {"Order.java": 'import jakarta.persistence.Entity;\nimport jakarta.persistence.Id;\nimport jakarta.persistence.Table;\n@Entity @Table(name = "orders")\nclass Order {\n  @Id private Long id;\n  private Long user_id;\n}'},
+        "Order.java", "orders", "user_id", "account_id", '  @Column(name = "user_id")\n  private Long account_id;',
     ),
 }  # fmt: skip
 

@@ -63,7 +63,7 @@ def _named(report: Report) -> Iterator[Left]:
         if finding.rule == MAYBE_READ:
             name = finding.field or finding.asset
             yield from (Left(one.at, f"it may use `{name}`: {one.evidence}", False) for one in finding.readers)
-        elif finding.level == "error" or finding.rule == "field-removed":
+        elif finding.level == "error" or finding.rule in ("field-removed", "migration-missing"):
             places = [one.at for one in finding.readers] + [finding.at] * (finding.promised or not finding.readers)
             yield from (Left(at, finding.message, finding.level == "error") for at in places)
 

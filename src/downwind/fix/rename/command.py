@@ -20,6 +20,7 @@ from downwind.gate.check import compare, sides_of
 from downwind.gate.rule import label
 from downwind.link.graph import Graph
 from downwind.link.questions import naming, walks
+from downwind.link.results import NOT_MIGRATED
 from downwind.model.assets import Ref
 from downwind.model.errors import DownwindError
 from downwind.model.text import plural
@@ -130,7 +131,15 @@ def _start(subject: Subject, edit: Callable[[Definitions], None]) -> Draft:
 
 
 def _settled(subject: Subject, draft: Draft, step: Step, pending: Pending = lambda _checked: []) -> Fix:
-    return settle(draft, _base(subject.workspace), subject.workspace.head, step, pending)
+    def with_gaps(checked: Checked) -> list[Left]:
+        """An ORM may derive another column from the new attribute than the one that the migration makes."""
+        gaps = (one for one in checked.change.faults("drift") if one.detail == NOT_MIGRATED and not draft.left)
+        return [
+            *pending(checked),
+            *(Left(one.at, f"the model now maps `{one.name}`, which no migration makes") for one in gaps),
+        ]
+
+    return settle(draft, _base(subject.workspace), subject.workspace.head, step, with_gaps)
 
 
 def _all(subject: Subject, _state: Standing) -> Fix:
