@@ -67,7 +67,7 @@ def test_the_successor_of_a_required_field_may_be_required(noticed, on):
 
 def test_moving_to_the_successor_is_no_change_of_logic(noticed):
     contract = "apiVersion: v3.2.0\nkind: DataContract\nid: r\nversion: 1.0.0\nschema: [{name: revenue, properties: [{name: user_id}]}]"
-    noticed.commit({"revenue.odcs.yaml": contract})
+    noticed.migrate("update orders set account_id = user_id;").commit({"revenue.odcs.yaml": contract})
     noticed.edit("reports/revenue.sql", "select user_id", "select account_id as user_id")
     assert noticed.edit("reports/revenue.sql", "by user_id", "by account_id").found() == []
     assert "error logic-changed user_id" in noticed.edit("reports/revenue.sql", "account_id", "id").found()

@@ -82,8 +82,10 @@ def test_a_reader_may_not_move_to_a_column_that_nothing_writes(repo):
     assert errors(repo.edit("v.sql", "coalesce(account_id, user_id)", "seller_id")) == []
 
 
-def test_nothing_is_claimed_of_a_table_whose_writers_are_not_seen(repo):
+def test_where_no_writer_is_seen_it_takes_a_contract_to_name_the_successor(repo):
     assert errors(repo.commit(ADDED | {"place.sql": "select 1"}).edit("v.sql", "user_id", "account_id")) == []
+    announce(repo.write({"v.sql": ADDED["v.sql"]})).commit()
+    assert errors(repo.edit("v.sql", "user_id", "account_id")) == [UNWRITTEN]
 
 
 def test_the_order_under_a_contract(repo):

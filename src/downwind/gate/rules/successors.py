@@ -61,22 +61,18 @@ def _moves(change: Change) -> dict[tuple[Ref, Ref, Ref], list[Edge]]:
 
 
 def _is_unwritten(graph: Graph, old: Ref, new: Ref, is_announced: bool) -> bool:
-    """Only where the old field's writers are seen whole. With no contract, only where nothing could fill it."""
     field, holder = graph.field(new), writes(graph, new.parent)
     if writes(graph, new) or by_trigger(graph, new) or (field and field.logic) or any(one.open for one in holder):
         return False
+    if field is None or "." in new.field or not stores(graph, new):
+        return bool(writes(graph, old))
     mapped = {one.ref for usage in graph.usages(new.asset) for one in usage.mapped}
-    is_column = field is not None and stores(graph, new) and "." not in new.field
+    is_passed_over = bool(writes(graph, old)) or (old in mapped and new not in mapped)
+    is_empty = not (field.has_default or new in mapped or is_backfilled(graph, old, new))
+    if not is_announced:  # any sibling may be meant, so nothing at all must be able to fill it
+        return is_passed_over and is_empty and field.nullable
     # Facts that an earlier release published show a trigger only as a default.
-    if field and is_column and field.has_default and (field.at.foreign or not is_announced):
-        return False
-    if (
-        is_column
-        and not is_announced
-        and (new in mapped or is_backfilled(graph, old, new) or not (field and field.nullable))
-    ):
-        return False
-    return bool(writes(graph, old)) or (old in mapped and new not in mapped)
+    return is_empty or (is_passed_over and not (field.has_default and field.at.foreign))
 
 
 @rule()
