@@ -16,6 +16,7 @@ import tree_sitter
 import tree_sitter_c_sharp
 import tree_sitter_go
 import tree_sitter_java
+import tree_sitter_kotlin
 import tree_sitter_python
 import tree_sitter_typescript
 from measure import DOWNWIND, run
@@ -24,6 +25,7 @@ GRAMMARS = {
     ".py": tree_sitter_python.language,
     ".cs": tree_sitter_c_sharp.language,
     ".go": tree_sitter_go.language,
+    ".kt": tree_sitter_kotlin.language,
     ".java": tree_sitter_java.language,
     ".ts": tree_sitter_typescript.language_typescript,
     **dict.fromkeys((".tsx", ".js", ".jsx"), tree_sitter_typescript.language_tsx),

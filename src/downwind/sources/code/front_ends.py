@@ -46,6 +46,8 @@ class FrontEnd:
     generated: tuple[str, ...] = ()
     #: Without them, a class is known by its name everywhere.
     has_imports: bool = True
+    #: Its class in `language`, where that is not its title.
+    class_name: str = ""
     #: The endings of the files whose code takes its name from theirs.
     self_named: tuple[str, ...] = ()
 
@@ -87,5 +89,5 @@ class FrontEnd:
         return finder
 
     def language(self) -> "Language":
-        make: Callable[[], Language] = self._part("language", self.title.replace("#", "Sharp"))
+        make: Callable[[], Language] = self._part("language", self.class_name or self.title)
         return make()

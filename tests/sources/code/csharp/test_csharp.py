@@ -128,6 +128,7 @@ def test_a_reader(repo, name):
 PAGES = {
     "View_cshtml": "@model Shop.Buyer\n@* @Model.Email *@ <a href='mailto:a@Model.Email'>\n@foreach (var o in Model.Orders) {\n<p>It's <b>@o.Note</b>.</p> }",
     "Form_cshtml": '@using Shop\n@model Order\n@if (Model is { } m) { <input asp-for="Note"> } else { @:None\n}',
+    "Tip_razor": '@inject Shop.Order Row\n<ValidationMessage For="() => Row.Note" Title="Row" />',
     "Row_razor": '@using Shop\n<InputText @bind-Value="Row.Note" />\n@code { [Parameter] public Order Row { get; set; } }\n<hr>',
 }
 

@@ -3,7 +3,7 @@
 from downwind.model import types
 from downwind.model.place import Place
 from downwind.sources.code import form
-from downwind.sources.code.csharp import generics, linq, modules, wires
+from downwind.sources.code.csharp import linq, modules, wires
 from downwind.sources.code.csharp.hooks import HOOKS
 from downwind.sources.code.csharp.lower_classes import GENERIC, STATIC
 from downwind.sources.code.evaluation.classes import Class, Function, Instance
@@ -23,6 +23,8 @@ from downwind.sources.code.evaluation.values import (
     text_of,
 )
 from downwind.sources.code.libraries.hooks import imports
+from downwind.sources.code.typed import generics
+from downwind.sources.code.typed.groups import many
 from downwind.sources.code.typed.hints import Hint, example, read_hint
 from downwind.sources.code.typed.language import Typed
 from downwind.sources.code.typed.records import Record, Wire, cast, copied, members
@@ -154,7 +156,7 @@ class CSharp(Typed):
 
     def operate(self, ev: Evaluator, op: str, args: list[Value]) -> Value | None:
         if op in ("last", "many"):
-            return (args[-1] if args else NOTHING) if op == "last" else linq.many(args[0])
+            return (args[-1] if args else NOTHING) if op == "last" else many(args[0])
         if op == "bare":
             return self._bare(ev, *args)
         if op == "cast" and isinstance(kind := args[1], Alias):
@@ -210,7 +212,7 @@ class CSharp(Typed):
             return receiver
         if isinstance(receiver, Class) or (isinstance(receiver, Outside) and receiver.base is None):
             return None
-        if found := generics.extended(ev, receiver, name, args, exact=linq.knows(name) or name in _COMMON):
+        if found := modules.extended(ev, receiver, name, args, exact=linq.knows(name) or name in _COMMON):
             return found
         is_list = isinstance(receiver, Items | Record | Unknown)
         if is_list and (found := linq.method(ev, receiver, name, args)) is not None:

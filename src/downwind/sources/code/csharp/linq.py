@@ -3,9 +3,7 @@
 import re
 from collections.abc import Callable
 
-from downwind.model.assets import Effect, Use
-from downwind.model.place import Place
-from downwind.sources.code.csharp.generics import type_arguments
+from downwind.model.assets import Use
 from downwind.sources.code.csharp.hooks import types_named
 from downwind.sources.code.evaluation.classes import Class
 from downwind.sources.code.evaluation.evaluator import Evaluator
@@ -22,6 +20,8 @@ from downwind.sources.code.evaluation.values import (
     text_of,
 )
 from downwind.sources.code.typed.collections import is_callable
+from downwind.sources.code.typed.generics import type_arguments
+from downwind.sources.code.typed.groups import Dictionary, Named, many
 from downwind.sources.code.typed.hints import Hint, example, language
 from downwind.sources.code.typed.records import Record
 from downwind.sources.code.typed.tables import touch
@@ -44,21 +44,6 @@ _GIVES_ONE = re.compile(
 _USES: dict[str, Use] = {"Where": "filter", "OrderBy": "sort", "ThenBy": "sort", "GroupBy": "group", "Join": "join"}
 
 
-def many(one: Value) -> Items:
-    return Items([one], False)
-
-
-class Named(Items):
-    """A tuple, a pair or a group, some of whose parts have names."""
-
-    def __init__(self, items: list[Value], names: dict[str, Value], *, exact: bool = True) -> None:
-        super().__init__(items, exact)
-        self.names = names | {f"Item{position}": one for position, one in enumerate(items, 1)}
-
-    def attr(self, ev: Evaluator, name: str, at: Place) -> Value:
-        return self.names.get(name, NOTHING)
-
-
 def group(one: Value, key: Value) -> Value:
     return Named([one], {"Key": key}, exact=False)
 
@@ -66,23 +51,6 @@ def group(one: Value, key: Value) -> Value:
 def tuple_of(pairs: list[Value]) -> Value:
     """Each value follows its name."""
     return Named(pairs[1::2], {text_of(key) or "": one for key, one in zip(pairs[::2], pairs[1::2], strict=True)})
-
-
-class Dictionary(Named):
-    """One whose keys are data."""
-
-    def __init__(self, key: Value, value: Value) -> None:
-        pair = Named([key, value], {"Key": key, "Value": value})
-        super().__init__([pair], {"Keys": many(key), "Values": many(value)}, exact=False)
-        self.value = value
-
-    def index(self, ev: Evaluator, key: Value, at: Place, effect: Effect = "fails") -> Value:
-        return self.value
-
-    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
-        for assign in args.targets.values():
-            assign(self.value)
-        return self.value if name in ("GetValueOrDefault", "GetOrAdd") else super().method(ev, name, args)
 
 
 @types_named("Dictionary IDictionary IReadOnlyDictionary ConcurrentDictionary ValueTuple KeyValuePair IGrouping")

@@ -13,13 +13,14 @@ from msgspec.structs import replace
 from downwind.sources.code import form
 from downwind.sources.code.csharp.lower_code import CodeLowering
 from downwind.sources.code.form import UNKNOWN
+from downwind.sources.code.typed.generics import EXTENDS
 from downwind.sources.code.typed.lowering import SUPER, THIS, Enclosing, line, parts
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-#: The words by which a file tells the others what it holds. An extension method's name follows `EXTENDS`.
-GLOBAL, EXTENDS, CONTEXT, CONFIGURES, SNAPSHOT = "<global>", "+", "<context>", "<configures>", "<snapshot>"
+#: The words by which a file tells the others what it holds.
+GLOBAL, CONTEXT, CONFIGURES, SNAPSHOT = "<global>", "<context>", "<configures>", "<snapshot>"
 #: Follows the name of a generic class that has a namesake in its file.
 GENERIC = "`"
 #: Goes before a class whose members a file takes wholesale.

@@ -6,22 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from downwind.sources.code import form
 from downwind.sources.code.form import UNKNOWN
-from downwind.sources.code.typed.lowering import LEAVES, SUPER, THIS, Enclosing, Lowering, line, parts, unescaped
+from downwind.sources.code.typed.generics import TYPES
+from downwind.sources.code.typed.lowering import LEAVES, SUPER, THIS, Enclosing, Lowering, cast, line, parts, unescaped
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-#: The name of the argument that holds a call's type arguments.
-TYPES = "<types>"
 
 
 def last(*steps: form.Expr) -> form.Expr:
     """Each is evaluated, and the last is the value."""
     return form.Op("last", steps)
-
-
-def cast(value: form.Expr, kind: form.Expr | None) -> form.Expr:
-    return form.Op("cast", (value, form.TypeName(kind))) if kind else value
 
 
 def _each_of(kinds: str, ending: str, act: Callable[[Any, "Node"], Any]) -> dict[str, Any]:

@@ -1,11 +1,15 @@
 """Finds the class or extension method that a name means. A `using` names no file, so files say what they define."""
 
 from downwind.sources.code import form
-from downwind.sources.code.csharp.lower_classes import EXTENDS, GENERIC, GLOBAL
+from downwind.sources.code.csharp.lower_classes import GENERIC, GLOBAL
 from downwind.sources.code.evaluation.classes import Class, Function
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.program import Module
+from downwind.sources.code.evaluation.values import Args, Items, Value
 from downwind.sources.code.imports import ByName
+from downwind.sources.code.typed.generics import EXTENDS, invoke
+from downwind.sources.code.typed.hints import read_hint
+from downwind.sources.code.typed.records import Record
 
 Modules = ByName
 
@@ -57,7 +61,7 @@ def _is_beside(ev: Evaluator, module: Module, path: str) -> bool:
     return ev.program.ask("system", module.path) == ev.program.ask("system", path)
 
 
-def extensions(ev: Evaluator, path: str, name: str) -> list[Function]:
+def _extensions(ev: Evaluator, path: str, name: str) -> list[Function]:
     found: list[Function] = []
     for module in ev.program.modules("defines", path.rpartition("/")[0], EXTENDS + name):
         for node in (one for one in module.body.body if isinstance(one, form.Class)):
@@ -71,3 +75,19 @@ def classes_in(ev: Evaluator, path: str) -> list[Class]:
     module = ev.program.module(path)
     found = (module.scope.own(ev, one.name) for one in module.body.body if isinstance(one, form.Class))
     return [one for one in found if isinstance(one, Class)]
+
+
+def extended(ev: Evaluator, receiver: Value, name: str, args: Args, *, exact: bool = False) -> Value | None:
+    """The call of an extension method. Where a library has one of its name, it must be an `exact` fit."""
+    given = Args(args.at, [receiver, *args.plain], args.named, args.places)
+    element = receiver.each(ev, args.at) if isinstance(receiver, Items) else receiver
+
+    def fit(one: Function) -> tuple[bool, bool]:
+        hint = read_hint(ev, one.node.params[0].type, one.scope)
+        is_own = isinstance(element, Record) and hint.cls in element.cls.classes(ev)
+        return is_own and (hint.how == "list") == isinstance(receiver, Items), len(one.node.params) == len(given.plain)
+
+    best = max(_extensions(ev, args.at.path, name), key=fit, default=None)
+    if best is None or (exact and not all(fit(best))):
+        return None
+    return invoke(ev, best, given, {})

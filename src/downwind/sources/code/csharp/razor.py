@@ -14,6 +14,7 @@ _BRACKETS = re.compile(_LITERAL + r"|[(\[)\]]", re.DOTALL)
 _IN_CODE = re.compile(_LITERAL + r"|[{}(]|@[:<]|<(?=[A-Za-z!])|@(?=[\w(])", re.DOTALL)
 _IN_MARKUP = re.compile(
     r"""@@|\w@\w+\.|(?:\b(?P<path>asp-(?:validation-)?for)|@(?:bind|on)[\w:-]*)="(?P<bound>[^"@]+)"|@[\w:-]+="""
+    r"""|\b[A-Z]\w*="(?P<given>(?:\([\w, ]*\)|\w+) =>[^"@]+|!?\w+(?:\??\.\w+)+)\""""
     r"""|@(?=[\w({])|<(?P<closes>/?)(?P<tag>[\w.:-]+)|/?>"""
 )
 _BLOCK = re.compile(r"(?:if|for|foreach|while|switch|using|lock|try|do|await foreach)\b|\{")
@@ -50,8 +51,8 @@ class _Page:
         depth, tag, closes = 0, "", False
         while match := _IN_MARKUP.search(self.text, self.at, end):
             self.skip(match.end())
-            if match["bound"]:
-                self.out.append(f"_ = {'Model.' * bool(match['path'])}{match['bound']};")
+            if code := match["bound"] or match["given"]:
+                self.out.append(f"_ = {'Model.' * bool(match['path'])}{code};")
             elif match[0] == "@":
                 self.transition()
             elif match["tag"]:

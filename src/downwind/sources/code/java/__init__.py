@@ -1,7 +1,1 @@
-"""The front end for Java."""
-
-from downwind.sources.code.front_ends import FrontEnd
-
-FRONT_END = FrontEnd(
-    "java", "Java", (".java",), r"(?:^|/)(?:target|build)/generated|(?:package|module)-info\.java$|(?:^|/)\.mvn/"
-)
+"""The front end for Java. Its files are read together with Kotlin's, by the `FRONT_END` in that folder."""

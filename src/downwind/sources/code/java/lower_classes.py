@@ -26,6 +26,7 @@ _CLUES = {
     QUARKUS: re.compile(rb"import (?:io\.quarkus|(?:javax|jakarta)\.enterprise)\."),
     SNAKE_CASE: re.compile(
         rb"(?:ropertyNamingStrategy|FieldNamingPolicy)\([^;]{0,80}(?:SNAKE_CASE|SnakeCase|WITH_UNDERSCORES)"
+        rb"|amingStrategy *= *[\w.]*(?:SNAKE_CASE|SnakeCase)"
     ),
 }
 _KINDS = {
@@ -42,6 +43,10 @@ _STATEMENTS = frozenset("SqlQuery SqlUpdate SqlBatch SqlScript Select Insert Upd
 _ACCESSOR = re.compile(r"(?:get|is|set)(?=[A-Z])")
 
 
+def clues(source: bytes) -> Iterator[str]:
+    return (word for word, clue in _CLUES.items() if clue.search(source))
+
+
 class JavaLowering(CodeLowering):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
@@ -51,7 +56,7 @@ class JavaLowering(CodeLowering):
     def module(self, root: "Node") -> form.Block:
         body = self.block(root)
         self.stars.insert(0, self.package)
-        self.defines.update(word for word, clue in _CLUES.items() if clue.search(self.source))
+        self.defines.update(clues(self.source))
         self.calls.clear()
         return (*self.nested, *body)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from downwind.sources.code import form
 from downwind.sources.code.form import UNKNOWN
-from downwind.sources.code.typed.lowering import LEAVES, SUPER, THIS, Enclosing, Lowering, line, parts, unescaped
+from downwind.sources.code.typed.lowering import LEAVES, SUPER, THIS, Enclosing, Lowering, cast, line, parts, unescaped
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -34,15 +34,6 @@ class CodeLowering(Lowering):
         word = self.word(node)
         self.types.add(word)
         return None if word == "var" else self.qualified(word, line(node)) if "." in word else form.Name(word)
-
-    def qualified(self, word: str, at: int) -> form.Expr:
-        """`a.b.Outer.Inner`"""
-        steps = "".join(word.split()).split(".")
-        first = next((position for position, step in enumerate(steps) if step[:1].isupper()), len(steps) - 1)
-        found: form.Expr = form.Import(".".join(steps[:first]), steps[first]) if first else form.Name(steps[0])
-        for step in steps[first + 1 :]:
-            found = form.Attr(found, step, at)
-        return found
 
     def marks(self, node: "Node") -> tuple[tuple[form.Expr, ...], set[str]]:
         """A declaration's annotations and modifiers."""
@@ -169,12 +160,12 @@ class CodeLowering(Lowering):
         yield form.Loop(held, self.field(node, "value"), (start, *self.body(node)), at)
 
     def _cast(self, node: "Node") -> form.Expr:
-        return _cast(self.field(node, "value"), self.kind(node.child_by_field_name("type")))
+        return cast(self.field(node, "value"), self.kind(node.child_by_field_name("type")))
 
     def _instance_of(self, node: "Node") -> form.Expr:
         value, name = self.field(node, "left"), self.named(node)
         if name:
-            value = self.declare(name, _cast(value, self.kind(node.child_by_field_name("right"))), line(node))
+            value = self.declare(name, cast(value, self.kind(node.child_by_field_name("right"))), line(node))
         return form.Op("instanceof", (value,))
 
     def _switch(self, node: "Node", result: form.Name | None = None) -> Iterator[form.Statement]:
@@ -187,9 +178,7 @@ class CodeLowering(Lowering):
             for one in (one for label in listed if label.type == "switch_label" for one in parts(label)):
                 typed = parts(parts(one)[0]) if one.type == "pattern" and parts(one)[0].type == "type_pattern" else []
                 start += (
-                    [self.declare(self.word(typed[-1]), _cast(subject, self.kind(typed[0])), line(one))]
-                    if typed
-                    else []
+                    [self.declare(self.word(typed[-1]), cast(subject, self.kind(typed[0])), line(one))] if typed else []
                 )
                 labels.append(self.expr(one))
             rest = [one for one in listed if one.type != "switch_label"]
@@ -237,7 +226,3 @@ class CodeLowering(Lowering):
         "this": lambda *_: THIS, "super": lambda *_: SUPER, "null_literal": lambda *_: form.Const(None),
         "true": lambda *_: form.Const(True), "false": lambda *_: form.Const(False),
     }  # fmt: skip
-
-
-def _cast(value: form.Expr, kind: form.Expr | None) -> form.Expr:
-    return form.Op("cast", (value, form.TypeName(kind or UNKNOWN)))

@@ -12,7 +12,7 @@ from downwind.sources.code.java.lower_classes import SNAKE_CASE, accessed, prope
 from downwind.sources.code.typed.records import Member, Wire, class_marks, marks, members
 from downwind.sources.code.words import bare, lower_first, snake
 
-_NAMES = ("JsonProperty", "SerializedName", "JsonbProperty", "JsonGetter", "JsonSetter")
+_NAMES = ("JsonProperty", "SerializedName", "JsonbProperty", "JsonGetter", "JsonSetter", "SerialName")
 _IGNORED = {"JsonIgnore", "JsonbTransient", "JsonBackReference", "transient"}
 _CUSTOM = {"JsonSerialize", "JsonDeserialize", "JsonFormat", "JsonRawValue", "JsonAdapter"}
 _STRATEGIES: dict[str, Callable[[str], str]] = {
@@ -51,6 +51,8 @@ def _wires(ev: Evaluator, cls: Class, strategy: str) -> dict[str, Wire]:
     spell = next((act for word, act in _STRATEGIES.items() if word in bare(strategy)), str)
     declared, sparse = members(ev, cls), class_marks(ev, cls, "JsonInclude") is not None
     methods = [(one, node) for one in cls.classes(ev) for node in one.node.body if isinstance(node, form.Function)]
+    if class_marks(ev, cls, "Serializable"):  # kotlinx writes only what a class holds
+        methods, declared = [], {name: one for name, one in declared.items() if not one.marks(ev, "Transient")}
     found = {name: _field(ev, member, spell, sparse) for name, member in declared.items()}
     if not any(wire.written for wire in found.values()) and not any(_is_getter(node) for _, node in methods):
         found = {name: wire._replace(written=True) for name, wire in found.items()}  # only Gson can write it
@@ -64,7 +66,7 @@ def _wires(ev: Evaluator, cls: Class, strategy: str) -> dict[str, Wire]:
                 )
     for owner, node in methods:
         if _is_getter(node):
-            own = _bean_name(node.name)
+            own = node.name if node.getter else _bean_name(node.name)
             field = accessed(node) if accessed(node) in found and not found[accessed(node)].written else own
             earlier, at = found.get(field), ev.at(owner.scope, node.line)
             name = _stated(ev, node.decorators, owner.scope) or (
@@ -96,7 +98,7 @@ def _bean_name(getter: str) -> str:
 
 def _is_getter(node: form.Function) -> bool:
     words = _words(node.decorators)
-    is_named = node.name.startswith(("get", "is")) and "public" in words and node.returns is not None
+    is_named = (node.getter or (node.name.startswith(("get", "is")) and node.returns is not None)) and "public" in words
     return len(node.params) == 1 and bool(node.receives and node.body) and (is_named or bool(words & {*_NAMES}))
 
 
@@ -133,7 +135,7 @@ def _field(ev: Evaluator, member: Member, spell: Callable[[str], str], sparse: b
         () if access == "READ_ONLY" else (name, *others),
         (has_getter or bool({"public", *_NAMES} & words) or "JsonAutoDetect" in on_class) and access != "WRITE_ONLY",
         not sparse and "JsonInclude" not in words,
-        bool(args.flag("required")),
+        bool(args.flag("required")) or "required" in words,
         inline=bool({"JsonUnwrapped", "JsonAnyGetter"} & words),
         custom=bool(_CUSTOM & words),
     )

@@ -25,6 +25,8 @@ ANY = "*"
 class Hooks:
     #: The package of its framework modules.
     package: str
+    #: The packages of languages that build on it.
+    more: list[str] = field(default_factory=list)
     libraries: dict[str, Library] = field(default_factory=dict)
     on_call: dict[tuple[str, str], OnCall] = field(default_factory=dict)
     on_method: dict[str, list[OnMethod]] = field(default_factory=dict)
@@ -42,8 +44,9 @@ class Hooks:
 
     def loaded(self) -> Self:
         """Every module of the package registers its own hooks."""
-        for module in () if self.meant else walk_packages(import_module(self.package).__path__, f"{self.package}."):
-            import_module(module.name)
+        for package in () if self.meant else (self.package, *self.more):
+            for module in walk_packages(import_module(package).__path__, f"{package}."):
+                import_module(module.name)
         self.meant.setdefault("", "")
         return self
 

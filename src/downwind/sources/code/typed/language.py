@@ -334,6 +334,10 @@ class Typed:
         """A method that the record's class defines."""
         return method.call(ev, args)
 
+    def call_back(self, ev: Evaluator, act: Function, kind: Hint, at: Place) -> None:
+        """A lambda, with the arguments that the type of the parameter which took it promises."""
+        act.call(ev, Args(at, [example(ev, one, Unknown()) for one in kind.args[: len(act.node.params)]]))
+
     def own_method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
         """A method that the language itself, or code that it generates, provides."""
         return None

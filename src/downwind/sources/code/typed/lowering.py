@@ -22,7 +22,7 @@ _LARGEST = 1_500_000
 _DEEPEST = 200
 MOST_ITEMS = 1000
 LEAVES = ("return_statement", "throw_statement", "break_statement", "continue_statement")
-_OPERATORS = {"&&": "and", "||": "or", "??": "or", "===": "==", "*": "times", "|": "bits"}
+_OPERATORS = {"&&": "and", "||": "or", "??": "or", "?:": "or", "===": "==", "*": "times", "|": "bits"}
 _ESCAPE = re.compile(r"\\(?:\n|u[0-9a-cA-Ce-fE-F][0-9a-fA-F]{3}|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "s": " ", "\n": ""}
 # An index of one of these names walks a list.
@@ -92,6 +92,15 @@ class Lowering:
 
     def is_local(self, name: str) -> bool:
         return name in self.locals or any(name in names for names in self.enclosing)
+
+    def qualified(self, word: str, at: int) -> form.Expr:
+        """`a.b.Outer.Inner`"""
+        steps = "".join(word.split()).split(".")
+        first = next((position for position, step in enumerate(steps) if step[:1].isupper()), len(steps) - 1)
+        found: form.Expr = form.Import(".".join(steps[:first]), steps[first]) if first else form.Name(steps[0])
+        for step in steps[first + 1 :]:
+            found = form.Attr(found, step, at)
+        return found
 
     def temporary(self) -> form.Name:
         self._temporaries += 1
@@ -301,6 +310,10 @@ class Lowering:
 
     def expression_statement(self, node: "Node") -> Iterator[form.Statement]:
         yield self.inner(node)
+
+
+def cast(value: form.Expr, kind: form.Expr | None) -> form.Expr:
+    return form.Op("cast", (value, form.TypeName(kind))) if kind else value
 
 
 def operation(op: str, left: form.Expr, right: form.Expr) -> form.Expr:

@@ -1,12 +1,12 @@
 """AutoMapper, which copies the properties of one object to those of the same names in another."""
 
 from downwind.sources.code import form
-from downwind.sources.code.csharp.generics import type_arguments
 from downwind.sources.code.csharp.hooks import methods
 from downwind.sources.code.evaluation.classes import Class
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.values import NOTHING, Args, Unknown, Value
 from downwind.sources.code.typed.collections import is_callable
+from downwind.sources.code.typed.generics import type_arguments
 from downwind.sources.code.typed.hints import language
 from downwind.sources.code.typed.records import members
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from downwind.model.place import Place
 from downwind.sources.code.csharp import modules
-from downwind.sources.code.csharp.generics import bound_in, extended, type_arguments
 from downwind.sources.code.csharp.hooks import types_named
 from downwind.sources.code.csharp.lower_classes import CONFIGURES
 from downwind.sources.code.evaluation.classes import Class, Function
@@ -24,6 +23,7 @@ from downwind.sources.code.evaluation.values import (
     text_of,
 )
 from downwind.sources.code.typed.collections import is_callable
+from downwind.sources.code.typed.generics import bound_in, type_arguments
 from downwind.sources.code.typed.hints import Hint, language, read_hint
 from downwind.sources.code.typed.records import Record, members, record_of
 
@@ -58,7 +58,7 @@ class Config:
     key: list[str] = field(default_factory=list)
     #: The properties that EF Core keeps by itself where the class lacks them: foreign keys and the discriminator.
     implied: set[str] = field(default_factory=set)
-    #: The navigations whose foreign key is stated.
+    #: The navigations whose foreign key is stated, or may be on the other side.
     keyed: set[str] = field(default_factory=set)
     is_many: bool = False
 
@@ -111,7 +111,7 @@ class ModelBuilder(Value):
             self._apply(ev, args.first, args.at)
         elif name == "ApplyConfigurationsFromAssembly" and ev.declaring:
             self._apply_all(ev, args.at)
-        elif not extended(ev, self, name, args) and name.startswith(("Apply", "Configure")):
+        elif not modules.extended(ev, self, name, args) and name.startswith(("Apply", "Configure")):
             self.hidden = args.at
         return self
 
@@ -194,7 +194,7 @@ class EntityBuilder(Value):
             return EntityBuilder(self.model, config)
         elif name == "UseTpcMappingStrategy":
             config.stored = "concrete"
-        elif not extended(ev, self, name, args) and not self.other and self.subject in config.properties:
+        elif not modules.extended(ev, self, name, args) and not self.other and self.subject in config.properties:
             self._describe(ev, config.properties[self.subject], name, args)
         return self
 
@@ -259,6 +259,7 @@ class EntityBuilder(Value):
                 self.other.keyed.add(self.back)
         else:
             self.back = "".join(self._names(ev, self.other, args.plain, at)[:1])
+            config.keyed.update([self.subject] if name == "WithOne" else ())
         return self
 
 

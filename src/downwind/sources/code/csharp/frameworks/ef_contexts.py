@@ -4,7 +4,6 @@ from downwind.sources.code import form
 from downwind.sources.code.csharp import modules
 from downwind.sources.code.csharp.frameworks.ef_builders import ModelBuilder
 from downwind.sources.code.csharp.frameworks.ef_model import Schema
-from downwind.sources.code.csharp.generics import bound_in
 from downwind.sources.code.csharp.hooks import HOOKS, library, methods
 from downwind.sources.code.csharp.lower_classes import CONTEXT, SNAPSHOT
 from downwind.sources.code.evaluation.classes import Class, Function
@@ -15,6 +14,7 @@ from downwind.sources.code.evaluation.rows import Entity
 from downwind.sources.code.evaluation.values import Alias, Args, Value, flat
 from downwind.sources.code.libraries.hooks import into
 from downwind.sources.code.typed import tables
+from downwind.sources.code.typed.generics import bound_in
 from downwind.sources.code.typed.hints import language, read_hint
 from downwind.sources.code.typed.records import Record, marks, members, record_of
 

@@ -9,7 +9,6 @@ from downwind.model.query import Table
 from downwind.model.types import UNKNOWN, Type, sql_type
 from downwind.sources.code import form
 from downwind.sources.code.csharp import modules
-from downwind.sources.code.csharp.generics import extended, type_arguments
 from downwind.sources.code.csharp.hooks import HOOKS
 from downwind.sources.code.evaluation import migrations
 from downwind.sources.code.evaluation.classes import Function
@@ -19,6 +18,7 @@ from downwind.sources.code.evaluation.shapes import Shape
 from downwind.sources.code.evaluation.values import FALSE, NOTHING, TRUE, Args, Value, text
 from downwind.sources.code.libraries import sql_strings
 from downwind.sources.code.libraries.hooks import into
+from downwind.sources.code.typed.generics import type_arguments
 from downwind.sources.code.typed.records import record_of
 
 _PROVIDERS = {
@@ -81,7 +81,7 @@ class _Builder(Value):
                 sql_strings.define(ev, statements, args.at)
             else:
                 migrations.unresolved(ev, name, args.at, list(filter(None, [args.text(None, "table")])))
-        elif (found := extended(ev, self, name, args)) is not None:
+        elif (found := modules.extended(ev, self, name, args)) is not None:
             return found
         elif not name.endswith(_IDLE):
             migrations.unresolved(ev, name, args.at, list(filter(None, [args.text(0, "table", "name")])))

@@ -1,7 +1,6 @@
 """Events from .NET: Confluent's client for Kafka, and Segment."""
 
 from downwind.model.place import Place
-from downwind.sources.code.csharp.generics import type_arguments
 from downwind.sources.code.csharp.hooks import calls, library, methods, types_named
 from downwind.sources.code.csharp.language import Made
 from downwind.sources.code.evaluation import sends
@@ -10,6 +9,7 @@ from downwind.sources.code.evaluation.shapes import Shape
 from downwind.sources.code.evaluation.values import NOTHING, Args, Outside, Value, derived, options
 from downwind.sources.code.libraries import vendors
 from downwind.sources.code.libraries.hooks import imports
+from downwind.sources.code.typed.generics import type_arguments
 from downwind.sources.code.typed.hints import ANYTHING, Hint
 from downwind.sources.code.typed.messages import Consumer, Message
 from downwind.sources.code.typed.records import Record

@@ -3,13 +3,13 @@
 from downwind.model.place import Place
 from downwind.sources.code import caps
 from downwind.sources.code.csharp import wires
-from downwind.sources.code.csharp.generics import type_arguments
 from downwind.sources.code.csharp.hooks import calls, methods
 from downwind.sources.code.csharp.language import Made
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.shapes import Shape, State, opened
 from downwind.sources.code.evaluation.values import NOTHING, TRUE, Alias, Args, Items, Outside, Value, either, options
 from downwind.sources.code.typed import codecs
+from downwind.sources.code.typed.generics import type_arguments
 from downwind.sources.code.typed.hints import has_data, read_hint
 from downwind.sources.code.typed.records import Record
 

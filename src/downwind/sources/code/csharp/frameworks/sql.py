@@ -2,15 +2,15 @@
 
 import re
 
-from downwind.sources.code.csharp.generics import type_arguments
 from downwind.sources.code.csharp.hooks import calls, library, methods
-from downwind.sources.code.csharp.linq import many
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.shapes import Shape
 from downwind.sources.code.evaluation.values import NOTHING, Args, Items, Outside, Text, Value, either, options, text
 from downwind.sources.code.libraries import sql_strings
 from downwind.sources.code.libraries.strings import filled
 from downwind.sources.code.typed import codecs
+from downwind.sources.code.typed.generics import type_arguments
+from downwind.sources.code.typed.groups import many
 from downwind.sources.code.typed.records import Record
 
 library("dapper", r"Dapper")

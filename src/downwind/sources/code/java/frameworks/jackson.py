@@ -5,6 +5,7 @@ from downwind.sources.code.evaluation.shapes import Shape, opened
 from downwind.sources.code.evaluation.values import Alias, Args, Items, Outside, Unknown, Value, either, options
 from downwind.sources.code.java.hooks import methods
 from downwind.sources.code.typed import codecs
+from downwind.sources.code.typed.generics import type_arguments
 from downwind.sources.code.typed.hints import read_hint
 
 
@@ -25,6 +26,8 @@ def _read(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None
     data, wanted = args.first, args.get(1) or (maker.first if maker else None)
     if name == "convertValue":
         data = codecs.serialised(ev, data, args.at)
+    if stated := type_arguments(ev, args):
+        return codecs.decode(ev, stated[0], data, args.at)
     if wanted is None:
         return either([opened(ev, one, args.at) for one in options(data)])
     kinds = [one for one in options(wanted) if isinstance(one, Alias)]

@@ -1,5 +1,7 @@
 """JDBC, and Spring's JdbcTemplate and JdbcClient."""
 
+import re
+
 from downwind.sources.code.effects import Store
 from downwind.sources.code.evaluation import outbox, sends
 from downwind.sources.code.evaluation.evaluator import Evaluator
@@ -33,6 +35,8 @@ _CLIENTS = (
     "createStatement",
     "getConnection",
 )
+# These statements have their SQL already.
+_OTHERS = re.compile("Prepared|Batch")
 _PREPARES = ("prepareStatement", "prepareCall", "sql", "createNativeQuery", "createQuery", "createUpdate")
 
 
@@ -92,7 +96,9 @@ def mapped(ev: Evaluator, row: Value, given: list[Value], args: Args, *, many: b
 @methods("execute executeQuery executeUpdate addBatch")
 def _run(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
     sql = args.first
-    is_client = isinstance(receiver, Outside) and receiver.label.endswith(_CLIENTS) and "Prepared" not in receiver.label
+    is_client = (
+        isinstance(receiver, Outside) and receiver.label.endswith(_CLIENTS) and not _OTHERS.search(receiver.label)
+    )
     is_unseen = (
         (is_client or name == "createNativeQuery")
         and args.plain

@@ -206,7 +206,9 @@ def _save(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None
     return args.first if found else None
 
 
-@methods("find findById findAll findAllById findOne getById getOne getReference getReferenceById listAll")
+@methods(
+    "find findById findByIdOrNull findAll findAllById findOne getById getOne getReference getReferenceById listAll"
+)
 def _find(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
     kind = args.first
     cls = (

@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 
 from downwind.sources.code import form
-from downwind.sources.code.csharp import modules
-from downwind.sources.code.csharp.lower_code import TYPES
 from downwind.sources.code.evaluation.classes import Class, Function
 from downwind.sources.code.evaluation.evaluator import Evaluator
-from downwind.sources.code.evaluation.values import NOTHING, Alias, Args, Items, Unknown, Value, flat, is_vague
-from downwind.sources.code.typed.hints import Hint, example, read_hint
+from downwind.sources.code.evaluation.values import Alias, Args, Items, Unknown, Value, flat, is_vague
+from downwind.sources.code.typed.hints import Hint, example, language, read_hint
 from downwind.sources.code.typed.records import Record
+
+#: The name of the argument that holds a call's type arguments.
+TYPES = "<types>"
+#: In what a file defines, it goes before the name of an extension, or of a function that is in no class.
+EXTENDS = "+"
 
 
 def type_arguments(ev: Evaluator, args: Args) -> list[Hint]:
@@ -49,26 +52,9 @@ def invoke(ev: Evaluator, function: Function, args: Args, bound: Mapping[str, Hi
     result = function.call(ev, args)
     for param, act in given:
         if isinstance(act, Function) and act.node.escapes and id(act.node) not in ev.entered:
-            kinds = read_hint(ev, param.type, scope, bound).args[: len(act.node.params)]
-            act.call(ev, Args(args.at, [example(ev, one, Unknown()) for one in kinds] or [NOTHING]))
+            language(ev).call_back(ev, act, read_hint(ev, param.type, scope, bound), args.at)
     if bound and not result.live and not ev.declaring and (is_vague(result) or isinstance(result, Items | Record)):
         hint = read_hint(ev, node.returns, scope, bound)
         if any(one.cls and (one.cls is hint.cls or one in hint.args) for one in bound.values()):
             return example(ev, hint, Unknown())
     return result
-
-
-def extended(ev: Evaluator, receiver: Value, name: str, args: Args, *, exact: bool = False) -> Value | None:
-    """The call of an extension method. Where a library has one of its name, it must be an `exact` fit."""
-    given = Args(args.at, [receiver, *args.plain], args.named, args.places)
-    element = receiver.each(ev, args.at) if isinstance(receiver, Items) else receiver
-
-    def fit(one: Function) -> tuple[bool, bool]:
-        hint = read_hint(ev, one.node.params[0].type, one.scope)
-        is_own = isinstance(element, Record) and hint.cls in element.cls.classes(ev)
-        return is_own and (hint.how == "list") == isinstance(receiver, Items), len(one.node.params) == len(given.plain)
-
-    best = max(modules.extensions(ev, args.at.path, name), key=fit, default=None)
-    if best is None or (exact and not all(fit(best))):
-        return None
-    return invoke(ev, best, given, {})

@@ -3,7 +3,7 @@
 import re
 
 from downwind.sources.code.front_ends import Library
-from downwind.sources.code.java.hooks import HOOKS
+from downwind.sources.code.kotlin.hooks import HOOKS
 
 _IMPORT = re.compile(r"^import[ \t]+(?:static[ \t]+)?([a-z][\w.]*?)\.[A-Z*]", re.MULTILINE)
 

@@ -1,0 +1,7 @@
+package shop;
+
+class Report {
+    String line(Order order) {
+        return order.getRemark();
+    }
+}

@@ -1,0 +1,1 @@
+create table orders (id bigint primary key, note text not null, total bigint not null);
