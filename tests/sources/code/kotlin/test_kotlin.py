@@ -70,6 +70,7 @@ READERS = {
     "extension": ("", JPA + "fun Order.short() = note.take(3)"),
     "smart cast": ("fun f(x: Any) = when (x) {\n is Order -> x.note\n else -> null\n}", JPA),
     "builder": ("fun order(fill: Order.() -> Unit) {}\nfun f(o: Order) { order { println(note) } }", JPA),
+    "generic": ("fun <T> twice(x: T, block: () -> Unit): T = x\nfun f(o: Order) = twice(o) { }.note", JPA),
     "derived query": ("", JPA.rstrip() + " { fun findByNote(note: String): Order? }"),
     "jpql": ("", JPA.rstrip() + ' {\n@Query(value = """select o from Order o\n where o.note = :n""") fun noted(n: String): List<Order>\n}'),
     "column": ("fun f() = transaction { Orders.selectAll().map { it[Orders.note] } }", EXPOSED),

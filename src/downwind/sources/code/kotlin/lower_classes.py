@@ -202,8 +202,8 @@ class KotlinLowering(CodeLowering):
             after(node, "="),
         )
         if self.nesting:
-            value = self.expr(start or (parts(delegate)[-1] if delegate else None))
-            yield form.Assign(self.binding(variable), value, at, kind)
+            given = self.expr(start or (parts(delegate)[-1] if delegate else None))
+            yield form.Assign(self.binding(variable), given, at, kind)
             return
         name, (marks, words), getter = self.word(child(variable, "identifier")), self.marks(node), child(node, "getter")
         marks += self.marks(getter)[0] if getter else ()

@@ -41,7 +41,10 @@ Arm = Callable[["Node | None"], form.Block]
 
 
 def child(node: "Node", kind: str) -> "Node | None":
-    return next((one for one in node.named_children if one.type == kind), None)
+    for one in node.named_children:
+        if one.type == kind:
+            return one
+    return None
 
 
 def after(node: "Node", token: str) -> "Node | None":
@@ -58,7 +61,7 @@ class CodeLowering(Lowering):
         self.receivers = 0
 
     def word(self, node: "Node | None") -> str:
-        return super().word(node).strip("`")
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace").strip("`") if node else ""
 
     def expr(self, node: "Node | None") -> form.Expr:
         """The parser is not shown a `!` in front."""

@@ -15,7 +15,7 @@ _RESPELLINGS = (
     (rb"^[ \t]+([gs])et\((?!\)|(?:value|v|it)\) *[{=])", b"x"),
     (rb"(?<![\w@])(?=(?:override|open|internal|private|public|data|final|const) *[=.,)])(\w)", b"x"),
     (rb"= (\[\])", b"x"),
-    (rb"^[ \t]*context\([^()]*\)|(,)\s*>", b" "),
+    (rb"^[ \t]*context\([^()]*\)|(,)\s*[>\]]", b" "),
 )
 
 

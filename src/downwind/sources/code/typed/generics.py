@@ -45,7 +45,8 @@ def invoke(ev: Evaluator, function: Function, args: Args, bound: Mapping[str, Hi
     given = list(zip(node.params[function.bound is not None :], args.plain, strict=False))
     bound = {**bound, **dict(zip(names, type_arguments(ev, args), strict=False))}
     for param, value in given if names else ():
-        kind = param.type.key.items[-1] if isinstance(param.type, form.Index) else param.type  # type: ignore[union-attr]
+        stated = param.type.key if isinstance(param.type, form.Index) else None
+        kind = stated.items[-1] if isinstance(stated, form.Items) and stated.items else param.type
         inner = value.each(ev, args.at) if isinstance(value, Items) else value
         if form.last_name(kind) in names and isinstance(inner, Record):
             bound.setdefault(form.last_name(kind), Hint(name=inner.label, core=inner.cls))

@@ -19,7 +19,7 @@ def _track(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | Non
         vendors.track(ev, message, None, args.get(1, "properties"), args.at)
     elif isinstance(message, Outside) and "TrackMessage" in message.name:
         event, user, properties = (
-            made and made.first for made in map(message.made_by, ("builder", "userId", "properties"))
+            made.first if made else None for made in map(message.made_by, ("builder", "userId", "properties"))
         )
         vendors.track(ev, event or NOTHING, user, properties, args.at)
     return NOTHING
