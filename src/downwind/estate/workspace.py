@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import cache, cached_property, partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -19,8 +20,10 @@ from downwind.estate.service_names import service_names
 from downwind.link.graph import Linkage
 from downwind.link.joined import Join, ReadTable
 from downwind.link.joins.joining import link_joined
-from downwind.link.linker import Linker, Summary
+from downwind.link.linker import Linker
 from downwind.link.observed import ObservedGraph
+from downwind.link.relinking import link_plan
+from downwind.link.results import Summary
 from downwind.model.errors import DownwindError
 from downwind.model.evidence import RUN_TIME
 from downwind.model.memo import CacheDamaged, Memo, digest
@@ -260,10 +263,13 @@ class Workspace:
         self.sides = sides if tree is self.head else self.sides
         observed = plan.observed
 
+        passes = count()
+
         def link() -> tuple[Linker, list[Summary]]:
-            done = iter(range(1, len(plan.units) + 1))
-            linker = Linker(plan.units, plan.catalog, self.memo, self.repo)
-            return linker, linker.link_all(lambda: self._progress("Linking", next(done), len(plan.units)))
+            done, name = count(1), f"{alone} {next(passes)}"
+            return link_plan(
+                plan, self.memo, self.repo, name, lambda: self._progress("Linking", next(done), len(plan.units))
+            )
 
         if alone:
             linker, summaries = link()

@@ -8,8 +8,7 @@ from typing import TypeVar
 from downwind.estate.workspace import Workspace
 from downwind.gate.sources import Sources
 from downwind.link.graph import Graph
-from downwind.link.linker import Summary
-from downwind.link.results import Fault, Gone, Usage
+from downwind.link.results import Fault, Gone, Summary, Usage
 from downwind.model.assets import Asset, Field, Ref, walk_fields, within
 from downwind.model.evidence import RUN_TIME
 from downwind.model.place import BlindSpot

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from downwind.gate.change import Change
 from downwind.link.graph import Graph
-from downwind.link.linker import Summary
 from downwind.link.observed import ObservedGraph
-from downwind.link.results import Usage
+from downwind.link.results import Summary, Usage
 from downwind.model.assets import Field, Ref
 from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Finding

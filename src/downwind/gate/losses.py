@@ -9,6 +9,7 @@ from downwind.gate.removals import Removal, removals
 from downwind.gate.rule import label
 from downwind.link.results import Mapped
 from downwind.model.assets import Asset, Ref, asset_name, walk_fields
+from downwind.model.memo import digest
 from downwind.model.place import Place
 from downwind.model.walk import walk
 from downwind.names.sought import Sought
@@ -175,18 +176,28 @@ class _Losses:
 
     def _rivals(self, ref: Ref, streamed: bool) -> tuple[frozenset[str], bool]:
         after, system = self.change.after, ref.asset.partition(":")[0] + ":"
-        found = set()
-        for other in (one for one in after.asset_ids if ref.field and one != ref.asset and one.startswith(system)):
-            asset = after.asset(other)
-            names = [path.rpartition(".")[2] for path, _ in walk_fields(asset.fields)] if asset else []
-            if streamed:
-                names += [one.ref.leaf for one in after.writes(other)]
-            if asset and asset.kind in ("table", "topic") and ref.leaf.lower() in map(str.lower, names):
-                found.add(asset_name(other) if streamed else asset_name(other).rpartition(".")[2])
+        others = [one for one in after.asset_ids if ref.field and one != ref.asset and one.startswith(system)]
+        having_it = (one for one in others if ref.leaf.lower() in self._leaves(one, streamed))
+        found = {asset_name(one) if streamed else asset_name(one).rpartition(".")[2] for one in having_it}
         table = asset_name(ref.asset).rpartition(".")[2]
         alike = (one for one in after.asset_ids if asset_name(one).rpartition(".")[2] == table and one != ref.asset)
         having = (after.asset(one) for one in alike if not ref.field or after.field(Ref(one, ref.field)))
         return frozenset(found - {table}), any(one and one.defined for one in having)
+
+    def _leaves(self, asset_id: str, streamed: bool) -> list[str]:
+        """The last names of a table's or a topic's fields. They are kept, since every topic is asked for them."""
+        after = self.change.after
+
+        def leaves() -> list[str]:
+            asset = after.asset(asset_id)
+            if not asset or asset.kind not in ("table", "topic"):
+                return []
+            names = [path.rpartition(".")[2] for path, _ in walk_fields(asset.fields)]
+            names += [one.ref.leaf for one in after.writes(asset_id)] if streamed else []
+            return sorted(set(map(str.lower, names)))
+
+        units = [(one.assets_key, one.usage_key) for one in after.touching(asset_id)]
+        return after.memo.once(digest("leaves", asset_id, streamed, units), list[str], leaves)
 
     def _members_now(self, holders: Iterable[str]) -> set[str]:
         return {name for one in holders for name in self._classes(self.change.sources.head, _path(one)).get(one, ())}

@@ -40,7 +40,9 @@ class Sources:
     @cached_property
     def edited(self) -> list[str]:
         """The files that are on both sides, and differ."""
-        return [path for path in self.head.paths if path in self.base and self.changed(path)]
+        paths = self.head.paths
+        pairs = zip(paths, self.base.digests(paths), self.head.digests(paths), strict=True)
+        return [path for path, then, now in pairs if then and then != now and self.changed(path)]
 
     def rewrites(self) -> Iterator[tuple[str, str, str]]:
         """Each run of lines that the change replaced: its file, and its text before and after."""

@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.link.layer import Layer
-from downwind.link.linker import Linker, Summary
+from downwind.link.linker import Linker
 from downwind.link.plan import Notes
-from downwind.link.results import MISSING, Binding, Fault, Usage, Write
+from downwind.link.results import MISSING, Binding, Fault, Summary, Usage, Write
 from downwind.link.statements import Resolved
 from downwind.model.assets import Asset, Edge, Field, Ref, walk_fields
 from downwind.model.memo import Memo

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.link.definitions import GRAINS, Element, Metric, SavedQuery, SemanticModel, Spine
+from downwind.link.units import Meaning
 from downwind.model import query as q
 from downwind.model.place import Place
 from downwind.model.settings import mapping
@@ -162,6 +163,14 @@ class Layer(Struct, eq=False):
 def own_name(system: str, name: str) -> tuple[str]:
     """What the catalog calls a metric or semantic model. No table can be called so."""
     return (f"{system} {name}",)
+
+
+def namespace_of(system: str) -> str:
+    return f"metrics of {system}"
+
+
+def metric_meaning(system: str, name: str, required: bool) -> Meaning:
+    return Meaning(own_name(system, f"{METRIC_KIND}.{name}"), f"{METRIC_KIND}.{name}", required)
 
 
 def keys_of(model: SemanticModel) -> list[str]:

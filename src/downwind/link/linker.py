@@ -1,13 +1,17 @@
 """Links units on demand, each after those that it reads, and reuses every result whose inputs are unchanged."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache, partial
+from typing import TypeVar
 
 from msgspec import Struct
 
-from downwind.link.catalog import Asker, Catalog, Claim, plain, qualify
-from downwind.link.results import MISSING, Linked, Parts
+from downwind.link.catalog import Asker, Claim, plain, qualify
+from downwind.link.plan import Plan
+from downwind.link.results import MISSING, Linked, Parts, Summary
 from downwind.link.statements import Resolved, listening
+from downwind.link.units import Meaning
 from downwind.model.assets import Asset, Field, asset_name
 from downwind.model.errors import DownwindError, our_fault
 from downwind.model.limits import MOST_SECONDS, off_the_clock, time_limit
@@ -16,46 +20,9 @@ from downwind.model.place import BlindSpot, Place
 
 # How far one unit's demands may nest before the stack is unwound, so that no chain of views can overflow it.
 _DEEPEST = 12
-
-
-class Meaning(Struct, frozen=True):
-    """What a name stands for that only its own unit understands, such as a dbt ref."""
-
-    #: The name to look for in the catalog, if any.
-    parts: Parts
-    #: What to call it when it is not there, and whether that is a fault.
-    name: str
-    required: bool = False
-    is_source: bool = False
-
-
-class Unit(Struct, frozen=True):
-    """What is linked in one go: a statement, a folder of migrations, a dbt model.
-
-    `key` covers every input of `link` but the answers that it gets through its Linking.
-    """
-
-    key: str
-    asker: Asker
-    link: Callable[["Linking"], Linked]
-    meaning: Callable[[Parts], Meaning | None] | None = None
-    #: Answers the questions that this unit asks of something other than the catalog.
-    answer: Callable[[Question], str] | None = None
-
-
-class Summary(Struct, frozen=True, array_like=True, gc=False):
-    """All that is needed of a linked unit until someone looks inside it."""
-
-    #: For each asset that it defines, a digest of what its readers can tell about it.
-    shapes: dict[str, str]
-    #: The assets that it defines, reads or writes, or might have meant.
-    touches: tuple[str, ...]
-    assets_key: str
-    usage_key: str
-    faults: int
-    blind_spots: tuple[BlindSpot, ...]
-    #: The last names of the routines that it defines or calls.
-    routines: tuple[str, ...] = ()
+#: What a name with a wildcard rests on.
+ANY_WORD = "*"
+T = TypeVar("T")
 
 
 class _Found(Struct, frozen=True, gc=False):
@@ -84,6 +51,17 @@ class Linking:
     @property
     def asked(self) -> Asked:
         return list(self._asked.items())
+
+    @property
+    def memo(self) -> Memo:
+        return self._linker.memo
+
+    def provider(self, name: str, kind: type[T]) -> T:
+        """What is taken from it must be covered by the unit's arguments, or be asked with `ask((name, ...))`."""
+        with off_the_clock():
+            found = self._linker.plan.providers[name].make()
+        assert isinstance(found, kind)
+        return found
 
     def ask(self, question: Question) -> None:
         if question not in self._asked:
@@ -115,12 +93,16 @@ class Linking:
 
 
 class Linker:
-    def __init__(self, units: Sequence[Unit], catalog: Catalog, memo: Memo, repo: str) -> None:
+    def __init__(self, plan: Plan, memo: Memo, repo: str, known: Mapping[int, Summary]) -> None:
+        """`known` are the units whose results are sure to hold."""
         self._repo = repo
-        self.units = units
-        self.catalog = catalog
-        self._memo = memo
-        self._summaries: dict[int, Summary] = {}
+        self.plan, self.units, self.catalog = plan, plan.units, plan.catalog
+        self.memo = memo
+        self._summaries = dict(known)
+        #: For each other unit, what its answers rest on: words of the catalog, ids of assets, and providers.
+        self.rests_on: defaultdict[int, set[str]] = defaultdict(set)
+        self._namespace = cache(lambda name: plan.namespaces[name].bound(2))
+        self._meanings: dict[tuple[str, Parts], Meaning | None] = {}
         self._assets: dict[int, dict[str, Asset]] = {}
         #: The units that are waiting for the last of them, and how many of those are off the stack.
         self._active: dict[int, None] = {}
@@ -141,12 +123,12 @@ class Linker:
 
     def _link(self, index: int) -> None:
         unit = self.units[index]
-        summary = self._memo.recall(unit.key, Summary, partial(self.answer, index))
+        summary = self.memo.recall(unit.key, Summary, partial(self.answer, index))
         if summary is None:
             linking = Linking(self, index)
             try:
                 with time_limit(MOST_SECONDS):
-                    linked = unit.link(linking)
+                    linked = unit.link.bound(1)(linking)
                 summary = self._summarise(linked, linking)
             except (CacheDamaged, DownwindError):
                 raise
@@ -154,25 +136,25 @@ class Linker:
                 linked = self._unlinked(index, our_fault(error))
                 summary = self._summarise(linked, linking)
             self._assets[index] = {asset.id: asset for asset in linked.assets}
-            self._memo.remember(unit.key, summary, linking.asked)
+            self.memo.remember(unit.key, summary, linking.asked)
         self._summaries[index] = summary
         del self._active[index]
 
     def statements(self, index: int) -> list[Resolved]:
         """Links a unit again to hear what it resolves, unless that is remembered. Call it once all are linked."""
         key = digest("statements", self.units[index].key)
-        if stored := self._memo.recall(key, str, lambda question: self.answer(index, question)):
-            return self._memo.load(stored, list[Resolved])
+        if stored := self.memo.recall(key, str, lambda question: self.answer(index, question)):
+            return self.memo.load(stored, list[Resolved])
         linking = Linking(self, index)
         with listening() as statements:
             try:
-                self.units[index].link(linking)
+                self.units[index].link.bound(1)(linking)
             except (CacheDamaged, DownwindError):
                 raise
             except Exception as error:
                 our_fault(error)  # it was a blind spot the first time
                 return statements
-        self._memo.remember(key, self._memo.store(encode(statements)), linking.asked)
+        self.memo.remember(key, self.memo.store(encode(statements)), linking.asked)
         return statements
 
     def _unlinked(self, index: int, reason: str) -> Linked:
@@ -198,8 +180,8 @@ class Linker:
         return Summary(
             {asset.id: _shape(asset) for asset in linked.assets},
             tuple(sorted(touches)),
-            self._memo.store(encode(linked.assets)),
-            self._memo.store(encode(usage)),
+            self.memo.store(encode(linked.assets)),
+            self.memo.store(encode(usage)),
             len({fault for fault in usage.faults if fault.counts}),
             tuple(sorted({*linked.blind_spots, *linking.blind_spots})),
             tuple(sorted({*(one.name[-1] for one in usage.routines), *called})),
@@ -216,22 +198,31 @@ class Linker:
 
     def asset(self, unit: int, asset_id: str) -> Asset:
         if unit not in self._assets:
-            assets = self._memo.load(self._summaries[unit].assets_key, list[Asset])
+            assets = self.memo.load(self._summaries[unit].assets_key, list[Asset])
             self._assets[unit] = {asset.id: asset for asset in assets}
         return self._assets[unit][asset_id]
 
     def answer(self, index: int, question: Question) -> str:
         if question[0] != "find":
-            own = self.units[index].answer
-            return own(question) if own else ""
+            self.rests_on[index].add(question[0])
+            provider = self.plan.providers.get(question[0])
+            return str(provider.make().answer(question[1:])) if provider else ""
         found = self.find(index, question)
         shape = "" if found.unit is None else self._summaries[found.unit].shapes[found.id]
         return f"{found.id} {shape}{found.trouble}{','.join(found.rivals)}"
 
+    def meaning(self, namespace: str, parts: Parts) -> Meaning | None:
+        if (namespace, parts) not in self._meanings:
+            is_there = namespace in self.plan.namespaces
+            self._meanings[namespace, parts] = self._namespace(namespace)(self, parts) if is_there else None
+        return self._meanings[namespace, parts]
+
     def find(self, index: int, question: Question) -> _Found:
         unit = self.units[index]
         schemas, as_written = _read(question)
-        meaning = (unit.meaning and unit.meaning(question[2:])) or as_written
+        meaning = (unit.namespace and self.meaning(unit.namespace, question[2:])) or as_written
+        words = (one[-1].lower() for one in (meaning.parts, as_written.parts) if one)
+        self.rests_on[index].update(ANY_WORD if word.endswith("*") else word for word in words)
         asker = Asker(unit.asker.system, unit.asker.path, schemas, meaning.is_source)
         for group in self.catalog.likeliest(meaning.parts, asker) if meaning.parts else ():
             if found := self._pick(index, group, asker, meaning.parts):
@@ -244,6 +235,7 @@ class Linker:
         found: dict[str, _Found] = {}
         dropped = None
         for claim in group:
+            self.rests_on[index].add(claim.id)
             if claim.id in found or claim.unit == index:
                 continue
             if claim.unit < 0:

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 from downwind.link.catalog import Asker
 from downwind.link.cataloged import Tables, with_columns
 from downwind.link.graph import Graph
-from downwind.link.linker import Summary
-from downwind.link.results import Parts, Usage
+from downwind.link.results import Parts, Summary, Usage
 from downwind.link.targets import in_another_target
 from downwind.model.assets import Asset
 from downwind.model.evidence import Sighting
@@ -43,9 +42,9 @@ class ObservedGraph(Graph):
 
     def meant(self, name: Parts) -> str | None:
         """The id of the one asset that a table's name would mean in SQL from outside."""
-        catalog = self._linker().catalog
-        other = in_another_target(catalog, name)
-        groups = catalog.candidates(other.parts if other else name, Asker("", ""))
+        linker = self._linker()
+        other = in_another_target(linker, name)
+        groups = linker.catalog.candidates(other.parts if other else name, Asker("", ""))
         ids = {claim.id for claim in groups[0]} if groups else set()
         return ids.pop() if len(ids) == 1 else None
 

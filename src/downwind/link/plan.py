@@ -1,11 +1,14 @@
 """Gathers the units of one side of a check, with the names that they claim."""
 
+from collections.abc import Callable
+
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from downwind.link.catalog import Catalog, Claim
 from downwind.link.joined import Declared, Joins
-from downwind.link.linker import Unit
 from downwind.link.results import Parts
+from downwind.link.units import Call, Meaning, Provider, Unit
 from downwind.model.place import BlindSpot, Place
 
 
@@ -22,6 +25,8 @@ class Notes(Struct):
     dormant: list[BlindSpot] = []
     #: Blind spots that bear on every change, such as an old copy of another repository.
     warnings: list[BlindSpot] = []
+    #: The dumps that migrations in code end in, by system and dialect: each file, and where its statements are stored.
+    dumps: dict[tuple[str, str], list[tuple[Place, str]]] = {}
     joins: Joins = field(default_factory=Joins)
 
 
@@ -29,8 +34,9 @@ class Plan(Notes):
     units: list[Unit] = []
     catalog: Catalog = field(default_factory=Catalog)
     declared: list[Declared] = []
-    #: The dumps that migrations in code end in, by system and dialect: each file, and where its statements are stored.
-    dumps: dict[tuple[str, str], list[tuple[Place, str]]] = {}
+    #: What a unit's own names mean, and what units may ask for beyond their arguments.
+    namespaces: dict[str, Call] = {}
+    providers: dict[str, Provider] = {}
     #: The units that are run-time evidence.
     observed: range = range(0)
 
@@ -51,3 +57,30 @@ class Plan(Notes):
 
     def skip(self, why: str, count: int = 1) -> None:
         self.skipped[why] = self.skipped.get(why, 0) + count
+
+    def namespace(self, name: str, meaning: Callable[..., Meaning | None], *arguments: object) -> str:
+        """`meaning` takes Names, a name and these arguments."""
+        self.namespaces[name] = Call.of(meaning, *arguments)
+        return name
+
+    def provide(self, name: str, value: object) -> str:
+        """For what units take from it only as their arguments say."""
+        self.providers[name] = Provider("", lambda: value)
+        return name
+
+    def take(self, units: list[Unit], claims: list[Claim], namespaces: dict[str, Call], notes: Notes) -> None:
+        """Adds what was planned apart."""
+        first = len(self.units)
+        self.units += units
+        for one in claims:
+            self.catalog.add(replace(one, unit=one.unit + first) if first and one.unit >= 0 else one)
+        self.namespaces |= namespaces
+        self.blind_spots += notes.blind_spots
+        self.dormant += notes.dormant
+        self.warnings += notes.warnings
+        for why, count in notes.skipped.items():
+            self.skip(why, count)
+        for language, files in notes.unread.items():
+            self.unread.setdefault(language, []).extend(files)
+        for where, dumps in notes.dumps.items():
+            self.dumps.setdefault(where, []).extend(dumps)

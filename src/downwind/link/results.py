@@ -215,3 +215,18 @@ class Linked(Struct):
     assets: list[Asset] = []
     usage: Usage = field(default_factory=Usage)
     blind_spots: list[BlindSpot] = []
+
+
+class Summary(Struct, frozen=True, array_like=True, gc=False):
+    """All that is needed of a linked unit until someone looks inside it."""
+
+    #: For each asset that it defines, a digest of what its readers can tell about it.
+    shapes: dict[str, str]
+    #: The assets that it defines, reads or writes, or might have meant.
+    touches: tuple[str, ...]
+    assets_key: str
+    usage_key: str
+    faults: int
+    blind_spots: tuple[BlindSpot, ...]
+    #: The last names of the routines that it defines or calls.
+    routines: tuple[str, ...] = ()

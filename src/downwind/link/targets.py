@@ -1,13 +1,13 @@
 """Production and the dbt target that we render for often differ in what stands before a custom schema."""
 
-from downwind.link.catalog import MODELLED, Asker, Catalog
-from downwind.link.linker import Meaning
+from downwind.link.catalog import MODELLED, Asker
 from downwind.link.results import Parts
+from downwind.link.units import Meaning, Names
 
 
-def in_another_target(catalog: Catalog, parts: Parts) -> Meaning | None:
+def in_another_target(names: Names, parts: Parts) -> Meaning | None:
     """`prod_marts.orders`, which nothing defines, is the one model `orders` in `dev_marts`."""
-    anyone = Asker("", "")
+    catalog, anyone = names.catalog, Asker("", "")
     if len(parts) < 2 or any(not claim.weak for group in catalog.candidates(parts, anyone) for claim in group):
         return None
     ending = parts[-2].rpartition("_")[2]

@@ -93,6 +93,14 @@ class Memo:
             self.remember(key, result)
         return result
 
+    def latest(self, key: str, kind: type[T]) -> T | None:
+        """A large value that is replaced, and not kept in variants. Its user must tell how much of it still holds."""
+        data = self.shelf.get_bulk(key)
+        return decode(data, kind) if data else None
+
+    def keep_latest(self, key: str, value: object) -> None:
+        self.shelf.put_bulk(key, encode(value))
+
     def store(self, data: bytes) -> str:
         """Keep a bulky value by its content, so that only runs that need it pay to decode it."""
         key = digest(data)

@@ -81,7 +81,7 @@ class Resolver:
         wanted: dict[str, tuple[set[str], set[int], set[str]]] = {}
         for file, mention in hits:
             path = file.at.path
-            homes = [(path, mention.line)] if path in rounds.outlines else rounds.consulters.get(path, [])
+            homes = [(path, mention.line)] if path in rounds.paths else rounds.consulters.get(path, [])
             for home, line in homes[:_MOST_RENDERERS]:
                 names, lines, paths = wanted.setdefault(home, (set(), set(), set()))
                 names.add(mention.word)
@@ -95,7 +95,7 @@ class Resolver:
         for file, mention in hits:
             is_passed = any(one.kind == "given" for one in self.holders(file, mention))
             is_returned = mention.role in ("entry", "string")
-            if file.at.path in rounds.outlines and mention.function and (is_passed or is_returned):
+            if file.at.path in rounds.paths and mention.function and (is_passed or is_returned):
                 for path in rounds.callers(file.at.path, mention.function.partition(":")[2]):
                     names, callees = wanted.setdefault(path, (set(), set()))
                     names.add(mention.word)

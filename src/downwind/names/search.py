@@ -55,6 +55,7 @@ _READ_ELSEWHERE = re.compile(r"""^[\s"]*(?:kind"?: *"?DataContract|openapi"?:|sw
 _GENERATED = re.compile(r"DO NOT EDIT|@generated|@Generated|auto-?generated", re.IGNORECASE)
 #: No one writes lines of this average length, or settings of this size.
 _MINIFIED, _LARGEST_SETTINGS = 500, 1 << 20
+_LOWER = bytes(range(256)).lower()
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,7 @@ class Search:
         """SQL files are the linker's, all but those that it could not read in full."""
         self.side, self._unread_sql = side, set(unread_sql)
         self.blind_spots: list[BlindSpot] = []
-        self._squeezed = cache(lambda path: bare(self.text(path)))
+        self._squeezed = cache(self._squeeze)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -112,9 +113,20 @@ class Search:
         is_data = len(text) > _LARGEST_SETTINGS and _kind(path) == "settings"
         return "" if is_minified or is_data or "\0" in text else text
 
-    def naming(self, words: Iterable[str]) -> list[str]:
+    def _squeeze(self, path: str) -> bytes:
+        """A file as `bare` spells it. Nearly all are ASCII, which needs no decoding."""
+        data = self.side.tree.peek(path)
+        return data.translate(_LOWER, b"_-") if data.isascii() and b"\0" not in data else bare(self.text(path)).encode()
+
+    def naming(self, words: Iterable[str], paths: Iterable[str] | None = None) -> list[str]:
         stems = set(map(bare, words))
-        return [path for path in self.paths if any(stem in self._squeezed(path) for stem in stems)]
+        roots = [stem.encode() for stem in stems if not any(other in stem for other in stems - {stem})]
+        found = (
+            path
+            for path in (self.paths if paths is None else paths)
+            if any(map(self._squeezed(path).__contains__, roots))
+        )
+        return [path for path in found if self.text(path)]
 
     def files(self, sought: Sought) -> Iterator[File]:
         """Those with a mention that a row or a message could reach: of a system that holds them, or that name them."""
@@ -123,29 +135,27 @@ class Search:
         words = names if sought.streamed else [*names, *(noun[:-1] for noun in sought.nouns)]
         about = set(self.naming(words))
         systems = sought.systems | {layout.system(path) for path in about if sought.streamed}
-        roots = [stem for stem in stems if not any(other in stem for other in stems - {stem})]
-        for path in self.paths:
-            if (path in about or layout.system(path) in systems) and any(s in self._squeezed(path) for s in roots):
-                front = front_end_for(path)
-                key = digest("mentions", path, self.side.tree.digest(path), sorted(stems), sought.kind == "table")
-                kind = "code" if front else _kind(path)
-                if (found := self.side.memo.recall(key, list[Mention])) is None:
-                    try:
-                        with time_limit(MOST_SECONDS):
-                            found = self._mentions(path, kind, front, stems, classes=sought.kind == "table")
-                    except (CacheDamaged, DownwindError):
-                        raise
-                    except Exception as error:
-                        reason = f"it was not searched for `{sought.name}`: {our_fault(error)}"
-                        self.blind_spots.append(BlindSpot(self.side.place(path), reason, hides=(sought.ref.asset,)))
-                        continue
-                    self.side.memo.remember(key, found)
-                found = [one for one in found if not any(a <= one.line <= b for a, b in self._steps.get(path, ()))]
-                if found:
-                    # Where conventions tie files to a model, a folder's name says as much as the text.
-                    is_filed = bool(front and front.generated) and any(bare(one) in bare(path) for one in words)
-                    is_about = path in about or is_filed
-                    yield File(self.side.place(path), kind, front, layout.system(path), is_about, found)
+        for path in self.naming(stems, (one for one in self.paths if one in about or layout.system(one) in systems)):
+            front = front_end_for(path)
+            key = digest("mentions", path, self.side.tree.digest(path), sorted(stems), sought.kind == "table")
+            kind = "code" if front else _kind(path)
+            if (found := self.side.memo.recall(key, list[Mention])) is None:
+                try:
+                    with time_limit(MOST_SECONDS):
+                        found = self._mentions(path, kind, front, stems, classes=sought.kind == "table")
+                except (CacheDamaged, DownwindError):
+                    raise
+                except Exception as error:
+                    reason = f"it was not searched for `{sought.name}`: {our_fault(error)}"
+                    self.blind_spots.append(BlindSpot(self.side.place(path), reason, hides=(sought.ref.asset,)))
+                    continue
+                self.side.memo.remember(key, found)
+            found = [one for one in found if not any(a <= one.line <= b for a, b in self._steps.get(path, ()))]
+            if found:
+                # Where conventions tie files to a model, a folder's name says as much as the text.
+                is_filed = bool(front and front.generated) and any(bare(one) in bare(path) for one in words)
+                is_about = path in about or is_filed
+                yield File(self.side.place(path), kind, front, layout.system(path), is_about, found)
 
     def _mentions(
         self, path: str, kind: Kind, front: FrontEnd | None, stems: frozenset[str], *, classes: bool

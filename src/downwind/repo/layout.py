@@ -4,8 +4,9 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection
-from functools import cache
+from functools import cache, cached_property
 
+from downwind.model.memo import digest
 from downwind.repo.config import Config, System
 from downwind.repo.globs import matches
 from downwind.repo.tree import Tree
@@ -55,6 +56,11 @@ class Layout:
         self._services = {key: f"{repo}/{name}" if name in taken else name for key, name in services.items()}
         self._nearest: dict[str, str] = {"": ""}
         self._systems: dict[str, str] = {}
+
+    @cached_property
+    def key(self) -> str:
+        """Covers all that it goes by, beside the config."""
+        return digest(sorted(self._services.items()), sorted(self.listed))
 
     @property
     def systems(self) -> set[str]:

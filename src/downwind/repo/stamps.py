@@ -42,6 +42,7 @@ class Stamps:
         self.since = time.time()
         self._prefix, self._key = prefix, digest("stamps", os.fsencode(prefix), name)
         self._known: dict[str, tuple[Stamp, str]] | None = None
+        self._checked: dict[str, tuple[Stamp, str] | None] = {}
         self._read: dict[str, Stamp] = {}
 
     def recall(self, shelf: Shelf) -> None:
@@ -49,13 +50,21 @@ class Stamps:
             data = shelf.get_bulk(self._key)
             self._known = decode(data, dict[str, tuple[Stamp, str]]) if data else {}
 
-    def digest(self, path: str) -> str | None:
-        """Of a file that is untouched."""
+    def _untouched(self, path: str) -> tuple[Stamp, str] | None:
         known = self._known.get(path) if self._known else None
-        try:
-            return known[1] if known and _stamp(os.lstat(self._prefix + path)) == known[0] else None
-        except OSError:
-            return None
+        if known and path not in self._checked:
+            try:
+                self._checked[path] = known if _stamp(os.lstat(self._prefix + path)) == known[0] else None
+            except OSError:
+                return None
+        return self._checked.get(path)
+
+    def digest(self, path: str) -> str | None:
+        """Of a regular file that is untouched."""
+        return known[1] if (known := self._untouched(path)) else None
+
+    def size(self, path: str) -> int | None:
+        return known[0][0] if (known := self._untouched(path)) else None
 
     def note(self, path: str, status: os.stat_result) -> None:
         """`status` was taken before the file was read."""

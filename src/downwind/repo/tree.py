@@ -4,7 +4,10 @@ import hashlib
 import os
 import posixpath
 import stat
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from io import FileIO
 from pathlib import Path
@@ -31,8 +34,8 @@ class Tree:
 
     def __init__(self, root: Path, paths: Iterable[str]) -> None:
         self.root = root
-        self.paths = sorted(set(paths))
-        self._listed = set(self.paths)
+        self._listed = set(paths)
+        self._paths = sorted(self._listed)
         self._digests: dict[str, str] = {}
         self._bytes: dict[str, bytes] = {}
         #: The commit of each submodule. The files of one that is at hand are among `paths`.
@@ -45,8 +48,39 @@ class Tree:
     def __contains__(self, path: object) -> bool:
         return path in self._listed
 
-    def ending(self, endings: str | tuple[str, ...]) -> list[str]:
-        return [path for path in self.paths if path.endswith(endings)]
+    @property
+    def paths(self) -> list[str]:
+        return self._paths
+
+    def under(self, folder: str) -> list[str]:
+        """`folder` ends in a slash, or is empty."""
+        return self._paths[bisect_left(self._paths, folder) : bisect_left(self._paths, folder + "\U0010ffff")]
+
+    def ending(self, endings: str | tuple[str, ...], *, any_case: bool = False) -> list[str]:
+        """With `any_case`, the endings are in lower case."""
+        endings = (endings,) if isinstance(endings, str) else endings
+        likely = self._paths
+        if all("." in one for one in endings):
+            kinds = {one.rpartition(".")[2].lower() for one in endings}
+            likely = sorted(path for kind in kinds for path in self._by_extension.get(kind, ()))
+        return [path for path in likely if (path.lower() if any_case else path).endswith(endings)]
+
+    @cached_property
+    def _by_extension(self) -> dict[str, list[str]]:
+        found: defaultdict[str, list[str]] = defaultdict(list)
+        for path in self._paths:
+            found[path.rpartition(".")[2].lower()].append(path)
+        return found
+
+    def digests(self, paths: Iterable[str]) -> list[str]:
+        """Empty for a file that is absent, and the reason for one that cannot be read."""
+        found = []
+        for path in paths:
+            try:
+                found.append(self.digest(path) if path in self._listed else "")
+            except Unavailable as error:
+                found.append(str(error))
+        return found
 
     def fingerprint(self) -> str | None:
         """Changes with any of its files. None if one has only just been written."""
@@ -63,6 +97,13 @@ class Tree:
 
     def _stored(self, path: str) -> bytes:
         raise NotImplementedError
+
+    def peek(self, path: str) -> bytes:
+        """For telling whether a file is worth reading. It is not kept, nor held to its digest."""
+        try:
+            return self.read(path)
+        except Unavailable:
+            return b""
 
     def prefetch(self, paths: Iterable[str]) -> None:
         """A hint that these will be read."""
@@ -163,6 +204,12 @@ class WorkTree(Tree):
         self._unpacked.update(
             zip(wanted, git.blobs(self.root, [self._sparse[p] for p in wanted], LARGEST + 1), strict=True)
         )
+
+    def peek(self, path: str) -> bytes:
+        if path not in self._bytes and path not in self._links and (size := self._stamps.size(path)) is not None:
+            with suppress(OSError), open(self._prefix + path, "rb", buffering=0) as file:
+                return file.read(min(size, LARGEST + 1))
+        return super().peek(path)
 
     def _from_index(self, path: str, hops: int) -> bytes:
         self.prefetch([path])
@@ -323,3 +370,10 @@ def walk(root: Path, under: str = "") -> list[str]:
         prefix = Path(folder).relative_to(root).as_posix()
         found += files if prefix == "." else [f"{prefix}/{name}" for name in files]
     return found
+
+
+def stamp_places(places: tuple[str, ...], since: float) -> str | None:
+    """Each is a file or a folder, or is not there. One that a link leads to counts by what it leads to as well."""
+    real = dict.fromkeys((*places, *map(os.path.realpath, places)))
+    paths = (path for place in real for path in (place, *(f"{place}/{one}" for one in walk(Path(place)))))
+    return stamp_all(paths, since)

@@ -7,9 +7,8 @@ from typing import Any, Protocol, TypeVar
 from msgspec import Struct, field
 
 from downwind.link.layer import Layer
-from downwind.link.linker import Meaning
 from downwind.link.plan import Plan
-from downwind.link.results import Parts
+from downwind.link.units import Provider
 from downwind.model.errors import DownwindError, our_fault
 from downwind.model.limits import MOST_SECONDS, time_limit
 from downwind.model.memo import Memo, digest
@@ -36,8 +35,8 @@ class MetricHost(Struct, eq=False):
     settings: Callable[[str, str, str], dict[str, Any]]
     #: The owners of each group.
     groups: dict[str, tuple[str, ...]]
-    meaning: Callable[[Parts], Meaning | None]
-    layer: Layer | None = None
+    #: Where its own names, such as refs, are explained.
+    namespace: str
 
 
 class Side(Struct):
@@ -57,7 +56,8 @@ class Side(Struct):
     #: Folders that git ignores, by their repository's root. Each is read once, for both sides.
     ignored: dict[tuple[Path, str], Tree] = {}
     layers: list[Layer] = []
-    metric_hosts: list[MetricHost] = []
+    #: It makes a list of MetricHosts.
+    metric_hosts: Provider = Provider("", list)
     #: The files that one kind of source has made its own, so that no other reads them.
     claimed: set[str] = set()
     #: The files and folders outside `tree` that planning or linking depends on, even by their absence.

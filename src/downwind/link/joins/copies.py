@@ -7,11 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.link.catalog import MIGRATED, RERUN, SCRIPTED, Asker, Claim
-from downwind.link.linker import Linking, Meaning, Unit
+from downwind.link.linker import Linking
 from downwind.link.plan import Plan
 from downwind.link.results import MISSING, Linked, Parts
-from downwind.model.assets import Asset, Edge, Field, Logic, Ref, asset_name
-from downwind.model.memo import digest
+from downwind.link.units import Unit
+from downwind.model.assets import Asset, Edge, Field, Logic, Ref
 from downwind.model.place import Place
 
 _OF_A_DATABASE = (MIGRATED, SCRIPTED)
@@ -58,21 +58,18 @@ def matching(pattern: str, claims: list[Claim]) -> list[tuple[Claim, str]]:
 def plan_hop(plan: Plan, hop: Hop) -> None:
     source, target = hop.source, hop.target
 
-    def link(linking: Linking) -> Linked:
-        found = linking.find(("source",), hop.at)
-        if found.kind == MISSING:
-            return Linked()
-        return _link(found if found.id == source.id else Asset(source.id, "table", hop.at, open=True), hop)
-
-    def meaning(_parts: Parts) -> Meaning:
-        return Meaning(source.name, asset_name(source.id))
-
-    key = digest(
-        "copy", source.id, source.name, target, hop.at, hop.exists, hop.kind, hop.under, hop.skips, hop.aliases
-    )
-    unit = plan.add(Unit(key, Asker(source.id.partition(":")[0], source.path), link, meaning))
+    asker = Asker(source.id.partition(":")[0], source.path)
+    unit = plan.add(Unit.of(asker, _link_hop, replace(hop, source=Claim(source.id, source.name, -1, ""))))
     if not hop.exists:
         plan.claim(unit, target, hop.name, RERUN, in_default_schema=len(hop.name) == 1)
+
+
+def _link_hop(linking: Linking, hop: Hop) -> Linked:
+    source = hop.source
+    found = linking.find(source.name, hop.at, ())
+    if found.kind == MISSING:
+        return Linked()
+    return _link(found if found.id == source.id else Asset(source.id, "table", hop.at, open=True), hop)
 
 
 def _link(source: Asset, hop: Hop) -> Linked:

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from downwind.link.catalog import Claim
-from downwind.link.graph import Graph, Linkage
+from downwind.link.graph import Linkage
 from downwind.link.joined import Declared, Join, Joins
 from downwind.link.joins.copies import Hop, ending, plan_hop
 from downwind.link.joins.namesakes import settle_namesakes
 from downwind.link.joins.replicas import Names, find_replicas
-from downwind.link.joins.survey import Survey
-from downwind.link.linker import Linker, Summary
+from downwind.link.joins.survey import Survey, WatchedGraph
+from downwind.link.linker import Linker
 from downwind.link.plan import Notes, Plan
+from downwind.link.results import Summary
 from downwind.model.assets import asset_name
 from downwind.model.memo import Memo
 from downwind.model.place import BlindSpot
@@ -25,7 +26,9 @@ def link_joined(
 
     def surveyed(linker: Linker, summaries: list[Summary]) -> Survey:
         linkage = Linkage(summaries, [], Notes(), [], (0, 0))
-        return Survey(plan, Graph(linkage, memo, lambda _: (), lambda _: "", lambda _: "", lambda: linker), observed)
+        return Survey(
+            plan, WatchedGraph(linkage, memo, lambda _: (), lambda _: "", lambda _: "", lambda: linker), observed
+        )
 
     linker, summaries = link()
     survey, kept = surveyed(linker, summaries), {one.key: one for one in keep}

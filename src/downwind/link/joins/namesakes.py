@@ -1,12 +1,14 @@
 """Where several systems define a table of one name, settles by columns which of them a reader means."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from downwind.link.catalog import SCRIPTED, Claim, is_stand_in
 from downwind.link.graph import Graph
 from downwind.link.joined import Join
 from downwind.link.joins.survey import Survey, bare
 from downwind.model.assets import Asset
+from downwind.model.memo import digest
 
 # A copy of DDL goes stale, and may keep a column that its original has lost.
 _LEAST_SHARE = 0.8
@@ -21,6 +23,7 @@ def settle_namesakes(survey: Survey) -> Iterator[Join]:
         tables = [claim for claim in claims if not claim.weak] if claims[1:] else []
         if len({_system(claim.id) for claim in tables}) < 2:
             continue
+        rivals_key = digest([claim.id for claim in tables])
         for claim in (one for one in tables if one.id in survey.users):
             users = survey.users[claim.id]
             if claim.rank == SCRIPTED and is_stand_in(claim.path):
@@ -28,7 +31,9 @@ def settle_namesakes(survey: Survey) -> Iterator[Join]:
                 if join.kind != "apart":
                     continue
             for system in sorted({user[0] for user in users} - {_system(claim.id)}):
-                yield _from_outside(survey, claim, system, tables)
+                yield survey.decided(
+                    partial(_from_outside, survey, claim, system, tables), claim.id, system, rivals_key
+                )
 
 
 def _system(asset_id: str) -> str:
@@ -53,12 +58,15 @@ def _may_have_more(graph: Graph, asset_id: str) -> bool:
 def _from_outside(survey: Survey, bound: Claim, system: str, tables: list[Claim]) -> Join:
     """A name is bound to the nearest spelling, which a third repository may happen to have."""
     graph, read = survey.graph, survey.read(bound.id, system)
-    others = (claim for claim in tables if _system(claim.id) not in (system, _system(bound.id)))
-    fitting = sorted(one.id for one in others if read and not survey.fit(read, one.id).unmatched)
-    if fitting and survey.fit(read, bound.id).unmatched and not _may_have_more(graph, bound.id):
-        return Join(bound.id, "doubt" if fitting[1:] else "instead", tuple(fitting), system)
     units = (unit for own, _, unit in survey.users[bound.id] if own == system)
-    if any(len(use.written) == 1 for unit in units for use in graph.usage(unit).bindings if use.asset == bound.id):
+    is_bare = any(len(use.written) == 1 for one in units for use in graph.usage(one).bindings if use.asset == bound.id)
+    is_misfit = survey.fit(read, bound.id).unmatched and not _may_have_more(graph, bound.id)
+    others = (claim for claim in tables if _system(claim.id) not in (system, _system(bound.id)))
+    may_differ = read and (is_bare or is_misfit)
+    fitting = sorted(one.id for one in others if not survey.fit(read, one.id).unmatched) if may_differ else []
+    if fitting and is_misfit:
+        return Join(bound.id, "doubt" if fitting[1:] else "instead", tuple(fitting), system)
+    if is_bare:
         homes = {one: asset.at.repo for one in (bound.id, *fitting) if (asset := graph.asset(one))}
         if abroad := tuple(one for one in fitting if homes.get(one) != homes.get(bound.id)):
             return Join(bound.id, "doubt", abroad, system)

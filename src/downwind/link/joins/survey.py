@@ -1,7 +1,7 @@
 """What a first linking shows of each table: who defines it, who reads it, and which columns they name."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from downwind.link.catalog import DOCUMENTED, MODELLED, SCRIPTED, WRITTEN, Claim, is_stand_in
 from downwind.link.graph import Graph
-from downwind.link.joined import ReadTable
-from downwind.link.linker import Summary
+from downwind.link.joined import Join, ReadTable
 from downwind.link.plan import Plan
-from downwind.link.results import MISSING
-from downwind.model.assets import Ref, walk_fields, within
+from downwind.link.results import MISSING, Summary
+from downwind.model.assets import Asset, Ref, walk_fields, within
+from downwind.model.memo import Question, digest
 
 _OF_THE_ENGINE = re.compile(
     r"[:.](?:information_schema|pg_catalog|performance_schema|sys|system|mysql|account_usage)\."
@@ -58,11 +58,25 @@ class _Use(NamedTuple):
     hidden: tuple[str, ...]
 
 
+class WatchedGraph(Graph):
+    """Notes the assets that it is asked about."""
+
+    looked_at: set[str]
+
+    def asset(self, asset_id: str) -> Asset | None:
+        self.looked_at.add(asset_id)
+        return super().asset(asset_id)
+
+    def touching(self, asset_id: str) -> list[Summary]:
+        self.looked_at.add(asset_id)
+        return super().touching(asset_id)
+
+
 class Survey:
     """Ids come from summaries and claims. A unit is opened only for a table whose name has a likeness."""
 
-    def __init__(self, plan: Plan, graph: Graph, observed: range) -> None:
-        self.graph = graph
+    def __init__(self, plan: Plan, graph: WatchedGraph, observed: range) -> None:
+        self.graph, graph.looked_at = graph, set()
         claims, summaries = plan.catalog.claims(), graph.summaries
         #: The best claim to each asset that something defines.
         self.made: dict[str, Claim] = {}
@@ -89,7 +103,24 @@ class Survey:
             and not _OF_THE_ENGINE.search(asset_id)
         )
         self._used: dict[str, dict[str, list[_Use]]] = {}
-        self.columns = cache(self._columns)
+        self._known_columns, self._state = cache(self._columns), cache(self._state_of)
+
+    def decided(self, decide: Callable[[], Join], *inputs: object) -> Join:
+        """A decision is kept for as long as the units around each asset that it looked at stay the same."""
+        key, memo = digest("join", inputs), self.graph.memo
+        if (join := memo.recall(key, Join, self._state)) is None:
+            self.graph.looked_at = set()
+            join = decide()
+            memo.remember(key, join, [((one,), self._state((one,))) for one in sorted(self.graph.looked_at)])
+        return join
+
+    def _state_of(self, question: Question) -> str:
+        units = [(one.assets_key, one.usage_key) for one in self.graph.touching(question[0])]
+        return digest(units, [(system, one.usage_key) for system, _, one in self.users.get(question[0], ())])
+
+    def columns(self, asset_id: str) -> frozenset[str]:
+        self.graph.looked_at.add(asset_id)
+        return self._known_columns(asset_id)
 
     @cached_property
     def originals(self) -> dict[str, list[Claim]]:

@@ -41,10 +41,6 @@ class CodeIndex:
     def answer_packed(self, question: Question) -> str:
         return digest("\0".join(map(self._answer_spelt, question[0].split("\0"))).encode(errors="replace"))
 
-    def asked_beyond_code(self) -> Asked:
-        """The questions so far whose answers lie in other files than source code and manifests."""
-        return sorted(item for item in self._answers.items() if item[0][0] in (*_STATED, "file", "template", "text"))
-
     @cached_property
     def manifests(self) -> dict[str, str]:
         """The files that decide what an import means, with their digests."""

@@ -4,6 +4,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from downwind.model.dialects import DIALECTS
 from downwind.model.limits import deep_stack
@@ -14,6 +15,7 @@ from downwind.sources.code.languages import FRONT_ENDS, UNREAD
 from downwind.sources.code.literals import statement_lines
 from downwind.sources.kinds import Kind
 from downwind.sources.side import Side
+from downwind.sources.stored import stored
 
 if TYPE_CHECKING:
     from downwind.sources.code.linking.flows import Service
@@ -25,16 +27,24 @@ class _Survey(Struct, array_like=True):
     statements: list[int]
 
 
-Imports = dict[str, _Survey]
+class _Used(Struct, array_like=True):
+    """A language in which something touches data."""
+
+    #: For each system: one of its files, and the libraries that they import.
+    systems: dict[str, tuple[str, list[str]]]
+    paths: list[str]
+    statements: dict[str, list[int]]
 
 
 def _plan_code(side: Side) -> None:
     _note_unread(side)
-    used = {front: imports for front in FRONT_ENDS if (imports := _imports(side, front))}
-    if not used and not side.config.emitters:
-        return
-    with deep_stack():
-        _plan(side, used)
+    plain = replace(side, guesses={})  # nothing that was guessed bears on these steps
+    fronts = (front for front in FRONT_ENDS if side.tree.ending(front.endings))
+    found = {one: stored(plain, f"survey {one.package}", list[_Used], partial(_survey, one))[0] for one in fronts}
+    used = {front: one[0] for front, one in found.items() if one}
+    if used or side.config.emitters:
+        with deep_stack():
+            _plan(side, plain, used)
 
 
 def _note_unread(side: Side) -> None:
@@ -43,7 +53,7 @@ def _note_unread(side: Side) -> None:
             side.plan.unread.setdefault(UNREAD[path[path.rfind(".") :]], []).append(side.place(path))
 
 
-def _note_unread_libraries(side: Side, imports: Imports, known: dict[str, Library]) -> None:
+def _note_unread_libraries(side: Side, imports: dict[str, _Survey], known: dict[str, Library]) -> None:
     users: dict[tuple[str, str], list[str]] = {}
     for path, survey in imports.items():
         for name in (name for name in survey.libraries if known[name].unread):
@@ -53,7 +63,7 @@ def _note_unread_libraries(side: Side, imports: Imports, known: dict[str, Librar
         side.blind(paths[0], 1, f"what goes through {name} is not read{others}")
 
 
-def _imports(side: Side, front: FrontEnd) -> Imports:
+def _survey(front: FrontEnd, side: Side) -> list[_Used]:
     """Empty for a language in which nothing touches data."""
     found = filter(front.reads, side.unclaimed(side.tree.ending(front.endings)))
     skipped = {path: side.layout.why_skipped(path) for path in found}
@@ -64,44 +74,48 @@ def _imports(side: Side, front: FrontEnd) -> Imports:
 
     surveys = side.read_each(paths, _Survey, look, f"Looking at {front.title}", _ending)
     if not side.config.emitters and not any(survey.libraries or survey.statements for survey in surveys.values()):
-        return {}
+        return []
     for why in filter(None, skipped.values()):
         side.plan.skip(why)
-    return surveys
+    _note_unread_libraries(side, surveys, _libraries(side, front))
+    systems: dict[str, tuple[str, list[str]]] = {}
+    for path, survey in surveys.items():
+        libraries = systems.setdefault(side.layout.system(path), (path, []))[1]
+        libraries += [name for name in survey.libraries if name not in libraries]
+    statements = {path: one.statements for path, one in surveys.items() if one.statements}
+    return [_Used(systems, list(surveys), statements)] if surveys else []
+
+
+def _libraries(side: Side, front: FrontEnd) -> dict[str, Library]:
+    return side.memo.once(digest("libraries", front.package), dict[str, Library], front.libraries)
 
 
 def _ending(path: str) -> str:
     return path.rpartition(".")[2]
 
 
-def _plan(side: Side, used: dict[FrontEnd, Imports]) -> None:
+def _plan(side: Side, plain: Side, used: dict[FrontEnd, _Used]) -> None:
     from downwind.sources.code.evaluation.program import Emitter, Settings
     from downwind.sources.code.linking.units import Found, plan_units, unrun
     from downwind.sources.code.rounds import Rounds, check_emitters
 
-    known = {
-        front: side.memo.once(digest("libraries", front.package), dict[str, Library], front.libraries) for front in used
-    }
+    known = {front: _libraries(side, front) for front in used}
     dialects = _dialects(side, used, known)
     emitters = tuple(Emitter(one.call, one.payload, one.asset, one.asset_from) for one in side.config.emitters)
     files: dict[Place, Found] = {}
     followed = []
     for front, imports in used.items():
-        outlines = front.outlines(side, list(imports))
-        for path, outline in outlines.items():
-            for line, reason in outline.lost:
-                side.blind(path, line, reason)
-        _note_unread_libraries(side, imports, known[front])
-        libraries = frozenset(name for survey in imports.values() for name in survey.libraries)
+        libraries = frozenset(name for _, names in imports.systems.values() for name in names)
         triggers = {name for library in libraries for name in known[front][library].triggers.split()}
         triggers |= {one.call.rpartition(".")[2] for one in emitters}
-        own = {system: dialects[system] for system in sorted({side.layout.system(path) for path in imports})}
+        own = {system: dialects[system] for system in sorted(imports.systems)}
         settings = Settings(side.place(""), frozenset(triggers), libraries, emitters, own)
-        side.kept(Rounds).append(rounds := Rounds(side, front, outlines, settings))
-        found, called = rounds.run()
+        rounds = Rounds.planned(plain, front, imports.paths, settings)
+        side.kept(Rounds).append(rounds)
+        found = {side.place(path): one for path, one in rounds.found.items()}
         files |= found
-        followed += called
-        statements = {side.place(path): one.statements for path, one in imports.items() if one.statements}
+        followed += rounds.followed
+        statements = {side.place(path): lines for path, lines in imports.statements.items()}
         side.plan.blind_spots += unrun(statements, found)
     check_emitters(side, followed)
     service = cache(partial(_service, dialects, *_neighbours(side, dialects)))
@@ -148,18 +162,15 @@ def _service(
     return Service(system, dialect.name, (schema,) if schema else (), folder, elsewhere, codeless)
 
 
-def _dialects(side: Side, used: dict[FrontEnd, Imports], known: dict[FrontEnd, dict[str, Library]]) -> dict[str, str]:
+def _dialects(side: Side, used: dict[FrontEnd, _Used], known: dict[FrontEnd, dict[str, Library]]) -> dict[str, str]:
     """For each system with code: the config decides; then the service's SQL files; then its drivers and settings."""
     from downwind.sources.code.stated import Stated
 
     examples: dict[str, str] = {}
     driven: dict[str, list[str]] = {}
     for front, imports in used.items():
-        by_system: dict[str, set[str]] = {}
-        for path, survey in imports.items():
-            examples.setdefault(side.layout.system(path), path)
-            by_system.setdefault(side.layout.system(path), set()).update(survey.libraries)
-        for system, libraries in by_system.items():
+        for system, (path, libraries) in imports.systems.items():
+            examples.setdefault(system, path)
             spoken = (one.dialect for name, one in known[front].items() if name in libraries and one.dialect)
             driven.setdefault(system, []).extend(spoken)
     in_sql: dict[str, list[str]] = {}

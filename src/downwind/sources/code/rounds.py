@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from downwind.model.limits import deep_stack
 from downwind.model.memo import Asked, digest, encode
-from downwind.model.place import BlindSpot, Place
+from downwind.model.place import BlindSpot
 from downwind.repo.config import FILE, line_of
 from downwind.repo.pool import in_parallel
 from downwind.sources.code import caps
@@ -19,6 +19,7 @@ from downwind.sources.code.front_ends import FrontEnd
 from downwind.sources.code.index import CodeIndex
 from downwind.sources.code.linking.units import Found, gather
 from downwind.sources.side import Side
+from downwind.sources.stored import apart, stored
 
 if TYPE_CHECKING:
     from downwind.sources.code.evaluation.entries import Wrappers
@@ -38,32 +39,43 @@ class _Result(Struct, array_like=True):
 
 
 class Rounds:
-    def __init__(self, side: Side, front: FrontEnd, outlines: dict[str, Outline], settings: Settings) -> None:
-        self.side, self.front, self.outlines, self.settings = side, front, outlines, settings
-        self.world = CodeIndex(side, front, outlines)
+    def __init__(self, side: Side, front: FrontEnd, paths: list[str], settings: Settings) -> None:
+        self.side, self.front, self.paths, self.settings = side, front, dict.fromkeys(paths), settings
         self.key = digest(front.title, settings.root, sorted(settings.libraries), settings.emitters, settings.dialects)
+        #: What each file does, and the wrappers and emitters that something calls.
         self.found: dict[str, Found] = {}
+        self.followed: list[str] = []
+
+    @classmethod
+    def planned(cls, side: Side, front: FrontEnd, paths: list[str], settings: Settings) -> "Rounds":
+        """A language whose code is all unchanged costs one look-up."""
+        rounds = cls(apart(side), front, paths, settings)
+
+        def run(own: Side) -> tuple[dict[str, Found], list[str]]:
+            rounds.side = own
+            for path, outline in rounds.outlines.items():
+                for line, reason in outline.lost:
+                    own.blind(path, line, reason)
+            return rounds._all_rounds()
+
+        (rounds.found, rounds.followed), _ = stored(
+            side, "code", tuple[dict[str, Found], list[str]], run, rounds.key, paths
+        )
+        return rounds
+
+    @cached_property
+    def outlines(self) -> dict[str, Outline]:
+        return self.front.outlines(self.side, list(self.paths))
+
+    @cached_property
+    def world(self) -> CodeIndex:
+        return CodeIndex(self.side, self.front, self.outlines)
 
     @cached_property
     def program(self) -> Program:
         from downwind.sources.code.evaluation.evaluator import Evaluator
 
         return Program(self.world, self.front.language(), self.settings, Evaluator)
-
-    def run(self) -> tuple[dict[Place, Found], list[str]]:
-        """A tree whose code is all unchanged, as the base most often is, costs one look-up."""
-        memo, layout = self.side.memo, self.side.layout
-        files = [
-            (path, one.body, one.defines, layout.service(path), layout.system(path))
-            for path, one in self.outlines.items()
-        ]
-        key = digest("code", self.key, files, self.world.manifests)
-        whole = memo.recall(key, tuple[dict[str, Found], list[str]], self.world.answer)
-        if whole is None:
-            whole = self._all_rounds()
-            memo.remember(key, whole, self.world.asked_beyond_code())
-        self.found = whole[0]
-        return {self.side.place(path): found for path, found in whole[0].items()}, whole[1]
 
     @cached_property
     def consulters(self) -> dict[str, list[tuple[str, int]]]:
@@ -98,7 +110,6 @@ class Rounds:
         return [one for seen in results.values() for one in seen or ()]
 
     def _all_rounds(self) -> tuple[dict[str, Found], list[str]]:
-        """What each file does, and the wrappers and emitters that something calls."""
         results: dict[str, list[_Result]] = {}
         wrappers: dict[str, list[str]] = {}
         callees: frozenset[str] = frozenset()

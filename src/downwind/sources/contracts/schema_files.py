@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import TYPE_CHECKING
 
 from downwind.link.catalog import Asker
-from downwind.link.linker import Linking, Unit
+from downwind.link.linker import Linking
 from downwind.link.results import Linked
+from downwind.link.units import Unit
 from downwind.model.assets import Asset
 from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place
@@ -51,10 +51,11 @@ def plan_schemas(side: Side) -> None:
     library = schema_library(side.tree, side.layout, side.memo, unread)
     for path, reason in unread.items():
         side.blind(path, 1, reason)
+    side.plan.provide("schemas", library)
     for path in library.own:
         ids = [library.asset_id(path, name) for name in library.subjects(path)]
-        key = digest("schema", side.repo, ids, _contents(library, side.tree, path))
-        side.plan.add(Unit(key, Asker("schema", path), partial(_link, library, side.place(path))))
+        content = digest(ids, _contents(library, side.tree, path))
+        side.plan.add(Unit.of(Asker("schema", path), _link, side.place(path), content))
 
 
 def _contents(library: "Library", tree: Tree, path: str) -> list[tuple[str, str]]:
@@ -132,11 +133,13 @@ class _Summaries(Mapping[str, "SchemaSummary"]):
         return len(self._found)
 
 
-def _link(library: "Library", at: Place, _linking: Linking) -> Linked:
+def _link(linking: Linking, at: Place, _content: str) -> Linked:
     from downwind.schemas.findings import stated_mode
+    from downwind.schemas.library import Library
     from downwind.schemas.outline import fields
     from downwind.schemas.result import SchemaError
 
+    library = linking.provider("schemas", Library)
     try:
         stated_mode(library.text(at.path))
         schema = library.load(at.path)

@@ -1,7 +1,6 @@
 """Puts into the graph the readers that contracts declare, and the deprecations that other repositories must see."""
 
 import re
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,10 +8,10 @@ from downwind.contracts import deprecation
 from downwind.contracts.lower import promised_type
 from downwind.contracts.model import Contract, Property, SchemaObject, version_key
 from downwind.link.catalog import Asker
-from downwind.link.linker import Linking, Unit
+from downwind.link.linker import Linking
 from downwind.link.results import Binding, Deprecated, Fault, Linked
+from downwind.link.units import Unit
 from downwind.model.assets import Asset, Edge, Field, Ref
-from downwind.model.memo import digest
 from downwind.model.place import Place
 from downwind.model.types import BIGINT, Type
 from downwind.sources.contracts.loading import load_contracts
@@ -31,8 +30,8 @@ def plan_units(side: Side, paths: list[str]) -> None:
         if contract.consumers or contract.consumer or shared or deprecation.announced(one):
             seen = replace(contract, foreign=side.foreign)
             asker = Asker(one.asset_name.rpartition(":")[0] or side.layout.system(contract.path), contract.path)
-            key = digest("contract unit", side.tree.digest(contract.path), seen.at(one), one.name, asker.system, shared)
-            side.plan.add(Unit(key, asker, partial(_link, seen, one, shared)))
+            position = next(index for index, other in enumerate(contract.schema) if other is one)
+            side.plan.add(Unit.of(asker, _link, seen, position, shared))
 
 
 def current(contracts: list[Contract]) -> list[tuple[Contract, SchemaObject]]:
@@ -50,8 +49,8 @@ def current(contracts: list[Contract]) -> list[tuple[Contract, SchemaObject]]:
     ]
 
 
-def _link(contract: Contract, one: SchemaObject, shared: bool, linking: Linking) -> Linked:
-    linked = Linked()
+def _link(linking: Linking, contract: Contract, position: int, shared: bool) -> Linked:
+    linked, one = Linked(), contract.schema[position]
     source = _source(contract, one, linking)
     for path, part in deprecation.announced(one).items():
         day = deprecation.due(part, contract.notice_days) or part.remove_after

@@ -9,10 +9,11 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from downwind.link.catalog import MODELLED, Asker, Catalog
-from downwind.link.linker import Linking, Meaning, Unit
+from downwind.link.catalog import MODELLED, Asker
+from downwind.link.linker import Linking
 from downwind.link.results import Linked, Parts
 from downwind.link.targets import in_another_target
+from downwind.link.units import Meaning, Names, Unit
 from downwind.model.dialects import DIALECTS
 from downwind.model.memo import digest
 from downwind.model.place import Place
@@ -39,21 +40,21 @@ def plan_part(side: Side, part: Part) -> None:
     schema = DIALECTS[part.dialect].default_schema
     schema = declared.default_schema if declared and declared.default_schema is not None else schema
     asker = Asker(side.layout.system(part.path), part.path, (schema,) if schema else ())
-    at, meaning = side.place(part.path, part.line), partial(_meaning, side.plan.catalog)
-    unit = side.plan.add(Unit(digest("dashboard", part, at, asker), asker, partial(_link, part, at), meaning))
+    at, namespace = side.place(part.path, part.line), side.plan.namespace("dashboards", _meaning)
+    unit = side.plan.add(Unit.of(asker, _link, part, at, namespace=namespace))
     if part.key:
         side.plan.claim(unit, part.id, (f"part {part.key}",), MODELLED)
 
 
-def _link(part: Part, at: Place, linking: Linking) -> Linked:
+def _link(linking: Linking, part: Part, at: Place) -> Linked:
     from downwind.sources.dashboards.linking import link_part
 
     return link_part(linking, part, at)
 
 
-def _meaning(catalog: Catalog, parts: Parts) -> Meaning | None:
+def _meaning(names: Names, parts: Parts) -> Meaning | None:
     is_part = len(parts) == 2 and parts[0] == PART
-    return Meaning((f"part {parts[1]}",), parts[1]) if is_part else in_another_target(catalog, parts)
+    return Meaning((f"part {parts[1]}",), parts[1]) if is_part else in_another_target(names, parts)
 
 
 def _dialect(side: Side, path: str) -> str:

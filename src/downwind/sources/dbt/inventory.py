@@ -65,14 +65,15 @@ class World(Struct, frozen=True):
     linking: Linking
     at: Place
     inventory: Inventory
+    provider: str
 
     def asset(self, parts: Parts) -> Asset:
         return self.linking.find(parts, self.at)
 
     def tables(self) -> list[Parts]:
-        self.linking.ask(("inventory", "tables"))
+        self.linking.ask((self.provider, "inventory", "tables"))
         return self.inventory.tables
 
     def graph(self) -> dict[str, Any]:
-        self.linking.ask(("inventory", "graph"))
+        self.linking.ask((self.provider, "inventory", "graph"))
         return decode(self.inventory.graph, dict[str, Any])

@@ -133,7 +133,7 @@ def _resolve(linking: Linking, model: Model, queries: list[q.Query], linked: Lin
     return replace(asset, fields=asset.fields + _snapshot_fields(model)) if asset.built == "snapshot" else asset
 
 
-def link_freshness(linking: Linking, job: Asset, source: Parts, texts: list[str], dialect: Dialect) -> Linked:
+def read_freshness(linking: Linking, job: Asset, source: Parts, texts: list[str], dialect: Dialect) -> Linked:
     from downwind.sources.dbt.rendering.render import read_side_query
 
     queries = [query for sql in texts for query in read_side_query(sql, dialect.name, job.at.line)]

@@ -1,10 +1,7 @@
 """Says where a dbt project may define metrics, and with which settings."""
 
-from collections.abc import Callable
 from typing import Any
 
-from downwind.link.linker import Meaning
-from downwind.link.results import Parts
 from downwind.model.settings import merged
 from downwind.sources.dbt.packages import Package, visible
 from downwind.sources.dbt.reading.project import Project
@@ -17,7 +14,7 @@ def metric_host(
     project: Project,
     packages: list[Package],
     groups: dict[str, tuple[str, ...]],
-    meaning: Callable[[Parts], Meaning | None],
+    namespace: str,
 ) -> MetricHost:
     """For a root project and the packages that come after it."""
     root, bare = packages[0], project.bare()
@@ -44,4 +41,4 @@ def metric_host(
         given = merged(*(configured(one.settings.configs.get(kind, {}), fqn) for one in (package, root)))
         return given | {"enabled": render(str(given.get("enabled", True)))}
 
-    return MetricHost(root.system, project.dialect, files, render, bare.key, settings, groups, meaning)
+    return MetricHost(root.system, project.dialect, files, render, bare.key, settings, groups, namespace)

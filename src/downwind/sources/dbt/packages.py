@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-from bisect import bisect_left
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +48,7 @@ class Package(Struct):
         for kind in kinds:
             for given in self.settings.paths[kind]:
                 start = _folder(self.folder + given)
-                found |= dict.fromkeys(under(self.tree, start), start)
+                found |= dict.fromkeys(self.tree.under(start), start)
         return list(found.items())
 
     def fqn(self, path: str, *names: str) -> list[str]:
@@ -72,15 +71,9 @@ def _folder(path: str) -> str:
     return "" if path == "." else path + "/"
 
 
-def under(tree: Tree, folder: str) -> list[str]:
-    return tree.paths[bisect_left(tree.paths, folder) : bisect_left(tree.paths, folder + "\U0010ffff")]
-
-
 def installations(side: Side) -> list[Installation]:
     """A project that another installs from a local path is read as part of that one, with its vars."""
-    paths = [
-        path for path in side.tree.paths if path.endswith(PROJECT_FILE) and posixpath.basename(path) == PROJECT_FILE
-    ]
+    paths = [path for path in side.tree.ending(PROJECT_FILE) if posixpath.basename(path) == PROJECT_FILE]
     found = {
         package.folder: package
         for package in _packages(side, side.tree, [p for p in paths if side.layout.why_skipped(p) != "vendored"])
@@ -143,7 +136,7 @@ def _downloaded(side: Side, root: Package) -> list[Package]:
     """What `dbt deps` put on disk. git usually ignores it, so that one copy serves both sides."""
     folder = posixpath.normpath(root.folder + root.settings.packages_path)
     tree = side.tree
-    if not under(tree, folder + "/"):
+    if not tree.under(folder + "/"):
         on_disk = tree.root / folder
         is_inside = Path(os.path.realpath(on_disk)).is_relative_to(tree.root)
         side.looked_at |= {on_disk} if is_inside else set()
@@ -153,7 +146,7 @@ def _downloaded(side: Side, root: Package) -> list[Package]:
         if key not in side.ignored:
             side.ignored[key] = WorkTree(tree.root, in_git=False, paths=walk(tree.root, folder))
         tree = side.ignored[key]
-    paths = [path for path in under(tree, folder + "/") if path[len(folder) + 1 :].partition("/")[2] == PROJECT_FILE]
+    paths = [path for path in tree.under(folder + "/") if path[len(folder) + 1 :].partition("/")[2] == PROJECT_FILE]
     return _packages(side, tree, paths, root.system)
 
 

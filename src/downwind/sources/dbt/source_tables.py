@@ -1,17 +1,17 @@
 """A dbt project's sources: their names in the warehouse, and assets for those that nothing else defines."""
 
-from functools import partial
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.link.catalog import DOCUMENTED, Asker, plain
-from downwind.link.linker import Linking, Unit
+from downwind.link.linker import Linking
+from downwind.link.plan import Plan
 from downwind.link.results import Linked, Parts
+from downwind.link.units import Unit
 from downwind.model.assets import Asset
-from downwind.model.dialects import Dialect
-from downwind.model.memo import digest
+from downwind.model.dialects import DIALECTS, Dialect
 from downwind.model.query import HOLE
 from downwind.model.settings import is_true, mapping, merged, owners_of
 from downwind.sources.dbt.packages import Package
@@ -54,31 +54,49 @@ def source_tables(
     return found
 
 
-def plan_undefined(side: Side, tables: list[SourceTable], dialect: Dialect) -> None:
-    plan = side.plan
-    files: dict[Asker, list[tuple[Asset, Patch, Parts]]] = {}
+class Declared(Struct, array_like=True):
+    """A source as the asset that it is if nothing else defines it."""
+
+    asker: Asker
+    relation: Parts
+    dialect: str
+    asset: Asset
+    table: Patch
+
+
+def declared(side: Side, tables: list[SourceTable], dialect: Dialect) -> list[Declared]:
+    found = []
     for one in tables:
         asker, relation = Asker(one.package.system, one.path, is_source=True), one.relation
-        if all(claim.rank == DOCUMENTED for group in plan.catalog.likeliest(relation, asker) for claim in group):
-            asset = Asset(
-                f"{asker.system}:{'.'.join(relation[-2:])}",
-                "table",
-                side.place(one.path, one.table.line),
-                open=True,
-                owners=owners_of(mapping(one.config.get("meta")).get("owner")),
-                defined=False,
-                aliases=(f"{one.source}.{one.table.name}", ".".join(relation)),
-            )
-            files.setdefault(asker, []).append((asset, one.table, relation))
+        asset = Asset(
+            f"{asker.system}:{'.'.join(relation[-2:])}",
+            "table",
+            side.place(one.path, one.table.line),
+            open=True,
+            owners=owners_of(mapping(one.config.get("meta")).get("owner")),
+            defined=False,
+            aliases=(f"{one.source}.{one.table.name}", ".".join(relation)),
+        )
+        found.append(Declared(asker, relation, dialect.name, asset, one.table))
+    return found
+
+
+def plan_undefined(plan: Plan, tables: list[Declared]) -> None:
+    files: dict[Asker, list[Declared]] = {}
+    for one in tables:
+        if all(
+            claim.rank == DOCUMENTED for group in plan.catalog.likeliest(one.relation, one.asker) for claim in group
+        ):
+            files.setdefault(one.asker, []).append(one)
     for asker, own in files.items():
-        unit = plan.add(Unit(digest("sources", dialect.name, own), asker, partial(_link, own, dialect)))
-        for asset, _, relation in own:
-            plan.claim(unit, asset.id, relation, DOCUMENTED, in_default_schema=relation[-2] == dialect.default_schema)
+        unit = plan.add(Unit.of(asker, _link, own))
+        for one in own:
+            by_default = one.relation[-2] == DIALECTS[one.dialect].default_schema
+            plan.claim(unit, one.asset.id, one.relation, DOCUMENTED, in_default_schema=by_default)
 
 
-def _link(tables: list[tuple[Asset, Patch, Parts]], dialect: Dialect, _linking: Linking) -> Linked:
+def _link(_linking: Linking, tables: list[Declared]) -> Linked:
     from downwind.sources.dbt.linking import documented_fields
 
-    return Linked(
-        [replace(asset, fields=documented_fields(documented(table), asset.at, dialect)) for asset, table, _ in tables]
-    )
+    fields = (documented_fields(documented(one.table), one.asset.at, DIALECTS[one.dialect]) for one in tables)
+    return Linked([replace(one.asset, fields=own) for one, own in zip(tables, fields, strict=True)])

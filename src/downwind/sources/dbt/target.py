@@ -140,17 +140,17 @@ class CompiledSql:
 
     def __init__(self, root: Package, project: Project, looked_at: set[Path]) -> None:
         self._root = root
-        self._looked_at = looked_at
+        self.looked_at = looked_at
         self._project = project
         self._folder = root.tree.root / root.folder / root.settings.target_path
         self._manifest: dict[str, Any] | None = None
 
     def find(self, package: Package, path: str) -> str | None:
         file = self._folder / "compiled" / package.name / path.removeprefix(package.folder)
-        self._looked_at.add(file)
+        self.looked_at.add(file)
         with suppress(OSError, ValueError, Unavailable):
             data = read_built(self._root.tree.root, file, LARGEST)
-            self._looked_at |= {
+            self.looked_at |= {
                 self._folder / "manifest.json",
                 *(package.tree.root / one for one in _inputs(package, path)),
             }

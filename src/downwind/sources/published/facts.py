@@ -1,13 +1,14 @@
 """Turns a graph into published facts, and joins published facts to another repository's graph."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import cast, get_args
 
 from msgspec import Struct
 
 from downwind.link.catalog import DOCUMENTED, MODELLED, SCRIPTED, WRITTEN, Asker, is_stand_in
 from downwind.link.graph import Graph
-from downwind.link.linker import Linking, Meaning, Unit
+from downwind.link.linker import Linking
 from downwind.link.plan import Plan
 from downwind.link.results import (
     MISSING,
@@ -22,10 +23,10 @@ from downwind.link.results import (
     Relies,
     Write,
 )
+from downwind.link.units import Meaning, Names, Unit
 from downwind.model import facts_file as records
 from downwind.model.assets import Asset, Edge, Field, Ref, asset_name
 from downwind.model.dialects import DIALECTS
-from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.types import UNKNOWN, Type, sql_type
 
@@ -147,21 +148,11 @@ class Published(Struct, frozen=True):
     def plan(self, plan: Plan, taken: Collection[str]) -> None:
         """Two units, so that this repository may read what the facts define while they read what it defines."""
 
-        def own(asset_id: str) -> str:
-            return f"{self.repo}/{asset_id}" if asset_id.partition(":")[0] in taken else asset_id
-
-        key = digest("published", self.repo, self.digest, sorted(taken))
-        asker = Asker(self.repo, "")
-        defines = plan.add(
-            Unit(key, asker, lambda _: Linked([self._asset(a, own(a.id)) for a in self.file.assets if a.defined]))
-        )
-        outside = {a.id: a for a in self.file.assets if not a.defined}
-        sources = {_physical(a) for a in outside.values() if a.aliases}
-
-        def meaning(parts: Parts) -> Meaning | None:
-            return Meaning(parts, ".".join(parts), is_source=True) if parts in sources else None
-
-        plan.add(Unit(key + " uses", asker, lambda linking: self._link(linking, outside, own), meaning))
+        own, asker = partial(self.own, taken), Asker(self.repo, "")
+        given = plan.provide(f"facts of {self.repo}", self), self.digest, sorted(taken)
+        defines = plan.add(Unit.of(asker, _link_definitions, *given))
+        sources = sorted({_physical(one) for one in self.file.assets if one.aliases and not one.defined})
+        plan.add(Unit.of(asker, _link_uses, *given, namespace=plan.namespace(given[0], _meaning, sources)))
         written = {write.field[0] for write in self.file.writes}
         for asset in self.file.assets:
             name = _physical(asset)
@@ -173,7 +164,14 @@ class Published(Struct, frozen=True):
                 if _may_stand_in(asset):
                     plan.claim(unit, own(asset.id), (f"table {own(asset.id)}",), MODELLED)
 
-    def _link(self, linking: Linking, outside: dict[str, records.AssetRecord], own: Callable[[str], str]) -> Linked:
+    def own(self, taken: Collection[str], asset_id: str) -> str:
+        return f"{self.repo}/{asset_id}" if asset_id.partition(":")[0] in taken else asset_id
+
+    def definitions(self, taken: Collection[str]) -> Linked:
+        return Linked([self._asset(one, self.own(taken, one.id)) for one in self.file.assets if one.defined])
+
+    def uses(self, linking: Linking, taken: Collection[str]) -> Linked:
+        own, outside = partial(self.own, taken), {one.id: one for one in self.file.assets if not one.defined}
         spelt = {use.asset: use.written for use in self.file.uses}
         found: dict[str, Asset] = {}
         for record in outside.values():
@@ -295,3 +293,15 @@ def _physical(asset: records.AssetRecord) -> Parts:
         return (asset_name(asset.id),)
     is_dbt = asset.aliases and (not asset.defined or "." not in asset_name(asset.id))
     return tuple((asset.aliases[-1] if is_dbt else asset_name(asset.id)).split("."))
+
+
+def _link_definitions(linking: Linking, provider: str, _digest: str, taken: frozenset[str]) -> Linked:
+    return linking.provider(provider, Published).definitions(taken)
+
+
+def _link_uses(linking: Linking, provider: str, _digest: str, taken: frozenset[str]) -> Linked:
+    return linking.provider(provider, Published).uses(linking, taken)
+
+
+def _meaning(_names: Names, parts: Parts, sources: frozenset[Parts]) -> Meaning | None:
+    return Meaning(parts, ".".join(parts), is_source=True) if parts in sources else None

@@ -5,20 +5,20 @@ often and when it was seen stay outside the units: a new log relinks only what i
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
-from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.link.catalog import DOCUMENTED, WRITTEN, Asker
 from downwind.link.cataloged import Tables, with_columns
-from downwind.link.linker import Linking, Unit
+from downwind.link.linker import Linking
 from downwind.link.plan import Plan
 from downwind.link.results import Linked
 from downwind.link.targets import in_another_target
+from downwind.link.units import Call, Unit
 from downwind.model.assets import Asset
 from downwind.model.evidence import ROLE, RUN_TIME, Event, Facet, Link, Logged, Node, SeenTable, Sighting
 from downwind.model.hub import Events
@@ -147,21 +147,20 @@ class Evidence:
         plan.warnings += self.warnings
         self._plan_columns(plan)
 
-        def add(path: str, database: str, link: "partial[Linked]") -> None:
+        def add(path: str, database: str, link: Callable[..., Linked], *arguments: object) -> None:
             declared = side.layout.declared(path)
             system = declared.name if declared and declared.paths else database if database in systems else RUN_TIME
-            bound = partial(link, at=place(path), system=system)
-            key = digest("evidence", sorted(bound.keywords.items()))
-            plan.add(Unit(key, Asker(system, path), bound, partial(in_another_target, plan.catalog)))
+            namespace = plan.namespace("run time", in_another_target)
+            plan.add(Unit.of(Asker(system, path), link, *arguments, place(path), system, namespace=namespace))
 
         for path, query in self.queries.items():
-            add(path, query.database, partial(link_query, query=query, reader=role_id(query.who)))
+            add(path, query.database, link_query, query, role_id(query.who))
         for path, run in self.runs.items():
             ends = {node for link in run.links for node in (link.source, link.target)}
             ends |= set() if run.job.is_job else {run.job}
             known = [(node, self.dataset(node)) for node in sorted(ends)]
             database = next((one.parts[0] for _, one in known if len(one.parts) > 2), "")
-            add(path, database, partial(link_run, job=self.dataset(run.job), links=run.links, known=known, sql=run.sql))
+            add(path, database, link_run, self.dataset(run.job), run.links, known, run.sql)
             for node, one in known:
                 # Code that reads a table which only a job makes means that table.
                 made = one.parts and any(link.target == node for link in run.links)
@@ -171,7 +170,7 @@ class Evidence:
         observed = range(first, len(plan.units))
         if names := sorted({query.who for query in self.queries.values()}):
             roles = [Asset(role_id(who), ROLE, place(who)) for who in names]
-            plan.add(Unit(digest("roles", roles), Asker(RUN_TIME, ""), lambda _linking: Linked(roles)))
+            plan.add(Unit.of(Asker(RUN_TIME, ""), _link_roles, roles))
         return observed
 
     def _plan_columns(self, plan: Plan) -> None:
@@ -182,11 +181,15 @@ class Evidence:
                 by_unit.setdefault(claim.unit, {})[claim.id] = found[0].dialect, found[1]
         for index, tables in by_unit.items():
             unit = plan.units[index]
-            plan.units[index] = replace(unit, key=digest(unit.key, tables), link=partial(_with_columns, unit, tables))
+            plan.units[index] = Unit.of(unit.asker, _with_columns, unit.link, tables, namespace=unit.namespace)
 
 
-def _with_columns(unit: Unit, tables: dict[str, tuple[str, SeenTable]], linking: Linking) -> Linked:
-    linked = unit.link(linking)
+def _link_roles(_linking: Linking, roles: list[Asset]) -> Linked:
+    return Linked(roles)
+
+
+def _with_columns(linking: Linking, link: Call, tables: dict[str, tuple[str, SeenTable]]) -> Linked:
+    linked: Linked = link.bound(1)(linking)
     return replace(
         linked, assets=[with_columns(one, *tables[one.id]) if one.id in tables else one for one in linked.assets]
     )

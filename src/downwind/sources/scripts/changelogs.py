@@ -30,7 +30,7 @@ class Part(Struct, frozen=True):
 
 
 def find_changelogs(side: Side) -> list[str]:
-    paths = [path for path in side.tree.paths if path.lower().endswith((".xml", ".yml", ".yaml", ".json"))]
+    paths = side.tree.ending((".xml", ".yml", ".yaml", ".json"), any_case=True)
     paths = [path for path in paths if _MAY_BE.search(path) and not side.layout.why_skipped(path)]
     found = side.read_each(paths, bool, lambda _path, text: MARK in text[:5000], "Looking for changelogs")
     return [path for path, is_one in found.items() if is_one]

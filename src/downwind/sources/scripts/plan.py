@@ -1,6 +1,7 @@
 """Finds a side's plain SQL, settles its dialects and reads it."""
 
 import re
+from types import NoneType
 
 from msgspec import Struct
 
@@ -9,6 +10,7 @@ from downwind.model.memo import encode
 from downwind.sources.kinds import Kind
 from downwind.sources.scripts import changelogs
 from downwind.sources.side import Side
+from downwind.sources.stored import stored
 from downwind.sql.reading.detect import dialect_votes, vote
 from downwind.sql.reading.outline import Piece, outline
 from downwind.sql.replay.migrations import Step, is_down, migration_step, sqitch_steps
@@ -36,11 +38,11 @@ class _Script(Struct, array_like=True):
     body: bytes
 
 
-def _plan(side: Side) -> None:
+def _plan_files(side: Side) -> None:
     paths = []
-    plans = [path for path in side.tree.paths if path.endswith("sqitch.plan")]
+    plans = side.tree.ending("sqitch.plan")
     aside = tuple(plan.removesuffix("sqitch.plan") + folder for plan in plans for folder in ("revert/", "verify/"))
-    for path in side.tree.paths:
+    for path in side.tree.ending((*_ENDINGS, ".sqlx"), any_case=True):
         if path.endswith(".sqlx") and not side.layout.why_skipped(path):
             side.plan.unread.setdefault("Dataform", []).append(side.place(path))
         elif path.lower().endswith(_ENDINGS) and path not in side.claimed and not path.startswith(aside):
@@ -68,7 +70,7 @@ def _plan(side: Side) -> None:
         schema = DIALECTS[dialects[path]].default_schema if schema is None else DIALECTS[dialects[path]].fold(schema)
         system = side.layout.system(path)
         files.append(SqlFile(side.place(path), system, dialects[path], (schema,) if schema else (), body, pieces, step))
-    plan_scripts(files, side.plan, side.memo)
+    plan_scripts(files, side.plan)
 
 
 def _survey(_path: str, text: str) -> _Survey:
@@ -130,12 +132,16 @@ def _folder_dialect(word: str) -> str | None:
 def _stated(side: Side) -> dict[str, str]:
     """The dialects that other tools' files state, by the folder that they hold for."""
     found = {}
-    for path in side.tree.paths:
+    for path in side.tree.ending(tuple(_STATED)):
         name = path[path.rfind("/") + 1 :]
         match = name in _STATED and _STATED[name].search("\n".join(side.tree.lines(path)))
         if match and (dialect := dialect_named(match[1])):
             found[path.removesuffix(name)] = dialect
     return found
+
+
+def _plan(side: Side) -> None:
+    stored(side, "scripts", NoneType, _plan_files)
 
 
 KIND = Kind(_plan, after=("dbt",))

@@ -44,7 +44,7 @@ def _inherit(layer: Layer, name: str, below: tuple[str, ...]) -> None:
     if not child.extends:
         return
     if child.extends not in layer.models or child.extends in (name, *below):
-        why = "extends it in turn" if child.extends in layer.models else "is no cube"
+        why = "extends it in turn" if child.extends in layer.models else "is not a cube"
         if child.extends in layer.models or not layer.incomplete:
             problem = Problem(defined.at, child.extends, f"extends `{child.extends}`, which {why}.")
             layer.problems.setdefault(name, []).append(problem)

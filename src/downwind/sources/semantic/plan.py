@@ -15,6 +15,7 @@ from downwind.model.settings import is_true, mapping, merged, owners_of
 from downwind.sources.kinds import Kind
 from downwind.sources.semantic.files import read_definitions
 from downwind.sources.side import MetricHost, Side
+from downwind.sources.stored import stored
 
 T = TypeVar("T", Metric, SavedQuery, SemanticModel)
 _YAML = (".yml", ".yaml")
@@ -22,9 +23,15 @@ _SUGGESTIVE = re.compile(r"metric|semantic|cube", re.IGNORECASE)
 
 
 def _plan(side: Side) -> None:
-    for host in side.metric_hosts:
+    side.layers = stored(side, "semantic", list[Layer], _plan_layers, side.metric_hosts.version)[0]
+
+
+def _plan_layers(side: Side) -> list[Layer]:
+    side.layers = []
+    for host in side.metric_hosts.make():
         _plan_hosted(side, host)
     _plan_loose(side)
+    return side.layers
 
 
 def _plan_hosted(side: Side, host: MetricHost) -> None:
@@ -40,14 +47,14 @@ def _plan_hosted(side: Side, host: MetricHost) -> None:
     if found := {path: one for path, one in found.items() if one.tool}:
         from downwind.sources.semantic.units import plan_layer
 
-        host.layer = _gathered(side, Layer("metricflow", host.system, host.dialect), found, host.settings, host.groups)
+        layer = _gathered(side, Layer("metricflow", host.system, host.dialect), found, host.settings, host.groups)
         schema = DIALECTS[host.dialect].default_schema
-        plan_layer(side.plan, host.layer, (schema,) if schema else (), host.meaning)
+        plan_layer(side.plan, layer, (schema,) if schema else (), host.namespace)
 
 
 def _plan_loose(side: Side) -> None:
     """The layers outside dbt projects."""
-    found_yaml = side.unclaimed(path for path in side.tree.paths if path.lower().endswith(_YAML))
+    found_yaml = side.unclaimed(side.tree.ending(_YAML, any_case=True))
     paths = [path for path in found_yaml if not path.endswith(ENDINGS) and not side.layout.why_skipped(path)]
 
     def dialect(path: str) -> str:

@@ -1,25 +1,34 @@
 """Plans and links a layer's units: one for each semantic model, metric and saved query."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.link.catalog import MODELLED, Asker
 from downwind.link.definitions import SavedQuery
-from downwind.link.layer import METRIC_KIND, OWN, SEMANTIC_KIND, VALUE, Defined, Layer, Problem, own_name
-from downwind.link.linker import Linking, Meaning, Unit
+from downwind.link.layer import (
+    METRIC_KIND,
+    OWN,
+    SEMANTIC_KIND,
+    VALUE,
+    Defined,
+    Layer,
+    Problem,
+    metric_meaning,
+    namespace_of,
+    own_name,
+)
+from downwind.link.linker import Linking
 from downwind.link.plan import Plan
 from downwind.link.results import Linked, Parts
+from downwind.link.units import Meaning, Names, Unit
 from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Ref
 from downwind.model.dialects import DIALECTS
 from downwind.model.errors import did_you_mean
-from downwind.model.memo import digest
 from downwind.sources.semantic.formula import Formula, metric_formula, model_query, model_table, query_formula
-
-Meanings = Callable[[Parts], Meaning | None]
+from downwind.sql.templates import refs
 
 
 class _Job(Struct, frozen=True):
@@ -37,18 +46,18 @@ class _Job(Struct, frozen=True):
     dimensions: Sequence[str] = ()
 
 
-def plan_layer(plan: Plan, layer: Layer, schemas: Parts, outer: Meanings | None = None) -> None:
-    """`outer` says what a dbt project's refs mean."""
-
-    def meaning(parts: Parts) -> Meaning | None:
-        if parts[0] == OWN:
-            return Meaning(own_name(layer.system, parts[1]), parts[1])
-        return outer(parts) if outer else None
-
+def plan_layer(plan: Plan, layer: Layer, schemas: Parts, outer: str = "") -> None:
+    """`outer` is the namespace of the dbt project that holds it."""
+    namespace = plan.namespace(namespace_of(layer.system), _meaning, layer.system, layer.incomplete, outer)
     for job in _jobs(layer):
-        asker = Asker(layer.system, job.asset.at.path, schemas)
-        unit = plan.add(Unit(digest("semantic", job), asker, partial(_link, job), meaning))
+        unit = plan.add(Unit.of(Asker(layer.system, job.asset.at.path, schemas), _link, job, namespace=namespace))
         plan.claim(unit, job.asset.id, own_name(layer.system, job.asset.name), MODELLED)
+
+
+def _meaning(names: Names, parts: Parts, system: str, incomplete: bool, outer: str) -> Meaning | None:
+    if parts[0] == OWN:
+        return Meaning(own_name(system, parts[1]), parts[1])
+    return metric_meaning(system, parts[-1], not incomplete) if parts[0] == refs.METRIC else names.meaning(outer, parts)
 
 
 def layer_problems(layer: Layer) -> Iterator[tuple[Asset, Problem]]:
@@ -106,7 +115,7 @@ def _view(layer: Layer, view: Defined[SavedQuery]) -> Formula:
     return formula
 
 
-def _link(job: _Job, linking: Linking) -> Linked:
+def _link(linking: Linking, job: _Job) -> Linked:
     from downwind.model.assets import LOST
     from downwind.sql.resolve.resolver import Resolver
     from downwind.sql.resolve.scope import Scope

@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from downwind.link.catalog import MIGRATED, RERUN, SCRIPTED, WRITTEN, Asker, plain, qualify
-from downwind.link.linker import Linking, Unit
+from downwind.link.linker import Linking
 from downwind.link.plan import Plan
 from downwind.link.results import Linked, Parts
+from downwind.link.units import Unit
 from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Statement
-from downwind.model.memo import Memo, digest
+from downwind.model.memo import Memo
 from downwind.model.place import Place, shared
 from downwind.sql.reading.outline import Piece
 from downwind.sql.replay.migrations import Step, engine_in_name
@@ -76,7 +77,7 @@ class _Group(Struct, eq=False):
         return self.tables | self.derived
 
 
-def plan_scripts(files: list[SqlFile], plan: Plan, memo: Memo) -> None:
+def plan_scripts(files: list[SqlFile], plan: Plan) -> None:
     common: dict[tuple[str, str], list[tuple[SqlFile, tuple[int, ...]]]] = {}
     for file in sorted((one for one in files if one.pieces and one.pieces[-1].shared), key=_order):
         common.setdefault((file.system, file.dialect), []).append((file, tuple(file.pieces[-1].statements)))
@@ -104,13 +105,11 @@ def plan_scripts(files: list[SqlFile], plan: Plan, memo: Memo) -> None:
             sequence.note(file, piece)
     groups = _with_amendments(groups)
     labels = _labels(files, groups)
-    # A dump has a unit for each view, and they follow each other. Each would decode the whole file.
-    recent = lru_cache(maxsize=4)(lambda body: memo.load(body, tuple[Statement, ...]))
     for group in groups:
         if group.tables and (others := common.get((group.home.system, group.home.dialect))):
             own, migrates = {file.file for file, _, _ in (*group.parts, *group.full)}, group.migrates
             group.around = [one for one in others if one[0].file not in own and not (migrates and one[0].step)]
-        _add(group, labels, plan, recent)
+        _add(group, labels, plan)
 
 
 def _stated_by(file: SqlFile, sequences: list[_Group]) -> list[_Group]:
@@ -249,7 +248,7 @@ def _labels(files: list[SqlFile], groups: list[_Group]) -> dict[str, str]:
     return labels
 
 
-def _add(group: _Group, labels: dict[str, str], plan: Plan, read: Callable[[str], tuple[Statement, ...]]) -> None:
+def _add(group: _Group, labels: dict[str, str], plan: Plan) -> None:
     home = group.home
     before = [(file, positions, False) for file, positions in group.around if not file.step]
     after = [(file, positions, True) for file, positions in group.around if file.step]
@@ -259,20 +258,8 @@ def _add(group: _Group, labels: dict[str, str], plan: Plan, read: Callable[[str]
     ]
     first, full = len(before), len(before) + len(group.full)
 
-    def link(linking: Linking) -> Linked:
-        from downwind.sql.replay.run import Replay
-        from downwind.sql.replay.session import Script
-
-        scripts, load = [], cache(read)
-        for file, body, positions, label, once in parts:
-            statements = load(body)
-            own = statements if positions is None else tuple(statements[index] for index in positions)
-            scripts.append(Script(file, own, label, once))
-        replay = Replay(linking, home.system, DIALECTS[home.dialect], home.schemas)
-        return replay.run(scripts[full:], scripts[first:full], scripts[:first])
-
-    key = digest("script", home.system, home.dialect, home.schemas, parts, first, full)
-    index = plan.add(Unit(key, Asker(home.system, home.file.path, home.schemas), link))
+    asker = Asker(home.system, home.file.path, home.schemas)
+    index = plan.add(Unit.of(asker, _link, asker, home.dialect, parts, first, full))
     names = group.creates | group.alters | (group.drops if group.migrates else set())
     for name in sorted(names | (set() if group.migrates else group.writes)):
         # A view that is made again by a script replaces the one from a migration.
@@ -286,3 +273,29 @@ def _add(group: _Group, labels: dict[str, str], plan: Plan, read: Callable[[str]
             rank if name in names else WRITTEN,
             in_default_schema=by_default,
         )
+
+
+def _link(
+    linking: Linking,
+    asker: Asker,
+    dialect: str,
+    parts: list[tuple[Place, str, tuple[int, ...] | None, str, bool]],
+    first: int,
+    full: int,
+) -> Linked:
+    from downwind.sql.replay.run import Replay
+    from downwind.sql.replay.session import Script
+
+    scripts, load = [], cache(partial(_statements, linking.memo))
+    for file, body, positions, label, once in parts:
+        statements = load(body)
+        own = statements if positions is None else tuple(statements[index] for index in positions)
+        scripts.append(Script(file, own, label, once))
+    replay = Replay(linking, asker.system, DIALECTS[dialect], asker.schemas)
+    return replay.run(scripts[full:], scripts[first:full], scripts[:first])
+
+
+# A dump has a unit for each view, and they follow each other. Each would decode the whole file.
+@lru_cache(maxsize=4)
+def _statements(memo: Memo, body: str) -> tuple[Statement, ...]:
+    return memo.load(body, tuple[Statement, ...])

@@ -1,15 +1,15 @@
 """Groups what code does into units: one for each file, each table, each topic and each history of migrations."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.link.catalog import MIGRATED, RERUN, WRITTEN, Asker
-from downwind.link.linker import Linking, Unit
+from downwind.link.linker import Linking
 from downwind.link.plan import Plan
 from downwind.link.results import Linked, Mapped
+from downwind.link.units import Unit
 from downwind.model import facts
 from downwind.model import query as q
 from downwind.model.assets import Asset, Ref
@@ -221,21 +221,18 @@ def plan_units(files: dict[Place, Found], service_of: Callable[[str], Service], 
     for (service, table_id), group in models.items():
         migrates = service in migrating
         keys = list(dict.fromkeys(key for _, _, _, key in group))
-        link = partial(_link_model, service=service, keys=keys, migrates=migrates, memo=memo)
-        index = plan.add(Unit(digest("model", service, keys, migrates), _asker(service, group[0][0]), link))
+        index = plan.add(Unit.of(_asker(service, group[0][0]), _link_model, service, keys, migrates))
         if any(managed for _, _, managed, _ in group):
             _claim(plan, index, table_id, RERUN, service)
     for (service, _), steps in histories.items():
         _plan_history(service, steps, plan, memo)
-    plan_scripts(list(scripts.values()), plan, memo)
+    plan_scripts(list(scripts.values()), plan)
     for asset_id, (kind, at) in topics.items():
-        link = partial(_link_topic, asset=Asset(asset_id, kind, at, open=True))
-        _claim(plan, plan.add(Unit(digest("topic", asset_id, at), Asker("", at.path), link)), asset_id, WRITTEN)
+        _claim(plan, plan.add(Unit.of(Asker("", at.path), _link_topic, asset_id, kind, at)), asset_id, WRITTEN)
     for file, found in files.items():
         if found.work:
             service = service_of(file.path)
-            link = partial(_link_work, service=service, key=found.work, memo=memo)
-            plan.add(Unit(digest("code", service, found.work), _asker(service, file), link))
+            plan.add(Unit.of(_asker(service, file), _link_work, service, found.work))
 
 
 def _is_copy(piece: Piece, service: Service, migrated: set[str]) -> bool:
@@ -255,12 +252,12 @@ def _claim(plan: Plan, unit: int, asset_id: str, rank: int, service: Service | N
         plan.claim(unit, asset_id, parts, rank, in_default_schema=by_default)
 
 
-def _link_topic(linking: Linking, asset: Asset) -> Linked:
-    return Linked([asset])
+def _link_topic(linking: Linking, asset_id: str, kind: str, at: Place) -> Linked:
+    return Linked([Asset(asset_id, kind, at, open=True)])
 
 
-def _link_model(linking: Linking, service: Service, keys: list[str], migrates: bool, memo: Memo) -> Linked:
-    models = [memo.load(key, Model) for key in keys]
+def _link_model(linking: Linking, service: Service, keys: list[str], migrates: bool) -> Linked:
+    models = [linking.memo.load(key, Model) for key in keys]
     if all(one.reflects for one in models):
         return link_reflected(linking, service, models, migrates)
     models = [one for one in models if not one.reflects]
@@ -279,8 +276,8 @@ def _link_model(linking: Linking, service: Service, keys: list[str], migrates: b
     return linked
 
 
-def _link_work(linking: Linking, service: Service, key: str, memo: Memo) -> Linked:
-    work = memo.load(key, Work)
+def _link_work(linking: Linking, service: Service, key: str) -> Linked:
+    work = linking.memo.load(key, Work)
     return Flows(linking, service, {sql.key: sql for sql in work.sql}).run(
         work.reads, _distinct(work.puts), work.expected, work.needed
     )
@@ -340,17 +337,21 @@ def _plan_history(service: Service, steps: list[tuple[Place, str]], plan: Plan, 
         return memo.store(encode(history)), list(dict.fromkeys(name for name in names if name))
 
     body, names = memo.once(digest("history", [key for _, key in steps]), tuple[str, list[Parts]], replay)
-
-    def link(linking: Linking) -> Linked:
-        from downwind.sql.replay.run import Replay, Script
-
-        history, touched = memo.load(body, History), {name[-1] for name in names}
-        scripts = [Script(at, made, at.path.rpartition("/")[2], once=True) for at, made in history.files if made]
-        stated = [*history.full, *((at, _of_tables(memo.load(key, _Statements), touched)) for at, key in dumps)]
-        full = [Script(at, made, at.path.rpartition("/")[2]) for at, made in stated]
-        return Replay(linking, service.system, DIALECTS[service.dialect], service.schemas).run(scripts, full)
-
     dumps = plan.dumps.get((service.system, service.dialect), [])
-    index = plan.add(Unit(digest("migrations", service, body, dumps), _asker(service, steps[0][0]), link))
+    touched = sorted({name[-1] for name in names}) if dumps else []
+    index = plan.add(Unit.of(_asker(service, steps[0][0]), _link_history, service, body, dumps, touched))
     for name in names:
         _claim(plan, index, service.table_id(name), MIGRATED, service)
+
+
+def _link_history(
+    linking: Linking, service: Service, body: str, dumps: list[tuple[Place, str]], touched: set[str]
+) -> Linked:
+    from downwind.sql.replay.run import Replay, Script
+
+    memo = linking.memo
+    history = memo.load(body, History)
+    scripts = [Script(at, made, at.path.rpartition("/")[2], once=True) for at, made in history.files if made]
+    stated = [*history.full, *((at, _of_tables(memo.load(key, _Statements), touched)) for at, key in dumps)]
+    full = [Script(at, made, at.path.rpartition("/")[2]) for at, made in stated]
+    return Replay(linking, service.system, DIALECTS[service.dialect], service.schemas).run(scripts, full)
