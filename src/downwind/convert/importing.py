@@ -32,9 +32,7 @@ def import_file(path: Path, kind: str | None = None, name: str | None = None, di
     kind = kind or _kind_of(source)
     contract: Contract = import_module(f"downwind.convert.imports.{kind}").read(source)
     if not contract.schema and kind != "dcs":
-        why = "".join(
-            f" Line {loss.line}: {loss.reason}." for loss in source.losses[-1:] if "carried over" not in loss.reason
-        )
+        why = "".join(f" Line {loss.line}: {loss.reason}." for loss in source.losses[-1:] if not loss.foreign)
         raise DownwindError(
             f"Read as {kind}, {path} has no table, model or record.{why} `--from` takes {', '.join(IMPORTS)}."
         )

@@ -12,6 +12,8 @@ class Loss:
     subject: str
     reason: str
     line: int = 1
+    #: A contract has no place for it, so it is no sign that the input was misread.
+    foreign: bool = False
 
 
 @dataclass(frozen=True, slots=True)

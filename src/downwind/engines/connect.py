@@ -36,10 +36,20 @@ def size_text(size: int) -> str:
 class QueryError(DownwindError):
     """The engine refused a query, or gave up on it. The connection can still be used."""
 
-    def __init__(self, engine: str, reason: str, *, fatal: bool = False) -> None:
-        """`fatal` if a smaller query would do no better."""
+    def __init__(self, engine: str, reason: str) -> None:
         super().__init__(f"{engine} could not run a query: {reason}.")
-        self.reason, self.fatal = reason, fatal
+        self.reason = reason
+
+
+class OverTime(QueryError):
+    """A smaller query would do no better."""
+
+    def __init__(self, engine: str, seconds: float) -> None:
+        super().__init__(engine, f"it exceeded the time limit of {seconds:g} s")
+
+
+class Denied(QueryError):
+    """The user lacks a right to something that the query names."""
 
 
 class OverBudget(DownwindError):
@@ -118,7 +128,8 @@ class DuckDb(Connection):
             self.raw.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
         except duckdb.Error as error:
             self.scratch.cleanup()
-            advice = " DOWNWIND_MEMORY takes a size such as 2GB." if limit and "emory" in str(error) else ""
+            is_limit = limit and isinstance(error, duckdb.ParserException | duckdb.OutOfMemoryException)
+            advice = " DOWNWIND_MEMORY takes a size such as 2GB." if is_limit else ""
             raise DownwindError(f"{self.name} cannot be opened: {duckdb_reason(error)}.{advice}") from None
 
     def select(self, sql: str) -> Rows:
@@ -210,9 +221,9 @@ class Postgres(Connection):
                 raise DownwindError(f"{self.name} went away: {postgres.reason(error, self._url)}.") from None
             self.raw.execute("rollback to start")
             if isinstance(error, psycopg.errors.QueryCanceled):
-                why = f"it exceeded the time limit of {self._time_limit:g} s"
-                raise QueryError("PostgreSQL", why, fatal=True) from error
-            raise QueryError("PostgreSQL", postgres.reason(error, self._url)) from error
+                raise OverTime("PostgreSQL", self._time_limit) from error
+            kind = Denied if isinstance(error, psycopg.errors.InsufficientPrivilege) else QueryError
+            raise kind("PostgreSQL", postgres.reason(error, self._url)) from error
 
     def close(self) -> None:
         self.raw.close()

@@ -61,10 +61,12 @@ class Scanner(DuckEngine):
         return f"_dw_view{next(self._numbers)}"
 
     def select(self, sql: str) -> list[tuple[Any, ...]]:
+        import duckdb
+
         try:
             return super().select(sql)
         except QueryError as error:
-            if not self.retries or "CSV" not in str(error.__cause__):
+            if not self.retries or not isinstance(error.__cause__, duckdb.InvalidInputException):
                 raise
         while self.retries:
             self.retries.pop()()

@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import count
 from typing import Any
 
-from downwind.engines.connect import Connection, QueryError, Rows
+from downwind.engines.connect import Connection, OverTime, QueryError, Rows
 from downwind.engines.dialect import Bind, Dialect, JsonKind
 from downwind.engines.paths import FORMATS, by_name, filled
 from downwind.engines.table import CELL, JSON, Column, Engine, Listed, Spot, Stored, Table, Wanted, extra
@@ -192,7 +192,7 @@ class Session(Connection):
             if not type(error).__module__.startswith(("pyspark", "py4j")):
                 raise
             if time.monotonic() >= deadline:
-                raise QueryError("Spark", f"it exceeded the time limit of {self._time_limit:g} s", fatal=True) from None
+                raise OverTime("Spark", self._time_limit) from None
             raise QueryError("Spark", self.reason(error)) from error
         finally:
             done.set()

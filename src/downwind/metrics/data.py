@@ -10,7 +10,7 @@ from downwind.engines.paths import by_name
 from downwind.link.graph import Graph
 from downwind.link.results import Parts
 from downwind.link.statements import Resolved
-from downwind.metrics.printer import CannotRun, Printer
+from downwind.metrics.printer import CannotRun, NoTable, Printer
 from downwind.model.assets import asset_name
 
 _DEEPEST = 12
@@ -82,13 +82,13 @@ class Data:
         can_build = self.builds and asset_id not in path and len(path) < _DEEPEST
         own = self.graph.statements(asset_id) if can_build else []
         if not (own and own[-1].defines):
-            raise CannotRun(f"there is no table `{physical(self.graph, asset_id)[-1]}`")
+            raise NoTable(physical(self.graph, asset_id)[-1])
         try:
             return self.printer(own[-1], (*path, asset_id)).query(own[-1].queries[0])
         except CannotRun as error:
             if path or not is_stored:
                 raise
-            raise CannotRun(f"there is no table `{asset_name(asset_id)}`, and to build it fails: {error}") from None
+            raise NoTable(asset_name(asset_id), f", and to build it fails: {error}") from None
 
     def printer(self, statement: Resolved, path: tuple[str, ...] = ()) -> Printer:
         return Printer(statement.dialect, lambda table: self.relation(statement.tables.get(table.parts, ""), path))

@@ -29,6 +29,11 @@ class CannotRun(Exception):
     """There is no number, and the message says why."""
 
 
+class NoTable(CannotRun):
+    def __init__(self, name: str, more: str = "") -> None:
+        super().__init__(f"there is no table `{name}`{more}")
+
+
 @cache
 def _kinds() -> dict[str, Any]:
     return {one.key: one for one in vars(exp).values() if isinstance(one, type) and issubclass(one, exp.Expr)}

@@ -17,7 +17,7 @@ from downwind.metrics.cube_query import Cut, cube_select
 from downwind.metrics.data import Data, as_table, opened_data, physical
 from downwind.metrics.filters import Filter, Unquoted, Where, literal, read_filters
 from downwind.metrics.manifest import TABLES, Manifest, compiled
-from downwind.metrics.printer import CannotRun, generated
+from downwind.metrics.printer import CannotRun, NoTable, generated
 from downwind.metrics.vocabulary import Dimension, dimensions_of, find_dimension, find_metric, problem_of
 from downwind.model import query as q
 from downwind.model.assets import Ref, asset_name
@@ -70,7 +70,7 @@ def answer(
             data = Data(graph, connection)
             return query.run(data) if runs else MetricTable(query.sql(connection.dialect, data), [], [])
     except CannotRun as error:
-        advice = " Build the models, or give other data." * str(error).startswith("there is no table")
+        advice = " Build the models, or give other data." * isinstance(error, NoTable)
         raise DownwindError(f"The query cannot run{' on this data' * bool(location)}: {error}.{advice}") from None
 
 
@@ -208,7 +208,7 @@ class Query:
         if data.find(asset_id) if data else self.graph.asset(own) or self.layer.spines:
             return self._table(asset_id, dialect, data)
         if spine.grain != "day" or any(grain in spine.custom for _, grain in self.by):
-            raise CannotRun(f"there is no table `{asset_name(asset_id)}`")
+            raise NoTable(asset_name(asset_id))
         if dialect not in ("duckdb", "postgres") or METRIC_TIME not in dimensions_of(self.layer, self.metrics):
             raise DownwindError("This query needs a table with a row for each day. Declare a `time_spine` on a model.")
         moments: dict[str, None] = {}

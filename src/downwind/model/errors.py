@@ -34,7 +34,7 @@ def near_misses(word: str, known: Iterable[str], limit: int = 3) -> list[str]:
     return get_close_matches(word, sorted(set(known)), n=limit, cutoff=0.6)
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], question: str = "Did you mean") -> str:
     """A sentence to append to a message, or nothing when no word is close."""
     close = near_misses(word, known)
-    return f" Did you mean {' or '.join(f'`{name}`' for name in close)}?" if close else ""
+    return f" {question} {' or '.join(f'`{name}`' for name in close)}?" if close else ""

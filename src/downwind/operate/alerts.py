@@ -17,7 +17,7 @@ from downwind.operate.estate import Estate
 from downwind.operate.status import Cause, Status
 from downwind.operate.troubles import STATES, Trouble
 from downwind.repo import config
-from downwind.repo.http import NotSent
+from downwind.repo.http import BadRequest, NotSent
 from downwind.store import alerts
 from downwind.store.alerts import ALERTS, Alert, Delivery
 from downwind.store.database import Store
@@ -123,7 +123,7 @@ def notify(store: Store, estate: Estate, status: Status, routes: Sequence[config
                 raise NotSent(down[one.route])
             channels.send(known[one.route], one.alert, status.at)
         except NotSent as error:
-            down |= {} if "answered 400" in str(error) else {one.route: str(error)}
+            down |= {} if isinstance(error, BadRequest) else {one.route: str(error)}
             alerts.keep(store, repo, one)
             found.append(Sent(one.alert, known[one.route].to, str(error)))
             continue

@@ -24,6 +24,10 @@ class NotSent(Exception):
     """The message says why, without the address."""
 
 
+class BadRequest(NotSent):
+    """This one message was refused, and the next may be taken."""
+
+
 class Answer(NamedTuple):
     status: int
     body: bytes
@@ -52,7 +56,7 @@ def post(url: str, body: object, token: str = "") -> None:
     """Raises NotSent."""
     answer = request("POST", url, json.dumps(body).encode(), {"Authorization": f"Bearer {token}"} if token else {})
     if answer.status >= 300:
-        raise NotSent(f"{host_of(url)} answered {answer.status}")
+        raise (BadRequest if answer.status == 400 else NotSent)(f"{host_of(url)} answered {answer.status}")
 
 
 def request(method: str, url: str, body: bytes | None, headers: Mapping[str, str], seconds: float = _SECONDS) -> Answer:

@@ -51,10 +51,14 @@ class ImportedFile:
     def lose(self, subject: str, reason: str, line: int = 1) -> None:
         self.losses.append(Loss(subject, reason, line))
 
+    def leave(self, subject: str, what: str, line: int = 1) -> None:
+        """Reports something that a contract has no place for."""
+        self.losses.append(Loss(subject, f"{what} is not carried over", line, foreign=True))
+
     def rest(self, subject: str, stated: dict[str, Any], kept: Iterable[str], line: int = 1) -> None:
         """Reports each key but those that are kept."""
         for key in (key for key in stated if key not in set(kept) and stated[key] not in (None, [], {}, "")):
-            self.lose(subject, f"`{key}` is not carried over", line_of(stated, key, line))
+            self.leave(subject, f"`{key}`", line_of(stated, key, line))
 
     def may_unfold(self, subject: str, size: int, line: int, *, recursive: bool) -> bool:
         self.unfolded += size
@@ -83,10 +87,10 @@ class ImportedFile:
             if key in _OPTIONS.get(one.logical_type, ()) and _is_valid(key, value, one.logical_type):
                 options[key] = value
             else:
-                self.lose(subject, f"`{key}` is not carried over", one.line)
+                self.leave(subject, f"`{key}`", one.line)
         listed = [value for value in values if value is not None]
         if any(isinstance(value, dict | list) for value in listed):
-            self.lose(subject, "`enum` is not carried over", one.line)
+            self.leave(subject, "`enum`", one.line)
             listed = []
         return replace(one, options=options, enum=tuple(dict.fromkeys(listed)) or one.enum)
 
@@ -143,7 +147,7 @@ def related(source: ImportedFile, one: Property, subject: str, target: str) -> P
     """`target` is `table.column`."""
     parts = target.split(".")
     if len(parts) < 2 or not all(part.isascii() and part.replace("-", "_").isidentifier() for part in parts):
-        source.lose(subject, f"its reference to `{target}` is not carried over", one.line)
+        source.leave(subject, f"its reference to `{target}`", one.line)
         return one
     listed = [*one.extra.get("relationships", ()), {"to": target}]
     return replace(one, extra=one.extra | {"relationships": listed})

@@ -219,9 +219,7 @@ def _constraint(table: Table, column: str, stated: _Entry) -> None:
     elif kind == "foreign_key" and stated.get("to"):
         table.refer(columns, _target(stated["to"]), [as_text(one) for one in listed(stated.get("to_columns"))], line)
     else:
-        table.source.lose(
-            f"{table.name}.{column}".rstrip("."), f"the constraint `{as_text(kind)}` is not carried over", line
-        )
+        table.source.leave(f"{table.name}.{column}".rstrip("."), f"the constraint `{as_text(kind)}`", line)
 
 
 def _test(table: Table, column: str, stated: object, line: int) -> None:
@@ -253,7 +251,7 @@ def _test(table: Table, column: str, stated: object, line: int) -> None:
         limits = {key: given[end] for key, end in zip(keys, ("min_value", "max_value"), strict=True) if end in given}
         table.columns[column] = source.limited(table.columns[column], subject, limits)
     else:
-        source.lose(subject, f"the test `{full}` is not carried over", line)
+        source.leave(subject, f"the test `{full}`", line)
 
 
 def _freshness(source: ImportedFile, entry: _Entry) -> Iterator[Sla]:

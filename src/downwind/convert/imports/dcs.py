@@ -112,7 +112,7 @@ def _slas(source: ImportedFile, levels: _Entry) -> Iterator[Sla]:
     for name, level in ((name, mapping(level)) for name, level in levels.items()):
         key, subject = values.get(name, "threshold"), f"servicelevels.{name}"
         if not as_text(level.get(key)):
-            source.lose(subject, "it is not carried over", line_of(levels, name))
+            source.leave(subject, "it", line_of(levels, name))
             continue
         source.rest(
             subject, level, (key, "description", "timestampField", "sourceTimestampField", "processedTimestampField")

@@ -44,7 +44,7 @@ def read(source: ImportedFile) -> Contract:
         objects.append(SchemaObject(name, description=as_text(words.get("description")), properties=properties))
     custom = {"closed": True} if closed and all(closed) else {}
     for subject, line in [] if custom else reader.closed:
-        source.lose(subject, "`additionalProperties: false` is not carried over", line)
+        source.leave(subject, "`additionalProperties: false`", line)
     return Contract("", schema=tuple(objects), custom=custom)
 
 
@@ -128,7 +128,7 @@ class _Reader:
         if rest is False:
             self.closed.append((path, line_of(words)))
         elif isinstance(rest, dict) and rest:
-            self.source.lose(path, "`additionalProperties` is not carried over", line_of(rest))
+            self.source.leave(path, "`additionalProperties`", line_of(rest))
         required = words.get("required", ())
         for name, schemas in ({name: [True] for name in required} | words["properties"]).items():
             if name and False not in schemas:

@@ -119,7 +119,7 @@ class _Script:
             self.rename(self.text.name(tokens[at - 1]), self.text.name(tokens[-1]))
         elif tokens[0].key not in _SILENT:
             words = " ".join(self.text.of(tokens[: max(index, 1) + 1]).upper().split())[:40]
-            self.source.lose("", f"`{words}` is not carried over", line)
+            self.source.leave("", f"`{words}`", line)
 
     def drop(self, table: Table | None, names: set[str]) -> bool:
         """Whether it was known."""
@@ -287,16 +287,14 @@ class _Script:
                 table.change(column, description=words)
                 table.description = table.description if column else words
             elif word in _LOST or (word, column) == ("partition", ""):
-                self.source.lose(subject, f"`{_LOST.get(word, 'PARTITION')}` is not carried over", line)
+                self.source.leave(subject, f"`{_LOST.get(word, 'PARTITION')}`", line)
 
     def default(self, table: Table, column: str, tokens: list[Token]) -> None:
         end = next((at for at in outermost(tokens) if at and tokens[at].key in _AFTER_DEFAULT), len(tokens))
         if (value := self.value(tokens[:end])) is not None:
             table.columns[column] = with_custom(table.columns[column], default=value)
         elif tokens[0].key != "null":
-            self.source.lose(
-                f"{table.name}.{column}", "a computed default is not carried over", self.text.line(tokens[0])
-            )
+            self.source.leave(f"{table.name}.{column}", "a computed default", self.text.line(tokens[0]))
 
     def described(self, word: str, tokens: list[Token]) -> str:
         if word == "options":

@@ -36,7 +36,7 @@ class Table:
     def unique(self, columns: list[str], line: int) -> None:
         names = [self.spelt(column) for column in columns]
         if not names or not all(names):
-            self.source.lose(self.name, "a unique key on something other than columns is not carried over", line)
+            self.source.leave(self.name, "a unique key on something other than columns", line)
         elif len(names) == 1:
             self.change(names[0], unique=True)
         elif unique_together(names) not in self.quality:
@@ -54,7 +54,7 @@ class Table:
                 {"from": [f"{self.name}.{n}" for n in names], "to": [f"{target}.{n}" for n in theirs]}
             )
         else:
-            self.source.lose(self.name, f"its reference to `{target}` is not carried over", line)
+            self.source.leave(self.name, f"its reference to `{target}`", line)
 
     def check(self, condition: str, dialect: str, line: int) -> None:
         limits, whole = sql_checks.limits(condition, dialect)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import sqlglot
 from sqlglot import exp
 
-from downwind.engines.connect import Connection, Limits, OverBudget, QueryError, Rows, size_text
+from downwind.engines.connect import Connection, Limits, OverBudget, OverTime, QueryError, Rows, size_text
 from downwind.engines.table import Column, Engine, Listed, Stored, Table, Wanted, folded, pick_table
 from downwind.engines.warehouses.address import KINDS, Address
 from downwind.engines.warehouses.portable import Portable
@@ -81,9 +81,7 @@ class Client(Connection):
         except Exception as error:
             trouble, why = self.trouble(error), self.reason(error)
             if trouble == "timeout":
-                raise QueryError(
-                    self.title, f"it exceeded the time limit of {self.limits.seconds:g} s", fatal=True
-                ) from None
+                raise OverTime(self.title, self.limits.seconds) from None
             if trouble == "costly":
                 raise DownwindError(f"{self.title} stopped a query: {why}. Raise `--max-scan`.") from None
             if trouble == "denied":

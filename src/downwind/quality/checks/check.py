@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
 from downwind.contracts.model import Contract, Part, SchemaObject
 from downwind.engines.dialect import Dialect
@@ -24,6 +25,16 @@ class Failure:
     #: Where they are not its check's.
     field: str | None = None
     name: str = ""
+    #: The logical type that its values lack.
+    expected: str = ""
+
+
+class Lack(StrEnum):
+    """Why a path has no value, as words that follow its name."""
+
+    ABSENT = "is absent"
+    UNREADABLE = "cannot be read"
+    OTHER_TYPE = "has another type"
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +98,7 @@ class Plan:
     #: By path, every value that lies in no list.
     values: dict[str, Value] = field(default_factory=dict)
     masked: set[str] = field(default_factory=set)
-    #: Why a path has no value.
-    lacking: dict[str, str] = field(default_factory=dict)
+    lacking: dict[str, Lack] = field(default_factory=dict)
     #: The least and the greatest value of a path, where the engine knows.
     spans: dict[str, tuple[int, int]] = field(default_factory=dict)
     #: Aggregates for the time of the newest row.
@@ -132,7 +142,16 @@ class Plan:
         return found
 
     def add_rows(
-        self, scope: Scope, name: str, rule: str, line: int, breaks: str, shown: str, what: str, advice: str
+        self,
+        scope: Scope,
+        name: str,
+        rule: str,
+        line: int,
+        breaks: str,
+        shown: str,
+        what: str,
+        advice: str,
+        kind: str = "",
     ) -> None:
         """A check that no row may break. `what` follows the value's name, and comes before "in 3 rows"."""
         where, shown = scope.lifted(self.sql, breaks, shown)
@@ -140,7 +159,7 @@ class Plan:
         def judge() -> Iterable[Failure]:
             if breaks and (count := self.query.count(where)):
                 message = f"{self.label(scope.label)} {what} in {self.share(count)}"
-                yield Failure(message, advice, count, "error", where, shown)
+                yield Failure(message, advice, count, "error", where, shown, expected=kind)
 
         needs = [self.sql.count(where)] if breaks else []
         clause: Clause = "semantics" if rule == "data-invalid" else "schema"

@@ -6,7 +6,7 @@ from typing import Any
 from downwind.contracts.model import Contract, Property, SchemaObject
 from downwind.engines.dialect import all_present
 from downwind.model.errors import DownwindError, did_you_mean
-from downwind.quality.checks.check import Check, Failure, Plan
+from downwind.quality.checks.check import Check, Failure, Lack, Plan
 from downwind.quality.checks.query import ROWS, Blind
 from downwind.quality.checks.reading import Value
 
@@ -57,7 +57,7 @@ def plan_keys(plan: Plan) -> None:
     wanted = [("unique", [path]) for path, one in fields.items() if one.unique and [path] != primary]
     for name, paths in [*([("primaryKey", primary)] if primary else []), *wanted]:
         # That a required column is absent has been said.
-        if not any(plan.lacking.get(path) == "is absent" for path in paths):
+        if not any(plan.lacking.get(path) is Lack.ABSENT for path in paths):
             _plan_unique(plan, name, paths, fields[paths[0]].line_of(name))
 
 
@@ -140,7 +140,7 @@ def _referred(contract: Contract, name: str, line: int) -> tuple[SchemaObject | 
 def plan_relationships(plan: Plan, opened: Opener) -> None:
     for own, targets, line in relationships(plan.contract, plan.object):
         name, field = f"relationship to {', '.join(targets)}", ", ".join(own)
-        if any(plan.lacking.get(path) == "is absent" for path in own):
+        if any(plan.lacking.get(path) is Lack.ABSENT for path in own):
             continue
         try:
             ends = [_referred(plan.contract, target, line) for target in targets]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
-from downwind.engines.connect import QueryError
+from downwind.engines.connect import Denied, OverTime, QueryError
 from downwind.engines.table import Engine, Table
 from downwind.model.errors import DownwindError
 
@@ -60,10 +60,10 @@ class Query:
         """Raises Blind if the engine refuses it."""
         try:
             return self.engine.select(sql)
+        except OverTime as error:
+            raise DownwindError(f"{error} Raise `--time-limit`, or read less with `--since`.") from None
         except QueryError as error:
-            if error.fatal:
-                raise DownwindError(f"{error} Raise `--time-limit`, or read less with `--since`.") from None
-            raise Blind(f"{self.sql.name} says: {error.reason}") from None
+            raise Blind(f"{self.sql.name} says: {error.reason}") from error
 
     def gather(self, aggregates: Iterable[str]) -> None:
         for column in () if self.filters else self.table.columns:
@@ -95,7 +95,7 @@ class Query:
         try:
             self.fetch(self.select(counts[:_MOST_AGGREGATES]))
         except Blind as refusal:
-            if "permission denied" not in str(refusal):
+            if not isinstance(refusal.__cause__, Denied):
                 raise DownwindError(f"{self.table.name} cannot be read. {refusal}.") from None
 
     def __getitem__(self, aggregate: str) -> Any:

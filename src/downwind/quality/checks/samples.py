@@ -33,12 +33,10 @@ _CAUSES = {
 }
 
 
-def cause(message: str, samples: Sequence[Sample]) -> str:
+def cause(expected: str, samples: Sequence[Sample]) -> str:
     """Why a value that looks right to a person has the wrong type."""
     values = [one.value for one in samples if one.value]
-    if re.search("is not a (date|timestamp)", message) and any(
-        re.fullmatch(r"\d{5,}([.,]\d+)?", one) for one in values
-    ):
+    if expected in ("date", "timestamp") and any(re.fullmatch(r"\d{5,}([.,]\d+)?", one) for one in values):
         return "It is a number, as a spreadsheet's days or Unix time are. Write it as ISO 8601, such as 2030-01-31."
     found = (
         advice

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from downwind.contracts.model import Property, Quality, SchemaObject, is_number
 from downwind.quality.checks import library
-from downwind.quality.checks.check import Check, Failure, Plan
+from downwind.quality.checks.check import Check, Failure, Lack, Plan
 from downwind.quality.checks.keys import Opener
 from downwind.quality.checks.query import Blind
 from downwind.quality.checks.structure import find_column
@@ -24,7 +24,7 @@ def plan_sql_rules(plan: Plan, opened: Opener) -> None:
     for path, rule in sql_rules(plan.object):
         name = library.name_of(plan, rule, path)
         if path in plan.lacking and _COLUMN.search(rule.query):
-            if plan.lacking[path] != "is absent":
+            if plan.lacking[path] is not Lack.ABSENT:
                 plan.add_blind(name, "semantics", path, rule, Blind(f"`{path}` {plan.lacking[path]}"))
             continue
         try:

@@ -13,7 +13,7 @@ from downwind.model.findings import Level
 from downwind.model.text import plural
 from downwind.model.types import sql_type
 from downwind.quality.checks import constraints, library, undescribed
-from downwind.quality.checks.check import Check, Failure, Plan, Scope
+from downwind.quality.checks.check import Check, Failure, Lack, Plan, Scope
 from downwind.quality.checks.query import Blind
 from downwind.quality.checks.reading import Value
 
@@ -107,8 +107,8 @@ def _columns(
 
 def _absent(plan: Plan, scope: Scope, domain: Domain, strays: Sequence[str]) -> None:
     where, _ = scope.lifted(plan.sql, scope.present, "")
-    near = did_you_mean(domain.name, strays).replace("Did you mean", "Was it renamed to").strip()
-    plan.lacking[scope.path] = "is absent"
+    near = did_you_mean(domain.name, strays, "Was it renamed to").strip()
+    plan.lacking[scope.path] = Lack.ABSENT
 
     def judge() -> Iterable[Failure]:
         count = plan.query.count(where)
@@ -174,7 +174,7 @@ def _stray(plan: Plan, scope: Scope, name: str, members: Sequence[Domain], where
     count = plan.query.rows if where is None else plan.query.count(where)
     message = f"{plan.label(inner.label)} is not in the contract{', which is closed' * closed}"
     message += "" if where is None else f", and is in {plan.share(count)}"
-    near = did_you_mean(name, [one.name for one in members]).replace("Did you mean", "Is it meant to be").strip()
+    near = did_you_mean(name, [one.name for one in members], "Is it meant to be").strip()
     advice = near or ("Declare it, or stop writing it." if closed else "Declare it if readers may rely on it.")
     return Failure(message, advice, count, "error" if closed else "warning", where or "", "''", inner.path)
 
@@ -189,7 +189,7 @@ def _value(plan: Plan, scope: Scope, domain: Domain, raw: str, stored: Stored) -
         plan.add_blind(f"{scope.prefix}type", "schema", scope.path, source, reason)
         domain = domain_of(Property(source.name, required=domain.required, line=source.line))
         found = reader.read(raw, stored, domain)
-        plan.lacking[scope.path] = "cannot be read"
+        plan.lacking[scope.path] = Lack.UNREADABLE
     else:
         if not scope.loops:
             plan.values[scope.path] = found
@@ -201,9 +201,8 @@ def _value(plan: Plan, scope: Scope, domain: Domain, raw: str, stored: Stored) -
         plan.add_rows(scope, "required", "data-missing", line, breaks, "null", what, f"It is required. {_MEND}")
     library.plan_rules(plan, scope, reader, found, domain.source)
     if stored.kind == "null" or found.unreadable:
-        plan.lacking |= (
-            {} if scope.loops else {scope.path: "is absent" if stored.kind == "null" else "has another type"}
-        )
+        if not scope.loops:
+            plan.lacking[scope.path] = Lack.ABSENT if stored.kind == "null" else Lack.OTHER_TYPE
         return
     constraints.plan_constraints(plan, scope, reader, found, domain)
     if stored.kind == "json" and found.kind in ("any", "array", "object") and not (domain.members or domain.element):
@@ -253,7 +252,8 @@ def _type(plan: Plan, scope: Scope, domain: Domain, found: Value) -> None:
     differs = {physical.kind, stored.kind} in ({"decimal", "float"}, {"integer", "float"}, {"uuid", "text"})
     if not found.mismatch and not (differs and table.declared):
         if domain.kind != "any":
-            plan.add_rows(scope, "type", "data-type", line, found.wrong, found.shown, f"is not {name}", _MEND)
+            what = f"is not {name}"
+            plan.add_rows(scope, "type", "data-type", line, found.wrong, found.shown, what, _MEND, domain.kind)
         return
     where, shown = scope.lifted(plan.sql, found.wrong or "false", found.shown)
     filled, _ = scope.lifted(plan.sql, f"not ({found.absent})", "")
@@ -263,7 +263,7 @@ def _type(plan: Plan, scope: Scope, domain: Domain, found: Value) -> None:
         wrong, count = plan.query.count(where), plan.query.count(filled)
         if wrong and not found.unreadable:
             message = f"{label} is stored as {stored.text}, and is not {name} in {plan.share(wrong)}"
-            yield Failure(message, _MEND, wrong, "error", where, shown)
+            yield Failure(message, _MEND, wrong, "error", where, shown, expected=domain.kind)
         elif count or table.declared:  # A writer gives any type to a column that has no values.
             level: Level = "error" if found.mismatch == "error" else "warning"
             promised = domain.kind if found.mismatch else physical.text

@@ -62,7 +62,7 @@ def judge(plan: Plan, now: datetime, waivers: Sequence[Waiver]) -> Verdicts:
             check.rule,
             failure.level,
             failure.message,
-            (check.rule == "data-type" and samples.cause(failure.message, some)) or failure.help,
+            (check.rule == "data-type" and samples.cause(failure.expected, some)) or failure.help,
             f"contract:{one.asset_name}",
             contract.at().on(check.line),
             field or None,
