@@ -17,7 +17,7 @@ from downwind.engines.layout import FOOTER, Layout, Record, footer_start, is_emp
 from downwind.engines.paths import Disk
 from downwind.engines.table import Wanted
 from downwind.model.errors import DownwindError
-from downwind.model.text import plural, wide_encoding
+from downwind.model.text import encoding_of, plural
 
 _HEAD = 1 << 16
 FLAW = "more or fewer cells than the header, or quotes that do not pair up"
@@ -115,7 +115,7 @@ def open_sheet(disk: Disk, path: str, wanted: Wanted, settings: dict[str, Any]) 
     label, head = disk.label(path), disk.head(path, _HEAD)
     if head.count(b"\n") < 3 and len(head) == _HEAD:
         head = disk.head(path, _HEAD << 6)
-    encodings = [encoding_of(head, settings)]
+    encodings = [encoding_for(head, settings)]
     text = head.decode(encodings[0], errors="replace").lstrip("\ufeff")
     if text[:200].count("\0") > 2:
         raise DownwindError(f"{label} is not text. Give CSV, JSON, Parquet, Avro or Excel.")
@@ -149,21 +149,14 @@ def open_sheet(disk: Disk, path: str, wanted: Wanted, settings: dict[str, Any]) 
     return sheet
 
 
-def encoding_of(head: bytes, settings: dict[str, Any]) -> str:
-    if wide := wide_encoding(head):
-        return wide
-    if stated := str(settings.get("encoding") or ""):
-        try:
-            name = codecs.lookup(stated).name
-        except LookupError:
-            raise DownwindError(f"The server's encoding `{stated}` is not known. Give one such as utf-8.") from None
-        if name != "utf-8":
-            return name
+def encoding_for(head: bytes, settings: dict[str, Any]) -> str:
+    """What a server states counts only where the bytes leave a doubt."""
+    found, stated = encoding_of(head, whole=False), str(settings.get("encoding") or "utf-8")
     try:
-        codecs.getincrementaldecoder("utf-8")().decode(head)
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8-sig"
+        name = codecs.lookup(stated).name if found in ("utf-8-sig", "cp1252") else found
+    except LookupError:
+        raise DownwindError(f"The server's encoding `{stated}` is not known. Give one such as utf-8.") from None
+    return found if name == "utf-8" else name
 
 
 def literal_path(path: str) -> str:

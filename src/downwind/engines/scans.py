@@ -11,7 +11,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from downwind.engines.connect import QueryError
-from downwind.engines.delimited import FLAW, Sheet, encoding_of, literal_path, open_sheet
+from downwind.engines.delimited import FLAW, Sheet, encoding_for, literal_path, open_sheet
 from downwind.engines.duck import SQL, DuckEngine
 from downwind.engines.layout import Layout
 from downwind.engines.paths import Disk, partitions
@@ -331,7 +331,7 @@ def _document(engine: Scanner, path: str, format: str) -> _Document:
         avro_to_lines(engine.disk, path, copy := engine.scratch(".jsonl"))
         return _Document(path, copy, LINES)
     source, head = path, engine.disk.head(path, 1 << 20)
-    encoding = encoding_of(head, engine.settings)
+    encoding = encoding_for(head, engine.settings)
     if encoding != "utf-8-sig" or head.startswith(b"\xef\xbb\xbf") or (b"\r" in head and b"\n" not in head):
         source = engine.scratch(".json")
         with engine.disk.open(path) as file, open(source, "w", encoding="utf-8") as plain:

@@ -12,7 +12,7 @@ from downwind.fix.edits import Edit
 from downwind.model.errors import DownwindError
 from downwind.model.inert import ANYWHERE, CONTROL
 from downwind.model.place import Place
-from downwind.repo.files import encoding_of
+from downwind.repo.files import saved_as
 from downwind.repo.tree import Tree, blob_id
 
 _BREAK = re.compile(r"\r\r\n|\r\n?|\n")
@@ -35,7 +35,7 @@ def edited_bytes(workspace: Workspace, edits: Sequence[Edit]) -> tuple[bytes | N
     """One file before and after its edits. None where there was no file."""
     file, tree = edits[0].at, tree_of(workspace, edits[0].at)
     old = tree.read(file.path) if tree and file.path in tree else None
-    mark, encoding = encoding_of(old or b"")
+    mark, encoding = saved_as(old or b"")
     errors = "surrogateescape" if encoding in ("utf-8", "cp1252") else "surrogatepass"
     try:
         text = (old or b"")[len(mark) :].decode(encoding, errors)

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import sys
 import zlib
 from collections import Counter
@@ -18,7 +19,6 @@ from downwind.engines.connect import Limits
 from downwind.engines.warehouses.address import is_warehouse, parse_address
 from downwind.model.errors import DownwindError
 from downwind.model.evidence import BadLine, Catalog, Deploy, Event, Logged, Node, Result, SeenTable
-from downwind.model.text import wide_encoding
 from downwind.redact.addresses import as_name
 from downwind.repo import clock
 from downwind.sources.runtime import artefacts, openlineage, query_logs
@@ -147,7 +147,7 @@ def _lines(path: Path | None) -> Iterator[Iterator[str]]:
         if raw.peek(2).startswith(b"\x1f\x8b"):
             raw = stack.enter_context(gzip.open(raw))
         try:
-            encoding = wide_encoding(raw.peek(512)[:512]) or "utf-8-sig"
+            encoding = json.detect_encoding(raw.peek(4))
         except (EOFError, zlib.error) as error:
             raise OSError(str(error)) from None
         yield io.TextIOWrapper(raw, encoding, errors="replace")

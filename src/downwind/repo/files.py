@@ -9,18 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from downwind.model.errors import DownwindError
-from downwind.model.text import decode
+from downwind.model.text import decode, encoding_of
 from downwind.repo.trust import real_path
 
 #: For a file that is named on the command line, and read whole.
 LARGEST_NAMED = 256 << 20
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 def read_file(path: Path) -> str:
@@ -68,19 +61,19 @@ def write_file(path: Path, content: str | bytes) -> None:
             scratch.unlink()
 
 
-def encoding_of(data: bytes) -> tuple[bytes, str]:
-    """A file's byte order mark, and the encoding of what follows it."""
-    mark, encoding = next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), (b"", "utf-8"))
-    if not mark and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    is_whole = encoding != "utf-8" or data.decode(errors="replace").encode() == data
-    return mark, encoding if is_whole else "cp1252"
+def saved_as(data: bytes) -> tuple[bytes, str]:
+    """A file's byte order mark, and the encoding of what follows it, so that it can be written as it was."""
+    encoding = encoding_of(data).removesuffix("-sig")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if data.startswith(codecs.BOM_LE) else "-be"
+    mark = codecs.BOM_UTF8 if encoding == "cp1252" else "\ufeff".encode(encoding)
+    return mark * data.startswith(mark), encoding
 
 
 def edit_file(path: Path, edit: Callable[[str], str]) -> None:
     """Keeps the file's encoding and line endings. A file that is not there starts out empty."""
     data = _read(path) if path.exists() else b""
-    mark, encoding = encoding_of(data)
+    mark, encoding = saved_as(data)
     ending = re.search(r"\r\n?|\n", data[len(mark) :].decode(encoding, errors="replace"))
     text = edit(decode(data)).replace("\n", ending[0] if ending else "\n")
     try:

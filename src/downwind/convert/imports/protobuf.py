@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, Property, SchemaObject
 from downwind.convert.imports.common import ImportedFile, as_map, typed, with_custom
+from downwind.convert.result import Loss
 from downwind.schemas.protobuf.document import ProtoSchema, has_presence, type_of
 from downwind.schemas.protobuf.model import Enum, Field, Message, Types
 from downwind.sources.contracts.schema_loading import load_schema
@@ -30,7 +31,7 @@ def _fields(
     source: ImportedFile, types: Types, message: Message, path: str, above: tuple[Message, ...]
 ) -> tuple[Property, ...]:
     if message.reserved_numbers:
-        source.lose(path, "reserved numbers are not carried over", message.line)
+        source.losses.append(Loss(path, "reserved numbers are not carried over", message.line, foreign=True))
     found = []
     for field in message.fields.values():
         here = f"{path}.{field.name}"

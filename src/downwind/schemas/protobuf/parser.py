@@ -13,7 +13,8 @@ from downwind.schemas.protobuf.model import Enum, Field, File, Message
 from downwind.schemas.result import SchemaError
 
 _TOKEN = re.compile(
-    r"""((?:\s+|//[^\n]*|/\*.*?\*/)*+)(/\*.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\d[\w.]*(?:(?<=[eE])[-+]\d+)?|\w+|.|\Z)""",
+    r"((?:\s+|//[^\n]*|/\*.*?\*/)*+)"
+    r"""(/\*.*|(?<!\\)(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|\d[\w.]*(?:(?<=[eE])[-+]\d+)?|\w+|.|\Z)""",
     re.DOTALL,
 )
 _LAST_NUMBER = 2**29 - 1

@@ -5,19 +5,19 @@ import re
 from downwind.model.query import hole
 
 _DOWN = re.compile(
-    r"^[ \t]*(?:--|#)[ \t]*(?:\+goose[ \t]+down|migrate:down|\+migrate[ \t]+down|//@undo|-*[ \t]*!downs"
-    r"|-+ create above / drop below -+|(?P<bare>down)[ \t]*(?:migration)?[ \t]*$)",
+    r"^[ \t]*+(?:--|#)[ \t]*+(?:\+goose[ \t]+down|migrate:down|\+migrate[ \t]+down|//@undo|-*+[ \t]*+!downs"
+    r"|-+ create above / drop below -+|(?P<bare>down)[ \t]*+(?:migration)?[ \t]*+$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _UP = re.compile(
-    r"^[ \t]*--[ \t]*(?:\+goose[ \t]+up|migrate:up|\+migrate[ \t]+up|up[ \t]*(?:migration)?[ \t]*$)",
+    r"^[ \t]*+--[ \t]*+(?:\+goose[ \t]+up|migrate:up|\+migrate[ \t]+up|up[ \t]*+(?:migration)?[ \t]*+$)",
     re.IGNORECASE | re.MULTILINE,
 )
 # These end a statement without a semicolon.
 _BOUNDARY = re.compile(
-    r"^[ \t]*(?:go(?:[ \t]+\d+)?[ \t]*;?[ \t]*(?:--.*)?|--[ \t]*changeset[ \t].*|--[ \t]*name:[ \t]*\w+ :\w+.*"
-    r"|-- COMMAND -{5,}|--[ \t]*:name[ \t].*"
-    r"|(?<![ \t])-- name: \S+(?=\n(?:--.*\n){0,20}(?:select|insert|update|delete|with)\s))[ \t]*$",
+    r"^[ \t]*+(?:go(?:[ \t]+\d+)?[ \t]*+;?[ \t]*+(?:--.*)?|--[ \t]*+changeset[ \t].*|--[ \t]*+name:[ \t]*+\w+ :\w+.*"
+    r"|-- COMMAND -{5,}|--[ \t]*+:name[ \t].*"
+    r"|(?<![ \t])-- name: \S+(?=\n(?:--.*\n){0,20}(?:select|insert|update|delete|with)\s))[ \t]*+$",
     re.IGNORECASE | re.MULTILINE,
 )
 # Metabase's optional clauses, and PgTyped's mark on a required parameter.
@@ -33,7 +33,7 @@ _CLIENT_COMMAND = re.compile(
 )
 # mysqldump hides views and triggers from old servers in comments like these.
 _VERSIONED_COMMENT = re.compile(r"/\*!\d{5,6}((?s:.*?))(?:\*/|\Z)")
-_PSQL_RUN = re.compile(r"\\(?:gset|gexec|gx|g)\b[^\n'\"]*$", re.MULTILINE)
+_PSQL_RUN = re.compile(r"\\(?:gset|gexec|gx|g)\b[^\n'\"]*+(?P<ends_line>$)?", re.MULTILINE)
 _DELIMITER = re.compile(r"^[ \t]*delimiter[ \t]+([^\s'\"]+)[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _PLACEHOLDER = re.compile(
     r"\$\{(?P<a>[^{}\n]{1,80})\}|\$\((?P<b>\w+)\)|\{\{(?P<c>[^{}]{1,400})\}\}|%\((?P<d>\w+)\)s"
@@ -56,7 +56,7 @@ def clean(text: str) -> str:
         text = _COPIED_ROWS.sub(lambda match: match[1] + "\n" * match[2].count("\n") if match[3] else match[0], text)
     text = _VERSIONED_COMMENT.sub(r"\1", text)
     text = _BOUNDARY.sub(BATCH_END, re.sub(r"(;\s*)^/[ \t]*$", r"\1", text, flags=re.MULTILINE))
-    text = _CLIENT_COMMAND.sub("", _PSQL_RUN.sub(";", text))
+    text = _CLIENT_COMMAND.sub("", _PSQL_RUN.sub(lambda match: ";" if match.lastgroup else match[0], text))
     if "[[" in text or (":" in text and "!" in text):
         text = _OPTIONAL.sub(lambda match: match[1] or match[0][:-1], text)
     text = _with_one_delimiter(text)
@@ -70,18 +70,16 @@ def _hole(match: re.Match[str]) -> str:
 
 
 def _without_down(text: str) -> str:
-    start = 0
-    while down := _DOWN.search(text, start):
-        if down["bare"] and not _UP.search(text):  # alone, it is just a comment
-            start = down.end()
-            continue
-        up = _UP.search(text, down.end())
-        if not up:
-            return text[: down.start()]
-        blank = "\n" * text.count("\n", down.start(), up.start())
-        text = text[: down.start()] + blank + text[up.start() :]
-        start = down.start() + len(blank)
-    return text
+    downs = list(_DOWN.finditer(text))
+    if downs and not _UP.search(text):  # a bare `down` is then just a comment
+        downs = [down for down in downs if not down["bare"]]
+    kept, start = [], 0
+    for down in downs:
+        if down.start() >= start:
+            up = _UP.search(text, down.end())
+            kept += [text[start : down.start()], "\n" * text.count("\n", down.start(), up.start()) if up else ""]
+            start = up.start() if up else len(text)
+    return "".join([*kept, text[start:]])
 
 
 def _with_one_delimiter(text: str) -> str:

@@ -101,7 +101,7 @@ def _tsql_end(tokens: list[Token], start: int) -> int:
             awaited = frozenset()
         elif key in awaited:
             verb, awaited = key, _awaited(key)
-        elif key in _TSQL_STARTS and not _continues(verb, tokens, index):
+        elif key in _TSQL_STARTS and not _continues(verb, tokens, start, index):
             return index
     return len(tokens)
 
@@ -115,16 +115,16 @@ def _awaited(verb: str) -> frozenset[str]:
     }.get(verb, ()))  # fmt: skip
 
 
-def _continues(verb: str, tokens: list[Token], index: int) -> bool:
+def _continues(verb: str, tokens: list[Token], start: int, index: int) -> bool:
     key, previous = tokens[index].key, tokens[index - 1].key
     ahead = [token.key for token in tokens[index + 1 : index + 4]]
     if key == "with":
         is_cte = len(ahead) == 3 and ahead[0] != "(" and (ahead[1] == "(" or ahead[1:] == ["as", "("])
         return not is_cte or previous == "as" or (verb in ("create", "alter") and ahead[0] in ("check", "nocheck"))
     if key == "select":
-        return previous in _CONTINUED_BY_SELECT or (
-            verb in ("create", "alter") and previous == ")" and _in_view(tokens, index)
-        )
+        # A view's SELECT may follow its CTEs.
+        is_view = verb in ("create", "alter") and previous == ")" and created_kind(tokens, start)[0] == "view"
+        return previous in _CONTINUED_BY_SELECT or is_view
     if key == "if":
         return ahead[:1] == ["exists"] and ahead[1:2] != ["("]
     if key in ("bulk", "enable", "disable"):
@@ -134,9 +134,3 @@ def _continues(verb: str, tokens: list[Token], index: int) -> bool:
     if key in ("alter", "drop"):
         return previous == "or" or (verb == "alter" and bool(ahead) and ahead[0] not in _OBJECTS)
     return previous in ("on", "for", "of") or (key == "set" and previous in ("delete", "update"))
-
-
-def _in_view(tokens: list[Token], index: int) -> bool:
-    """Whether the statement that reaches `index` is a view, whose SELECT may follow its CTEs."""
-    start = next((at for at in range(index, -1, -1) if tokens[at].key in ("create", "alter")), 0)
-    return created_kind(tokens, start)[0] == "view"

@@ -15,14 +15,21 @@ class Token(NamedTuple):
     end: int
 
 
+# By how deep they may be nested.
+_BLOCK_COMMENTS = {1: r"/\*(?s:.*?)\*/", 2: r"/\*(?:[^*/]++|\*(?!/)|/(?!\*)|/\*(?s:.*?)\*/)*+\*/"}
+_POSTGRES_LIKE = ("postgres", "duckdb", "tsql")
+_DOLLAR_TAG = r"\$(?:[^\W\d]\w*+)?\$"
+
+
 @cache
-def _pattern(dialect: str) -> re.Pattern[str]:
+def _pattern(dialect: str, nesting: int) -> re.Pattern[str]:
+    """A quote after a backslash opens no string, or each of them would search the rest of the text for its end."""
     backslashes = dialect in ("mysql", "bigquery", "snowflake", "spark", "databricks", "clickhouse", "redshift")
-    comments = [r"--[^\n]*", r"/\*(?s:.*?)\*/"]
-    strings = [r"'(?:[^'\\]++|\\[\s\S]|'')*+'" if backslashes else r"[nN]?'(?:[^']++|'')*+'"]
+    comments = [r"--[^\n]*", *([_BLOCK_COMMENTS[nesting]] if nesting else [])]
+    unclosed = r"|(?P<unclosed>/\*)" if nesting else ""
+    strings = [r"(?<!\\)'(?:[^'\\]++|\\[\s\S]|'')*+'" if backslashes else r"[nN]?'(?:[^']++|'')*+'"]
     names = [r"`[^`\n]*`"]
-    if dialect in ("postgres", "duckdb", "tsql"):
-        comments.insert(0, r"/\*(?:[^*/]++|\*(?!/)|/(?!\*)|/\*(?s:.*?)\*/)*+\*/")
+    if dialect in _POSTGRES_LIKE:
         strings.insert(0, r"[eE]'(?:[^'\\]++|\\[\s\S]|'')*+'")
     if dialect in ("mysql", "bigquery", "clickhouse"):
         comments.append(r"#[^\n]*")
@@ -30,27 +37,46 @@ def _pattern(dialect: str) -> re.Pattern[str]:
         comments.append(r"(?<!:)//[^\n]*")
     if dialect == "bigquery":
         strings[:0] = [r"[rR]?'''(?s:.*?)'''", r'[rR]?"""(?s:.*?)"""']
-        strings.append(r'"(?:[^"\\\n]++|\\.)*+"')
+        strings.append(r'(?<!\\)"(?:[^"\\\n]++|\\.)*+"')
     else:
         names.append(r'"(?:[^"]++|"")*+"')
     if dialect in ("tsql", "sqlite"):
         names.append(r"\[[^\]\n]{1,256}\]")
     return re.compile(
         rf"\s*+(?:(?P<comment>{'|'.join(comments)})|(?P<string>{'|'.join(strings)})|(?P<name>{'|'.join(names)})"
-        r"|(?P<body>\$(?P<tag>[^\W\d]\w*|)\$(?s:.*?)\$(?P=tag)\$)|(?P<word>[#@]{0,2}\w[\w$\u0300-\u036f]*)|(?P<mark>\S))"
+        rf"{unclosed}|(?P<body>{_DOLLAR_TAG})|(?P<word>[#@]{{0,2}}\w[\w$\u0300-\u036f]*)|(?P<mark>\S))"
     )
 
 
 def tokenize(text: str, dialect: str, start: int = 0, end: int | None = None) -> list[Token]:
+    """What is opened and never closed is read as marks, and is searched for only once."""
     tokens = []
     # Trailing space would be retried from each of its characters.
     end = start + len(text[start:end].rstrip())
-    for match in _pattern(dialect).finditer(text, start, end):
-        kind = match.lastgroup or "mark"
-        if kind != "comment":
-            key = match[kind].lower() if kind in ("word", "mark") else ""
-            tokens.append(Token(kind, key, *match.span(kind)))
-    return tokens
+    nesting = 2 if dialect in _POSTGRES_LIKE else 1
+    last_tags: dict[str, int] = {}
+    while True:
+        for match in _pattern(dialect, nesting).finditer(text, start, end):
+            kind = match.lastgroup or "mark"
+            if kind in ("word", "mark"):
+                tokens.append(Token(kind, match[kind].lower(), *match.span(kind)))
+            elif kind in ("string", "name"):
+                tokens.append(Token(kind, "", *match.span(kind)))
+            elif kind != "comment":
+                break
+        else:
+            return tokens
+        start, tag = match.start(kind), match[kind]
+        if kind == "unclosed":
+            nesting -= 1
+            continue
+        tags = () if last_tags else re.compile(f"(?=({_DOLLAR_TAG}))").finditer(text, start, end)
+        last_tags |= {one[1]: one.start() for one in tags}
+        if last_tags[tag] >= match.end():
+            tokens.append(Token("body", "", start, text.index(tag, match.end()) + len(tag)))
+        else:
+            tokens.append(Token("mark", "$", start, start + 1))
+        start = tokens[-1].end
 
 
 def closing(tokens: list[Token], opening: int) -> int:

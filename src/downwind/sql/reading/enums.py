@@ -19,9 +19,8 @@ def checked(text: Text, tokens: list[Token]) -> tuple[str, Listed] | None:
     inside = tokens[at + 1 : closing(tokens, at + 1)] if at is not None else []
     is_list = any(token.key in ("in", "any") for token in inside) and all(token.kind != "string" for token in inside)
     numbers = [token for token in inside if token.key.isdigit() and is_list]
-    others = [
-        token for token in inside if token.kind != "string" and token.key not in _IN_A_LIST and token not in numbers
-    ]
+    skipped = set(numbers)
+    others = [one for one in inside if one.kind != "string" and one.key not in _IN_A_LIST and one not in skipped]
     names = {text.name(token) if token.kind != "mark" else "" for token in others}
     values = listed(text, inside) or tuple((token.key, text.line(token)) for token in numbers)
     return (names.pop(), values) if len(names) == 1 and values and "" not in names else None
