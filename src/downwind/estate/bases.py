@@ -15,7 +15,7 @@ from downwind.repo.tree import stamp_places
 
 def recall_base(memo: Memo, key: str) -> Linkage | None:
     stored = memo.recall(key, str, lambda question: stamp_places(question, time.time()) or "")
-    return memo.load(stored, Linkage) if stored else None
+    return memo.held(stored, lambda: memo.load(stored, Linkage)) if stored else None
 
 
 def remember_base(memo: Memo, key: str, linkage: Linkage, looked_at: Iterable[Path], since: float) -> None:

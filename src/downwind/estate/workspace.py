@@ -90,9 +90,12 @@ class Workspace:
 
     def go_to(self, commit: str) -> None:
         """Makes a commit the head, with its own config and owners, and with no evidence of what has run since."""
-        self.head = CommitTree(self.root, commit)
-        self.config = config.read_config(self.head)
-        self.owners, self._wants_evidence = Owners(self.head), False
+        self.lay_over(CommitTree(self.root, commit))
+        self._wants_evidence = False
+
+    def lay_over(self, head: Tree) -> None:
+        """Makes other files the head, with their own config and owners."""
+        self.head, self.config, self.owners = head, config.read_config(head), Owners(head)
 
     @cached_property
     def _origin(self) -> str:
@@ -156,10 +159,13 @@ class Workspace:
                 self.memo = Memo(kept)
                 return work()
         finally:
-            opened = (other.tree for other in vars(self).get("others", ()) if other.tree)
-            for tree in (self.head, *opened, *self._ignored.values()):
-                tree.remember(kept)
-            kept.close()
+            self.close_cache(kept)
+
+    def close_cache(self, kept: Cache) -> None:
+        opened = (other.tree for other in vars(self).get("others", ()) if other.tree)
+        for tree in (self.head, *opened, *self._ignored.values()):
+            tree.remember(kept)
+        kept.close()
 
     @cached_property
     def others(self) -> list[Repository]:

@@ -13,9 +13,12 @@ import msgspec
 T = TypeVar("T")
 Question = tuple[str, ...]
 Asked = list[tuple[Question, str]]
+#: Values in memory, each with the number of runs for which it stays there without being asked for.
+Held = dict[object, tuple[Any, int]]
 
 # Enough for a base, a head and a few branches that people switch between.
 _VARIANTS = 6
+_HELD_FOR = 12
 
 
 class Shelf(Protocol):
@@ -60,8 +63,11 @@ _decode_variants = _decoder(list[tuple[Asked, msgspec.Raw]]).decode
 
 
 class Memo:
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, shelf: Shelf, earlier: Held | None = None) -> None:
+        """What the `earlier` run of this process held in memory is handed on, as far as this one asks for it."""
         self.shelf = shelf
+        self._held: dict[object, Any] = {}
+        self._handed_on = earlier or {}
         self._seen: dict[str, list[tuple[Asked, msgspec.Raw]]] = {}
 
     def _variants(self, key: str) -> list[tuple[Asked, msgspec.Raw]]:
@@ -95,11 +101,23 @@ class Memo:
 
     def latest(self, key: str, kind: type[T]) -> T | None:
         """A large value that is replaced, and not kept in variants. Its user must tell how much of it still holds."""
-        data = self.shelf.get_bulk(key)
-        return decode(data, kind) if data else None
+        return self.held(key, lambda: decode(data, kind) if (data := self.shelf.get_bulk(key)) else None)
 
     def keep_latest(self, key: str, value: object) -> None:
         self.shelf.put_bulk(key, encode(value))
+        self._held[key] = value
+
+    def held(self, key: object, make: Callable[[], T]) -> T:
+        """A value that is slow to make or decode and that nothing changes. It stays in memory while runs ask for it."""
+        if key not in self._held:
+            self._held[key] = self._handed_on[key][0] if key in self._handed_on else make()
+        found: T = self._held[key]
+        return found
+
+    def handed_on(self) -> Held:
+        """For the next run of this process."""
+        unasked = {key: (value, runs - 1) for key, (value, runs) in self._handed_on.items() if runs}
+        return unasked | {key: (value, _HELD_FOR) for key, value in self._held.items()}
 
     def store(self, data: bytes) -> str:
         """Keep a bulky value by its content, so that only runs that need it pay to decode it."""

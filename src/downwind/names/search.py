@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Literal
 
 from downwind.model.errors import DownwindError, our_fault
@@ -77,7 +77,7 @@ class Search:
         """SQL files are the linker's, all but those that it could not read in full."""
         self.side, self._unread_sql = side, set(unread_sql)
         self.blind_spots: list[BlindSpot] = []
-        self._squeezed = cache(self._squeeze)
+        self._squeezed = cache(lambda path: side.memo.held(self._version(path), partial(self._squeeze, path)))
 
     @cached_property
     def paths(self) -> list[str]:
@@ -112,6 +112,9 @@ class Search:
         is_minified = len(text) > _MINIFIED * (text.count("\n") + 10)
         is_data = len(text) > _LARGEST_SETTINGS and _kind(path) == "settings"
         return "" if is_minified or is_data or "\0" in text else text
+
+    def _version(self, path: str) -> tuple[str, ...]:
+        return "squeezed", path, *self.side.tree.digests([path])
 
     def _squeeze(self, path: str) -> bytes:
         """A file as `bare` spells it. Nearly all are ASCII, which needs no decoding."""

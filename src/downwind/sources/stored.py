@@ -50,8 +50,9 @@ def stored(side: Side, name: str, kind: type[T], plan: Callable[[Side], T], *inp
         return watched.answer(side.tree, question)
 
     if known := side.memo.recall(key, tuple[str, str], answer):
-        part, version = side.memo.load(known[0], _Part), known[1]
-        value = decode(part.value, kind)
+        body, version = known
+        part = side.memo.held(body, lambda: side.memo.load(body, _Part))
+        value = side.memo.held((body, kind), lambda: decode(part.value, kind))
     else:
         tree = watched.Watched(side.tree)
         value = plan(scratch := replace(apart(side), tree=tree))
