@@ -13,7 +13,9 @@ _MEMORY = "/dev/shm"
 #: Each of these is started by one worker only. The slowest come first, so that no worker is left alone with one.
 _COSTLY = ("spark", "browser", "snowflake", "clickhouse", "mysql", "bigquery", "trino")
 _SERVERS = {*_COSTLY, "postgres", "postgres_server", "redshift", "kafka", "kafka_servers"}
-_QUICK_OF_EACH_FILE = 4
+#: Fixtures that start a server of their own, or read outside data.
+_NOT_QUICK = {"logged", "corpus"}
+_QUICK_OF_EACH_FILE = 3
 
 
 def pytest_addoption(parser):
@@ -49,7 +51,7 @@ def _group(item):
 def _sample(items):
     by_file = defaultdict(list)
     for item in items:
-        if not _servers(item) and not item.get_closest_marker("slow"):
+        if not (_servers(item) or _NOT_QUICK & set(item.fixturenames) or item.get_closest_marker("slow")):
             by_file[item.path].append(item)
     return [one for found in by_file.values() for one in found[:: -(-len(found) // _QUICK_OF_EACH_FILE)]]
 

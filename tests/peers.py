@@ -130,13 +130,6 @@ def postgres_server(*settings):
             server.stop()
 
 
-@contextmanager
-def postgres():
-    """A connection to a server of its own."""
-    with postgres_server() as server, server.connect() as connection:
-        yield connection
-
-
 _BROKER = """
 import sys
 from confluent_kafka import Producer

@@ -68,8 +68,8 @@ def contracts(corpus):
 
 
 @pytest.fixture(scope="module")
-def database():
-    with peers.postgres() as connection:
+def database(postgres_server):
+    with postgres_server.connect(postgres_server.database()) as connection:
         yield connection
 
 
