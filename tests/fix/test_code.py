@@ -32,6 +32,7 @@ def moves(repo, files, change=()):
 def test_django_with_its_templates_and_sql(repo):
     views = """
         from django.db import connection
+        from django.db.models import Count, F, Q
         from django.shortcuts import render
         from shop.models import Order
 
@@ -39,6 +40,14 @@ def test_django_with_its_templates_and_sql(repo):
             order = Order.objects.exclude(«user_id»__lt=user_id).order_by("-«user_id»").first()
             print("no user_id:", f"{order.«user_id»}", {"user_id": order.«user_id»}, request.GET["user_id"])
             return render(request, "order.html", {"order": order})
+
+        def count(other):
+            Order.objects.filter(Q(«user_id»=1) | Q(note="user_id")).update(«user_id»=F("«user_id»") + 1)
+            order = Order.objects.get()
+            Order.objects.filter(«user_id»=1).update(note={"user_id": order.«user_id»})
+            connection.cursor().execute("select user_id from elsewhere where id = %s", [order.«user_id»])
+            rows = Order.objects.values("«user_id»").annotate(n=Count("id"))
+            return [{"user_id": row["«user_id»"]} for row in rows]
 
         def raw():
             with connection.cursor() as cursor:
@@ -62,6 +71,7 @@ def test_django_with_its_templates_and_sql(repo):
 def test_sql_stays_while_only_the_model_has_changed(repo):
     files = DJANGO | {"q.sql": "select user_id from shop_order", "app/shop/tests.py": "Order(user_id=1)"}
     left = made(repo.commit(files).edit("app/shop/models.py", "user_id", "account_id"))
+    assert "its migrations do not" in left.pop("app/shop/models.py:5")
     assert left == {
         "q.sql:1": "the column is still called `user_id`: add the migration that renames it",
         "app/shop/tests.py:1": "tests are not edited, and this one spells `user_id`",
@@ -78,7 +88,7 @@ def test_prisma_and_shorthand(repo):
             const prisma = new PrismaClient();
             export async function find(userId: number) {
               const order = await prisma.order.findFirst({ where: { «userId|accountId: userId» } });
-              return { userId: order.«userId» };
+              return { userId: "«userId»" in order && order.«userId» };
             }
             export async function first() {
               const { «userId|accountId: userId» } = await prisma.order.findFirstOrThrow();
@@ -147,6 +157,24 @@ def test_java_accessors_derived_queries_and_a_mapper(repo):
         """,
     }
     moves(repo, TABLES | files, RENAME)
+
+
+def test_entity_framework(repo):
+    files = {
+        "Shop.csproj": "",
+        "Orders.cs": """
+            using Microsoft.EntityFrameworkCore;
+            public class Order { public int Id { get; set; }
+                public long ⟦UserId|AccountId⟧ { get; set; } }
+            public class Shop : DbContext { public DbSet<Order> Orders { get; set; } }
+            public class Till(Shop db)
+            {
+                public void Add(long UserId) => db.Orders.Add(new Order { «UserId|AccountId» = 1 });
+                public object All() => db.Orders.Select(o => new { o.Id, «o.UserId|UserId = o.AccountId» });
+            }
+        """,
+    }
+    moves(repo, files)
 
 
 CONSUMERS = {

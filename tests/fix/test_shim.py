@@ -41,7 +41,7 @@ def test_a_producer_sends_the_old_key_again(repo, path, code, shimmed):
 
 def test_a_value_that_would_differ_is_not_sent_twice(repo):
     repo.commit(EVENTS | {"send.py": SENDS.replace("order.buyer", "uuid4()")}).edit("send.py", "user_id", "account_id")
-    assert "worked out twice" in made(repo, "fix", "--shim")["q.sql:1"]
+    assert "worked out twice" in made(repo, "fix", "--shim")["send.py:7"]
 
 
 def test_a_view_gets_the_old_name_last(repo):

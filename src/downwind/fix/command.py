@@ -5,7 +5,7 @@ from downwind.fix.draft import Draft
 from downwind.fix.edits import Edit, Fix
 from downwind.fix.mend import move_readers, suggestions
 from downwind.fix.rounds import settle
-from downwind.fix.shim import keep_old_names
+from downwind.fix.shim import keep_old_names, unshimmed
 from downwind.gate.check import compare, sides_of
 from downwind.model.findings import Report
 
@@ -13,7 +13,9 @@ from downwind.model.findings import Report
 def fix(workspace: Workspace, base: str | None = None, *, shim: bool = False) -> Fix:
     """The edits that move each sure reader, or with `shim` that give them the old name back. Nothing is written."""
     found, tree = sides_of(workspace, base)
-    return workspace.with_cache(lambda: settle(Draft(workspace), found, tree, keep_old_names if shim else move_readers))
+    if shim:
+        return workspace.with_cache(lambda: settle(Draft(workspace), found, tree, keep_old_names, unshimmed))
+    return workspace.with_cache(lambda: settle(Draft(workspace), found, tree, move_readers))
 
 
 def check_and_suggest(

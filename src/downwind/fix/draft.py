@@ -94,6 +94,9 @@ class Draft:
     def is_edited(self, at: Place) -> bool:
         return at.on(1) in self._splices
 
+    def is_new(self, at: Place) -> bool:
+        return self.is_edited(at) and not self._original(at)
+
     def origin(self, at: Place) -> Place:
         """Where a line stood before the edits. One that they add is laid to the place where it is added."""
         line, splices = at.line, self._splices.get(at.on(1), [])

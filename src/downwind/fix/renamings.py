@@ -8,7 +8,7 @@ from downwind.fix.edits import Unsure
 from downwind.fix.spelling import RESERVED_IN_SQL, Renaming, heir_among
 from downwind.gate.change import Change
 from downwind.gate.losses import Loss
-from downwind.gate.successors import announced, writes
+from downwind.gate.successors import announced, is_sent, writes
 from downwind.link.graph import Graph
 from downwind.model.assets import LOST, Field, Logic, Ref
 from downwind.model.place import Place
@@ -56,7 +56,7 @@ def _require_alike(change: Change, ref: Ref, heir: Ref) -> None:
 
 def _made(graph: Graph, ref: Ref) -> list[Field]:
     """Its definition, or where it has none, what each writer sends."""
-    if (field := graph.field(ref)) and field.origin == "code" and not ref.asset.startswith("kafka:"):
+    if (field := graph.field(ref)) and field.origin == "code" and not is_sent(graph, ref):
         return [field]
     return [Field(ref.leaf, one.at, one.type, logic=one.logic) for one in writes(graph, ref)]
 

@@ -1,5 +1,6 @@
 """Edits in rounds, each checked in memory. An edit that turns out wrong is taken back, and its line is left."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -78,12 +79,9 @@ def _harmed(draft: Draft, first: Checked, last: Checked) -> Iterator[tuple[Place
         if one.rule not in _HARMLESS and (one.rule, one.asset, one.field) not in known:
             places = [one.at] if draft.is_edited(one.at) else [reader.at for reader in one.readers]
             harms += [(at, one.message) for at in places]
-    blind = {one.at.on(0) for one in first.change.after.blind_spots if one.cause == "unread"}
-    harms += [
-        (one.at, one.reason)
-        for one in last.change.after.blind_spots
-        if one.cause == "unread" and one.at.on(0) not in blind
-    ]
+    spots = [[one for one in side.change.after.blind_spots if one.cause == "unread"] for side in (first, last)]
+    more = Counter(one.at.on(1) for one in spots[1]) - Counter(one.at.on(1) for one in spots[0])
+    harms += [(one.at, one.reason) for one in spots[1] if one.at.on(1) in more and not draft.is_new(one.at)]
     for reader in {line.reader for one in went if one.removal for line in one.removal.broken}:
         then, now = first.change.after.asset(reader), last.change.after.asset(reader)
         if then and now and then.kind in ("table", "view", "query"):

@@ -213,7 +213,8 @@ class Removals:
         old = self.before.field(ref)
         then, now = _children(self.before, ref.parent), _children(self.after, ref.parent)
         added = [one for one in now if all(one.name != other.name for other in then)]
-        found = [one for one in added if ref.leaf in one.was]
+        stated = self.change.statements.get(ref)
+        found = [one for one in added if ref.leaf in one.was or (stated and stated.now == one.name)]
         if not found and old and ref not in self.change.statements:
             found = [one for one in added if old.logic and one.logic == old.logic]
             place, replaced = self.change.sources.follow(old.at)

@@ -36,6 +36,10 @@ def by_trigger(graph: Graph, ref: Ref) -> bool:
     return any(fills(graph, ref, "trigger"))
 
 
+def is_sent(graph: Graph, ref: Ref) -> bool:
+    return (asset := graph.asset(ref.asset)) is not None and asset.kind == "topic"
+
+
 def stores(graph: Graph, ref: Ref) -> bool:
     """Whether a table keeps its old rows, so that a new field there starts out empty."""
     asset, column = graph.asset(ref.asset), graph.field(Ref(ref.asset, ref.field.partition(".")[0]))

@@ -9,6 +9,7 @@ from downwind.fix.readers.code import Code
 from downwind.fix.readers.declarations import Member, stored_as
 from downwind.model.place import Place
 from downwind.model.spans import code_span
+from downwind.sources.code.words import bare
 
 #: A value with one of these calls is another each time that it is worked out.
 _FRESH = re.compile(r"(?:uuid|rand|now|next|pop|read|generate|today|time)\w*\s*\(|\bawait\b|\bnew Date\(\)|\+\+", re.I)
@@ -100,7 +101,9 @@ def declared(text: str, at: Place, name: str) -> Member | None:
     try:
         _find(text, at, name)
     except Unsure:
-        return Member(Code(at.path, text), name, at.line, "sent")
+        code = Code(at.path, text)
+        words = (one for one in re.findall(r"\w+", code.text[slice(*code.span(at.line))]) if bare(one) == bare(name))
+        return Member(code, next(words, name), at.line, "sent")
     return None
 
 

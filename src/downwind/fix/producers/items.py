@@ -48,9 +48,8 @@ def twin(text: str, line: int, name: str, other: str) -> Iterator[Splice]:
         if "{%" in text[found.span(block.items[found.position])[0] : end]:
             raise Unsure("its select list is built by a template")
         lead = ", " if before.strip(" \t,") else f"\n{before}" if "," in before else f",\n{before}"
-        yield Splice(
-            end, end, f"{lead}{text[slice(*found.value(block.items[found.position]))]} {found.keyword} {other}"
-        )
+        value = text[slice(*found.value(block.items[found.position]))]
+        yield Splice(end, end, lead + value + f" {found.keyword} {other}" * (value.rpartition(".")[2] != other))
 
 
 def renamed(text: str, line: int, name: str, new: str) -> Iterator[Splice]:

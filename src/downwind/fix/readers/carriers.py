@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from downwind.fix.readers.scopes import Has
 from downwind.fix.readers.sql import Wanted
 from downwind.fix.spelling import Renaming
+from downwind.gate.successors import is_sent
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.link.results import Binding
@@ -22,16 +23,16 @@ class Carriers:
         self.places = walks.carried(before, ref)
         if after.field(ref) is None:  # a view of PostgreSQL's keeps the name that its star once found
             self.places = [one for one in self.places if not (own := after.field(one)) or own.origin != "code"]
-        self.is_key = "." in ref.field or ref.asset.startswith("kafka:")
+        self.is_key = "." in ref.field or is_sent(after, ref)
 
-    def wanted(self, file: Place, *, follows: bool = False) -> Wanted:
+    def wanted(self, file: Place) -> Wanted:
         paths = frozenset(tuple(one.field.lower().split(".")) for one in self.places if "." in one.field)
         asset, field = self.after.asset(self.renaming.ref.asset), self.before.field(self.renaming.ref.parent)
         is_kept = (
             asset is not None and asset.kind in ("topic", "table") and asset.built in ("", "incremental", "snapshot")
         )
         falls_back = is_kept and not (field and field.type.kind == "struct")
-        return Wanted(self.renaming, partial(self._has, file), paths, falls_back, follows)
+        return Wanted(self.renaming, partial(self._has, file), paths, falls_back)
 
     @cached_property
     def _bindings(self) -> dict[Place, list[Binding]]:
@@ -69,7 +70,7 @@ class Carriers:
         asset = self.after.asset(asset_id)
         if asset and any(one.name.lower() == name for one in asset.fields):
             return "own"
-        return "no" if asset and not asset.open else "maybe"
+        return "no" if asset and not asset.open else "open"
 
     def in_project(self, folder: str, source: str, name: str) -> bool:
         """Whether a dbt model, or a table of a source, has the column by way of a star or as its own."""

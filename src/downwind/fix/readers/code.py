@@ -119,26 +119,22 @@ class Code:
     def bracket(self, offset: int) -> str:
         return self.text[position] if (position := self.opening(offset)) >= 0 else ""
 
-    def is_shorthand(self, start: int, end: int) -> bool:
-        """`{ name }` is both a key and a variable."""
-        is_alone = self.text[:start].rstrip()[-1:] in ("{", ",") and re.match(
-            r"\s*(?:[,}]|=(?![=>]))", self.text[end : end + 200]
-        )
-        return (
-            bool(is_alone)
-            and self.bracket(start) == "{"
-            and not re.search(r"[{$#]\{\s*$", self.text[max(start - 9, 0) : start])
-        )
+    def is_shorthand(self, start: int, end: int, *, in_pattern: bool = False) -> bool:
+        """`{ name }` is both a key and a variable. A pattern that takes an object apart may give it a default."""
+        follows = re.match(r"\s*[,}]" + r"|\s*=(?![=>])" * in_pattern, self.text[end : end + 200])
+        is_hole = re.search(r"[{$#]\{\s*$", self.text[max(start - 9, 0) : start])
+        is_listed = follows and not is_hole and self.text[:start].rstrip()[-1:] in ("{", ",")
+        if not (follows and is_listed and self.bracket(start) == "{"):
+            return False
+        # `new Order { Name = 1 }` sets a member.
+        opens = self.text[: self.opening(start)].rstrip()
+        return "=" not in follows[0] or opens.endswith(("const", "let", "var", "(", ",", ":"))
 
     def meant(self, start: int, end: int, uses: Sequence[Use]) -> list[Use]:
         """The uses that a word may be."""
         own = [one for one in uses if one.mention.word == self.text[start:end]]
-        found = next(
-            filter(
-                None, ([one for one in own if one.mention.role in roles.split()] for roles in self.roles(start, end))
-            ),
-            [],
-        )
+        fitting = ([one for one in own if one.mention.role in roles.split()] for roles in self.roles(start, end))
+        found: list[Use] = next(filter(None, fitting), [])
         before = self.text[self.lines.start(self.lines.at(start)) : start]
         named = _RECEIVER.search(re.sub(r"""(?:\[|\.\w+\()\s*["':]$""", ".", before))
         if named and named[1] and found and found[0].mention.role in ("attribute", "key"):
@@ -153,12 +149,18 @@ class Code:
             meant = self.meant(start, end, uses)
             if meant and all(one.is_ours for one in meant):
                 yield self._moved(start, end, meant[0].mention, renaming)
+            elif tests := re.compile(r"""["'] in ([\w.]+)""").match(self.text, end):  # that the object has it
+                word = self.text[start:end]
+                asked = (one for one in uses if (one.mention.word, one.mention.receiver) == (word, tests[1]))
+                if any(one.is_ours and one.mention.role in ("attribute", "key") for one in asked):
+                    yield Splice(start, end, renaming.in_code(word))
 
     def _moved(self, start: int, end: int, mention: Mention, renaming: Renaming) -> Splice:
         word = self.text[start:end]
         is_column = mention.role == "sql" or (mention.role == "string" and mention.tables and word == renaming.old)
         new = renaming.stored(word) if is_column and word not in renaming.attributes else renaming.in_code(word)
-        if mention.role in ("entry", "attribute", "key") and self.is_shorthand(start, end):
+        is_read = mention.role in ("attribute", "key")
+        if (is_read or mention.role == "entry") and self.is_shorthand(start, end, in_pattern=is_read):
             return Splice(start, end, f"{new}: {word}")
         if mention.role in ("entry", "keyword") and re.match(r":\s*[,)}]", self.text[end : end + 200]):
             return Splice(start, end + 1, f"{new}: {word}")

@@ -100,7 +100,12 @@ def _annotated(member: Member, annotation: str, needs: str) -> Iterator[Splice]:
     if needs not in text and f"{module.rpartition('.')[0]}.*" not in text:
         before = [*re.finditer(rf"^(?:{keyword}|package) .*\n", text, re.M)]
         yield Splice(end := before[-1].end() if before else 0, end, needs + "\n")
-    indent = re.match(r"[ \t]*", text[start:])[0]  # type: ignore[index]
+    row = text[slice(*member.code.span(member.line))]
+    indent = row[: len(row) - len(row.lstrip())]
+    # A parameter of a record, or of a class's first constructor, is annotated where it stands.
+    if listed := re.search(rf"\b(?:record|class)\b.*[(,]\s*(?=[^,()]*\b{member.word}\b)", row):
+        yield Splice(start + listed.end(), start + listed.end(), annotation.replace("[", "[property: ") + " ")
+        return
     yield Splice(start + len(indent), start + len(indent), f"{annotation}\n{indent}")
 
 

@@ -75,7 +75,10 @@ class Decoders:
             hits = [hit for hit in known.hits if (hit[0].system, hit[0].at.repo) == (system, at.repo)]
             for file, mention in (hit for hit in hits if hit[1].role == "keyword" and hit[1].receiver in classes):
                 code = Code(file.at.path, self.edits.draft.text(file.at))
-                yield from ((file.at, one) for one in code.move(mention.line, [Use(mention, True)], self.renaming))
+                yield from (
+                    (file.at, one)
+                    for one in code.move(mention.line, self.uses.only(file.at.on(mention.line), mention), self.renaming)
+                )
             hits = [hit for hit in hits if hit[1].role == "attribute" and hit[1].word == self.renaming.old]
             known.resolver.settle(hits)
             for file, mention in hits:
@@ -87,7 +90,9 @@ class Decoders:
                     code.text[code.lines.start(first) : code.span(line.line)[1]],
                 )
                 if any(known.is_ours(file, mention, one) for one in holders) or (given and given[-1] in classes):
-                    yield from ((line, one) for one in code.move(line.line, [Use(mention, True)], self.renaming))
+                    yield from (
+                        (line, one) for one in code.move(line.line, self.uses.only(line, mention), self.renaming)
+                    )
                     continue
                 is_other = given and re.search(rf"\b(?:class|interface)\s+{given[-1]}\b", code.text)
                 if not (line in self.broken or is_other or any(one.kind in ("row", "message") for one in holders)):

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import groupby
 
 from downwind.fix.draft import Round
-from downwind.fix.edits import Splice, Unsure
+from downwind.fix.edits import Left, Splice, Unsure
 from downwind.fix.patch import tree_of
 from downwind.fix.readers import settings, sql
 from downwind.fix.readers.carriers import Carriers
@@ -19,8 +20,10 @@ from downwind.gate.accounting import Account
 from downwind.gate.change import Change
 from downwind.model.place import Place
 from downwind.model.text import Lines
+from downwind.names.mentions import Mention
 from downwind.sources.code.languages import front_end_for
 
+_PROJECTS = re.compile(r"values|select|columns?|returning|first", re.IGNORECASE)
 _YAML = (".yml", ".yaml")
 
 
@@ -109,6 +112,22 @@ class Mover:
                     raise Unsure("the mapper has an alias of that name too")
                 splices.append(Splice(start, end, self.renaming.stored(code.text[start:end])))
         self._require(at, [*splices, *code.move(at.line, uses, self.renaming)], uses)
+        for one in (one.mention for one in uses if one.is_ours and one.mention.role == "string"):
+            if _PROJECTS.fullmatch(one.receiver.rpartition(".")[2]):
+                self._rows_of(at, code, one)
+
+    def _rows_of(self, at: Place, code: Code, selected: Mention) -> None:
+        """A query that selects a column by a string gives rows with that key, and the key has changed with it."""
+        _, last = self.uses.function(at) or (1, code.lines.at(len(code.text)))
+        for line, one in self.uses.beside(at, at.line + 1, last):
+            if one.word == selected.word and one.role in ("key", "attribute") and line not in self.broken:
+                sources = one.receiver.partition(".")[0], one.source
+                if any(name in selected.around[1:] or name.startswith(selected.receiver) for name in sources):
+                    self.edits.add(line, code.move(line.line, self.uses.only(line, one), self.renaming))
+                elif one.role == "key":
+                    self.draft.left.add(
+                        Left(line, f"it may read the rows of line {at.line}, whose key has changed", False)
+                    )
 
     def _sql(self, at: Place, code: Code, uses: list[Use]) -> list[Splice]:
         words = {one.mention.word for one in uses if one.mention.role == "sql" and one.is_ours}
@@ -118,7 +137,8 @@ class Mover:
             word for word in words if word in self.renaming.attributes and self._is_object_query(at, code, word)
         }:
             return [one for word in attributes for one in code.in_object_query(at.line, word, self.renaming)]
-        wanted = self.carriers.wanted(at, follows=self._follows(at, code))
+        is_alone = not any(one.is_ours and one.mention.role != "sql" for one in uses)
+        wanted = replace(self.carriers.wanted(at), follows=self._follows(at, code), is_alone=is_alone)
         splices, left = sql.move(self.draft.text(at), code.sql(), [at.line], wanted)
         if left:
             raise Unsure(left[at.line])

@@ -10,8 +10,9 @@ from typing import Literal
 from downwind.fix.spelling import RESERVED_IN_SQL
 from downwind.sql.lexing.tokens import Token, closing
 
-#: Whether a table has the column that is sought, one of its own by that name, neither, or cannot be told.
-Has = Literal["ours", "own", "no", "maybe"]
+#: A table has the column that is sought; one of its own by that name; perhaps the one that is sought; perhaps one of
+#: its own; or neither.
+Has = Literal["ours", "own", "maybe", "open", "no"]
 #: What a table, by the parts of its name, has under a name.
 Tables = Callable[[tuple[str, ...], str], Has]
 
@@ -266,7 +267,7 @@ class Scopes:
             elif not (self.key(star + 1) in ("except", "exclude") and name in map(self.name, item)):
                 own = (one for one in block.sources if star == item[0] or one.alias == self.name(star - 2))
                 found += [self.has(one, name, kept=kept) for one in own]
-        return next((one for one in ("ours", "own", "maybe") if one in found), "no" if block.items else "maybe")
+        return next((one for one in ("ours", "own", "maybe", "open") if one in found), "no" if block.items else "maybe")
 
     def means(self, index: int, name: str, *, kept: bool = True) -> tuple[Has, Source | None]:
         """Whose column a token is. Of two that are merged by USING, it is the first."""
@@ -279,8 +280,9 @@ class Scopes:
             sources = [one for one in block.sources if not qualifier or one.alias == qualifier]
             sources = sources[1:] if block.verb == "merge" and spot.clause == "values" and not qualifier else sources
             found = [(self.has(one, name, kept=kept), one) for one in sources]
-            if having := [pair for pair in found if pair[0] in ("ours", "own")] or [p for p in found if p[0] != "no"]:
-                return having[0]
+            for kinds in (("ours", "own"), ("maybe",), ("open",)):
+                if having := [pair for pair in found if pair[0] in kinds]:
+                    return having[0]
             if found and qualifier:
                 return "no", None
             block = block.outer

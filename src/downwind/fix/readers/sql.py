@@ -29,6 +29,8 @@ class Wanted:
     falls_back: bool = False
     #: Its rows and named parameters pass through a model that has the new name, so nothing is to keep the old one.
     follows: bool = False
+    #: Nothing else on a broken line is the field, so a word whose table cannot be told must be.
+    is_alone: bool = True
 
 
 def masked(text: str) -> str:
@@ -99,7 +101,7 @@ class _Statement:
         for line, own in groupby(found, lambda at: lines.at(self.tokens[at].start)):
             uses = list(own)
             undecided = [at for at in uses if found[at][0] == "maybe"]
-            if line in broken and undecided and ours.isdisjoint(uses):
+            if line in broken and self.wanted.is_alone and undecided and ours.isdisjoint(uses):
                 ways = {self._way(at) for at in undecided}
                 if len(ways) > 1 or (undecided[1:] and self.key(0) in ("create", "alter")):
                     raise Unsure("the line names it more than once, and which is meant cannot be told")
@@ -274,7 +276,7 @@ class _Statement:
             for skipped in (0, 1) if self.key(first + 1) == "." else (0,):
                 if steps[skipped:] in self.wanted.paths:
                     has, source = scopes.means(first + 2 * skipped, steps[skipped], kept=False)
-                    has = "maybe" if has == "own" and source and source.query else has
+                    has = "maybe" if has in ("own", "open") and source and source.query else has
                 elif any(path[0] == step for path in self.wanted.paths for step in steps[skipped : skipped + 1]):
                     has = "no"  # it lies at another depth
             yield at, (has, None)

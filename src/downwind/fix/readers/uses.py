@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from functools import cache
 
+from msgspec.structs import replace
+
 from downwind.fix.readers.code import Use
 from downwind.gate.accounting import Account
 from downwind.model.place import Place
@@ -44,6 +46,10 @@ class Uses:
     def on(self, at: Place) -> list[Use]:
         return self._uses.get(at, [])
 
+    def only(self, at: Place, mention: Mention) -> list[Use]:
+        """The uses on a line where this one is known to be the field, though the gate does not count it."""
+        return [Use(one, one == mention) for one in self.mentions[at]]
+
     def beside(self, at: Place, first: int, last: int) -> Iterator[tuple[Place, Mention]]:
         """Those on some lines of a file."""
         lines = (one for one in self.mentions if one.on(1) == at.on(1) and first <= one.line <= last)
@@ -68,19 +74,36 @@ def _sure(known: Evidence, hits: list[Hit], *, is_linked: bool) -> list[Mention]
         return [able[0][1]]
     found = []
     for (file, mention), verdict in zip(hits, verdicts(known, hits), strict=True):
-        is_seen = any(known.is_ours(file, mention, one) for one in known.resolver.holders(file, mention))
+        # A row of a table that the code has no model of is taken to have any name.
+        holders = (replace(one, has=one.has and bool(one.classes)) for one in known.resolver.holders(file, mention))
+        is_seen = any(known.is_ours(file, mention, one) for one in holders)
         if verdict.kind == "this" or (is_linked and (mention.role == "sql" or (is_seen and (file, mention) in able))):
             found.append(mention)
     # The evaluator tells attributes apart by their receivers. What it sees of any other use, it lays to the whole line.
-    roots = {one.receiver.partition(".")[0] if one.role in _LOOSE else None for one in found if one.role not in _IDLE}
-    return [one for one in found if one.role not in _LOOSE or len(roots) == 1 or _is_telling(known, hits[0][0], one)]
+    exact = [one for one in found if one.role not in _LOOSE]
+    loose = [one for one in found if one.role in _LOOSE]
+    calls = [one for one in loose if one.role != "key" and known.is_about([*one.around[1:], one.receiver])] or loose
+    outer = [one for one in calls if _depth(one) == min(map(_depth, calls))]
+    is_one_call = len(set(map(_root, calls))) == 1 and all(one.role in _IDLE for one in exact)
+    return exact + [one for one in loose if (is_one_call and one in outer) or _is_telling(known, hits[0][0], one)]
+
+
+def _depth(mention: Mention) -> int:
+    """0 for what is handed to a call itself. What lies inside an argument may be mere data, the deeper the likelier."""
+    return 0 if mention.role == "keyword" or mention.around[-1:] == (mention.receiver,) else len(mention.around)
+
+
+def _root(mention: Mention) -> str:
+    """What the chain of calls around it begins with."""
+    calls = [one for one in mention.around if "." in one and mention.role != "key"]
+    return [*calls, mention.receiver][0].partition(".")[0]
 
 
 def _is_telling(known: Evidence, file: File, mention: Mention) -> bool:
     """Whether its own words tie it to the model."""
-    models, steps = {one.rpartition(":")[2] for one in known.sought.holders}, mention.receiver.split(".")
     if known.sought.kind == "key":
         return False
-    return (
-        not models.isdisjoint((steps[0], steps[-1])) or by_words.unresolved(known, file, mention, set()).kind == "this"
-    )
+    models, steps = {one.rpartition(":")[2] for one in known.sought.holders}, mention.receiver.split(".")
+    if mention.role != "key" and not _depth(mention) and not models.isdisjoint((steps[0], steps[-1])):
+        return True
+    return by_words.unresolved(known, file, mention, set()).kind == "this"

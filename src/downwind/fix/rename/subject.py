@@ -13,7 +13,7 @@ from downwind.fix.producers.models import heir_of, mappings
 from downwind.fix.spelling import RESERVED_IN_SQL, Renaming, like, sql_name
 from downwind.gate.change import Change
 from downwind.gate.rule import label
-from downwind.gate.successors import origins, succeeds, writes
+from downwind.gate.successors import is_sent, origins, succeeds, writes
 from downwind.link.graph import Graph
 from downwind.link.questions import naming, walks
 from downwind.model.assets import Asset, Field, Ref
@@ -96,7 +96,7 @@ class Subject:
 def exists(graph: Graph, ref: Ref) -> bool:
     """Whether code or DDL has it. That a contract or a reader names it makes nothing."""
     field = graph.field(ref)
-    return bool(writes(graph, ref)) or bool(field and field.origin == "code" and not ref.asset.startswith("kafka:"))
+    return bool(writes(graph, ref)) or bool(field and field.origin == "code" and not is_sent(graph, ref))
 
 
 def subject_of(workspace: Workspace, change: Change, name: str, new: str) -> Subject:

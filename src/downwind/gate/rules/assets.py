@@ -53,6 +53,7 @@ def asset_removed(change: Change) -> Iterator[Outcome]:
                 happened = f"was renamed to `{asset_name(new.id)}`" if (new := _successor(change, old)) else happened
         message = f"{label(Ref(asset_id))} {happened} but is still used"
         advice = f"Change its readers in this pull request, or {shim} until they have moved."
+        advice += " `downwind fix` does the first, and `--shim` the second." * bool(statement and statement.now)
         ref = Ref(asset_id)
         flows = [ref] if old.kind == "topic" else []
         yield finding(
