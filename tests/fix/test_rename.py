@@ -52,6 +52,28 @@ def test_a_schema_with_no_migrations_is_edited_in_place(repo):
     assert text(repo, "schema.sql") == schema.replace("orders (user_id", "orders (account_id") and repo.check()["ok"]
 
 
+def test_a_prisma_field_is_renamed_wherever_its_schema_lists_it(repo):
+    schema = "model User {\n  id Int @id\n  NAME Int @unique\n  @@index([id, NAME])\n}\nmodel Gift {\n  userId Int @id\n  user User @relation(fields: [userId], references: [NAME])\n}"
+    first = 'create table "User" (id int, "userId" int not null); create table "Gift" ("userId" int)'
+    repo.commit({"schema.prisma": schema.replace("NAME", "userId"), "migrations/20240101000000_a/migration.sql": first})
+    assert made(repo, "rename", "User.userId", "accountId") == {}
+    assert text(repo, "schema.prisma") == schema.replace("NAME", "accountId")
+
+
+def test_a_relation_takes_its_key_along(repo):
+    related = 'models.ForeignKey(to="shop.Order", on_delete=models.CASCADE)'
+    files = {path: one.replace("models.BigIntegerField(unique=True)", related) for path, one in DJANGO.items()}
+    repo.commit(files).edit("app/shop/models.py", "user_id", "user").edit(
+        "app/shop/views.py", "one.user_id", "one.user"
+    )
+    repo.edit("app/shop/migrations/0001_initial.py", "user_id", "user").commit()
+    assert made(repo, "rename", "Order.user", "account") == {}
+    assert "create(account_id=user_id)" in text(repo, "app/shop/views.py")
+    assert "[one.account for one in Order.objects.filter(account_id__lte=order.account_id)" in text(
+        repo, "app/shop/views.py"
+    )
+
+
 @pytest.mark.parametrize(
     ("name", "new", "why"),
     [
@@ -104,5 +126,6 @@ def test_a_models_column_in_three_steps_and_in_their_order(repo, monkeypatch):
     monkeypatch.setenv("DOWNWIND_NOW", "2030-03-15T10:00:00Z")
     assert step("--step", "remove") == {} and repo.verdict() == []
     assert text(repo, "wh/models/buyers.sql") == before.replace("user_id", "account_id")
-    assert "name: account_id" in text(repo, "wh/models/m.yml") and "user_id]" in text(repo, "wh/o.odcs.yaml")
+    assert text(repo, "wh/models/m.yml") == files["wh/models/m.yml"].replace("user_id", "account_id")
+    assert "user_id]" in text(repo, "wh/o.odcs.yaml")
     assert status()["next"] == "done"

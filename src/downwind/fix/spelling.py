@@ -50,7 +50,9 @@ class Renaming:
         """What an attribute, an accessor or a string that names one becomes."""
         inner = unwrapped(word)
         known = (new for old, new in self.attributes.items() if bare(old) == bare(inner))
-        if word in self.attributes:
+        if word.endswith("_id") and (related := self.attributes.get(word.removesuffix("_id"))):
+            new = f"{related}_id"  # the key behind a relation
+        elif word in self.attributes:
             new = self.attributes[word]
         elif word == self.old or not self.attributes:
             return self.stored(word)

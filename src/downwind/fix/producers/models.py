@@ -59,6 +59,7 @@ def _renamed(member: Member, renaming: Renaming) -> Iterator[Splice]:
     own = Renaming(renaming.ref, "", {member.word: heir})
     spans = (span for span in own.words_in(code.text, *code.span(member.line)) if not code.literal_at(span[0]))
     yield from [Splice(*span, heir) for span in spans if code.text[slice(*span)] == member.word][:1]
+    yield from (Splice(*span, heir) for span in _listed(member) if code.path.endswith(".prisma"))
     # Its accessors are the first of their names that its class declares.
     classes = [one.start() for one in re.finditer(r"\bclass\s+\w", code.text) if one.start() < member.span[0]]
     seen = set()
@@ -66,3 +67,15 @@ def _renamed(member: Member, renaming: Renaming) -> Iterator[Splice]:
         if found[1] not in seen and unwrapped(found[1]) != found[1] and bare(unwrapped(found[1])) == bare(member.word):
             seen.add(found[1])
             yield Splice(*found.span(1), own.in_code(found[1]))
+
+
+def _listed(member: Member) -> Iterator[tuple[int, int]]:
+    """Where a Prisma schema lists a field: in its own model's keys and relations, and in those that refer to it."""
+    text, start = member.code.text, member.span[0]
+    for own in (
+        one for one in re.finditer(r"^model\s+(\w+).*?^}", text, re.M | re.S) if one.start() <= start < one.end()
+    ):
+        for one in re.finditer(r"(references:\s*)?\[[^\]\n]*\]", text):
+            refers = re.match(rf"\s*\w+\s+{own[1]}\b", text[text.rfind("\n", 0, one.start()) + 1 :])
+            if refers if one[1] else own.start() < one.start() < own.end():
+                yield from (word.span() for word in re.compile(rf"\b{member.word}\b").finditer(text, *one.span()))

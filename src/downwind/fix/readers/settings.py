@@ -115,19 +115,37 @@ def in_properties(text: str, carries: Callable[[str, str], bool], wanted: sql.Wa
         if one.keys[-1] in _HOLDS_SQL:
             yield from _in_sql(text, one, wanted)
         elif one.keys[-2:] == ("columns", "name") and (source, name) in doubled:
-            yield from without_item(text, one.lines[0]) if any(one.renamed(text, wanted.renaming)) else ()
+            yield from (
+                without_item(text, one.holders[-1].start_mark.line + 1)
+                if any(one.renamed(text, wanted.renaming))
+                else ()
+            )
         elif one.keys[-1] != "name" or one.keys[-2] == "columns":
             yield from one.renamed(text, wanted.renaming)
 
 
-def without_item(text: str, line: int) -> Iterator[Splice]:
-    """Takes the mapping that begins on a line out of its list."""
+def twin_column(text: str, model: str, renaming: Renaming) -> Iterator[Splice]:
+    """What dbt's YAML says of a model's column, again under the new name."""
+    for one in scalars(text):
+        if one.keys == ("models", "columns", "name") and one.beside("name", 1) == model:
+            for splice in one.renamed(text, renaming):
+                start, end = _item(text, one.holders[-1].start_mark.line + 1)
+                copy = text[start : splice.start] + splice.new + text[splice.end : end]
+                yield Splice(end, end, "\n" * (not copy.endswith("\n")) + copy)
+
+
+def without_item(text: str, line: int) -> list[Splice]:
+    return [Splice(*_item(text, line), "")]
+
+
+def _item(text: str, line: int) -> tuple[int, int]:
+    """The lines of the mapping that begins on this one, as an item of its list."""
     own = [one for one in scalars(text) if any(holder.start_mark.line + 1 == line for holder in one.holders[1:])]
     rows, lines = text.split("\n"), Lines(text + "\n")
     first, last = line - (rows[line - 2].strip() == "-"), max((one.lines[-1] for one in own), default=line)
     if not rows[first - 1].lstrip().startswith("-"):
         raise Unsure(f"the entry on line {line} of its YAML has no line of its own")
-    yield Splice(lines.start(first), min(lines.start(last + 1), len(text)), "")
+    return lines.start(first), min(lines.start(last + 1), len(text))
 
 
 def in_contract(text: str, name: str, wanted: sql.Wanted) -> Iterator[Splice]:

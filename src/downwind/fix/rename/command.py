@@ -23,7 +23,6 @@ from downwind.link.questions import naming, walks
 from downwind.link.results import NOT_MIGRATED
 from downwind.model.assets import Ref
 from downwind.model.errors import DownwindError
-from downwind.model.text import plural
 from downwind.repo import git
 from downwind.repo.base_commit import Base
 from downwind.repo.tree import CommitTree
@@ -168,10 +167,7 @@ def _add(subject: Subject, state: Standing) -> Fix:
         contracts.deprecate(draft, cover, path, subject.new)
     if not subject.promises:
         draft.notes["No contract covers it, so its readers are given no date. `downwind infer` writes one."] = None
-    left = plural(len(state.readers), "line")
-    draft.notes[f"This is step 1 of 3. Once it is deployed, `--step move` moves the {left} that use the old name."] = (
-        None
-    )
+    draft.notes["This is step 1 of 3. Once it is deployed, `--step move` moves the readers."] = None
     return _settled(subject, draft, send_both, behind)
 
 
@@ -211,7 +207,12 @@ def _remove(subject: Subject, state: Standing) -> Fix:
         left.append(Left(subject.at, f"no migration is seen to fill `{subject.new}` in the rows that were there"))
     if left:
         return Fix(left=tuple(sorted(left)))
-    draft = _start(subject, Definitions.remove)
+
+    def remove(definitions: Definitions) -> None:
+        definitions.remove()
+        Mover(definitions.edits, subject.change, account_of(subject), subject.renaming, ()).move_properties()
+
+    draft = _start(subject, remove)
     for cover, path in subject.promises:
         contracts.retire(draft, cover, path, subject.renaming)
     return _settled(subject, draft, move_readers)

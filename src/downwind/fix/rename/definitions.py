@@ -8,7 +8,7 @@ from downwind.fix.edits import Left, Splice, Unsure
 from downwind.fix.producers import ddl, entries, items
 from downwind.fix.producers.migrations import Migrations, Step
 from downwind.fix.producers.models import heir_of, mappings, members, rename_attribute
-from downwind.fix.readers import sql
+from downwind.fix.readers import settings, sql
 from downwind.fix.readers.declarations import Member, stated, stored_as
 from downwind.fix.readers.history import is_migration, refuse_history
 from downwind.fix.rename.subject import Subject
@@ -159,12 +159,27 @@ class Definitions:
         elif subject.is_computed:
             at, text = self._query()
             self.edits.add(at, items.twin(text, at.line, self.old, ddl.quoted(self.new)))
+            if subject.asset.built:
+                self._document()
             if subject.asset.built in ("incremental", "snapshot"):
                 self.draft.notes[f"`{subject.asset.name}` keeps its rows: build it once with `--full-refresh`."] = None
         else:
             pair = ddl.Pair.of(self.graph, self.ref, self.new, migrations := self._migrations())
             migrations.add(Step(f"add {self.table} {self.new}", pair.add(), pair.undo_add()))
             self.draft.notes["The backfill is one UPDATE, under a lock. On a large table, run it in batches."] = None
+
+    def _document(self) -> None:
+        """An enforced dbt contract lists every column, and the new one is to pass the old one's tests."""
+        side = self.subject.change.sides[0]
+        own = (
+            path
+            for path in side.tree.ending((".yml", ".yaml"))
+            if side.layout.system(path) == self.subject.asset.system
+        )
+        for file in map(side.place, own):
+            with self.edits.leaving():
+                if self.old in (text := self.draft.text(file)):
+                    self.edits.add(file, settings.twin_column(text, self.subject.asset.name, self.subject.renaming))
 
     def _backfill_keys(self) -> None:
         for place in (one for one in walks.carried(self.graph, self.ref) if stores(self.graph, one)):

@@ -109,8 +109,11 @@ def subject_of(workspace: Workspace, change: Change, name: str, new: str) -> Sub
     ref = next((one for one in reversed(origins(graph, ref)) if exists(graph, one)), ref)
     # The name was given as the code spells it, and so is the new one.
     given = name.rpartition(".")[2]
-    is_attribute = given != ref.leaf and bare(given) == bare(ref.leaf) and "_" in ref.leaf
-    return Subject(workspace, change, ref, like(ref.leaf, new) if is_attribute else new)
+    if bare(given) + "id" == bare(ref.leaf):
+        new = like(ref.leaf, new + "_id")
+    elif given != ref.leaf and bare(given) == bare(ref.leaf) and "_" in ref.leaf:
+        new = like(ref.leaf, new)
+    return Subject(workspace, change, ref, new)
 
 
 def refuse_invalid(new: str) -> None:
