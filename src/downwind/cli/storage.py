@@ -1,4 +1,4 @@
-"""What every command that keeps or reads history shares. `workspace.storage.open_store` takes the option."""
+"""What every command that keeps or reads history shares. `repo.storage.open_store` takes the option."""
 
 import os
 from typing import TYPE_CHECKING

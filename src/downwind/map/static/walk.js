@@ -1,4 +1,4 @@
-// Walks up and down from an asset or a field, by the same rules as `graph/walks.py`.
+// Walks up and down from an asset or a field, by the same rules as `link/questions/walks.py`.
 
 const DEEPEST_PATH = 12;
 
@@ -47,7 +47,7 @@ const HOWS = ["value", "rows", "build"];
 const weaker = (one, other) => HOWS[Math.max(HOWS.indexOf(one), HOWS.indexOf(other))];
 const howOf = (edge) => (edge.use === "value" || edge.taken ? "value" : isIdle(edge) ? "build" : "rows");
 
-// A state is a field's path, how it was reached, and `first`, as in `graph/walks.py`.
+// A state is a field's path, how it was reached, and `first`, as in `link/questions/walks.py`.
 // A move is a hop, with the states that the walk goes on from.
 
 function moveDown([path, how, first], edge, to) {

@@ -62,7 +62,7 @@ class Hooks:
         self.libraries[name] = Library(modules, triggers, dialect)
 
     def unread(self, name: str, modules: str) -> None:
-        self.libraries[name] = Library(modules, unread=True)
+        self.libraries.setdefault(name, Library(modules, unread=True))
 
     def calls(self, libraries: str, names: str) -> Callable[[OnCall], OnCall]:
         """A function or class of a library, by the last part of its name."""
