@@ -9,7 +9,7 @@ EVERYTHING := --quiet --constraint constraints.txt --editable '.[all,dev]'
 # Python's images set this, and then each of the processes that the tests start compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-quick test-trino test-mysql lint docs bench constraints
+.PHONY: install demo test test-quick test-trino test-mysql test-frameworks lint docs bench constraints
 
 install: .venv/.all
 
@@ -29,6 +29,10 @@ test-trino: .venv/.all $(PEERS)/trino/bin/trino-server
 
 test-mysql: .venv/.all $(PEERS)/mysql/bin/mysqld
 	DOWNWIND_MYSQLD=$(PEERS)/mysql/bin/mysqld $(BIN)/pytest tests/engines tests/quality -k mysql $(ARGS)
+
+# Needs Debian's ruby-activerecord, ruby-sqlite3, php-cli, php-sqlite3, php-illuminate-database and php-doctrine-dbal.
+test-frameworks: .venv/.all
+	$(BIN)/pytest tests/sources/code/dynamic/judged.py $(ARGS)
 
 $(PEERS)/trino/bin/trino-server:
 	micromamba create --quiet --yes --prefix $(PEERS)/trino --channel conda-forge trino-server

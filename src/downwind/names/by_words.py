@@ -15,6 +15,7 @@ _ABOUT_COLUMNS = re.compile(
     r"(?:^|_)(?:col(?:umn)?s?|fields?|attr(?:ibute)?s?|select|order(?:ing)?|sort|group|where|equal|like|assign\w*"
     r"|pluck|omit|only|defer|values|filter\w*|exclude|pick|updates?|increment|decrement|desc|asc)(?:_|$)"
 )
+_OF_QUERIES = re.compile(r"(?:^|_)(?:where|(?:order|group|find)_by|select|pluck|having)(?:_|$)|^(?:re)?order$")
 # What a client sent, and what a function was told to do.
 _REQUESTS = re.compile(
     r"(?:^|\.)(?:req(?:uest)?\.(?:body|query|params|json|form|args|data|GET|POST)|input|formData|opts|options|args"
@@ -38,9 +39,12 @@ def unresolved(known: Evidence, file: File, mention: Mention, holders: set[Holde
     is_part = any(is_named(noun, frozenset(nouns_of(subject))) for noun in sought.nouns)
     if is_closer and not (is_mixin or is_part):
         return other(f"`{subject}` is named for `{rival}`, which has the name")
+    if file.reflects and holders and all(one.kind == "row" for one in holders):
+        return unknown("it is asked of another table's row, to which a query may have added it", 1)
     if not _is_attribute(known, file, mention):
         return _loose(known, file, mention, is_own and not rival)
-    if mention.is_call and mention.role == "attribute" and file.front and file.front.title in ("Python", "TypeScript"):
+    is_call = mention.is_call and mention.role == "attribute" and mention.word not in sought.methods
+    if is_call and file.front and file.front.title in ("Python", "TypeScript", "PHP"):
         return other("it is a method")
     if any(one.kind == "library" for one in holders):
         return unknown(f"a library made `{subject}`", 1) if is_own else other("it belongs to what a library made")
@@ -109,6 +113,8 @@ def _loose(known: Evidence, file: File, mention: Mention, is_own: bool) -> Verdi
         return unknown("it is handed to something that is named for the model", 2)
     if lists_columns and (known.is_about(around) or (file.is_about and not is_everyday(mention.word))):
         return unknown("it is listed as a field, near the model's name", 1)
+    if file.reflects and _OF_QUERIES.search(snake(mention.receiver.rpartition(".")[2])):
+        return unknown("a query names it, and its table is not known", 1)
     if role == "key" and not _REQUESTS.search(mention.receiver) and known.is_about((*around, mention.source)):
         return unknown("it is a key in something that is named for the model", 1)
     if role in ("key", "string") and not sought.homes and file.is_about and not sought.rivals:
@@ -131,7 +137,7 @@ def from_afar(known: Evidence, file: File, mention: Mention) -> Verdict:
     """Code in another language has the value from an API, or from the database by a model of its own."""
     sought, subject = known.sought, subject_of(mention.receiver)
     # Where models declare no columns, any table's rows may be at hand.
-    is_remote = mention.remote or (file.front is not None and not file.front.generated)
+    is_remote = mention.remote or (file.kind == "code" and not file.reflects)
     if is_remote and known.is_given(mention.word):
         return other("the service still gives the name")
     if sought.kind == "attribute" and not is_remote:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from downwind.model.memo import encode
+from downwind.model.query import HOLE
 from downwind.model.walk import walk
 from downwind.names.mentions import TOKEN, Mention, Role, names_of, sql_words, tables_in
 from downwind.names.sought import spelling_in
@@ -29,6 +30,8 @@ _COMPARES = re.compile(r"(?:where|equals?|like|^eq|^ne|having)$", re.IGNORECASE)
 #: These take the key of a message, a route, a view or a setting.
 _TAKE_KEYS = frozenset("t l __ trans trans_choice translate route to_route view config".split())
 _TELLS_TABLE = ("table_name", "quoted_table_name", "getTable")
+_BEFORE_HOLE = re.compile(r"\b(?:from|join) $", re.IGNORECASE)
+_OPERATORS = ("=", "!=", "<>", "<", ">", "<=", ">=", "like")
 _CONSTRUCTORS = ("__init__", "constructor")
 
 
@@ -170,7 +173,14 @@ class _Finder:
                     continue
             if name in _TAKE_KEYS and not position and not arg.name and isinstance(arg.value, form.Text):
                 continue
-            if position and _COMPARES.search(name) and not arg.name and isinstance(arg.value, form.Text):
+            is_compared = any(getattr(one.value, "text", "") in _OPERATORS for one in node.args[position + 1 :][:1])
+            if (
+                position
+                and _COMPARES.search(name)
+                and not is_compared
+                and not arg.name
+                and isinstance(arg.value, form.Text)
+            ):
                 continue  # the value that a column is compared with
             yield arg.value, inner.inside(arg.name if arg.name.isidentifier() else "")
 
@@ -217,7 +227,7 @@ def _tables_of(unit: object) -> dict[str, str]:
     asked = (one.of for one in nodes if isinstance(one, form.Attr) and one.name in _TELLS_TABLE)
     given += [plural(snake(name)) for name in map(form.last_name, asked) if name[:1].isupper()]
     built = "".join(f" select * from {name} ;" for name in given if re.fullmatch(r"[\w. ]+", name))
-    return tables_in(" ".join(one.text for one in texts) + built)
+    return tables_in(" ".join(one.text + HOLE * bool(_BEFORE_HOLE.search(one.text[-9:])) for one in texts) + built)
 
 
 def mentions_in(body: form.Block, stems: frozenset[str], lines: list[int], *, classes: bool) -> list[Mention]:

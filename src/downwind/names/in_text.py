@@ -15,6 +15,7 @@ _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _SLASHES, _HASH = r"(?<!:)//[^\n]*|/\*.*?(?:\*/|\Z)", r"(?<![^\s])#(?![{\[])[^\n]*"
 _MARKUP = (
     r"<!--.*?(?:-->|\Z)|<[#%]--.*?(?:--%?>|\Z)|\{#[^\n]*?#\}|\{%\s*comment\b.*?(?:endcomment|\Z)|\{\{/\*.*?(?:\*/|\Z)"
+    r"|\{\{--.*?(?:--\}\}|\Z)|<%\s*#[^\n]*"
 )
 _COMMENTS = {
     **dict.fromkeys("rb rake py r ex exs sh bash pl yml yaml toml ini cfg conf properties env tf".split(), _HASH),
@@ -61,7 +62,7 @@ def without_comments(path: str, text: str) -> str:
     def blank(match: re.Match[str]) -> str:
         return re.sub(r"[^\n]", " ", match[0]) if match["comment"] else match[0]
 
-    return _comments(path.rpartition(".")[2].lower()).sub(blank, text)
+    return _comments(path.removesuffix(".php" * (".blade." in path)).rpartition(".")[2].lower()).sub(blank, text)
 
 
 def hit_lines(text: str, stems: frozenset[str]) -> list[int]:

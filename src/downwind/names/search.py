@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Literal
 
+from msgspec.structs import replace
+
 from downwind.model.errors import DownwindError, our_fault
 from downwind.model.limits import MOST_SECONDS, time_limit
 from downwind.model.memo import CacheDamaged, digest
@@ -68,6 +70,11 @@ class File:
     #: It names the model, the table or the topic somewhere.
     is_about: bool
     mentions: list[Mention]
+
+    @property
+    def reflects(self) -> bool:
+        """Whether the models of its language declare no columns, and take them from the database."""
+        return self.front is not None and bool(self.front.generated)
 
 
 class Search:
@@ -180,8 +187,11 @@ class Search:
         # Lowering leaves out what has no bearing on data, and what has a syntax error.
         if left := set(lines) - {one.line for one in found}:
             rows = text.split("\n")
+            is_text = front is not None and _kind(path) == "template"  # what its front end left is for the browser
             found += {
-                one for one in plain if one.line in left and one.role in ("attribute", "key") and _is_code(rows, one)
+                replace(one, remote=is_text or one.remote)
+                for one in plain
+                if one.line in left and one.role in ("attribute", "key") and _is_code(rows, one)
             }
         return sorted(found)
 

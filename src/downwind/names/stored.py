@@ -1,5 +1,6 @@
 """Judges the mentions of a name as it is stored or sent: in SQL that was not read, and in code that takes messages."""
 
+from downwind.model.query import HOLE
 from downwind.names.everyday import is_everyday
 from downwind.names.evidence import Evidence, Verdict, other, this, unknown
 from downwind.names.mentions import TABLE, Mention
@@ -46,11 +47,11 @@ def in_sql(known: Evidence, file: File, mention: Mention) -> Verdict:
         names |= {holder.rpartition(":")[2].lower() for holder in sought.holders}
     if not names or mention.receiver == TABLE:
         return other("it is not the column's name")
-    if mention.receiver in mention.tables and mention.receiver not in names:
+    if mention.receiver in mention.tables and mention.receiver not in (*names, *[HOLE] * file.reflects):
         return other(f"it is a column of `{mention.receiver}`")
     is_there = not names.isdisjoint((mention.receiver, *mention.tables))
     is_rare = not (sought.rivals or sought.namesakes or is_everyday(mention.word)) and "_" in mention.word
-    may_be_hole = is_rare and file.front is not None and bool(file.front.generated)  # a model is asked for its table
+    may_be_hole = file.reflects and (is_rare or HOLE in mention.tables)  # a model is often asked for its table
     if not is_there and (mention.tables or not file.is_about) and not may_be_hole:
         return other("the SQL is about other tables")
     if known.resolver.is_linked(file, mention, sought.table.lower()):

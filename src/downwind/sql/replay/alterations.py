@@ -42,6 +42,8 @@ def alter(session: Session, statement: Alteration) -> None:
         for entry in _in_schema(session, table.parts[-2]):
             _rename(session, entry, (statement.to[0], entry.name[-1]), table.line)
     elif isinstance(statement, facts.Rename):
+        if session.local(statement.to) and not session.local(table.parts):
+            return  # it is for databases that still have the old name, and would fail on this one
         entry, to = session.existing(table), statement.to
         _rename(session, entry, (*entry.name[:-1], *to) if len(to) == 1 else to, table.line)
     else:

@@ -8,7 +8,7 @@ from downwind.sources.code import form
 from downwind.sources.code.dynamic.classes import definers, home, method_of, methods_of
 from downwind.sources.code.dynamic.marks import LINK
 from downwind.sources.code.dynamic.tables import Query, Record, Table, tables_called, tables_of
-from downwind.sources.code.evaluation.classes import PLAIN, Class, Function, Instance
+from downwind.sources.code.evaluation.classes import PLAIN, Class, Function, Instance, Parent
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.shapes import Shape, State
 from downwind.sources.code.evaluation.values import (
@@ -85,6 +85,17 @@ class Object(Instance):
         return Shape(ev, self.at, State(slots, rest), self.label)
 
 
+class Super(Parent):
+    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
+        subject = self.subject
+        cls = subject if isinstance(subject, Class) else getattr(subject, "cls", None)
+        found = cls and method_of(ev, cls, name, "class" if cls is subject else "instance", self.after)
+        if found and self.after and found.owner is not self.after:
+            return of(ev).invoke(ev, found, subject, args)
+        inherited = getattr(of(ev).stands_for(ev, subject), "generated", None)
+        return inherited(ev, name, args) if inherited else Unknown(label=name)
+
+
 def _rows_from(ev: Evaluator, method: Function, cls: Class) -> dict[str, list[Record | Query]]:
     """The rows that a method leaves in each variable of its instance, and under no name, those that it returns.
 
@@ -108,8 +119,9 @@ def _rows_from(ev: Evaluator, method: Function, cls: Class) -> dict[str, list[Re
     return cls.once(ev, (method.id, method.node.line, ev.waiting), compute, {}) if ev.waiting < _DEEPEST else {}
 
 
-def _agreed(found: Iterable[Record | Query]) -> Value | None:
-    rows = {(type(one), one.table.store): one for one in found}
+def agreed(found: Iterable[Value]) -> Value | None:
+    """The one kind of rows among some values, if there is just one."""
+    rows = {(type(one), one.table.store): one for one in found if isinstance(one, Record | Query)}
     return next(iter(rows.values())) if len(rows) == 1 else None
 
 
@@ -118,7 +130,7 @@ def held(ev: Evaluator, cls: Class, name: str, setter: str = "") -> Value | None
 
     def compute(fresh: Evaluator) -> Value | None:
         setters = (one for one in methods_of(fresh, cls) if name in one.node.sets and setter in ("", one.label))
-        return _agreed(row for one in setters for row in _rows_from(fresh, one, one.owner or cls).get(name, ()))
+        return agreed(row for one in setters for row in _rows_from(fresh, one, one.owner or cls).get(name, ()))
 
     return None if ev.declaring or ev.waiting else cls.once(ev, ("held", name, setter), compute, None)
 
@@ -159,7 +171,7 @@ class Dynamic(Typed):
         bound, rows = function.bound, None
         cls = bound if isinstance(bound, Class) else bound.cls if isinstance(bound, Record) else function.owner
         if cls and not ev.declaring and _may_give_rows(function.node):
-            rows = _agreed(_rows_from(ev, function, cls).get("", ()))
+            rows = agreed(_rows_from(ev, function, cls).get("", ()))
         return rows or self.guess(ev, function.label, args.at)
 
     def instance(self, ev: Evaluator, cls: Class, like: Value) -> Value:
@@ -245,10 +257,10 @@ class Dynamic(Typed):
         """A library most often calls a closure at once and gives back its rows, as a transaction or a cache does."""
         closures = [one for one in args.values if isinstance(one, Function) and not one.label]
         results = [ev.invoke(one, Args(args.at)) for one in closures]
-        return _agreed(one for result in results for one in options(result) if isinstance(one, Record | Query))
+        return agreed(one for result in results for one in options(result))
 
-    def imported(self, ev: Evaluator, path: str, module: str, name: str) -> Value:
-        return NOTHING
+    def operate(self, ev: Evaluator, op: str, args: list[Value]) -> Value | None:
+        return Super(args[0], getattr(args[1], "owner", None)) if op == "super" else None
 
     def typed(self, ev: Evaluator, annotation: form.Expr, scope: object, value: Value) -> Value:
         return value

@@ -19,6 +19,7 @@ from downwind.sources.code.evaluation.rows import Entity, Row
 from downwind.sources.code.evaluation.shapes import Shape, Slot, State, state_of
 from downwind.sources.code.evaluation.values import (
     NOTHING,
+    Args,
     Const,
     Container,
     Items,
@@ -70,11 +71,19 @@ class Table(Entity):
         )  # fmt: skip
         ev.effects.models.append(model)
 
-    def column(self, ev: Evaluator, name: str, at: Place, use: Use = "named", doubt: Doubt = "perhaps") -> Value:
+    def column(
+        self,
+        ev: Evaluator,
+        name: str,
+        at: Place,
+        use: Use = "named",
+        doubt: Doubt = "perhaps",
+        effect: Effect = "fails",
+    ) -> Value:
         """By an attribute's name. Where it may be no column at all, it is only a fault if a change took it away."""
         if ev.watch:
             ev.watch.column(self, name, at)
-        origin = Origin(self.store, (self.columns[name][1] if name in self.columns else name,), at)
+        origin = Origin(self.store, (self.columns[name][1] if name in self.columns else name,), at, effect=effect)
         if name in self.ignored and name not in self.columns and use == "named":
             return Unknown(label=name)
         ev.read(origin, use, doubt)
@@ -190,6 +199,10 @@ class Query(Value):
     def plain(self, ev: Evaluator, at: Place) -> Value:
         return Items([self.each(ev, at)], False)
 
+    def generated(self, ev: Evaluator, name: str, args: Args) -> Value:
+        """What `super` reaches from a method of its model's class."""
+        return self if name in self.table.statics else self.method(ev, name, args)
+
     def started(self, ev: Evaluator, at: Place) -> Self:
         ev.read(Origin(self.table.store, (), at, named=False), "rows")
         return self
@@ -256,7 +269,9 @@ def tables_of(ev: Evaluator, cls: Class) -> list[Table]:
 
     if table := table_of(ev, cls):
         return [table]
-    may_be_shared = cls.node.kind or any(base.label in ("Base", "Model") for base in cls.outside(ev))
+    may_be_shared = cls.node.kind in ("module", "trait") or any(
+        base.label in ("Base", "Model", "User") for base in cls.outside(ev)
+    )
     return cls.once(ev, "tables", compute, []) if may_be_shared else []
 
 

@@ -91,7 +91,7 @@ class Language(Protocol):
         """An attribute of something unknown, whose names may tell what it is."""
 
     def guessed_row(self, ev: Evaluator, value: Value, attribute: str) -> Value | None:
-        """The row that a parameter with no type is, going by its name and that of an attribute."""
+        """The row that a value with no type is, going by its name and that of an attribute."""
 
     def call(self, ev: Evaluator, callee: Outside, args: Args) -> Value: ...
 

@@ -100,12 +100,12 @@ class Unknown(Value):
         has_keys = any(one.copies and (not one.path or one.store.kind == "topic") for one in self.origins)
         if has_keys and ev.language.is_key(name):
             return self.key(ev, name, at, ev.language.absent)
-        if self.given == WHOLE and (row := ev.language.guessed_row(ev, self, name)):
+        if row := ev.language.guessed_row(ev, self, name):
             return row.attr(ev, name, at)
         return ev.language.unknown_attr(ev, self, name) or derived([self], label=name)
 
     def put(self, ev: Evaluator, key: Value, value: Value, at: Place) -> None:
-        if self.given == WHOLE and (name := text_of(key)) and (row := ev.language.guessed_row(ev, self, name)):
+        if (name := text_of(key)) and (row := ev.language.guessed_row(ev, self, name)):
             row.put(ev, key, value, at)
 
     def index(self, ev: Evaluator, key: Value, at: Place, effect: Effect = "fails") -> Value:

@@ -57,6 +57,11 @@ class Hooks:
             self.meant[module] = next(found, "")
         return self.meant[module]
 
+    def spelt_in(self, text: str) -> list[str]:
+        """The libraries whose patterns a text holds anywhere, for a language that need not import what it uses."""
+        patterns = ((name, one) for name, own in self.loaded().libraries.items() for one in own.modules.split("|"))
+        return sorted({name for name, pattern in patterns if re.search(pattern, text)})
+
     def library(self, name: str, modules: str, triggers: str = "", dialect: str = "") -> None:
         """`modules` is a pattern for the start of its imports. Callers of its `triggers` are followed in depth."""
         self.libraries[name] = Library(modules, triggers, dialect)

@@ -18,6 +18,7 @@ from downwind.sources.code.evaluation.values import (
     DERIVED,
     NONE,
     NOTHING,
+    WHOLE,
     Args,
     Container,
     Items,
@@ -113,7 +114,7 @@ class Python:
         return finders.result(ev, function, args) if has_orm(ev) and not ev.declaring else None
 
     def guessed_row(self, ev: Evaluator, value: Value, attribute: str) -> Value | None:
-        if ev.declaring or value.origins or not ev.stack or not has_orm(ev):
+        if value.given != WHOLE or ev.declaring or value.origins or not ev.stack or not has_orm(ev):
             return None
         if any(param.type and param.name in (value.label, value.label + "s") for param in ev.stack[-1].params):
             return None

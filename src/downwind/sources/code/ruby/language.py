@@ -5,13 +5,13 @@ from typing import ClassVar
 from downwind.model.place import Place
 from downwind.sources.code import form
 from downwind.sources.code.dynamic.classes import class_named, full_name, method_of
-from downwind.sources.code.dynamic.language import Dynamic, Object, of
+from downwind.sources.code.dynamic.language import Dynamic, Object
 from downwind.sources.code.evaluation import needs
-from downwind.sources.code.evaluation.classes import Class, Function, Parent
+from downwind.sources.code.evaluation.classes import Class, Function
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.rows import given
 from downwind.sources.code.evaluation.shapes import Shape
-from downwind.sources.code.evaluation.values import NOTHING, Args, Outside, Text, Unknown, Value, either
+from downwind.sources.code.evaluation.values import NOTHING, Args, Outside, Text, Unknown, Value
 from downwind.sources.code.libraries.strings import interpolated
 from downwind.sources.code.ruby import core
 from downwind.sources.code.ruby.frameworks import macros, views
@@ -21,17 +21,6 @@ from downwind.sources.code.ruby.lower_code import BLOCK
 
 #: An application may open these to patch them, and they are the libraries' still.
 _LIBRARIES = frozenset("ActiveRecord ActiveSupport ActiveModel Arel JSON Karafka Kafka Racecar".split())
-
-
-class Super(Parent):
-    def method(self, ev: Evaluator, name: str, args: Args) -> Value:
-        subject = self.subject
-        cls = subject if isinstance(subject, Class) else getattr(subject, "cls", None)
-        found = cls and method_of(ev, cls, name, "class" if cls is subject else "instance", self.after)
-        if found and self.after and found.owner is not self.after:
-            return of(ev).invoke(ev, found, subject, args)
-        inherited = getattr(subject, "generated", None)
-        return inherited(ev, name, args) if inherited else Unknown(label=name)
 
 
 class Ruby(Dynamic):
@@ -111,8 +100,7 @@ class Ruby(Dynamic):
 
     def operate(self, ev: Evaluator, op: str, args: list[Value]) -> Value | None:
         needs.operated(ev, op, args)
-        if op == "super":
-            return Super(args[0], args[1].owner if isinstance(args[1], Function) else None)
         if op == "%" and isinstance(args[0], Text):
             return interpolated(ev, args[0], args[1], ev.here)
-        return either(args) if op in ("+", "-", "bits") and isinstance(args[0], Relation) else None
+        is_union = op in ("+", "-", "bits") and isinstance(args[0], Relation)
+        return args[0] if is_union else super().operate(ev, op, args)

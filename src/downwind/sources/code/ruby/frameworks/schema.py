@@ -35,6 +35,7 @@ from downwind.sources.code.libraries import sql_strings
 from downwind.sources.code.libraries.hooks import into
 from downwind.sources.code.ruby.hooks import HOOKS
 from downwind.sources.code.ruby.lower_code import BLOCK
+from downwind.sources.code.words import plural
 
 _SPELT = {
     "string": "varchar", "float": "double precision", "datetime": "timestamp", "binary": "bytea", "serial": "integer",
@@ -83,7 +84,11 @@ def _options(ev: Evaluator, args: Args) -> dict[str, Value]:
 
 
 def _singular(table: str) -> str:
-    return re.sub(r"(?<=ss|ch|sh|us)es$|(?<=x)es$|s$", "", re.sub("ies$", "y", table))
+    """The first guess whose plural it is."""
+    endings = ("people", "person"), ("children", "child"), ("men", "man"), ("ies", "y"), ("ves", "f")
+    guesses = [table.removesuffix(old) + new for old, new in endings if table.endswith(old)]
+    guesses += [re.sub(r"(?<=ss|ch|sh|us)es$|(?<=x)es$", "", table), table.removesuffix("s")]
+    return next((one for one in guesses if one != table and plural(one) == table), table)
 
 
 class Columns(Value):

@@ -1,0 +1,1 @@
+"""What PHP's frameworks mean. Each module registers its own hooks."""

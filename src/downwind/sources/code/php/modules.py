@@ -1,0 +1,5 @@
+"""A `use` names no file. Classes are found by the names that files say they define."""
+
+from downwind.sources.code.dynamic.classes import Modules
+
+__all__ = ["Modules"]
