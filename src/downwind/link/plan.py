@@ -12,6 +12,16 @@ from downwind.link.units import Call, Meaning, Provider, Unit
 from downwind.model.place import BlindSpot, Place
 
 
+class Dump(Struct, frozen=True, array_like=True):
+    """A file of SQL that states where migrations in code end, and is replayed with them."""
+
+    at: Place
+    dialect: str
+    #: Where its statements are stored, and the tables and views that they make.
+    body: str
+    names: tuple[Parts, ...]
+
+
 class Notes(Struct):
     """What planning has to say, apart from the units."""
 
@@ -25,8 +35,8 @@ class Notes(Struct):
     dormant: list[BlindSpot] = []
     #: Blind spots that bear on every change, such as an old copy of another repository.
     warnings: list[BlindSpot] = []
-    #: The dumps that migrations in code end in, by system and dialect: each file, and where its statements are stored.
-    dumps: dict[tuple[str, str], list[tuple[Place, str]]] = {}
+    #: By system.
+    dumps: dict[str, list[Dump]] = {}
     joins: Joins = field(default_factory=Joins)
 
 

@@ -5,6 +5,7 @@ from types import NoneType
 
 from msgspec import Struct
 
+from downwind.link.plan import Dump
 from downwind.model.dialects import DIALECTS, dialect_named
 from downwind.model.memo import encode
 from downwind.sources.kinds import Kind
@@ -24,6 +25,8 @@ _STATED = {
     "sqlc.yaml": re.compile(r"engine:\s*[\"']?(\w+)"),
     "sqlc.yml": re.compile(r"engine:\s*[\"']?(\w+)"),
 }
+#: Where Rails and Laravel put theirs, beside their migrations.
+_DUMP = re.compile(r"((?:.*/)?db/)structure\.sql|((?:.*/)?database/)schema/[\w-]+\.sql")
 _PROOF = 3
 
 
@@ -69,8 +72,20 @@ def _plan_files(side: Side) -> None:
         schema = declared.default_schema if declared and declared.default_schema is not None else None
         schema = DIALECTS[dialects[path]].default_schema if schema is None else DIALECTS[dialects[path]].fold(schema)
         system = side.layout.system(path)
-        files.append(SqlFile(side.place(path), system, dialects[path], (schema,) if schema else (), body, pieces, step))
+        file = SqlFile(side.place(path), system, dialects[path], (schema,) if schema else (), body, pieces, step)
+        if _ends_migrations(side, path):
+            names = tuple(name for piece in pieces for name in piece.creates)
+            side.plan.dumps.setdefault(system, []).append(Dump(file.file, file.dialect, body, names))
+        else:
+            files.append(file)
     plan_scripts(files, side.plan)
+
+
+def _ends_migrations(side: Side, path: str) -> bool:
+    if not (match := _DUMP.fullmatch(path)):
+        return False
+    folder, ending = (f"{match[1]}migrate/", ".rb") if match[1] else (f"{match[2]}migrations/", ".php")
+    return any(one.startswith(folder) and not side.layout.why_skipped(one) for one in side.tree.ending(ending))
 
 
 def _survey(_path: str, text: str) -> _Survey:

@@ -22,8 +22,6 @@ from downwind.sql.replay.migrations import Step, engine_in_name
 
 _NAMED_AS_MIGRATIONS = re.compile(r"migrat|changelog|(?:^|/)V\d[\d._]*__|\w--\d[\w.]*\.sql$", re.IGNORECASE)
 _NAMED_AS_DUMP = re.compile(r"(?:schema|structure|dump)\.\w+$", re.IGNORECASE)
-#: Where Rails and Laravel put theirs.
-_FRAMEWORKS_DUMP = re.compile(r"(?:^|/)(?:db/\w*structure|database/schema/[\w-]+)\.sql$")
 _NAMED_AS_FULL = re.compile(r"(?:schema|structure|dump|latest|current|full|install|baseline)[^/]*$", re.IGNORECASE)
 
 
@@ -86,8 +84,6 @@ def plan_scripts(files: list[SqlFile], plan: Plan) -> None:
     migrated = {(group.home.system, name) for group in sequences for name in group.creates}
     groups, beside = list(sequences), []
     for file in scripts:
-        if _FRAMEWORKS_DUMP.search(file.file.path):
-            plan.dumps.setdefault((file.system, file.dialect), []).append((file.file, file.body))
         # What only repeats the migrations says nothing new, and may lag behind.
         system, its = _dumped(file, sequences, migrated), _stated_by(file, sequences)
         touched, stated = {name for one in its for name in one.tables | one.alters | one.drops}, []

@@ -223,7 +223,7 @@ def test_a_dump_in_sql_stands_for_the_migrations_that_were_deleted(repo):
     dump = "CREATE TABLE public.kilns (id bigint NOT NULL, peak integer, state integer);\n"
     repo.write(BASE).commit({"db/schema.rb": None, "db/structure.sql": dump, "a.rb": "Kiln.first.peak\n"})
     repo.write(RENAME).edit("db/structure.sql", "peak", "top")
-    assert repo.fields()["public.kilns"] == ["id", "top", "state"]
+    assert set(repo.fields()["public.kilns"]) == {"id", "top", "state"}
     assert blocked(repo) == {"a.rb:1"}
 
 

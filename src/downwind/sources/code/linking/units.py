@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from downwind.link.catalog import MIGRATED, RERUN, WRITTEN, Asker
 from downwind.link.linker import Linking
-from downwind.link.plan import Plan
+from downwind.link.plan import Dump, Plan
 from downwind.link.results import Linked, Mapped
 from downwind.link.units import Unit
 from downwind.model import facts
@@ -35,8 +35,6 @@ from downwind.sources.code.linking.schemas import History, in_order, link_model,
 from downwind.sql.reading.outline import Piece, outline
 from downwind.sql.replay.migrations import UPGRADES, step_in_code
 from downwind.sql.replay.units import SqlFile, plan_scripts
-
-_Statements = tuple[facts.Statement, ...]
 
 
 class Work(Struct, array_like=True):
@@ -306,17 +304,6 @@ def _joined(one: Datum, other: Datum) -> Datum:
     return Datum(one.at, origins, keys, is_open, sure, one.type, form, one.skips, constants)
 
 
-def _of_tables(dump: _Statements, names: set[str]) -> _Statements:
-    """The rest of a dump is linked as any script is."""
-    kinds = facts.Create | facts.Keyed | facts.AlterColumn
-    own = (
-        one
-        for one in dump
-        if isinstance(one, facts.EnumType) or (isinstance(one, kinds) and one.table.parts[-1] in names)
-    )
-    return tuple(one for one in own if not getattr(one, "query", None))
-
-
 def _plan_history(service: Service, steps: list[tuple[Place, str]], plan: Plan, memo: Memo) -> None:
     def replay() -> tuple[str, list[Parts]]:
         from downwind.sources.code.evaluation.migrations import replayed
@@ -337,21 +324,19 @@ def _plan_history(service: Service, steps: list[tuple[Place, str]], plan: Plan, 
         return memo.store(encode(history)), list(dict.fromkeys(name for name in names if name))
 
     body, names = memo.once(digest("history", [key for _, key in steps]), tuple[str, list[Parts]], replay)
-    dumps = plan.dumps.get((service.system, service.dialect), [])
-    touched = sorted({name[-1] for name in names}) if dumps else []
-    index = plan.add(Unit.of(_asker(service, steps[0][0]), _link_history, service, body, dumps, touched))
-    for name in names:
+    # An application may keep one for each engine.
+    dumps = sorted(plan.dumps.get(service.system, []), key=lambda one: one.dialect != service.dialect)[:1]
+    index = plan.add(Unit.of(_asker(service, steps[0][0]), _link_history, service, body, dumps))
+    for name in dict.fromkeys((*names, *(name for one in dumps for name in one.names))):
         _claim(plan, index, service.table_id(name), MIGRATED, service)
 
 
-def _link_history(
-    linking: Linking, service: Service, body: str, dumps: list[tuple[Place, str]], touched: set[str]
-) -> Linked:
+def _link_history(linking: Linking, service: Service, body: str, dumps: list[Dump]) -> Linked:
     from downwind.sql.replay.run import Replay, Script
 
     memo = linking.memo
     history = memo.load(body, History)
     scripts = [Script(at, made, at.path.rpartition("/")[2], once=True) for at, made in history.files if made]
-    stated = [*history.full, *((at, _of_tables(memo.load(key, _Statements), touched)) for at, key in dumps)]
+    stated = [*history.full, *((one.at, memo.load(one.body, tuple[facts.Statement, ...])) for one in dumps)]
     full = [Script(at, made, at.path.rpartition("/")[2]) for at, made in stated]
     return Replay(linking, service.system, DIALECTS[service.dialect], service.schemas).run(scripts, full)

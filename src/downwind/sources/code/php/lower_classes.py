@@ -87,8 +87,8 @@ class PhpLowering(CodeLowering):
                 yield form.Assign(form.Name(name), self.optional(one, "default_value"), line(one), kind, (), is_static)
         elif node.type in ("const_declaration", "enum_case"):
             for one in [one for one in parts(node) if one.type == "const_element"] or [node]:
-                name, value = one.child_by_field_name("name") or parts(one)[0], parts(one)[-1]
-                yield form.Assign(form.Name(self.word(name)), self.expr(value), line(one), static=True)
+                word, value = one.child_by_field_name("name") or parts(one)[0], parts(one)[-1]
+                yield form.Assign(form.Name(self.word(word)), self.expr(value), line(one), static=True)
         elif node.has_error:
             yield self.lose(node, "a syntax error")
 

@@ -263,7 +263,7 @@ class Builder(Query):
         else:
             for one in options(first):
                 slots = one.state(ev).slots if type(one) is Shape else {}
-                pairs = [(text(key, slot.at), slot.value) for key, slot in slots.items()]
+                pairs: list[tuple[Value, Value]] = [(text(key, slot.at), slot.value) for key, slot in slots.items()]
                 is_equal = test in ("", "In", "NotIn") and (len(args.plain) == 2 or args.text(1) in ("=", "!=", "<>"))
                 for key, value in pairs or [(one, args.plain[-1] if is_equal else NOTHING)]:
                     self.table.compare(ev, self.column(ev, key, at, "filter", doubt), value)

@@ -80,7 +80,9 @@ def resource_attr(ev: Evaluator, instance: Instance, name: str, at: Place) -> Va
     mixins = (table_of(ev, ev.value(one, cls.scope)) for one in cls.node.decorators if isinstance(one, form.Import))
     named = of(ev).guess(ev, snake(re.sub("(?:Json|Api)?Resource$", "", cls.label)), at)
     table = next(filter(None, mixins), named.table if isinstance(named, Model) else None)
-    return table and (Model(table) if name == "resource" else Model(table).attr(ev, name, at))
+    if table is None:
+        return None
+    return Model(table) if name == "resource" else Model(table).attr(ev, name, at)
 
 
 def _rules(ev: Evaluator, rules: Value, at: Place) -> Shape:
