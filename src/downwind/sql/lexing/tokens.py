@@ -21,16 +21,18 @@ _POSTGRES_LIKE = ("postgres", "duckdb", "tsql")
 _DOLLAR_TAG = r"\$(?:[^\W\d]\w*+)?\$"
 
 
-@cache
-def _pattern(dialect: str, nesting: int) -> re.Pattern[str]:
+def quoted_strings(dialect: str) -> list[str]:
     """A quote after a backslash opens no string, or each of them would search the rest of the text for its end."""
     backslashes = dialect in ("mysql", "bigquery", "snowflake", "spark", "databricks", "clickhouse", "redshift")
+    escaped = [r"[eE]'(?:[^'\\]++|\\[\s\S]|'')*+'"] if dialect in _POSTGRES_LIKE else []
+    return [*escaped, r"(?<!\\)'(?:[^'\\]++|\\[\s\S]|'')*+'" if backslashes else r"[nN]?'(?:[^']++|'')*+'"]
+
+
+@cache
+def _pattern(dialect: str, nesting: int) -> re.Pattern[str]:
     comments = [r"--[^\n]*", *([_BLOCK_COMMENTS[nesting]] if nesting else [])]
     unclosed = r"|(?P<unclosed>/\*)" if nesting else ""
-    strings = [r"(?<!\\)'(?:[^'\\]++|\\[\s\S]|'')*+'" if backslashes else r"[nN]?'(?:[^']++|'')*+'"]
-    names = [r"`[^`\n]*`"]
-    if dialect in _POSTGRES_LIKE:
-        strings.insert(0, r"[eE]'(?:[^'\\]++|\\[\s\S]|'')*+'")
+    strings, names = quoted_strings(dialect), [r"`[^`\n]*`"]
     if dialect in ("mysql", "bigquery", "clickhouse"):
         comments.append(r"#[^\n]*")
     if dialect == "snowflake":

@@ -10,6 +10,7 @@ from downwind.model.query import HOLE, Call, Change, Const, Item, Query, Select,
 from downwind.model.text import Lines
 from downwind.sql.lexing.clean import clean
 from downwind.sql.lexing.cursor import Cursor, Locate, Text, Unreadable
+from downwind.sql.lexing.dumps import without_repeated_rows
 from downwind.sql.lexing.split import ROUTINES, created_kind, statements
 from downwind.sql.lexing.tokens import Token, by_commas, closing, find, outermost, tokenize
 from downwind.sql.lowering.parse import parse_statement
@@ -43,7 +44,7 @@ _DEEPEST_ROUTINE = 8
 
 def read_script(sql: str, dialect: str) -> tuple[Statement, ...]:
     """Read a file as people write them, with client commands and placeholders."""
-    sql = clean(sql)
+    sql = clean(without_repeated_rows(sql, dialect))
     lines = Lines(sql)
     return read_sql(sql, dialect, lambda offset, _word: (lines.at(offset), False))
 
