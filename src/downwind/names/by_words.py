@@ -87,6 +87,7 @@ def _loose(known: Evidence, file: File, mention: Mention, is_own: bool) -> Verdi
     models = {holder.rpartition(":")[2] for holder in sought.holders}
     inner = [one for one in around[-2:] if one not in mention.function.split(":")]
     lists_columns = role == "string" and any(_ABOUT_COLUMNS.search(snake(one.rpartition(".")[2])) for one in inner)
+    lists_columns &= not (file.reflects and "request" in mention.receiver)
     if lists_columns and mention.tables and sought.kind == "column" and mention.word == sought.name:
         if sought.table.lower() not in mention.tables:
             return other("the SQL beside it is about other tables")
@@ -113,6 +114,8 @@ def _loose(known: Evidence, file: File, mention: Mention, is_own: bool) -> Verdi
         return unknown("it is handed to something that is named for the model", 2)
     if lists_columns and (known.is_about(around) or (file.is_about and not is_everyday(mention.word))):
         return unknown("it is listed as a field, near the model's name", 1)
+    if file.reflects and not models.isdisjoint(around[:1]):
+        return unknown("it stands in the model's own class", 1)
     if file.reflects and _OF_QUERIES.search(snake(mention.receiver.rpartition(".")[2])):
         return unknown("a query names it, and its table is not known", 1)
     if role == "key" and not _REQUESTS.search(mention.receiver) and known.is_about((*around, mention.source)):

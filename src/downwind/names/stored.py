@@ -51,7 +51,7 @@ def in_sql(known: Evidence, file: File, mention: Mention) -> Verdict:
         return other(f"it is a column of `{mention.receiver}`")
     is_there = not names.isdisjoint((mention.receiver, *mention.tables))
     is_rare = not (sought.rivals or sought.namesakes or is_everyday(mention.word)) and "_" in mention.word
-    may_be_hole = file.reflects and (is_rare or HOLE in mention.tables)  # a model is often asked for its table
+    may_be_hole = file.reflects and (HOLE in mention.tables if mention.tables else is_rare)
     if not is_there and (mention.tables or not file.is_about) and not may_be_hole:
         return other("the SQL is about other tables")
     if known.resolver.is_linked(file, mention, sought.table.lower()):

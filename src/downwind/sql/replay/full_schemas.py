@@ -61,7 +61,9 @@ def settle(session: Session, tables: Sequence[Entry]) -> None:
             continue
         asset = entry.asset
         had = {field.name for one in session.entries[entry.name[-1]] for field in one.asset.fields}
-        more = [one for one in table.asset.fields if one.name not in had and Ref(asset.id, one.name) not in gone]
+        # SQL's names are folded, and those that code gives are not.
+        had = {name.lower() for name in (*had, *(ref.field for ref in gone if ref.asset == asset.id))}
+        more = [one for one in table.asset.fields if one.name.lower() not in had]
         if not asset.defined:
             asset = replace(asset, defined=True, open=table.asset.open)
         elif not asset.open:

@@ -171,6 +171,14 @@ def test_a_dump_stands_for_the_migrations_that_were_pruned(repo):
     assert blocked(repo) == {"app/run.php:2"}
 
 
+def test_mysql_takes_a_name_in_any_case(repo):
+    dump = {"database/schema/mysql-schema.sql": "CREATE TABLE `kilns` (`peakHeat` int) ENGINE=InnoDB;\n"}
+    made = migration("Schema::create('kilns', fn ($t) => $t->integer('peakHeat'));", name="2020_01_01_start")
+    for earlier in ({}, made):
+        repo.commit(dump | earlier | model("Kiln") | script("Kiln::first()->peakHeat;") | migration(""))
+        assert blocked(repo.write(migration("Schema::dropColumns('kilns', 'peakHeat');"))) == {"app/run.php:2"}
+
+
 def test_a_rename_for_older_databases_leaves_the_table(repo):
     repo.commit(BASE | migration("if (Schema::hasTable('ovens')) { Schema::rename('ovens', 'kilns'); }"))
     assert "peak" in repo.fields()["public.kilns"]

@@ -50,6 +50,7 @@ _RELATED = re.compile(
 _USES: dict[str, Use] = {
     **dict.fromkeys("orderBy orderByDesc reorder latest oldest sortBy sortByDesc latestOfMany ofMany".split(), "sort"),
     **dict.fromkeys("groupBy keyBy unique countBy distinct".split(), "group"),
+    **dict.fromkeys(("allowedSorts", "allowedFilters", "defaultSort"), "filter"),
     **dict.fromkeys("select addSelect get first all pluck value sum avg min max count implode increment "
                     "decrement".split(), "named"),
 }  # fmt: skip
@@ -333,6 +334,13 @@ def table_called(ev: Evaluator, name: Value, at: Place) -> Value:
         elif type(one) is Unknown:
             ev.blind(at, "the table of this query is only known at run time")
     return either(found)
+
+
+@methods("for")
+def _wrapped(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    """Spatie's builder, which lets a request choose among the columns that it is given."""
+    table = model_in(ev, args.first, args.at.path) if receiver.label == "QueryBuilder" else None
+    return Builder(table) if table else args.first if receiver.label == "QueryBuilder" else None
 
 
 @methods("table query raw connection select selectOne scalar insert update delete statement unprepared prepare exec")
