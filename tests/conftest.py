@@ -47,7 +47,7 @@ def plain_environment(tmp_path_factory):
             patch.setenv(name, value)
         patch.setenv("SNOWFLAKE_HOME", str(tmp_path_factory.mktemp("snowflake")))
         # Spark's JVMs live for seconds, so starting fast matters more than running fast.
-        patch.setenv("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-BytecodeVerificationRemote")
+        patch.setenv("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("DOWNWIND_DEBUG", "1")
         yield
