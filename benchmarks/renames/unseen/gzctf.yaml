@@ -107,6 +107,8 @@ renames:
       - src/GZCTF/Repositories/GameChallengeRepository.cs:65
       - src/GZCTF/Repositories/GameInstanceRepository.cs:178
       - src/GZCTF/Services/Transfer/GameImportService.cs:404
+    unsure:
+      - src/GZCTF/Controllers/ProxyController.cs:96
   - table: AspNetUsers
     column: LastVisitedUtc
     spellings:

@@ -115,6 +115,7 @@ renames:
     broken:
       - src/main/kotlin/apply/application/ApplicationFormDtos.kt:53
       - src/main/kotlin/apply/ui/admin/selections/SelectionView.kt:270
+      - src/main/kotlin/apply/application/ExcelService.kt:42
   - table: judgment_record
     column: total_count
     spellings:

@@ -124,7 +124,9 @@ class _Losses:
 
     def _sought(self, ref: Ref, kind: str, mapped: list[Mapped], successors: set[str]) -> Sought:
         now = self._mapped_now(ref.asset)
-        kept = {one.attribute for one in now} | self._members_now(one for old in mapped for one in old.classes)
+        # The class around an embedded object may have a member of its own by that name.
+        owners = (one for old in mapped if "." not in old.attribute for one in old.classes)
+        kept = {one.attribute for one in now} | self._members_now(owners)
         attributes = {one.attribute for one in mapped} - kept
         stems = set(map(bare, (ref.field, *attributes)))
         members = [one for one in self._lost_members if bare(unwrapped(one.name)) in stems or bare(one.name) in stems]

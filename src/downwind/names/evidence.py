@@ -142,7 +142,7 @@ class Evidence:
 
     def is_given(self, word: str) -> bool:
         """Whether the model's own language still gives something this name, as to a key of an API."""
-        return word in self._given
+        return word in self._given or word[:1].upper() + word[1:] in self._given
 
     @cached_property
     def declared(self) -> set[tuple[str, str, str]]:

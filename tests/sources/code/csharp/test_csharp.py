@@ -44,6 +44,7 @@ MODELS = {
               + context("b.Entity<A>().OwnsOne(x => x.Home); b.Entity<A>().OwnsOne(x => x.Json, o => o.ToJson());"), {"Things": "Home_City Id Json UserName"}),
     "hierarchy": (A % "" + "class B : A { public int More { get; set; } }" + context("b.Entity<B>();"), {"Things": "Discriminator Id More UserName"}),
     "table for each type": (A % "" + '[Table("b")] class B : A { public int More { get; set; } }' + context("b.Entity<B>();"), {"Things": "Id UserName", "b": "Id More"}),
+    "generic navigation": ("class L<T> { public int Id { get; set; } public int ToId { get; set; } public T To { get; set; } } class A : L<A> {}" + context(""), {"Things": "Id ToId"}),
     "generic base": ("class E<T> { public T Id { get; set; } } class E : E<int> {} class A : E { public int N { get; set; } }" + context(""), {"Things": "Id N"}),
 }  # fmt: skip
 
@@ -111,6 +112,9 @@ READERS = {
     "tuple": "(int N, Order Row) G() => default; void F() { var (n, o) = G(); Use(o.Note); }",
     "generic repository": "interface IRepo<T> { Task<T> Find(Expression<Func<T, bool>> test); } interface IOrders : IRepo<Order> {} object F(IOrders r) => r.Find(x => x.Note == null);",
     "extension": "object F() => db.Set<Order>().Recent(3).First().Note; } static class X { public static IQueryable<T> Recent<T>(this IQueryable<T> q, int n) => q;",
+    "extension block": "} static class X { extension(Order o) { public int F() => o.Note.Length; }",
+    "indexer": "object this[Order o] => Texts[1, o.Note];",
+    "users": "object F(UserManager<Order> m) => m.Users.Where(u => u.Note != null);",
     "factory": "async Task F(IDbContextFactory<Db> f) { await using var c = await f.CreateDbContextAsync(); c.Orders.ExecuteUpdate(s => s.SetProperty(o => o.Note, 1)); }",
     "else": "void F(Order o) {\n#if DEBUG\nUse(1);\n#else\nUse(o.Note);\n#endif\n}",
     "raw": 'object F(int n) => db.Orders.FromSqlRaw("select \\"Note\\" from \\"Orders\\" limit {0}", n);',
@@ -136,6 +140,25 @@ PAGES = {
 @pytest.mark.parametrize("name", PAGES)
 def test_a_razor_page(repo, name):
     assert reads(project(repo, types=MODEL, **{name: PAGES[name]})) == {"Orders.Note"}
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        'void F() => db.Orders.AddAsync(new() { Note = "" });',
+        'void F(Buyer b) => b.Orders[0] = new() { Note = "" };',
+        "class View { public string Note { get; set; } } void F() => CreateMap<Order, View>();",
+    ],
+)
+def test_a_renamed_property_breaks_what_names_no_type(repo, user):
+    project(repo, user, MODEL).commit().edit("Types.cs", "string Note", "string Remark")
+    (finding,) = [one for one in repo.check()["findings"] if one["level"] == "error"]
+    assert [one["at"]["path"] for one in finding["readers"]] == ["App.cs"]
+
+
+def test_a_member_that_automapper_is_told_of_is_not_copied_by_name(repo):
+    user = "class View { public string Note { get; set; } } void F() => CreateMap<Order, View>().ForMember(v => v.Note, o => o.MapFrom(x => x.Total));"
+    assert reads(project(repo, user, MODEL)) == {"Orders.Total"}
 
 
 def test_a_syntax_error_loses_only_its_statement(repo):

@@ -163,3 +163,14 @@ def test_a_message_is_followed_into_an_exposed_table(repo):
 def test_segment(repo, call, keys):
     repo.write({"A.kt": f"import com.segment.analytics.Analytics\nfun f(a: Analytics) = {call}"})
     assert sent(repo) == {"segment:order_placed": keys}
+
+
+def test_a_renamed_member_of_an_embedded_class(repo):
+    types = """@Embeddable data class Commit(@Column(name = "commit_hash") val hash: String)
+        @Entity class Run(@Id val id: Long, @Embedded val commit: Commit) {
+            val hash get() = commit.hash
+        }"""
+    project(repo, "fun f(run: Run) = run.hash", types).commit()
+    repo.edit("src/main/kotlin/shop/Types.kt", 'hash") val hash', 'digest") val digest')
+    (finding,) = repo.check()["findings"]
+    assert [(one["at"]["path"][-8:], one["at"]["line"]) for one in finding["readers"]] == [("Types.kt", 7)]

@@ -20,6 +20,7 @@ from downwind.sources.code.evaluation.values import (
     Outside,
     Unknown,
     Value,
+    options,
     text_of,
 )
 from downwind.sources.code.libraries.hooks import imports
@@ -123,7 +124,9 @@ class CSharp(Typed):
         )
 
     def outside(self, ev: Evaluator, value: Outside, at: Place) -> Value:
-        """`Shop.Models.Order` begins as if it were a library's."""
+        """`Shop.Models.Order` begins as if it were a library's. `UserManager<User>.Users` are the application's."""
+        if value.base and value.label in ("Users", "Roles"):
+            return linq.of_library(ev, value.base, "List", Args(at)) or value
         is_name = value.base is not None and "(" not in value.name and ev.program.ask("defines", "", value.name[3:])
         return self.imported(ev, at.path, value.name[3:].rpartition(".")[0], value.label) if is_name else value
 
@@ -177,6 +180,9 @@ class CSharp(Typed):
             )
         if op == "new":
             return Made(args[0], ev.here) if isinstance(args[0], Outside) else args[0]
+        if op == "like":
+            records = [one for one in options(args[0]) if isinstance(one, Record)]
+            return self.new(ev, records[0].cls, ev.here) if records else Shape(ev, ev.here)
         if op == "copy":
             return copied(ev, args[0]) if isinstance(args[0], Record) else args[0]
         if op == "anonymous":

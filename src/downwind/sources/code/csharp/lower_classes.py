@@ -39,6 +39,8 @@ class CSharpLowering(CodeLowering):
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
         self.namespace = ""
+        #: The `extension` block in hand, whose members all take its receiver.
+        self.extension: Node | None = None
         self.declared: list[form.Class] = []
 
     def module(self, root: "Node") -> form.Block:
@@ -163,6 +165,18 @@ class CSharpLowering(CodeLowering):
                 given = [form.Param("value", at, "", kind)] * (word == "set")
                 yield self._function(f"<{word}>{at}", node, body, None, words, given)
 
+    def _extension(self, node: "Node") -> form.Block:
+        self.extension = node
+        body = self.block(parts(node)[-1])
+        self.extension = None
+        return body
+
+    def _accessors(self, node: "Node") -> Iterator[form.Statement]:
+        """Those of an indexer or an event."""
+        bodies = (one.child_by_field_name("body") for one in parts(node.child_by_field_name("accessors")))
+        for body in filter(None, (node.child_by_field_name("value"), *bodies)):
+            yield self._function(f"<{line(body)}>", node, body, None, set())
+
     def _constant(self, node: "Node") -> Iterator[form.Statement]:
         name, at = self.named(node), line(node.child_by_field_name("name") or node)
         yield form.Assign(form.Name(name), form.Text(name, at), at, static=True)
@@ -177,13 +191,14 @@ class CSharpLowering(CodeLowering):
         given: list[form.Param] = [],  # noqa: B006
     ) -> form.Function:
         is_local = node.type == "local_function_statement"
-        receives = "" if "static" in words or is_local else "instance"
+        receives = "" if "static" in words or is_local or self.extension else "instance"
         outer, self.returns, self.kinds = (self.returns, self.kinds), returns, dict(self.kinds)
         if isinstance(returns, form.Index) and form.last_name(returns).endswith("Task"):
             self.returns = returns.key.items[0]  # type: ignore[union-attr]
         with self.within_function():
             params = [*[form.Param("this", line(node))] * bool(receives), *given]
             self.locals.update(one.name for one in params)
+            params += self.params(self.extension if "static" not in words and not is_local else None)
             params += self.params(node.child_by_field_name("parameters"))
             chained = (one for one in node.named_children if one.type == "constructor_initializer")
             start = [self._chained(self.expr(one.child(1)), one.children[-1]) for one in chained]
@@ -205,7 +220,8 @@ class CSharpLowering(CodeLowering):
             self.defines.add(EXTENDS + name)
         elif body and self.classes and self.classes[-1].inherits:
             self.defines.add(f".{name}")
-        generics = (form.Text(self.named(one), 0) for one in parts(node.child_by_field_name("type_parameters")))
+        lists = (one for one in (*parts(self.extension), *parts(node)) if one.type == "type_parameter_list")
+        generics = (form.Text(self.named(one), 0) for listed in lists for one in parts(listed))
         marks += (form.Op("generics", own),) if (own := tuple(generics)) else ()
         yield replace(made, line=line(node.child_by_field_name("name") or node), decorators=marks)
 
@@ -213,7 +229,8 @@ class CSharpLowering(CodeLowering):
         **dict.fromkeys(_KINDS, _declaration), "using_directive": _using, "enum_member_declaration": _constant,
         **dict.fromkeys(("namespace_declaration", "file_scoped_namespace_declaration"), _namespace),
         **dict.fromkeys(("method_declaration", "constructor_declaration", "local_function_statement"), _method),
-        **dict.fromkeys(("operator_declaration", "conversion_operator_declaration"), _method),
+        **dict.fromkeys(("operator_declaration", "conversion_operator_declaration", "destructor_declaration"), _method),
+        "extension_declaration": _extension, "indexer_declaration": _accessors, "event_declaration": _accessors,
         "field_declaration": _field, "event_field_declaration": _field, "property_declaration": _property,
     }  # fmt: skip
 

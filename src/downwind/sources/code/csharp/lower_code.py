@@ -84,11 +84,11 @@ class CodeLowering(Lowering):
 
     def params(self, node: "Node | None") -> Iterator[form.Param]:
         for one in (parts(node) or [node]) if node else ():
-            if one.type == "parameter":
+            if one.type in ("parameter", "receiver_parameter"):
                 final = one.children[-1]
                 default = self.expr(final) if final != one.child_by_field_name("name") else None
                 marks, words = self.marks(one)
-                marks += (THIS,) * ("this" in words)
+                marks += (THIS,) * ("this" in words or one.type == "receiver_parameter")
                 param = form.Param(self.named(one), line(final), "", self.typed(one), default, marks)
             elif one.type == "implicit_parameter" or one == node.child_by_field_name("name"):  # type: ignore[union-attr]
                 param = form.Param(self.word(one), line(one), form.SPREAD * (one != node))
@@ -140,7 +140,11 @@ class CodeLowering(Lowering):
     def _invocation(self, node: "Node") -> form.Expr:
         callee, listed = node.child(0), node.child_by_field_name("arguments")
         name = (callee and callee.child_by_field_name("name")) or callee or node
-        args, at = list(self.arguments(listed)), line(name)
+        target, at = self._target(callee), line(name)
+        if isinstance(target, form.Attr) and target.name in ("Add", "AddAsync") and _is_one_new(listed):
+            added = self._like(parts(listed)[0].children[-1], form.Op("each", (target.of,)))
+            return self.call(target, [form.Arg("", added, at)], at)
+        args = list(self.arguments(listed))
         if name.type == "generic_name":
             kinds = form.Items(tuple(map(form.TypeName, self._type_arguments(name).items)))
             args.append(form.Arg(TYPES, kinds, at))
@@ -150,7 +154,7 @@ class CodeLowering(Lowering):
         # A variable that an `out` declares has its type before the call, in case the call is not followed.
         declared = [arg.value for arg in args if isinstance(arg.value, form.Assign) and arg.name == form.ADDRESS]
         args = [form.Arg(a.name, a.value.target, a.line) if a.value in declared else a for a in args]
-        call = self.call(self._target(callee), args, at)
+        call = self.call(target, args, at)
         return last(*declared, call) if declared else call
 
     def given(self, node: "Node | None", kind: form.Expr | None) -> form.Expr:
@@ -158,6 +162,13 @@ class CodeLowering(Lowering):
         if node and kind and node.type == "implicit_object_creation_expression":
             return self._new(node, kind)
         return cast(self.expr(node), kind) if node and node.type == "collection_expression" else self.expr(node)
+
+    def _like(self, node: "Node", model: form.Expr) -> form.Expr:
+        """A `new() { ... }` has the type of what it replaces or joins."""
+        if node.type != "implicit_object_creation_expression" or node.children[-1].type != "initializer_expression":
+            return self.expr(node)
+        made = form.Op("like", (model, *(one.value for one in self.arguments(node.child(1)))))
+        return self._initialised(made, parts(node.children[-1]), line(node))
 
     def _new(self, node: "Node", kind: form.Expr | None = None) -> form.Expr:
         listed, at, kind = {one.type: one for one in node.named_children}, line(node), kind or self.typed(node)
@@ -192,11 +203,12 @@ class CodeLowering(Lowering):
             if value.type == "initializer_expression":
                 steps.append(self._initialised(target, parts(value), row))
             else:
-                steps.append(form.Assign(target, self.expr(value), row))
+                steps.append(form.Assign(target, self._like(value, target), row))
         return last(*steps, held)
 
     def _key(self, node: "Node | None") -> form.Expr:
-        return self.inner(parts(node)[0]) if parts(node) else UNKNOWN
+        keys = [one.value for one in self.arguments(node)]
+        return keys[0] if len(keys) == 1 else form.Op("?", tuple(keys))
 
     def _index(self, node: "Node") -> form.Expr:
         return form.Index(self.expr(node.child(0)), self._key(node.child_by_field_name("subscript")), line(node))
@@ -269,7 +281,8 @@ class CodeLowering(Lowering):
         is_several = left.type in ("declaration_expression", "tuple_expression")
         target = self._binding(left) if is_several else self._target(left)
         kind = self.kinds.get(target.name) if isinstance(target, form.Name) else None
-        made = self.assign(target, self.given(node.child_by_field_name("right"), kind), at, op)
+        right = node.children[-1]
+        made = self.assign(target, self.given(right, kind) if kind else self._like(right, target), at, op)
         if isinstance(target, form.Attr) and target.name == "CommandText" and made.value:
             return self.call(target, [form.Arg("", made.value, at)], at)
         return form.Assign(target, made.value, at, kind)
@@ -372,6 +385,9 @@ class CodeLowering(Lowering):
     def _call_statement(self, node: "Node") -> Iterator[form.Statement]:
         yield form.Op("yield", (self.inner(node),)) if node.type == "yield_statement" else self.inner(node)
 
+    def _parts_only(self, node: "Node") -> form.Expr:
+        return form.Op("?", tuple(map(self.expr, parts(node))))
+
     def _declared(self, node: "Node") -> form.Expr:
         return form.Assign(self._binding(node), UNKNOWN, line(node), self.typed(node))
 
@@ -388,6 +404,7 @@ class CodeLowering(Lowering):
         **_each_of("collection expression", "element", Lowering.inner),
         **_each_of("object implicit_object", "creation_expression", _new),
         **_each_of("array implicit_array", "creation_expression", lambda self, node: self.expr(node.children[-1])),
+        **_each_of("range conditional_access unary unsafe", "expression", _parts_only),
         **_each_of("lambda anonymous_method", "expression", _lambda),
         **_each_of("prefix postfix", "unary_expression", _unary),
         **_each_of("integer real", "literal", Lowering.number),
@@ -406,6 +423,11 @@ class CodeLowering(Lowering):
         "boolean_literal": lambda self, node: form.Const(self.word(node) == "true"),
         "this": lambda *_: THIS, "base": lambda *_: SUPER, "null_literal": lambda *_: form.Const(None),
     }  # fmt: skip
+
+
+def _is_one_new(arguments: "Node | None") -> bool:
+    listed = parts(arguments)
+    return len(listed) == 1 and [one.type for one in parts(listed[0])] == ["implicit_object_creation_expression"]
 
 
 def _joined(found: list[form.Expr]) -> form.Expr:

@@ -292,6 +292,10 @@ class CodeLowering(Lowering):
         given = tuple(self.expr(one) for one in parts(node) if one != label)
         return form.Op("none" if node.type in _JUMPS else "?", given)
 
+    def _index(self, node: "Node") -> form.Expr:
+        holder, *keys = map(self.expr, parts(node))
+        return form.Index(holder, keys[0] if len(keys) == 1 else form.Op("?", tuple(keys)), line(node))
+
     def _marked(self, node: "Node") -> form.Expr:
         return self.expr(node.children[-1])
 
@@ -338,7 +342,7 @@ class CodeLowering(Lowering):
         "binary_expression": Lowering.binary, "unary_expression": _unary, "infix_expression": _infix,
         "parenthesized_expression": Lowering.inner, "number_literal": Lowering.number,
         "collection_literal": Lowering.items,
-        "index_expression": lambda self, node: form.Index(self.inner(node), self.expr(parts(node)[-1]), line(node)),
+        "index_expression": _index,
         "as_expression": lambda self, node: cast(self.inner(node), self.kind(node.children[-1])),
         "is_expression": lambda self, node: self._narrowing(self.inner(node), node.children[-1]),
     }  # fmt: skip

@@ -18,8 +18,9 @@ from downwind.sources.code.evaluation.classes import Class
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.rows import Entity
 from downwind.sources.code.libraries.sql_strings import dialect_at
+from downwind.sources.code.typed.generics import bound_in
 from downwind.sources.code.typed.hints import Hint
-from downwind.sources.code.typed.records import Member, class_marks, marks, members
+from downwind.sources.code.typed.records import Member, class_marks, marks, members, record_of
 from downwind.sources.code.typed.tables import Mapped
 from downwind.sources.code.words import bare, snake
 
@@ -92,8 +93,9 @@ class Schema:
         above = (
             [self.now.configs[one] for one in own.cls.classes(self.ev) if one in self.now.configs] if own.cls else []
         )
+        bound = bound_in(self.ev, record_of(self.ev, own.cls)) if own.cls else {}
         for name, member in members(self.ev, own.cls).items() if own.cls else ():
-            words, hint = set(map(form.last_name, member.node.decorators)), member.hint(self.ev)
+            words, hint = set(map(form.last_name, member.node.decorators)), member.hint(self.ev, bound)
             if "NotMapped" in words or any(name in one.ignored for one in (own.now, *above)):
                 continue
             is_stated = any(name in one.properties or name in one.owned for one in (own.now, own.then))
@@ -220,7 +222,10 @@ class Schema:
         # Only the snapshot knows what a library calls its columns, and how subclasses keep theirs apart.
         stated = now.column or (mark and mark.text(0)) or (then.column if then and is_derived else None)
         column = self._named(stated, (then.column or own.prefix + name) if then else None, own.prefix + name)
-        if then and then.column == "xmin":  # PostgreSQL's own, which a row version is kept in
+        is_version = (
+            hint.name == "uint" and member and member.marks(self.ev, "Timestamp") and self.dialect == "postgres"
+        )
+        if (then and then.column == "xmin") or is_version:  # PostgreSQL keeps it in a column of its own
             return
         keys = own.now.key or own.then.key or ["Id", f"{own.cls and own.cls.label}Id"]
         is_key = keys == [name] or name == keys[0] == "Id" or bool(member and member.marks(self.ev, "Key"))

@@ -21,7 +21,7 @@ from downwind.sources.code.java.hooks import HOOKS, library
 from downwind.sources.code.java.lower_classes import QUARKUS, SPRING
 from downwind.sources.code.libraries.hooks import into
 from downwind.sources.code.typed.hints import language
-from downwind.sources.code.typed.records import Member, class_marks, marks
+from downwind.sources.code.typed.records import Member, class_marks, marks, members
 from downwind.sources.code.typed.tables import Mapped
 from downwind.sources.code.words import lower_first
 
@@ -181,6 +181,7 @@ def _attribute(
         for part in persistent(ev, target, cls):
             if f"{outer}{name}.{part.name}" not in table.entity.columns:
                 _attribute(ev, table, cls, part, spell, own_overrides, f"{outer}{name}.", pattern)
+        _embedded(ev, table, target, f"{outer}{name}.")
     else:
         column = member.marks(ev, "Column") or Args(member.at)
         is_key = member.marks(ev, "Id") is not None
@@ -202,6 +203,18 @@ def _attribute(
             is_key,
         )
         table.keyed(spelt, key=is_key, unique=bool(column.flag("unique")))
+
+
+def _embedded(ev: Evaluator, table: Mapped, cls: Class, path: str) -> None:
+    """Code knows these columns as members of the embedded class."""
+    store, columns = table.entity.store, table.entity.columns
+    own = {name: columns[path + name][1] for name in members(ev, cls) if columns.get(path + name, [0])[0] == store}
+    fields, attributes = (
+        tuple(table.fields[one] for one in own.values()),
+        tuple((name, store.name, one) for name, one in own.items()),
+    )
+    model = Model(store.name, table.at, fields, managed=False, nulls=False, classes=cls.ids(ev), attributes=attributes)
+    table.entity.models.append(model)
 
 
 def _secondary(ev: Evaluator, table: Mapped, cls: Class, attribute: str, field: Field, name: str, spell: Spell) -> None:

@@ -51,7 +51,8 @@ def _table(ev: Evaluator, cls: Class) -> Entity | None:
     dialect, at = DIALECTS[sql_strings.dialect_at(ev, cls.scope.path)], ev.at(cls.scope, cls.node.line)
 
     def spell(name: str) -> str:
-        return dialect.fold(name.strip('"`'), quoted=name[:1] in '"`')
+        whole = dialect.fold(name.strip('"`'), quoted=name[:1] in '"`')
+        return whole[:63] if dialect.name == "postgres" else whole  # which cuts longer names short
 
     given = [args for one in cls.classes(ev) if (args := marks(ev, one.node.decorators, one.scope, BASE))]
     name = next((word for args in given if (word := args.text(0, "name"))), "")
