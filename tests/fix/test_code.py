@@ -239,3 +239,16 @@ def test_consumers_of_an_event(repo):
 )
 def test_a_language_that_is_only_searched(repo, path, code):
     moves(repo, TABLES | {path: code}, RENAME)
+
+
+def test_kotlin_names_a_member_with_nothing_in_front(repo):
+    code = """
+        import org.jetbrains.exposed.sql.*
+        object Orders : Table("orders") {
+            val ⟦userId⟧ = long("⟦user_id⟧")
+            fun label() = "userId is $«userId»"
+        }
+        fun place(id: Long) = Orders.insert { it[«userId»] = id }
+        fun other(userId: Long) = println(userId)
+    """
+    moves(repo, {"Orders.kt": code})

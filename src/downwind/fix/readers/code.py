@@ -20,6 +20,8 @@ _OPENS = re.compile(r"""["']{3}|(?:@|r#)?"|['`]|<<[<~-]?\s*["']?\w+["']?""")
 _GLUE = re.compile(r"[\s+.\\]*[a-zA-Z$@]{0,2}")
 _PATH = re.compile(r"[-+^=@$]?[\w.-]+")
 _RECEIVER = re.compile(r"(\w*)[?!&]*\s*(?:(?<!\.)\.|->|::)\s*$")
+#: The receiver of what an initializer sets.
+_HELD = re.compile(r"<\d")
 _XML_TAG = re.compile(r"""<!\[CDATA\[|\]\]>|&\w+;|</?([\w:-]+)(?:[^<>"]|"[^"]*+")*+>""")
 _STATEMENT_TAGS = frozenset("select insert update delete sql query mapper selectKey".split())
 
@@ -136,6 +138,12 @@ class Code:
         fitting = ([one for one in own if one.mention.role in roles.split()] for roles in self.roles(start, end))
         found: list[Use] = next(filter(None, fitting), [])
         before = self.text[self.lines.start(self.lines.at(start)) : start]
+        if not (found or _RECEIVER.search(before)) and (not self.literal_at(start) or before.endswith(("$", "{"))):
+            # A member that is named with nothing in front has a receiver which the line does not spell.
+            row = self.text[slice(*self.span(self.lines.at(start)))]
+            asked = (one for one in own if one.mention.role == "attribute" and not _HELD.match(one.mention.receiver))
+            is_spelt = re.search(rf"(?:\.|->|::)\s*{re.escape(self.text[start:end])}\b", row)
+            return [one for one in asked if not is_spelt or one.mention.receiver == "<receiver>"]
         named = _RECEIVER.search(re.sub(r"""(?:\[|\.\w+\()\s*["':]$""", ".", before))
         if named and named[1] and found and found[0].mention.role in ("attribute", "key"):
             alike = [one for one in found if one.mention.receiver.rpartition(".")[2].lstrip("$@") == named[1]]

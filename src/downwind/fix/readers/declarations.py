@@ -159,7 +159,9 @@ def _jvm(member: Member, name: str) -> Iterator[Splice]:
     if not member.code.path.endswith((".java", ".kt")):
         return
     end = ";" * member.code.path.endswith(".java")
-    if member.is_key:
+    if member.is_key and member.has(r"@Serializable\b"):
+        yield from _annotated(member, f'@SerialName("{name}")', "import kotlinx.serialization.SerialName")
+    elif member.is_key:
         needs = f"import com.fasterxml.jackson.annotation.JsonProperty{end}"
         yield from _annotated(member, f'@JsonProperty("{name}")', needs)
     elif call := member.find(r"@(?:Join)?Column\("):

@@ -7,21 +7,8 @@ from functools import cache
 from downwind.sources.code import caps, form
 from downwind.sources.code.evaluation.classes import Class, Function
 from downwind.sources.code.evaluation.evaluator import Evaluator
-from downwind.sources.code.imports import Sources
 
 _INSIDE = re.compile(r"(?:^|/)(?:app|lib|db|config|resources|routes|database|src)/.*|/?[^/]*$")
-
-
-class Modules:
-    """Files say which names they define, so there is nothing to work out from paths."""
-
-    def __init__(self, sources: Sources) -> None:
-        pass
-
-    def find(self, folder: str, module: str) -> str:
-        return ""
-
-    named = find
 
 
 @cache

@@ -1,5 +1,5 @@
 """A `use` names no file. Classes are found by the names that files say they define."""
 
-from downwind.sources.code.dynamic.classes import Modules
+from downwind.sources.code.imports import ByName
 
-__all__ = ["Modules"]
+Modules = ByName
