@@ -78,10 +78,20 @@ def _unmodelled_tables(change: Change) -> Iterator[Finding]:
     for asset_id in sorted({one for unit in change.old_units for one in unit.shapes} - drifting):
         then, now = (_definitions(graph, asset_id) for graph in (change.before, change.after))
         gone = [one for one in then if _is_code(one.at.path) and all(one.at.path != other.at.path for other in now)]
-        if gone and len(now) < len(then) and any(one.kind == "table" and one.defined for one in now):
+        if not gone or _keeps_its_models(change, asset_id):  # then what went was a migration
+            continue
+        if len(now) < len(then) and any(one.kind == "table" and one.defined for one in now):
             broken = users(change.after, asset_id)
             advice = "Move its readers first, and generate the migration that drops it."
             yield _unmigrated(change, Ref(asset_id), gone[0].at, broken, "has lost its model", advice)
+
+
+def _keeps_its_models(change: Change, asset_id: str) -> bool:
+    then, now = (
+        {one.classes[:1] for usage in graph.usages(asset_id) for one in usage.mapped if one.ref.asset == asset_id}
+        for graph in (change.before, change.after)
+    )
+    return 0 < len(then) <= len(now)
 
 
 def _unstated(change: Change) -> Iterator[Finding]:

@@ -94,6 +94,14 @@ def test_migrations_are_replayed(repo):
     }
 
 
+def test_deleting_the_migrations_to_squash_them_breaks_nothing(repo):
+    types = "class U : IdentityUser { public int N { get; set; } } class Db : IdentityDbContext<U> { }"
+    made = 'm.CreateTable("AspNetUsers", t => new { Email = t.Column<string>(), N = t.Column<int>() });'
+    project(repo, "object F(U u) => u.Email + u.N;", types).commit({"Migrations/1_A.cs": migration(made)})
+    (repo.root / "Migrations/1_A.cs").unlink()
+    assert repo.check()["ok"] and {"Email", "N", "PasswordHash"} < {*repo.fields()["public.AspNetUsers"]}
+
+
 @pytest.mark.parametrize(
     "body", ['m.Reshape("orders");', 'Tools.Reshape(m, "orders");', 'm.DropColumn(Pick(), table: "orders");']
 )

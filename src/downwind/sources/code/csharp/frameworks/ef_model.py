@@ -28,8 +28,16 @@ _CONVENTIONS: dict[str, Callable[[str], str]] = {
     "": str, "Snake": snake, "Lower": str.lower, "Camel": camel_case, "Upper": str.upper,
     "UpperSnake": lambda name: snake(name).upper(),
 }  # fmt: skip
+#: The properties that ASP.NET Identity's classes give those that extend them.
 _IDENTITY = {
-    f"Identity{name}": f"AspNet{name}s" for name in "User Role UserRole UserClaim UserLogin UserToken RoleClaim".split()
+    "IdentityUser": "Id UserName NormalizedUserName Email NormalizedEmail EmailConfirmed PasswordHash SecurityStamp "
+    "ConcurrencyStamp PhoneNumber PhoneNumberConfirmed TwoFactorEnabled LockoutEnd LockoutEnabled AccessFailedCount",
+    "IdentityRole": "Id Name NormalizedName ConcurrencyStamp",
+    "IdentityUserRole": "UserId RoleId",
+    "IdentityUserClaim": "Id UserId ClaimType ClaimValue",
+    "IdentityRoleClaim": "Id RoleId ClaimType ClaimValue",
+    "IdentityUserLogin": "LoginProvider ProviderKey ProviderDisplayName UserId",
+    "IdentityUserToken": "UserId LoginProvider Name Value",
 }
 
 
@@ -117,6 +125,9 @@ class Schema:
             if hint.cls and self._role(own, member, hint) == "link":
                 yield hint.cls
 
+    def _identity(self, own: _Type) -> list[str]:
+        return [one.label for one in own.cls.outside(self.ev) if one.label in _IDENTITY] if own.cls else []
+
     def _named(self, stated: str | None, past: str | None, usual: str) -> str:
         if self.now.hidden and past and bare(stated or past) == bare(past):
             return past
@@ -126,7 +137,7 @@ class Schema:
         mark = marks(self.ev, own.cls.node.decorators, own.cls.scope, "Table") if own.cls else None
         schema, stated = own.now.table or ((mark.text(None, "Schema"), mark.text(0)) if mark else (None, None))
         old_schema, old = own.then.table or (None, None)
-        bases = [_IDENTITY.get(one.label) for one in own.cls.outside(self.ev)] if own.cls else [old]
+        bases = [f"{one.replace('Identity', 'AspNet')}s" for one in self._identity(own)] if own.cls else [old]
         given = next((old or one for one in bases if one), None)
         name = self._named(stated or given, old, usual)
         schema = schema or self.now.schema or (old_schema if self.now.hidden or given else None)
@@ -192,10 +203,13 @@ class Schema:
         return entity
 
     def _implied(self, own: _Type, listed: list[tuple[Member, Hint]]) -> Iterator[str]:
-        """With no snapshot, the foreign keys that no property holds: one for each reference that is not one-to-one."""
+        """With no snapshot: Identity's properties, and a foreign key for each reference that lacks one."""
         if self.has_past or own.cls is None:
             return
         yield from own.now.implied
+        yield from (
+            name for one in self._identity(own) for name in _IDENTITY[one].split() if name not in own.now.ignored
+        )
         names = {name.lower() for name in members(self.ev, own.cls)}
         keyed = {args.text(0) for member, _ in listed if (args := member.marks(self.ev, "ForeignKey"))}
         for member, hint in listed:
