@@ -130,6 +130,7 @@ def test_java_accessors_derived_queries_and_a_mapper(repo):
               private Integer total;
               private Long «userId»;
               public Long «getUserId»() { return «userId»; }
+              public String toString() { return helper().add("userId", «userId»).toString(); }
               public void «setUserId»(Long userId) { this.«userId» = userId; }
             }
         """,
@@ -172,6 +173,23 @@ def test_entity_framework(repo):
                 public void Add(long UserId) => db.Orders.Add(new Order { «UserId|AccountId» = 1 });
                 public object All() => db.Orders.Select(o => new { o.Id, «o.UserId|UserId = o.AccountId» });
             }
+        """,
+    }
+    moves(repo, files)
+
+
+def test_rails(repo):
+    files = {
+        "Gemfile": 'gem "rails"',
+        "db/schema.rb": 'ActiveRecord::Schema[7.1].define(version: 1) do\n  create_table "orders" do |t|\n    t.bigint "⟦user_id⟧"\n  end\nend',
+        "app/models/order.rb": """
+            class Order < ActiveRecord::Base
+              validates :«user_id», presence: true
+              def label = "#{«user_id»}" + self.«user_id».to_s
+              def moved = «user_id»_changed?
+              def self.of(user_id) = find_by(«user_id:|account_id: user_id»)
+              def self.one = Order.find_by_«user_id»(1)
+            end
         """,
     }
     moves(repo, files)

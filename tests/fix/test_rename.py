@@ -1,6 +1,7 @@
 import pytest
 
 from fixing import DJANGO, TABLES, git_apply, made, text
+from support import Repo
 
 NAME = "orders.user_id"
 READER = {"q.sql": "select user_id from orders"}
@@ -129,3 +130,34 @@ def test_a_models_column_in_three_steps_and_in_their_order(repo, monkeypatch):
     assert text(repo, "wh/models/m.yml") == files["wh/models/m.yml"].replace("user_id", "account_id")
     assert "user_id]" in text(repo, "wh/o.odcs.yaml")
     assert status()["next"] == "done"
+
+
+def test_a_successor_that_was_only_announced_gets_its_trigger_and_backfill(repo):
+    repo.commit(
+        TABLES
+        | READER
+        | {"db/V2__a.sql": "alter table orders add account_id bigint", "o.odcs.yaml": CONTRACT % "orders"}
+    )
+    assert repo.run("deprecate", NAME, "--replaced-by", "account_id").code == 0
+    assert "nothing writes it" in str(made(repo.commit(), "rename", NAME, "account_id", "--step", "move"))
+    assert made(repo, "rename", NAME, "account_id") == {} and repo.verdict() == []
+    assert "add column" not in text(repo, "db/V3__add_orders_account_id.sql")
+    assert made(repo.commit(), "rename", NAME, "account_id", "--step", "move") == {} and repo.verdict() == []
+
+
+def test_readers_in_another_repository_move_by_a_patch_or_from_their_own_side(repo, tmp_path):
+    lake = Repo(tmp_path / "lake").commit(
+        {"q.sql": "select user_id from public.orders\n", "downwind.toml": '[[repos]]\nname = "shop"\npath = "../shop"'}
+    )
+    repo.commit(TABLES | {"downwind.toml": '[[repos]]\nname = "lake"\npath = "../lake"'})
+    assert made(repo, "rename", NAME, "account_id") == {} and "create trigger" in text(
+        repo, "db/V2__add_orders_account_id.sql"
+    )
+    assert repo.commit().run("rename", NAME, "account_id", "--step", "move").code == 0
+    assert text(repo, ".downwind/patches/lake.patch") == lake.run("rename", NAME, "account_id", "--step", "move").out
+    assert "`--step move` first" in made(repo, "rename", NAME, "account_id", "--step", "remove")["q.sql:1"]
+    git_apply(lake.root, text(repo, ".downwind/patches/lake.patch"))
+    assert (
+        lake.verdict() == [] and "is made in `shop`" in lake.run("rename", NAME, "account_id", "--step", "remove").err
+    )
+    assert made(repo, "rename", NAME, "account_id", "--step", "remove") == {} and repo.verdict() == []

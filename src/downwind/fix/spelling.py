@@ -50,6 +50,11 @@ class Renaming:
         """What an attribute, an accessor or a string that names one becomes."""
         inner = unwrapped(word)
         known = (new for old, new in self.attributes.items() if bare(old) == bare(inner))
+        if self.stems.isdisjoint((bare(word), bare(inner))) and word.removesuffix("_id") not in self.attributes:
+            names = sorted((*self.attributes, self.old), key=len, reverse=True)
+            return re.sub(
+                rf"(?<![^_])(?:{'|'.join(map(re.escape, names))})(?![^_])", lambda one: self.in_code(one[0]), word
+            )
         if word.endswith("_id") and (related := self.attributes.get(word.removesuffix("_id"))):
             new = f"{related}_id"  # the key behind a relation
         elif word in self.attributes:

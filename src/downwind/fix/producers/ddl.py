@@ -68,7 +68,12 @@ class Pair:
         own = own if len(own) <= LONGEST_NAME else f"{own[: LONGEST_NAME - 9]}_{zlib.crc32(own.encode()):08x}"
         return f"{schema}.{table}".lstrip("."), quoted(self.ref.leaf), quoted(self.twin), own
 
-    def add(self) -> list[str]:
+    @property
+    def trigger(self) -> str:
+        return self._names[-1]
+
+    def add(self, *, has_column: bool = False, has_trigger: bool = False) -> list[str]:
+        """Less what somebody has made already."""
         table, old, new, name = self._names
         function = f"""
             create function {name}() returns trigger language plpgsql as $$
@@ -81,10 +86,13 @@ class Pair:
                 end if;
                 return new;
             end $$"""
+        trigger = f"create trigger {name} before insert or update on {table}\nfor each row execute function {name}()"
+        fills = [dedent(function).strip(), trigger] * (not has_trigger)
+        if has_column:
+            return [*fills, f"update {table} set {new} = {old} where {new} is null"]
         return [
             f"alter table {table} add column {new} {self.field.type.text}",
-            dedent(function).strip(),
-            f"create trigger {name} before insert or update on {table}\nfor each row execute function {name}()",
+            *fills,
             f"update {table} set {new} = {old}",
             *[f"alter table {table} alter column {new} set not null"] * (not self.field.nullable),
             *[self._copy_constraints()] * (not self.is_plain),

@@ -12,7 +12,7 @@ from downwind.fix.readers import sql
 from downwind.fix.spelling import Renaming
 from downwind.model.text import Lines
 from downwind.names.in_text import LITERAL, without_comments
-from downwind.names.mentions import Mention
+from downwind.names.mentions import TOKEN, Mention
 
 _LITERAL = re.compile(rf"'''.*?'''|{LITERAL.pattern}", re.S)
 _OPENS = re.compile(r"""["']{3}|(?:@|r#)?"|['`]|<<[<~-]?\s*["']?\w+["']?""")
@@ -20,8 +20,8 @@ _OPENS = re.compile(r"""["']{3}|(?:@|r#)?"|['`]|<<[<~-]?\s*["']?\w+["']?""")
 _GLUE = re.compile(r"[\s+.\\]*[a-zA-Z$@]{0,2}")
 _PATH = re.compile(r"[-+^=@$]?[\w.-]+")
 _RECEIVER = re.compile(r"(\w*)[?!&]*\s*(?:(?<!\.)\.|->|::)\s*$")
-#: The receiver of what an initializer sets.
-_HELD = re.compile(r"<\d")
+#: What may end the name of a method, and a receiver that is not written.
+_MARKS, _IMPLIED = "?!=", re.compile(r"(?:this|self|<receiver>)$")
 _XML_TAG = re.compile(r"""<!\[CDATA\[|\]\]>|&\w+;|</?([\w:-]+)(?:[^<>"]|"[^"]*+")*+>""")
 _STATEMENT_TAGS = frozenset("select insert update delete sql query mapper selectKey".split())
 
@@ -134,16 +134,15 @@ class Code:
 
     def meant(self, start: int, end: int, uses: Sequence[Use]) -> list[Use]:
         """The uses that a word may be."""
-        own = [one for one in uses if one.mention.word == self.text[start:end]]
+        word, row = self.text[start:end], self.text[slice(*self.span(self.lines.at(start)))]
+        own = [one for one in uses if one.mention.word.rstrip(_MARKS) == word]
+        # Some languages leave the receiver out. Beside `self.name`, though, a bare `name` is likelier a variable.
+        is_implied = not re.search(rf"(?:\.|->){word}\b", row) and self.roles(start, end)[-1].startswith("word")
+        is_implied &= all(one.mention.role != "parameter" for one in own)
+        implied = [one for one in own if one.mention.role == "attribute" and _IMPLIED.match(one.mention.receiver)]
         fitting = ([one for one in own if one.mention.role in roles.split()] for roles in self.roles(start, end))
-        found: list[Use] = next(filter(None, fitting), [])
+        found: list[Use] = next(filter(None, fitting), implied * is_implied)
         before = self.text[self.lines.start(self.lines.at(start)) : start]
-        if not (found or _RECEIVER.search(before)) and (not self.literal_at(start) or before.endswith(("$", "{"))):
-            # A member that is named with nothing in front has a receiver which the line does not spell.
-            row = self.text[slice(*self.span(self.lines.at(start)))]
-            asked = (one for one in own if one.mention.role == "attribute" and not _HELD.match(one.mention.receiver))
-            is_spelt = re.search(rf"(?:\.|->|::)\s*{re.escape(self.text[start:end])}\b", row)
-            return [one for one in asked if not is_spelt or one.mention.receiver == "<receiver>"]
         named = _RECEIVER.search(re.sub(r"""(?:\[|\.\w+\()\s*["':]$""", ".", before))
         if named and named[1] and found and found[0].mention.role in ("attribute", "key"):
             alike = [one for one in found if one.mention.receiver.rpartition(".")[2].lstrip("$@") == named[1]]
@@ -153,7 +152,10 @@ class Code:
         return [one for one in found if callee and one.mention.receiver.rpartition(".")[2] == callee[0]] or found
 
     def move(self, line: int, uses: Sequence[Use], renaming: Renaming) -> Iterator[Splice]:
-        for start, end in renaming.words_in(self.text, *self.span(line)):
+        # A front end may also find the name inside a word, as in `find_by_name`.
+        found = {one.mention.word.rstrip(_MARKS) for one in uses}
+        whole = (one.span() for one in TOKEN.finditer(self.text, *self.span(line)) if one[0] in found)
+        for start, end in sorted({*renaming.words_in(self.text, *self.span(line)), *whole}):
             meant = self.meant(start, end, uses)
             if meant and all(one.is_ours for one in meant):
                 yield self._moved(start, end, meant[0].mention, renaming)
@@ -168,6 +170,7 @@ class Code:
         is_column = mention.role == "sql" or (mention.role == "string" and mention.tables and word == renaming.old)
         new = renaming.stored(word) if is_column and word not in renaming.attributes else renaming.in_code(word)
         is_read = mention.role in ("attribute", "key")
+        is_read = is_read and not _IMPLIED.match(mention.receiver)
         if (is_read or mention.role == "entry") and self.is_shorthand(start, end, in_pattern=is_read):
             return Splice(start, end, f"{new}: {word}")
         if mention.role in ("entry", "keyword") and re.match(r":\s*[,)}]", self.text[end : end + 200]):
@@ -176,6 +179,14 @@ class Code:
         if projects and re.match(r"\s*[,}]", self.text[end : end + 200]):  # an anonymous type names its member so
             return Splice(start - len(projects[1]), end, f"{word} = {projects[1]}{new}")
         return Splice(start, end, new)
+
+    def only_word(self, line: int, renaming: Renaming) -> list[Splice]:
+        """Of a line that breaks and has no mention: the one word that has the name in it, if there is just one."""
+        names = "|".join(map(re.escape, (*renaming.attributes, renaming.old)))
+        words = TOKEN.finditer(self.text, *self.span(line))
+        found = [one for one in words if re.search(rf"(?<![^_])(?:{names})(?![^_])", one[0])]
+        is_code = len(found) == 1 and not self.literal_at(found[0].start())
+        return [Splice(*found[0].span(), renaming.in_code(found[0][0]))] if is_code else []
 
     def mapped_columns(self, name: str) -> list[tuple[int, int]]:
         """Where a mapper in XML says which column of a result fills a property."""

@@ -111,7 +111,8 @@ class Mover:
                 if re.search(rf"\bas\s+`?{re.escape(self.renaming.old)}\b", code.text, re.I):
                     raise Unsure("the mapper has an alias of that name too")
                 splices.append(Splice(start, end, self.renaming.stored(code.text[start:end])))
-        self._require(at, [*splices, *code.move(at.line, uses, self.renaming)], uses)
+        splices += code.move(at.line, uses, self.renaming)
+        self._require(at, splices if splices or uses else code.only_word(at.line, self.renaming), uses)
         for one in (one.mention for one in uses if one.is_ours and one.mention.role == "string"):
             if _PROJECTS.fullmatch(one.receiver.rpartition(".")[2]):
                 self._rows_of(at, code, one)
@@ -171,7 +172,12 @@ class Mover:
         self.edits.add(at, [Splice(start, start + len(name), new)], [at])
         for path in self.uses.search(at.repo).naming([name]):
             file = Place(at.repo, path, 1, at.foreign)
-            self.edits.add(file, self.code(file).calls(holder, name, new))
+            code = self.code(file)
+            self.edits.add(file, calls := list(code.calls(holder, name, new)))
+            for call in re.finditer(rf"(?<=[.:]){name}\b", code.text) if holder in code.text else ():
+                if all(call.start() != one.start for one in calls):
+                    line = file.on(code.lines.at(call.start()))
+                    self.draft.left.add(Left(line, f"it may call `{holder}.{name}`, which is now `{new}`", False))
 
     def _projects(self) -> set[Place]:
         """The `dbt_project.yml` of each that may describe the column."""

@@ -92,7 +92,8 @@ def _rename(subject: Subject, step: str | None) -> Fix:
     state = standing(subject)
     if step in ("move", "remove"):
         if state.next == "add":
-            why = "nothing writes it" if not state.writers else f"{state.lagging[0]} does not write it"
+            why = f"{state.lagging[0]} does not write it" if state.lagging else "no migration fills its older rows"
+            why = why if state.writers else "nothing writes it"
             return Fix(left=(Left(subject.at, f"`{subject.new}` is not ready: {why}. Run `--step add` first"),))
     else:
         refuse_unusable(subject)
@@ -161,7 +162,7 @@ def _add(subject: Subject, state: Standing) -> Fix:
                 if edits.is_open(at):
                     edits.add(at, entries.twin(edits.draft.text(at), at, subject.ref.leaf, subject.new), [at])
 
-    is_made = state.backfilled is not False if subject.is_key else subject.has_heir
+    is_made = state.backfilled is not False if subject.is_key else state.next != "add"
     draft = _start(subject, (lambda _definitions: None) if is_made else Definitions.add)
     for cover, path in subject.promises:
         contracts.deprecate(draft, cover, path, subject.new)
@@ -203,8 +204,6 @@ def _remove(subject: Subject, state: Standing) -> Fix:
         left.append(Left(subject.at, "its contract has given no notice: run `--step add` first"))
     elif not state.is_due:
         left.append(Left(subject.at, f"its readers were promised `{subject.ref.leaf}` until {state.remove_after}"))
-    if state.backfilled is False and not subject.is_key:
-        left.append(Left(subject.at, f"no migration is seen to fill `{subject.new}` in the rows that were there"))
     if left:
         return Fix(left=tuple(sorted(left)))
 

@@ -12,7 +12,7 @@ from downwind.fix.readers import settings, sql
 from downwind.fix.readers.declarations import Member, stated, stored_as
 from downwind.fix.readers.history import is_migration, refuse_history
 from downwind.fix.rename.subject import Subject
-from downwind.gate.successors import by_trigger, stores, writes
+from downwind.gate.successors import by_trigger, fills, stores, writes
 from downwind.link.questions import walks
 from downwind.model.assets import asset_name
 from downwind.model.place import Place
@@ -165,7 +165,8 @@ class Definitions:
                 self.draft.notes[f"`{subject.asset.name}` keeps its rows: build it once with `--full-refresh`."] = None
         else:
             pair = ddl.Pair.of(self.graph, self.ref, self.new, migrations := self._migrations())
-            migrations.add(Step(f"add {self.table} {self.new}", pair.add(), pair.undo_add()))
+            up = pair.add(has_column=subject.has_heir, has_trigger=by_trigger(self.graph, subject.heir))
+            migrations.add(Step(f"add {self.table} {self.new}", up, None if subject.has_heir else pair.undo_add()))
             self.draft.notes["The backfill is one UPDATE, under a lock. On a large table, run it in batches."] = None
 
     def _document(self) -> None:
@@ -213,5 +214,6 @@ class Definitions:
             self.edits.add(at, items.renamed(text, at.line, self.old, ddl.quoted(self.new)))
         else:
             pair = ddl.Pair.of(self.graph, self.ref, self.new, migrations := self._migrations())
-            steps = pair.remove(has_trigger=by_trigger(self.graph, subject.heir))
+            triggers = (self.draft.text(one.at) for one in fills(self.graph, subject.heir, "trigger"))
+            steps = pair.remove(has_trigger=any(pair.trigger in text for text in triggers))
             migrations.add(Step(f"remove {self.table} {self.old}", steps))

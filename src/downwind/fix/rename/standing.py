@@ -32,8 +32,14 @@ class Standing:
     #: The lines that may use the old name.
     doubtful: tuple[Reader, ...] = ()
     remove_after: date | None = None
+    is_key: bool = False
     #: The old name is gone.
     is_done: bool = False
+
+    @property
+    def needs_backfill(self) -> bool:
+        """The readers of a key fall back on the old one, and those of a column cannot."""
+        return self.backfilled is False and not self.is_key
 
     @property
     def is_due(self) -> bool:
@@ -44,7 +50,7 @@ class Standing:
         """`add`, `move`, `wait`, `remove` or `done`."""
         if self.is_done:
             return "done"
-        if not self.writers or self.lagging:
+        if not self.writers or self.lagging or self.needs_backfill:
             return "add"
         return "move" if self.readers else "remove" if self.is_due else "wait"
 
@@ -109,6 +115,7 @@ def standing(subject: Subject) -> Standing:
         subject.ref, subject.new, tuple(sorted(set(writers))), tuple(lagging(subject)),
         all(is_backfilled(graph, place, place.parent.child(heir.leaf)) for place in kept) if kept else None,
         tuple({one.at: one for one in named}.values()), readers(subject.change, account.doubtful), _date(subject),
+        subject.is_key,
     )  # fmt: skip
 
 
