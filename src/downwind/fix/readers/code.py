@@ -227,6 +227,8 @@ class Code:
 
 
 def unsure_of(uses: Sequence[Use]) -> Unsure:
-    if uses:
+    if uses[1:]:
         return Unsure("the line names it more than once, and which is meant cannot be told")
+    if uses:
+        return Unsure("the line uses it in a way that is not edited")
     return Unsure("the line does not spell the name, which comes from elsewhere")

@@ -20,7 +20,7 @@ from downwind.gate.accounting import Account
 from downwind.gate.change import Change
 from downwind.model.place import Place
 from downwind.model.text import Lines
-from downwind.names.mentions import Mention
+from downwind.names.mentions import TOKEN, Mention
 from downwind.sources.code.languages import front_end_for
 
 _PROJECTS = re.compile(r"values|select|columns?|returning|first", re.IGNORECASE)
@@ -56,7 +56,7 @@ class Mover:
         for path in side.tree.paths if self.renaming.attributes and self.models else ():
             if front_end_for(path) and side.layout.is_test(path):
                 text = "\n".join(side.tree.lines(path))
-                if (hit := words.search(text)) and any(model in text for model in self.models):
+                if (hit := words.search(text)) and not self.models.isdisjoint(TOKEN.findall(text)):
                     yield (
                         side.place(path, Lines(text).at(hit.start())),
                         f"tests are not edited, and this one spells `{hit[0]}`",
