@@ -20,8 +20,8 @@ _OPENS = re.compile(r"""["']{3}|(?:@|r#)?"|['`]|<<[<~-]?\s*["']?\w+["']?""")
 _GLUE = re.compile(r"[\s+.\\]*[a-zA-Z$@]{0,2}")
 _PATH = re.compile(r"[-+^=@$]?[\w.-]+")
 _RECEIVER = re.compile(r"(\w*)[?!&]*\s*(?:(?<!\.)\.|->|::)\s*$")
-#: What may end the name of a method, and a receiver that is not written.
-_MARKS, _IMPLIED = "?!=", re.compile(r"(?:this|self|<receiver>)$")
+#: What may end the name of a method.
+_MARKS = "?!="
 _XML_TAG = re.compile(r"""<!\[CDATA\[|\]\]>|&\w+;|</?([\w:-]+)(?:[^<>"]|"[^"]*+")*+>""")
 _STATEMENT_TAGS = frozenset("select insert update delete sql query mapper selectKey".split())
 
@@ -139,7 +139,7 @@ class Code:
         # Some languages leave the receiver out. Beside `self.name`, though, a bare `name` is likelier a variable.
         is_implied = not re.search(rf"(?:\.|->){word}\b", row) and self.roles(start, end)[-1].startswith("word")
         is_implied &= all(one.mention.role != "parameter" for one in own)
-        implied = [one for one in own if one.mention.role == "attribute" and _IMPLIED.match(one.mention.receiver)]
+        implied = [one for one in own if one.mention.role == "attribute" and _is_own(one.mention)]
         fitting = ([one for one in own if one.mention.role in roles.split()] for roles in self.roles(start, end))
         found: list[Use] = next(filter(None, fitting), implied * is_implied)
         before = self.text[self.lines.start(self.lines.at(start)) : start]
@@ -170,7 +170,7 @@ class Code:
         is_column = mention.role == "sql" or (mention.role == "string" and mention.tables and word == renaming.old)
         new = renaming.stored(word) if is_column and word not in renaming.attributes else renaming.in_code(word)
         is_read = mention.role in ("attribute", "key")
-        is_read = is_read and not _IMPLIED.match(mention.receiver)
+        is_read = is_read and not _is_own(mention)
         if (is_read or mention.role == "entry") and self.is_shorthand(start, end, in_pattern=is_read):
             return Splice(start, end, f"{new}: {word}")
         if mention.role in ("entry", "keyword") and re.match(r":\s*[,)}]", self.text[end : end + 200]):
@@ -224,6 +224,11 @@ class Code:
 
     def names_any(self, classes: Collection[str], first: int, last: int) -> bool:
         return not set(classes).isdisjoint(re.findall(r"\w+", self.text[self.lines.start(first) : self.span(last)[1]]))
+
+
+def _is_own(mention: Mention) -> bool:
+    """Whether it is asked of the object that the code runs in, which need not be written."""
+    return mention.receiver in ("this", "self", "<receiver>", mention.function.partition(":")[0] or "this")
 
 
 def unsure_of(uses: Sequence[Use]) -> Unsure:
