@@ -76,13 +76,15 @@ class Connection:
     dialect: str
     #: Where it is, without secrets.
     name: str
+    #: The library's own connection.
+    raw: Any
 
     def select(self, sql: str) -> Rows:
         """Runs one SELECT. Raises QueryError."""
         raise NotImplementedError
 
     def close(self) -> None:
-        raise NotImplementedError
+        self.raw.close()
 
     def __enter__(self) -> Self:
         return self
@@ -224,9 +226,6 @@ class Postgres(Connection):
                 raise OverTime("PostgreSQL", self._time_limit) from error
             kind = Denied if isinstance(error, psycopg.errors.InsufficientPrivilege) else QueryError
             raise kind("PostgreSQL", postgres.reason(error, self._url)) from error
-
-    def close(self) -> None:
-        self.raw.close()
 
 
 def _is_odd(sql: str) -> bool:

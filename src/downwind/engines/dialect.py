@@ -4,7 +4,7 @@ A function of null gives null. A moment is a count of microseconds since 1970 in
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Literal
@@ -15,6 +15,38 @@ from downwind.model.patterns import portable
 Bind = Callable[[str], str]
 Flavour = Literal["re2", "java", "postgres", "posix", "pcre"]
 JsonKind = Literal["string", "number", "boolean", "array", "object", "null"]
+#: For an engine that has no spelling of its own. `{0}` and so on are the arguments that a method of Dialect gives.
+USUAL = {
+    "search": "regexp_matches({0}, {1})",
+    "group": "regexp_extract({0}, {1}, {2})",
+    "first_group": "regexp_extract({0}, {1}, 1)",
+    "as_text": "cast({0} as text)",
+    "to_bigint": "try_cast({0} as bigint)",
+    "to_decimal": "try_cast({0} as decimal({1}, {2}))",
+    "to_double": "try_cast({0} as double)",
+    "to_date": "try_cast({0} as date)",
+    "to_time": "try_cast({0} as {1})",
+    "remainder": "{0} % {1}",
+    "is_finite": "abs({0}) <= 1.7976931348623157e308",
+    "timestamp": "cast({0} as timestamp)",
+    "timestamptz": "cast({0} || '+00:00' as timestamptz)",
+    "in_zone": "({0} at time zone {1})",
+    "count": "count(case when {0} then 1 end)",
+    "distinct": "count(distinct {0})",
+    "bytes": "octet_length({0})",
+    "size": "array_length({0})",
+    "any_of": "array_length(list_filter({0}, {1} -> {2})) > 0",
+    "each_item": "select unnest(_dw_items) as {1} from ({0}) as _dw_rows",
+    "member": "({0}).{1}",
+    "map_keys": "map_keys({0})",
+    "map_values": "map_values({0})",
+    "map_get": "({0})[{1}]",
+    "json_text": "cast({0} as text)",
+    "json_key": "{0}",
+    "json_items": "{0}",
+    "json_keys": "json_keys({0})",
+    "among": "({0}) in (select {1} from {2} as _dw_other)",
+}
 
 
 class Dialect:
@@ -24,9 +56,13 @@ class Dialect:
     keeps_json = False
     #: `to_time` reads any ISO 8601, and not only a date.
     parses_times = True
-    text_type = "text"
     double_type = "double precision"
     float_type = "real"
+    #: Its own spellings, which take the place of the USUAL ones.
+    spelt: Mapping[str, str] = {}
+
+    def _call(self, name: str, *arguments: object) -> str:
+        return (self.spelt.get(name) or USUAL[name]).format(*arguments)
 
     # Names and literals
 
@@ -68,11 +104,11 @@ class Dialect:
     # Text
 
     def as_text(self, value: str) -> str:
-        return f"cast({value} as {self.text_type})"
+        return self._call("as_text", value)
 
     def exact(self, text: str) -> str:
         """A column of text as one that is compared by code points, whatever its collation."""
-        return text
+        return self._call("exact", text) if "exact" in self.spelt else text
 
     def ends_with(self, value: str, letter: str) -> str:
         return f"right({value}, 1) = {self.text(letter)}"
@@ -82,10 +118,10 @@ class Dialect:
         return self.as_text(value)
 
     def byte_length(self, value: str) -> str:
-        return f"octet_length({value})"
+        return self._call("bytes", value)
 
     def search(self, value: str, regex: str) -> str:
-        raise NotImplementedError
+        return self._call("search", value, self.text(regex))
 
     def finds(self, value: str, pattern: str) -> str:
         """`search`, for someone else's pattern. Where there is no lookahead, one at the start is a pattern itself."""
@@ -105,7 +141,7 @@ class Dialect:
 
     def group(self, value: str, regex: str, number: int) -> str:
         """Empty or null where it does not match."""
-        return f"regexp_extract({value}, {self.text(regex)}, {number})"
+        return self._call("group", value, self.text(regex), number)
 
     # Numbers and times, from text that has been seen to hold one
 
@@ -118,14 +154,14 @@ class Dialect:
         return otherwise
 
     def to_double(self, text: str) -> str:
-        return f"try_cast({text} as {self.double_type})"
+        return self._call("to_double", text)
 
     def to_decimal(self, text: str, precision: int, scale: int) -> str:
-        return f"try_cast({text} as decimal({precision}, {scale}))"
+        return self._call("to_decimal", text, precision, scale)
 
     def remainder(self, value: str, step: str) -> str:
         """Of integers or decimals."""
-        return f"{value} % {step}"
+        return self._call("remainder", value, step)
 
     def is_whole(self, value: str) -> str:
         return f"{value} = floor({value})"
@@ -135,33 +171,33 @@ class Dialect:
 
     def moment(self, value: str, kind: str) -> str:
         """Of a date, a timestamp in UTC, or a timestamptz."""
-        raise NotImplementedError
+        return self._call(f"moment_of_{kind}" if f"moment_of_{kind}" in self.spelt else "moment", value)
 
     def in_zone(self, timestamp: str, zone: str) -> str:
         """The timestamptz at which that zone's clocks show it."""
-        return f"({timestamp} at time zone {self.text(zone)})"
+        return self._call("in_zone", timestamp, self.text(zone))
 
     def to_time(self, text: str, kind: str) -> str:
         """ISO 8601 in capitals as a date, a timestamp or a timestamptz. Only the last may have an offset."""
-        return f"try_cast({text} as {kind})"
+        return self._call("to_time", text, kind)
 
     def from_moment(self, moment: str, kind: str) -> str:
-        raise NotImplementedError
+        return self._call("from_moment", moment, kind)
 
     # Lists, structs and maps
 
     def size(self, items: str) -> str:
-        return f"cardinality({items})"
+        return self._call("size", items)
 
     def any_of(self, items: str, name: str, condition: str) -> str:
-        raise NotImplementedError
+        return self._call("any_of", items, name, condition)
 
     def first_of(self, items: str, name: str, condition: str, result: str) -> str:
         """`result`, for the first item that meets the condition."""
-        raise NotImplementedError
+        return self._call("first_of", items, name, condition, result)
 
     def has_repeats(self, items: str) -> str:
-        raise NotImplementedError
+        return self._call("has_repeats", items)
 
     def comparable(self, items: str, kind: str) -> str:
         """A list of JSON as one whose items are equal if their values are."""
@@ -169,53 +205,53 @@ class Dialect:
 
     def each_item(self, rows: str, name: str) -> str:
         """A query with a row for each item of the column `_dw_items` of another."""
-        return f"select unnest(_dw_items) as {name} from ({rows}) as _dw_rows"
+        return self._call("each_item", rows, name)
 
     def member(self, struct: str, name: str) -> str:
-        return f"({struct}).{self.quote(name)}"
+        return self._call("member", struct, self.quote(name), self.text(name))
 
     def map_keys(self, pairs: str) -> str:
-        return f"map_keys({pairs})"
+        return self._call("map_keys", pairs)
 
     def map_values(self, pairs: str) -> str:
-        return f"map_values({pairs})"
+        return self._call("map_values", pairs)
 
     def map_get(self, pairs: str, key: str) -> str:
-        return f"({pairs})[{self.text(key)}]"
+        return self._call("map_get", pairs, self.text(key))
 
     # JSON
 
     def to_json(self, text: str) -> str:
         """Null if it is not JSON. Empty if the engine cannot tell without failing."""
-        return ""
+        return self._call("to_json", text) if "to_json" in self.spelt else ""
 
     def json_is(self, value: str, kind: JsonKind) -> str:
         raise NotImplementedError
 
     def json_string(self, value: str) -> str:
         """What a JSON string holds."""
-        raise NotImplementedError
+        return self._call("json_string", value)
 
     def json_text(self, value: str) -> str:
         """As it is written."""
-        return self.as_text(value)
+        return self._call("json_text", value)
 
     def json_members(self, value: str, names: Sequence[str], bind: Bind | None) -> list[str]:
         raise NotImplementedError
 
     def json_items(self, value: str) -> str:
         """This and the next two take only a value of the right kind, or null."""
-        raise NotImplementedError
+        return self._call("json_items", value)
 
     def json_keys(self, value: str) -> str:
-        raise NotImplementedError
+        return self._call("json_keys", value)
 
     def json_values(self, value: str) -> str:
-        raise NotImplementedError
+        return self._call("json_values", value)
 
     def json_key(self, item: str) -> str:
         """An item of `json_keys` as text."""
-        return item
+        return self._call("json_key", item)
 
     def has_nul(self, text: str) -> str:
         """Empty if no text can."""
@@ -224,7 +260,7 @@ class Dialect:
     # Aggregates
 
     def count(self, condition: str) -> str:
-        return f"count(case when {condition} then 1 end)"
+        return self._call("count", condition)
 
     def distinct(self, keys: Sequence[str]) -> str:
         """The number of different keys that have no null."""

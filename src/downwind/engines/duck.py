@@ -13,15 +13,25 @@ from downwind.model.types import sql_type
 _WIDEST_SPAN = 2**28
 _LAST_COMMA = r",\s*[}\]]"
 _STARTS = {"string": '"', "array": "[", "object": "{", "null": "n"}
+_SPELT = {
+    "moment": "epoch_us({0})",
+    "from_moment": "cast(make_timestamp({0}) as {1})",
+    "size": "len({0})",
+    "any_of": "(len(list_filter({0}, lambda {1}: {2})) > 0)",
+    "first_of": "list_transform(list_filter({0}, lambda {1}: {2}), lambda {1}: {3})[1]",
+    "has_repeats": "(list_unique({0}) < list_count({0}))",
+    "member": "struct_extract({0}, {2})",
+    "json_string": "json_extract_string({0}, '$')",
+    "json_items": "json_extract({0}, '$[*]')",
+    "json_values": "json_extract({0}, '$.*')",
+}
 
 
 class DuckSql(Dialect):
     name = "DuckDB"
     flavour = "re2"
     keeps_json = True
-
-    def search(self, value: str, regex: str) -> str:
-        return f"regexp_matches({value}, {self.text(regex)})"
+    spelt = _SPELT
 
     def matches(self, value: str, regex: str) -> str:
         return f"regexp_full_match({value}, {self.text(regex)})"
@@ -42,32 +52,11 @@ class DuckSql(Dialect):
     def is_finite(self, value: str, kind: str) -> str:
         return f"isfinite({value})" if kind == "float" else ""
 
-    def moment(self, value: str, kind: str) -> str:
-        return f"epoch_us({value})"
-
-    def from_moment(self, moment: str, kind: str) -> str:
-        return f"cast(make_timestamp({moment}) as {kind})"
-
-    def size(self, items: str) -> str:
-        return f"len({items})"
-
-    def any_of(self, items: str, name: str, condition: str) -> str:
-        return f"(len(list_filter({items}, lambda {name}: {condition})) > 0)"
-
-    def first_of(self, items: str, name: str, condition: str, result: str) -> str:
-        return f"list_transform(list_filter({items}, lambda {name}: {condition}), lambda {name}: {result})[1]"
-
-    def has_repeats(self, items: str) -> str:
-        return f"(list_unique({items}) < list_count({items}))"
-
     def comparable(self, items: str, kind: str) -> str:
         if kind != "json":
             return items
         text = "regexp_replace(cast(_dw_one as text), '^(-?[0-9]+)[.]0$', '\\1')"
         return f"list_transform({items}, lambda _dw_one: {text})"
-
-    def member(self, struct: str, name: str) -> str:
-        return f"struct_extract({struct}, {self.text(name)})"
 
     # What `json_extract` gives has no space around it, so its first character tells its kind with no parsing.
 
@@ -85,24 +74,12 @@ class DuckSql(Dialect):
             return f"({first} = {ord(_STARTS[kind])})"
         return f"({first} in (116, 102))" if kind == "boolean" else f"({first} between 45 and 57)"
 
-    def json_string(self, value: str) -> str:
-        return f"json_extract_string({value}, '$')"
-
     def json_members(self, value: str, names: Sequence[str], bind: Bind | None) -> list[str]:
         paths = [self.text("/" + name.replace("~", "~0").replace("/", "~1")) for name in names]
         if bind is None or len(names) < 2:
             return [f"json_extract({value}, {path})" for path in paths]
         found = bind(f"json_extract({value}, [{', '.join(paths)}])")
         return [f"{found}[{at + 1}]" for at in range(len(names))]
-
-    def json_items(self, value: str) -> str:
-        return f"json_extract({value}, '$[*]')"
-
-    def json_keys(self, value: str) -> str:
-        return f"json_keys({value})"
-
-    def json_values(self, value: str) -> str:
-        return f"json_extract({value}, '$.*')"
 
     def distinct_at_least(self, keys: Sequence[str], span: tuple[int, int] | None, *, are_text: bool) -> str:
         if span and 0 < span[1] - span[0] < _WIDEST_SPAN:

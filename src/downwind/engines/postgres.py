@@ -31,25 +31,33 @@ _TYPES = """
         union select greatest(typbasetype, typelem) from pg_catalog.pg_type join used on oid = id)
     select oid, format_type(oid, null), typtype, typcategory, typbasetype, typelem
     from pg_catalog.pg_type join used on oid = id"""
+_SPELT = {
+    "search": '({0} collate "C" ~ {1})',
+    "group": "(regexp_match({0}, {1}))[{2}]",
+    "to_decimal": "cast({0} as numeric)",
+    "moment": "(extract(epoch from {0}) * 1000000)",
+    "to_time": "cast({0} as {1})",
+    "from_moment": "cast(to_timestamp({0} / 1000000.0) as {1})",
+    "size": "cardinality({0})",
+    "any_of": "exists (select 1 from (select unnest({0}) as {1}) as each where {2})",
+    "first_of": "(select {3} from (select unnest({0}) as {1}) as each where {2} limit 1)",
+    "has_repeats": "(select count(distinct item) < count(item) from (select unnest({0}) as item) as each)",
+    "json_string": "({0} #>> '{{}}')",
+    "json_items": "array(select jsonb_array_elements({0}))",
+    "json_keys": "array(select jsonb_object_keys({0}))",
+    "json_values": "array(select value from jsonb_each({0}))",
+}
 
 
 class PostgresSql(Dialect):
     name = "PostgreSQL"
     flavour = "postgres"
+    spelt = _SPELT
 
     def text(self, value: str) -> str:
         return super().text(value.replace("\0", "\x01"))
 
-    def search(self, value: str, regex: str) -> str:
-        return f'({value} collate "C" ~ {self.text(regex)})'
-
-    def group(self, value: str, regex: str, number: int) -> str:
-        return f"(regexp_match({value}, {self.text(regex)}))[{number}]"
-
     def to_integer(self, text: str, *, wide: bool) -> str:
-        return f"cast({text} as numeric)"
-
-    def to_decimal(self, text: str, precision: int, scale: int) -> str:
         return f"cast({text} as numeric)"
 
     def to_double(self, text: str) -> str:
@@ -61,41 +69,11 @@ class PostgresSql(Dialect):
             return f"{self.as_text(value)} not in ('NaN', 'Infinity', '-Infinity')"
         return super().is_finite(value, kind)
 
-    def moment(self, value: str, kind: str) -> str:
-        return f"(extract(epoch from {value}) * 1000000)"
-
-    def to_time(self, text: str, kind: str) -> str:
-        return f"cast({text} as {kind})"
-
-    def from_moment(self, moment: str, kind: str) -> str:
-        return f"cast(to_timestamp({moment} / 1000000.0) as {kind})"
-
-    def any_of(self, items: str, name: str, condition: str) -> str:
-        return f"exists (select 1 from (select unnest({items}) as {name}) as each where {condition})"
-
-    def first_of(self, items: str, name: str, condition: str, result: str) -> str:
-        return f"(select {result} from (select unnest({items}) as {name}) as each where {condition} limit 1)"
-
-    def has_repeats(self, items: str) -> str:
-        return f"(select count(distinct item) < count(item) from (select unnest({items}) as item) as each)"
-
     def json_is(self, value: str, kind: JsonKind) -> str:
         return f"(jsonb_typeof({value}) = '{kind}')"
 
-    def json_string(self, value: str) -> str:
-        return f"({value} #>> '{{}}')"
-
     def json_members(self, value: str, names: Sequence[str], bind: Bind | None) -> list[str]:
         return [f"({value} -> {self.text(name)})" for name in names]
-
-    def json_items(self, value: str) -> str:
-        return f"array(select jsonb_array_elements({value}))"
-
-    def json_keys(self, value: str) -> str:
-        return f"array(select jsonb_object_keys({value}))"
-
-    def json_values(self, value: str) -> str:
-        return f"array(select value from jsonb_each({value}))"
 
     def has_nul(self, text: str) -> str:
         return ""

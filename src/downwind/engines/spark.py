@@ -27,12 +27,31 @@ _REACHES_OUT = re.compile(
     re.IGNORECASE,
 )
 _TIMES = {"date": "date", "timestamp": "timestamp_ntz", "timestamptz": "timestamp_ltz"}
+_SPELT = {
+    "as_text": "cast({0} as string)",
+    "search": "({0} rlike {1})",
+    "moment": "timestampdiff(microsecond, timestamp_ntz '1970-01-01 00:00:00', cast({0} as timestamp_ntz))",
+    "moment_of_timestamptz": "unix_micros({0})",
+    "size": "array_size({0})",
+    "any_of": "exists({0}, {1} -> {2})",
+    "first_of": "get(transform(filter({0}, {1} -> {2}), {1} -> {3}), 0)",
+    "has_repeats": "(array_size(array_distinct(array_compact({0}))) < array_size(array_compact({0})))",
+    "each_item": "select explode(_dw_items) as {1} from ({0}) as _dw_rows",
+    "map_get": "try_element_at({0}, {1})",
+    "to_json": "try_parse_json({0})",
+    "json_string": "try_cast({0} as string)",
+    "json_text": "to_json({0})",
+    "json_items": "try_cast({0} as array<variant>)",
+    "json_keys": "map_keys(try_cast({0} as map<string, variant>))",
+    "json_values": "map_values(try_cast({0} as map<string, variant>))",
+}
 
 
 class SparkSql(Dialect):
     name = "Spark"
     flavour = "java"
-    text_type, double_type, float_type = "string", "double", "float"
+    double_type, float_type = "double", "float"
+    spelt = _SPELT
 
     def quote(self, name: str) -> str:
         return "`" + name.replace("`", "``") + "`"
@@ -49,16 +68,8 @@ class SparkSql(Dialect):
             return f"cast({self.from_moment(self.moment(value, kind), 'timestamp')} as string) || '+00'"
         return f"to_json({value})" if kind in ("array", "struct", "map", "json") else self.as_text(value)
 
-    def search(self, value: str, regex: str) -> str:
-        return f"({value} rlike {self.text(regex)})"
-
     def is_whole(self, value: str) -> str:
         return f"{value} % 1 = 0"
-
-    def moment(self, value: str, kind: str) -> str:
-        if kind == "timestamptz":
-            return f"unix_micros({value})"
-        return f"timestampdiff(microsecond, timestamp_ntz '1970-01-01 00:00:00', cast({value} as timestamp_ntz))"
 
     def in_zone(self, timestamp: str, zone: str) -> str:
         return f"timestamp_micros({self.moment(f'convert_timezone({self.text(zone)}, {_UTC}, {timestamp})', '')})"
@@ -73,62 +84,22 @@ class SparkSql(Dialect):
             return f"timestamp_micros({moment})"
         return f"cast(timestampadd(microsecond, {moment}, timestamp_ntz '1970-01-01 00:00:00') as {_TIMES[kind]})"
 
-    def size(self, items: str) -> str:
-        return f"array_size({items})"
-
-    def any_of(self, items: str, name: str, condition: str) -> str:
-        return f"exists({items}, {name} -> {condition})"
-
-    def first_of(self, items: str, name: str, condition: str, result: str) -> str:
-        return f"get(transform(filter({items}, {name} -> {condition}), {name} -> {result}), 0)"
-
-    def has_repeats(self, items: str) -> str:
-        return f"(array_size(array_distinct(array_compact({items}))) < array_size(array_compact({items})))"
-
     def comparable(self, items: str, kind: str) -> str:
         return f"transform({items}, _dw_one -> to_json(_dw_one))" if kind == "json" else items
-
-    def each_item(self, rows: str, name: str) -> str:
-        return f"select explode(_dw_items) as {name} from ({rows}) as _dw_rows"
-
-    def map_get(self, pairs: str, key: str) -> str:
-        return f"try_element_at({pairs}, {self.text(key)})"
-
-    def to_json(self, text: str) -> str:
-        return f"try_parse_json({text})"
 
     def json_is(self, value: str, kind: JsonKind) -> str:
         schema = f"schema_of_variant({value})"
         return f"({schema} rlike '^({_STARTS.get(kind, 'BIGINT|DECIMAL|DOUBLE|FLOAT')})')"
 
-    def json_string(self, value: str) -> str:
-        return f"try_cast({value} as string)"
-
-    def json_text(self, value: str) -> str:
-        return f"to_json({value})"
-
     def json_members(self, value: str, names: Sequence[str], bind: Bind | None) -> list[str]:
-        pairs = _pairs(value) if bind is None else bind(_pairs(value))
+        pairs = (bind or str)(f"try_cast({value} as map<string, variant>)")
         return [self.map_get(pairs, name) for name in names]
-
-    def json_items(self, value: str) -> str:
-        return f"try_cast({value} as array<variant>)"
-
-    def json_keys(self, value: str) -> str:
-        return f"map_keys({_pairs(value)})"
-
-    def json_values(self, value: str) -> str:
-        return f"map_values({_pairs(value)})"
 
     def distinct(self, keys: Sequence[str]) -> str:
         return f"count(distinct {', '.join(keys)})"
 
 
 _UTC = "'UTC'"
-
-
-def _pairs(value: str) -> str:
-    return f"try_cast({value} as map<string, variant>)"
 
 
 class Session(Connection):

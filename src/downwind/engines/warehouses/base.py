@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 import sqlglot
@@ -27,7 +28,7 @@ _TABLE_FUNCTIONS = (exp.Unnest, exp.Explode, exp.JSONTable, exp.GenerateSeries)
 
 
 class Client(Connection):
-    """A subclass logs in, runs a query in its own dialect, and says what its errors mean."""
+    """A subclass logs in, and says what its errors mean."""
 
     #: What to check after a failed login.
     advice: str
@@ -50,7 +51,11 @@ class Client(Connection):
         raise NotImplementedError
 
     def run(self, sql: str) -> Rows:
-        raise NotImplementedError
+        """A query in the engine's own dialect, by default through DB-API."""
+        with closing(self.raw.cursor()) as cursor:
+            cursor.execute(sql)
+            rows = [tuple(row) for row in cursor.fetchall()]
+            return Rows([one[0] for one in cursor.description or ()], rows)
 
     def trouble(self, error: Exception) -> Trouble:
         raise NotImplementedError
@@ -103,15 +108,6 @@ class Client(Connection):
             finally:
                 self.spent += max(cost, self.billed)
 
-    def rows_of(self, cursor: Any, sql: str) -> Rows:
-        """Through DB-API."""
-        try:
-            cursor.execute(sql)
-            rows = [tuple(row) for row in cursor.fetchall()]
-            return Rows([one[0] for one in cursor.description or ()], rows)
-        finally:
-            cursor.close()
-
 
 class Name(NamedTuple):
     catalog: str
@@ -122,6 +118,7 @@ class Name(NamedTuple):
 class Warehouse(Engine):
     """A subclass gives its dialect, and says where its catalog differs from the standard's."""
 
+    client: type[Client]
     connection: Client
     sql: Portable
     hides_tables = True
@@ -129,8 +126,9 @@ class Warehouse(Engine):
     #: The SQL for a column's whole type, in `information_schema.columns`.
     type_sql = "data_type"
 
-    def __init__(self, client: Client) -> None:
-        self.connection, self.name, self.address = client, client.name, client.address
+    def __init__(self, address: Address, limits: Limits) -> None:
+        self.connection = self.client(address, limits)
+        self.name, self.address = self.connection.name, self.connection.address
         self._tables: dict[tuple[str, str], list[Name]] = {}
 
     def select(self, sql: str) -> list[tuple[Any, ...]]:
@@ -247,6 +245,11 @@ class Warehouse(Engine):
             if is_source or _REACHES_OUT.fullmatch(name):
                 return f"`{name}` could reach beyond the tables, so it is not run"
         return ""
+
+
+def opaque(column: Column) -> Column:
+    """For a type that cannot be cast to text, such as a geography."""
+    return Column(column.name, f"case when {column.sql} is not null then '' end", replace(column.stored, kind="opaque"))
 
 
 def stored_as(text: str, dialect: str) -> Stored:

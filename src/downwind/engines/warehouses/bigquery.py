@@ -3,13 +3,11 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from downwind.engines.connect import Limits, QueryError, Rows
+from downwind.engines.connect import QueryError, Rows
 from downwind.engines.table import Column, Listed, extra
-from downwind.engines.warehouses.address import Address
-from downwind.engines.warehouses.base import Client, Name, Trouble, Warehouse
+from downwind.engines.warehouses.base import Client, Name, Trouble, Warehouse, opaque
 from downwind.engines.warehouses.portable import Portable
 from downwind.model.errors import DownwindError
 
@@ -132,19 +130,13 @@ class BigQueryClient(Client):
         reasons = [one.get("reason", "") for one in getattr(error, "errors", ()) if isinstance(one, dict)]
         return "timeout" if isinstance(error, TimeoutError) else _TROUBLES.get(next(iter(reasons), ""), "lost")
 
-    def close(self) -> None:
-        self.raw.close()
-
 
 class BigQuery(Warehouse):
     """Its catalog is read through the API, since a query of INFORMATION_SCHEMA is billed."""
 
-    sql = SQL
+    client, sql = BigQueryClient, SQL
     billed = True
     connection: BigQueryClient
-
-    def __init__(self, address: Address, limits: Limits) -> None:
-        super().__init__(BigQueryClient(address, limits))
 
     @property
     def catalog(self) -> str:
@@ -177,11 +169,7 @@ class BigQuery(Warehouse):
 
     def column(self, listed: Listed, wanted: str) -> Column:
         found = super().column(listed, wanted)
-        if found.stored.kind == "unknown":  # A geography cannot be cast to text.
-            return Column(
-                found.name, f"case when {found.sql} is not null then '' end", replace(found.stored, kind="opaque")
-            )
-        return found
+        return opaque(found) if found.stored.kind == "unknown" else found
 
 
 def _spelt(field: Any) -> str:

@@ -5,9 +5,9 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from downwind.engines.connect import Limits, Rows
+from downwind.engines.connect import Rows
 from downwind.engines.table import JSON, Column, Listed, Stored, Table, extra
-from downwind.engines.warehouses.address import Address, variable
+from downwind.engines.warehouses.address import variable
 from downwind.engines.warehouses.base import Client, Name, Trouble, Warehouse
 from downwind.engines.warehouses.portable import Portable
 
@@ -107,15 +107,9 @@ class ClickHouseClient(Client):
             return _TROUBLES.get(code, "refused")
         return "timeout" if "Timeout" in type(error.__cause__).__name__ else "lost"
 
-    def close(self) -> None:
-        self.raw.close()
-
 
 class ClickHouse(Warehouse):
-    sql = SQL
-
-    def __init__(self, address: Address, limits: Limits) -> None:
-        super().__init__(ClickHouseClient(address, limits))
+    client, sql = ClickHouseClient, SQL
 
     def _where(self, table_column: str, schema: str, table: str = "") -> str:
         tests = {"database": schema, table_column: table}

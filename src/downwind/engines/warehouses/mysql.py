@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from downwind.engines.connect import Limits, Rows
+from downwind.engines.connect import Limits
 from downwind.engines.table import JSON, Column, Listed, Stored, Table, extra
 from downwind.engines.warehouses.address import Address, variable
 from downwind.engines.warehouses.base import Client, Name, Trouble, Warehouse
@@ -135,17 +135,11 @@ class MySqlClient(Client):
             cursor.execute("set session transaction isolation level repeatable read, read only")
             cursor.execute("start transaction with consistent snapshot")
 
-    def run(self, sql: str) -> Rows:
-        return self.rows_of(self.raw.cursor(), sql)
-
     def message(self, error: Exception) -> str:
         return str(getattr(error, "msg", error))
 
     def trouble(self, error: Exception) -> Trouble:
         return _TROUBLES.get(getattr(error, "errno", -1), "refused")
-
-    def close(self) -> None:
-        self.raw.close()
 
 
 def _filed() -> dict[str, str]:
@@ -158,12 +152,14 @@ def _filed() -> dict[str, str]:
 
 
 class MySql(Warehouse):
+    client = MySqlClient
+    connection: MySqlClient
     # It may come as bytes.
     type_sql = "cast(column_type as text)"
 
     def __init__(self, address: Address, limits: Limits) -> None:
-        super().__init__(client := MySqlClient(address, limits))
-        self._maria = client.maria
+        super().__init__(address, limits)
+        self._maria = self.connection.maria
         self.sql = MySqlSql("MariaDB" if self._maria else "MySQL", "mysql", "java", _spellings(maria=self._maria))
 
     def columns(self, name: Name) -> list[Listed]:

@@ -1,48 +1,22 @@
 """One dialect for all warehouses. Checks are written in DuckDB's SQL, and sqlglot writes them again for each engine.
 
-sqlglot passes a function that it does not know through unchanged, and gives a few another meaning. So each engine has a
-table of its own spellings for those. They travel inside a query as `dw_native('TEMPLATE', ARGUMENTS...)`.
+sqlglot passes a function that it does not know through unchanged, and gives a few another meaning. So an engine's own
+spellings travel inside a query as `dw_native('TEMPLATE', ARGUMENTS...)`.
 """
 
 import json
 import re
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
 import sqlglot
 from sqlglot import exp
 
-from downwind.engines.dialect import Bind, Dialect, Flavour, JsonKind
+from downwind.engines.dialect import USUAL, Bind, Dialect, Flavour, JsonKind
 
-#: What sqlglot is left to write, where an engine has no spelling of its own.
-_USUAL = {
-    "search": "regexp_matches({0}, {1})",
-    "first_group": "regexp_extract({0}, {1}, 1)",
-    "as_text": "cast({0} as text)",
-    "to_bigint": "try_cast({0} as bigint)",
-    "to_decimal": "try_cast({0} as decimal({1}, {2}))",
-    "to_double": "try_cast({0} as double)",
-    "to_date": "try_cast({0} as date)",
-    "remainder": "{0} % {1}",
-    "is_finite": "abs({0}) <= 1.7976931348623157e308",
-    "timestamp": "cast({0} as timestamp)",
-    "timestamptz": "cast({0} || '+00:00' as timestamptz)",
-    "count": "count(case when {0} then 1 end)",
-    "distinct": "count(distinct {0})",
-    "bytes": "octet_length({0})",
-    "size": "array_length({0})",
-    "any_of": "array_length(list_filter({0}, {1} -> {2})) > 0",
-    "member": "({0}).{1}",
-    "map_keys": "map_keys({0})",
-    "map_values": "map_values({0})",
-    "json_key": "{0}",
-    "json_items": "{0}",
-    "json_keys": "json_keys({0})",
-    "among": "({0}) in (select {1} from {2} as _dw_other)",
-}
 _STARTS = {"string": '"', "array": "[", "object": "{", "null": "n", "boolean": "tf", "number": "-0123456789"}
 _GROUPS = re.compile(r"\\.|\[(?:\\.|[^]\\])*\]|\(\?[:=!]|\(|(?<=[*+?}])\?", re.DOTALL)
 _INT64 = 2**63
@@ -54,14 +28,14 @@ class Portable(Dialect):
     #: As sqlglot calls it.
     target: str
     flavour: Flavour
-    spelt: Mapping[str, str]
+    spelt: Mapping[str, str] = field()
     double_type = "double"
     parses_times = False
 
     def _call(self, name: str, *arguments: object) -> str:
         if name in self.spelt:
             return self.native(self.spelt[name], *map(str, arguments))
-        return f"({_USUAL[name].format(*arguments)})"
+        return f"({super()._call(name, *arguments)})"
 
     def native(self, template: str, *arguments: str) -> str:
         """SQL in the engine's own words, with `{0}` and so on for the arguments."""
@@ -133,19 +107,10 @@ class Portable(Dialect):
 
     # Text
 
-    def as_text(self, value: str) -> str:
-        return self._call("as_text", value)
-
     def shown(self, value: str, kind: str) -> str:
         if kind in ("array", "struct", "map", "json"):
             return self._call("json_text" if kind == "json" else "shown_nested", value)
         return self._call(f"shown_{kind}" if f"shown_{kind}" in self.spelt else "as_text", value)
-
-    def exact(self, text: str) -> str:
-        return self._call("exact", text) if "exact" in self.spelt else text
-
-    def byte_length(self, value: str) -> str:
-        return self._call("bytes", value)
 
     def search(self, value: str, regex: str) -> str:
         pattern = self._regex(regex)[0]
@@ -175,15 +140,6 @@ class Portable(Dialect):
     def to_integer(self, text: str, *, wide: bool) -> str:
         return self.to_decimal(text, 38, 0) if wide else self._call("to_bigint", text)
 
-    def to_decimal(self, text: str, precision: int, scale: int) -> str:
-        return self._call("to_decimal", text, precision, scale)
-
-    def to_double(self, text: str) -> str:
-        return self._call("to_double", text)
-
-    def remainder(self, value: str, step: str) -> str:
-        return self._call("remainder", value, step)
-
     def is_finite(self, value: str, kind: str) -> str:
         if kind == "float":
             return self._call("is_finite", value)
@@ -193,80 +149,27 @@ class Portable(Dialect):
             else ""
         )
 
-    def moment(self, value: str, kind: str) -> str:
-        return self._call(f"moment_of_{kind}" if f"moment_of_{kind}" in self.spelt else "moment", value)
-
     def from_moment(self, moment: str, kind: str) -> str:
         value = self._call("from_moment", moment)
         return value if kind == "timestamp" else self._call(f"as_{kind}", value)
-
-    def in_zone(self, timestamp: str, zone: str) -> str:
-        return self._call("in_zone", timestamp, self.text(zone))
 
     def to_time(self, text: str, kind: str) -> str:
         assert kind == "date"
         return self._call("to_date", text)
 
-    # Lists, structs and maps
-
-    def size(self, items: str) -> str:
-        return self._call("size", items)
-
-    def any_of(self, items: str, name: str, condition: str) -> str:
-        return self._call("any_of", items, name, condition)
-
-    def first_of(self, items: str, name: str, condition: str, result: str) -> str:
-        return self._call("first_of", items, name, condition, result)
-
-    def has_repeats(self, items: str) -> str:
-        return self._call("has_repeats", items)
-
     def each_item(self, rows: str, name: str) -> str:
         return f"select dw_query({self.text(self.spelt['each_item'])}, ({rows}), {name})"
 
-    def member(self, struct: str, name: str) -> str:
-        return self._call("member", struct, self.quote(name), self.text(name))
-
-    def map_keys(self, pairs: str) -> str:
-        return self._call("map_keys", pairs)
-
-    def map_values(self, pairs: str) -> str:
-        return self._call("map_values", pairs)
-
-    def map_get(self, pairs: str, key: str) -> str:
-        return self._call("map_get", pairs, self.text(key))
-
     # JSON. Every engine writes it with no space in front, so its first character tells its kind.
-
-    def to_json(self, text: str) -> str:
-        return self._call("to_json", text) if "to_json" in self.spelt else ""
 
     def json_is(self, value: str, kind: JsonKind) -> str:
         return f"(substr({self.json_text(value)}, 1, 1) in ({', '.join(map(self.text, _STARTS[kind]))}))"
-
-    def json_string(self, value: str) -> str:
-        return self._call("json_string", value)
-
-    def json_text(self, value: str) -> str:
-        return self._call("json_text", value)
 
     def json_members(self, value: str, names: Sequence[str], bind: Bind | None) -> list[str]:
         return [
             self._call("json_member", value, self.text(name), self.text(f"$.{json.dumps(name, ensure_ascii=False)}"))
             for name in names
         ]
-
-    def json_items(self, value: str) -> str:
-        return self._call("json_items", value)
-
-    def json_keys(self, value: str) -> str:
-        return self._call("json_keys", value)
-
-    def json_key(self, item: str) -> str:
-        return self._call("json_key", item)
-
-    def json_values(self, value: str) -> str:
-        return self._call("json_values", value)
 
     def has_nul(self, text: str) -> str:
         return ""
@@ -295,7 +198,7 @@ class Portable(Dialect):
         known = f"(select * from ({rows}) as _dw_keys where {' and '.join(f'{one} is not null' for one in names)})"
         if keys[1:] and "among" in self.spelt:
             return self._call("among", f"({', '.join(keys)})", f"({', '.join(names)})", known)
-        return f"({_USUAL['among'].format(', '.join(keys), ', '.join(names), known)})"
+        return f"({USUAL['among'].format(', '.join(keys), ', '.join(names), known)})"
 
 
 def _filled(template: str, arguments: list[str]) -> str:

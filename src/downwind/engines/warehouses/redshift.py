@@ -2,9 +2,9 @@
 
 from urllib.parse import quote, urlencode
 
-from downwind.engines.connect import Limits, Rows
+from downwind.engines.connect import Rows
 from downwind.engines.table import Column, Listed, Stored, extra
-from downwind.engines.warehouses.address import Address, variable
+from downwind.engines.warehouses.address import variable
 from downwind.engines.warehouses.base import Client, Trouble, Warehouse
 from downwind.engines.warehouses.portable import Portable
 from downwind.store import postgres
@@ -54,7 +54,7 @@ class RedshiftClient(Client):
     def run(self, sql: str) -> Rows:
         self.raw.execute("begin read only")
         try:
-            return self.rows_of(self.raw.cursor(), sql)
+            return super().run(sql)
         finally:
             if not self.raw.broken:
                 self.raw.execute("rollback")
@@ -65,12 +65,9 @@ class RedshiftClient(Client):
     def trouble(self, error: Exception) -> Trouble:
         return "lost" if self.raw.broken else _TROUBLES.get(getattr(error, "sqlstate", ""), "refused")
 
-    def close(self) -> None:
-        self.raw.close()
-
 
 class Redshift(Warehouse):
-    sql = SQL
+    client, sql = RedshiftClient, SQL
     # Unlike the standard's views, these have late-binding views and external tables too.
     views = "svv_{}"
     type_sql = (
@@ -78,9 +75,6 @@ class Redshift(Warehouse):
         "then 'numeric(' || numeric_precision || ',' || numeric_scale || ')' "
         "when character_maximum_length > 0 then data_type || '(' || character_maximum_length || ')' else data_type end"
     )
-
-    def __init__(self, address: Address, limits: Limits) -> None:
-        super().__init__(RedshiftClient(address, limits))
 
     @property
     def catalog(self) -> str:

@@ -5,10 +5,9 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from downwind.engines.connect import Limits, Rows
 from downwind.engines.table import JSON, Column, Listed, extra
-from downwind.engines.warehouses.address import Address, variable
-from downwind.engines.warehouses.base import Client, Trouble, Warehouse
+from downwind.engines.warehouses.address import variable
+from downwind.engines.warehouses.base import Client, Trouble, Warehouse, opaque
 from downwind.engines.warehouses.portable import Portable
 from downwind.model.errors import DownwindError
 
@@ -104,9 +103,6 @@ class SnowflakeClient(Client):
             raise DownwindError(f"{self.name} has no {what}, or this role may not use it.")
         self.address = replace(address, catalog=database, schema=schema if options.get("schema") else "")
 
-    def run(self, sql: str) -> Rows:
-        return self.rows_of(self.raw.cursor(), sql)
-
     def estimate(self, sql: str) -> int:
         """The plan's first row has the size of all the partitions that are left after pruning."""
         plan = self.run(f"explain using tabular {sql}")
@@ -119,9 +115,6 @@ class SnowflakeClient(Client):
     def trouble(self, error: Exception) -> Trouble:
         usual: Trouble = "refused" if type(error).__name__ == "ProgrammingError" else "lost"
         return _TROUBLES.get(getattr(error, "errno", 0), usual)
-
-    def close(self) -> None:
-        self.raw.close()
 
 
 def _filed(name: str, account: str) -> dict[str, Any]:
@@ -151,7 +144,7 @@ def _key_bytes(text: str, passphrase: str) -> bytes:
 
 
 class Snowflake(Warehouse):
-    sql = SQL
+    client, sql = SnowflakeClient, SQL
     billed = True
     type_sql = (
         "case when data_type = 'NUMBER' then 'NUMBER(' || numeric_precision || ',' || numeric_scale || ')' "
@@ -160,17 +153,12 @@ class Snowflake(Warehouse):
         "else data_type end || case when collation_name <> '' then ' COLLATE' else '' end"
     )
 
-    def __init__(self, address: Address, limits: Limits) -> None:
-        super().__init__(SnowflakeClient(address, limits))
-
     def column(self, listed: Listed, wanted: str) -> Column:
         found = super().column(listed._replace(type=listed.type.removesuffix(" COLLATE")), wanted)
         if found.stored.kind in ("json", "array", "map"):
             return Column(found.name, SQL.native("cast({0} as variant)", found.sql), JSON)
-        if found.stored.kind == "unknown":  # A geography or a vector cannot be cast to text.
-            return Column(
-                found.name, f"case when {found.sql} is not null then '' end", replace(found.stored, kind="opaque")
-            )
+        if found.stored.kind == "unknown":
+            return opaque(found)
         # Regular expressions take no collation, and case must count.
         return (
             found._replace(sql=SQL.native("collate({0}, '')", found.sql)) if listed.type.endswith(" COLLATE") else found

@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-from downwind.engines.connect import Limits, Rows
+from downwind.engines.connect import Limits
 from downwind.engines.table import Column, Listed, extra
 from downwind.engines.warehouses.address import Address, variable
 from downwind.engines.warehouses.base import Client, Trouble, Warehouse
@@ -90,9 +90,6 @@ class TrinoClient(Client):
         )
         self.run("select 1")
 
-    def run(self, sql: str) -> Rows:
-        return self.rows_of(self.raw.cursor(), sql)
-
     def message(self, error: Exception) -> str:
         return str(getattr(error, "message", error))
 
@@ -100,15 +97,12 @@ class TrinoClient(Client):
         is_own = getattr(error, "error_type", "") in ("USER_ERROR", "INTERNAL_ERROR", "INSUFFICIENT_RESOURCES")
         return _TROUBLES.get(getattr(error, "error_name", ""), "refused" if is_own else "lost")
 
-    def close(self) -> None:
-        self.raw.close()
-
 
 class Trino(Warehouse):
-    sql = SQL
+    client, sql = TrinoClient, SQL
 
     def __init__(self, address: Address, limits: Limits) -> None:
-        super().__init__(TrinoClient(replace(address, catalog=address.catalog.lower()), limits))
+        super().__init__(replace(address, catalog=address.catalog.lower()), limits)
 
     def column(self, listed: Listed, wanted: str) -> Column:
         found = super().column(listed, wanted)
