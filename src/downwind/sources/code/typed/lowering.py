@@ -19,7 +19,7 @@ THIS = form.Name("this")
 SUPER = form.Op("super", (THIS, form.Name(FUNCTION)))
 #: Anything larger is generated, or is data.
 _LARGEST = 1_500_000
-_DEEPEST = 200
+DEEPEST = 200
 MOST_ITEMS = 1000
 LEAVES = ("return_statement", "throw_statement", "break_statement", "continue_statement")
 _OPERATORS = {"&&": "and", "||": "or", "??": "or", "?:": "or", "===": "==", "*": "times", "|": "bits"}
@@ -39,7 +39,7 @@ class Enclosing:
     inherits: bool = False
 
 
-class _TooDeep(Exception):
+class TooDeep(Exception):
     pass
 
 
@@ -120,8 +120,8 @@ class Lowering:
         for node in nodes:
             self.depth, known = depth + 1, len(self.lost)
             try:
-                if self.depth > _DEEPEST:
-                    raise _TooDeep
+                if self.depth > DEEPEST:
+                    raise TooDeep
                 if act := self.statements.get(node.type):
                     found += act(self, node)
                 elif node.type in self.expressions:
@@ -129,7 +129,7 @@ class Lowering:
                 # What parsed around an error is kept, and the innermost statement answers for it.
                 if node.has_error and len(self.lost) == known and (error := _first_error(node)):
                     found.append(self.lose(error, "a syntax error"))
-            except _TooDeep:
+            except TooDeep:
                 found.append(self.lose(node, "too many levels of nesting"))
         self.depth = depth
         return tuple(found)
@@ -143,8 +143,8 @@ class Lowering:
         if act is None:
             return UNKNOWN
         self.depth += 1
-        if self.depth > _DEEPEST:
-            raise _TooDeep
+        if self.depth > DEEPEST:
+            raise TooDeep
         result = act(self, node)  # type: ignore[arg-type]
         self.depth -= 1
         return result
@@ -188,8 +188,8 @@ class Lowering:
                 result = form.Template((*result.parts, other))
             elif op == "+" and (isinstance(result, form.Text) or isinstance(other, form.Text)):
                 result = form.Template((result, other))
-            elif count > _DEEPEST:
-                raise _TooDeep
+            elif count > DEEPEST:
+                raise TooDeep
             else:
                 result = operation(op, result, other)
         return result
@@ -275,7 +275,7 @@ class Lowering:
             yield form.Assign(held, subject, at)
         chain = next((_unbroken(body) for labels, body in cases if not labels), ())
         listed = [case for case in cases if case[0]]
-        if len(listed) > _DEEPEST // 2:
+        if len(listed) > DEEPEST // 2:
             listed, chain = [], (form.Try(chain, tuple(_unbroken(body) for _, body in listed)),)
         for labels, body in reversed(listed):
             tests = tuple(label if subject is None else form.Op("==", (held, label)) for label in labels)
