@@ -15,6 +15,7 @@ from downwind.model import yaml
 from downwind.model.errors import did_you_mean
 from downwind.model.findings import Finding, Level
 from downwind.model.place import Place
+from downwind.model.text import some_of
 from downwind.model.types import sql_type
 
 
@@ -178,9 +179,8 @@ def _missing_parts(contract: Contract, today: date) -> Iterator[Finding]:
 
     def each(name: str, lacking: list[tuple[str, Property]], what: str, advice: str) -> Iterator[Finding]:
         if lacking:
-            names = ", ".join(f"`{path}`" for path, _ in lacking[:4])
-            more = f" and {len(lacking) - 4:,} more" if len(lacking) > 4 else ""
-            yield part(name, f"{names}{more} {'have' if lacking[1:] else 'has'} no {what}", advice, lacking[0][1])
+            names = some_of((f"`{path}`" for path, _ in lacking), 4)
+            yield part(name, f"{names} {'have' if lacking[1:] else 'has'} no {what}", advice, lacking[0][1])
 
     if not fields:
         yield part("structure", "it declares no fields", "List the fields that readers need under `schema`.")

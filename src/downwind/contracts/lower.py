@@ -4,19 +4,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from downwind.contracts.model import Property, SchemaObject, is_number, is_whole
+from downwind.contracts.model import LOGICAL, Property, SchemaObject, is_number, is_whole
 from downwind.model.types import Type
 
 Schema = dict[str, Any]
 DRAFT = "https://json-schema.org/draft/2020-12/schema"
-_TYPES = {
-    "text": "string", "uuid": "string", "binary": "string", "interval": "string",
-    "date": "string", "time": "string", "timestamp": "string", "timestamptz": "string",
-    "integer": "integer", "decimal": "number", "float": "number", "boolean": "boolean",
-    "array": "array", "vector": "array", "struct": "object", "map": "object",
-    "string": "string", "number": "number", "object": "object",
-}  # fmt: skip
 _FORMATS = {"date": "date", "time": "time", "timestamp": "date-time", "timestamptz": "date-time"}
+_TYPES = LOGICAL | {one: one for one in LOGICAL.values()} | dict.fromkeys(_FORMATS, "string") | {"vector": "array"}
 _TEXT_FORMATS = ("uuid", "email", "uri", "hostname", "ipv4", "ipv6", "date", "time", "date-time", "duration")
 _COUNTS = {
     "string": ("minLength", "maxLength"),

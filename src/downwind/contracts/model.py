@@ -22,6 +22,15 @@ OPERATORS = (
     "mustBeLessThan", "mustBeLessOrEqualTo", "mustBeBetween", "mustNotBeBetween",
 )  # fmt: skip
 METRICS = ("nullValues", "missingValues", "invalidValues", "duplicateValues", "rowCount")
+_LEVELS: dict[str, Level] = {
+    "info": "note", "low": "note", "warn": "warning", "warning": "warning", "medium": "warning",
+}  # fmt: skip
+#: The logical type that holds each of the type system's kinds.
+LOGICAL = {
+    "text": "string", "uuid": "string", "binary": "string", "interval": "string", "integer": "integer",
+    "decimal": "number", "float": "number", "boolean": "boolean", "date": "date", "time": "time",
+    "timestamp": "timestamp", "timestamptz": "timestamp", "array": "array", "struct": "object", "map": "object",
+}  # fmt: skip
 _HOLDERS = ("topic", "table", "view")
 _KINDS: dict[str, Kind] = {
     "string": "text", "integer": "integer", "number": "decimal", "boolean": "boolean", "date": "date", "time": "time",
@@ -56,6 +65,18 @@ class Quality(Part, frozen=True):
     id: str = ""
     name: str = ""
     description: str = ""
+
+    @property
+    def level(self) -> Level:
+        return _LEVELS.get(self.severity.lower(), "error")
+
+    @property
+    def in_percent(self) -> bool:
+        return self.unit.lower() in ("percent", "%")
+
+    @property
+    def ends(self) -> list[Any]:
+        return self.threshold if isinstance(self.threshold, list) else [self.threshold]
 
 
 class Property(Part, frozen=True):
@@ -154,6 +175,16 @@ class SchemaObject(Part, frozen=True, dict=True):
     @cached_property
     def fields(self) -> dict[str, Property]:
         return dict(walk(self.properties))
+
+    @property
+    def primary_key(self) -> list[str]:
+        keys = [path for path, one in self.fields.items() if one.primary_key]
+        return sorted(keys, key=lambda path: str(self.fields[path].extra.get("primaryKeyPosition")).zfill(4))
+
+    @property
+    def parts(self) -> "dict[str, Property | SchemaObject]":
+        """Itself, under the empty path, and its fields."""
+        return {"": self, **self.fields}
 
     def path_of(self, name: str) -> str | None:
         """The path of the property that a dotted name means, by physical or logical names and in any case."""
@@ -306,6 +337,16 @@ class Contract(Part, frozen=True):
     def _count(self, key: str, default: int) -> int:
         stated = str(self.custom.get(key))
         return int(stated) if stated.isascii() and stated.isdigit() and len(stated) < 6 else default
+
+    def dotted(self, reference: str) -> str:
+        """The name that a reference by ids, `schema/ID/properties/ID`, stands for. Any other is left as it is."""
+        holders: tuple[Property | SchemaObject, ...] = self.schema
+        names = []
+        for step in reference.strip("/").split("/")[1::2]:
+            found = next((one for one in holders if step in (one.extra.get("id"), one.name)), None)
+            names.append(found.name if found else step)
+            holders = found.children if isinstance(found, Property) else found.properties if found else ()
+        return reference if "#" in reference else ".".join(names) or reference
 
     def locate(self, name: str) -> list[tuple[SchemaObject, str]]:
         """What `object`, `object.property` or a bare `property` may mean. An empty path is the whole object."""

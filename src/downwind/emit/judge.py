@@ -14,7 +14,7 @@ from downwind.emit import moments
 from downwind.emit.rules import ANY, Rule, scalar, searcher
 from downwind.emit.violation import Issue
 from downwind.model.errors import did_you_mean
-from downwind.model.text import plural
+from downwind.model.text import plural, shortened
 
 #: The check, and what the value must be.
 Fault = tuple[str, str]
@@ -71,8 +71,8 @@ def _inside(value: dict[Any, Any], rule: Rule, path: str, field: str) -> Iterato
         if type(name) is not str or _NO_TEXT.search(name):
             yield Issue(inner, "type", "has a key that is not valid text", field)
         elif rule.closed:
-            close = did_you_mean(name, rule.members.keys() - value.keys()).strip(" ?")
-            hint = f" ({close[0].lower()}{close[1:]}?)" if close else ""
+            close = did_you_mean(name, rule.members.keys() - value.keys(), "did you mean").strip()
+            hint = f" ({close})" if close else ""
             yield Issue(inner, "closed", f"is not in the contract, which is closed{hint}", own)
         else:
             # JSON writes every key as text.
@@ -193,5 +193,5 @@ def _shown(value: Any) -> str:
     if type(value) is int and value.bit_length() > 128:
         return "a huge integer"
     text = str(value) if isinstance(value, Decimal) else json.dumps(value, ensure_ascii=False, default=str)
-    text = text if len(text) <= 60 else f"{text[:57]}..."
+    text = shortened(text, 60)
     return text if text.isprintable() else ascii(text)[1:-1]

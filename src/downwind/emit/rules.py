@@ -127,9 +127,8 @@ def scalar(text: str) -> Any:
 def _binds_each_event(rule: Quality) -> bool:
     """A rule that allows a share of faults, or only warns, is about a whole dataset."""
     none = (rule.operator, rule.threshold) in (("mustBe", 0), ("mustBeLessOrEqualTo", 0), ("mustBeBetween", [0, 0]))
-    none |= (rule.operator, rule.threshold) == ("mustBeLessThan", 1) and rule.unit.lower() not in ("percent", "%")
-    blocks = rule.severity.lower() not in ("info", "low", "warn", "warning", "medium")
-    return none and blocks and rule.metric in (*_NO_NULLS, "invalidValues")
+    none |= (rule.operator, rule.threshold) == ("mustBeLessThan", 1) and not rule.in_percent
+    return none and rule.level == "error" and rule.metric in (*_NO_NULLS, "invalidValues")
 
 
 def validator(schema: Any) -> Callable[[object], bool]:

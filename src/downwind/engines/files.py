@@ -11,8 +11,9 @@ from downwind.engines.duck import column_names
 from downwind.engines.lake import lake_format, open_lake
 from downwind.engines.paths import FORMATS, PLACEHOLDER, Disk, by_name, filled, is_remote, partitions, stem
 from downwind.engines.scans import Scanner
-from downwind.engines.table import Table, Wanted, folded, require_distinct, some_of
+from downwind.engines.table import Table, Wanted, folded, require_distinct
 from downwind.model.errors import DownwindError, did_you_mean
+from downwind.model.text import some_of
 
 _PROSE = re.compile(r"(?i)(readme|licen[cs]e|notice)(\.\w+)?|.*\.(md|crc|md5|sha\d*)|thumbs\.db|desktop\.ini")
 

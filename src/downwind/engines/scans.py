@@ -15,9 +15,9 @@ from downwind.engines.delimited import FLAW, Sheet, encoding_for, literal_path, 
 from downwind.engines.duck import SQL, DuckEngine
 from downwind.engines.layout import Layout
 from downwind.engines.paths import Disk, partitions
-from downwind.engines.table import CELL, WORKBOOK, Column, Spot, Table, Wanted, folded, require_distinct, some_of
+from downwind.engines.table import CELL, WORKBOOK, Column, Spot, Table, Wanted, folded, require_distinct
 from downwind.model.errors import DownwindError
-from downwind.model.text import plural
+from downwind.model.text import plural, some_of
 
 # Up to this row, it is quicker to read a file again than to show that each row has one line.
 _NEAR = 100_000

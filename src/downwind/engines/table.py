@@ -176,10 +176,6 @@ def require_distinct(place: str, names: Iterable[str], wanted: Wanted | None) ->
             raise DownwindError(f"{place}: {times} columns are called `{name}`. Rename all but one.")
 
 
-def some_of(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
-
-
 def pick_table(wanted: Wanted, found: Sequence[Sequence[str]], preferred: Sequence[str]) -> Sequence[str] | None:
     """The table that a name ends, out of `found`, each of which is its name's parts. `preferred` are schemas."""
     if not wanted.names and len(found) == 1:

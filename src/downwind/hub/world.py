@@ -15,6 +15,7 @@ from downwind.hub.registry.owners import topic_of
 from downwind.model.assets import Edge, Ref, asset_name
 from downwind.model.evidence import RUN_TIME
 from downwind.model.memo import Memo
+from downwind.model.text import some_of
 from downwind.operate.estate import Estate
 from downwind.repo.cache import Cache
 from downwind.repo.config import Config
@@ -110,8 +111,7 @@ class World:
             f"{asset_name(reader)} ({', '.join((str(at), *self.estate.graph.owners_at(at)))})"
             for reader, at in sorted(firsts.items())
         ]
-        more = f" and {len(named) - _MOST_READERS} more" * (len(named) > _MOST_READERS)
-        return ", ".join(named[:_MOST_READERS]) + more
+        return some_of(named, _MOST_READERS)
 
 
 def link(

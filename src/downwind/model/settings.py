@@ -48,3 +48,7 @@ def owners_of(value: object) -> tuple[str, ...]:
     if isinstance(value, dict):
         value = [one for key in ("name", "email", "github", "slack") for one in as_list(value.get(key))]
     return tuple(dict.fromkeys(name for one in as_list(value) if isinstance(one, str) and (name := one.strip())))
+
+
+def meta_of(entry: Any) -> dict[str, Any]:
+    return mapping(entry.get("meta")) | mapping(mapping(entry.get("config")).get("meta"))

@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 
 
 def encoding_of(data: bytes, *, whole: bool = True) -> str:
@@ -40,3 +41,13 @@ class Lines:
 
 def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    """The first few, and how many more there are."""
+    names = list(names)
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."

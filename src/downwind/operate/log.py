@@ -15,6 +15,7 @@ from downwind.gate.policy.waivers import waivers_in
 from downwind.model.assets import asset_name
 from downwind.model.errors import DownwindError
 from downwind.model.place import Place
+from downwind.model.text import some_of
 from downwind.operate.estate import Estate
 from downwind.repo import git
 from downwind.store.database import Store
@@ -126,8 +127,7 @@ def _deprecations(estate: Estate, today: date) -> Iterator[Entry]:
             due = deprecation.due(part, cover.contract.notice_days) or part.remove_after
             edges = reads.reads(graph, reads.ref_of(graph, cover.asset, path), part.replaced_by)
             names = list(dict.fromkeys(asset_name(edge.target.asset) for edge in edges))
-            read = f"still read by {', '.join(names[:5])}" + f" and {len(names) - 5} more" * (len(names) > 5)
-            evidence = (str(cover.at(path)), read if names else "nothing reads it")
+            evidence = (str(cover.at(path)), f"still read by {some_of(names)}" if names else "nothing reads it")
             what = "deprecated" + (f", for `{part.replaced_by}`" if part.replaced_by else "")
             owner, late = " ".join(estate.owners(cover.asset)), bool(due and due < today)
             yield Entry(

@@ -12,12 +12,12 @@ from downwind.contracts.model import Contract, SchemaObject
 from downwind.contracts.values import domain_of
 from downwind.contracts.waivers import Waiver
 from downwind.engines.connect import Limits
-from downwind.engines.table import Engine, Table, Wanted, some_of
+from downwind.engines.table import Engine, Table, Wanted
 from downwind.estate.classes import Classes
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Finding, Report, in_order
 from downwind.model.place import BlindSpot
-from downwind.model.text import plural
+from downwind.model.text import plural, some_of
 from downwind.quality.checks import keys, levels, library, retention, sql_rules, structure, topics, verdicts, window
 from downwind.quality.checks.check import Check, Plan, Scope
 from downwind.quality.checks.query import Blind, Query

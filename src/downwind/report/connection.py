@@ -38,10 +38,10 @@ def connection_text(connected: "Connected", style: Style) -> str:
         rows = [(one.source, "to", one.target, plural(len(one.tables), "table")) for one in connected.proposals]
         lines += ["", style("Copies", "bold"), *style.table(rows, ("", "dim", "", "dim"), 2)]
     if rest:
-        shown = rest if style.everything else rest[:_MOST_TABLES]
+        shown = style.first(rest, _MOST_TABLES)
         doubts = [(asset_name(table).rstrip("?"), f"may be {' or '.join(of)}" * bool(of)) for table, of in shown]
         lines += ["", style("Not joined", "bold"), *style.table(doubts, ("", "yellow"), 2)]
-        lines += [style(f"  and {len(rest) - len(shown):,} more: `--all` lists them", "dim")] * (len(shown) < len(rest))
+        lines += style.more(len(rest) - len(shown))
     if connected.blind_spots:
         lines += ["", *blind_spots("Could not check", connected.blind_spots, style)]
     closing = [f"Wrote {path}" for path in connected.written]

@@ -57,10 +57,10 @@ def _counted(edits: Sequence[Edit]) -> str:
 
 def _left(title: str, left: Sequence[Left], style: Style) -> Iterator[str]:
     if left:
-        shown = left if style.everything else left[:_MOST_LEFT]
+        shown = style.first(left, _MOST_LEFT)
         yield from ("", style(f"{title} ({plural(len(left), 'line')})", "bold", "yellow"))
         yield from style.table([(style.place(one.at), one.reason) for one in shown], ("cyan", ""), 2)
-        yield from [style(f"  and {len(left) - len(shown):,} more: `--all` lists them", "dim")] * (shown != left)
+        yield from style.more(len(left) - len(shown))
 
 
 def coloured(patch: str, style: Style) -> str:
@@ -103,9 +103,7 @@ def standing_text(state: Standing, style: Style) -> str:
         lines += style.table(
             [(style.owners(one.owners), style.place(one.at), one.name) for one in shown], ("blue", "cyan", ""), 4
         )
-        lines += [style(f"    and {len(readers) - len(shown):,} more: `--all` lists them", "dim")] * (
-            len(shown) < len(readers)
-        )
+        lines += style.more(len(readers) - len(shown), 4)
     step = (
         f"downwind rename {shlex.quote(full_name(state.ref))} {state.new} --step {state.next.replace('wait', 'remove')}"
     )

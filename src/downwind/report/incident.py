@@ -157,7 +157,7 @@ def _clause(found: Diagnosis, style: Style) -> Iterator[Block]:
 def _commits(found: Diagnosis, style: Style) -> Iterator[Block]:
     yield Heading(f"3. Commits and deploys, from {when(found.window.start)} to {when(found.window.end)} UTC")
     yield from [] if found.commits else [Text("None changed its lineage.")]
-    shown = found.commits if style.everything else found.commits[:_MOST_COMMITS]
+    shown = style.first(found.commits, _MOST_COMMITS)
     for one in shown:
         deploy = (
             f", deployed {when(one.deploy.at)}" + f" ({one.deploy.name})" * bool(one.deploy.name) if one.deploy else ""
@@ -165,7 +165,7 @@ def _commits(found: Diagnosis, style: Style) -> Iterator[Block]:
         yield item(
             f"{one.sha[:7]} {one.subject} ({one.author}, {when(one.at)}{deploy}{', earlier' * (not one.coincides)})"
         )
-        edits = one.edits if style.everything else one.edits[:_MOST_EDITS]
+        edits = style.first(one.edits, _MOST_EDITS)
         for edit in edits:
             lines = [
                 edit.message,

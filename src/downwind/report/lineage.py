@@ -36,12 +36,10 @@ def scan_text(graph: Graph, style: Style) -> str:
             style(f"These are not read, so Downwind cannot see readers or writers in them: {unread}", "yellow"),
         ]
     if faults := graph.faults():
-        shown = faults if style.everything else faults[:_MOST_LISTED]
+        shown = style.first(faults, _MOST_LISTED)
         lines += ["", style(f"Does not resolve ({plural(len(faults), 'fault')})", "bold", "red")]
         lines += [f"  {style(str(fault.at), 'cyan')}  {style(describe(fault))}" for fault in shown]
-        lines += [style(f"  and {len(faults) - len(shown):,} more: `--all` lists them", "dim")] * (
-            len(shown) < len(faults)
-        )
+        lines += style.more(len(faults) - len(shown))
     if graph.blind_spots:
         lines += ["", *blind_spots("Could not read", graph.blind_spots, style, _MOST_LISTED)]
     return "\n".join(lines)

@@ -8,7 +8,7 @@ from msgspec import UNSET
 
 from downwind.model import audience
 from downwind.model.findings import MAYBE_READ, Affected, Finding, Report
-from downwind.model.text import plural
+from downwind.model.text import plural, shortened, some_of
 from downwind.report import summary
 from downwind.report.terminal import Linked, Style, printable
 
@@ -54,11 +54,8 @@ def _headline(report: Report) -> str:
     grave = [one for one in report.findings if one.level == "error"] or report.findings
     ends = sorted((end for one in grave for end in summary.grouped(one, "end")), key=audience.priority)
     ends = list({end.id: end for end in ends}.values())
-    names = [
-        code(Linked(one.title, one.url)) + f" ({_owners(one.owners)})" * bool(one.owners) for one in ends[:_MOST_NAMED]
-    ]
-    more = f" and {len(ends) - _MOST_NAMED:,} more" * (len(ends) > _MOST_NAMED)
-    return f"\nIt reaches {escape(summary.counted(ends))}: {', '.join(names)}{more}.\n" if ends else ""
+    names = (code(Linked(one.title, one.url)) + f" ({_owners(one.owners)})" * bool(one.owners) for one in ends)
+    return f"\nIt reaches {escape(summary.counted(ends))}: {some_of(names, _MOST_NAMED)}.\n" if ends else ""
 
 
 def _downstream(finding: Finding, style: Style) -> Iterator[str]:
@@ -99,7 +96,8 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
     if finding.path:
         yield from ("", "| Path | Line | Code |", "|---|---|---|")
         yield from (
-            row(code(one.name), code(style.place(one.at)), code(_short(one.code))) for one in finding.path[:_MOST_ROWS]
+            row(code(one.name), code(style.place(one.at)), code(shortened(one.code, 120)))
+            for one in finding.path[:_MOST_ROWS]
         )
     if finding.samples:
         yield from ("", *(f"- {code(str(one))}" for one in finding.samples))
@@ -108,7 +106,9 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
         for one in finding.readers[:_MOST_ROWS]:
             effect = "silently wrong" if one.effect == "null" else "fails"
             effect = f"unsure: {prose(one.evidence)}" if finding.rule == MAYBE_READ else effect
-            yield row(code(one.name), code(style.place(one.at)), code(_short(one.code)), effect, _owners(one.owners))
+            yield row(
+                code(one.name), code(style.place(one.at)), code(shortened(one.code, 120)), effect, _owners(one.owners)
+            )
         yield from _more(len(finding.readers), "readers")
         yield from (line for said in summary.publishers(finding) for line in ("", prose(said)))
     yield from _downstream(finding, style)
@@ -117,10 +117,6 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
 
 def _more(count: int, what: str, most: int = _MOST_ROWS) -> list[str]:
     return ["", f"And {count - most:,} more {what}: `downwind check --all` lists them."] if count > most else []
-
-
-def _short(line: str) -> str:
-    return line if len(line) <= 120 else line[:117] + "..."
 
 
 def row(*cells: str) -> str:

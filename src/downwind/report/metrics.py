@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from downwind.link.definitions import GRAINS
 from downwind.metrics.vocabulary import Listed
 from downwind.model.place import BlindSpot
-from downwind.model.text import plural
+from downwind.model.text import plural, shortened
 from downwind.report import data
 from downwind.report.terminal import Style
 from downwind.report.text import blind_spots
@@ -48,7 +48,7 @@ def list_text(metrics: Sequence[Listed], spots: Sequence[BlindSpot], style: Styl
             rows = [(each.name, each.type, each.description) for each in one.dimensions]
             lines += ["", *style.table(rows, ("", "dim", "dim"), 4), ""]
     if not in_full:
-        table = [(one.name, _kind(one), " ".join(one.owners), _short(one.description)) for one in metrics]
+        table = [(one.name, _kind(one), " ".join(one.owners), shortened(one.description, _WIDEST)) for one in metrics]
         lines += [*style.table(table, ("bold", "dim", "blue", ""), 0), *[""] * bool(metrics)]
     if spots:
         lines += [*blind_spots("Could not read", spots, style), ""]
@@ -63,10 +63,6 @@ def list_text(metrics: Sequence[Listed], spots: Sequence[BlindSpot], style: Styl
 
 def _kind(one: Listed) -> str:
     return one.type + f", tier {one.tier}" * bool(one.tier) + ", broken" * bool(one.problem)
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _WIDEST else text[: _WIDEST - 3] + "..."
 
 
 def _plain(value: Any) -> Any:

@@ -39,7 +39,7 @@ def as_text(backlog: list[Backlog], stuck: list[Stuck], style: Style) -> str:
     ]
     lines = [f"The outbox holds {plural(sum(one.rows for one in backlog), 'event')}.", ""]
     lines += style.table(rows, ["bold", "", "", "", "", ""], 2)
-    shown = stuck if style.everything else stuck[:_SCREENFUL]
+    shown = style.first(stuck, _SCREENFUL)
     for one in shown:
         state = style("parked", "red", "bold") if one.parked else style("retrying", "yellow", "bold")
         key = "no key" if one.key is None else f"key {one.key}"

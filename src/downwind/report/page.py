@@ -80,19 +80,18 @@ def _text(page: Page, style: Style) -> Iterator[str]:
             yield (indent + "- " * block.is_item + style(block.text, *block.look.split())).rstrip()
         elif isinstance(block, Code):
             lines = block.text.split("\n") if block.text else []
-            shown = lines if style.everything else lines[: block.most]
+            shown = style.first(lines, block.most)
             yield from [indent + style(block.caption, "cyan")] * bool(block.caption)
             yield from (f"{indent}  {style(line, 'green')}".rstrip() for line in shown)
             if len(shown) < len(lines):
                 yield style(f"{indent}  and {plural(len(lines) - len(shown), 'more line')}: `--all` shows them", "dim")
         elif block.rows:
-            names, rows = _filled(block, block.rows if style.everything else block.rows[: block.most])
+            names, rows = _filled(block, style.first(block.rows, block.most))
             head, *body = Style().table([names, *rows], [""] * len(names), 2)
             yield style(head, "dim")
             padded = style.table([names, *rows], [block.columns[name] for name in names], 2)
             yield from padded[1:]
-            if len(body) < len(block.rows):
-                yield style(f"  and {len(block.rows) - len(body):,} more: `--all` lists them", "dim")
+            yield from style.more(len(block.rows) - len(body))
 
 
 def _markdown(page: Page) -> Iterator[str]:

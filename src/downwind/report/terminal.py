@@ -1,13 +1,16 @@
 """Colour and layout for a terminal. Text from a repository never reaches it as a control sequence."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 from urllib.parse import quote
 
 from msgspec import Struct
 
 from downwind.model.inert import ANYWHERE, CONTROL, LEADING
 from downwind.model.place import Place
+from downwind.model.text import some_of
 
+T = TypeVar("T")
 _MOST_OWNERS = 2
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "cyan": "36"}
 
@@ -71,8 +74,11 @@ class Style(Struct, frozen=True):
         return " ".join(names) if more <= 1 else f"{' '.join(names[:_MOST_OWNERS])} +{more}"
 
     def some(self, items: Iterable[str], most: int) -> str:
-        """The first few of a list, and how many more there are."""
-        items = list(items)
-        if self.everything or len(items) <= most:
-            return ", ".join(items)
-        return f"{', '.join(items[:most])} and {len(items) - most:,} more"
+        return ", ".join(items) if self.everything else some_of(items, most)
+
+    def first(self, items: Sequence[T], most: int | None) -> list[T]:
+        return list(items if self.everything else items[:most])
+
+    def more(self, count: int, indent: int = 2) -> list[str]:
+        """The line that follows a list from which `count` items are left out."""
+        return [self(f"{' ' * indent}and {count:,} more: `--all` lists them", "dim")] if count else []

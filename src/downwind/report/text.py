@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from downwind.model.findings import MAYBE_READ, Affected, Finding, Reader, Report
 from downwind.model.place import BlindSpot
-from downwind.model.text import plural
+from downwind.model.text import plural, shortened
 from downwind.report import summary
 from downwind.report.terminal import Linked, Style
 
@@ -47,11 +47,10 @@ def report_text(report: Report, style: Style) -> str:
 def blind_spots(title: str, spots: Sequence[BlindSpot], style: Style, most: int = _MOST_BLIND_SPOTS) -> Iterator[str]:
     yield style(f"{title} ({plural(len(spots), 'blind spot')})", "bold", "yellow")
     groups = [[spot] for spot in spots] if style.everything else summary.folded(spots)
-    for first, *rest in groups if style.everything else groups[:most]:
+    for first, *rest in style.first(groups, most):
         again = style(f" (and at {plural(len(rest), 'more place')})", "dim") if rest else ""
         yield f"  {style(str(first.at), 'cyan')}  {style(first.reason)}{again}"
-    if left := sum(map(len, groups[most:])) * (not style.everything):
-        yield style(f"  and {left:,} more: `--all` lists them", "dim")
+    yield from style.more(sum(map(len, groups[most:])) * (not style.everything))
 
 
 def _heading(finding: Finding, style: Style) -> str:
@@ -63,28 +62,28 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
     yield _heading(finding, style)
     yield f"  {style(style.place(finding.at), 'cyan')}"
     if finding.was == finding.code:
-        yield from [f"    | {style(_short(finding.code))}"] if finding.code else []
+        yield from [f"    | {style(shortened(finding.code, _WIDEST_CODE))}"] if finding.code else []
     else:
-        yield from [f"    {style('- ' + _short(finding.was), 'red')}"] if finding.was else []
-        yield from [f"    {style('+ ' + _short(finding.code), 'green')}"] if finding.code else []
+        yield from [f"    {style('- ' + shortened(finding.was, _WIDEST_CODE), 'red')}"] if finding.was else []
+        yield from [f"    {style('+ ' + shortened(finding.code, _WIDEST_CODE), 'green')}"] if finding.code else []
     if finding.example is not UNSET:
         yield f"  {style('example:', 'bold')} {style(json.dumps(finding.example, ensure_ascii=False)[:600])}"
     if finding.path:
         yield from ("", f"  {style('Path', 'bold')}")
-        rows = [(one.name, style.place(one.at), _short(one.code)) for one in finding.path]
+        rows = [(one.name, style.place(one.at), shortened(one.code, _WIDEST_CODE)) for one in finding.path]
         yield from style.table(rows, ("bold", "cyan", "dim"), 4)
     samples = [(one.place, "null" if one.value is None else one.value) for one in finding.samples]
     yield from style.table(samples, ("cyan", ""), 4)
     named = set()
     if [reader.at for reader in finding.readers] not in ([], [finding.at]):
         is_sure = finding.rule != MAYBE_READ
-        shown = _pick(finding.readers, style) if is_sure else _likeliest(finding.readers, style)
+        shown = _pick(finding.readers, style) if is_sure else style.first(finding.readers, _MOST_READERS)
         named |= {owner for one in shown for owner in one.owners if owner in style.owners(one.owners)}
         yield from _readers("Breaks" if is_sure else "Look at", finding.readers, shown, style)
     yield from (f"    {style(said, 'dim')}" for said in summary.publishers(finding))
     if finding.downstream:
         ends = summary.grouped(finding, "end")
-        listed = ends if style.everything else ends[:_MOST_CONSUMERS]
+        listed = style.first(ends, _MOST_CONSUMERS)
         named |= {owner for one in listed for owner in one.owners if owner in style.owners(one.owners)}
         yield from _downstream(finding, listed, ends[len(listed) :], style)
     yield from [] if finding.check else [""]
@@ -120,10 +119,6 @@ def _pick(readers: Sequence[Reader], style: Style) -> list[Reader]:
     )
 
 
-def _likeliest(readers: Sequence[Reader], style: Style) -> list[Reader]:
-    return list(readers if style.everything else readers[:_MOST_READERS])
-
-
 def _readers(verb: str, readers: Sequence[Reader], shown: list[Reader], style: Style) -> Iterator[str]:
     yield ""
     yield f"  {style(verb + ' ' + plural(len(readers), 'line'), 'bold')}"
@@ -138,12 +133,8 @@ def _readers(verb: str, readers: Sequence[Reader], shown: list[Reader], style: S
     ]
     for reader, line in zip(shown, style.table(rows, ("cyan", "bold", "blue", "yellow"), 4), strict=True):
         yield line
-        yield from [f"      {style('| ' + _short(reader.code), 'dim')}"] if reader.code else []
+        yield from [f"      {style('| ' + shortened(reader.code, _WIDEST_CODE), 'dim')}"] if reader.code else []
         yield from [f"        {style(f'({reader.evidence})', 'dim')}"] if reader.evidence else []
     if len(shown) < len(readers):
         names = dict.fromkeys(reader.name for reader in readers if reader not in shown)
         yield style(f"    and {len(readers) - len(shown):,} more, in {style.some(names, 3)}: `--all` lists them", "dim")
-
-
-def _short(code: str) -> str:
-    return code if len(code) <= _WIDEST_CODE else code[: _WIDEST_CODE - 3] + "..."

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from downwind.contracts.evolution.promises import RESTORE
-from downwind.contracts.model import Contract, Cover, Property, SchemaObject, words
+from downwind.contracts.model import Contract, Cover, words
 from downwind.model.findings import Finding
+from downwind.model.settings import entries
 
 # What a server's entry says that no connection depends on.
 _REMARKS = frozenset({"server", "id", "description", "environment", "roles", "customProperties", "warehouse"})
@@ -38,9 +39,8 @@ def _moves_to_heirs(old: Cover, ours: tuple[str, ...], theirs: tuple[str, ...], 
 
 def _links(cover: Cover) -> Iterator[_Link]:
     """Each as paths in its own object and the names that they refer to, however it is written."""
-    holders: list[tuple[str, Property | SchemaObject]] = [("", cover.object), *cover.object.fields.items()]
-    for path, holder in holders:
-        for stated in _mappings(holder.extra.get("relationships")):
+    for path, holder in cover.object.parts.items():
+        for stated in entries(holder.extra.get("relationships")):
             ours = [_spelt(cover.contract, name).partition(".")[2] for name in words(stated.get("from"))] or [path]
             theirs = tuple(_spelt(cover.contract, name) for name in words(stated.get("to")))
             if all(ours) and theirs:
@@ -48,16 +48,7 @@ def _links(cover: Cover) -> Iterator[_Link]:
 
 
 def _spelt(contract: Contract, name: str) -> str:
-    """`object.path`, also for the form `schema/ID/properties/ID`."""
-    steps = name.strip("/").split("/")
-    if steps[0] == "schema":
-        holders: tuple[Property | SchemaObject, ...] = contract.schema
-        names = []
-        for step in steps[1::2]:
-            found = next((one for one in holders if step in (one.extra.get("id"), one.name)), None)
-            names.append(found.name if found else step)
-            holders = found.properties if found else ()
-        name = ".".join(names)
+    name = contract.dotted(name)
     return next((f"{one.name}.{path}" for one, path in contract.locate(name)), name).lower()
 
 
@@ -89,11 +80,7 @@ def _place(server: dict[str, Any]) -> dict[str, str]:
 def _roles(contract: Contract) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for holder in (contract.extra, *contract.servers):
-        for role in _mappings(holder.get("roles")):
+        for role in entries(holder.get("roles")):
             access = str(role.get("access") or "").lower()
             found.setdefault(str(role.get("role")), set()).update(word for word in ("read", "write") if word in access)
     return found
-
-
-def _mappings(value: object) -> list[dict[str, Any]]:
-    return [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []

@@ -5,15 +5,15 @@ from math import inf
 from typing import Any
 
 from downwind.contracts.model import Property, Quality, SchemaObject, is_number
+from downwind.model.findings import LEVELS
 
 # An end is a number, and -1, 0 or 1 for just below it, the number itself, or just above it.
 Span = tuple[tuple[float, int], tuple[float, int]]
-_SEVERITIES = {"info": 0, "low": 0, "warn": 1, "warning": 1, "medium": 1}
 
 
 def describe(rule: Quality) -> str:
     subject = rule.metric or rule.name or rule.id or rule.description[:60] or rule.type
-    percent = "%" if _in_percent(rule) else ""
+    percent = "%" if rule.in_percent else ""
     return f"`{subject} {rule.operator} {rule.threshold}{percent}`" if rule.operator else f"`{subject}`"
 
 
@@ -33,7 +33,7 @@ def difference(old: Quality, new: Quality) -> str:
     """How `new` falls short of `old`, to follow the old rule's name in a sentence."""
     if not _measures_as_much(new, old):
         return "now checks something else, or allows more values"
-    if _severity(new) < _severity(old):
+    if LEVELS.index(new.level) > LEVELS.index(old.level):
         return f"is lowered to severity `{new.severity}`"
     return f"is relaxed to {describe(new)}"
 
@@ -51,10 +51,10 @@ def _implied(holder: Property | SchemaObject) -> list[Quality]:
 
 
 def _implies(new: Quality, old: Quality) -> bool:
-    if not _measures_as_much(new, old) or _severity(new) < _severity(old):
+    if not _measures_as_much(new, old) or LEVELS.index(new.level) > LEVELS.index(old.level):
         return False
     inner, outer = _passing(new), _passing(old)
-    if _in_percent(new) != _in_percent(old) and inner != [((0, 0), (0, 0))]:
+    if new.in_percent != old.in_percent and inner != [((0, 0), (0, 0))]:
         return False
     if inner is None or outer is None:
         return (new.operator, new.threshold) == (old.operator, old.threshold) or not old.operator
@@ -90,13 +90,13 @@ def _tokens(query: str) -> list[str]:
 
 def _passing(rule: Quality) -> list[Span] | None:
     """The results with which a rule passes. None if they are not numbers."""
-    ends = rule.threshold if isinstance(rule.threshold, list) else [rule.threshold]
+    ends = rule.ends
     if not ends or not all(map(is_number, ends)):
         return None
     low, high = min(ends), max(ends)
     bottom, top = (0 if rule.metric else -inf, 0), (inf, 0)
     # A count is whole, so below 1 is the same as 0.
-    whole = bool(rule.metric) and not _in_percent(rule) and low % 1 == high % 1 == 0
+    whole = bool(rule.metric) and not rule.in_percent and low % 1 == high % 1 == 0
     below, above = ((low - 1, 0), (high + 1, 0)) if whole else ((low, -1), (high, 1))
     spans: dict[str, list[Span]] = {
         "mustBe": [((low, 0), (high, 0))],
@@ -109,11 +109,3 @@ def _passing(rule: Quality) -> list[Span] | None:
         "mustBeLessOrEqualTo": [(bottom, (high, 0))],
     }
     return [(start, end) for start, end in spans[rule.operator] if start <= end]
-
-
-def _in_percent(rule: Quality) -> bool:
-    return rule.unit.lower() in ("percent", "%")
-
-
-def _severity(rule: Quality) -> int:
-    return _SEVERITIES.get(rule.severity.lower(), 2)

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from downwind.contracts import lower
 from downwind.contracts.model import Contract, Part, Property, Quality, SchemaObject
 from downwind.contracts.shapes import is_number, is_whole
+from downwind.contracts.values import BOUNDS
 from downwind.convert.result import Loss
 from downwind.model.types import sql_type
 
-BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
 NUMBERS = ("integer", "decimal", "float")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 #: For each logical type, the kinds that a physical type may refine it to. The first holds where it does not.
@@ -95,13 +95,11 @@ def _deprecation(one: Property | SchemaObject) -> dict[str, Any]:
 
 
 def _object(one: SchemaObject) -> Shape:
-    keys = [child for child in one.properties if child.primary_key]
-    keys.sort(key=lambda child: str(child.extra.get("primaryKeyPosition")).zfill(4))
     unique = [rule for rule in one.quality if _is_strict(rule, "duplicateValues") and _columns(one, rule)]
     stated = {
         "description": one.description,
         "dataGranularityDescription": one.grain,
-        "primaryKey": [child.column for child in keys],
+        "primaryKey": [path for path in one.primary_key if any(path == child.column for child in one.properties)],
         "unique": [_columns(one, rule) for rule in unique],
         "quality": [rule for rule in one.quality if rule not in unique],
         **_deprecation(one),

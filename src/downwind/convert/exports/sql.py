@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from datetime import date, datetime, time
 from typing import Any
 
-from downwind.convert.exports.shape import BOUNDS, NUMBERS, Shape
+from downwind.contracts.values import BOUNDS
+from downwind.convert.exports.shape import NUMBERS, Shape
 from downwind.model.inert import escaped, is_inert
 
 _TYPES = {

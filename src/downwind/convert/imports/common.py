@@ -8,32 +8,28 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from downwind.contracts.model import Property, Quality
+from downwind.contracts.model import LOGICAL, Property, Quality
 from downwind.contracts.shapes import is_number, is_whole
+from downwind.contracts.values import BOUNDS
 from downwind.convert.result import Loss
 from downwind.model.errors import DownwindError
 from downwind.model.types import Type
 from downwind.schemas.documents import line_of, load, plain
 from downwind.schemas.result import SchemaError
 
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _OPTIONS = {
     "string": ("minLength", "maxLength", "pattern", "format"),
-    "integer": (*_BOUNDS, "multipleOf", "format"),
-    "number": (*_BOUNDS, "multipleOf", "format"),
-    "date": (*_BOUNDS, "format"),
-    "time": (*_BOUNDS, "format", "timezone"),
-    "timestamp": (*_BOUNDS, "format", "timezone"),
+    "integer": (*BOUNDS, "multipleOf", "format"),
+    "number": (*BOUNDS, "multipleOf", "format"),
+    "date": (*BOUNDS, "format"),
+    "time": (*BOUNDS, "format", "timezone"),
+    "timestamp": (*BOUNDS, "format", "timezone"),
     "array": ("minItems", "maxItems", "uniqueItems"),
     "object": ("minProperties", "maxProperties"),
 }
 LIMITS = tuple(dict.fromkeys(key for keys in _OPTIONS.values() for key in keys if key != "timezone"))
 _WIDTHS = {"integer": [f"{sign}{bits}" for sign in "iu" for bits in (8, 16, 32, 64, 128)], "number": ["f32", "f64"]}
-_LOGICAL = {
-    "text": "string", "uuid": "string", "binary": "string", "interval": "string", "integer": "integer",
-    "decimal": "number", "float": "number", "boolean": "boolean", "date": "date", "time": "time",
-    "timestamp": "timestamp", "timestamptz": "timestamp", "array": "array", "struct": "object", "map": "map",
-}  # fmt: skip
+_LOGICAL = LOGICAL | {"map": "map"}
 # Types that refer to each other would otherwise unfold without bound.
 _MOST_FIELDS = 5000
 
@@ -81,7 +77,7 @@ class ImportedFile:
         """With those of the limits and listed values that ODCS allows for its type."""
         options = dict(one.options)
         for key, value in limits.items():
-            is_count = key not in ("pattern", "format") and (key not in _BOUNDS or one.logical_type in _WIDTHS)
+            is_count = key not in ("pattern", "format") and (key not in BOUNDS or one.logical_type in _WIDTHS)
             if is_count and isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,30}(\.[0-9]+)?", value):
                 value = float(value) if "." in value else int(value)
             if key in _OPTIONS.get(one.logical_type, ()) and _is_valid(key, value, one.logical_type):
@@ -98,9 +94,9 @@ class ImportedFile:
 def _is_valid(key: str, value: Any, logical: str) -> bool:
     if key == "format" and logical in _WIDTHS:
         return value in _WIDTHS[logical]
-    if key in ("pattern", "format") or (key in _BOUNDS and logical not in _WIDTHS):
+    if key in ("pattern", "format") or (key in BOUNDS and logical not in _WIDTHS):
         return isinstance(value, str)
-    if key in (*_BOUNDS, "multipleOf"):
+    if key in (*BOUNDS, "multipleOf"):
         return is_number(value) and (key != "multipleOf" or value > 0)
     return isinstance(value, bool) if key == "uniqueItems" else is_whole(value) and value >= 0
 
@@ -151,11 +147,3 @@ def related(source: ImportedFile, one: Property, subject: str, target: str) -> P
         return one
     listed = [*one.extra.get("relationships", ()), {"to": target}]
     return replace(one, extra=one.extra | {"relationships": listed})
-
-
-def mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]

@@ -10,12 +10,14 @@ from msgspec.structs import replace
 
 from downwind.contracts.model import Contract, SchemaObject, Sla
 from downwind.contracts.read import as_date, as_text
-from downwind.convert.imports.common import ImportedFile, listed, mapping, typed
+from downwind.convert.imports.common import ImportedFile, typed
 from downwind.convert.imports.table import Table
+from downwind.model.settings import as_list, mapping, meta_of
 from downwind.model.types import sql_type
 from downwind.repo.files import read_file
 from downwind.repo.tree import walk
 from downwind.schemas.documents import line_of
+from downwind.sources.dbt.reading.properties import columns_at, tests_of, versions_of
 
 _KEPT = ("name", "description", "columns", "tests", "data_tests", "constraints", "config", "meta", "tags")
 _RANGES = ("accepted_range", "expect_column_values_to_be_between")
@@ -39,8 +41,8 @@ def read(source: ImportedFile) -> Contract:
     document = source.mapping()
     document = _from_manifest(document) if "nodes" in document else document
     source.rest("", document, ("version", "models", "seeds", "snapshots", "sources"))
-    entries = [mapping(one) for key in ("models", "seeds", "snapshots") for one in listed(document.get(key))]
-    for group in map(mapping, listed(document.get("sources"))):
+    entries = [mapping(one) for key in ("models", "seeds", "snapshots") for one in as_list(document.get(key))]
+    for group in map(mapping, as_list(document.get("sources"))):
         shared = {
             key: value
             for key, value in (group | mapping(group.get("config"))).items()
@@ -49,10 +51,10 @@ def read(source: ImportedFile) -> Contract:
         source.rest(as_text(group.get("name")), group, ("name", "schema", "tables", "config", *shared))
         entries += [
             shared | {"schema": group.get("schema", group.get("name"))} | mapping(t)
-            for t in listed(group.get("tables"))
+            for t in as_list(group.get("tables"))
         ]
     entries = [_latest(source, entry) for entry in entries if as_text(entry.get("name"))]
-    owners = [as_text(_meta(entry).get("owner")) for entry in entries]
+    owners = [as_text(meta_of(entry).get("owner")) for entry in entries]
     return Contract(
         "",
         schema=tuple(_object(source, entry) for entry in entries),
@@ -67,7 +69,7 @@ def read_models(source: ImportedFile) -> Contract:
     names = {
         as_text(mapping(it).get("name"))
         for key in ("models", "seeds", "snapshots")
-        for it in listed(source.mapping().get(key))
+        for it in as_list(source.mapping().get(key))
     }
     firsts = {one.name: one for one in reversed(contract.schema) if one.name in names}
     return replace(contract, schema=tuple(firsts.values()))
@@ -104,32 +106,19 @@ def _from_manifest(manifest: _Entry) -> _Entry:
 
 def _latest(source: ImportedFile, entry: _Entry) -> _Entry:
     """A versioned model is taken at its latest version."""
-    versions = [mapping(one) for one in listed(entry.get("versions"))]
+    versions, latest = versions_of(entry)
     if not versions:
         return entry
-    latest = next(
-        (one for one in versions if as_text(one.get("v")) == as_text(entry.get("latest_version"))), versions[-1]
-    )
-    source.lose(
-        as_text(entry["name"]), f"only version {as_text(latest.get('v'))} is imported", line_of(entry, "versions")
-    )
-    own = [mapping(one) for one in listed(latest.get("columns"))]
-    rule = next((one for one in own if "name" not in one), {})
-    columns = {as_text(mapping(one).get("name")): one for one in listed(entry.get("columns"))}
-    wanted = [name for name in columns if not isinstance(rule.get("include"), list) or name in rule["include"]]
-    columns = {name: columns[name] for name in wanted if name not in listed(rule.get("exclude"))}
-    columns |= {as_text(one["name"]): one for one in own if "name" in one}
-    return {k: v for k, v in entry.items() if k not in ("versions", "latest_version")} | {
-        "columns": list(columns.values())
-    }
-
-
-def _meta(entry: _Entry) -> _Entry:
-    return mapping(entry.get("meta")) | mapping(mapping(entry.get("config")).get("meta"))
+    latest = latest if latest in versions else list(versions)[-1]
+    source.lose(as_text(entry["name"]), f"only version {latest} is imported", line_of(entry, "versions"))
+    stated = (*columns_at(entry, versions[latest]), *map(mapping, as_list(versions[latest].get("columns"))))
+    columns = {as_text(one["name"]): one for one in stated if "name" in one}
+    rest = {key: value for key, value in entry.items() if key not in ("versions", "latest_version")}
+    return rest | {"columns": list(columns.values())}
 
 
 def _tags(entry: _Entry) -> dict[str, list[str]]:
-    tags = [as_text(tag) for holder in (entry, mapping(entry.get("config"))) for tag in listed(holder.get("tags"))]
+    tags = [as_text(tag) for holder in (entry, mapping(entry.get("config"))) for tag in as_list(holder.get("tags"))]
     return {"tags": list(dict.fromkeys(tags))} if tags else {}
 
 
@@ -156,16 +145,16 @@ def _object(source: ImportedFile, entry: _Entry) -> SchemaObject:
     name, config = as_text(entry["name"]), mapping(entry.get("config"))
     source.rest(name, entry, (*_KEPT, "schema", "identifier", "freshness", "loaded_at_field", "deprecation_date"))
     source.rest(name, config, ("materialized", "contract", "alias", "meta", "tags", "freshness", "loaded_at_field"))
-    source.rest(name, _meta(entry), ("owner",), line_of(entry))
+    source.rest(name, meta_of(entry), ("owner",), line_of(entry))
     table = Table(source, (name,), line_of(entry), description=_description(source, entry, name))
-    columns = [one for one in map(mapping, listed(entry.get("columns"))) if as_text(one.get("name"))]
+    columns = [one for one in map(mapping, as_list(entry.get("columns"))) if as_text(one.get("name"))]
     for stated in columns:
         _column(source, table, stated)
     for column, holder in (("", entry), *((as_text(one["name"]), one) for one in columns)):
-        for constraint in map(mapping, listed(holder.get("constraints"))):
+        for constraint in map(mapping, as_list(holder.get("constraints"))):
             _constraint(table, column, constraint)
-        for test in (*listed(holder.get("tests")), *listed(holder.get("data_tests"))):
-            _test(table, column, test, line_of(holder))
+        for test, given in tests_of(holder):
+            _test(table, column, test, given, line_of(holder))
     physical = ".".join(
         filter(None, (as_text(entry.get("schema")), as_text(entry.get("identifier") or config.get("alias")) or name))
     )
@@ -183,7 +172,7 @@ def _object(source: ImportedFile, entry: _Entry) -> SchemaObject:
 
 
 def _column(source: ImportedFile, table: Table, entry: _Entry) -> None:
-    name, meta = as_text(entry["name"]), _meta(entry)
+    name, meta = as_text(entry["name"]), meta_of(entry)
     subject = f"{table.name}.{name}"
     source.rest(subject, entry, (*_KEPT, "data_type", "quote"))
     source.rest(subject, meta, ("classification", "pii", "contains_pii", "data_type"), line_of(entry))
@@ -206,7 +195,7 @@ def _target(stated: object) -> str:
 
 def _constraint(table: Table, column: str, stated: _Entry) -> None:
     kind, line = stated.get("type"), line_of(stated)
-    columns = [column] if column else [as_text(one).strip('"`') for one in listed(stated.get("columns"))]
+    columns = [column] if column else [as_text(one).strip('"`') for one in as_list(stated.get("columns"))]
     if kind == "not_null":
         for one in columns:
             table.change(one, required=True)
@@ -217,16 +206,12 @@ def _constraint(table: Table, column: str, stated: _Entry) -> None:
     elif kind == "check":
         table.check(as_text(stated.get("expression")), table.source.dialect or "postgres", line)
     elif kind == "foreign_key" and stated.get("to"):
-        table.refer(columns, _target(stated["to"]), [as_text(one) for one in listed(stated.get("to_columns"))], line)
+        table.refer(columns, _target(stated["to"]), [as_text(one) for one in as_list(stated.get("to_columns"))], line)
     else:
         table.source.leave(f"{table.name}.{column}".rstrip("."), f"the constraint `{as_text(kind)}`", line)
 
 
-def _test(table: Table, column: str, stated: object, line: int) -> None:
-    entry = mapping(stated) if isinstance(stated, dict) else {as_text(stated): {}}
-    full = as_text(entry.get("test_name")) or next(iter(entry), "")
-    given = entry if "test_name" in entry else mapping(entry.get(full))
-    given = given | mapping(given.get("arguments")) | mapping(given.get("config"))
+def _test(table: Table, column: str, full: str, given: _Entry, line: int) -> None:
     name, column = full.rpartition(".")[2], table.spelt(column or as_text(given.get("column_name")))
     name, given = _SYNONYMS.get(name, name), {_SYNONYMS.get(key, key): value for key, value in given.items()}
     subject, source = f"{table.name}.{column}".rstrip("."), table.source
@@ -237,7 +222,7 @@ def _test(table: Table, column: str, stated: object, line: int) -> None:
     ):
         source.lose(subject, f"the test `{full}` allows exceptions, so it is not made a promise", line)
     elif name == "unique_combination_of_columns":
-        table.unique([as_text(one) for one in listed(given.get("combination_of_columns"))], line)
+        table.unique([as_text(one) for one in as_list(given.get("combination_of_columns"))], line)
     elif column and name in ("not_null", "unique"):
         table.change(column, **{"required" if name == "not_null" else "unique": True})
     elif column and name == "relationships":
@@ -257,7 +242,7 @@ def _test(table: Table, column: str, stated: object, line: int) -> None:
 def _freshness(source: ImportedFile, entry: _Entry) -> Iterator[Sla]:
     stated = entry | mapping(entry.get("config"))
     limit, column = mapping(mapping(stated.get("freshness")).get("error_after")), as_text(stated.get("loaded_at_field"))
-    columns = [mapping(one).get("name") for one in listed(entry.get("columns"))]
+    columns = [mapping(one).get("name") for one in as_list(entry.get("columns"))]
     if isinstance(limit.get("count"), int) and as_text(limit.get("period")) in _UNITS and column in columns:
         yield Sla("latency", limit["count"], _UNITS[limit["period"]], f"{as_text(entry['name'])}.{column}")
     elif stated.get("freshness"):

@@ -11,7 +11,8 @@ from downwind.contracts.model import METRICS, OPERATORS, Channel, Contract, Prop
 from downwind.contracts.read import as_text, parse
 from downwind.contracts.shapes import is_number
 from downwind.contracts.write import to_document, to_yaml
-from downwind.convert.imports.common import LIMITS, ImportedFile, as_map, keyed, listed, mapping, related, typed
+from downwind.convert.imports.common import LIMITS, ImportedFile, as_map, keyed, related, typed
+from downwind.model.settings import as_list, mapping
 from downwind.model.types import sql_type
 from downwind.schemas.documents import line_of, plain
 
@@ -94,7 +95,7 @@ def _channels(contact: _Entry) -> Iterator[Channel]:
 
 def _labels(entry: _Entry) -> _Entry:
     links = [{"type": name, "url": as_text(url)} for name, url in mapping(entry.get("links")).items()]
-    labels = {"tags": [as_text(tag) for tag in listed(entry.get("tags"))], "authoritativeDefinitions": links}
+    labels = {"tags": [as_text(tag) for tag in as_list(entry.get("tags"))], "authoritativeDefinitions": links}
     return {key: value for key, value in labels.items() if value}
 
 
@@ -154,7 +155,7 @@ class _Reader:
             as_text(config.get(table)),
             as_text(entry.get("type")),
             as_text(entry.get("description")),
-            properties=keyed(self.fields(entry, name, ()), [as_text(one) for one in listed(entry.get("primaryKey"))]),
+            properties=keyed(self.fields(entry, name, ()), [as_text(one) for one in as_list(entry.get("primaryKey"))]),
             quality=tuple(self.quality(entry, name)),
             extra=_labels(entry) | ({"businessName": as_text(entry["title"])} if as_text(entry.get("title")) else {}),
             custom={"namespace": namespace} if namespace else {},
@@ -178,7 +179,7 @@ class _Reader:
             entry, above = shared | {key: value for key, value in entry.items() if key != "$ref"}, (*above, reference)
         source.rest(path, entry, _KEPT, line)
         one = self.typed(name, entry, path, line)
-        examples = plain([*listed(entry.get("examples")), *listed(entry.get("example"))])
+        examples = plain([*as_list(entry.get("examples")), *as_list(entry.get("example"))])
         extra = {"businessName": as_text(entry.get("title")), "examples": examples}
         classification, is_pii = as_text(entry.get("classification")), entry.get("pii") is True
         if is_pii and classification.lower() not in ("", "pii"):
@@ -203,7 +204,7 @@ class _Reader:
             one = as_map(one, value, key if key.logical_type else None)
         one = related(source, one, path, as_text(entry["references"])) if entry.get("references") else one
         limits = {key: entry[key] for key in LIMITS if entry.get(key) is not None}
-        return source.limited(one, path, limits, listed(entry.get("enum", entry.get("const"))))
+        return source.limited(one, path, limits, as_list(entry.get("enum", entry.get("const"))))
 
     def typed(self, name: str, entry: _Entry, path: str, line: int) -> Property:
         spelt, config = as_text(entry.get("type")).lower(), mapping(entry.get("config"))
@@ -218,7 +219,7 @@ class _Reader:
         return replace(one, physical_type=as_text(config[own[0]])) if len(own) == 1 else one
 
     def quality(self, entry: _Entry, path: str) -> Iterator[Quality]:
-        for rule in map(mapping, listed(entry.get("quality"))):
+        for rule in map(mapping, as_list(entry.get("quality"))):
             kind, metric, query = (as_text(rule.get(key)) for key in ("type", "metric", "query"))
             stated = next((key for key in rule if key.replace("ThanOr", "Or") in OPERATORS), "")
             operator = stated.replace("ThanOr", "Or")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from downwind.contracts.model import Contract, Member, Property, Quality, SchemaObject
+from downwind.contracts.model import LOGICAL, Contract, Member, Property, Quality, SchemaObject
 from downwind.contracts.values import BOUNDS
 from downwind.convert.imports.common import keyed
 from downwind.gate.commands.stated import stated_of
@@ -25,16 +25,11 @@ from downwind.sources.contracts.units import CONSUMER, CONTRACT
 
 #: Assets of any other kind are what people look at.
 PLUMBING = ("table", "view", "query", "topic", "file")
-_LOGICAL = {
-    "boolean": "boolean", "integer": "integer", "decimal": "number", "float": "number", "text": "string",
-    "uuid": "string", "binary": "string", "interval": "string", "date": "date", "time": "time",
-    "timestamp": "timestamp", "timestamptz": "timestamp", "array": "array", "struct": "object", "map": "object",
-}  # fmt: skip
 
 
 def typed(kind: Type, *, physical: bool) -> Property:
     items = typed(kind.element, physical=False) if kind.element and kind.element.known else None
-    return Property(logical_type=_LOGICAL.get(kind.kind, ""), physical_type=kind.text if physical else "", items=items)
+    return Property(logical_type=LOGICAL.get(kind.kind, ""), physical_type=kind.text if physical else "", items=items)
 
 
 def producer_contract(graph: Graph, name: str, root: Path | None = None, tree: Tree | None = None) -> Contract:

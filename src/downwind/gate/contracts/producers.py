@@ -18,6 +18,7 @@ from downwind.link.graph import Graph
 from downwind.model.assets import Ref
 from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot
+from downwind.model.text import some_of
 from downwind.repo import clock
 from downwind.sources.contracts.units import CONTRACT
 
@@ -47,7 +48,7 @@ def as_finding(cover: Cover, one: Violation) -> Finding:
 
 
 def unseen(cover: Cover, paths: list[str]) -> BlindSpot:
-    names = ", ".join(f"`{path}`" for path in paths[:4]) + (f" and {len(paths) - 4:,} more" if paths[4:] else "")
+    names = some_of((f"`{path}`" for path in paths), 4)
     return BlindSpot(cover.at(paths[0]), f"the code that makes {cover.label()} does not show whether it writes {names}")
 
 

@@ -16,7 +16,8 @@ from google.protobuf import descriptor_pb2 as pb
 from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message import DecodeError
 
-from downwind.hub.registry.proto_text import as_text, json_name
+from downwind.hub.registry.proto_text import as_text
+from downwind.schemas.protobuf.model import json_name
 from downwind.schemas.protobuf.parser import parse
 from downwind.schemas.result import SchemaError
 

@@ -8,13 +8,10 @@ from google.protobuf import descriptor_pb2 as pb
 from google.protobuf import message_factory, text_encoding, text_format
 from google.protobuf.descriptor_pool import DescriptorPool
 
+from downwind.schemas.protobuf.model import json_name
+
 _Field = pb.FieldDescriptorProto
 _LAST_FIELD, _LAST_VALUE = 2**29 - 1, 2**31 - 1
-
-
-def json_name(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word[:1].upper() + word[1:] for word in rest)
 
 
 def as_text(file: pb.FileDescriptorProto, pool: DescriptorPool) -> str:

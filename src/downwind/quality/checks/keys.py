@@ -13,11 +13,6 @@ from downwind.quality.checks.reading import Value
 _NUMBERS = ("integer", "number")
 
 
-def primary_key(one: SchemaObject) -> list[str]:
-    keys = [(path, it) for path, it in one.fields.items() if it.primary_key]
-    return [path for path, it in sorted(keys, key=lambda key: str(key[1].extra.get("primaryKeyPosition")).zfill(4))]
-
-
 def _joined(values: Sequence[Value]) -> str:
     return " || ', ' || ".join(one.shown for one in values)
 
@@ -53,7 +48,7 @@ class Repeats:
 
 
 def plan_keys(plan: Plan) -> None:
-    fields, primary = plan.object.fields, primary_key(plan.object)
+    fields, primary = plan.object.fields, plan.object.primary_key
     wanted = [("unique", [path]) for path, one in fields.items() if one.unique and [path] != primary]
     for name, paths in [*([("primaryKey", primary)] if primary else []), *wanted]:
         # That a required column is absent has been said.
@@ -92,8 +87,7 @@ Opener = Callable[[SchemaObject], Plan]
 
 def relationships(contract: Contract, one: SchemaObject) -> Iterator[tuple[list[str], list[str], int]]:
     """Each with its own paths, the references to the other side, and its line."""
-    holders: list[tuple[str, Property | SchemaObject]] = [("", one), *one.fields.items()]
-    for path, holder in holders:
+    for path, holder in one.parts.items():
         for stated in holder.extra.get("relationships") or ():
             line = holder.line_of("relationships")
             own = [path] if path else [_own_path(contract, one, name, line) for name in _names(stated.get("from"))]
@@ -116,15 +110,7 @@ def _referred(contract: Contract, name: str, line: int) -> tuple[SchemaObject | 
     """No object for one in another contract. One that this contract lacks may still be a table beside its own."""
     if "#" in name:
         return None, name
-    steps = name.strip("/").split("/")
-    if steps[1:]:  # By ids: schema/ID/properties/ID
-        holder = next((one for one in contract.schema if steps[1] in (one.extra.get("id"), one.name)), None)
-        properties, path = holder.properties if holder else (), []
-        for step in steps[3::2]:
-            found = next((one for one in properties if step in (one.extra.get("id"), one.name)), None)
-            properties = found.children if found else ()
-            path.append(found.column if found else step)
-        name = ".".join([holder.name if holder else steps[1], *path])
+    name = contract.dotted(name)
     if located := [(one, path) for one, path in contract.locate(name) if path]:
         return located[0]
     table, _, column = name.rpartition(".")

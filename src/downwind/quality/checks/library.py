@@ -1,13 +1,13 @@
 """ODCS's quality rules: the library's metrics, with every operator and unit."""
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 from downwind.contracts.model import METRICS, Property, Quality, is_number
-from downwind.model.findings import Level
+from downwind.model.settings import as_list
 from downwind.model.text import plural
 from downwind.quality.checks import constraints, keys
 from downwind.quality.checks.check import Check, Failure, Plan, Scope, percent
@@ -25,18 +25,7 @@ _COMPARISONS: dict[str, tuple[str, Callable[[Any, Any], bool]]] = {
     "mustBeBetween": ("be between", lambda value, ends: min(ends) <= value <= max(ends)),
     "mustNotBeBetween": ("not be between", lambda value, ends: not min(ends) <= value <= max(ends)),
 }
-_LEVELS: dict[str, Level] = {
-    "info": "note",
-    "low": "note",
-    "warn": "warning",
-    "warning": "warning",
-    "medium": "warning",
-}
 _NOUNS = {"nullValues": "null", "missingValues": "missing", "invalidValues": "invalid", "duplicateValues": "repeated"}
-
-
-def level_of(rule: Quality) -> Level:
-    return _LEVELS.get(rule.severity.lower(), "error")
 
 
 def name_of(plan: Plan, rule: Quality, path: str) -> str:
@@ -51,16 +40,17 @@ def holds(rule: Quality, value: Any) -> bool:
     if rule.operator not in _COMPARISONS:
         raise Blind("it has no comparison, such as `mustBe`")
     is_range = rule.operator.endswith("Between")
-    ends = rule.threshold if isinstance(rule.threshold, list) else [rule.threshold]
     compare = _COMPARISONS[rule.operator][1]
     if (
         (is_number(value) or isinstance(value, Decimal | Fraction))
-        and all(map(is_number, ends))
-        and len(ends) == 1 + is_range
+        and all(map(is_number, rule.ends))
+        and len(rule.ends) == 1 + is_range
     ):
         if value != value:
             return False
-        exact = [one if isinstance(value, float) or abs(one) == float("inf") else Fraction(str(one)) for one in ends]
+        exact = [
+            one if isinstance(value, float) or abs(one) == float("inf") else Fraction(str(one)) for one in rule.ends
+        ]
         return compare(value, exact if is_range else exact[0])
     if rule.operator in ("mustBe", "mustNotBe"):
         return compare(_word(value), _word(rule.threshold))
@@ -72,8 +62,7 @@ def _word(value: object) -> str:
 
 
 def demand(rule: Quality, unit: str = "") -> str:
-    ends = rule.threshold if isinstance(rule.threshold, list) else [rule.threshold]
-    return f"must {_COMPARISONS[rule.operator][0]} {' and '.join(f'{one}{unit}' for one in ends)}"
+    return f"must {_COMPARISONS[rule.operator][0]} {' and '.join(f'{one}{unit}' for one in rule.ends)}"
 
 
 def plan_rules(plan: Plan, scope: Scope, reader: Reader, found: Value | None, holder: Property | None) -> None:
@@ -93,13 +82,17 @@ def _plan_metric(plan: Plan, scope: Scope, reader: Reader, found: Value | None, 
     query, sql = plan.query, plan.sql
     if rule.metric not in METRICS:
         raise Blind(f"`{rule.metric}` is not one of {', '.join(METRICS)}")
-    in_percent, label = rule.unit.lower() in ("percent", "%"), plan.label(scope.label)
-    paths = [] if found else [plan.object.path_of(str(one)) or str(one) for one in _listed(rule, "properties")]
+    label = plan.label(scope.label)
+    paths = (
+        []
+        if found
+        else [plan.object.path_of(str(one)) or str(one) for one in as_list(rule.arguments.get("properties"))]
+    )
     masked, where, shown = scope.masked or any(path in plan.masked for path in paths), "", "null"
     label += f" ({', '.join(paths)})" if paths else ""
     measure: Callable[[], int]
     if rule.metric == "rowCount":
-        if in_percent:
+        if rule.in_percent:
             raise Blind("a row count cannot be a percentage")
         needs, measure = [], lambda: query.rows
     elif rule.metric == "duplicateValues":
@@ -119,23 +112,18 @@ def _plan_metric(plan: Plan, scope: Scope, reader: Reader, found: Value | None, 
 
     def judge() -> Iterable[Failure]:
         count, rows = measure(), query.rows
-        if holds(rule, Fraction(100 * count, rows or 1) if in_percent else count):
+        if holds(rule, Fraction(100 * count, rows or 1) if rule.in_percent else count):
             return
-        wanted = demand(rule, "%" * in_percent)
+        wanted = demand(rule, "%" * rule.in_percent)
         if rule.metric == "rowCount":
             plan.require_all_rows()
-            yield Failure(f"{label} has {plural(rows, 'row')}, and the count {wanted}", ADVICE, None, level_of(rule))
+            yield Failure(f"{label} has {plural(rows, 'row')}, and the count {wanted}", ADVICE, None, rule.level)
             return
         share = plan.share(count) if count else f"no row ({percent(0)})"
         message = f"{label} is {_NOUNS[rule.metric]} in {share}, and that {wanted}"
-        yield Failure(message, rule.description or ADVICE, count, level_of(rule), where if count else "", shown)
+        yield Failure(message, rule.description or ADVICE, count, rule.level, where if count else "", shown)
 
     plan.checks.append(Check(name, "quality-failed", "semantics", scope.path, rule.line, judge, needs, masked))
-
-
-def _listed(rule: Quality, key: str) -> Sequence[Any]:
-    stated = rule.arguments.get(key)
-    return stated if isinstance(stated, list) else [] if stated is None else [stated]
 
 
 def _breaks(reader: Reader, found: Value, rule: Quality) -> str:
@@ -155,7 +143,9 @@ def _breaks(reader: Reader, found: Value, rule: Quality) -> str:
         return " or ".join(tests)
     tests = []
     if "validValues" in rule.arguments:
-        tests.append(reader.among(found, [one for one in _listed(rule, "validValues") if one is not None]))
+        tests.append(
+            reader.among(found, [one for one in as_list(rule.arguments.get("validValues")) if one is not None])
+        )
     if pattern := rule.arguments.get("pattern"):
         tests.append(constraints.fits(sql, found, str(pattern)))
     if not tests:

@@ -7,7 +7,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from downwind.contracts.layouts import layout_of
-from downwind.contracts.model import Property
+from downwind.contracts.model import LOGICAL, Property
 from downwind.contracts.values import DATE, MOMENTS, WIRE_INTEGERS, Domain
 from downwind.engines.dialect import Bind, Dialect
 from downwind.engines.table import JSON, WORKBOOK, Stored
@@ -16,11 +16,7 @@ from downwind.quality.checks import moments
 from downwind.quality.checks.query import Blind
 
 #: The logical type of each kind that an engine has.
-NATURAL = {
-    "integer": "integer", "decimal": "number", "float": "number", "boolean": "boolean", "date": "date",
-    "time": "time", "timestamp": "timestamp", "timestamptz": "timestamp", "array": "array", "struct": "object",
-    "map": "object", "json": "any", "null": "any",
-}  # fmt: skip
+NATURAL = LOGICAL | {"json": "any", "null": "any"}
 _INT64 = (-(2**63), 2**63 - 1)
 _TRUE, _FALSE = "'true', 't', 'yes', 'y', '1'", "'false', 'f', 'no', 'n', '0'"
 # How MySQL and older ClickHouse keep a boolean.

@@ -7,7 +7,6 @@ from typing import Any
 from downwind.engines.connect import OverBudget
 from downwind.model.findings import Sample
 from downwind.quality.checks.check import Check, Failure, Plan
-from downwind.quality.checks.keys import primary_key
 from downwind.quality.checks.query import Blind
 
 MOST = 5
@@ -84,7 +83,7 @@ def fetch_samples(plan: Plan, failures: Sequence[tuple[Check, Failure]]) -> list
 def _keys(plan: Plan) -> list[tuple[str, str]]:
     """In a database, a row is best known by its key."""
     fields = plan.object.fields
-    paths = primary_key(plan.object) or [path for path, one in fields.items() if one.unique][:1]
+    paths = plan.object.primary_key or [path for path, one in fields.items() if one.unique][:1]
     if not plan.query.table.declared or any(path in plan.masked or path not in plan.values for path in paths):
         return []
     return [(path, plan.sql.as_text(plan.values[path].shown)) for path in paths]

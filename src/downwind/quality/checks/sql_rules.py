@@ -85,9 +85,7 @@ def _plan_rule(plan: Plan, opened: Opener, path: str, rule: Quality, name: str) 
             )
             message = f"the query `{name}` on {plan.label(path)} gave {shown}, and that {library.demand(rule)}"
             is_rows = is_count and (rule.operator, rule.threshold) == ("mustBe", 0) and value <= plan.query.rows
-            yield Failure(
-                message, rule.description or library.ADVICE, value if is_rows else None, library.level_of(rule)
-            )
+            yield Failure(message, rule.description or library.ADVICE, value if is_rows else None, rule.level)
 
     plan.checks.append(Check(name, "quality-failed", "semantics", path, rule.line, judge))
 

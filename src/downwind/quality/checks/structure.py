@@ -7,10 +7,10 @@ from functools import cache
 from downwind.contracts.evolution.promises import classification
 from downwind.contracts.model import Property
 from downwind.contracts.values import Domain, domain_of, is_masked
-from downwind.engines.table import CELL, JSON, TEXT, Column, Stored, folded, some_of
+from downwind.engines.table import CELL, JSON, TEXT, Column, Stored, folded
 from downwind.model.errors import DownwindError, did_you_mean
 from downwind.model.findings import Level
-from downwind.model.text import plural
+from downwind.model.text import plural, some_of
 from downwind.model.types import sql_type
 from downwind.quality.checks import constraints, library, undescribed
 from downwind.quality.checks.check import Check, Failure, Lack, Plan, Scope

@@ -4,7 +4,7 @@ import json
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from downwind.model.text import plural
+from downwind.model.text import plural, shortened
 from downwind.schemas.json_schema.evaluate import holds
 from downwind.schemas.json_schema.formula import FALSE, Formula, forced, kind_of, negated
 
@@ -115,5 +115,4 @@ def _number(number: Fraction) -> str:
 
 
 def shown(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return f"`{text if len(text) <= 60 else text[:57] + '...'}`"
+    return f"`{shortened(json.dumps(value, ensure_ascii=False), 60)}`"

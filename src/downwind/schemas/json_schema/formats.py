@@ -1,7 +1,6 @@
 """The string formats that readers validate."""
 
-from functools import cache
-from typing import Any
+from downwind.schemas.json_schema.patterns import text_validator
 
 _DATE = r"\d{4}-\d\d-\d\d"
 _TIME = r"\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)"
@@ -40,11 +39,4 @@ WIDER = {
 
 
 def fits(name: str, text: str) -> bool:
-    return bool(_validator(name).is_valid(text))
-
-
-@cache
-def _validator(name: str) -> Any:
-    import jsonschema_rs
-
-    return jsonschema_rs.Draft202012Validator({"format": name}, validate_formats=True, offline=True)
+    return bool(text_validator("format", name).is_valid(text))

@@ -47,7 +47,7 @@ def language_of(pattern: str) -> Language | None:
 def matches(pattern: str, text: str) -> bool | None:
     language = language_of(pattern)
     if language is None:
-        validator = _validator(pattern)
+        validator = text_validator("pattern", pattern)
         return None if validator is None else bool(validator.is_valid(text))
     for char in text:
         language = regex.after(language, ord(char))
@@ -55,15 +55,16 @@ def matches(pattern: str, text: str) -> bool | None:
 
 
 def is_valid(pattern: str) -> bool:
-    return _validator(pattern) is not None
+    return text_validator("pattern", pattern) is not None
 
 
 @lru_cache(maxsize=256)
-def _validator(pattern: str) -> Any:
+def text_validator(keyword: str, value: str) -> Any:
+    """None if the value is refused."""
     import jsonschema_rs
 
     try:
-        return jsonschema_rs.Draft202012Validator({"pattern": pattern}, offline=True)
+        return jsonschema_rs.Draft202012Validator({keyword: value}, validate_formats=True, offline=True)
     except ValueError:
         return None
 

@@ -34,8 +34,7 @@ class Field:
 
     @property
     def json_name(self) -> str:
-        first, *rest = self.name.split("_")
-        return self.options.get("json_name") or first + "".join(word[:1].upper() + word[1:] for word in rest)
+        return self.options.get("json_name") or json_name(self.name)
 
 
 @dataclass(eq=False, slots=True)
@@ -76,3 +75,8 @@ class Types:
 
 def short(name: str) -> str:
     return name.rpartition(".")[2]
+
+
+def json_name(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word[:1].upper() + word[1:] for word in rest)

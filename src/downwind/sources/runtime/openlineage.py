@@ -8,6 +8,7 @@ from downwind.model.assets import Use
 from downwind.model.dialects import dialect_named
 from downwind.model.evidence import Event, Facet, Link, Node, Told
 from downwind.model.memo import encode
+from downwind.model.settings import entries, mapping
 from downwind.sources.runtime.literals import without_literals
 from downwind.sources.runtime.records import moment
 
@@ -39,7 +40,7 @@ def read_event(data: object) -> Event:
         node = _node(data["dataset"], "`dataset`")
         return Event(node, "", "", at, Told((), (node,), tuple(_dataset_facets(node, data["dataset"], node, True))))
     job = _node(data.get("job"), "`job`", is_job=True)
-    run = _mapping(data.get("run")).get("runId")
+    run = mapping(data.get("run")).get("runId")
     if data.get("run") is not None and not (isinstance(run, str) and run):
         raise NoEvent("its `run` has no `runId`")
     sides: list[dict[Node, dict[str, Any]]] = []
@@ -48,7 +49,7 @@ def read_event(data: object) -> Event:
             raise NoEvent(f"its `{side}` is not a list")
         sides.append({_node(one, f"dataset in `{side}`"): one for one in data.get(side) or ()})
     sides[1] = {node: one for node, one in sides[1].items() if not _is_dropped(one)}
-    facets = list(_job_facets(job, _mapping(data["job"].get("facets")), [*sides[0], *sides[1]]))
+    facets = list(_job_facets(job, mapping(data["job"].get("facets")), [*sides[0], *sides[1]]))
     for is_output, datasets in enumerate(sides):
         facets += (
             facet for node, one in datasets.items() for facet in _dataset_facets(node, one, job, bool(is_output))
@@ -64,21 +65,13 @@ def read_event(data: object) -> Event:
     return Event(job, str(run or "").lower(), kind, at, told, tuple((*key, ok) for key, ok in assertions.items()))
 
 
-def _mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _items(value: object) -> list[dict[str, Any]]:
-    return [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
-
-
 def _text(value: object) -> str:
     """JSON can hold half a character, which nothing else can."""
     return "" if value is None else re.sub("[\0\ud800-\udfff]", "\ufffd", str(value))
 
 
 def _node(data: object, what: str, *, is_job: bool = False) -> Node:
-    namespace, name = _mapping(data).get("namespace"), _mapping(data).get("name")
+    namespace, name = mapping(data).get("namespace"), mapping(data).get("name")
     if not (isinstance(namespace, str) and isinstance(name, str) and name):
         raise NoEvent(f"it has no {what} with a `namespace` and a `name`")
     return Node(_text(re.sub(r"(?<=://)[^/:@]*:[^/]*@|\?.*", "", namespace)), _text(name), is_job)
@@ -96,38 +89,38 @@ def _sent(facets: dict[str, Any], about: Node, kind: Any, **parts: Any) -> Itera
 
 
 def _owners(facets: dict[str, Any]) -> tuple[str, ...]:
-    owners = _items(_mapping(facets.get("ownership")).get("owners"))
+    owners = entries(mapping(facets.get("ownership")).get("owners"))
     return tuple(_text(one["name"]) for one in owners if one.get("name"))
 
 
 def _job_facets(job: Node, facets: dict[str, Any], datasets: list[Node]) -> Iterator[Facet]:
     yield from _sent(facets, job, "ownership", words=_owners(facets))
-    entries = _items(_mapping(facets.get("lineage")).get("entries"))
-    ends = tuple(_end(entry, job) for entry in entries)
+    listed = entries(mapping(facets.get("lineage")).get("entries"))
+    ends = tuple(_end(entry, job) for entry in listed)
     links = (
-        link for entry, end in zip(entries, ends, strict=True) for link in _links(entry, end, job, "inputs", "inputs")
+        link for entry, end in zip(listed, ends, strict=True) for link in _links(entry, end, job, "inputs", "inputs")
     )
     yield from _sent(facets, job, "lineage", links=tuple(links), nodes=ends)
-    sql = _mapping(facets.get("sql"))
+    sql = mapping(facets.get("sql"))
     engines = (str(sql.get("dialect")), *(node.namespace.partition(":")[0] for node in datasets))
     if dialect := next(filter(None, map(dialect_named, engines)), None):
         yield from _sent(facets, job, "sql", words=(without_literals(_text(sql.get("query")), dialect), dialect))
 
 
 def _dataset_facets(node: Node, data: dict[str, Any], job: Node, is_output: bool) -> Iterator[Facet]:
-    facets = _mapping(data.get("facets"))
-    yield from _sent(facets, node, "schema", columns=tuple(_columns(_mapping(facets.get("schema")), "", 0)))
+    facets = mapping(data.get("facets"))
+    yield from _sent(facets, node, "schema", columns=tuple(_columns(mapping(facets.get("schema")), "", 0)))
     yield from _sent(facets, node, "ownership", words=_owners(facets))
-    others = _items(_mapping(facets.get("symlinks")).get("identifiers"))
+    others = entries(mapping(facets.get("symlinks")).get("identifiers"))
     tables = [_node(one, "symlink") for one in others if str(one.get("type")).upper() != "LOCATION"]
     yield from _sent(facets, node, "symlinks", nodes=tuple(tables))
     if is_output:
         for kind, keys in (("columnLineage", ("dataset", "inputFields")), ("lineage", ("inputs", "inputs"))):
-            yield from _sent(facets, node, kind, links=tuple(_links(_mapping(facets.get(kind)), node, job, *keys)))
+            yield from _sent(facets, node, kind, links=tuple(_links(mapping(facets.get(kind)), node, job, *keys)))
 
 
 def _columns(holder: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, str]]:
-    for one in _items(holder.get("fields")) if depth < _DEEPEST else ():
+    for one in entries(holder.get("fields")) if depth < _DEEPEST else ():
         name, kind = _text(one.get("name")), _text(one.get("type"))
         if name == "_element" and prefix:  # arrays are transparent in our paths
             yield from _columns(one, prefix, depth + 1)
@@ -138,14 +131,14 @@ def _columns(holder: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[
 
 def _links(holder: dict[str, Any], target: Node, job: Node, whole: str, each: str) -> Iterator[Link]:
     """`whole` and `each` are the keys of the inputs of all rows, and of one field."""
-    fields = [(_text(name), _mapping(one)) for name, one in _mapping(holder.get("fields")).items()]
+    fields = [(_text(name), mapping(one)) for name, one in mapping(holder.get("fields")).items()]
     for name, told in (("", {each: holder.get(whole)}), *fields):
-        for one in _items(told.get(each)):
+        for one in entries(told.get(each)):
             source, field = _end(one, job), _text(one.get("field"))
             # A field that feeds a dataset as a whole decides its rows.
             is_wide = not name and (whole == "dataset" or (field and not target.is_job))
             usual = {"type": "INDIRECT" if is_wide else "DIRECT"}
-            for step in _items(one.get("transformations")) or [usual]:
+            for step in entries(one.get("transformations")) or [usual]:
                 subtype = str(step.get("subtype")).upper()
                 if str(step.get("type")).upper() == "INDIRECT":
                     # Spark repeats under each field what decides all rows.
@@ -159,13 +152,13 @@ def _links(holder: dict[str, Any], target: Node, job: Node, whole: str, each: st
 
 def _is_dropped(data: dict[str, Any]) -> bool:
     """A job that drops a table lists it as an output, and does not make it."""
-    change = _mapping(_mapping(data.get("facets")).get("lifecycleStateChange")).get("lifecycleStateChange")
+    change = mapping(mapping(data.get("facets")).get("lifecycleStateChange")).get("lifecycleStateChange")
     return change == "DROP"
 
 
 def _assertions(data: dict[str, Any]) -> Iterator[tuple[str, str, bool]]:
     for holder in ("inputFacets", "facets"):
-        for one in _items(_mapping(_mapping(data.get(holder)).get("dataQualityAssertions")).get("assertions")):
+        for one in entries(mapping(mapping(data.get(holder)).get("dataQualityAssertions")).get("assertions")):
             if isinstance(one.get("success"), bool):
                 passed = one["success"] or str(one.get("severity")).lower().startswith("warn")
                 yield _text(one.get("name") or one.get("assertion")), _text(one.get("column")), passed

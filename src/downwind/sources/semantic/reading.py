@@ -7,7 +7,7 @@ from typing import Any
 from downwind.link.definitions import DIMENSION, METRIC, Definitions, MetricTest, Sql
 from downwind.model import query as q
 from downwind.model.dialects import DIALECTS
-from downwind.model.settings import as_list, entries, mapping, plain
+from downwind.model.settings import as_list, entries, mapping, meta_of, plain
 from downwind.model.text import Lines
 from downwind.sql.lexing.cursor import Locate, Text, Unreadable
 from downwind.sql.lowering.parse import parse_query
@@ -41,10 +41,6 @@ def prose(value: object) -> str:
 
 def picked(entry: Any, *keys: str) -> dict[str, Any]:
     return {key: plain(entry[key]) for key in keys if entry.get(key) is not None and entry[key] is not False}
-
-
-def meta_of(entry: Any) -> dict[str, Any]:
-    return mapping(entry.get("meta")) | mapping(mapping(entry.get("config")).get("meta"))
 
 
 def tests_of(entry: Any) -> tuple[MetricTest, ...]:

@@ -1,6 +1,7 @@
 """Reads the YAML beside dbt's models: their settings and columns, sources, exposures and groups."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -139,15 +140,18 @@ def _columns(entry: Any) -> list[Documented]:
     ]
 
 
+def tests_of(entry: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each test of a model or a column, with its arguments and its settings."""
+    for test in (*as_list(entry.get("tests")), *as_list(entry.get("data_tests"))):
+        stated = test if isinstance(test, dict) else {str(test): {}}
+        name = str(stated.get("test_name") or next(iter(stated), ""))
+        own = stated if "test_name" in stated else mapping(stated.get(name))
+        yield name, own | mapping(own.get("arguments")) | mapping(own.get("config"))
+
+
 def _tests(entry: Any, name: str) -> list[dict[str, Any]]:
     """The arguments of each test of this name that is on all rows."""
-    found = []
-    for test in (*as_list(entry.get("tests")), *as_list(entry.get("data_tests"))):
-        for key in test if isinstance(test, dict) else [test]:
-            own = mapping(mapping(test).get(str(key)))
-            given = own | mapping(own.get("config")) | mapping(own.get("arguments"))
-            found += [given] if str(key).rpartition(".")[2] == name and not given.get("where") else []
-    return found
+    return [given for full, given in tests_of(entry) if full.rpartition(".")[2] == name and not given.get("where")]
 
 
 def _stated(entry: Any) -> list[tuple[Any, str]]:
@@ -187,29 +191,33 @@ def _patch(entry: Any) -> Patch:
     )
 
 
+def versions_of(entry: Any) -> tuple[dict[str, Any], str]:
+    """A model's versions by their numbers, and the number of the latest."""
+    versions = {str(version["v"]): version for version in entries(entry.get("versions")) if "v" in version}
+    newest = max(versions, key=lambda v: [int(n[:9]) for n in re.findall(r"\d+", v)], default="")
+    return versions, str(entry.get("latest_version", newest))
+
+
+def columns_at(entry: Any, version: Any) -> list[Any]:
+    """The columns of a model that one of its versions includes. The version's own come on top of these."""
+    rule = mapping(next((one for one in entries(version.get("columns")) if "include" in one or "exclude" in one), None))
+    include, exclude = rule.get("include", "all"), set(map(str, as_list(rule.get("exclude"))))
+    columns = (one for one in entries(entry.get("columns")) if str(one.get("name")) not in exclude)
+    return [one for one in columns if include in ("all", "*") or str(one.get("name")) in as_list(include)]
+
+
 def _patches(entry: Any) -> list[Patch]:
-    versions = [version for version in entries(entry.get("versions")) if "v" in version]
+    versions, newest = versions_of(entry)
     if not versions:
         return [_patch(entry)]
     name = str(entry["name"])
-    newest = max((str(version["v"]) for version in versions), key=lambda v: [int(n[:9]) for n in re.findall(r"\d+", v)])
     patches = []
-    for version in versions:
-        number = str(version["v"])
-        rule: dict[str, Any] = next(
-            (one for one in entries(version.get("columns")) if "include" in one or "exclude" in one), {}
-        )
+    for number, version in versions.items():
         own = _columns(version)
-        left_out = {*map(str, as_list(rule.get("exclude"))), *(column.name for column in own)}
-        include = rule.get("include", "all")
-        shared = [
-            c
-            for c in _columns(entry)
-            if c.name not in left_out and (include in ("all", "*") or c.name in as_list(include))
-        ]
+        kept = {str(one.get("name")) for one in columns_at(entry, version)} - {column.name for column in own}
+        shared = [column for column in _columns(entry) if column.name in kept]
         stem = str(version.get("defined_in") or f"{name}_v{number}")
-        latest = number == str(entry.get("latest_version", newest))
-        kept = {column.name for column in shared}
+        latest = number == newest
         whole = {**entry, **version}
         whole["columns"] = [one for one in entries(entry.get("columns")) if str(one.get("name")) in kept]
         whole["columns"] += entries(version.get("columns"))
