@@ -123,7 +123,7 @@ class Covered:
         if is_produced(self.graph, cover.asset):
             return None
         return BlindSpot(
-            at, f"no code that is read makes {cover.label()}, so its producer is not held to this contract"
+            at, f"no code that Downwind reads produces {cover.label()}, so its producer is not held to this contract"
         )
 
 
