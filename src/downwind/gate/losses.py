@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from msgspec import Struct
+
 from downwind.gate.change import Change
 from downwind.gate.removals import Removal, removals
 from downwind.gate.rule import label
@@ -59,6 +61,19 @@ def losses(change: Change) -> Iterator[Loss]:
 def loss_of(change: Change, removal: Removal) -> Loss:
     """Of a field that is yet to go."""
     return _Losses(change).of_field(removal)
+
+
+class _Names(Struct, array_like=True):
+    """What an asset calls its fields. It is kept in the cache, since one removal asks it of every topic."""
+
+    defined: bool = False
+    holds_rows: bool = False
+    paths: list[str] = []
+    written: list[str] = []
+
+    def has(self, leaf: str, streamed: bool) -> bool:
+        is_declared = any(path.rpartition(".")[2].lower() == leaf for path in self.paths)
+        return self.holds_rows and (is_declared or (streamed and leaf in self.written))
 
 
 class _Losses:
@@ -179,27 +194,24 @@ class _Losses:
     def _rivals(self, ref: Ref, streamed: bool) -> tuple[frozenset[str], bool]:
         after, system = self.change.after, ref.asset.partition(":")[0] + ":"
         others = [one for one in after.asset_ids if ref.field and one != ref.asset and one.startswith(system)]
-        having_it = (one for one in others if ref.leaf.lower() in self._leaves(one, streamed))
+        having_it = (one for one in others if self._names(one).has(ref.leaf.lower(), streamed))
         found = {asset_name(one) if streamed else asset_name(one).rpartition(".")[2] for one in having_it}
         table = asset_name(ref.asset).rpartition(".")[2]
-        alike = (one for one in after.asset_ids if asset_name(one).rpartition(".")[2] == table and one != ref.asset)
-        having = (after.asset(one) for one in alike if not ref.field or after.field(Ref(one, ref.field)))
-        return frozenset(found - {table}), any(one and one.defined for one in having)
+        alike = (one for one in after.asset_ids if one.endswith(table) and asset_name(one).rpartition(".")[2] == table)
+        namesakes = (self._names(one) for one in alike if one != ref.asset)
+        return frozenset(found - {table}), any(one.defined and ref.field in ("", *one.paths) for one in namesakes)
 
-    def _leaves(self, asset_id: str, streamed: bool) -> list[str]:
-        """The last names of a table's or a topic's fields. They are kept, since every topic is asked for them."""
+    def _names(self, asset_id: str) -> _Names:
         after = self.change.after
 
-        def leaves() -> list[str]:
-            asset = after.asset(asset_id)
-            if not asset or asset.kind not in ("table", "topic"):
-                return []
-            names = [path.rpartition(".")[2] for path, _ in walk_fields(asset.fields)]
-            names += [one.ref.leaf for one in after.writes(asset_id)] if streamed else []
-            return sorted(set(map(str.lower, names)))
+        def names() -> _Names:
+            if not (asset := after.asset(asset_id)):
+                return _Names()
+            written = sorted({one.ref.leaf.lower() for one in after.writes(asset_id)})
+            paths = [path for path, _ in walk_fields(asset.fields)]
+            return _Names(asset.defined, asset.kind in ("table", "topic"), paths, written)
 
-        units = [(one.assets_key, one.usage_key) for one in after.touching(asset_id)]
-        return after.memo.once(digest("leaves", asset_id, streamed, units), list[str], leaves)
+        return after.memo.once(digest("names", asset_id, after.state(asset_id)), _Names, names)
 
     def _members_now(self, holders: Iterable[str]) -> set[str]:
         return {name for one in holders for name in self._classes(self.change.sources.head, _path(one)).get(one, ())}

@@ -45,9 +45,9 @@ def _namesakes(change: Change, original: Asset) -> Iterator[str]:
     for asset_id in change.after.asset_ids:
         if asset_id == original.id or asset_id in settled or asset_name(asset_id).rpartition(".")[2] != name:
             continue
-        other = change.after.asset(asset_id)
         # The dots in a topic's name qualify nothing: `orders.created` is no copy of `users.created`.
-        if other is None or (original.kind == "topic" and other.system == original.system):
+        is_sibling = original.kind == "topic" and asset_id.startswith(f"{original.system}:")
+        if is_sibling or not (other := change.after.asset(asset_id)):
             continue
         is_script = other.at.path.endswith(".sql") and not migration_step(other.at.path) and not other.aliases
         if not other.defined or (

@@ -44,6 +44,11 @@ class Sources:
         pairs = zip(paths, self.base.digests(paths), self.head.digests(paths), strict=True)
         return [path for path, then, now in pairs if then and then != now and self.changed(path)]
 
+    @property
+    def differing(self) -> list[str]:
+        """Those that were edited, added or deleted."""
+        return [*self.edited, *sorted({*self.base.paths} ^ {*self.head.paths})]
+
     def rewrites(self) -> Iterator[tuple[str, str, str]]:
         """Each run of lines that the change replaced: its file, and its text before and after."""
         for path in self.edited:

@@ -85,6 +85,10 @@ class Graph:
         """The units that define, read or write an asset."""
         return self._touching.get(asset_id, [])
 
+    def state(self, asset_id: str) -> list[tuple[str, str]]:
+        """For a cache key. It changes with anything that defines, reads or writes an asset."""
+        return [(one.assets_key, one.usage_key) for one in self.touching(asset_id)]
+
     def usage(self, summary: Summary) -> Usage:
         if summary.usage_key not in self._loaded_usages:
             self._loaded_usages[summary.usage_key] = self.memo.load(summary.usage_key, Usage)

@@ -88,16 +88,22 @@ class Search:
 
     @cached_property
     def paths(self) -> list[str]:
+        side = self.side
+        past = {path for rounds in side.kept(Rounds) for one in rounds.found.values() for path in one.past}
+        key = digest("searched", side.tree.paths, side.config, side.layout.key, sorted(self._unread_sql))
+        found = [path for path in side.memo.once(key, list[str], self._searched) if path not in past]
+        side.tree.prefetch(found)
+        return found
+
+    def _searched(self) -> list[str]:
         layout, tree = self.side.layout, self.side.tree
         projects = tuple(path.removesuffix("dbt_project.yml") for path in tree.ending("dbt_project.yml"))
-        past = {path for rounds in self.side.kept(Rounds) for one in rounds.found.values() for path in one.past}
         found = []
-        for path in (one for one in tree.paths if one not in past):
+        for path in tree.paths:
             ending = path.rpartition(".")[2].lower()
             is_linked = ending == "sql" or (ending in ("yml", "yaml") and path.startswith(projects))
             if ending not in _NEVER and (not is_linked or path in self._unread_sql):
                 found += [] if _IDLE.search(path) or _STEP.search(path) or layout.why_skipped(path) else [path]
-        tree.prefetch(found)
         return found
 
     @cached_property

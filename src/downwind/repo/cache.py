@@ -16,6 +16,7 @@ FOLDER, STORE = ".downwind", "store.sqlite"
 # Entries are never evicted one by one, because each may be pointed to. A cache that grows past this starts afresh.
 _LARGEST = 1 << 30
 _PACK, _SMALL, _WORTH_PACKING = "pack", 2048, 200
+_MOST_PACKED = 100_000
 _LIBRARY = re.compile(r"(?:sqlglot|jinja2|pyyaml|msgspec|tree_sitter)\w*-.*\.dist-info", re.IGNORECASE)
 
 
@@ -131,12 +132,13 @@ class Cache:
                 self._path.unlink()
 
     def close(self) -> None:
+        if self._unpacked + len(self._new) > max(len(self._used) // 20, _WORTH_PACKING):
+            kept = self._pack if len(self._pack) < _MOST_PACKED else {}  # the next edit may be in another language
+            wanted = (kept | self._used | self._new).items()
+            self._new[_PACK] = encode({key: value for key, value in wanted if len(value) < _SMALL})
         if self._db is not None:
             self._db.close()
             self._db = None
-        if self._unpacked + len(self._new) > max(len(self._used) // 20, _WORTH_PACKING):
-            wanted = (self._used | self._new).items()
-            self._new[_PACK] = encode({key: value for key, value in wanted if len(value) < _SMALL})
         if self._path is None or not (self._new or self._new_bulk):
             return
         try:

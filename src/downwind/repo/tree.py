@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from io import FileIO
+from itertools import compress, repeat
 from pathlib import Path
 
 from downwind.model.errors import DownwindError
@@ -36,6 +37,7 @@ class Tree:
         self.root = root
         self._listed = set(paths)
         self._paths = sorted(self._listed)
+        self._ending: dict[tuple[tuple[str, ...], bool], list[str]] = {}
         self._digests: dict[str, str] = {}
         self._bytes: dict[str, bytes] = {}
         #: The commit of each submodule. The files of one that is at hand are among `paths`.
@@ -59,11 +61,14 @@ class Tree:
     def ending(self, endings: str | tuple[str, ...], *, any_case: bool = False) -> list[str]:
         """With `any_case`, the endings are in lower case."""
         endings = (endings,) if isinstance(endings, str) else endings
-        likely = self._paths
-        if all("." in one for one in endings):
-            kinds = {one.rpartition(".")[2].lower() for one in endings}
-            likely = sorted(path for kind in kinds for path in self._by_extension.get(kind, ()))
-        return [path for path in likely if (path.lower() if any_case else path).endswith(endings)]
+        if (endings, any_case) not in self._ending:
+            likely = self._paths
+            if all("." in one for one in endings):
+                kinds = {one.rpartition(".")[2].lower() for one in endings}
+                likely = sorted(path for kind in kinds for path in self._by_extension.get(kind, ()))
+            spelt = map(str.lower, likely) if any_case else likely
+            self._ending[endings, any_case] = list(compress(likely, map(str.endswith, spelt, repeat(endings))))
+        return self._ending[endings, any_case][:]
 
     @cached_property
     def _by_extension(self) -> dict[str, list[str]]:

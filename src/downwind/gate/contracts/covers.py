@@ -60,7 +60,8 @@ class Covered:
 
     def _bind(self, contract: Contract, one: SchemaObject) -> str:
         earlier = self.base.bound.get((contract.id, one.asset_name, contract.is_topic(one))) if self.base else None
-        if earlier and is_produced(self.graph, earlier):
+        is_untouched = self.base and earlier and self.base.graph.state(earlier) == self.graph.state(earlier)
+        if earlier and (is_untouched or is_produced(self.graph, earlier)):
             return earlier
         system, _, name = one.asset_name.lower().rpartition(":")
         name = ".".join(part.strip('"`[]') for part in name.split("."))

@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from downwind.gate.change import Change, derived
 from downwind.gate.rule import Outcome, only, rule
 from downwind.gate.rules.contracts import contract_edits
+from downwind.link.graph import Graph
 from downwind.model.findings import Finding
 from downwind.model.place import BlindSpot
+from downwind.sources.contracts.schema_files import may_be_schema
 
 
 @derived
 def _schema_files(change: Change) -> list[Finding | BlindSpot]:
     found: list[Finding | BlindSpot] = []
-    if any(asset.startswith("schema:") for unit in change.before.summaries for asset in unit.shapes):
+    then, now = map(_schema_units, (change.before, change.after))
+    if then and (then != now or any(map(may_be_schema, change.sources.differing))):
         from downwind.gate.schemas.versions import compare_schema_files
 
         found = compare_schema_files(change)
@@ -22,6 +25,11 @@ def _schema_files(change: Change) -> list[Finding | BlindSpot]:
 
         return [*found, *ask_registry(change, url, found)]
     return found
+
+
+def _schema_units(graph: Graph) -> set[str]:
+    """Their keys cover every file that they are made of."""
+    return {key for key, unit in graph.unit_keys().items() if next(iter(unit.shapes), "").startswith("schema:")}
 
 
 @rule()

@@ -115,8 +115,8 @@ class Survey:
         return join
 
     def _state_of(self, question: Question) -> str:
-        units = [(one.assets_key, one.usage_key) for one in self.graph.touching(question[0])]
-        return digest(units, [(system, one.usage_key) for system, _, one in self.users.get(question[0], ())])
+        users = [(system, one.usage_key) for system, _, one in self.users.get(question[0], ())]
+        return digest(self.graph.state(question[0]), users)
 
     def columns(self, asset_id: str) -> frozenset[str]:
         self.graph.looked_at.add(asset_id)

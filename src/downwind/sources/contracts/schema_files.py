@@ -27,6 +27,7 @@ _OTHER_JSON = re.compile(
     r"(?:^|/)(?:(?:package|composer|[tj]sconfig|npm-shrinkwrap)[^/]*\.json$|values\.schema\.json$|\.\w"
     r"|(?:locales?|i18n|translations|target)/|(?:generators|executors|schematics|builders)/.*schema\.json$)"
 )
+_ENDINGS = (*_CERTAIN, ".json", ".yaml", ".yml")
 _LARGEST_GUESS = 2**20
 
 
@@ -42,10 +43,10 @@ def plan_schemas(side: Side) -> None:
     """Add a unit for each schema file to `side.plan`. They claim no name, so that no SQL takes one for a table."""
     if side.foreign or side.published:
         return  # only their own repository's check compares them
-    for path in side.tree.paths:
-        if path.endswith(_UNREAD) and not side.layout.why_skipped(path):
+    for path in side.tree.ending(_UNREAD):
+        if not side.layout.why_skipped(path):
             side.blind(path, 1, "Avro IDL and protocols are not read; commit the .avsc files that are made from it")
-    if not any(map(may_be_schema, side.tree.paths)):
+    if not any(map(may_be_schema, side.tree.ending(_ENDINGS, any_case=True))):
         return
     unread: dict[str, str] = {}
     library = schema_library(side.tree, side.layout, side.memo, unread)
@@ -67,14 +68,16 @@ def schema_library(tree: Tree, layout: Layout, memo: Memo, unread: dict[str, str
     """`unread` takes the schema files that cannot be opened, with the reason."""
     from downwind.schemas.library import Library
 
-    paths = [path for path in tree.paths if may_be_schema(path) and not layout.why_skipped(path)]
+    paths = [
+        path for path in tree.ending(_ENDINGS, any_case=True) if may_be_schema(path) and not layout.why_skipped(path)
+    ]
     paths = [path for path in paths if _is_likely(path) or _is_small(tree, path)]
     summaries = _Summaries(tree, memo)
     summaries.prepare(paths)
     own = [path for path in paths if path in summaries and summaries[path].is_schema]
     if unread is not None:
         unread |= {path: reason for path, reason in summaries.unread.items() if _is_likely(path)}
-    imported = [path for path in tree.paths if path.endswith(".proto")] + paths
+    imported = tree.ending(".proto") + paths
     return Library(summaries, tree.text, own, imported)
 
 

@@ -30,7 +30,7 @@ def _join(sides: Sides) -> None:
         return
     plan = sides.home.plan
     for side in sides.all:
-        paths = [path for path in side.tree.paths if path.endswith(_SETTINGS)]
+        paths = side.tree.ending(_SETTINGS)
         paths = [path for path in paths if _CONNECTOR_FILE.search(path.lower()) and not side.layout.why_skipped(path)]
         files = side.read_each(paths, list[Connector], lambda _, text: read_connectors(text), "Reading connectors")
         for path, connectors in files.items():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from downwind.model import types
 from downwind.model.place import Place
@@ -86,9 +86,14 @@ def _table_name(ev: Evaluator, label: str, at: Place) -> str:
     ask, name = ev.program.ask, column_name(label)
     paths = ask("defines", at.path.rpartition("/")[0], NAMING).split()
     own = [path for path in paths if ask("system", path) == ask("system", at.path)]
-    source = "\n".join(ev.program.world.text(path) for path in own if ask("text", path))
+    prefix, is_singular = _strategy("\n".join(ev.program.world.text(path) for path in own if ask("text", path)))
+    return prefix + (name if is_singular else plural(name))
+
+
+@lru_cache(maxsize=8)
+def _strategy(source: str) -> tuple[str, bool]:
     prefix = _PREFIX.search(source)
-    return (prefix[1] if prefix else "") + (name if _SINGULAR.search(source) else plural(name))
+    return prefix[1] if prefix else "", _SINGULAR.search(source) is not None
 
 
 def _fields(ev: Evaluator, cls: Class, prefix: str, depth: int) -> Iterator[tuple[Member, str]]:
