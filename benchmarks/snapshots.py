@@ -36,7 +36,10 @@ def main(checkout, snapshot, *flags):
     wanted = dict(from_ruby(text) if snapshot.endswith(".rb") else from_mysql(text))
     wanted = {key: nullable for key, nullable in wanted.items() if key[0] not in OWN}
     workspace = Workspace(checkout)
-    workspace.config = replace(workspace.config, exclude=("db/*schema.rb", "**/*.sql", snapshot))
+    # Laravel's dump lists the migrations that it has been through, and may lag behind the others.
+    later = [path for path in Path(checkout).glob("database/migrations/*.php") if path.stem not in text]
+    hidden = ("db/*schema.rb", "**/*.sql", snapshot, *(f"database/migrations/{path.name}" for path in later))
+    workspace.config = replace(workspace.config, exclude=hidden)
     tables = [asset for asset in workspace.scan().assets() if asset.kind == "table" and asset.defined]
     found = {(one.name.rpartition(".")[2], field.name): field.nullable for one in tables for field in one.fields}
     right = wanted.keys() & found.keys()

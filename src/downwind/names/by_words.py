@@ -15,7 +15,7 @@ _ABOUT_COLUMNS = re.compile(
     r"(?:^|_)(?:col(?:umn)?s?|fields?|attr(?:ibute)?s?|select|order(?:ing)?|sort|group|where|equal|like|assign\w*"
     r"|pluck|omit|only|defer|values|filter\w*|exclude|pick|updates?|increment|decrement|desc|asc)(?:_|$)"
 )
-_OF_QUERIES = re.compile(r"(?:^|_)(?:where|(?:order|group|find)_by|select|pluck|having)(?:_|$)|^(?:re)?order$")
+_OF_QUERIES = re.compile(r"(?:^|_)(?:where|(?:order|sort|group|find)_by|select|pluck|having)(?:_|$)|^(?:re)?order$")
 # What a client sent, and what a function was told to do.
 _REQUESTS = re.compile(
     r"(?:^|\.)(?:req(?:uest)?\.(?:body|query|params|json|form|args|data|GET|POST)|input|formData|opts|options|args"
@@ -116,6 +116,8 @@ def _loose(known: Evidence, file: File, mention: Mention, is_own: bool) -> Verdi
         return unknown("it is listed as a field, near the model's name", 1)
     if file.reflects and not models.isdisjoint(around[:1]):
         return unknown("it stands in the model's own class", 1)
+    if file.reflects and role == "entry" and file.is_about and not (sought.rivals or is_everyday(mention.word)):
+        return unknown("it is a key near the model's name, and no other table has the name", 1)
     if file.reflects and _OF_QUERIES.search(snake(mention.receiver.rpartition(".")[2])):
         return unknown("a query names it, and its table is not known", 1)
     if role == "key" and not _REQUESTS.search(mention.receiver) and known.is_about((*around, mention.source)):

@@ -69,7 +69,7 @@ READERS = {
 
         class KilnController
         {
-            public function show($request, Kiln $oven)
+            public function show($request, \\KilnForm $form, Kiln $oven)
             {
                 Kiln::hot()->wherePeak(1)->first(); // BREAKS
                 Potter::where('peak', 1)->orderBy('peak')->pluck('peak');
@@ -92,10 +92,16 @@ READERS = {
                     'other' => 'exists:potters,peak',
                     'same' => 'required|unique:kilns,peak', // BREAKS
                 ]));
+                Kiln::create($form->validated());
+                Kiln::query()->update([
+                    'kilns.peak' => 1, // BREAKS
+                    'state' => DB::raw('peak + 1'), // BREAKS
+                ]);
                 return view('kilns.show', compact('oven'))->with('title', __('kiln.peak'));
             }
         }
     """,
+    "app/Http/KilnForm.php": "<?php class KilnForm { function rules() { return ['peak' => 'int']; } } // BREAKS",
     "app/Http/KilnResource.php": """
         <?php
         class KilnResource extends Illuminate\\Http\\Resources\\Json\\JsonResource
@@ -128,6 +134,12 @@ def test_a_rename_blocks_each_reader_and_no_namesake(repo):
     repo.commit(BASE | READERS)
     assert repo.scan()["blind_spots"] == []
     assert blocked(repo.write(RENAME)) == marked(READERS)
+
+
+def test_a_column_that_livewire_is_told_to_sort_by_is_listed(repo):
+    repo.commit(BASE | {"resources/views/a.blade.php": """<th wire:click="sortBy('peak')">"""})
+    (listed,) = repo.write(RENAME).verdict()
+    assert listed.startswith("warning field-maybe-read") and listed.endswith("resources/views/a.blade.php:1")
 
 
 def test_an_accessor_keeps_the_attribute_but_not_the_column(repo):

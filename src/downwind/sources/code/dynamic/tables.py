@@ -102,7 +102,8 @@ class Table(Entity):
         """`setter` spells the method that takes a name's value in the place of a column."""
         for one in flat([values]):
             state, slots = state_of(ev, one, at), {}
-            for name, slot in state.slots.items():
+            for key, slot in state.slots.items():
+                name = key.removeprefix(f"{self.name}.").partition("->")[0]
                 has_setter = setter.format(name) in self.members
                 if ev.watch:
                     ev.watch.asked(Container() if has_setter else Record(self), name, slot.at)
@@ -112,6 +113,8 @@ class Table(Entity):
                 is_own = name in self.links or name in self.ignored or has_setter
                 if name.isidentifier() and (not is_own or name in self.columns):
                     slots[column] = slot
+                    if slot.at.path != at.path:  # the write is this file's, and the name another's
+                        self.column(ev, name, slot.at)
             if outbox.is_outbox(self.name):
                 outbox.insert(ev, {name: slot.value for name, slot in slots.items()}, at)
             rest = tuple(one for one in state.rest if one.live)

@@ -5,7 +5,7 @@ import re
 _PIECE = re.compile(
     r"\{\{--.*?--\}\}|@verbatim.*?@endverbatim|@\{\{.*?\}\}|\{\{\{?(?P<echo>.*?)\}?\}\}|\{!!(?P<raw>.*?)!!\}"
     r"|@php\b(?!\s*\()(?P<code>.*?)@endphp|<\?(?:php|=)(?P<tag>.*?)(?:\?>|\Z)|(?<![\w@])@(?P<directive>\w+)[ \t]*\("
-    r"""|\s:[\w.:-]+="(?P<bound>[^"]*)\"""",
+    r"""|\s:[\w.:-]+="(?P<bound>[^"]*)"|\swire:[\w.]+="(?P<action>\w+\('[\w.]+'\))\"""",
     re.DOTALL,
 )
 _BRACKETS = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[()]""", re.DOTALL)

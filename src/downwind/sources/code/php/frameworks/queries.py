@@ -11,7 +11,7 @@ from downwind.sources.code.effects import Doubt, Store
 from downwind.sources.code.evaluation import needs
 from downwind.sources.code.evaluation.classes import Function
 from downwind.sources.code.evaluation.evaluator import Evaluator
-from downwind.sources.code.evaluation.shapes import Shape, Slot, State
+from downwind.sources.code.evaluation.shapes import Shape, Slot, State, contents
 from downwind.sources.code.evaluation.values import (
     NOTHING,
     Args,
@@ -68,6 +68,10 @@ _BY_NAME = _words(
     "getAttribute getOriginal getRawOriginal getAttributeValue isDirty isClean wasChanged increment decrement "
     "qualifyColumn"
 )
+
+
+class Raw(Text):
+    """A piece of SQL, in the place of a value."""
 
 
 def _closures(values: list[Value]) -> list[Function]:
@@ -234,6 +238,8 @@ class Builder(Query):
         elif name in _WRITES:
             for one in args.plain[: 1 if name == "upsert" else 2]:
                 table.assign(ev, one, at, "{}=" * ("nsert" not in name))
+                for raw in (part for part in contents(ev, one) if isinstance(part, Raw)):
+                    self.read_sql(ev, raw, at, "named")
             if name == "upsert":
                 self.column(ev, Items(args.plain[1:]), at, "named")
                 needs.upserted(ev, table, args.get(1), at)
@@ -349,7 +355,7 @@ def _database(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | 
     first, at = args.first, args.at
     is_facade = isinstance(receiver, Outside) and receiver.label in ("DB", "Manager")
     if is_facade and name in ("connection", "raw"):
-        return receiver if name == "connection" else first
+        return receiver if name == "connection" else Raw(first.parts) if isinstance(first, Text) else first
     if name == "table" and (is_facade or receiver.label in ("db", "connection")):
         return NOTHING if ev.migrating else table_called(ev, first, at)
     if is_facade and name == "query":
