@@ -17,7 +17,9 @@ import tree_sitter_c_sharp
 import tree_sitter_go
 import tree_sitter_java
 import tree_sitter_kotlin
+import tree_sitter_php
 import tree_sitter_python
+import tree_sitter_ruby
 import tree_sitter_typescript
 from measure import DOWNWIND, run
 
@@ -26,6 +28,8 @@ GRAMMARS = {
     ".cs": tree_sitter_c_sharp.language,
     ".go": tree_sitter_go.language,
     ".kt": tree_sitter_kotlin.language,
+    ".rb": tree_sitter_ruby.language,
+    ".php": tree_sitter_php.language_php,
     ".java": tree_sitter_java.language,
     ".ts": tree_sitter_typescript.language_typescript,
     **dict.fromkeys((".tsx", ".js", ".jsx"), tree_sitter_typescript.language_tsx),
@@ -50,7 +54,7 @@ def main(checkout: str, edited: str = "") -> None:
             path for path in files if not any(word in str(path.relative_to(folder)) for word in ("test", "migrations"))
         ]
         target = Path(folder, edited) if edited else source[len(source) // 2]
-        target.write_text(("EDITED = 1\n" if target.suffix == ".py" else "// edited\n") + target.read_text())
+        target.write_text(("EDITED = 1\n" if target.suffix in (".py", ".rb") else "// edited\n") + target.read_text())
         warm = run(*check, exits=(0, 1)).cpu
         print(f"bare parsing of {len(files)} files: {bare:.1f} s")
         print(f"cold scan: {cold.cpu:.1f} s, {cold.cpu / bare:.1f} times that, in {cold.megabytes:.0f} MB")

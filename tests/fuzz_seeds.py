@@ -254,7 +254,7 @@ SEEDS = {
     **{f"python-{case.name}": (CHECK, lambda case=case: _folder(case / "before")) for case in sorted(TESTS.glob("cases/python/*"))},
     **{name: (CHECK, lambda name=name: _language(name)) for name in ("typescript", "go", "java")},
     "sqlmesh": (CHECK, lambda: _constants("sources/dbt/test_relied_on.py")["MESH"]),
-    **{name: (CHECK, lambda name=name: _case(name)) for name in ("csharp/efcore", "kotlin/jpa")},
+    **{name: (CHECK, lambda name=name: _case(name)) for name in ("csharp/efcore", "kotlin/jpa", "ruby/rails", "php/laravel")},
     "prisma": (CHECK, lambda: PRISMA),
     "orms": (CHECK, lambda: ORMS),
     "liquibase": (CHECK, lambda: LIQUIBASE),

@@ -46,8 +46,15 @@ class Renaming:
                 offset = match.start() + (0 if word == match[0] else f"__{match[0]}__".index(f"__{word}__"))
                 yield offset, offset + len(word)
 
+    def wrapped(self, word: str) -> re.Match[str] | None:
+        """Eloquent puts a column's name inside those of its conditions and accessors."""
+        match = re.fullmatch(r"((?:orW|w)here|[gs]et(?=\w+Attribute$))([A-Z]\w*?)(?:Attribute)?", word)
+        return match if match and bare(match[2]) == bare(self.old) else None
+
     def in_code(self, word: str) -> str:
         """What an attribute, an accessor or a string that names one becomes."""
+        if wrapped := self.wrapped(word):
+            return wrapped[1] + _upper_first(camel(self.stored(self.old))) + word[wrapped.end(2) :]
         inner = unwrapped(word)
         known = (new for old, new in self.attributes.items() if bare(old) == bare(inner))
         if self.stems.isdisjoint((bare(word), bare(inner))) and word.removesuffix("_id") not in self.attributes:

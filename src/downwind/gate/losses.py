@@ -104,7 +104,7 @@ class _Losses:
         """Those that a model no longer has, though its table has their column, or may."""
         removed = {one.ref for one in removals(self.change)}
         groups: dict[Ref, list[Mapped]] = {}
-        for one in self.change.old.mapped:
+        for one in (one for one in self.change.old.mapped if one.ref.field):  # an accessor has no column
             models = [other for other in self._mapped_now(one.ref.asset) if _label(other) == _label(one)]
             if models and one.ref not in removed and all(other.attribute != one.attribute for other in models):
                 groups.setdefault(one.ref, []).append(one)

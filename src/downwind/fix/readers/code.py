@@ -19,6 +19,7 @@ _OPENS = re.compile(r"""["']{3}|(?:@|r#)?"|['`]|<<[<~-]?\s*["']?\w+["']?""")
 #: What may stand between two strings that make one.
 _GLUE = re.compile(r"[\s+.\\]*[a-zA-Z$@]{0,2}")
 _PATH = re.compile(r"[-+^=@$]?[\w.-]+")
+_IN_WORDS = re.compile(r"%[iIwW][\[(][\w\s]*\Z")
 _RECEIVER = re.compile(r"(\w*)[?!&]*\s*(?:(?<!\.)\.|->|::)\s*$")
 #: What may end the name of a method.
 _MARKS = "?!="
@@ -99,7 +100,9 @@ class Code:
             ]
         if _RECEIVER.search(before) or (not before.strip() and self.text[:first].rstrip().endswith(".")):
             return ["attribute", "key"]
-        if re.search(r"(?<![\w:\"')\]]):$", before):  # a symbol
+        if re.search(r"(?<![\w:\"')\]]):$", before) or _IN_WORDS.search(
+            self.text, max(start - 500, 0), start
+        ):  # a symbol
             return ["key entry string keyword attribute"]
         if self.literal_at(start) and not re.search(r"[{$][^}\"']*$", before):
             return ["string" * bool(re.search(r'\w:"[^"]*$', before)), "word" * self.path.endswith(".xml")]  # in a tag
@@ -184,7 +187,9 @@ class Code:
         """Of a line that breaks and has no mention: the one word that has the name in it, if there is just one."""
         names = "|".join(map(re.escape, (*renaming.attributes, renaming.old)))
         words = TOKEN.finditer(self.text, *self.span(line))
-        found = [one for one in words if re.search(rf"(?<![^_])(?:{names})(?![^_])", one[0])]
+        found = [
+            one for one in words if re.search(rf"(?<![^_])(?:{names})(?![^_])", one[0]) or renaming.wrapped(one[0])
+        ]
         is_code = len(found) == 1 and not self.literal_at(found[0].start())
         return [Splice(*found[0].span(), renaming.in_code(found[0][0]))] if is_code else []
 

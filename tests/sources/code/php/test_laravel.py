@@ -1,3 +1,5 @@
+import re
+
 from support import blocked, marked
 
 
@@ -142,11 +144,29 @@ def test_a_column_that_livewire_is_told_to_sort_by_is_listed(repo):
     assert listed.startswith("warning field-maybe-read") and listed.endswith("resources/views/a.blade.php:1")
 
 
+def test_fix_moves_the_methods_that_are_named_for_a_column(repo):
+    files = model("Kiln", "function getPeakAttribute($value) { return $value; }") | script("Kiln::wherePeak(1);")
+    assert repo.commit(BASE | files).write(RENAME).run("fix", "--write").code == 0
+    assert [word for path in files for word in re.findall(r"\w+Top\w*", (repo.root / path).read_text())] == [
+        "getTopAttribute",
+        "whereTop",
+    ]
+
+
 def test_an_accessor_keeps_the_attribute_but_not_the_column(repo):
     repo.commit(BASE | script("Kiln::first()->peak;", "Kiln::query()->orderBy('peak');"))
     assert blocked(repo.write(RENAME | model("Kiln", "function getPeakAttribute() { return $this->top; }"))) == {
         "app/run.php:3"
     }
+
+
+def test_an_accessor_keeps_the_name_for_rows_that_are_not_traced(repo):
+    added = migration("Schema::table('kilns', fn ($t) => $t->integer('door_count'));", name="2020_01_02_doors")
+    repo.commit(BASE | added | script("load()->door_count;")).write(
+        migration("Schema::dropColumns('kilns', 'door_count');")
+    )
+    assert blocked(repo) == {"app/run.php:2"}
+    assert blocked(repo.write(model("Kiln", "function doorCount() { return Attribute::get(fn () => 2); }"))) == set()
 
 
 def test_what_a_query_adds_to_another_tables_row_does_not_block(repo):

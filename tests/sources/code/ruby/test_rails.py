@@ -151,6 +151,12 @@ def test_a_rename_blocks_each_reader_and_no_namesake(repo):
     assert blocked(repo.write(RENAME)) == marked(READERS)
 
 
+def test_fix_moves_each_reader(repo):
+    repo.commit(BASE | READERS).write(RENAME)
+    assert repo.run("fix", "--write").code == 0
+    assert blocked(repo) == set() and "if: :top_changed?" in (repo.root / "app/models/kiln.rb").read_text()
+
+
 def test_an_alias_keeps_attributes_but_not_sql(repo):
     uses = {"app/jobs/fire.rb": 'Kiln.where(peak: 1).first.peak\nKiln.order("peak desc")\n'}
     repo.commit(BASE | uses).write(RENAME | kiln("alias_attribute :peak, :top"))

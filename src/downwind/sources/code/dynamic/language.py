@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
+from msgspec.structs import replace
+
 from downwind.model.place import Place
 from downwind.sources.code import form
 from downwind.sources.code.dynamic.classes import definers, home, method_of, methods_of
@@ -104,8 +106,8 @@ def _rows_from(ev: Evaluator, method: Function, cls: Class) -> dict[str, list[Re
 
     def compute(fresh: Evaluator) -> dict[str, list[Record | Query]]:
         fresh.deep, fresh.waiting, fresh.here = False, ev.waiting + 1, fresh.at(method.scope, method.node.line)
-        subject = of(fresh).instance(fresh, cls, NOTHING)
-        left = {"": fresh.try_out(Function(method.node, method.scope, method.owner).on(subject, cls))}
+        subject, node = of(fresh).instance(fresh, cls, NOTHING), replace(method.node, body=_gist(method.node.body))
+        left = {"": fresh.try_out(Function(node, method.scope, method.owner).on(subject, cls))}
         left |= (
             {name: slot.value for name, slot in subject.state(fresh).slots.items()}
             if isinstance(subject, Object)
@@ -117,6 +119,22 @@ def _rows_from(ev: Evaluator, method: Function, cls: Class) -> dict[str, list[Re
         return {name: [one for one in seen[name] if isinstance(one, Record | Query)] for name in seen}
 
     return cls.once(ev, (method.id, method.node.line, ev.waiting), compute, {}) if ev.waiting < _DEEPEST else {}
+
+
+def _gist(body: form.Block) -> form.Block:
+    """The statements that may decide what a function returns, or leaves in a variable."""
+    kept: list[form.Statement] = []
+    for node in body:
+        if isinstance(node, form.If):
+            test = node.test if isinstance(node.test, form.Assign) else form.UNKNOWN
+            node = form.If(test, _gist(node.then), _gist(node.otherwise))
+        is_idle = isinstance(node, form.If) and node.test is form.UNKNOWN and not (node.then or node.otherwise)
+        if isinstance(node, form.Call):
+            is_idle = not any(
+                isinstance(one.value, form.Function) and (one.value.sets or one.value.shares) for one in node.args
+            )
+        kept += [] if is_idle else [node]
+    return tuple(kept)
 
 
 def agreed(found: Iterable[Value]) -> Value | None:
@@ -191,7 +209,7 @@ class Dynamic(Typed):
 
     def stands_for(self, ev: Evaluator, value: Value) -> Value:
         tables = tables_of(ev, value) if isinstance(value, Class) else ()
-        return self.query(tables[0]) if tables else value
+        return self.query(tables[0]) if tables else self.recognized(ev, value, ev.here) or value
 
     def guess(self, ev: Evaluator, name: str, at: Place) -> Value | None:
         """The row or rows that something holds which is named for a model, or for an association."""

@@ -48,7 +48,7 @@ class Table(Entity):
     ignored: set[str] = field(default_factory=set)
     #: For each column with an enum, what each label is stored as, and where it is listed.
     enums: dict[str, dict[str, Slot]] = field(default_factory=dict)
-    #: The names that those labels give to methods, each with its column.
+    #: The names that those labels give to methods, each with its column, and those of accessors, which have none.
     labels: dict[str, str] = field(default_factory=dict)
 
     @property

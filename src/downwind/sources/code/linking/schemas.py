@@ -109,7 +109,7 @@ def link_reflected(linking: Linking, service: Service, models: Sequence[Model], 
     names = [one.name for one in table.fields]
     for model in models:
         attributes = {name: column for name, _, column in model.attributes}
-        attributes |= {name: name for name in names if name not in model.idle}
+        attributes |= {name: name for name in names if name not in model.idle and attributes.get(name) != ""}
         result.usage.mapped += [
             Mapped(Ref(table.id, c), name, model.at, model.classes) for name, c in attributes.items()
         ]

@@ -86,6 +86,7 @@ def _take_method(table: Table, method: Function) -> None:
     elif accessor := _accessor(node):
         name, kinds = accessor
         table.members |= {word for word in (name, lower_first(node.name)) if "own" in kinds}
+        table.labels |= {name: ""} if "own" in kinds else {}
         table.members |= {f"{name}="} if "set" in kinds else set()
 
 

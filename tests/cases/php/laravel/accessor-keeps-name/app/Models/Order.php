@@ -1,0 +1,15 @@
+<?php
+
+namespace App\Models;
+
+use Illuminate\Database\Eloquent\Model;
+
+class Order extends Model
+{
+    protected $fillable = ['remark'];
+
+    public function getNoteAttribute()
+    {
+        return $this->remark;
+    }
+}

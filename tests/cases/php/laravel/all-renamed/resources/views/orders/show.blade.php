@@ -1,0 +1,2 @@
+<h1>Order {{ $order->id }}</h1>
+<p>{{ $order->remark }}</p>

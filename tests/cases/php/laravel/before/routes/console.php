@@ -1,0 +1,5 @@
+<?php
+
+use Illuminate\Support\Facades\DB;
+
+DB::table('refunds')->whereNull('note')->delete();

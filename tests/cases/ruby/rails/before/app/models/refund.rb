@@ -1,0 +1,3 @@
+class Refund < ActiveRecord::Base
+  validates :note, presence: true
+end
