@@ -20,7 +20,7 @@ def test_each_rule_has_its_page(golden):
     for rule in rules.values():
         golden(RULES / f"{rule.id}.md", f"# `{rule.id}`\n\n{rule.page}\n")
     rows = "".join(f"| [`{rule.id}`]({rule.id}.md) | {rule.summary} |\n" for rule in rules.values())
-    index = "# Rules\n\n`downwind explain RULE` prints the same pages.\n\n| Rule | Raised when |\n|---|---|\n"
+    index = "# Rules\n\n`downwind explain RULE` prints the same pages.\n\n| Rule | It is reported when |\n|---|---|\n"
     golden(RULES / "README.md", index + rows)
     assert {page.stem for page in RULES.iterdir()} == {"README", *rules}
 

@@ -41,7 +41,7 @@ def test_each_takes_a_folder_and_a_format_and_explains_its_flags(tmp_path):
         ("publish", "Or set DOWNWIND_HUB"),
         ("publish schema.sql", "is not a facts file"),
         ("publish f.json --results --code", "Publish twice"),
-        ("audit report.id -o schema.sql", "is no report"),
+        ("audit report.id -o schema.sql", "is not a report"),
         ("rank --into drafts", "Give `--draft N`"),
         ("ingest schema.sql --dialect postgre", "`postgres`"),
         ("incident orders --since 2999-01-01", "in the future"),

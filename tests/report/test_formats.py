@@ -118,7 +118,7 @@ def test_impact_and_trace(broken):
 
 
 def test_explain(repo):
-    assert "## The way out" in repo.run("explain", "field-removed").out
+    assert "## How to fix it" in repo.run("explain", "field-removed").out
     assert "logic-changed" in repo.run("explain").out
     assert "`field-removed`" in repo.run("explain", "field-remove").err
 

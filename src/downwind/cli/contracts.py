@@ -69,7 +69,9 @@ def infer_command(
         name, file = None, name
     kept = here / file if file and from_data and (here / file).is_file() else None
     if file and (here / file).exists() and not kept:
-        raise DownwindError(f"{file} is there already, and would be lost. Choose another name, or remove it first.")
+        raise DownwindError(
+            f"{file} already exists, and would be overwritten. Choose another name, or remove it first."
+        )
     text = ""
     if from_data:
         from downwind.quality.inference.infer import enrich_contract, infer_contract

@@ -36,7 +36,7 @@ def import_command(
 
     # A contract is edited by hand once it is there.
     if destination and Path(directory, destination).exists():
-        raise DownwindError(f"{destination} is there already. Remove it first, or choose another name.")
+        raise DownwindError(f"{destination} already exists. Remove it first, or choose another name.")
     converted = import_file(Path(directory, file), kind, name, dialect)
     _deliver(converted, file, destination, everything, directory, output)
 

@@ -49,7 +49,7 @@ def serve_command(
         raise DownwindError("The hub needs an extra: pip install 'downwind[hub]'.") from None
 
     def announce(url: str, has_tokens: bool) -> None:
-        access = "Requests need a token." if has_tokens else "It has no tokens, so all on this machine may write."
+        access = "Requests need a token." if has_tokens else "It has no tokens, so anyone on this machine may write."
         if output == "json":
             show(data.dump({"format": data.FORMAT, "url": url, "store": kept.name, "tokens": has_tokens}, indent=None))
         else:

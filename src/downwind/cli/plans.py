@@ -123,7 +123,9 @@ def audit_command(
 
     written = _ENDINGS.get(Path(file).suffix.lower()) if file else output
     if written is None:
-        raise DownwindError(f"`-o {file}` is no report. Give a name that ends in {', '.join(filter(None, _ENDINGS))}.")
+        raise DownwindError(
+            f"`-o {file}` is not a report format. Give a name that ends in {', '.join(filter(None, _ENDINGS))}."
+        )
     written = written if output in ("text", "json") and written != "text" else output
     with opened(directory, store) as workspace:
         found = audit(workspace, name, ref)

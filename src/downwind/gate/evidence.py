@@ -134,7 +134,7 @@ def with_advice(finding: Finding, days: int) -> Finding:
     if all(reader.at.repo != RUN_TIME for reader in finding.readers):
         return finding
     advice = (
-        f"A reader seen at run time counts until {days} days of evidence lack it. "
+        f"A logged reader is forgotten after {days} days of logs without it. "
         "If its code is here, list it in `ignore` under [evidence] in downwind.toml."
     )
     return replace(finding, help=f"{finding.help} {advice}")

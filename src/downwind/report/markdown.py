@@ -112,7 +112,7 @@ def _finding(finding: Finding, style: Style) -> Iterator[str]:
         yield from _more(len(finding.readers), "readers")
         yield from (line for said in summary.publishers(finding) for line in ("", prose(said)))
     yield from _downstream(finding, style)
-    yield from ("", f"**The way out:** {prose(finding.help)}")
+    yield from ("", f"**How to fix it:** {prose(finding.help)}")
 
 
 def _more(count: int, what: str, most: int = _MOST_ROWS) -> list[str]:

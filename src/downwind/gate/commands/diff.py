@@ -76,7 +76,7 @@ def _schemas(
         one = finding(problem, mode, asset, new, repo)
         yield replace(one, at=Place(repo, names[1], one.at.line)) if one.at.path == own_file else one
     for name in new.missing:
-        reason = f"`{name}` is not at hand and is never fetched, so it is taken to be unchanged"
+        reason = f"`{name}` was not found and is never fetched, so it is assumed to be unchanged"
         spots.append(BlindSpot(Place(repo, names[1], 1), reason))
 
 

@@ -77,5 +77,5 @@ def graph_faults(faults: Iterable[Fault], describe: Callable[[Fault], str]) -> I
     for fault in faults:
         if not fault.at.foreign:
             rule = _FAULT_RULES.get(fault.kind, "field-unknown")
-            advice = f"`downwind explain {rule}` shows the way out. It does not fail `check`, where only new faults do."
+            advice = f"`downwind explain {rule}` says how to fix it. `check` fails only on new problems."
             yield Finding(rule, "error", describe(fault), advice, fault.reader, fault.at, fault.name)

@@ -81,7 +81,7 @@ def _rival(graph: Graph, rival: Rival, data: Data | None, spots: list[BlindSpot]
         likeness = "may be a copy" if any(one.kind == "hidden" for one in rival.differences) else f"{verb} a near copy"
         how = ", and ".join(map(in_words, rival.differences))
         message = f"`{name}` {likeness} of the metric `{metric}`: it {how}"
-        advice = f"Use the metric ({defined}). If the difference is meant, define it as a metric of its own."
+        advice = f"Use the metric ({defined}). If the difference is intended, define it as a metric of its own."
     else:
         message = f"`{name}` {verb} an exact copy of the metric `{metric}`"
         advice = f"Use the metric ({defined}), so that this follows when its definition changes."

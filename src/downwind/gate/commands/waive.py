@@ -31,7 +31,7 @@ def waive(
     """The waiver, and the findings of the working tree that it is for. One for the same thing is renewed."""
     today = clock.today()
     if not rule_named(rule).waivable:
-        raise DownwindError(f"`{rule}` cannot be waived. `downwind explain {rule}` shows the way out.")
+        raise DownwindError(f"`{rule}` cannot be waived. `downwind explain {rule}` says how to fix it.")
     if not 0 <= (expires - today).days <= LONGEST:
         latest = today + timedelta(days=LONGEST)
         raise DownwindError(

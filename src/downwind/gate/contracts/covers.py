@@ -123,9 +123,7 @@ class Covered:
             return BlindSpot(at, f"{cover.label()} could be {names}. Settle it with `physicalName: {rivals[0]}`")
         if is_produced(self.graph, cover.asset):
             return None
-        return BlindSpot(
-            at, f"no code that Downwind reads produces {cover.label()}, so its producer is not held to this contract"
-        )
+        return BlindSpot(at, f"no code that Downwind reads produces {cover.label()}, so this contract is not checked")
 
 
 def read_side(workspace: Workspace, tree: Tree, graph: Graph, base: Covered | None = None) -> Covered:

@@ -55,7 +55,7 @@ def _judge_history(
     reshaped = old.contract.mode.endswith("_TRANSITIVE") and structure.shape(old) != structure.shape(new)
     versions = list(history.versions(old.contract)) if added or reshaped else []
     for lack in (one for one in versions if isinstance(one, str)):
-        yield BlindSpot(new.at(), f"not every earlier version of {new.label()} is met: {lack}")
+        yield BlindSpot(new.at(), f"not every earlier version of {new.label()} could be compared: {lack}")
     earlier = (
         _earlier([one for one in versions if isinstance(one, Contract)], files, old, new) if added or reshaped else []
     )

@@ -81,7 +81,7 @@ def _fault_of(waiver: Waiver, today: date, asset_ids: Collection[str]) -> str:
     if fault := waiver.fault(today):
         return fault
     if waiver.rule not in all_rules():
-        return f"names no rule that there is. {did_you_mean(waiver.rule, all_rules()).strip()}".rstrip(". ")
+        return f"names a rule that does not exist. {did_you_mean(waiver.rule, all_rules()).strip()}".rstrip(". ")
     if not all_rules()[waiver.rule].waivable:
         return "is for a rule that cannot be waived"
     meant = _meant(waiver, asset_ids)
@@ -122,5 +122,5 @@ def judge_waivers(
             yield _finding("waiver-invalid", "error" if is_new(waiver) else "warning", waiver, repo, message, _FORM)
         elif waiver.has_expired(today):
             message = f"the waiver of {waiver.subject} expired on {waiver.expires}"
-            advice = f"If it was for a while only, have {waiver.by} put back what it let go. Then remove it."
+            advice = f"If it was temporary, ask {waiver.by} to undo what it allowed. Then remove it."
             yield _finding("waiver-stale", "warning", waiver, repo, message, advice)

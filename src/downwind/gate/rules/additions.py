@@ -13,11 +13,11 @@ from downwind.model.findings import Finding
 
 @rule()
 def name_ambiguous(change: Change) -> Iterator[Finding]:
-    """A name that a query uses now belongs to two of its tables.
+    """A column name in a query now exists in two of its tables.
 
-    ## The way out
+    ## How to fix it
 
-    Put the table's name in front of the column in each reader, or give the new column another name.
+    Qualify the column with its table's name in each reader, or give the new column another name.
     """
     groups: dict[Ref, list[Broken]] = {}
     for fault in change.faults("ambiguous"):
@@ -34,14 +34,14 @@ def name_ambiguous(change: Change) -> Iterator[Finding]:
 
 @rule()
 def position_shifted(change: Change) -> Iterator[Finding]:
-    """Columns that an INSERT or UNION matches by position no longer line up.
+    """The columns that an INSERT or UNION matches by position no longer line up.
 
-    When their number differs the statement fails. When only their order does, it may run and put values in the
-    wrong columns.
+    If their number differs, the statement fails. If only their order differs, it may run and put values in the wrong
+    columns.
 
-    ## The way out
+    ## How to fix it
 
-    List the columns in the statement, in place of `*` or of an INSERT with no column list.
+    Name the columns in the statement, instead of using `*` or an INSERT with no column list.
     """
     groups: dict[Ref, list[Broken]] = {}
     details: dict[Ref, str] = {}
@@ -95,7 +95,7 @@ def _reshaped(change: Change, assets: Iterable[str]) -> Ref | None:
 def required_omitted(change: Change) -> Iterator[Finding]:
     """An INSERT leaves out a column that is NOT NULL and has no default.
 
-    ## The way out
+    ## How to fix it
 
     Give the column a default, or make it nullable until every writer fills it.
     """

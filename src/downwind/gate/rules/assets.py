@@ -22,9 +22,9 @@ _PROSE = (".md", ".rst", ".txt")
 def asset_removed(change: Change) -> Iterator[Outcome]:
     """A table, view or dbt model is removed, renamed, moved or disabled while something still reads or writes it.
 
-    A dbt model that gets a new alias or schema is moved for the SQL that names it in the warehouse, but not for `ref`.
+    Giving a dbt model a new alias or schema breaks SQL that uses its name in the warehouse. It does not break a `ref`.
 
-    ## The way out
+    ## How to fix it
 
     Change the readers in the same pull request, or leave a view under the old name until they have moved.
     """
@@ -141,9 +141,9 @@ def _dangles(change: Change, was: Asset, use: Binding) -> bool:
 def asset_unknown(change: Change) -> Iterator[Finding]:
     """A new line uses a dbt model or source that does not exist, or a table that a migration has dropped.
 
-    Any other table that the repository does not define is taken to exist, with fields that we cannot see.
+    Any other table that the repository does not define is assumed to exist, and to have whatever fields are read.
 
-    ## The way out
+    ## How to fix it
 
     Correct the name, or enable the model.
     """

@@ -18,14 +18,14 @@ _STRICTNESS = {"off": 0, "note": 1, "warning": 2, None: 2.5, "error": 3}
 
 @rule(waivable=False, lowerable=False)
 def config_narrowed(change: Change) -> Iterator[Finding]:
-    """`downwind.toml` now reads fewer files, or lowers a rule's level.
+    """A change to `downwind.toml` weakens the check, for example by excluding files or lowering a rule's level.
 
-    The head's config serves both sides of a check, so a change could hide its own break by excluding the reader. This
-    warning shows that to the reviewer, and cannot be switched off.
+    `check` uses the new config for both sides of the comparison, so a change could hide its own break by excluding the
+    reader. This warning points that out to the reviewer, and cannot be switched off.
 
-    ## The way out
+    ## How to fix it
 
-    Narrow the config in a pull request of its own.
+    Change the config in a separate pull request.
     """
     if not change.sources.changed(config.FILE):
         return
@@ -48,7 +48,7 @@ def config_narrowed(change: Change) -> Iterator[Finding]:
         if _STRICTNESS[new.levels.get(name)] < _STRICTNESS[old.levels.get(name)]:
             narrowed.append((name, f"`{name}` is lowered to {new.levels.get(name, 'its default')}"))
     narrowed += _loosened(old, new)
-    advice = "Make sure that this hides no reader. A pull request of its own makes that easy to see."
+    advice = "Check that this hides no reader. That is easiest in a separate pull request."
     yield from (_about(change, "config-narrowed", word, message, advice) for word, message in narrowed)
 
 
@@ -61,11 +61,11 @@ def _about(change: Change, rule_id: str, word: str, message: str, advice: str) -
 def pattern_unmatched(change: Change) -> Iterator[Finding]:
     """A pattern under `include` or `exclude` matches no file.
 
-    A mistyped `include` leaves readers unread, and a mistyped `exclude` does nothing. Patterns are as in `.gitignore`:
-    one with a slash before its end starts at the top of the repository. Files that git ignores are never read, and need
-    no pattern.
+    A mistyped `include` leaves readers unchecked, and a mistyped `exclude` does nothing. Patterns work as in
+    `.gitignore`, so one with a slash anywhere but at its end starts from the top of the repository. Files that git
+    ignores are never read, so you do not need to exclude them.
 
-    ## The way out
+    ## How to fix it
 
     Correct the pattern, or remove it.
     """
@@ -87,7 +87,7 @@ def _loosened(old: config.Config, new: config.Config) -> Iterator[tuple[str, str
     for mask in (mask for mask in new.classification.masks if mask not in old.classification.masks):
         yield mask, f"`{mask}` now counts as a mask"
     if old.classification.classes != new.classification.classes:
-        yield "classes", "the classes are now others"
+        yield "classes", "the list of classes has changed"
     systems = {system.name: system for system in new.systems}
     for system in old.systems:
         for key in ("classification", "region"):

@@ -26,17 +26,20 @@ def _exposure(change: Change) -> list[Outcome]:
 def contract_violated(change: Change) -> Iterator[Outcome]:
     """The producer's code does not write what a contract promises.
 
-    A promised field is missing, has another type, or may be null where it is required; a closed contract's asset has a
-    field that it does not declare; or the asset is no longer made. Each writer is judged by itself. A consumer's own
-    contract is held against the producer in the same way.
+    - A promised field is missing, has another type, or can be null although it is required.
+    - The contract is `closed`, and the asset has a field that it does not declare.
+    - The asset is no longer produced at all.
 
-    Only what the change causes blocks, and `downwind lint` lists the rest. Text that has only grown longer than the
-    contract says, as from `varchar(32)` to `varchar(64)`, is a warning.
+    Each writer is checked separately. The producer is checked against a consumer's own contract in the same way.
 
-    ## The way out
+    Only violations that your change causes fail the check, and `downwind lint` lists the others. A text column that has
+    only become longer than the contract says, as from `varchar(32)` to `varchar(64)`, is a warning.
 
-    Write the field as it was promised. To retire it, run `downwind deprecate NAME --replaced-by NEW`, and write both
-    until the date has come. Editing the contract in the same change brings in the rules about its history.
+    ## How to fix it
+
+    Write the field as promised. To retire it, run `downwind deprecate NAME --replaced-by NEW`, and write both fields
+    until the removal date. If you edit the contract to match, that edit must itself be compatible with the contract's
+    earlier versions.
     """
     if change.has_contracts:
         from downwind.gate.contracts.producers import judge_consumers, judge_producers
@@ -47,47 +50,47 @@ def contract_violated(change: Change) -> Iterator[Outcome]:
 
 @rule()
 def contract_removed(change: Change) -> Iterator[Outcome]:
-    """An asset leaves its contract: the file or the schema object is deleted, retired, or pointed at another asset.
+    """An asset loses its contract, because the file or schema object is deleted, retired or pointed at another asset.
 
-    That ends every promise at once, so it needs the same notice as removing a field. Moving the file is no removal,
-    and nor is changing its `id`.
+    That ends every promise at once, so it needs the same notice as removing a field. Moving the file or changing its
+    `id` is fine.
 
-    ## The way out
+    ## How to fix it
 
-    Run `downwind deprecate NAME` on the asset, and remove the contract when the date has come and no reader is left.
+    Run `downwind deprecate NAME` on the asset. Remove the contract once the date has come and no reader is left.
     """
     return only("contract-removed", contract_edits(change))
 
 
 @rule()
 def promise_weakened(change: Change) -> Iterator[Outcome]:
-    """A contract promises less than it did, in something other than its structure.
+    """A contract promises less than before, in something other than its structure.
 
-    - An SLA is relaxed, removed, or measured on something else. Units are converted, so `24 h` to `1 d` is no change.
-    - A quality rule is relaxed, removed or lowered in severity, or a field is no longer `unique`.
+    - An SLA is relaxed, removed, or measured on something else. Units are converted, so `24 h` equals `1 d`.
+    - A quality rule is relaxed, removed or given a lower severity, or a field is no longer `unique`.
     - A classification is lowered or removed.
-    - A relationship goes while its columns stay.
-    - A server other than one for development or testing moves or goes, or a role loses access. These are warnings.
-    - The business owner, the technical owner or the way to reach on call is lost. One person may hand over to another.
-    - A field leaves the contract while a declared consumer needs it. Where only code reads it, this is a warning.
+    - A relationship is removed while its columns stay.
+    - A server is moved or removed, unless it is for development or testing, or a role loses access. These are warnings.
+    - The business owner, the technical owner or the on-call channel is removed. Replacing a person is fine.
+    - A field is removed from the contract while a declared consumer needs it. If only code reads it, this is a warning.
 
-    ## The way out
+    ## How to fix it
 
-    Put it back. If the readers agree to less, record that with `downwind waive promise-weakened NAME`.
+    Restore the promise. If the readers agree to less, record that with `downwind waive promise-weakened NAME`.
     """
     return only("promise-weakened", contract_edits(change))
 
 
 @rule()
 def policy_weakened(change: Change) -> Iterator[Outcome]:
-    """A contract's own guard is loosened: its compatibility mode, enforcement, notice, tier, regions or consumers.
+    """A contract's policy is loosened: its compatibility mode, enforcement, notice period, tier, regions or consumers.
 
-    A change is judged by the policy at the base, so this does not help the change that does it. It is a warning, so
-    that a reviewer sees what later changes will be free to do.
+    The change that loosens a policy is still judged by the old one. This warning shows the reviewer what later changes
+    will be allowed to do.
 
-    ## The way out
+    ## How to fix it
 
-    Loosen a policy in a pull request of its own, with the readers' owners as reviewers.
+    Loosen a policy in a separate pull request, and ask the readers' owners to review it.
     """
     return only("policy-weakened", contract_edits(change))
 
@@ -96,28 +99,28 @@ def policy_weakened(change: Change) -> Iterator[Outcome]:
 def deprecation_invalid(change: Change) -> Iterator[Outcome]:
     """A deprecation is backdated, gives less notice than `noticeDays`, or has its removal date moved earlier.
 
-    `deprecatedOn` may be the day of a commit of the branch, up to a week ago, so that review does not use it up. A
-    deprecation with no dates at all is a warning: it can never come to an end.
+    To leave time for review, `deprecatedOn` may be the date of a commit on the branch, up to a week ago. A deprecation
+    with no dates is a warning, because the field could never be removed.
 
-    ## The way out
+    ## How to fix it
 
-    Let `downwind deprecate` write the dates. `removeAfter` can move later, and never earlier.
+    Run `downwind deprecate`, which writes the dates. You can postpone `removeAfter`, but not bring it forward.
     """
     return only("deprecation-invalid", contract_edits(change))
 
 
 @rule()
 def deprecation_unfinished(change: Change) -> Iterator[Outcome]:
-    """A deprecated field or asset is removed before its deprecation has run its course.
+    """A deprecated field or asset is removed too early.
 
-    Removal passes, in every compatibility mode, when all of these hold:
+    The removal passes, in every compatibility mode, once all of these are true:
 
-    1. The deprecation is at the base.
+    1. The deprecation has been merged.
     2. `noticeDays` have passed since `deprecatedOn`.
-    3. `removeAfter` has come.
-    4. No reader is left: in code, under `consumers`, or in a consumer's contract.
+    3. The `removeAfter` date has come.
+    4. No reader is left in code, under `consumers`, or in a consumer's contract.
 
-    ## The way out
+    ## How to fix it
 
     Wait for the date, and move the readers that the finding lists. `downwind impact NAME` shows them at any time.
     """
@@ -126,12 +129,12 @@ def deprecation_unfinished(change: Change) -> Iterator[Outcome]:
 
 @rule()
 def deprecated_read(change: Change) -> Iterator[Outcome]:
-    """A change adds a reader of a field or asset that is deprecated.
+    """A change adds a reader of a deprecated field or asset.
 
-    It is a warning: the read works today, and will hold up the removal. A read that prefers the successor and only
-    falls back on the old name, as with `coalesce` over keys of JSON, is not one.
+    This is a warning, because the read works today but will delay the removal. Reading the new name and falling back on
+    the old one, as with `coalesce` over two JSON keys, is not reported.
 
-    ## The way out
+    ## How to fix it
 
     Read the field that `replacedBy` names.
     """
@@ -143,15 +146,15 @@ def deprecated_read(change: Change) -> Iterator[Outcome]:
 
 @rule()
 def name_reused(change: Change) -> Iterator[Outcome]:
-    """A field takes a name that is `reserved`, or that an earlier version of the contract had and removed.
+    """A field gets a name that is `reserved`, or that was removed from an earlier version of the contract.
 
-    The same holds for its custom property `protobufNumber`.
+    The same applies to the custom property `protobufNumber`.
 
-    Old data and old readers still know the name by its old meaning. It is only a warning where the mode is not
-    transitive and the old field was never deprecated. A field that left a narrow contract but never left the code
-    may come back.
+    Old data and old readers still give that name its old meaning. This is only a warning if the compatibility mode is
+    not transitive and the old field was never deprecated. A field that was removed from the contract but stayed in the
+    code can be added back.
 
-    ## The way out
+    ## How to fix it
 
     Choose another name.
     """
@@ -163,47 +166,49 @@ def name_reused(change: Change) -> Iterator[Outcome]:
 
 @rule()
 def contract_invalid(change: Change) -> Iterator[Outcome]:
-    """A contract cannot be read, or breaks the rules of the ODCS version that it declares.
+    """A contract cannot be read, or does not conform to the ODCS version that it declares.
 
-    `lint` refuses both. `check` reads leniently: it fails a change that makes a contract unreadable, and warns of a new
-    break of the standard.
+    `lint` fails in both cases. `check` fails only a change that makes a contract unreadable, and warns about a new
+    violation of the standard.
 
-    ## The way out
+    ## How to fix it
 
-    Mend the line that the finding shows. Keys of your own belong under `customProperties`.
+    Correct the line that the finding shows. Put keys of your own under `customProperties`.
     """
     return only("contract-invalid", contract_edits(change))
 
 
 @rule()
 def contract_mistaken(change: Change) -> Iterator[Outcome]:
-    """A contract is valid ODCS, but does not say what its author meant.
+    """A contract is valid ODCS, but probably does not say what its author meant.
 
-    A key or custom property is misspelt or in the wrong place, a policy has a value that means nothing, a property is
-    declared twice, or an SLA, a consumer or `replacedBy` names a field that the contract does not have. A policy that
-    is written wrongly counts as its default.
+    - A key or custom property is misspelt, or is in the wrong place.
+    - A policy has a value that means nothing. Its default is then used.
+    - A property is declared twice.
+    - An SLA, a consumer or `replacedBy` names a field that the contract does not have.
 
-    ## The way out
+    ## How to fix it
 
-    Correct the name or the value. The finding suggests the nearest.
+    Correct the name or the value. The finding suggests the closest valid one.
     """
     return only("contract-mistaken", contract_edits(change))
 
 
 @rule()
 def data_exposed(change: Change) -> Iterator[Outcome]:
-    """A change carries classified data into an asset that may not hold it.
+    """A change sends classified data to an asset that is not allowed to hold it.
 
-    A field that is derived from a classified one has its class, unless it is counted or passes through a declared
-    mask. It may not reach a system whose `classification` in `downwind.toml` is lower. Personal data may not reach a
-    field that a contract calls `public`, nor any field of an asset whose contract calls nothing else.
+    A field that is derived from a classified one inherits its class, unless it is a count or goes through a declared
+    masking function. It must not reach a system that has a lower `classification` in `downwind.toml`. Personal data
+    must not reach a field that a contract classifies as `public`, or any field of an asset whose contract uses no other
+    class.
 
-    It is a warning where the flow was already there and only its label is new, and where the reader takes a whole
-    asset, so that we cannot see which fields it shows.
+    This is only a warning if the flow already existed and just the label is new. It is also a warning if the reader
+    depends on a whole asset, because Downwind then cannot see which fields it shows.
 
-    ## The way out
+    ## How to fix it
 
-    Leave the field out, or count it. Or mask it, and name the function in `downwind.toml`:
+    Leave the field out, or use only its count. Or mask it, and declare the function in `downwind.toml`:
 
     ```toml
     [classification]
@@ -215,14 +220,14 @@ def data_exposed(change: Change) -> Iterator[Outcome]:
 
 @rule()
 def region_forbidden(change: Change) -> Iterator[Outcome]:
-    """A change carries a classified field into a region that its contract does not allow.
+    """A change sends a classified field to a region that its contract does not allow.
 
-    A contract lists `regions` in its custom properties, and `[[systems]]` in `downwind.toml` gives a system its
-    `region`. `eu` allows `eu-west-1`. A system with no stated region is not judged.
+    A contract lists the allowed `regions` in its custom properties, and `[[systems]]` in `downwind.toml` gives each
+    system its `region`. A prefix matches, so `eu` allows `eu-west-1`. A system with no region is not checked.
 
-    ## The way out
+    ## How to fix it
 
-    Leave the field out, count it, or pass it through a mask whose result is `public`. Adding a region to the contract
-    is [`policy-weakened`](policy-weakened.md), which its owner can waive.
+    Leave the field out, use only its count, or pass it through a mask whose result is `public`. Adding the region to
+    the contract gets [`policy-weakened`](policy-weakened.md), which the contract's owner can waive.
     """
     return only("region-forbidden", _exposure(change))

@@ -4,49 +4,52 @@ from downwind.gate.rule import page
 
 data_type = page(
     "data-type",
-    """A value in the data does not have its property's type.
+    """A value in the data does not have the type that the contract gives it.
 
-    Nothing is coerced: `12.5` and `abc` are no integers, `"1"` in JSON is no number, and nor is NaN. A typed column of
-    another type breaks it as a whole, even if its values could be cast. A date or JSON that is kept as text is a
-    warning. No other check of the property sees a value of the wrong type.
+    Values are never converted to fit: `12.5` and `abc` are not integers, and `"1"` in JSON and NaN are not numbers. A
+    typed column of the wrong type fails as a whole, even if its values could be cast. A date or JSON that is stored as
+    text is a warning. The property's other checks skip a value of the wrong type.
 
-    ## The way out
+    ## How to fix it
 
-    Mend the producer. For a date that is not ISO 8601, state its `format`, such as `dd/MM/yyyy`.
+    Fix the producer. For a date that is not ISO 8601, give the property a `format`, such as `dd/MM/yyyy`.
     """,
 )
 
 data_missing = page(
     "data-missing",
-    """A required value is null or absent, or a table of the contract is not there.
+    """A required value is null or absent, or one of the contract's tables does not exist.
 
-    A primary key is required too. An empty cell is null. A key inside an object is required where that is there.
+    A primary key is always required. An empty cell counts as null. A key inside an object is required only in rows that
+    have that object.
 
-    ## The way out
+    ## How to fix it
 
-    Mend the producer. To allow a few nulls, replace `required` with a `nullValues` rule or a `completeness` level.
+    Fix the producer. To allow a few nulls, replace `required` with a `nullValues` rule or a `completeness` service
+    level.
     """,
 )
 
 data_invalid = page(
     "data-invalid",
-    """A value has its type, and breaks an enum, format, pattern, length, bound or `timezone`.
+    """A value has the right type, but breaks an enum, format, pattern, length, bound or `timezone` constraint.
 
-    The finding's `check` says which.
+    The finding's `check` says which one.
 
-    ## The way out
+    ## How to fix it
 
-    Mend the producer. If the value is right, allow it in the contract; `downwind check` then says who reads the field.
+    Fix the producer. If the value is correct, allow it in the contract. `downwind check` then shows who reads the
+    field.
     """,
 )
 
 data_duplicate = page(
     "data-duplicate",
-    """A `unique` property or a primary key has the same value in two rows.
+    """Two rows have the same value in a `unique` property or a primary key.
 
-    The count is of the rows beyond the first with each value. A key that holds a null is like no other.
+    The count is the number of rows after the first with each value. A key that contains a null is never a duplicate.
 
-    ## The way out
+    ## How to fix it
 
     Look for a retry or a join that writes a row twice.
     """,
@@ -54,13 +57,14 @@ data_duplicate = page(
 
 data_orphaned = page(
     "data-orphaned",
-    """A row refers to a key that the other side of a relationship does not have.
+    """A row refers to a key that does not exist in the related table.
 
-    The other table is read whole, whatever `--since` and `--partition` say. A key that holds a null refers to nothing.
+    The related table is read in full, whatever `--since` and `--partition` say. A key that contains a null is not
+    checked.
 
-    ## The way out
+    ## How to fix it
 
-    Look for rows that were deleted there, or that arrive later than these.
+    Look for rows that were deleted from the related table, or that arrive there later.
     """,
 )
 
@@ -68,9 +72,9 @@ data_undeclared = page(
     "data-undeclared",
     """The data has a column or a key that the contract does not declare.
 
-    It is a warning, and an error if the contract is `closed`.
+    This is a warning, unless the contract is `closed`.
 
-    ## The way out
+    ## How to fix it
 
     Declare it, or stop writing it.
     """,
@@ -80,48 +84,48 @@ data_malformed = page(
     "data-malformed",
     """A row cannot be read at all.
 
-    It has more or fewer cells than the header, has quotes that do not pair up, is not a JSON object, or is not an Avro
-    record of its schema. It counts as a row, and no other check sees its values.
+    It has more or fewer cells than the header, has unbalanced quotes, is not a JSON object, or does not match its Avro
+    schema. It is included in the row count, but the other checks skip it.
 
-    ## The way out
+    ## How to fix it
 
-    Mend what writes it. A last row that is cut short often means that the file was read while it was being written.
+    Fix whatever writes it. If only the last row is cut short, the file was probably read while it was being written.
     """,
 )
 
 quality_failed = page(
     "quality-failed",
-    """A `quality` rule does not hold: a metric of ODCS's library, or a query.
+    """The data breaks a `quality` rule, which is either one of ODCS's metrics or a SQL query.
 
-    Its `severity` sets the level: `info` is a note, `warning` is a warning, and any other is an error.
+    The rule's `severity` sets the level: `info` is a note, `warning` is a warning, and anything else is an error.
 
-    ## The way out
+    ## How to fix it
 
-    Mend the data. Relaxing the rule raises `promise-weakened` in `downwind check`.
+    Fix the data. If you relax the rule instead, `downwind check` reports `promise-weakened`.
     """,
 )
 
 sla_missed = page(
     "sla-missed",
-    """The data is staler, later, thinner or less complete than a service level promises.
+    """The data misses a service level: it is too old, arrives too late, has too few rows or is too incomplete.
 
-    Rows that are dated in the future never count as fresh, and are a warning of their own.
+    Rows that are dated in the future never count as fresh, and get a separate warning.
 
-    ## The way out
+    ## How to fix it
 
-    Find where the rows stop or wait. While a known fault is mended, `downwind waive` lets it through until a date.
+    Find out where the rows stop or are delayed. While you fix a known problem, `downwind waive` allows it until a date.
     """,
 )
 
 retention_exceeded = page(
     "retention-exceeded",
-    """`downwind test` found a classified value in a row that is older than its class may be kept.
+    """`downwind test` found a classified value in a row that is older than the retention period of its class.
 
-    `retention` under `[classification]` in `downwind.toml` gives a class its limit. It holds for each field of that
-    class, also one that inherits it. A row's age is by the `element` of the contract's `retention` service level, or
-    else by the time that `--since` would go by.
+    You set that period with `retention` under `[classification]` in `downwind.toml`. It applies to every field of that
+    class, including fields that inherit it. A row's age comes from the `element` of the contract's `retention` service
+    level, or else from the column that `--since` would use.
 
-    ## The way out
+    ## How to fix it
 
     Delete the old rows, or set the field to null in them.
     """,

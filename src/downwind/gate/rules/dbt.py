@@ -23,20 +23,24 @@ _AGREE = "Make the model and its contract agree, or dbt will refuse to build it.
 
 @rule(cause="break")
 def dbt_contract_broken(change: Change) -> Iterator[Finding]:
-    """A dbt model with an enforced contract no longer keeps it.
+    """A dbt model breaks its enforced contract.
 
-    The model must select exactly the contract's columns, with their types. Editing the contract along with the SQL
-    does not help: a promised column that goes, narrows or loses `not_null` is a break even if no reader is in sight,
-    and so is a contract that is no longer enforced. The same goes for the fields of a struct, for a constraint that the
-    adapter enforces, and for a model with constraints that becomes a view. A new column and a type's synonym pass. So
-    does a wider type, except in a model with versions, where dbt refuses that too.
+    The model must select exactly the contract's columns, with their types. Editing the contract along with the SQL does
+    not help. These changes fail even if Downwind sees no reader:
 
-    Any model breaks when its `access` or `group` shuts out a `ref` to it.
+    - A promised column, or a field of a struct, is removed, gets a narrower type or loses `not_null`.
+    - A constraint that the adapter enforces is removed, or a model with constraints becomes a view.
+    - The contract is no longer enforced.
 
-    ## The way out
+    Adding a column passes, and so does using a synonym for a type. A wider type passes too, except in a versioned
+    model, where dbt also refuses it.
 
-    Add a version of the model with the new shape, and keep the old one until its readers have moved. A model
-    may go once its `deprecation_date` has come, and an old version with no such date at any time.
+    This rule also applies to any model whose `access` or `group` no longer allows an existing `ref` to it.
+
+    ## How to fix it
+
+    Add a new version of the model, and keep the old one until its readers have moved. You can remove a model once its
+    `deprecation_date` has come, and an old version that has no such date at any time.
     """
     # A removal that has readers is reported with them.
     said = {removal.ref for removal in removals(change) if removal.broken}

@@ -12,13 +12,13 @@ from downwind.model.findings import Finding
 
 @rule()
 def emitter_bypassed(change: Change) -> Iterator[Finding]:
-    """Code writes straight to a subject that has an Emitter.
+    """Code sends events directly to a subject that has an Emitter.
 
-    An Emitter checks each event against its contract and stores it in the caller's transaction. What other code sends
-    to the same subject gets neither, and its readers cannot tell. It is reported when a change adds such a send, or
-    adds the first Emitter beside one.
+    An Emitter validates each event and stores it in the caller's transaction. Events that other code sends get neither
+    protection, and consumers cannot tell the difference. This is reported when a change adds such a send, or adds the
+    first Emitter for a subject that already has one.
 
-    ## The way out
+    ## How to fix it
 
     Send the event through the Emitter too.
     """

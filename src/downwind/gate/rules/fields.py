@@ -23,18 +23,19 @@ from downwind.model.text import plural
 def field_removed(change: Change) -> Iterator[Outcome]:
     """A column or key is removed or renamed while something still reads it.
 
-    A reader is the first statement that names the field. `select *` only carries it, so the finding is about the line
-    that took the field away, however many stars lie between. A read that would quietly yield NULL, such as
-    `payload->>'user_id'`, is broken just like one that fails.
+    The finding shows the line that removed the field, and the first statements downstream that name it. A `select *` in
+    between just passes the field on. A read that would silently return NULL, such as `payload->>'user_id'`, counts as
+    broken just like one that raises an error.
 
-    It is a warning when no line names the field, but a consumer of the whole asset, such as a dashboard, may use it.
+    This is only a warning if no line names the field, but something that depends on the whole asset, such as a
+    dashboard, may use it.
 
-    ## The way out
+    ## How to fix it
 
-    - Change the readers in the same pull request. After a rename, `downwind fix` does that.
-    - Or ship both names, move the readers, and remove the old name after that. `downwind fix --shim` brings the old
-      name back, and `downwind rename` plans all three steps.
-    - For a key in JSON, a reader that takes either name is safe:
+    - Change the readers in the same pull request. After a rename, `downwind fix` does that for you.
+    - Or ship both names, move the readers, and then remove the old name. `downwind fix --shim` brings the old name
+      back, and `downwind rename` plans all three steps.
+    - For a JSON key, you can first make the readers accept either name:
       `coalesce(payload->>'account_id', payload->>'user_id')`
     """
     yield from removals(change).blind_spots
@@ -65,16 +66,17 @@ def field_removed(change: Change) -> Iterator[Outcome]:
 
 @rule(strict=True)
 def field_maybe_read(change: Change) -> Iterator[Outcome]:
-    """A name is removed, and lines still spell it that could not be tied to it, nor to anything else.
+    """A removed name still appears on some lines, and Downwind cannot tell whether they use the removed field.
 
-    After a removal, every text file is searched for the name in each of its spellings. A hit that is shown to be the
-    field breaks, as `field-removed` or `asset-removed`. One that is shown to be something else is dropped. This rule
-    lists the rest, the likeliest first, each with the reason for the doubt. It blocks under `--strict`.
+    After a removal, Downwind searches every text file for each spelling of the name. A match that is clearly the field
+    is reported as `field-removed` or `asset-removed`, and one that is clearly something else is ignored. This rule
+    lists the rest, with the likeliest first and the reason for each doubt. It is a warning, and fails the check only
+    under `--strict`.
 
-    ## The way out
+    ## How to fix it
 
-    Read each line. Change those that use the field. If one is about something else, a type annotation on the value
-    settles it for this change and every later one. Under `--strict`, `downwind waive` lets the others through.
+    Read each line, and change those that use the field. If a line is about something else, add a type annotation to the
+    value, and it will not be listed again. Under `--strict`, use `downwind waive` for any that remain.
     """
     every = list(accounts(change, "column", "attribute", "key", "table", "topic"))
     told = {one.at for account in every for one in account.broken} | {at for one in every for at in one.loss.known}
@@ -133,14 +135,14 @@ def _consumed_whole(change: Change, ref: Ref) -> bool:
 
 @rule()
 def field_unknown(change: Change) -> Iterator[Finding]:
-    """A new or changed line names a column or key that its source does not have.
+    """A new or changed line reads a column or key that does not exist.
 
-    It is only raised where every field of the source is known. A name that an open asset, such as a table with no
-    DDL in the repository, may have is never an error. Nor is a read that was already broken at the base.
+    This is reported only when Downwind knows every field of the source. It is not reported for a table whose DDL is not
+    in the repository, or for a read that was already broken before your change.
 
-    ## The way out
+    ## How to fix it
 
-    Correct the name, or add the field to its source. Inside one statement, check that each CTE on the way selects it.
+    Correct the name, or add the field to its source. If the statement has CTEs, check that each one selects the field.
     """
     groups: dict[Ref, list[Fault]] = {}
     accounted = {one.at for account in accounts(change, "attribute") for one in account.broken}
@@ -160,7 +162,7 @@ def field_unknown(change: Change) -> Iterator[Finding]:
         where = (
             f"{label(parents[0])} has no field `{first.name}`"
             if len(parents) == 1
-            else f"nothing in reach has a field `{first.name}`"
+            else f"no table in scope has a field `{first.name}`"
         )
         advice = (
             did_you_mean(first.name, known).strip()
@@ -172,15 +174,16 @@ def field_unknown(change: Change) -> Iterator[Finding]:
 
 @rule()
 def migration_missing(change: Change) -> Iterator[Outcome]:
-    """A change leaves an ORM model and its migrations apart.
+    """A change makes an ORM model and its migrations disagree.
 
-    One of them has a table or column that the other lacks, or they disagree on whether it may be null. A gap that was
-    there at the base is not reported. A full schema that is kept beside SQL migrations counts as a model.
+    One has a table or column that the other lacks, or they disagree on whether a column can be null. A difference that
+    existed before your change is not reported. A schema file that is kept beside SQL migrations is compared in the same
+    way as a model.
 
-    A column that either of them loses is as good as gone: the database drops it, or the application stops filling it.
-    If something still reads it, that is `field-removed`, and blocks.
+    If either one loses a column, that column is effectively gone: the database drops it, or the application stops
+    filling it. If something still reads it, you get the error `field-removed`.
 
-    ## The way out
+    ## How to fix it
 
     Generate the migration (`manage.py makemigrations`, `alembic revision --autogenerate`), or change the model.
     """

@@ -12,15 +12,16 @@ from downwind.repo import config
 
 @rule(strict=True)
 def join_lost(change: Change) -> Iterator[Finding]:
-    """A source table was joined to what makes it, and no longer is.
+    """Downwind can no longer tell which code produces a source table.
 
-    Its readers may still work, but from now on no change to the original is held to them. That happens when a source
-    gets a new name or schema, or when a copy is taken out of `downwind.toml`. It blocks under `--strict`.
+    The table's readers may still work, but changes to its producer will no longer be checked against them. This happens
+    when a source gets a new name or schema, or when a copy is removed from `downwind.toml`. It fails the check only
+    under `--strict`.
 
-    ## The way out
+    ## How to fix it
 
-    Declare the copy under its new name: `downwind connect` finds it. If the table now comes from somewhere that
-    Downwind does not read, `downwind waive` lets this through.
+    Declare the copy under its new name. `downwind connect` finds it for you. If the table now comes from somewhere that
+    Downwind does not read, use `downwind waive`.
     """
     # As the base's own config joined them, where the head's differs.
     own = change.workspace.sources_as_configured(change.sources.base) if change.sources.changed(config.FILE) else None

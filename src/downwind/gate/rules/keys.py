@@ -16,12 +16,12 @@ from downwind.model.findings import Finding, Level
 def key_removed(change: Change) -> Iterator[Finding]:
     """A unique key is removed or changed while something relies on it.
 
-    `ON CONFLICT` fails without the key that it names. `ON DUPLICATE KEY UPDATE`, `INSERT IGNORE` and `REPLACE` go on
-    running, and store each row again. A join on columns that are no longer unique may repeat rows, which is a warning.
+    `ON CONFLICT` fails without the key that it names. `ON DUPLICATE KEY UPDATE`, `INSERT IGNORE` and `REPLACE` keep
+    running, but insert duplicates. A join on columns that are no longer unique may repeat rows, which is a warning.
 
-    ## The way out
+    ## How to fix it
 
-    Add the new key, move the writers to it, and drop the old one after that. Add the new key's columns to each join.
+    Add the new key, move the writers to it, and then drop the old one. Add the new key's columns to each join.
     """
     for old, new in change.assets:
         if new is None or new.unread or not new.defined or not _keys(old):
@@ -80,13 +80,14 @@ def _serves(key: UniqueKey, use: Relies, instead_of: UniqueKey | None = None) ->
 
 @rule()
 def join_changed(change: Change) -> Iterator[Finding]:
-    """A NATURAL JOIN matches other columns than it did, because one of its tables has changed.
+    """A NATURAL JOIN now matches on different columns, because one of its tables has changed.
 
-    With a shared name gone it pairs rows that do not belong together, and with a new one it loses rows.
+    If the tables no longer share a column, it pairs rows that do not belong together. If they share a new one, it loses
+    rows.
 
-    ## The way out
+    ## How to fix it
 
-    Spell the join out with `USING` or `ON`.
+    Write the join with `USING` or `ON`.
     """
     then: dict[object, list[Relies]] = {}
     for one in (one for one in change.old.relies if one.need == "natural"):
@@ -109,13 +110,13 @@ def join_changed(change: Change) -> Iterator[Finding]:
 
 @rule()
 def null_refused(change: Change) -> Iterator[Finding]:
-    """A column may now be null, and a writer copies it to one that is NOT NULL.
+    """A column can now be null, and a statement copies it to a NOT NULL column.
 
-    A writer with a condition on the column, or a COALESCE around it, passes.
+    A statement that has a condition on the column, or wraps it in COALESCE, is not reported.
 
-    ## The way out
+    ## How to fix it
 
-    Give the value a fallback or filter its nulls out in each writer, or let the other column be null too.
+    In each writer, give the value a fallback or filter out the nulls. Or allow nulls in the other column too.
     """
     loosened = [ref for ref, old, new in change.kept_fields() if new.nullable and not old.nullable]
     groups: dict[Ref, list[Relies]] = {}

@@ -6,45 +6,45 @@ contract_incomplete = page(
     "contract-incomplete",
     """A contract lacks one of its six parts.
 
-    | Part | It has |
+    | Part | What it needs |
     |---|---|
-    | structure | fields, each with a type |
-    | semantics | a description of each field |
-    | ownership | a business owner, a technical owner, and a way to reach whoever is on call |
-    | service levels | an SLA |
-    | classification | a classification of each field, or of the object around it |
-    | evolution | the custom property `compatibility` |
+    | Structure | Fields, each with a type |
+    | Semantics | A description of each field |
+    | Ownership | A business owner, a technical owner, and a way to reach whoever is on call |
+    | Service levels | An SLA |
+    | Classification | A classification on each field, or on the object that contains it |
+    | Evolution | The custom property `compatibility` |
 
-    It is a warning of `lint`; set `levels = { contract-incomplete = "error" }` to make it block.
+    `lint` reports this as a warning. To make it an error, set `levels = { contract-incomplete = "error" }`.
 
-    ## The way out
+    ## How to fix it
 
-    Add the part. Fields that no reader needs can be left out of the contract altogether.
+    Add the missing part. You can also leave fields that no reader needs out of the contract.
     """,
 )
 
 owner_unknown = page(
     "owner-unknown",
-    """A contract names an owner that CODEOWNERS does not know.
+    """A contract names an owner who does not appear in CODEOWNERS.
 
-    No review would be asked of them, and the name may be that of a team that is gone. A repository with no CODEOWNERS
-    is not checked.
+    They would never be asked for a review, and the team may no longer exist. This is not checked in a repository that
+    has no CODEOWNERS.
 
-    ## The way out
+    ## How to fix it
 
-    Use the handle that CODEOWNERS has, or add the owner to it.
+    Use the handle from CODEOWNERS, or add the owner to that file.
     """,
 )
 
 type_risky = page(
     "type-risky",
-    """Money is a float, or a timestamp has no offset.
+    """Money is stored as a float, or a timestamp has no UTC offset.
 
-    A field is taken for money by its name, such as `amount` or `unit_price`, or by a custom property `currency`.
+    A field counts as money if it has a name such as `amount` or `unit_price`, or the custom property `currency`.
 
-    ## The way out
+    ## How to fix it
 
-    Give money a decimal type, or an integer of the smallest unit. Store a timestamp with its offset, or state
+    Store money as a decimal, or as an integer of the smallest unit. Store a timestamp with its offset, or set
     `defaultTimezone` in its `logicalTypeOptions`.
     """,
 )

@@ -14,18 +14,19 @@ from downwind.model.findings import Finding
 def metric_changed(change: Change) -> Iterator[Outcome]:
     """A metric keeps its name but is computed differently, or is removed.
 
-    It is a warning that shows the old and new logic, and the dashboards that use the metric. For a metric with
-    `tier: 1` under its `meta` it is an error, and so is a change to a filter or expression upstream that moves its
-    value. For other metrics, such a change is a `logic-changed` that names them.
+    This is a warning that shows the old and new logic, and the dashboards that use the metric. If the metric has
+    `tier: 1` under its `meta`, it is an error, and so is any upstream change to a filter or expression that affects its
+    value. For other metrics, such an upstream change is reported as `logic-changed`.
 
-    Formulas are compared in terms of source fields. So a rename, a condition that moves into a model, or a `case`
-    that becomes a filter is no change. A cast that rounds, a division that starts or stops dropping its remainder,
-    and a left join that repeats rows are changes. Where a column's type or key is not known, they only warn.
+    Formulas are compared in terms of their source columns. So a rename, a condition that moves into a model, or a
+    `case` that becomes a filter does not count as a change. A cast that rounds, a division that starts or stops
+    dropping its remainder, and a left join that repeats rows do count. If a column's type or key is unknown, those are
+    only warnings.
 
-    ## The way out
+    ## How to fix it
 
     - If the meaning is new, add a metric with a new name.
-    - Or raise `version` under its `meta`, which tells its users that the numbers have moved.
+    - Or raise `version` under its `meta`, which tells its users that the numbers have changed.
     - Or record the decision with `downwind waive`.
     """
     if change.before.layers:
@@ -36,15 +37,15 @@ def metric_changed(change: Change) -> Iterator[Outcome]:
 
 @rule()
 def metric_broken(change: Change) -> Iterator[Finding]:
-    """A metric uses a measure, metric or dimension that it cannot reach, or is made from itself.
+    """A metric uses a measure, metric or dimension that it cannot reach, or depends on itself.
 
-    The same holds for a saved query, and for Cube's cubes and views. A column that goes from under a metric is a
-    `field-removed` that names the metric.
+    The same applies to saved queries, and to Cube's cubes and views. Removing a column that a metric uses is reported
+    as `field-removed` instead.
 
-    ## The way out
+    ## How to fix it
 
-    Correct the name, or keep what it names. A dimension of another semantic model is reached through an entity that is
-    `primary` or `unique` there, in two joins at most.
+    Correct the name, or keep what it refers to. To reach a dimension of another semantic model, a metric needs an
+    entity that is `primary` or `unique` there, and at most two joins.
     """
     if change.after.layers:
         from downwind.gate.metrics.faults import broken, only_new
@@ -55,12 +56,12 @@ def metric_broken(change: Change) -> Iterator[Finding]:
 
 @rule()
 def metric_duplicated(change: Change) -> Iterator[Finding]:
-    """Two metrics, measures or semantic models have one name.
+    """Two metrics, measures or semantic models have the same name.
 
-    In one project it is an error, as it is to dbt, and the first definition is the one that is checked. Between two
-    projects it is a warning.
+    Within one project this is an error, as it is in dbt, and only the first definition is checked. Between two projects
+    it is a warning.
 
-    ## The way out
+    ## How to fix it
 
     Keep one definition. If they mean different things, give each its own name.
     """
@@ -74,12 +75,12 @@ def metric_duplicated(change: Change) -> Iterator[Finding]:
 def metric_undocumented(change: Change) -> Iterator[Finding]:
     """A metric has no owner or no description.
 
-    Its owners are those of its dbt `group`, its `meta.owner`, or else CODEOWNERS. `check` reports a metric that is new
-    or has lost either, and `metrics check` reports them all. Hidden metrics are left out.
+    Its owners come from its dbt `group`, its `meta.owner`, or else CODEOWNERS. `check` reports a metric that is new or
+    has just lost one of the two, and `metrics check` reports all of them. Hidden metrics are not reported.
 
-    ## The way out
+    ## How to fix it
 
-    Say in `description` what counts and what does not, and name an owner.
+    Name an owner, and say in `description` what the metric counts and what it leaves out.
     """
     if change.after.layers:
         from downwind.gate.metrics.faults import only_new, undocumented
@@ -89,28 +90,28 @@ def metric_undocumented(change: Change) -> Iterator[Finding]:
 
 metric_rival = page(
     "metric-rival",
-    """Other SQL computes the same aggregate of the same source fields as a metric. `metrics check` raises it.
+    """Some SQL computes the same aggregate of the same columns as a metric. `metrics check` reports this.
 
-    An exact copy will drift when the metric next changes. A near copy already has: it is shown with the clause that
-    differs, and with both numbers if `--data` is given. Both are warnings; set `levels = { metric-rival = "error" }`
-    to make them block.
+    An exact copy will disagree with the metric as soon as either changes. A near copy disagrees already, and is shown
+    with the clause that differs. With `--data`, you also see both numbers. Both kinds are warnings. To make them
+    errors, set `levels = { metric-rival = "error" }`.
 
-    ## The way out
+    ## How to fix it
 
-    Query the metric. If the difference is meant, define it as a metric with a name of its own, or waive it.
+    Query the metric instead. If the difference is intended, define a separate metric for it, or waive the finding.
     """,
 )
 
 
 metric_test_failed = page(
     "metric-test-failed",
-    """A metric does not give the number that one of its tests expects. `metrics check` raises it.
+    """A metric does not give the number that one of its tests expects. `metrics check` reports this.
 
-    A test is listed under `tests` in the metric's `meta`, with the rows that are `given` and what to `expect`. One
-    that cannot run fails too.
+    Tests are listed under `tests` in the metric's `meta`, each with the rows that are `given` and what to `expect`. A
+    test that cannot be run fails too.
 
-    ## The way out
+    ## How to fix it
 
-    Correct the definition. If its meaning is meant to change, change the test with it.
+    Correct the definition. If you meant to change the metric, update the test too.
     """,
 )

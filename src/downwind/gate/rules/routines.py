@@ -20,12 +20,12 @@ _WIDENS = {
 
 @rule()
 def routine_changed(change: Change) -> Iterator[Finding]:
-    """A function or procedure is removed or renamed, or takes other arguments, while something still calls it.
+    """A function or procedure is removed, is renamed or changes its arguments while something still calls it.
 
-    A call is judged by the number and the names of its arguments, and in PostgreSQL by their types too. A new parameter
-    with a default passes, and so does a new overload beside the old one.
+    Downwind checks the number and names of a call's arguments, and in PostgreSQL also their types. Adding a parameter
+    with a default passes, and so does adding an overload beside the old one.
 
-    ## The way out
+    ## How to fix it
 
     Change the callers in the same pull request, or keep the old name and arguments until they have moved.
     """

@@ -34,55 +34,60 @@ def _schema_units(graph: Graph) -> set[str]:
 
 @rule()
 def schema_incompatible(change: Change) -> Iterator[Outcome]:
-    """A schema or a contract changes so that one version cannot read a record that another may write.
+    """A schema or contract changes so that one version can write a record that another cannot read.
 
-    The finding holds such a record. BACKWARD asks that the new version read old data, FORWARD that old versions read
-    new data, and FULL both. With `_TRANSITIVE`, that holds for every earlier version on the base's history. The mode
-    is the one at the base: a contract's `compatibility`, a schema file's `x-compatibility`, or else FULL_TRANSITIVE.
+    The finding includes such a record. Under BACKWARD, the new version must be able to read old data. Under FORWARD,
+    the old version must be able to read new data. FULL requires both, and `_TRANSITIVE` extends that to every earlier
+    version in git. Downwind uses the mode from before your change: a contract's `compatibility`, a schema file's
+    `x-compatibility`, or else FULL_TRANSITIVE.
 
-    With `[registry]` in the config, a changed schema file that the registry would refuse is an error too.
+    If the config has `[registry]`, a changed schema file that the registry would refuse is also an error.
 
-    It is only a warning when a schema is deleted, or when a new optional property meets a closed JSON Schema.
+    Deleting a schema is only a warning, and so is adding an optional property to a closed JSON Schema.
 
-    ## The way out
+    ## How to fix it
 
-    Leave the field as it was, and add an optional one beside it. If writers and readers are known to move in a safe
-    order, state a weaker mode in a pull request of its own, or record an exception with `downwind waive`.
+    Leave the field as it was, and add an optional one beside it. If you know that writers and readers will be upgraded
+    in a safe order, choose a weaker mode in a separate pull request, or record an exception with `downwind waive`.
     """
     return only("schema-incompatible", (*_schema_files(change), *contract_edits(change)))
 
 
 @rule()
 def compatibility_undecided(change: Change) -> Iterator[Outcome]:
-    """A schema or a contract changes, and neither a proof of compatibility nor a record that breaks it was found.
+    """A schema or contract changed, and Downwind cannot tell whether the change is compatible.
 
-    The usual causes are a schema that is no longer valid, a changed reference to something that is not in the
-    repository, and a changed pattern with a backreference or a lookbehind. An undecided change never passes.
+    It found neither a proof of compatibility nor a record that breaks. Usually the schema is no longer valid, a changed
+    reference points outside the repository, or a changed pattern has a backreference or a lookbehind. An undecided
+    change always fails.
 
-    ## The way out
+    ## How to fix it
 
-    Add the file that is referred to, or make the change in smaller steps. Otherwise check it yourself, and record that
-    with `downwind waive`.
+    Add the file that the schema refers to, or make the change in smaller steps. Otherwise check it yourself, and record
+    that with `downwind waive`.
     """
     return only("compatibility-undecided", (*_schema_files(change), *contract_edits(change)))
 
 
 @rule()
 def meaning_changed(change: Change) -> Iterator[Outcome]:
-    """Data still decodes after a change, but says something else.
+    """Data can still be decoded after a change, but it means something else.
 
-    In Avro, it is another logical type, such as milliseconds to microseconds, or a decimal's precision or scale. In
-    Protobuf, it is a field or an enum value that moves to another number, another default, or a number that is used
-    again. A Protobuf field that keeps its number and type under a new name is a warning, unless its file states a
-    transitive mode, and passes if `json_name` keeps the old name. An optional
-    Avro or JSON field that comes just where another went is a warning, since a rename there loses its value.
+    **In Avro,** the logical type changes, as from milliseconds to microseconds, or a decimal's precision or scale does.
 
-    In a contract, it is a changed unit, currency, time zone, grain or primary key, or a changed description. A patch
-    bump of `version` says that a description is only reworded, and passes with both texts shown. A new meaning needs a
-    new name, or a major version and a waiver.
+    **In Protobuf,** a field or enum value moves to another number, a default changes, or a number is reused. Renaming a
+    field while keeping its number and type is a warning, unless the file states a transitive mode. It passes if
+    `json_name` keeps the old name.
 
-    ## The way out
+    **In Avro or JSON Schema,** an optional field appears exactly where another was removed. That is a warning, because
+    if it is a rename, the value is lost.
 
-    Give the new meaning a new field, and retire the old one.
+    **In a contract,** a unit, currency, time zone, granularity, primary key or description changes. If you only
+    reworded a description, bump the patch number of `version`. The check then passes, and shows both texts. A new
+    meaning needs a new name, or a major version and a waiver.
+
+    ## How to fix it
+
+    Put the new meaning in a new field, and deprecate the old one.
     """
     return only("meaning-changed", (*_schema_files(change), *contract_edits(change)))

@@ -13,19 +13,19 @@ from downwind.model.findings import Finding
 
 @rule()
 def successor_unwritten(change: Change) -> Iterator[Finding]:
-    """A reader moves to a field's successor, and nothing writes the successor.
+    """A reader moves to a field's replacement, but nothing writes that replacement yet.
 
-    The query runs, and every row has null where it had a value. A successor is the field that a contract's
-    `replacedBy` names, or a sibling that the reader now takes in the old field's place. It is written if code or SQL
-    sets it, a trigger fills it or a query computes it.
+    The query runs, but every row has null where it used to have a value. The replacement, or successor, is the field
+    that a contract's `replacedBy` names, or another field of the same asset that the reader now uses instead. It counts
+    as written if code or SQL sets it, a trigger fills it or a query computes it.
 
-    It is a warning where the successor is written, but no migration is seen to fill the rows that were there before.
-    A reader that falls back on the old field, as `coalesce(new, old)` does, draws neither.
+    If the successor is written, but Downwind sees no migration that fills it in existing rows, you get a warning. A
+    reader that falls back on the old field, as `coalesce(new, old)` does, is not reported at all.
 
-    ## The way out
+    ## How to fix it
 
     Write the successor first, and deploy that. `downwind rename NAME NEW --step add` writes it beside the old field,
-    with the backfill, and `--status` says when readers can move.
+    with the backfill, and `--status` tells you when readers can move.
     """
     graph = change.after
     for (old, new, place), edges in _moves(change).items():
@@ -77,12 +77,12 @@ def _is_unwritten(graph: Graph, old: Ref, new: Ref, is_announced: bool) -> bool:
 
 @rule()
 def successor_unknown(change: Change) -> Iterator[Outcome]:
-    """A deprecation's `replacedBy` names no field of its contract.
+    """A deprecation's `replacedBy` names a field that is not in the contract.
 
-    Its readers are told to move to a field that is not there.
+    Readers would be told to move to a field that does not exist.
 
-    ## The way out
+    ## How to fix it
 
-    Correct the name, or declare the successor in the contract. The finding suggests the nearest name.
+    Correct the name, or declare the new field in the contract. The finding suggests the closest name.
     """
     return only("successor-unknown", contract_edits(change))

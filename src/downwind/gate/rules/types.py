@@ -16,24 +16,23 @@ from downwind.sql.resolve.operators import SAMPLES
 
 @rule(cause="break")
 def type_changed(change: Change) -> Iterator[Finding]:
-    """A field's type changed to one that a reader cannot take.
+    """A field gets a type that one of its readers cannot handle.
 
-    Each reader is judged by what it does with the field: arithmetic on text, a comparison of a UUID with a number, or
-    a `bigint` put into an `integer` column. Widening, such as `varchar(32)` to `varchar(64)`, passes unless the
-    wider value is written to a column that is too narrow for it.
+    Downwind looks at what each reader does with the field. It fails on arithmetic with text, on comparing a UUID with a
+    number, or on writing a `bigint` to an `integer` column. Widening, as from `varchar(32)` to `varchar(64)`, passes
+    unless the value is then written to a column that is too narrow.
 
-    A consumer that decodes a message into a struct, a class or a schema is broken by a key that it cannot decode, even
-    if it never uses that key. Where that depends on the values, as when Jackson takes `"12"` for a number, it is a
-    warning.
+    A consumer that decodes a message into a struct, class or schema breaks if it cannot decode a key, even one that it
+    never uses. If that depends on the values, as when Jackson accepts `"12"` as a number, it is a warning.
 
-    Code with no types is judged by what it does: arithmetic, a comparison with a number, a string's method or an index.
-    A conversion such as `int(x)`, or a test with `isinstance`, takes any type.
+    In untyped code, Downwind looks for arithmetic, comparisons with a number, string methods and indexing. Code that
+    converts the value, as in `int(x)`, or tests it with `isinstance`, can handle any type.
 
-    It is a warning when the type narrows or changes its kind, and its readers only pass the value on or cast it.
+    If the type gets narrower or changes kind, but its readers only pass the value on or cast it, you get a warning.
 
-    ## The way out
+    ## How to fix it
 
-    Add a field of the new type beside the old one and move the readers, or cast in them in the same pull request.
+    Add a field of the new type beside the old one and move the readers, or add casts to them in the same pull request.
     """
     yield from (_undecodable(change, one) for one in decoders.refusals(change))
     changed = dict(_retyped(change))
@@ -54,7 +53,7 @@ def type_changed(change: Change) -> Iterator[Finding]:
         broken = [*map(Broken.by, faults), *(Broken(one.at, one.reader) for one in needs)]
         message = f"{label(ref)} " + (f"changed from {old.type} to" if old.type.known else "is now") + f" {new.type}"
         level: Level = "warning"
-        advice = "Its readers pass it on or cast it. Check that what lies beyond them can take the new type."
+        advice = "Its readers pass it on or cast it. Check that everything downstream can handle the new type."
         if broken:
             level = "error" if old.type.known or not all(fault.coerced for fault in faults) else "warning"
             message = f"{message}, and a reader {faults[0].detail if faults else f'uses it as {old.type}'}"

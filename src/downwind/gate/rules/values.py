@@ -19,16 +19,16 @@ _Values = dict[str, Place]
 
 @rule()
 def value_removed(change: Change) -> Iterator[Finding]:
-    """A field can no longer take a value that something still compares it with, or writes to it.
+    """A field can no longer have a value that something still compares it with, or writes to it.
 
-    `FULFILLED = "fulfilled"` becomes `"completed"`, and a model that filters on the old value has no new rows. A
-    field's values are those of its enum, its CHECK list, its ORM's choices or dbt's `accepted_values`, or the literals
-    that a query or a sender gives it. They follow the field through copies and plain selects.
+    For example, `FULFILLED = "fulfilled"` becomes `"completed"`, and a model that filters on the old value gets no new
+    rows. Downwind learns a field's values from its enum, its CHECK list, its ORM's choices, dbt's `accepted_values`, or
+    the literals that a query or a sender gives it. It follows them through copies and plain selects.
 
-    ## The way out
+    ## How to fix it
 
-    Let each reader take both values first, as in `status in ('fulfilled', 'completed')`, or change them in the same
-    pull request. PostgreSQL refuses a label that its enum lacks, so there compare `status::text`.
+    First let each reader accept both values, as in `status in ('fulfilled', 'completed')`, or change the readers in the
+    same pull request. PostgreSQL rejects a label that is not in the enum, so compare `status::text` there.
     """
     told: set[Relies] = set()
     for ref, old, new in _relisted(change):
@@ -54,11 +54,11 @@ def value_removed(change: Change) -> Iterator[Finding]:
 
 @rule()
 def value_unhandled(change: Change) -> Iterator[Finding]:
-    """A field can take a new value, which falls into no branch of a reader's CASE.
+    """A field can have a new value that a reader's CASE expression does not handle.
 
-    The CASE had a branch for every value and has no ELSE, so it yields NULL for the new one. It is a warning.
+    The CASE had a branch for every value and has no ELSE, so it returns NULL for the new one. This is a warning.
 
-    ## The way out
+    ## How to fix it
 
     Add a branch for the value, or an ELSE.
     """
@@ -78,17 +78,17 @@ def value_unhandled(change: Change) -> Iterator[Finding]:
 
 @rule()
 def logic_changed(change: Change) -> Iterator[Finding]:
-    """A field keeps its name, but other inputs, arithmetic or filters now feed it.
+    """A field keeps its name, but its inputs, arithmetic or filters change.
 
-    `created_at` becomes `settled_at`, or `amount` becomes `amount / 100`. Every reader still runs, and every number
-    moves. So it does when a migration multiplies or divides a whole column. It is a warning;
-    set `levels = { logic-changed = "error" }` to make it block.
+    For example, `created_at` becomes `settled_at`, `amount` becomes `amount / 100`, or a migration multiplies or
+    divides a whole column. Every reader still runs, but its numbers change. This is a warning. To make it an error, set
+    `levels = { logic-changed = "error" }`.
 
-    Inputs are compared after following renames and plain copies, so a shim is not a change of logic. Nor are layout,
-    comments, aliases, the order of conditions, or a cast other than to a date. A model is not compared where a macro
-    or a value is known on one side only.
+    Downwind follows renames and plain copies before it compares, so an alias that keeps an old name is not reported.
+    Neither are changes to layout, comments, aliases or the order of conditions, or a cast to anything but a date. A
+    model is not compared if one of its macros or values is known on only one side of the change.
 
-    ## The way out
+    ## How to fix it
 
     If the meaning is new, add it under a new name and leave the old field as it was.
     """

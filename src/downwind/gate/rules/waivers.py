@@ -4,12 +4,12 @@ from downwind.gate.rule import page
 
 waiver_invalid = page(
     "waiver-invalid",
-    """A waiver does not count, because of how it is written.
+    """A waiver has no effect, because it is written incorrectly.
 
-    It lacks a rule, asset, reason, author or expiry; it expires more than 90 days from now; or its asset could be more
-    than one. It blocks the change that adds it, and is a warning after that.
+    It lacks a rule, asset, reason, author or expiry date, it expires more than 90 days from now, or its asset is
+    ambiguous. This is an error in the change that adds the waiver, and a warning after that.
 
-    ## The way out
+    ## How to fix it
 
     Write it with `downwind waive RULE NAME --reason TEXT --expires DATE`.
     """,
@@ -20,12 +20,12 @@ waiver_stale = page(
     "waiver-stale",
     """A waiver has expired, or matches no finding.
 
-    A waiver holds to the end of the day on which it expires, in UTC. Once the change that it let through has merged,
-    it matches nothing, and is a note.
+    A waiver lasts until the end of its expiry date, in UTC. Once the change that it allowed has been merged, it matches
+    nothing, and is reported as a note.
 
-    ## The way out
+    ## How to fix it
 
-    Remove it from `downwind-waivers.yaml`. If it relaxed a promise for a while, put the promise back.
+    Remove it from `downwind-waivers.yaml`. If it allowed a promise to be relaxed for a while, restore the promise.
     """,
     waivable=False,
 )

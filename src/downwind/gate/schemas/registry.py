@@ -24,7 +24,7 @@ def ask_registry(change: Change, url: str, known: list[Finding | BlindSpot]) -> 
     for path in stated:
         if path not in library.summaries:
             line = config.line_of(head.text(config.FILE), path)
-            raise DownwindError(f"{config.FILE}:{line}: `{path}` is no schema file. Correct it, or take it out.")
+            raise DownwindError(f"{config.FILE}:{line}: `{path}` is not a schema file. Correct or remove it.")
     failing = {one.at.path for one in known if isinstance(one, Finding) and one.level == "error"}
     paths = [path for path in dict.fromkeys((*library.own, *stated)) if change.sources.changed(path)]
     if not (paths := [path for path in paths if path not in failing]):

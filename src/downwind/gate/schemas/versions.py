@@ -172,7 +172,9 @@ def _on_the_wire(change: Change, problems: list[Problem]) -> list[Problem]:
         paths = {one.path, inside(one.path.rpartition(".")[0], one.was[0])}
         if any(other.path in paths and not other.was for other in problems) and _is_migrated(change, one.was):
             harmless |= paths
-    advice = "A migration in this change rewrites the stored values. See that nothing else holds or sends the old ones."
+    advice = (
+        "A migration in this change rewrites the stored values. Check that nothing else stores or sends the old ones."
+    )
     return [
         dataclasses.replace(one, blocks=False, way_out=advice if one.path in harmless else one.way_out)
         if one.was or one.path in harmless
