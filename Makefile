@@ -9,7 +9,7 @@ EVERYTHING := --quiet --constraint constraints.txt --editable '.[all,dev]'
 # Python's images set this, and then each of the processes that the tests start compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-quick test-trino test-mysql test-frameworks lint docs bench constraints
+.PHONY: install demo test test-quick test-trino test-mysql test-frameworks test-renames lint docs bench constraints
 
 install: .venv/.all
 
@@ -29,6 +29,14 @@ test-trino: .venv/.all $(PEERS)/trino/bin/trino-server
 
 test-mysql: .venv/.all $(PEERS)/mysql/bin/mysqld
 	DOWNWIND_MYSQLD=$(PEERS)/mysql/bin/mysqld $(BIN)/pytest tests/engines tests/quality -k mysql $(ARGS)
+
+# Needs PostgreSQL.
+test-renames: .venv/.all $(PEERS)/dbt-postgres/bin/dbt
+	DOWNWIND_DBT=$(PEERS)/dbt-postgres/bin/dbt $(BIN)/pytest tests/fix/judged_by_dbt.py $(ARGS)
+
+$(PEERS)/dbt-postgres/bin/dbt:
+	$(PYTHON) -m venv $(PEERS)/dbt-postgres
+	$(PEERS)/dbt-postgres/bin/pip install --quiet dbt-core==1.11.16 dbt-postgres==1.11.0
 
 # Needs Debian's ruby-activerecord, ruby-sqlite3, php-cli, php-sqlite3, php-illuminate-database and php-doctrine-dbal.
 test-frameworks: .venv/.all

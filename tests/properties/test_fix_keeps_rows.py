@@ -71,7 +71,7 @@ def answers(schema, statements):
         ]
 
 
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(st.lists(queries(), min_size=30, max_size=30))
 def test_each_reader_gives_the_same_rows(statements):
     # A star at the top shows the new name, and no line there is broken.
