@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from downwind.estate.workspace import Workspace
 from downwind.fix.edits import Edit, Left, Splice, Unsure
 from downwind.fix.patch import edited_bytes, tree_of
+from downwind.model.errors import our_fault
 from downwind.model.place import Place, Span
 from downwind.model.text import Lines
 from downwind.repo.overlay import Overlay
@@ -158,8 +159,9 @@ class Round:
         """Where no edit is sure, these lines are left with the reason."""
         try:
             yield
-        except Unsure as error:
-            self.draft.reasons |= dict.fromkeys(map(self.draft.origin, lines), str(error))
+        except (Unsure, RecursionError) as error:
+            why = str(error) if isinstance(error, Unsure) else our_fault(error)
+            self.draft.reasons |= dict.fromkeys(map(self.draft.origin, lines), why)
 
     def finish(self) -> bool:
         """Whether anything was edited."""

@@ -161,7 +161,9 @@ class _Statement:
                 has, source = ("ours", sides[0]) if sides else (has, source)
             is_output = is_bare and self.old in scopes.aliases(spot.block)
             if spot.clause == "order" and is_bare and not spot.depth and self.key(at + 1) not in set("+-*/|"):
-                if is_output or (spot.block.follows and not self.wanted.follows):
+                named = (scopes.column_of(one) for one in spot.block.items if spot.block.gives != "values")
+                is_kept = spot.block.follows or any(one is not None and scopes.name(one) == self.old for one in named)
+                if is_output or (is_kept and not self.wanted.follows):
                     continue
             elif is_output and has == "ours" and spot.clause in ("group", "having", "qualify"):
                 has = "maybe"  # engines differ on whether the alias or the column is meant
@@ -223,8 +225,7 @@ class _Statement:
     def _condition(self, at: int) -> Splice | None:
         """USING becomes ON where only one side has the new name."""
         scopes, block = self.scopes, self.scopes.spots[at].block
-        *before, right = [one for one in block.sources if one.at < at]
-        sides = [one for one in (*before, right) if scopes.has(one, self.old) != "no"]
+        sides = [one for one in block.sources if one.at < at and scopes.has(one, self.old) != "no"]
         if all(scopes.has(one, self.old) == "ours" for one in sides):
             return None
         lists = [one for one, spot in scopes.spots.items() if spot.clause == "using" and spot.block is block]
@@ -233,7 +234,7 @@ class _Statement:
         )
         has_star = any(self.key(item[0]) == "*" for item in block.items if item)
         labels = [one.label for one in sides if one.label is not None]
-        if not is_alone or has_star or len(sides) != 2 or len(labels) != 2 or re.search("right|full", right.join):
+        if not is_alone or has_star or len(sides) != 2 or len(labels) != 2 or re.search("right|full", sides[-1].join):
             raise Unsure(f"USING joins it to a column that is still called `{self.old}`: write the join with ON")
         new = self._renamed(at).new
         terms = (
@@ -274,7 +275,7 @@ class _Statement:
             steps = steps[: len(steps) - steps[::-1].index(self.old)] if self.old in steps else ()
             has: Has = "maybe"
             for skipped in (0, 1) if self.key(first + 1) == "." else (0,):
-                if steps[skipped:] in self.wanted.paths:
+                if steps[skipped:] in self.wanted.paths and first + 2 * skipped in scopes.spots:
                     has, source = scopes.means(first + 2 * skipped, steps[skipped], kept=False)
                     has = "maybe" if has in ("own", "open") and source and source.query else has
                 elif any(path[0] == step for path in self.wanted.paths for step in steps[skipped : skipped + 1]):
