@@ -70,6 +70,9 @@ class Memo:
         self._handed_on = earlier or {}
         self._seen: dict[str, list[tuple[Asked, msgspec.Raw]]] = {}
 
+    def __reduce__(self) -> tuple[type["Memo"], tuple[Shelf]]:
+        return Memo, (self.shelf,)
+
     def _variants(self, key: str) -> list[tuple[Asked, msgspec.Raw]]:
         if key not in self._seen:
             data = self.shelf.get(key)

@@ -87,6 +87,14 @@ class Cache:
             else:
                 self._db = sqlite3.connect(self._path, timeout=10)
 
+    def __getstate__(self) -> dict[str, object]:
+        """For a worker that starts afresh. It reads what is on disk, and what this run has stored."""
+        return vars(Cache(None)) | {"_path": self._db and self._path, "_new_bulk": self._new_bulk}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._db = sqlite3.connect(self._path, timeout=10) if self._path else None
+
     def get(self, key: str) -> bytes | None:
         value = self._new.get(key) or self._pack.get(key)
         if value is None and (value := self._rows("entries where key = ?", key).get(key)):
@@ -171,4 +179,5 @@ def _checksum(key: str, value: bytes) -> int:
 
 def _is_busy(error: sqlite3.Error) -> bool:
     """Another run is writing, or has only just made the file."""
-    return "locked" in str(error) or "no such table" in str(error)
+    is_locked = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+    return is_locked or "no such table" in str(error)

@@ -2,9 +2,12 @@
 
 import gc
 import os
+import pickle
 import signal
 import sys
+import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -14,6 +17,9 @@ Progress = Callable[[str, int, int], None]
 
 # With fewer items, starting workers costs more than it saves.
 _WORTH_IT = 48
+_CAN_FORK = sys.platform != "win32"
+#: Seconds of work that repay workers which must start afresh.
+_WORTH_SPAWNING = 4
 #: In a worker, what it is to do. Empty in the main process.
 _jobs: list[Callable[[int], Any]] = []
 
@@ -25,16 +31,17 @@ def cores() -> int:
 
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T], label: str, progress: Progress) -> list[R]:
-    """`work` for each item, in order. Workers are forked, so they share all that it refers to."""
+    """`work` for each item, in order. Workers share all that it refers to, or on Windows are sent a copy."""
     results: list[R] = []
     if _jobs:  # only the main process draws on the terminal
         return [work(item) for item in items]
     workers = min(cores(), len(items) // (_WORTH_IT // 2))
-    if workers > 1 and sys.platform != "win32":
-        _forked(work, items, workers, results, lambda: progress(label, len(results), len(items)))
+    step = partial(lambda what: progress(what, len(results), len(items)), label)
+    if workers > 1:
+        (_forked if _CAN_FORK else _spawned)(work, items, workers, results, step)
     for item in items[len(results) :]:
         results.append(work(item))
-        progress(label, len(results), len(items))
+        step()
     return results
 
 
@@ -69,6 +76,37 @@ def _forked(
         return  # the caller does what is left
     finally:
         gc.unfreeze()
+
+
+def _spawned(
+    work: Callable[[T], R], items: Sequence[T], workers: int, results: list[R], step: Callable[[], None]
+) -> None:
+    """The first items show whether the rest are worth it. loky does not run the caller's main script again."""
+    start, sample = time.perf_counter(), max(len(items) // 20, 1)
+    for item in items[:sample]:
+        results.append(work(item))
+        step()
+    if (time.perf_counter() - start) * len(items) / sample < _WORTH_SPAWNING:
+        return
+    import cloudpickle  # type: ignore[import-untyped]
+    from loky import BrokenProcessPool, ProcessPoolExecutor  # type: ignore[import-untyped]
+
+    job = cloudpickle.dumps(lambda index: work(items[index]))
+    pool = ProcessPoolExecutor(workers, initializer=_start_afresh, initargs=(job, sys.getrecursionlimit()))
+    try:
+        for result in pool.map(_run, range(sample, len(items)), chunksize=max(len(items) // (workers * 24), 1)):
+            results.append(result)
+            step()
+    except (BrokenProcessPool, OSError):
+        return  # the caller does what is left
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _start_afresh(job: bytes, depth: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.setrecursionlimit(depth)
+    _start(pickle.loads(job))
 
 
 def _start(job: Callable[[int], Any]) -> None:

@@ -64,6 +64,11 @@ class Side(Struct):
     looked_at: set[Path] = set()
     _kept: dict[type, Any] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker that starts afresh needs the files, and nothing of the plan."""
+        own = self.repo, self.tree, self.config, self.layout, self.memo
+        return Side, (*own, lambda *_: None, self.guesses, Plan(), self.foreign)
+
     def kept(self, kind: type[T]) -> list[T]:
         """What a source keeps from planning this side, to come back to."""
         found: list[T] = self._kept.setdefault(kind, [])

@@ -119,7 +119,7 @@ def _columns(one: SchemaObject, rule: Quality) -> list[str]:
 
 
 def _is_strict(rule: Quality, metric: str) -> bool:
-    blocks = rule.severity.lower() not in ("info", "warn", "warning")
+    blocks = rule.level == "error"
     return (rule.metric, rule.operator, rule.threshold) == (metric, "mustBe", 0) and blocks
 
 

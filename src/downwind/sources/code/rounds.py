@@ -63,6 +63,10 @@ class Rounds:
         )
         return rounds
 
+    def __getstate__(self) -> dict[str, object]:
+        """A worker that starts afresh makes its own evaluator."""
+        return {name: value for name, value in vars(self).items() if name not in ("program", "world")}
+
     @cached_property
     def outlines(self) -> dict[str, Outline]:
         return self.front.outlines(self.side, list(self.paths))

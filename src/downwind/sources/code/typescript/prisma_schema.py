@@ -8,7 +8,7 @@ from downwind.sources.code.words import lower_first
 
 #: Begins the word by which a model is found, which goes on with its name in the client.
 MODEL = "prisma:"
-_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//.*|/\*(?s:.*?)\*/')
+_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//.*|/\*(?s:.*?)(?:\*/|\Z)')
 _BLOCK = re.compile(r"\s*(\w+)\s+(\w+)\s*\{\s*(\})?")
 _ENUM = re.compile(r"(?m)^[ \t]*enum\s+(\w+)\s*\{([^{}]*)\}")
 _FIELD = re.compile(r'\s*(\w+)\s+(\w+)(?:\("[^"]*"\))?(\[\])?(\?)?(.*)')
