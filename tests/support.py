@@ -133,6 +133,10 @@ def marked(files, mark="BREAKS"):
     return {f"{path}:{number}" for path in rows for number, row in enumerate(rows[path], 1) if mark in row}
 
 
+def as_on_windows(text):
+    return textwrap.dedent(text).removeprefix("\n").replace("\n", "\r\n").encode("utf-8-sig")
+
+
 def blocked(repo):
     """The lines that a check blocks on."""
     errors = (one for one in repo.check()["findings"] if one["level"] == "error")

@@ -14,7 +14,7 @@ from downwind.sources.side import Side
 from downwind.sources.stored import stored
 from downwind.sql.reading.detect import dialect_votes, vote
 from downwind.sql.reading.outline import Piece, outline
-from downwind.sql.replay.migrations import Step, is_down, migration_step, sqitch_steps
+from downwind.sql.replay.migrations import Step, is_down, is_superseded, migration_step, sqitch_steps
 from downwind.sql.replay.units import SqlFile, plan_scripts
 
 _ENDINGS = (".sql", ".ddl", ".psql", ".pgsql", ".hql", ".bqsql", ".sql.j2", ".sql.jinja", ".sql.jinja2")
@@ -50,6 +50,7 @@ def _plan_files(side: Side) -> None:
             side.plan.unread.setdefault("Dataform", []).append(side.place(path))
         elif path.lower().endswith(_ENDINGS) and path not in side.claimed and not path.startswith(aside):
             why = side.layout.why_skipped(path) or ("down migrations" if is_down(path, side.tree) else None)
+            why = why or ("earlier versions" if is_superseded(path, side.tree) else None)
             if why:
                 side.plan.skip(why)
             else:

@@ -45,6 +45,12 @@ def is_down(path: str, others: Container[str]) -> bool:
     return stem != path and any(stem + ending in others for ending in (".sql", "_up.sql", "-up.sql"))
 
 
+def is_superseded(path: str, others: Container[str]) -> bool:
+    """Rails's Scenic and F(x) keep each version of a view or function, as `db/views/totals_v01.sql`."""
+    match = re.fullmatch(r"((?:.*/)?db/(?:views|functions|triggers)/\w+_v)(\d{1,4})\.sql", path)
+    return match is not None and f"{match[1]}{int(match[2]) + 1:02}.sql" in others
+
+
 def migration_step(path: str, *, liquibase: bool = False) -> Step | None:
     """Where a versioned migration stands. Repeatable migrations and other scripts have no step."""
     folder, _, name = path.rpartition("/")

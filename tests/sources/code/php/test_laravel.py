@@ -1,6 +1,8 @@
 import re
 
-from support import blocked, marked
+import pytest
+
+from support import as_on_windows, blocked, marked
 
 
 def migration(*lines, name="2020_02_01_step"):
@@ -132,8 +134,9 @@ READERS = {
 }
 
 
-def test_a_rename_blocks_each_reader_and_no_namesake(repo):
-    repo.commit(BASE | READERS)
+@pytest.mark.parametrize("saved", [str, as_on_windows])
+def test_a_rename_blocks_each_reader_and_no_namesake(repo, saved):
+    repo.commit({path: saved(text) for path, text in (BASE | READERS).items()})
     assert repo.scan()["blind_spots"] == []
     assert blocked(repo.write(RENAME)) == marked(READERS)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from support import blocked, marked, place
+from support import as_on_windows, blocked, marked, place
 
 SCHEMA = """
     ActiveRecord::Schema[7.1].define(version: 1) do
@@ -145,8 +145,9 @@ READERS = {
 }
 
 
-def test_a_rename_blocks_each_reader_and_no_namesake(repo):
-    repo.commit(BASE | READERS)
+@pytest.mark.parametrize("saved", [str, as_on_windows])
+def test_a_rename_blocks_each_reader_and_no_namesake(repo, saved):
+    repo.commit({path: saved(text) for path, text in (BASE | READERS).items()})
     assert repo.scan()["blind_spots"] == []
     assert blocked(repo.write(RENAME)) == marked(READERS)
 
@@ -231,6 +232,19 @@ def test_a_dump_in_sql_stands_for_the_migrations_that_were_deleted(repo):
     repo.write(RENAME).edit("db/structure.sql", "peak", "top")
     assert set(repo.fields()["public.kilns"]) == {"id", "top", "state"}
     assert blocked(repo) == {"a.rb:1"}
+
+
+def test_a_migration_may_use_a_models_connection(repo):
+    repo.commit(BASE | {"a.rb": "Kiln.first.peak\n"})
+    for owner in ("ActiveRecord::Base", "Kiln"):
+        assert blocked(repo.write(migration(f"{owner}.connection.remove_column(:kilns, :peak)"))) == {"a.rb:1"}
+
+
+def test_old_views_and_migrations_of_data_are_no_readers(repo):
+    step = "class Fill < ActiveRecord::Migration[7.1]\n  def up = Kiln.update_all(peak: 1)\nend\n"
+    repo.commit(BASE | {"db/views/hot_v01.sql": "select peak from kilns", "db/data/1_fill.rb": step})
+    assert blocked(repo.write(RENAME)) == {"db/views/hot_v01.sql:1"}
+    assert blocked(repo.write({"db/views/hot_v02.sql": "select top from kilns"})) == set()
 
 
 def test_what_cannot_be_followed_names_its_table(repo):

@@ -33,7 +33,7 @@ from downwind.sources.code.evaluation.values import (
 )
 from downwind.sources.code.libraries import sql_strings
 from downwind.sources.code.libraries.hooks import into
-from downwind.sources.code.ruby.hooks import HOOKS
+from downwind.sources.code.ruby.hooks import HOOKS, methods
 from downwind.sources.code.ruby.lower_code import BLOCK
 from downwind.sources.code.words import plural
 
@@ -237,6 +237,12 @@ class Direction(Value):
         return args.named.get(BLOCK, NOTHING).call(ev, Args(args.at)) if name == "up" else NOTHING
 
 
+@methods("connection lease_connection")
+def _connection(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    """In a migration, any model's connection changes tables as the migration itself does."""
+    return ev.handle
+
+
 def _start(ev: Evaluator, cls: Class, version: str) -> Migration:
     ev.handle = handle = Migration(ev, ev.here, cls)
     handle.version = version
@@ -245,7 +251,7 @@ def _start(ev: Evaluator, cls: Class, version: str) -> Migration:
 
 @into(HOOKS.on_migration)
 def _migration(ev: Evaluator, module: Module) -> bool:
-    path = module.path
+    path, is_numbered = module.path, module.path.rpartition("/")[2][:1].isdigit()
     for node in module.body.body:
         if isinstance(node, form.Call) and form.spelt(node) == "ActiveRecord.Schema.define" and node.args:
             block = node.args[-1].value
@@ -253,9 +259,9 @@ def _migration(ev: Evaluator, module: Module) -> bool:
             run = partial(ev.run, block.body if isinstance(block, form.Function) else (), scope)
             migrations.record(ev, migrations.DATED, path, run, full=True)
             return True
-        cls = module.scope.own(ev, node.name) if isinstance(node, form.Class) and "migrat" in path else None
+        cls = module.scope.own(ev, node.name) if isinstance(node, form.Class) and is_numbered else None
         bases = [one for one in cls.outside(ev) if "Migration" in one.name] if isinstance(cls, Class) else []
-        if isinstance(cls, Class) and bases and path.rpartition("/")[2][:1].isdigit():
+        if isinstance(cls, Class) and bases:
             stated = bases[0].args.first if bases[0].args else None
             handle = _start(ev, cls, str(getattr(stated, "value", "4.2")))
             name = "change" if method_of(ev, cls, "change") else "up"
