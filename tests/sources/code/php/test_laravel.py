@@ -101,6 +101,8 @@ READERS = {
                     'kilns.peak' => 1, // BREAKS
                     'state' => DB::raw('peak + 1'), // BREAKS
                 ]);
+                $kiln = json_decode(file_get_contents('kiln.json'));
+                echo $kiln->peak;
                 return view('kilns.show', compact('oven'))->with('title', __('kiln.peak'));
             }
         }

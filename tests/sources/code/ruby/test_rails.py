@@ -77,6 +77,7 @@ READERS = {
           def show
             @oven = Kiln.find_by_peak!(params[:peak]) # BREAKS
             Kiln.peak.first
+            Kiln.all.inject(0) { |sum, one| sum + one.peak } # BREAKS
             found = Rails.cache.fetch("a") { Potter.transaction { Kiln.last } }
             settings = found.peak # BREAKS
             settings["unit"]
@@ -180,6 +181,12 @@ def test_a_column_that_is_named_like_a_method_of_queries(repo):
 def test_a_new_line_that_names_no_column(repo):
     repo.commit(BASE).write({"a.rb": "Kiln.where(paek: 1)\nKiln.first.from_a_gem\nKiln.where(tagged: tag)\n"})
     assert blocked(repo) == {"a.rb:1"}
+
+
+def test_a_name_draws_no_edge_to_another_services_model(repo):
+    other = {"other/Gemfile": "", "other/a.rb": "def a(kiln) = kiln.peak\n"}
+    edges = repo.commit(BASE | other | {"b.rb": other["other/a.rb"]}).scan()["edges"]
+    assert {one["at"]["path"] for one in edges if one["source"]["field"] == "peak"} == {"b.rb"}
 
 
 def test_the_key_of_an_association(repo):

@@ -33,6 +33,7 @@ from downwind.sources.code.typed.collections import common_method
 from downwind.sources.code.typed.language import Typed, is_harmless
 from downwind.sources.code.words import plural, snake, unqualified
 
+#: How many calls deep a method is looked into, to learn which rows it gives.
 _DEEPEST = 2
 #: A framework's own objects go by these names, whether or not a model does too.
 _TAKEN = frozenset("request response session params flash cookies headers logger format error exception".split())
@@ -52,7 +53,7 @@ def block_of(act: Value) -> Value:
     params = [one.name for one in act.node.params if one.name[:1] != "<" or one.name[1].isdigit()]
 
     def call(ev: Evaluator, args: Args) -> Value:
-        given = [one for one in args.plain if one is not NOTHING]
+        given = args.plain[:1] if args.plain[1:] == [NOTHING] else args.plain
         if len(given) == 1 < len(params) and isinstance(given[0], Items) and given[0].exact:
             given = given[0].items
         return act.call(ev, Args(args.at, [labelled(*pair) for pair in zip(given, params, strict=False)]))
@@ -98,25 +99,22 @@ class Super(Parent):
         return inherited(ev, name, args) if inherited else Unknown(label=name)
 
 
-def _rows_from(ev: Evaluator, method: Function, cls: Class) -> dict[str, list[Record | Query]]:
+def _rows_from(ev: Evaluator, method: Function, cls: Class) -> dict[str, list[Value]]:
     """The rows that a method leaves in each variable of its instance, and under no name, those that it returns.
 
     Calls are looked into only so deep. That keeps it quick, and free of circles, which no cache could keep.
     """
 
-    def compute(fresh: Evaluator) -> dict[str, list[Record | Query]]:
+    def compute(fresh: Evaluator) -> dict[str, list[Value]]:
         fresh.deep, fresh.waiting, fresh.here = False, ev.waiting + 1, fresh.at(method.scope, method.node.line)
         subject, node = of(fresh).instance(fresh, cls, NOTHING), replace(method.node, body=_gist(method.node.body))
-        left = {"": fresh.try_out(Function(node, method.scope, method.owner).on(subject, cls))}
-        left |= (
-            {name: slot.value for name, slot in subject.state(fresh).slots.items()}
-            if isinstance(subject, Object)
-            else {}
-        )
-        seen = {
-            name: [of(fresh).recognized(fresh, one, fresh.here) or one for one in options(left[name])] for name in left
-        }
-        return {name: [one for one in seen[name] if isinstance(one, Record | Query)] for name in seen}
+        result = fresh.try_out(Function(node, method.scope, method.owner).on(subject, cls))
+        slots = subject.state(fresh).slots if isinstance(subject, Object) else {}
+        found: dict[str, list[Value]] = {}
+        for name, value in {"": result, **{name: slot.value for name, slot in slots.items()}}.items():
+            values = (of(fresh).recognized(fresh, one, fresh.here) or one for one in options(value))
+            found[name] = [one for one in values if isinstance(one, Record | Query)]
+        return found
 
     return cls.once(ev, (method.id, method.node.line, ev.waiting), compute, {}) if ev.waiting < _DEEPEST else {}
 
@@ -173,7 +171,8 @@ class Dynamic(Typed):
     common: ClassVar[dict[str, str]]
 
     def concerns_callers(self, value: Value) -> bool:
-        return (value.live and any(one.store.kind != "query" for one in value.origins or ())) or value.settles
+        """The rows of a statement in a string are not followed to them: the search finds what they read."""
+        return value.settles or (value.live and any(one.store.kind != "query" for one in value.origins))
 
     def is_idle(self, ev: Evaluator, function: Function, args: Args) -> bool:
         """A migration's work on rows has had its day."""
@@ -220,7 +219,9 @@ class Dynamic(Typed):
         return ev.program.once(ev.program.memory, key, lambda fresh: self._guessed(fresh, name, at), nothing)
 
     def _guessed(self, ev: Evaluator, name: str, at: Place) -> Value | None:
-        found = {(table.store, many): table for table, many in self._meanings(ev, name, at.path)}
+        """Another service's model is too far away for a name to mean it."""
+        system, meanings = ev.program.ask("system", at.path), self._meanings(ev, name, at.path)
+        found = {(table.store, many): table for table, many in meanings if table.store.home == system}
         if len(found) != 1:
             return None
         (_, many), table = found.popitem()

@@ -37,6 +37,8 @@ COMMON = {
     }.items()
     for name in names.split()
 }  # fmt: skip
+#: What is parsed from elsewhere is no row, whatever it is called.
+_JSON = Outside("json").child("decode")
 Act = Callable[[Evaluator, Args], Value | None]
 
 
@@ -105,7 +107,7 @@ def _get(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
 
 _ACTS: dict[str, Act] = {
     "json_encode": lambda ev, args: sends.encoded(ev, args.first, args.at),
-    "json_decode": lambda ev, args: opened(ev, args.first, args.at) if args.first.live else derived([args.first]),
+    "json_decode": lambda ev, args: opened(ev, args.first, args.at) if args.first.live else _JSON.result(args),
     "array_merge": _merge, "array_replace": _merge, "config": _config, "tap": _tap,
     "env": lambda ev, args: variable(ev, args.text(0), args.at, args.get(1)),
     "getenv": lambda ev, args: variable(ev, args.text(0), args.at),

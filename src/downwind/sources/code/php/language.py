@@ -26,7 +26,7 @@ _PRIMITIVES = {"int": types.BIGINT, "float": types.DOUBLE, "string": types.TEXT,
 
 class PHP(Dynamic):
     constructor, applier = "__construct", "__invoke"
-    hooks, query, orms = HOOKS, Builder, "laravel"
+    hooks, query = HOOKS, Builder
     common: ClassVar = core.COMMON
 
     def is_key(self, name: str) -> bool:

@@ -17,7 +17,6 @@ from downwind.sources.code.evaluation.values import (
     Items,
     Text,
     Value,
-    derived,
     either,
     flat,
     joined,
@@ -34,7 +33,7 @@ COMMON = {
     name: common
     for common, names in {
         "forEach": "each each_with_index each_pair each_with_object reverse_each with_index find_each group_by sum "
-        "index_by to_h count any? all? none? partition index_with inject reduce",
+        "index_by to_h count any? all? none? partition index_with", "reduce": "inject reduce",
         "map": "map collect filter_map map!", "flatMap": "flat_map", "find": "find detect min_by max_by",
         "filter": "select filter reject select! reject! sort_by sort_by! uniq find_all take_while delete_if",
         "pop": "first last pop shift sample min max second", "push": "push << append unshift", "addAll": "concat",
@@ -129,8 +128,8 @@ def _encode(ev: Evaluator, callee: object, args: Args) -> Value:
 
 
 @calls("JSON Oj MultiJson ActiveSupport", "parse load decode")
-def _decode(ev: Evaluator, callee: object, args: Args) -> Value:
-    return opened(ev, args.first, args.at) if args.first.origins else derived([args.first])
+def _decode(ev: Evaluator, callee: object, args: Args) -> Value | None:
+    return opened(ev, args.first, args.at) if args.first.origins else None
 
 
 @calls("ENV", "[] fetch")

@@ -25,7 +25,7 @@ _LIBRARIES = frozenset("ActiveRecord ActiveSupport ActiveModel Arel JSON Karafka
 
 class Ruby(Dynamic):
     constructor, applier, receives = "initialize", "call", "instance"
-    hooks, query, orms = HOOKS, Relation, "rails"
+    hooks, query = HOOKS, Relation
     common: ClassVar = core.COMMON
 
     def builtin(self, ev: Evaluator, name: str) -> Value:

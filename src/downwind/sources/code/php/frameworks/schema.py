@@ -58,7 +58,7 @@ class Column(Value):
 
     def method(self, ev: Evaluator, name: str, args: Args) -> Value:
         name = name.lower()
-        if name == "nullable" or name == "primary":
+        if name in ("nullable", "primary"):
             self.column = replace(self.column, nullable=name == "nullable" and args.get(0) is not FALSE)
         elif name in ("default", "usecurrent", "autoincrement", "storedas", "virtualas"):
             is_computed = name.endswith("as")
