@@ -45,6 +45,7 @@ MODELS = {
     "hierarchy": (A % "" + "class B : A { public int More { get; set; } }" + context("b.Entity<B>();"), {"Things": "Discriminator Id More UserName"}),
     "table for each type": (A % "" + '[Table("b")] class B : A { public int More { get; set; } }' + context("b.Entity<B>();"), {"Things": "Id UserName", "b": "Id More"}),
     "generic navigation": ("class L<T> { public int Id { get; set; } public int ToId { get; set; } public T To { get; set; } } class A : L<A> {}" + context(""), {"Things": "Id ToId"}),
+    "identity": ('class R : IdentityUserRole<int> { public int N { get; set; } }' + context('b.Entity<IdentityUserRole<int>>().ToTable("r"); b.Entity<R>();', ""), {"r": "N RoleId UserId"}),
     "generic base": ("class E<T> { public T Id { get; set; } } class E : E<int> {} class A : E { public int N { get; set; } }" + context(""), {"Things": "Id N"}),
 }  # fmt: skip
 

@@ -146,7 +146,9 @@ class CSharp(Typed):
 
     def entity(self, ev: Evaluator, cls: Class) -> Entity | None:
         """A context's configuration may use any constant, so no constant may wait for the context."""
-        return None if ev.declaring or ev.defining else super().entity(ev, cls)
+        acts = () if ev.declaring or ev.defining else self.hooks.on_entity
+        # It is not kept with the class, which would then hold its own copy of all that the contexts depend on.
+        return next((found for act in acts if (found := act(ev, cls))), None)
 
     def declared(self, ev: Evaluator, cls: Class) -> None:
         """A table is declared by its context, which may be in another project than its class."""

@@ -81,7 +81,11 @@ def _schemas(ev: Evaluator) -> dict[Class, Schema]:
 @into(HOOKS.on_entity)
 def _entity(ev: Evaluator, cls: Class) -> Entity | None:
     """A file that only uses classes without properties is spared the dependence on every entity."""
-    if cls.node.kind not in ("", "record") or not any(one.marks(ev, "Getter") for one in members(ev, cls).values()):
+
+    def has_properties(fresh: Evaluator) -> bool:
+        return any(one.marks(fresh, "Getter") for one in members(fresh, cls).values())
+
+    if cls.node.kind not in ("", "record") or not cls.once(ev, "properties", has_properties, False):
         return None
     return next((one.entities[cls] for one in _schemas(ev).values() if cls in one.entities), None)
 

@@ -128,6 +128,10 @@ class Schema:
     def _identity(self, own: _Type) -> list[str]:
         return [one.label for one in own.cls.outside(self.ev) if one.label in _IDENTITY] if own.cls else []
 
+    def _identity_table(self, base: str) -> str:
+        stated = self.now.configs[base].table if base in self.now.configs else None
+        return stated[1] if stated else f"{base.replace('Identity', 'AspNet')}s"
+
     def _named(self, stated: str | None, past: str | None, usual: str) -> str:
         if self.now.hidden and past and bare(stated or past) == bare(past):
             return past
@@ -137,7 +141,7 @@ class Schema:
         mark = marks(self.ev, own.cls.node.decorators, own.cls.scope, "Table") if own.cls else None
         schema, stated = own.now.table or ((mark.text(None, "Schema"), mark.text(0)) if mark else (None, None))
         old_schema, old = own.then.table or (None, None)
-        bases = [f"{one.replace('Identity', 'AspNet')}s" for one in self._identity(own)] if own.cls else [old]
+        bases = list(map(self._identity_table, self._identity(own))) if own.cls else [old]
         given = next((old or one for one in bases if one), None)
         name = self._named(stated or given, old, usual)
         schema = schema or self.now.schema or (old_schema if self.now.hidden or given else None)

@@ -56,7 +56,9 @@ def _respelt(ev: Evaluator, value: Value, codec: str, at: Place, depth: int = 0)
 
 
 @calls("cs", "Serialize SerializeToUtf8Bytes SerializeToElement SerializeToNode SerializeObject")
-def _write(ev: Evaluator, callee: Outside, args: Args) -> Value:
+def _write(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
+    if "Json" not in callee.name:
+        return None
     value = args.first
     if ev.deep and (codec := _codec(ev, callee, args).removesuffix(wires.ANY_CASE)) != "json":
         value = either([_respelt(ev, one, codec, args.at) for one in options(value)])
@@ -65,7 +67,7 @@ def _write(ev: Evaluator, callee: Outside, args: Args) -> Value:
 
 @calls("cs", "Deserialize DeserializeAsync DeserializeObject Parse")
 def _read(ev: Evaluator, callee: Outside, args: Args) -> Value | None:
-    if callee.label == "Parse" and not (callee.base and callee.base.label.startswith("J")):
+    if "Json" not in callee.name and not (callee.base and callee.base.label in ("JObject", "JToken", "JArray")):
         return None
     stated = (read_hint(ev, one.node, one.scope) for one in args.plain if isinstance(one, Alias))
     if hint := next(iter((*type_arguments(ev, args), *stated)), None):
