@@ -25,7 +25,7 @@ def commands(args: argparse.Namespace) -> Iterator[list[str | Path]]:
     repos, cal_itp, shop = args.checkouts, args.checkouts / "data-infra", args.checkouts / "jaffle-shop"
     yield ["startup", *filter(None, [args.datacontract])]
     yield ["sql_speed", CORPUS / "sql" / "tpcds"]
-    yield from (["estate_speed"], ["accounting_speed"], ["growth"])
+    yield from (["estate_speed"], ["keystroke_speed"], ["accounting_speed"], ["growth"])
     for labels in sorted((HERE / "renames" / "unseen").glob("*.yaml")):
         yield from ([name, repos / labels.stem / "..", labels] for name in ("catch_rate", "fix_rate"))
     yield from (["code_speed", repos / name] for name in CODE)

@@ -46,6 +46,12 @@ def needs_actionlint():
     return found or pytest.skip("actionlint is not installed: run .ci/install-peers")
 
 
+def needs_neovim():
+    """Debian's is too old for the set-up in the docs."""
+    found = shutil.which("nvim", path=HOME / "nvim" / "bin")
+    return found or pytest.skip("Neovim is not installed: run .ci/install-peers")
+
+
 def needs_zod(*others):
     """The folder that holds Zod, TypeScript and these other packages."""
     if not (shutil.which("node") and all((HOME / "node" / "node_modules" / one).is_dir() for one in ("zod", *others))):

@@ -9,7 +9,7 @@ from downwind.repo.config import config_at
 import doc_settings
 from doc_pages import PAGES, ROOT, SHELLS, Terminal, blocks, unknown_words
 
-OTHER_LANGUAGES = "text diff json yaml toml properties sql python typescript go java proto nginx".split()
+OTHER_LANGUAGES = "text diff json yaml toml properties sql python typescript go java proto nginx lua".split()
 MOST_NOT_RUN = 4
 DOCS = ROOT / "docs"
 RULES = DOCS / "rules"
@@ -100,7 +100,7 @@ def test_a_wrong_command_is_noticed():
 def test_each_config_is_valid(repo):
     repo.commit()
     for page in PAGES:
-        for block in (block for block in blocks(page) if block.language == "toml"):
+        for block in (one for one in blocks(page) if one.language == "toml" and "[language-server" not in one.text):
             assert config_at(repo.write({"downwind.toml": block.text}).root), page.name
 
 

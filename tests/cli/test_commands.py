@@ -27,7 +27,8 @@ def test_the_overview_lists_each_command_once():
 def test_each_takes_a_folder_and_a_format_and_explains_its_flags(tmp_path):
     for words, command in leaves():
         options = {flag: one for one in command.params if isinstance(one, click.Option) for flag in one.opts}
-        assert {"text", "json"} <= set(options["--format"].type.choices), words
+        speaks_a_protocol = words in (("lsp",), ("mcp",))
+        assert speaks_a_protocol or {"text", "json"} <= set(options["--format"].type.choices), words
         assert all(one.help for one in options.values()), words
         assert ("-o" in options) == ("--output" in options), words
         assert downwind(*words, "--help").code == 0

@@ -27,14 +27,16 @@ def _folder(context: click.Context, _option: click.Parameter, directory: str) ->
     return directory
 
 
+directory_option = click.option(
+    "-C", "directory", default=".", metavar="DIR", callback=_folder, help="Run as if started in DIR."
+)
+
+
 def common_options(*formats: str) -> Callable[[F], F]:
     """`-C DIR` and `--format`, which is text, json or one of `formats`."""
-    directory = click.option(
-        "-C", "directory", default=".", metavar="DIR", callback=_folder, help="Run as if started in DIR."
-    )
     choices = click.Choice(["text", "json", *formats])
     output = click.option("--format", "output", type=choices, default="text", help="How to print the result.")
-    return lambda command: directory(output(command))
+    return lambda command: directory_option(output(command))
 
 
 all_option = click.option("--all", "everything", is_flag=True, help="Show everything, not just a screenful.")

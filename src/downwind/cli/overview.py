@@ -16,6 +16,10 @@ SECTIONS = {
         "fix": "Move the readers that a rename breaks",
         "rename": "Carry a planned rename through, in steps that are each safe",
     },
+    "Editors and agents": {
+        "lsp": "Show breaks as you type, as a language server",
+        "mcp": "Give a coding agent lineage and checks, as an MCP server",
+    },
     "Lineage": {
         "scan": "Show what was read, and what could not be",
         "impact": "List everything downstream of a field",

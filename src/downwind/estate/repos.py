@@ -4,6 +4,7 @@ import os
 import re
 import time
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import asdict
 
@@ -29,11 +30,16 @@ _FETCHED = "refs/downwind/fetched"
 _URL = re.compile(r"(?:https?|ssh|git|git\+ssh|file)://|(?!-|[\w+.-]*(?:::|://))")
 
 
-def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> list[Repository]:
+def open_others(
+    root: Path, home: str, head: Tree, settings: config.Config, fetched: dict[object, Any] | None = None
+) -> list[Repository]:
+    """What comes over the network is kept in `fetched`, and is not fetched again while it is there."""
+    fetched = {} if fetched is None else fetched
     text = "\n".join(head.lines(config.FILE))
     others: list[Repository] = []
     for repo in settings.repos:
         at = Place(home, config.FILE, config.line_of(text, repo.name))
+        key = repo.name, repr(settings.repos)
         if repo.name in (home, *(other.name for other in others)):
             raise DownwindError(f"{at}: two repositories are called `{repo.name}`. Give this one another name.")
         if repo.facts is not None and "://" not in repo.facts:
@@ -45,9 +51,13 @@ def open_others(root: Path, home: str, head: Tree, settings: config.Config) -> l
             )
         if repo.facts is not None:
             listed = {home, *(one.name for one in settings.repos if not is_hub(one.facts or ""))}
-            others += _remote(root, repo, at, listed | {other.name for other in others})
+            if key not in fetched:
+                fetched[key] = _remote(root, repo, at, listed | {other.name for other in others})
+            others += fetched[key]
             continue
-        tree, notes = (_folder(root, repo, at), []) if repo.path is not None else _fetched(root, repo, at)
+        if repo.path is None and key not in fetched:
+            fetched[key] = _fetched(root, repo, at)
+        tree, notes = (_folder(root, repo, at), []) if repo.path is not None else fetched[key]
         try:
             own = config.read_config(tree)
         except DownwindError as error:

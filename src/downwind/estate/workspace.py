@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from functools import cache, cached_property, partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -54,6 +54,8 @@ class Workspace:
 
     #: It was opened on behalf of another repository, whose reports will cite its lines.
     is_foreign = False
+    #: The other repositories that have been fetched already, for a process that opens this one many times.
+    fetched: dict[object, Any] | None = None
     _citing: tuple[Memo, Citing] | None = None
 
     def __init__(
@@ -174,7 +176,7 @@ class Workspace:
             return []
         from downwind.estate.repos import open_others
 
-        return open_others(self.root, self.repo, self.head, self.config)
+        return open_others(self.root, self.repo, self.head, self.config, self.fetched)
 
     def scan(self, *, alone: bool = False) -> ObservedGraph:
         """The working tree's whole graph, with the other repositories unless it is wanted `alone`."""

@@ -1,0 +1,1 @@
+"""`downwind lsp`. `server.py` speaks the protocol, and the rest runs in the worker."""

@@ -1,0 +1,108 @@
+"""One repository in an editor: its open files, and the checks that follow each edit."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, Concatenate, TypeVar
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from downwind.editor.lsp.diagnostics import SOURCE, diagnostics
+from downwind.editor.lsp.places import Editor, Places
+from downwind.editor.worker import Worker
+from downwind.estate.workspace import Workspace
+from downwind.model.errors import DownwindError
+from downwind.model.text import decode
+from downwind.repo import git
+
+T = TypeVar("T")
+#: Not every editor tells of a branch switch, and none of the store or of a repository outside its folder. So an idle
+#: session checks again, after this many times as long as the last check took, within these seconds.
+_REST, _LEAST_REST, _MOST_REST = 50, 2.0, 30.0
+_TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
+
+
+class Session:
+    def __init__(self, server: LanguageServer, root: Path, base: str | None) -> None:
+        self.root, self._server, self._base, self._worker = root, server, base, Worker(root.resolve())
+        #: By path, the URI and version of each open file, with the one that was last touched at the end.
+        self.documents: dict[str, tuple[str, int]] = {}
+        self._buffers: dict[str, bytes] = {}
+        #: By URI, what the editor was last sent, and for which version. None where it is owed an answer.
+        self._published: dict[str, tuple[int | None, list[types.Diagnostic]] | None] = {}
+        self._complaint = ""
+        self._checking = asyncio.create_task(self._keep_checking())
+
+    def opened(self, path: str, uri: str, version: int, text: str) -> None:
+        """What git ignores is no part of a check."""
+        if ".git" not in path.split("/") and git.git(self.root, "check-ignore", "--quiet", "--", path).returncode:
+            self._published[uri] = None
+            self.changed(path, uri, version, text)
+
+    def changed(self, path: str, uri: str, version: int, text: str) -> None:
+        """A file with no unsaved edit is read from disk, where a branch switch may change it or take it away."""
+        data = text.encode(errors="replace")
+        self.documents.pop(path, None)
+        self.documents[path], self._buffers[path] = (uri, version), data
+        with suppress(OSError):
+            if (self.root / path).is_file() and decode((self.root / path).read_bytes()) == decode(data):
+                del self._buffers[path]
+        self.check_again()
+
+    def saved(self, path: str) -> None:
+        self._buffers.pop(path, None)
+        self._published[self.documents[path][0]] = None
+        self.check_again()
+
+    def closed(self, path: str) -> None:
+        del self.documents[path]
+        self._buffers.pop(path, None)
+        self.check_again()
+
+    async def run(self, job: Callable[Concatenate[Places, ...], T], *args: Any) -> T:
+        encoding = self._server.workspace.position_encoding or types.PositionEncodingKind.Utf16
+        editor = Editor(self.root, encoding, self._base, dict(self.documents), frozenset(self._buffers))
+        return await self._worker.run(partial(_in_worker, job, editor, args), self._buffers)
+
+    def check_again(self) -> None:
+        """The check under way is about text that is gone, so its answer is never shown."""
+        self._checking.cancel()
+        self._checking = asyncio.create_task(self._keep_checking())
+
+    async def _keep_checking(self) -> None:
+        while True:
+            start = time.monotonic()
+            try:
+                found, self._complaint = await self.run(diagnostics), ""
+            except DownwindError as error:
+                found = self._complain(f"Downwind could not check: {error}")
+            self._publish(found)
+            await asyncio.sleep(min(max(_REST * (time.monotonic() - start), _LEAST_REST), _MOST_REST))
+
+    def _complain(self, message: str) -> dict[str, list[types.Diagnostic]]:
+        """No findings would look like a pass, so it is said in the file at hand for as long as it holds."""
+        if not self.documents and message != self._complaint:
+            self._server.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
+        self._complaint = message
+        shown = types.Diagnostic(_TOP, message, types.DiagnosticSeverity.Error, "could-not-check", source=SOURCE)
+        return {uri: [shown] for uri, _ in list(self.documents.values())[-1:]}
+
+    def _publish(self, found: dict[str, list[types.Diagnostic]]) -> None:
+        versions = dict(self.documents.values())
+        now = {uri: (versions.get(uri), found.get(uri, [])) for uri in (*found, *versions)}
+        for uri, (version, own) in (dict.fromkeys(self._published, (None, [])) | now).items():
+            if (version, own) != self._published.get(uri):
+                self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, own, version))
+        self._published = dict(now)
+
+    def close(self) -> None:
+        self._checking.cancel()
+        self._worker.close()
+
+
+def _in_worker(job: Callable[..., T], editor: Editor, args: tuple[Any, ...], workspace: Workspace) -> T:
+    return job(Places(workspace, editor), *args)

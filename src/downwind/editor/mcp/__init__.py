@@ -1,0 +1,1 @@
+"""`downwind mcp`. `server.py` speaks the protocol, and the tools run in the worker."""
