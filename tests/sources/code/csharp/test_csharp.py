@@ -117,6 +117,7 @@ READERS = {
     "navigation": "object F() => db.Buyers.Include(b => b.Orders).SelectMany(b => b.Orders).Select(o => new { o.Note });",
     "query": "object F() => from b in db.Buyers from o in b.Orders let all = o group all by 1 into g select g.Max(x => x.Note);",
     "pattern": "bool F(object o) => o is Order { Note: not null };",
+    "by name": 'object F() => db.Orders.Where(o => EF.Property<string>(o, "Note") != null);',
     "dictionary": "void F() { var all = db.Orders.ToDictionary(o => 1); if (all.TryGetValue(1, out var one)) Use(one.Note); }",
     "tuple": "(int N, Order Row) G() => default; void F() { var (n, o) = G(); Use(o.Note); }",
     "generic repository": "interface IRepo<T> { Task<T> Find(Expression<Func<T, bool>> test); } interface IOrders : IRepo<Order> {} object F(IOrders r) => r.Find(x => x.Note == null);",

@@ -68,6 +68,7 @@ READERS = {
     "lambda": ("fun f() = orders.findAll().filter { it != null }.groupBy { 1 }.mapValues { (_, all) -> all.first().note }", JPA),
     "inferred": ("fun one() = orders.findByIdOrNull(1) ?: throw Missing()\nfun f(o: Order) = one().let { log { it.note } }", JPA),
     "extension": ("", JPA + "fun Order.short() = note.take(3)"),
+    "reference": ("fun f() = sortedBy(Order::note)", JPA),
     "smart cast": ("fun f(x: Any) = when (x) {\n is Order -> x.note\n else -> null\n}", JPA),
     "builder": ("fun order(fill: Order.() -> Unit) {}\nfun f(o: Order) { order { println(note) } }", JPA),
     "generic": ("fun <T> twice(x: T, block: () -> Unit): T = x\nfun f(o: Order) = twice(o) { }.note", JPA),

@@ -8,7 +8,18 @@ from downwind.sources.code import form
 from downwind.sources.code.evaluation.classes import Class, Function, Instance
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.rows import fetched_by
-from downwind.sources.code.evaluation.values import NONE, NOTHING, Alias, Args, Outside, Unknown, Value, text
+from downwind.sources.code.evaluation.values import (
+    NONE,
+    NOTHING,
+    Alias,
+    Args,
+    Native,
+    Outside,
+    Unknown,
+    Value,
+    text,
+    text_of,
+)
 from downwind.sources.code.java.language import Java
 from downwind.sources.code.java.lower_classes import property_of
 from downwind.sources.code.kotlin import modules, receivers, standard
@@ -95,6 +106,13 @@ class Kotlin(Java):
     def operate(self, ev: Evaluator, op: str, args: list[Value]) -> Value | None:
         if op.partition(" ")[0] in (HAS, OWN, CALLS) and isinstance(here := args[1], Alias):
             return receivers.holder(ev, op, here.scope, args[2])
+        if op == "::" and isinstance(cls := args[0], Class) and _is_kotlin(at := ev.here):
+            name = text_of(args[1]) or ""
+            member = cls.member(ev, name)
+            if property_of(name) == name and not (isinstance(member, Function) and not member.node.getter):
+                # A property is named even where nothing calls the reference, as in a query's builder.
+                self.instance(ev, cls, Unknown()).attr(ev, name, at)
+                return Native(lambda now, given: given.first.attr(now, name, at))
         return NONE if op == "none" else super().operate(ev, op, args)
 
     def call_on(self, ev: Evaluator, record: Record, method: Function, args: Args) -> Value:

@@ -113,3 +113,9 @@ def _save(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None
         if entity := language(ev).entity(ev, one.cls):
             tables.save(ev, entity, one, args.at)
     return None
+
+
+@methods("Property")
+def _property(ev: Evaluator, receiver: Value, method: str, args: Args) -> Value | None:
+    """`EF.Property<int>(row, "Name")` reads a property by its name."""
+    return args.first.attr(ev, name, args.at) if isinstance(args.first, Record) and (name := args.text(1)) else None
