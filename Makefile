@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# tests/pace.py makes the groups, and puts the slowest first.
+# tests/plugins/pace.py makes the groups, and puts the slowest first.
 PYTEST := $(BIN)/pytest -n auto --dist loadgroup --no-loadscope-reorder
 PEERS := $(or $(DOWNWIND_PEERS),$(HOME)/.cache/downwind-peers)
 # uv installs these several times as fast, and pip is there for a mirror that only pip knows of.
