@@ -34,14 +34,16 @@ def from_mysql(text):
 def main(checkout, snapshot, *flags):
     text = Path(checkout, snapshot).read_text()
     wanted = dict(from_ruby(text) if snapshot.endswith(".rb") else from_mysql(text))
-    wanted = {key: nullable for key, nullable in wanted.items() if key[0] not in OWN}
+    wanted = {(table, name.lower()): nullable for (table, name), nullable in wanted.items() if table not in OWN}
     workspace = Workspace(checkout)
     # Laravel's dump lists the migrations that it has been through, and may lag behind the others.
     later = [path for path in Path(checkout).glob("database/migrations/*.php") if path.stem not in text]
     hidden = ("db/*schema.rb", "**/*.sql", snapshot, *(f"database/migrations/{path.name}" for path in later))
     workspace.config = replace(workspace.config, exclude=hidden)
     tables = [asset for asset in workspace.scan().assets() if asset.kind == "table" and asset.defined]
-    found = {(one.name.rpartition(".")[2], field.name): field.nullable for one in tables for field in one.fields}
+    found = {
+        (one.name.rpartition(".")[2], field.name.lower()): field.nullable for one in tables for field in one.fields
+    }
     right = wanted.keys() & found.keys()
     wrong_nulls = {key for key in right if wanted[key] != found[key]}
     print(

@@ -71,7 +71,12 @@ class Evidence:
         sought, word = self.sought, mention.word
         if word == sought.name and sought.kind != "attribute" and (mention.role != "attribute" or not sought.homes):
             return True
-        if word in sought.attributes or word in sought.methods:
+        # Such a model's attributes are its columns, whose case the graph may have folded.
+        if (
+            word in sought.attributes
+            or word in sought.methods
+            or (sought.methods and word.lower() in sought.attributes)
+        ):
             return True
         inner = unwrapped(word)
         return inner != word and bare(inner) in sought.stems and bool(sought.attributes)

@@ -59,9 +59,6 @@ def _alter_column(
     session: Session, entry: Entry, statement: facts.AddColumn | facts.DropColumn | facts.AlterColumn
 ) -> None:
     gone = session.result.usage.gone
-    if not isinstance(statement, facts.AddColumn) and statement.name not in entry.columns:
-        folded = session.dialect.fold(statement.name, quoted=True)  # a migration in code gives it as it is written
-        statement = replace(statement, name=folded) if folded in entry.columns else statement
     if isinstance(statement, facts.AddColumn):
         column = tables.declared(statement.column, session.script.file)
         entry.become(tables.with_column(entry.asset, column, statement.after))

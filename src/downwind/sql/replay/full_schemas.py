@@ -53,24 +53,27 @@ def wound_back(table: Entry, steps: _Steps) -> Asset | None:
     return replace(asset, fields=tuple(fields.values()))
 
 
-def settle(session: Session, tables: Sequence[Entry]) -> None:
-    """A column that the migrations never had is there on the schema's word. One that they took away is not."""
+def settle(session: Session, tables: Sequence[Entry], scripts: Iterable[Script]) -> None:
+    """A column or key that the migrations never had is there on the schema's word. One that they took away is not."""
     gone = {one.ref for one in session.result.usage.gone}
+    steps = (one for script in scripts for one in flatten(script.statements, routines=False))
+    dropped = {one.drops.lower() for one in steps if isinstance(one, facts.Keyed) and one.drops}
     for table in tables:
         if (entry := session.local(table.name)) is None:
             continue
         asset = entry.asset
         had = {field.name for one in session.entries[entry.name[-1]] for field in one.asset.fields}
-        # SQL's names are folded, and those that code gives are not.
-        had = {name.lower() for name in (*had, *(ref.field for ref in gone if ref.asset == asset.id))}
-        more = [one for one in table.asset.fields if one.name.lower() not in had]
+        more = [one for one in table.asset.fields if one.name not in had and Ref(asset.id, one.name) not in gone]
         if not asset.defined:
             asset = replace(asset, defined=True, open=table.asset.open)
         elif not asset.open:
             session.result.usage.faults += [
                 Fault("drift", asset.id, one.at, one.name, (Ref(asset.id, one.name),), NOT_MIGRATED) for one in more
             ]
-        entry.become(replace(asset, fields=(*asset.fields, *more)))
+        fields, keyed = (*asset.fields, *more), {key.columns for key in asset.keys}
+        keys = [key for key in table.asset.keys if key.columns not in keyed and key.name.lower() not in dropped]
+        keys = [key for key in keys if {one.name for one in fields}.issuperset(key.columns)]
+        entry.become(replace(asset, fields=fields, keys=(*asset.keys, *keys)))
 
 
 def rest_of(script: Script, session: Session) -> Iterator[facts.Statement]:

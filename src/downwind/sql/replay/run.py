@@ -39,7 +39,7 @@ class Replay(Session):
                     self.add(entry := Entry(start, table.name))
                     entry.become(start)
             self._scripts(scripts)
-            full_schemas.settle(self, tables)
+            full_schemas.settle(self, tables, scripts)
             self._scripts(_only(one, full_schemas.rest_of(one, self)) for one in full)
         for asset in (table.asset for table in stated):
             self.result.usage.stated += [(Ref(asset.id), asset.at)]

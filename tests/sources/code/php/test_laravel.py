@@ -214,6 +214,7 @@ def test_mysql_takes_a_name_in_any_case(repo):
     for earlier in ({}, made):
         repo.commit(dump | earlier | model("Kiln") | script("Kiln::first()->peakHeat;") | migration(""))
         assert blocked(repo.write(migration("Schema::dropColumns('kilns', 'peakHeat');"))) == {"app/run.php:2"}
+    assert repo.write(migration("") | dict.fromkeys(made)).verdict() == []
 
 
 def test_a_rename_for_older_databases_leaves_the_table(repo):

@@ -241,6 +241,19 @@ def test_a_dump_in_sql_stands_for_the_migrations_that_were_deleted(repo):
     assert blocked(repo) == {"a.rb:1"}
 
 
+def test_a_key_stays_when_the_migration_that_made_it_is_deleted(repo):
+    schema = SCHEMA.replace('t.bigint "potter_id"', 't.index ["peak"], name: "by_peak", unique: true')
+    first = migration("create_table(:kilns) { |t| t.integer :peak, :state }")["db/migrate/2_step.rb"]
+    files = {
+        "db/schema.rb": schema,
+        "db/migrate/1_first.rb": first,
+        "a.rb": "Kiln.upsert_all(rows, unique_by: [:peak])",
+    }
+    repo.commit(BASE | files | migration("add_index :kilns, :peak, name: 'by_peak', unique: true"))
+    assert repo.write({"db/migrate/2_step.rb": None}).verdict() == []
+    assert blocked(repo.write(migration("remove_index :kilns, name: 'by_peak'"))) == {"a.rb:1"}
+
+
 def test_a_migration_may_use_a_models_connection(repo):
     repo.commit(BASE | {"a.rb": "Kiln.first.peak\n"})
     for owner in ("ActiveRecord::Base", "Kiln"):

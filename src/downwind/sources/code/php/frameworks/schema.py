@@ -10,12 +10,12 @@ from downwind.model.assets import UniqueKey
 from downwind.model.query import Table
 from downwind.sources.code import form
 from downwind.sources.code.dynamic.language import Object
+from downwind.sources.code.dynamic.schema import define
 from downwind.sources.code.evaluation import migrations
 from downwind.sources.code.evaluation.classes import Class
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.program import Module
 from downwind.sources.code.evaluation.values import FALSE, NONE, NOTHING, Args, Const, Text, Value, flat, text_of
-from downwind.sources.code.libraries import sql_strings
 from downwind.sources.code.libraries.hooks import into
 from downwind.sources.code.php.hooks import HOOKS, methods
 from downwind.sources.code.words import snake
@@ -181,8 +181,7 @@ def _schema(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | No
         made = [facts.Create(table, columns=columns, if_missing=True), *others]
     elif name in ("drop", "dropIfExists", "rename"):
         made = [facts.Rename(table, (args.text(1) or "",)) if name == "rename" else facts.Drop(table)]
-    if made:
-        sql_strings.define(ev, tuple(made), at)
+    define(ev, made, at)
     return NOTHING
 
 

@@ -12,6 +12,7 @@ from downwind.model.query import Table
 from downwind.sources.code import form
 from downwind.sources.code.dynamic.classes import method_of
 from downwind.sources.code.dynamic.language import Object, of
+from downwind.sources.code.dynamic.schema import define
 from downwind.sources.code.evaluation import migrations
 from downwind.sources.code.evaluation.classes import Class
 from downwind.sources.code.evaluation.evaluator import Evaluator
@@ -169,9 +170,7 @@ class Migration(Object):
             return of(ev).invoke(ev, method, self, args)
         at, block = args.at, args.named.get(BLOCK, NOTHING)
         if name in _ON_TABLE or re.fullmatch(r"(?:create|drop|change|rename)_(?:join_)?table|remove_index", name):
-            made = list(self._on_table(ev, name, args))
-            if made:
-                sql_strings.define(ev, tuple(made), at)
+            define(ev, self._on_table(ev, name, args), at)
         elif name in ("create_enum", "add_enum_value", "rename_enum_value") and (word := args.text(0)):
             values = [one for one in flat([*args.plain[1:], args.named.get("to")]) if isinstance(one, Text)]
             listed = tuple((one.spelt(), one.place(at).line) for one in values)
