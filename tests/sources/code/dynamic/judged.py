@@ -114,7 +114,7 @@ LARAVEL = {
         "Schema::table('kilns', fn ($t) => $t->dropColumn(['door_b']));",
         "Schema::table('kilns', fn ($t) => $t->dropSoftDeletes());",
         "DB::statement('alter table people add column tint text');",
-        "Schema::dropIfExists('scrap');",
+        "Schema::table('scrap', fn ($t) => $t->drop());",
     ),
     "app/models.php": """
         <?php

@@ -94,7 +94,9 @@ class Blueprint(Value):
         words = words or list(filter(None, [_DEFAULT_NAMES.get(kind)]))
         if _IDLE.fullmatch(kind) and kind != "primary":
             return NOTHING
-        if not words or not all(words):
+        if kind in ("drop", "dropifexists"):
+            self.steps.append(facts.Drop(table))
+        elif not words or not all(words):
             migrations.unresolved(ev, name, args.at, table.parts[-1:])
         elif kind.endswith("morphs"):
             key = types.sql_type("uuid" if "uuid" in kind else "varchar" if "ulid" in kind else "bigint")
