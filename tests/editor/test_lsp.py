@@ -95,7 +95,7 @@ async def test_each_quick_fix_mends_the_finding(editor):
     params = types.CodeActionParams(editor.document(EVENTS), one.range, types.CodeActionContext([one]))
     move, shim = await editor.client.text_document_code_action_async(params)
     broken = editor.text(EVENTS)
-    await editor.apply(shim.edit)
+    await editor.apply((await editor.client.code_action_resolve_async(shim)).edit)
     assert editor.codes() == [] and '"user_id"' in editor.text(EVENTS) and '"account_id"' in editor.text(EVENTS)
     await editor.write(EVENTS, broken)
     await editor.apply(move.edit)
@@ -160,6 +160,20 @@ async def test_rename_edits_unsaved_text_by_the_editors_columns(editor):
     await editor.apply(await rename(editor, MODELS, "due|_on", "pay_by"))
     assert '"\U0001f4b8\f", invoice.pay_by\n' in editor.text(VIEWS) and "reminder.due_on" in editor.text(VIEWS)
     assert editor.codes() == []
+
+
+async def test_a_rename_writes_the_migration(editor):
+    await editor.apply(await rename(editor, NIGHTLY, "payouts.paid|_on", "paid_day"))
+    (migration,) = (text for path, text in editor.texts.items() if path.startswith("loader/migrations/V3"))
+    assert "paid_day" in migration and editor.codes() == [] and "step 1 of 3" in editor.client.messages[-1].message
+
+
+async def test_a_migration_that_is_edited_in_place_has_the_finding_and_not_its_model(editor, repo):
+    repo.commit(
+        {"billing/migrations/V1__a.sql": "create table billing_invoice (\n  id int,\n  due_on date not null\n);"}
+    )
+    await editor.type("billing/migrations/V1__a.sql", "due_on", "due")
+    assert "field-removed billing/migrations/V1__a.sql:3" in editor.codes()
 
 
 async def test_a_rename_that_cannot_be_made_says_why(editor):

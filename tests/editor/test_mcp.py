@@ -143,6 +143,7 @@ def test_a_wrong_name_gets_near_misses(agent):
     assert "Did you mean `depth`" in agent.refusal("trace", name=KEY, dept=1)
     assert "Did you mean `dashboard`" in agent.refusal("impact", name=KEY, kind="dashbord")
     assert "Did you mean" in agent.refusal("metrics", name=agent("metrics")["metrics"][0]["name"] + "x")
+    assert "is not in this repository" in agent.refusal("check", base="--all")
     assert "limit" in agent.refusal("search", query="", limit=0)
 
 

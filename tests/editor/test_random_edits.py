@@ -3,6 +3,7 @@
 CI makes a few. `DOWNWIND_EDITS=1000 pytest tests/editor/test_random_edits.py -s` makes enough to judge the memory.
 """
 
+import asyncio
 import os
 import random
 import re
@@ -73,6 +74,9 @@ async def test_findings_stay_those_of_a_cold_check(tmp_path):
             path, kind = rng.choice(paths), rng.random()
             if not (root / path).exists():
                 (root / path).write_text(files[path])
+            if kind > 0.7:  # the next keystroke comes while this one is being checked
+                editor.send(path, edited(editor.text(path), rng))
+                await asyncio.sleep(rng.random() / 10)
             await editor.write(path, edited(editor.text(path), rng))
             touched = [*(one for one in touched if one != path), path]
             if kind < 0.25:

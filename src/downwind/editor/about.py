@@ -40,7 +40,7 @@ def about(workspace: Workspace, estate: Estate, ref: Ref) -> About:
     promised = [cover.object.fields[path] for cover, one in covers if (path := cover.object.path_of(one.field))]
     fields = list(filter(None, map(graph.field, same)))
     types = [one.type for one in fields] + [one.type for one in promised]
-    types += [write.type for one in same for write in writes(graph, one)]
+    types += [write.type for one in same if _is_key(graph, one) for write in writes(graph, one)]
     meanings = [one.description for one in promised] + [one.traits.description for one in fields]
     meanings += [cover.object.description or cover.object.grain for cover, _ in covers if not ref.field]
     notices = (
@@ -95,10 +95,14 @@ def made_at(graph: Graph, ref: Ref) -> list[Place]:
         asset = graph.asset(ref.asset)
         return [asset.at] if asset else []
     for one in reversed(origins(graph, ref)):
-        field, asset = graph.field(one), graph.asset(one.asset)
-        sent = sorted({write.at for write in writes(graph, one)})
-        if sent and (field is None or (asset and asset.kind == "topic")):
+        if _is_key(graph, one) and (sent := sorted({write.at for write in writes(graph, one)})):
             return sent
-        if field:
+        if field := graph.field(one):
             return [field.altered_at if field.was and field.altered_at else field.at]
     return []
+
+
+def _is_key(graph: Graph, ref: Ref) -> bool:
+    """No DDL or query makes it, so its writers say what it is."""
+    asset = graph.asset(ref.asset)
+    return graph.field(ref) is None or bool(asset and asset.kind == "topic")

@@ -38,9 +38,16 @@ def _drift(change: Change) -> Iterator[Finding]:
             continue  # the database fills it, so the model need not
         old = _edited_field(change, ref) or change.before.field(ref)
         statement = change.statements.get(ref)
-        at, replaced = change.sources.follow(old.at) if old and fault.detail == NOT_MODELLED else (fault.at, True)
+        # A migration that is edited in place has no statement that drops the column.
+        is_edited_out = fault.detail == NOT_MIGRATED and not statement and not change.sources.changed(fault.at)
+        lost = (
+            old
+            if old and (fault.detail == NOT_MODELLED or (is_edited_out and change.sources.changed(old.at)))
+            else None
+        )
+        at, replaced = change.sources.follow(lost.at) if lost else (fault.at, True)
         at = statement.at if statement else at
-        was = change.sources.then(old.at) if old and fault.detail == NOT_MODELLED else ""
+        was = change.sources.then(lost.at) if lost else ""
         code = change.sources.now(at) if replaced else ""
         broken = _readers(change, ref) if old and fault.detail != OTHER_NULLS else []
         for account in accounts(change, "attribute") if fault.detail == NOT_MODELLED else ():

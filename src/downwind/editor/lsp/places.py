@@ -26,6 +26,9 @@ class Editor:
     #: The repository's top as the editor spells it, which may be through a link.
     root: Path
     encoding: str
+    #: It takes edits that name a version, and asks for the edits of an action once that is chosen.
+    takes_versions: bool
+    resolves: bool
     base: str | None
     #: By path, the URI and the version of each open file.
     documents: Mapping[str, tuple[str, int]]

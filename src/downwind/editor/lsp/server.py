@@ -70,6 +70,16 @@ class Server(LanguageServer):
         except DownwindError:
             return None
 
+    async def order(self, job: Callable[..., edits.Edited | None], uri: str, *args: Any) -> types.WorkspaceEdit | None:
+        """For the edits that a person asks for, who is told why they cannot be made, or what they leave to do."""
+        try:
+            found = await home[0].run(job, home[1], *args) if (home := self.home_of(uri)) else None
+        except DownwindError as error:
+            raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
+        if found and found.message.message:
+            self.window_show_message(found.message)
+        return found.edit if found else None
+
 
 server = Server()
 
@@ -121,7 +131,7 @@ def _changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
     """A check writes its cache, which must not start another."""
     homes = filter(None, (server.home_of(one.uri) for one in params.changes))
     for session in {session for session, path in homes if path.partition("/")[0] != FOLDER}:
-        session.check_again()
+        session.changed_on_disk()
 
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)
@@ -145,11 +155,21 @@ async def _references(params: types.ReferenceParams) -> list[types.Location] | N
     return await server.ask(navigation.references, params.text_document.uri, params.position, declared)
 
 
-@server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
+@server.feature(
+    types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix], resolve_provider=True)
+)
 async def _quick_fixes(params: types.CodeActionParams) -> list[types.CodeAction] | None:
     """Editors ask at every move of the cursor, so nothing is done away from a finding."""
-    shown = [one for one in params.context.diagnostics if one.source == SOURCE and one.data]
-    return await server.ask(edits.quick_fixes, params.text_document.uri, shown) if shown else None
+    uri = params.text_document.uri
+    shown = home[0].findings_on(uri, params.range) if (home := server.home_of(uri)) else []
+    return await server.ask(edits.quick_fixes, uri, shown) if shown else None
+
+
+@server.feature(types.CODE_ACTION_RESOLVE)
+async def _resolve(action: types.CodeAction) -> types.CodeAction:
+    if action.data:
+        action.edit = await server.order(edits.shim, action.data)
+    return action
 
 
 @server.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
@@ -159,11 +179,4 @@ async def _prepare_rename(params: types.PrepareRenameParams) -> types.Range | No
 
 @server.feature(types.TEXT_DOCUMENT_RENAME)
 async def _rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
-    home = server.home_of(params.text_document.uri)
-    try:
-        found = await home[0].run(edits.rename, home[1], params.position, params.new_name) if home else None
-    except DownwindError as error:
-        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
-    if found and found[1]:
-        server.window_show_message(types.ShowMessageParams(types.MessageType.Info, found[1]))
-    return found[0] if found else None
+    return await server.order(edits.rename, params.text_document.uri, params.position, params.new_name)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Concatenate, TypeVar
 
 from lsprotocol import types
+from pygls.capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
 from downwind.editor.lsp.diagnostics import SOURCE, diagnostics
@@ -32,15 +33,22 @@ class Session:
         #: By path, the URI and version of each open file, with the one that was last touched at the end.
         self.documents: dict[str, tuple[str, int]] = {}
         self._buffers: dict[str, bytes] = {}
-        #: By URI, what the editor was last sent, and for which version. None where it is owed an answer.
-        self._published: dict[str, tuple[int | None, list[types.Diagnostic]] | None] = {}
-        self._complaint = ""
+        #: By URI, what the editor was last sent, and for which version.
+        self._published: dict[str, tuple[int | None, list[types.Diagnostic]]] = {}
+        #: The URIs that were opened or saved, and are sent their diagnostics even if those are the same.
+        self._owed: set[str] = set()
+        can = partial(get_capability, server.client_capabilities)
+        self._abilities = (
+            bool(can("workspace.workspace_edit.document_changes")),
+            "edit" in can("text_document.code_action.resolve_support.properties", ()),
+        )
+        self._complaint, self._stirred = "", asyncio.Event()
         self._checking = asyncio.create_task(self._keep_checking())
 
     def opened(self, path: str, uri: str, version: int, text: str) -> None:
         """What git ignores is no part of a check."""
         if ".git" not in path.split("/") and git.git(self.root, "check-ignore", "--quiet", "--", path).returncode:
-            self._published[uri] = None
+            self._owed.add(uri)
             self.changed(path, uri, version, text)
 
     def changed(self, path: str, uri: str, version: int, text: str) -> None:
@@ -51,37 +59,50 @@ class Session:
         with suppress(OSError):
             if (self.root / path).is_file() and decode((self.root / path).read_bytes()) == decode(data):
                 del self._buffers[path]
-        self.check_again()
+        self._check_again()
 
     def saved(self, path: str) -> None:
         self._buffers.pop(path, None)
-        self._published[self.documents[path][0]] = None
-        self.check_again()
+        self._owed.add(self.documents[path][0])
+        self._check_again()
 
     def closed(self, path: str) -> None:
         del self.documents[path]
         self._buffers.pop(path, None)
-        self.check_again()
+        self._check_again()
 
     async def run(self, job: Callable[Concatenate[Places, ...], T], *args: Any) -> T:
         encoding = self._server.workspace.position_encoding or types.PositionEncodingKind.Utf16
-        editor = Editor(self.root, encoding, self._base, dict(self.documents), frozenset(self._buffers))
+        editor = Editor(
+            self.root, encoding, *self._abilities, self._base, dict(self.documents), frozenset(self._buffers)
+        )
         return await self._worker.run(partial(_in_worker, job, editor, args), self._buffers)
 
-    def check_again(self) -> None:
+    def _check_again(self) -> None:
         """The check under way is about text that is gone, so its answer is never shown."""
         self._checking.cancel()
         self._checking = asyncio.create_task(self._keep_checking())
 
+    def changed_on_disk(self) -> None:
+        """The check under way goes on, or a build that writes all the time would let none end."""
+        self._stirred.set()
+
+    def findings_on(self, uri: str, lines: types.Range) -> list[types.Diagnostic]:
+        _, shown = self._published.get(uri, (None, []))
+        return [one for one in shown if one.data and lines.start.line <= one.range.start.line <= lines.end.line]
+
     async def _keep_checking(self) -> None:
         while True:
+            self._stirred.clear()
             start = time.monotonic()
             try:
                 found, self._complaint = await self.run(diagnostics), ""
             except DownwindError as error:
                 found = self._complain(f"Downwind could not check: {error}")
             self._publish(found)
-            await asyncio.sleep(min(max(_REST * (time.monotonic() - start), _LEAST_REST), _MOST_REST))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(max(_REST * (time.monotonic() - start), _LEAST_REST), _MOST_REST)):
+                    await self._stirred.wait()
 
     def _complain(self, message: str) -> dict[str, list[types.Diagnostic]]:
         """No findings would look like a pass, so it is said in the file at hand for as long as it holds."""
@@ -95,9 +116,9 @@ class Session:
         versions = dict(self.documents.values())
         now = {uri: (versions.get(uri), found.get(uri, [])) for uri in (*found, *versions)}
         for uri, (version, own) in (dict.fromkeys(self._published, (None, [])) | now).items():
-            if (version, own) != self._published.get(uri):
+            if (version, own) != self._published.get(uri) or uri in self._owed:
                 self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, own, version))
-        self._published = dict(now)
+        self._published, self._owed = now, set()
 
     def close(self) -> None:
         self._checking.cancel()
