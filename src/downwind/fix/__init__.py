@@ -1,1 +1,1 @@
-"""Edits: `mend.py` after a failed check, and `rename/` for a planned change. Only `write.py` touches a file."""
+"""Edits. `command.py` and `rename/command.py` are the ways in, and only `write.py` touches a file."""
