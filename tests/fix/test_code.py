@@ -119,6 +119,24 @@ def test_go_rows_that_are_scanned_into_the_model_get_no_alias(repo):
     moves(repo, TABLES | {"go.mod": "module x", "main.go": main}, RENAME)
 
 
+def test_a_key_that_may_be_the_column_too_is_listed(repo):
+    main = """
+        package main
+
+        type Order struct {
+            ⟦UserID⟧ int64 `db:"⟦user_id⟧"`
+        }
+
+        func (order *Order) save() { order.Updates(Map{"UserID": order.UserID}) }
+    """
+    files = TABLES | {"go.mod": "module x", "main.go": main}
+    assert (
+        "still has the old name as a key"
+        in made(repo.commit(spelt(files)).write(spelt(files, "⟦") | RENAME))["main.go:7"]
+    )
+    assert 'Map{"UserID": order.AccountID}' in text(repo, "main.go")
+
+
 def test_java_accessors_derived_queries_and_a_mapper(repo):
     files = {
         "pom.xml": "",

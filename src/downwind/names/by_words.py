@@ -11,7 +11,7 @@ from downwind.sources.code.evaluation.watch import REFLECTS, Holder
 from downwind.sources.code.words import bare, snake
 
 #: A call or variable with one of these words in its name is about columns.
-_ABOUT_COLUMNS = re.compile(
+ABOUT_COLUMNS = re.compile(
     r"(?:^|_)(?:col(?:umn)?s?|fields?|attr(?:ibute)?s?|select|order(?:ing)?|sort|group|where|equal|like|assign\w*"
     r"|pluck|omit|only|defer|values|filter\w*|exclude|pick|updates?|increment|decrement|desc|asc)(?:_|$)"
 )
@@ -86,7 +86,7 @@ def _loose(known: Evidence, file: File, mention: Mention, is_own: bool) -> Verdi
         return other("it is a name of its own for the new one")
     models = {holder.rpartition(":")[2] for holder in sought.holders}
     inner = [one for one in around[-2:] if one not in mention.function.split(":")]
-    lists_columns = role == "string" and any(_ABOUT_COLUMNS.search(snake(one.rpartition(".")[2])) for one in inner)
+    lists_columns = role == "string" and any(ABOUT_COLUMNS.search(snake(one.rpartition(".")[2])) for one in inner)
     lists_columns &= not (file.reflects and "request" in mention.receiver)
     if lists_columns and mention.tables and sought.kind == "column" and mention.word == sought.name:
         if sought.table.lower() not in mention.tables:

@@ -20,8 +20,10 @@ from downwind.gate.accounting import Account
 from downwind.gate.change import Change
 from downwind.model.place import Place
 from downwind.model.text import Lines
+from downwind.names.by_words import ABOUT_COLUMNS
 from downwind.names.mentions import TOKEN, Mention
 from downwind.sources.code.languages import front_end_for
+from downwind.sources.code.words import snake
 
 _PROJECTS = re.compile(r"values|select|columns?|returning|first", re.IGNORECASE)
 _YAML = (".yml", ".yaml")
@@ -113,6 +115,11 @@ class Mover:
                 splices.append(Splice(start, end, self.renaming.stored(code.text[start:end])))
         splices += code.move(at.line, uses, self.renaming)
         self._require(at, splices if splices or uses else code.only_word(at.line, self.renaming), uses)
+        # The gate takes an old name beside the new one for an alias, so it would not list this again.
+        beside = Left(at, "the line still has the old name as a key, in a call that is about columns", False)
+        self.draft.left.discard(beside)
+        if any(_is_column_key(one.mention) for one in uses if not one.is_ours):
+            self.draft.left.add(beside)
         for one in (one.mention for one in uses if one.is_ours and one.mention.role == "string"):
             if _PROJECTS.fullmatch(one.receiver.rpartition(".")[2]):
                 self._rows_of(at, code, one)
@@ -202,6 +209,13 @@ class Mover:
                         self.edits.add(file, sql.in_template(text, range(len(text)), self.renaming, "config"))
                     elif self.renaming.old.lower() in text.lower():
                         self.edits.add(file, settings.in_properties(text, carries, self.carriers.wanted(file)))
+
+
+def _is_column_key(mention: Mention) -> bool:
+    """Whether it is a key of what is handed to a call such as `Updates`. One that selects gives its keys new names."""
+    is_handed = mention.role == "entry" and mention.around[-1:] == (mention.receiver,)
+    calls = (one.rpartition(".")[2] for one in mention.around[1:][-2:])
+    return is_handed and any(ABOUT_COLUMNS.search(snake(one)) and not _PROJECTS.fullmatch(one) for one in calls)
 
 
 def _folder(project: str) -> str:
