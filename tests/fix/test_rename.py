@@ -7,6 +7,14 @@ NAME = "orders.user_id"
 READER = {"q.sql": "select user_id from orders"}
 CONTRACT = "apiVersion: v3.2.0\nkind: DataContract\nid: o\nversion: 1.0.0\nstatus: active\ncustomProperties:\n  - {property: reserved, value: [buyer]}\nschema:\n  - name: %s\n    properties:\n      - name: user_id\n"
 CREATE = TABLES["db/V1__tables.sql"]
+RAILS_SCHEMA = (
+    'ActiveRecord::Schema[7.1].define(version: 1) do\n  create_table("orders") { |t| t.integer "user_id" }\nend'
+)
+LARAVEL = """<?php
+use Illuminate\\Database\\Migrations\\Migration;
+use Illuminate\\Support\\Facades\\Schema;
+return new class extends Migration { function up() { Schema::create('orders', fn ($t) => $t->integer('user_id')); } };
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -36,14 +44,41 @@ def test_one_patch_where_all_deploy_together(repo):
         ),
         ({"m/00001_init.sql": f"-- +goose Up\n{CREATE}"}, ["m/00002_NAME.sql"], "-- +goose Up\n"),
         ({"m/V1.9__init.sql": CREATE}, ["m/V1.10__NAME.sql"], "alter"),
+        (
+            {
+                "db/schema.rb": RAILS_SCHEMA,
+                "db/migrate/20240101120000_a.rb": "class A < ActiveRecord::Migration[7.1]\nend",
+            },
+            ["db/migrate/20300301100000_NAME.rb"],
+            "class RenameOrdersUserIdToAccountId < ActiveRecord::Migration[7.1]\n  def change\n    rename_column :orders,",
+        ),
+        (
+            {"database/migrations/2031_01_01_120000_a.php": LARAVEL},
+            ["database/migrations/2031_01_01_120001_NAME.php"],
+            "<?php",
+        ),
     ],
-    ids=["prisma", "pairs", "goose", "flyway"],
+    ids=["prisma", "pairs", "goose", "flyway", "rails", "laravel"],
 )
 def test_the_migration_is_the_next_of_its_tool(repo, first, written, start):
     assert made(repo.commit(first | READER), "rename", NAME, "account_id") == {}
     paths = [one.replace("NAME", "rename_orders_user_id_to_account_id") for one in written]
     assert repo.git("ls-files", "--others", "--exclude-standard").split() == paths
     assert text(repo, paths[-1]).startswith(start) and repo.verdict() == []
+
+
+def test_a_resource_keeps_the_key_that_its_clients_read(repo):
+    resource = "<?php class OrderResource extends Illuminate\\Http\\Resources\\Json\\JsonResource {\nfunction toArray($r) { return ['user_id' => $this->%s]; } }"
+    model = "<?php class Order extends Illuminate\\Database\\Eloquent\\Model {}"
+    repo.commit(
+        {
+            "database/migrations/2020_01_01_120000_a.php": LARAVEL,
+            "app/Order.php": model,
+            "app/OrderResource.php": resource % "user_id",
+        }
+    )
+    assert made(repo, "rename", NAME, "account_id") == {}
+    assert text(repo, "app/OrderResource.php") == resource % "account_id"
 
 
 def test_a_schema_with_no_migrations_is_edited_in_place(repo):

@@ -4,8 +4,9 @@ from downwind.fix.draft import Round
 from downwind.fix.edits import Left, Unsure
 from downwind.fix.mend import move
 from downwind.fix.producers import ddl, entries, items
-from downwind.fix.producers.migrations import Migrations, Step
+from downwind.fix.producers.migrations import Migrations
 from downwind.fix.producers.models import mappings, members
+from downwind.fix.producers.steps import Step
 from downwind.fix.readers.declarations import stored_as
 from downwind.fix.renamings import renaming_of
 from downwind.fix.rounds import Checked

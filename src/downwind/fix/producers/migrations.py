@@ -1,13 +1,14 @@
 """Writes the next migration of a table, in the project's own tool."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from pathlib import PurePosixPath
 from textwrap import indent
 
 from downwind.fix.draft import Round
 from downwind.fix.edits import Splice, Unsure
+from downwind.fix.producers.steps import Step, for_laravel, for_rails
 from downwind.fix.readers.history import is_migration
 from downwind.link.graph import Graph
 from downwind.model.assets import Ref, asset_name
@@ -28,18 +29,6 @@ _DEPENDS = re.compile(r"""\(\s*["'](\w+)["'],\s*["'](\w+)["'],?\s*\)""")
 _IN_ITEM = r"(?:[^,()]|\([^()]*\))*?"
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
-    #: In a few words.
-    title: str
-    up: Sequence[str]
-    #: None where it cannot be undone.
-    down: Sequence[str] | None = None
-    #: What Django and Alembic do in place of the SQL, where they have operations of their own.
-    django: Sequence[str] = ()
-    alembic: Sequence[str] = ()
-
-
 class Migrations:
     def __init__(self, edits: Round, sides: Sequence[Side], graph: Graph, asset_id: str) -> None:
         self.edits, self.draft, self.side, self.asset_id = edits, edits.draft, sides[0], asset_id
@@ -49,7 +38,13 @@ class Migrations:
         self.definitions += [
             at for usage in graph.usages(asset_id) for ref, at in usage.stated if ref.asset == asset_id
         ]
-        self._first = next((at for at in self.definitions if not at.foreign and is_migration(self.draft, at)), None)
+        # A table whose own migration was deleted is only in Rails's schema file.
+        folders = (at.path.removesuffix("schema.rb") for at in self.definitions if at.path.endswith("db/schema.rb"))
+        beside = (
+            self.side.place(path) for folder in folders for path in self.side.tree.under(f"{folder}migrate/")[-1:]
+        )
+        own = (at for at in (*self.definitions, *beside) if not at.foreign)
+        self._first = next((at for at in own if is_migration(self.draft, at)), None)
 
     @cached_property
     def dialect(self) -> str:
@@ -65,9 +60,9 @@ class Migrations:
         if self._first is None:
             return {}
         tree, folder = self.side.tree, self._first.path.rpartition("/")[0]
-        if self._first.path.endswith(".py"):
+        if (ending := self._ending) != ".sql":
             paths = [
-                path for path in tree.ending(".py") if path.rpartition("/")[0] == folder and "__init__" not in path
+                path for path in tree.ending(ending) if path.rpartition("/")[0] == folder and "__init__" not in path
             ]
         else:
             own = migration_step(self._first.path)
@@ -75,6 +70,10 @@ class Migrations:
             order = {path: step.order for path, step in steps.items() if step and own and step.folder == own.folder}
             paths = sorted(order, key=order.__getitem__)
         return {path: "\n".join(tree.lines(path)) for path in paths}
+
+    @property
+    def _ending(self) -> str:
+        return PurePosixPath(self._first.path).suffix.lower() if self._first else ""
 
     @property
     def is_django(self) -> bool:
@@ -110,9 +109,14 @@ class Migrations:
         if not self.texts:
             raise Unsure(f"no migration is written for this project's tool. Add one that runs: {_in_a_line(step)}")
         slug = re.sub(r"\W+", "_", step.title.lower())[:80]
-        is_python = self._first is not None and self._first.path.endswith(".py")
-        write = self._django if self.is_django else self._alembic if is_python else self._sql
-        for path, text in write(step, slug).items():
+        writers: dict[str, Callable[[Step, str], dict[str, str]]] = {
+            ".py": self._django if self.is_django else self._alembic,
+            ".rb": partial(for_rails, earlier=self.texts),
+            ".php": partial(for_laravel, earlier=self.texts),
+        }
+        if self._ending == ".rb":
+            self.draft.notes["Run `rails db:migrate`, which also brings the schema file up to date."] = None
+        for path, text in writers.get(self._ending, self._sql)(step, slug).items():
             self.edits.add(Place(self.side.repo, path, 1), [Splice(0, 0, text)])
 
     def _sql(self, step: Step, slug: str) -> dict[str, str]:

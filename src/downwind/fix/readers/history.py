@@ -8,7 +8,11 @@ from downwind.model.place import Place
 from downwind.sql.replay.migrations import migration_step
 
 _DDL = re.compile(r"\b(?:create|alter)\s+table\b", re.IGNORECASE)
-_TOOL = re.compile(r"\bmigrations\.Migration\b|^down_revision\b", re.MULTILINE)
+_TOOL = re.compile(
+    r"\bmigrations\.Migration\b|^down_revision\b|<\s*ActiveRecord::Migration\b"
+    r"|\bIlluminate\\Database\\Migrations\\Migration\b",
+    re.MULTILINE,
+)
 
 
 def is_migration(draft: Draft, at: Place) -> bool:

@@ -69,6 +69,8 @@ class Uses:
 def _sure(known: Evidence, hits: list[Hit], *, is_linked: bool) -> list[Mention]:
     """Of the mentions on one broken line. One in doubt waits, and is sure if the line breaks without the rest."""
     idle = (*_IDLE, "entry") if known.sought.kind == "key" else _IDLE
+    if any(mention.role == "attribute" for _, mention in hits):  # as in `{"name": row.name}`, which no call is given
+        hits = [hit for hit in hits if hit[1].role != "entry" or hit[1].receiver] if is_linked else hits
     able = hits if len(hits) == 1 else [hit for hit in hits if hit[1].role not in idle]
     if len(able) == 1 and (is_linked or len(hits) == 1):
         return [able[0][1]]

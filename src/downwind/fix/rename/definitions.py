@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from downwind.fix.draft import Round, spliced
 from downwind.fix.edits import Left, Splice, Unsure
 from downwind.fix.producers import ddl, entries, items
-from downwind.fix.producers.migrations import Migrations, Step
+from downwind.fix.producers.migrations import Migrations
 from downwind.fix.producers.models import heir_of, mappings, members, rename_attribute
+from downwind.fix.producers.steps import Step
 from downwind.fix.readers import settings, sql
 from downwind.fix.readers.declarations import Member, stated, stored_as
 from downwind.fix.readers.history import is_migration, refuse_history
@@ -67,6 +68,7 @@ class Definitions:
             [down],
             django,
             alters * (migrations.dialect != "mysql"),
+            () if schema else (self.table, self.old, self.new),
         )
         rename_attribute(self.edits, self.graph, self.subject.renaming)
         schemas = [

@@ -199,3 +199,15 @@ def test_the_framework_agrees(repo, tmp_path, files, rename, command, uses):
     assert ours == set(sqlite3.connect(tmp_path / "before.db").execute(listing))
     broken = blocked(repo.write(rename))
     assert broken == failing("after.db") and len(broken) > 5
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [(RAILS, ["ruby", "-e", RUN_RAILS]), (LARAVEL, ["php", "-r", RUN_LARAVEL])],
+    ids=["rails", "laravel"],
+)
+def test_the_framework_runs_what_rename_writes(repo, tmp_path, files, command):
+    assert repo.commit(files).run("rename", "kilns.peak", "top", "--write").code == 0
+    done = subprocess.run([*command, tmp_path / "a.db"], cwd=repo.root, capture_output=True, text=True)
+    assert (done.returncode, json.loads(done.stdout)) == (0, [])
+    assert sqlite3.connect(tmp_path / "a.db").execute("select top from kilns").fetchall()
