@@ -64,7 +64,7 @@ def main() -> int:
             left_out.append(f"{title}: {absent[0]} is not there")
             continue
         print(f"\n## {title}", flush=True)
-        if subprocess.run([sys.executable, HERE / f"{name}.py", *given], check=False).returncode:
+        if subprocess.run([sys.executable, next(HERE.rglob(f"{name}.py")), *given], check=False).returncode:
             failed.append(title)
     for heading, lines in (("Left out", left_out), ("Failed", failed)):
         if lines:

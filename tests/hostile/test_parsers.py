@@ -11,7 +11,7 @@ from downwind.contracts.lint import lint_text
 from downwind.contracts.waivers import read_waivers
 from downwind.model.dialects import DIALECTS
 from downwind.model.errors import DownwindError
-from downwind.model.facts_file import read_facts
+from downwind.model.formats.facts_file import read_facts
 from downwind.model.limits import time_limit
 from downwind.model.memo import encode
 from downwind.model.text import decode

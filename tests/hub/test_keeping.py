@@ -5,7 +5,7 @@ import json
 from datetime import UTC, date, datetime, timedelta
 
 import msgspec
-from downwind.model.evidence import Logged, Node, Result
+from downwind.model.formats.evidence import Logged, Node, Result
 from downwind.store import evidence, incidents, runs
 from downwind.store import hub as kept
 from downwind.store.database import Store

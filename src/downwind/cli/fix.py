@@ -61,9 +61,9 @@ def rename_command(
         raise DownwindError("`--status` edits nothing. Leave out `--step` and `--write`, or leave out `--status`.")
     with opened(directory, store) as workspace:
         found = status(workspace, name, new) if asks else rename(workspace, name, new, step)
-    if isinstance(found, edits.Standing):
+    if isinstance(found, edits.RenameProgress):
         look = style(everything, workspace)
-        show(data.dump(edits.standing_json(found)) if output == "json" else edits.standing_text(found, look))
+        show(data.dump(edits.progress_json(found)) if output == "json" else edits.progress_text(found, look))
         return 0
     return _deliver(workspace, found, write, patches and Path(directory, patches), everything, output)
 

@@ -7,7 +7,7 @@ from downwind.contracts import YAML
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.model.assets import Ref, asset_name, walk_fields
-from downwind.model.facts_file import ROWS_OF_DATA
+from downwind.model.formats.facts_file import ROWS_OF_DATA
 from downwind.model.memo import Memo
 from downwind.model.place import Place
 from downwind.redact.lines import Cited

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from downwind.contracts import service_levels
 from downwind.contracts.model import Contract, Property
 from downwind.estate.workspace import Workspace
-from downwind.model.hub import Version
+from downwind.model.formats.hub import Version
 from downwind.repo import git
 from downwind.repo.layout import Layout
 from downwind.sources.contracts.loading import History

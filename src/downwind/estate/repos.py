@@ -9,8 +9,8 @@ from typing import Any
 from msgspec.structs import asdict
 
 from downwind.model.errors import DownwindError
-from downwind.model.facts_file import read_facts
-from downwind.model.hub import STALE_DAYS, is_hub, published_at, read_events, read_extras, read_snapshot
+from downwind.model.formats.facts_file import read_facts
+from downwind.model.formats.hub import STALE_DAYS, is_hub, published_at, read_events, read_extras, read_snapshot
 from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural

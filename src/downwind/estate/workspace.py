@@ -25,7 +25,7 @@ from downwind.link.observed import ObservedGraph
 from downwind.link.relinking import link_plan
 from downwind.link.results import Summary
 from downwind.model.errors import DownwindError
-from downwind.model.evidence import RUN_TIME
+from downwind.model.formats.evidence import RUN_TIME
 from downwind.model.memo import CacheDamaged, Memo, digest
 from downwind.model.place import BlindSpot, Place
 from downwind.repo import config, git

@@ -10,7 +10,7 @@ from downwind.gate.sources import Sources
 from downwind.link.graph import Graph
 from downwind.link.results import Fault, Gone, Summary, Usage
 from downwind.model.assets import Asset, Field, Ref, walk_fields, within
-from downwind.model.evidence import RUN_TIME
+from downwind.model.formats.evidence import RUN_TIME
 from downwind.model.place import BlindSpot
 from downwind.repo.config import Config
 from downwind.repo.layout import Layout

@@ -11,8 +11,8 @@ from downwind.link.graph import Graph
 from downwind.link.observed import ObservedGraph
 from downwind.link.results import Summary, Usage
 from downwind.model.assets import Field, Ref
-from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Finding
+from downwind.model.formats.evidence import RUN_TIME
 from downwind.model.place import BlindSpot, Place
 from downwind.sources.code.languages import front_end_for
 

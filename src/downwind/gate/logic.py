@@ -108,12 +108,14 @@ def _rows_differ(change: Change, old: Asset, new: Asset) -> bool:
     joined = [asset for asset_id, asset in now.items() if asset_id not in then]
 
     def unmatched(kind: str) -> tuple[bool, bool]:
-        olds: Sequence[Logic] = getattr(old, kind)
-        news: Sequence[Logic] = getattr(new, kind)
-        all_old = [*olds, *(logic for asset in left for logic in getattr(asset, kind))]
-        all_new = [*news, *(logic for asset in joined for logic in getattr(asset, kind))]
-        gone = any(not any(_same(change, one, other) for other in all_new) for one in olds if one not in news)
-        return gone, any(not any(_same(change, other, one) for other in all_old) for one in news if one not in olds)
+        old_ones: Sequence[Logic] = getattr(old, kind)
+        new_ones: Sequence[Logic] = getattr(new, kind)
+        all_old = [*old_ones, *(logic for asset in left for logic in getattr(asset, kind))]
+        all_new = [*new_ones, *(logic for asset in joined for logic in getattr(asset, kind))]
+        gone = any(not any(_same(change, one, other) for other in all_new) for one in old_ones if one not in new_ones)
+        return gone, any(
+            not any(_same(change, other, one) for other in all_old) for one in new_ones if one not in old_ones
+        )
 
     # A left join that only comes or goes brings columns, and keeps the rows.
     return any(unmatched("filters")) or all(unmatched("joins"))

@@ -11,7 +11,7 @@ from downwind.hub.refusal import Refusal
 from downwind.hub.registry import owners
 from downwind.hub.routes import Call, Routes
 from downwind.model.errors import DownwindError
-from downwind.model.facts_file import FORMAT
+from downwind.model.formats.facts_file import FORMAT
 from downwind.repo import clock
 from downwind.store import hub as kept
 from downwind.store import registry as tables

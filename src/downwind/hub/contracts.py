@@ -11,8 +11,8 @@ from downwind.convert.exporting import export
 from downwind.hub.refusal import Refusal
 from downwind.hub.registry import owners, settings, subjects, verdicts
 from downwind.hub.registry.schemas import SchemaRequest
-from downwind.model.facts_file import FORMAT, FactsFile
-from downwind.model.hub import Receipt
+from downwind.model.formats.facts_file import FORMAT, FactsFile
+from downwind.model.formats.hub import Receipt
 from downwind.repo import clock
 from downwind.sources.contracts.units import current
 from downwind.store import hub as kept

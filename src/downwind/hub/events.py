@@ -9,8 +9,8 @@ from downwind.hub.publishing import zipped_response
 from downwind.hub.refusal import Refusal
 from downwind.hub.routes import Call, Routes
 from downwind.hub.state import AREAS
-from downwind.model.evidence import Event, Node
-from downwind.model.facts_file import FORMAT
+from downwind.model.formats.evidence import Event, Node
+from downwind.model.formats.facts_file import FORMAT
 from downwind.operate.ingest import Taken, take_events
 from downwind.operate.troubles import assets_of
 from downwind.store import evidence

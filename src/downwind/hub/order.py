@@ -3,7 +3,7 @@
 import re
 
 from downwind.hub.refusal import Refusal
-from downwind.model.hub import OLDER, SHORT, older
+from downwind.model.formats.hub import OLDER, SHORT, older
 from downwind.store import hub as kept
 from downwind.store.database import Store
 from downwind.store.hub import Publication

@@ -13,9 +13,9 @@ from downwind.hub.refusal import Refusal
 from downwind.hub.registry import owners
 from downwind.hub.routes import Call, Routes
 from downwind.hub.state import AREAS
-from downwind.model.evidence import RUN_TIME
-from downwind.model.facts_file import FORMAT, FactsFile
-from downwind.model.hub import SHORT, Receipt, published_at, read_extras
+from downwind.model.formats.evidence import RUN_TIME
+from downwind.model.formats.facts_file import FORMAT, FactsFile
+from downwind.model.formats.hub import SHORT, Receipt, published_at, read_extras
 from downwind.model.memo import digest
 from downwind.model.text import decode
 from downwind.redact.facts import redacted_facts

@@ -11,8 +11,8 @@ from downwind.hub.publishing import own_repo
 from downwind.hub.refusal import Refusal
 from downwind.hub.routes import Call, Routes
 from downwind.hub.state import AREAS
-from downwind.model.facts_file import FORMAT
-from downwind.model.hub import Kept
+from downwind.model.formats.facts_file import FORMAT
+from downwind.model.formats.hub import Kept
 from downwind.operate.troubles import named_asset
 from downwind.store import hub as kept
 from downwind.store import incidents, runs

@@ -14,8 +14,8 @@ from downwind.hub import world
 from downwind.hub.meters import Meters
 from downwind.hub.registry import owners
 from downwind.hub.world import World
-from downwind.model.facts_file import FORMAT
-from downwind.model.hub import Observed, Snapshot
+from downwind.model.formats.facts_file import FORMAT
+from downwind.model.formats.hub import Observed, Snapshot
 from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place
 from downwind.redact.facts import redacted_facts

@@ -13,7 +13,7 @@ from downwind.gate.contracts.inherit import foreign_covers
 from downwind.hub.contracts import subjects_of
 from downwind.hub.registry.owners import topic_of
 from downwind.model.assets import Edge, Ref, asset_name
-from downwind.model.evidence import RUN_TIME
+from downwind.model.formats.evidence import RUN_TIME
 from downwind.model.memo import Memo
 from downwind.model.text import some_of
 from downwind.operate.estate import Estate

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from downwind.model.assets import Asset, Field
-from downwind.model.evidence import Catalog, SeenTable
+from downwind.model.formats.evidence import Catalog, SeenTable
 from downwind.model.types import sql_type
 
 Found = tuple[Catalog, SeenTable]

@@ -10,7 +10,7 @@ from downwind.link.graph import Graph
 from downwind.link.results import Parts, Summary, Usage
 from downwind.link.targets import in_another_target
 from downwind.model.assets import Asset
-from downwind.model.evidence import Sighting
+from downwind.model.formats.evidence import Sighting
 from downwind.model.memo import encode
 
 

@@ -13,7 +13,7 @@ from downwind.contracts.model import Cover, Property, Quality, SchemaObject
 from downwind.estate.contract_versions import type_of, versions_of
 from downwind.estate.workspace import Workspace
 from downwind.map.places import Places
-from downwind.model.hub import Version
+from downwind.model.formats.hub import Version
 from downwind.redact.contracts import shared_value
 
 Json = dict[str, object]

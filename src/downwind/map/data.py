@@ -20,7 +20,7 @@ from downwind.map.places import Places
 from downwind.model import audience
 from downwind.model.assets import Asset, Edge, Ref
 from downwind.model.findings import Finding
-from downwind.model.hub import Version
+from downwind.model.formats.hub import Version
 from downwind.model.place import BlindSpot
 from downwind.operate.estate import Estate
 from downwind.operate.log import log
@@ -228,7 +228,7 @@ class _Data:
             "fields": fields,
             "edges": [self._edge(edge, place) for edge in self.lineage.edges[asset_id]],
             "contracts": [contract_json(one, self._versions.get(id(one), ()), place, today) for one in covers],
-            "tests": [health.standing_json(one) for one in self.status.health if one.tested.asset == asset_id],
+            "tests": [health.progress_json(one) for one in self.status.health if one.tested.asset == asset_id],
         }
 
     def _edge(self, edge: Edge, place: Places) -> tuple[object, ...]:

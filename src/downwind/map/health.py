@@ -47,7 +47,7 @@ def doubts_json(status: Status, numbers: dict[str, int]) -> list[Json]:
     ]
 
 
-def standing_json(one: ContractHealth) -> Json:
+def progress_json(one: ContractHealth) -> Json:
     """Runs are oldest first, each as its time, its rate, its rows and how many checks failed."""
     runs = one.tested.runs[:_MOST_RUNS]
     return {

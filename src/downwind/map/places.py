@@ -2,7 +2,7 @@
 
 from downwind.estate.links import Links
 from downwind.link.graph import Graph
-from downwind.model.facts_file import ROWS_OF_DATA
+from downwind.model.formats.facts_file import ROWS_OF_DATA
 from downwind.model.place import Place
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from downwind.link.cataloged import Found, Tables
 from downwind.model.assets import Asset
-from downwind.model.evidence import RUN_TIME, Catalog
+from downwind.model.formats.evidence import RUN_TIME, Catalog
 from downwind.model.place import Place
 from downwind.model.types import UNKNOWN, Type, sql_type
 from downwind.operate.estate import Estate, is_lasting

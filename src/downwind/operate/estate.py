@@ -14,7 +14,7 @@ from downwind.gate.contracts.inherit import foreign_covers
 from downwind.link.observed import ObservedGraph
 from downwind.link.questions import walks
 from downwind.model.assets import Asset, Ref
-from downwind.model.evidence import RUN_TIME
+from downwind.model.formats.evidence import RUN_TIME
 from downwind.model.place import BlindSpot
 
 #: What it costs when a reader of each kind goes wrong. Any other kind, such as a table, weighs 1.

@@ -18,7 +18,7 @@ from msgspec import Struct, field
 from downwind.engines.connect import Limits
 from downwind.engines.warehouses.address import is_warehouse, parse_address
 from downwind.model.errors import DownwindError
-from downwind.model.evidence import BadLine, Catalog, Deploy, Event, Logged, Node, Result, SeenTable
+from downwind.model.formats.evidence import BadLine, Catalog, Deploy, Event, Logged, Node, Result, SeenTable
 from downwind.redact.addresses import as_name
 from downwind.repo import clock
 from downwind.sources.runtime import artefacts, openlineage, query_logs

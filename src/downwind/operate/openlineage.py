@@ -14,7 +14,7 @@ from downwind.estate.workspace import Workspace
 from downwind.link.questions.implied import spell_out
 from downwind.model.assets import Asset, Edge, Field, asset_name
 from downwind.model.errors import DownwindError
-from downwind.model.evidence import RUN_TIME
+from downwind.model.formats.evidence import RUN_TIME
 from downwind.model.version import __version__
 from downwind.operate.estate import Estate, is_lasting, open_estate
 from downwind.operate.troubles import Tested, tested

@@ -19,7 +19,7 @@ from downwind.link.questions import order, walks
 from downwind.link.questions.cycles import Cycles
 from downwind.link.questions.implied import spell_out
 from downwind.model.assets import Asset, Edge, How, Ref
-from downwind.model.evidence import ROLE, RUN_TIME
+from downwind.model.formats.evidence import ROLE, RUN_TIME
 from downwind.operate.estate import Criticality, Estate, is_lasting
 from downwind.repo.files import write_file
 

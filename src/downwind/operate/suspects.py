@@ -20,8 +20,8 @@ from downwind.gate.sources import Sources
 from downwind.link.graph import Graph
 from downwind.link.questions import walks
 from downwind.model.assets import HOWS, How, Ref, within
-from downwind.model.evidence import RUN_TIME, Deploy
 from downwind.model.findings import Finding
+from downwind.model.formats.evidence import RUN_TIME, Deploy
 from downwind.model.place import BlindSpot, Place
 from downwind.repo import git
 from downwind.repo.layout import Layout

@@ -16,7 +16,7 @@ from downwind.link.graph import Graph
 from downwind.link.observed import ObservedGraph
 from downwind.link.questions import walks
 from downwind.model.assets import HOWS, How, Ref, within
-from downwind.model.evidence import RUN_TIME, Node, Result
+from downwind.model.formats.evidence import RUN_TIME, Node, Result
 from downwind.operate.estate import Estate
 from downwind.sources.runtime.linking import identify
 from downwind.sql.templates import refs

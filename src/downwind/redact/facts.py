@@ -4,8 +4,8 @@ from functools import partial
 
 import msgspec
 
-from downwind.model.facts_file import FactsFile, read_facts
-from downwind.model.hub import read_extras
+from downwind.model.formats.facts_file import FactsFile, read_facts
+from downwind.model.formats.hub import read_extras
 from downwind.model.text import decode
 from downwind.redact.addresses import as_name
 from downwind.redact.lines import Cited, lone_line

@@ -74,6 +74,6 @@ class Stamps:
     def remember(self, shelf: Shelf, digests: dict[str, str], present: Container[str]) -> None:
         known = self._known or {}
         seen = {path: (one, digests[path]) for path, one in self._read.items() if path in digests}
-        news = {path: one for path, one in seen.items() if known.get(path) != one}
-        if len(news) > len(known) // 100:
-            shelf.put_bulk(self._key, encode({path: one for path, one in (known | news).items() if path in present}))
+        changed = {path: one for path, one in seen.items() if known.get(path) != one}
+        if len(changed) > len(known) // 100:
+            shelf.put_bulk(self._key, encode({path: one for path, one in (known | changed).items() if path in present}))

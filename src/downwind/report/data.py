@@ -11,8 +11,8 @@ from downwind.link.observed import ObservedGraph
 from downwind.link.questions.implied import spell_out
 from downwind.link.results import Fault
 from downwind.model.assets import LOST, Asset, Edge, Field, Ref
-from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Affected, Finding, Reader, Report
+from downwind.model.formats.evidence import RUN_TIME
 from downwind.model.inert import ANYWHERE
 from downwind.model.place import BlindSpot, Place
 from downwind.report.faults import describe

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from downwind.fix.edits import Edit, Fix, Left
-from downwind.fix.rename.standing import Standing as Standing
+from downwind.fix.rename.progress import RenameProgress as RenameProgress
 from downwind.gate.rule import label
 from downwind.link.questions.naming import full_name
 from downwind.model.text import plural
@@ -69,7 +69,7 @@ def coloured(patch: str, style: Style) -> str:
     return "\n".join(style(line, *_LOOKS.get(line[:1], "").split()) for line in lines)
 
 
-def standing_json(state: Standing) -> data.Json:
+def progress_json(state: RenameProgress) -> data.Json:
     return {
         "format": data.FORMAT,
         "asset": state.ref.asset,
@@ -85,7 +85,7 @@ def standing_json(state: Standing) -> data.Json:
     }
 
 
-def standing_text(state: Standing, style: Style) -> str:
+def progress_text(state: RenameProgress, style: Style) -> str:
     if state.is_done:
         return style(f"{label(state.ref)} has become `{state.new}`. Nothing is left to do.", "bold", "green")
     writers = [str(at) + f" ({kind})" * (kind != "code") for at, kind in state.writers]

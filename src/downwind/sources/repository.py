@@ -13,8 +13,8 @@ from downwind.repo.owners import Owners
 from downwind.repo.tree import Tree
 
 if TYPE_CHECKING:
-    from downwind.model.facts_file import FactsFile
-    from downwind.model.hub import ContractFile, Events
+    from downwind.model.formats.facts_file import FactsFile
+    from downwind.model.formats.hub import ContractFile, Events
 
 
 class Facts(Protocol):

@@ -2,7 +2,7 @@
 
 from msgspec import json
 
-from downwind.model.evidence import Catalog
+from downwind.model.formats.evidence import Catalog
 from downwind.store.database import Area, Store
 
 CATALOGS = Area("catalogs", ("create table catalogs (source text primary key, body text not null)",))

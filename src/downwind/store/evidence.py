@@ -6,7 +6,7 @@ from itertools import groupby
 
 from msgspec import Struct, json
 
-from downwind.model.evidence import Deploy, Event, Logged, Node, Result, Sighting, Told
+from downwind.model.formats.evidence import Deploy, Event, Logged, Node, Result, Sighting, Told
 from downwind.model.memo import digest
 from downwind.store.database import Area, Store, Transaction, stamp
 

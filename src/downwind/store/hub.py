@@ -11,7 +11,7 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from downwind.model.errors import DownwindError, did_you_mean
-from downwind.model.evidence import Node
+from downwind.model.formats.evidence import Node
 from downwind.store.database import Area, Store, stamp
 
 HUB = Area(

@@ -17,8 +17,8 @@ from downwind.estate.sharing.publishable import Checkout
 from downwind.estate.workspace import Workspace
 from downwind.model.assets import walk_fields
 from downwind.model.errors import DownwindError
-from downwind.model.facts_file import FORMAT, ROWS_OF_DATA, FactsFile
-from downwind.model.hub import OLDER, SHORT, ContractFile, Extras, Kept, Limit, Receipt, older
+from downwind.model.formats.facts_file import FORMAT, ROWS_OF_DATA, FactsFile
+from downwind.model.formats.hub import OLDER, SHORT, ContractFile, Extras, Kept, Limit, Receipt, older
 from downwind.model.place import Place
 from downwind.redact.contracts import shared_contract
 from downwind.repo import clock, git

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from downwind.contracts import WAIVERS
 from downwind.model.errors import DownwindError
-from downwind.model.hub import SHORT, History
+from downwind.model.formats.hub import SHORT, History
 from downwind.repo import config, git
 from downwind.repo.ci_event import current_event
 

@@ -25,7 +25,7 @@ _BEFORE_VALUE = (RESERVED_IN_SQL | {"ilike", "interval", "escape", "zone", "div"
 
 
 @dataclass(slots=True, eq=False)
-class Source:
+class FromItem:
     #: The token of its name, or of the bracket before its query.
     at: int
     parts: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ class Block:
     outer: "Block | None"
     #: Who takes its rows: the caller, a FROM clause, or something that ignores their names.
     gives: Literal["result", "rows", "values"]
-    sources: list[Source] = field(default_factory=list)
+    sources: list[FromItem] = field(default_factory=list)
     items: list[list[int]] = field(default_factory=list)
     #: It is a branch of a UNION, and not the first.
     follows: bool = False
@@ -67,7 +67,7 @@ class Scopes:
         self.tokens, self._name_of, self._tables = tokens, name_of, tables
         #: Where each token stands. Those that name tables and their aliases have none.
         self.spots: dict[int, Spot] = {}
-        self.sources: list[Source] = []
+        self.sources: list[FromItem] = []
         self._query(0, len(tokens), None, {}, "result")
 
     def key(self, index: int) -> str:
@@ -82,7 +82,7 @@ class Scopes:
             self.key(opening + 1) == "(" and self._is_query(opening + 1)
         )
 
-    def _query(self, index: int, end: int, outer: Block | None, ctes: dict[str, Source], gives: str) -> Block:
+    def _query(self, index: int, end: int, outer: Block | None, ctes: dict[str, FromItem], gives: str) -> Block:
         block = first = target = Block("", outer, gives)  # type: ignore[arg-type]
         clause, ctes, join = "", dict(ctes), ""
         while index < end:
@@ -153,7 +153,7 @@ class Scopes:
             index += 2
         return bool(self.name(index)) and self.key(index + 1) == "(" and self.key(0) in ("create", "copy")
 
-    def _group(self, index: int, spot: Spot, ctes: dict[str, Source]) -> int:
+    def _group(self, index: int, spot: Spot, ctes: dict[str, FromItem]) -> int:
         """Takes in one token, or all up to the bracket that closes it."""
         end = min(closing(self.tokens, index), len(self.tokens) - 1) if self.key(index) == "(" else index
         if self.key(index) == "(" and self.key(index + 1) in ("select", "with"):
@@ -169,9 +169,9 @@ class Scopes:
                 at = self._group(at, Spot(spot.block, spot.clause, spot.depth + 1), ctes)
         return end + 1
 
-    def _ctes(self, index: int, outer: Block | None, ctes: dict[str, Source]) -> int:
+    def _ctes(self, index: int, outer: Block | None, ctes: dict[str, FromItem]) -> int:
         while name := self.name(index):
-            source, at = Source(index), index + 1
+            source, at = FromItem(index), index + 1
             source.columns, at = self._listed(at)
             while self.key(at) in ("as", "not", "materialized"):
                 at += 1
@@ -190,10 +190,10 @@ class Scopes:
         end = closing(self.tokens, index) + 1 if self.key(index) == "(" else index
         return tuple(filter(None, map(self.name, range(index, end)))), end
 
-    def _source(self, index: int, block: Block, ctes: dict[str, Source], join: str, *, lists: bool = True) -> int:
+    def _source(self, index: int, block: Block, ctes: dict[str, FromItem], join: str, *, lists: bool = True) -> int:
         is_lateral = self.key(index) == "lateral" or self.key(index - 1) == "apply"
         index += self.key(index) in ("lateral", "only")
-        source, at = Source(index, join=join), index + 1
+        source, at = FromItem(index, join=join), index + 1
         if self.key(index) == "(" and not self._is_query(index) and self.key(at) != "values":
             return self._source(at, block, ctes, join)  # joins in brackets
         if self.key(index) == "(":
@@ -248,7 +248,7 @@ class Scopes:
     def aliases(self, block: Block) -> Iterator[str]:
         return (self.name(at) for item in block.items if (at := self.alias_of(item)) is not None)
 
-    def has(self, source: Source, name: str, *, kept: bool = True) -> Has:
+    def has(self, source: FromItem, name: str, *, kept: bool = True) -> Has:
         """With `kept`, a query that names the column goes on giving it the old name."""
         if source.columns:
             return "own" if name in source.columns else "no"
@@ -269,7 +269,7 @@ class Scopes:
                 found += [self.has(one, name, kept=kept) for one in own]
         return next((one for one in ("ours", "own", "maybe", "open") if one in found), "no" if block.items else "maybe")
 
-    def means(self, index: int, name: str, *, kept: bool = True) -> tuple[Has, Source | None]:
+    def means(self, index: int, name: str, *, kept: bool = True) -> tuple[Has, FromItem | None]:
         """Whose column a token is. Of two that are merged by USING, it is the first."""
         spot, qualifier = self.spots[index], self.name(index - 2) if self.key(index - 1) == "." else ""
         block: Block | None = spot.block

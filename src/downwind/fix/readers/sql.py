@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from downwind.fix.edits import Splice, Unsure
-from downwind.fix.readers.scopes import Has, Scopes, Source, Tables
+from downwind.fix.readers.scopes import FromItem, Has, Scopes, Tables
 from downwind.fix.spelling import Renaming
 from downwind.model.text import Lines
 from downwind.sql.lexing.tokens import Token, closing, tokenize
@@ -145,7 +145,7 @@ class _Statement:
             and self.tokens[at - 1].end == self.tokens[at].start
         )
 
-    def _columns(self) -> Iterator[tuple[int, tuple[Has, Source | None]]]:
+    def _columns(self) -> Iterator[tuple[int, tuple[Has, FromItem | None]]]:
         scopes = self.scopes
         for at in (at for at in range(len(self.tokens)) if at in scopes.spots and scopes.name(at) == self.old):
             spot, item, is_bare = scopes.spots[at], scopes.item_of(at), self.key(at - 1) != "."
@@ -179,7 +179,7 @@ class _Statement:
                 return Splice(start - len(opens), end + len(closes), opens + renaming.stored(spelt) + closes)
         return Splice(start, end, renaming.quoted or renaming.stored(spelt))
 
-    def _move_column(self, at: int, source: Source | None) -> Iterator[Splice]:
+    def _move_column(self, at: int, source: FromItem | None) -> Iterator[Splice]:
         scopes, spot = self.scopes, self.scopes.spots[at]
         if spot.clause == "using" and (condition := self._condition(at)):
             yield condition
@@ -214,7 +214,7 @@ class _Statement:
         else:
             yield from (splice, Splice(self.tokens[item[-1]].end, self.tokens[item[-1]].end, alias))
 
-    def _is_taken(self, at: int, source: Source) -> bool:
+    def _is_taken(self, at: int, source: FromItem) -> bool:
         """Whether the new name, with no table before it, could mean something else there."""
         spot, new = self.scopes.spots[at], self.wanted.renaming.new.lower()
         if spot.clause != "select" and new in self.scopes.aliases(spot.block):
@@ -262,7 +262,7 @@ class _Statement:
         name = next(calls, None) if self.key(at - 1) == "," else None
         return name if name is not None and _READS_KEY.fullmatch(self.key(name)) else None
 
-    def _keys(self) -> Iterator[tuple[int, tuple[Has, Source | None]]]:
+    def _keys(self) -> Iterator[tuple[int, tuple[Has, FromItem | None]]]:
         scopes, spelt = self.scopes, re.compile(rf"(?<![\w-]){re.escape(self.old)}(?![\w-])", re.I)
         for at in (at for at in range(len(self.tokens)) if at in scopes.spots and spelt.search(self.spelt(at))):
             call = self._call_around(at)

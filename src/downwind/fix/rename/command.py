@@ -12,7 +12,7 @@ from downwind.fix.mend import move_readers
 from downwind.fix.producers import contracts, entries
 from downwind.fix.readers.move import Mover
 from downwind.fix.rename.definitions import Definitions
-from downwind.fix.rename.standing import Standing, account_of, lagging, lines_of, standing
+from downwind.fix.rename.progress import RenameProgress, account_of, lagging, lines_of, progress_of
 from downwind.fix.rename.subject import Subject, exists, refuse_invalid, refuse_unusable, subject_of
 from downwind.fix.rounds import Checked, Pending, Step, settle
 from downwind.gate.change import Change
@@ -39,8 +39,8 @@ def rename(workspace: Workspace, name: str, new: str, step: str | None = None) -
     return _about(workspace, name, new, lambda subject: _rename(subject, step), lambda _ref: done)
 
 
-def status(workspace: Workspace, name: str, new: str) -> Standing:
-    return _about(workspace, name, new, standing, lambda ref: Standing(ref, new, is_done=True))
+def status(workspace: Workspace, name: str, new: str) -> RenameProgress:
+    return _about(workspace, name, new, progress_of, lambda ref: RenameProgress(ref, new, is_done=True))
 
 
 def _about(workspace: Workspace, name: str, new: str, work: Callable[[Subject], T], done: Callable[[Ref], T]) -> T:
@@ -89,7 +89,7 @@ def _rename(subject: Subject, step: str | None) -> Fix:
         )
     if not exists(subject.graph, subject.ref) and not subject.at.foreign:
         raise DownwindError(f"No code that is read makes {label(subject.ref)}, so it cannot be renamed from here.")
-    state = standing(subject)
+    state = progress_of(subject)
     if step in ("move", "remove"):
         if state.next == "add":
             why = f"{state.lagging[0]} does not write it" if state.lagging else "no migration fills its older rows"
@@ -111,7 +111,7 @@ def _is_announced(subject: Subject) -> bool:
     return all(cover.object.fields[path].deprecated for cover, path in subject.promises)
 
 
-def _deploy_together(subject: Subject, state: Standing) -> bool:
+def _deploy_together(subject: Subject, state: RenameProgress) -> bool:
     """Messages outlive a deploy, and so does a promise."""
     layout, graph = subject.change.sides[0].layout, subject.graph
     if subject.promises or subject.has_heir or (subject.is_key and state.readers):
@@ -142,7 +142,7 @@ def _settled(subject: Subject, draft: Draft, step: Step, pending: Pending = lamb
     return settle(draft, _base(subject.workspace), subject.workspace.head, step, with_gaps)
 
 
-def _all(subject: Subject, _state: Standing) -> Fix:
+def _all(subject: Subject, _state: RenameProgress) -> Fix:
     def pending(checked: Checked) -> list[Left]:
         has_both = exists(checked.change.after, subject.ref) and not draft.left
         return [Left(subject.at, f"`{subject.ref.leaf}` is still made, by a line that is not edited")] * has_both
@@ -151,7 +151,7 @@ def _all(subject: Subject, _state: Standing) -> Fix:
     return _settled(subject, draft, move_readers, pending)
 
 
-def _add(subject: Subject, state: Standing) -> Fix:
+def _add(subject: Subject, state: RenameProgress) -> Fix:
     def behind(checked: Checked) -> list[Left]:
         lines = lagging(replace(subject, change=checked.change)) if subject.is_key else []
         return [Left(at, f"it does not send `{subject.new}`") for at in lines]
@@ -172,13 +172,13 @@ def _add(subject: Subject, state: Standing) -> Fix:
     return _settled(subject, draft, send_both, behind)
 
 
-def _move(subject: Subject, state: Standing) -> Fix:
+def _move(subject: Subject, state: RenameProgress) -> Fix:
     @lru_cache(maxsize=1)
     def now(change: Change) -> Subject:
         return replace(subject, change=change)
 
     def pending(checked: Checked) -> list[Left]:
-        left = standing(now(checked.change))
+        left = progress_of(now(checked.change))
         named = [Left(one.at, f"it still uses `{subject.ref.leaf}`") for one in left.readers]
         return named + [
             Left(one.at, f"it may use `{subject.ref.leaf}`: {one.evidence}", False) for one in left.doubtful
@@ -198,7 +198,7 @@ def _move(subject: Subject, state: Standing) -> Fix:
     return _settled(subject, draft, move, pending)
 
 
-def _remove(subject: Subject, state: Standing) -> Fix:
+def _remove(subject: Subject, state: RenameProgress) -> Fix:
     left = [Left(one.at, f"it still uses `{subject.ref.leaf}`: run `--step move` first") for one in state.readers]
     if not _is_announced(subject):
         left.append(Left(subject.at, "its contract has given no notice: run `--step add` first"))

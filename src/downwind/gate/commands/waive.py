@@ -12,8 +12,8 @@ from downwind.link.questions import naming
 from downwind.model import yaml
 from downwind.model.assets import Ref, asset_name
 from downwind.model.errors import DownwindError, did_you_mean
-from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Finding
+from downwind.model.formats.evidence import RUN_TIME
 from downwind.repo import clock, git
 from downwind.repo.files import edit_file
 

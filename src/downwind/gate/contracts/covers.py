@@ -168,14 +168,14 @@ def paired(change: Change) -> list[tuple[Cover | None, Cover | None]]:
         lambda cover: cover.asset,
         lambda cover: (cover.contract.id, cover.object.name),
     ]
-    olds, news = (dict(enumerate(side.covers)) for side in both_sides(change))
+    old_ones, new_ones = (dict(enumerate(side.covers)) for side in both_sides(change))
     pairs: list[tuple[Cover | None, Cover | None]] = []
     for key in keys:
-        waiting = {key(cover): index for index, cover in reversed(olds.items())}
-        for index, cover in list(news.items()):
+        waiting = {key(cover): index for index, cover in reversed(old_ones.items())}
+        for index, cover in list(new_ones.items()):
             if (match := waiting.pop(key(cover), None)) is not None:
-                pairs.append((olds.pop(match), news.pop(index)))
-    return [*pairs, *((old, None) for old in olds.values()), *((None, new) for new in news.values())]
+                pairs.append((old_ones.pop(match), new_ones.pop(index)))
+    return [*pairs, *((old, None) for old in old_ones.values()), *((None, new) for new in new_ones.values())]
 
 
 def has_say(cover: Cover, ref: Ref) -> bool:

@@ -92,10 +92,10 @@ def _has_only_moved(change: Change, finding: Finding, was: dict[Ref, Ref]) -> bo
         for ref, old, new in change.kept_fields()
         if ref.asset == finding.asset and finding.field in (None, ref.field)
     ]
-    olds, news = [old for old, _ in pairs], [new for _, new in pairs]
+    old_ones, new_ones = [old for old, _ in pairs], [new for _, new in pairs]
     if then and now and not finding.field:
-        olds, news = [*olds, *then.filters, *then.joins], [*news, *now.filters, *now.joins]
-    return olds != news and plain(*olds) == plain(*news)
+        old_ones, new_ones = [*old_ones, *then.filters, *then.joins], [*new_ones, *now.filters, *now.joins]
+    return old_ones != new_ones and plain(*old_ones) == plain(*new_ones)
 
 
 def _promised_logic(change: Change, base: Covered, finding: Finding) -> Finding:

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from downwind.contracts.waivers import repos_behind
 from downwind.estate.workspace import Workspace
 from downwind.model.assets import asset_name
-from downwind.model.evidence import RUN_TIME
 from downwind.model.findings import Finding, Reader
+from downwind.model.formats.evidence import RUN_TIME
 
 
 def with_publishers(workspace: Workspace, findings: list[Finding]) -> list[Finding]:

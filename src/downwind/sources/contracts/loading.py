@@ -19,7 +19,7 @@ from downwind.repo.layout import Layout
 from downwind.repo.tree import LARGEST, Tree, Unavailable
 
 if TYPE_CHECKING:
-    from downwind.model.hub import ContractFile
+    from downwind.model.formats.hub import ContractFile
 
 _PATHS = tuple(f":(top)*{ending}" for ending in ENDINGS)
 

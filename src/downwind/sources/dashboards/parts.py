@@ -67,8 +67,8 @@ def _looker(side: Side, paths: list[str]) -> Iterator[Part]:
     """A project is a folder with a manifest, or else all that is left."""
     files = side.read_each(paths, lookml_files.Block, lookml_files.read_file, "Reading LookML", lambda p: p[-6:])
     if files and "looker" not in side.guesses:
-        clues = side.read_each(list(files), dict[str, int], lambda _, text: dialect_votes(text), "Looking at LookML")
-        side.guesses["looker"] = vote(list(clues.values())) or ""
+        votes = side.read_each(list(files), dict[str, int], lambda _, text: dialect_votes(text), "Looking at LookML")
+        side.guesses["looker"] = vote(list(votes.values())) or ""
     roots = sorted(
         (path.removesuffix("manifest.lkml") for path in files if re.search("(^|/)manifest.lkml$", path)), key=len
     )

@@ -131,8 +131,8 @@ def _guess(side: Side, root: Package) -> str:
         if len(named) == 1:
             return named.pop()
     paths = [path for path, _ in root.files("model") if path.endswith(".sql")]
-    clues = side.read_each(paths, dict[str, int], lambda _, text: dialect_votes(text), "Looking at models")
-    return vote(clues.values()) or "postgres"
+    votes = side.read_each(paths, dict[str, int], lambda _, text: dialect_votes(text), "Looking at models")
+    return vote(votes.values()) or "postgres"
 
 
 class CompiledSql:

@@ -24,9 +24,9 @@ from downwind.link.results import (
     Write,
 )
 from downwind.link.units import Meaning, Names, Unit
-from downwind.model import facts_file as records
 from downwind.model.assets import Asset, Edge, Field, Ref, asset_name
 from downwind.model.dialects import DIALECTS
+from downwind.model.formats import facts_file as records
 from downwind.model.place import BlindSpot, Place
 from downwind.model.types import UNKNOWN, Type, sql_type
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from downwind.model.evidence import BadLine, Deploy, Node, Result
+from downwind.model.formats.evidence import BadLine, Deploy, Node, Result
 from downwind.sources.runtime.query_logs import Ran, logged
 from downwind.sources.runtime.records import moment
 

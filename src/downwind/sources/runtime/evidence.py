@@ -20,8 +20,8 @@ from downwind.link.results import Linked
 from downwind.link.targets import in_another_target
 from downwind.link.units import Call, Unit
 from downwind.model.assets import Asset
-from downwind.model.evidence import ROLE, RUN_TIME, Event, Facet, Link, Logged, Node, SeenTable, Sighting
-from downwind.model.hub import Events
+from downwind.model.formats.evidence import ROLE, RUN_TIME, Event, Facet, Link, Logged, Node, SeenTable, Sighting
+from downwind.model.formats.hub import Events
 from downwind.model.memo import digest
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural

@@ -15,7 +15,7 @@ from downwind.model import facts
 from downwind.model import query as q
 from downwind.model.assets import Asset, Edge, Field, Ref
 from downwind.model.dialects import DIALECTS, dialect_named
-from downwind.model.evidence import JOB, Link, Logged, Node
+from downwind.model.formats.evidence import JOB, Link, Logged, Node
 from downwind.model.place import BlindSpot, Place
 from downwind.model.types import sql_type
 

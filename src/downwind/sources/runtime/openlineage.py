@@ -6,7 +6,7 @@ from typing import Any
 
 from downwind.model.assets import Use
 from downwind.model.dialects import dialect_named
-from downwind.model.evidence import Event, Facet, Link, Node, Told
+from downwind.model.formats.evidence import Event, Facet, Link, Node, Told
 from downwind.model.memo import encode
 from downwind.model.settings import entries, mapping
 from downwind.sources.runtime.literals import without_literals

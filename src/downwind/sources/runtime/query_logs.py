@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from downwind.model.evidence import BadLine, Logged
+from downwind.model.formats.evidence import BadLine, Logged
 from downwind.sources.runtime.literals import LONGEST_REMEMBERED, without_literals
 from downwind.sources.runtime.records import csv_records, moment
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
-from downwind.model.evidence import BadLine
+from downwind.model.formats.evidence import BadLine
 
 # No query is this long, so a quote has been left open.
 _LONGEST_RECORD = 16 << 20

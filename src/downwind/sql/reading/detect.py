@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
-# Each clue is matched in lower-case code, with no comments or strings. A weight of 3 is proof; 1 is only a hint.
-_CLUES: dict[str, list[tuple[int, str]]] = {
+# Each marker is matched in lower-case code, with no comments or strings. A weight of 3 is proof; 1 is only a hint.
+_MARKERS: dict[str, list[tuple[int, str]]] = {
     "postgres": [
         (3, r"plpgsql|jsonb|create extension|bigserial|\bserial\b(?= *(?:primary|not|,))|pg_catalog|\bbytea\b"),
         (2, r"timestamptz|::|\$1\b|character varying|on conflict|gen_random_uuid|\bilike\b"),
@@ -50,14 +50,16 @@ _QUOTED_OR_COMMENT = re.compile(
 )
 _BEFORE_A_BODY = re.compile(r"\b(?:as|do)\s*\Z")
 _ENOUGH = 60_000
-# An escape, a class or a group in a clue. Groups do not nest there.
+# An escape, a class or a group in a marker. Groups do not nest there.
 _ATOM = r"\\.|\[(?:\\.|[^\]])+\]|\((?:\\.|[^()])*\)"
 
 
 def dialect_votes(sql: str) -> dict[str, int]:
     """How strongly the text points to each dialect."""
     text = _code("\n" + sql[:_ENOUGH].lower())
-    scores = {name: sum(weight for weight, clue in clues if _is_in(clue, text)) for name, clues in _CLUES.items()}
+    scores = {
+        name: sum(weight for weight, marker in markers if _is_in(marker, text)) for name, markers in _MARKERS.items()
+    }
     return {name: score for name, score in scores.items() if score}
 
 
@@ -72,22 +74,22 @@ def _code(text: str, *, outer: bool = True) -> str:
     return _QUOTED_OR_COMMENT.sub(kept, text)
 
 
-def _is_in(clue: str, text: str) -> bool:
+def _is_in(marker: str, text: str) -> bool:
     """A pattern with many starts is tried at every character. Looking first for a word that it needs is far quicker."""
-    return any(needed in text and re.search(one, text) for needed, one in _alternatives(clue))
+    return any(needed in text and re.search(one, text) for needed, one in _alternatives(marker))
 
 
 @cache
-def _alternatives(clue: str) -> list[tuple[str, str]]:
+def _alternatives(marker: str) -> list[tuple[str, str]]:
     """Each with the longest run of characters that all its matches hold."""
-    found = re.findall(rf"(?:{_ATOM}|[^|])+", clue)
+    found = re.findall(rf"(?:{_ATOM}|[^|])+", marker)
     return [(max(re.split(rf"(?:{_ATOM})[?*]?|.[?*]|[+.$^]", one), key=len), one) for one in found]
 
 
-def vote(clues: Iterable[dict[str, int]], least: int = 2) -> str | None:
+def vote(votes: Iterable[dict[str, int]], least: int = 2) -> str | None:
     """The dialect that a group of files points to, if it has at least `least` points."""
     total: Counter[str] = Counter()
-    for one in clues:
+    for one in votes:
         total.update(one)
-    best = max(_CLUES, key=lambda name: total[name])
+    best = max(_MARKERS, key=lambda name: total[name])
     return best if total[best] >= least else None

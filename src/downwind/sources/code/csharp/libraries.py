@@ -7,7 +7,7 @@ from downwind.sources.code.front_ends import Library
 
 _USING = re.compile(r"using ([A-Z][\w.]*);")
 # A project file may hold the `using`, and a database's provider needs none.
-_CLUES = {
+_MARKERS = {
     "DbSet<": "DbSet", "DbContext": "DbContext",
     **{form.format(name): name for name in ("Npgsql", "SqlServer", "Sqlite", "MySql") for form in ("Use{}(", '"{}:')},
 }  # fmt: skip
@@ -18,5 +18,5 @@ def known() -> dict[str, Library]:
 
 
 def libraries_in(path: str, text: str) -> list[str]:
-    clues = (name for clue, name in _CLUES.items() if clue in text)
-    return sorted(set(filter(None, map(HOOKS.library_for, (*_USING.findall(text), *clues)))))
+    markers = (name for marker, name in _MARKERS.items() if marker in text)
+    return sorted(set(filter(None, map(HOOKS.library_for, (*_USING.findall(text), *markers)))))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 #: The words by which a file tells the others how its service is set up.
 SPRING, QUARKUS, SNAKE_CASE = "<spring>", "<quarkus>", "<snake>"
-_CLUES = {
+_MARKERS = {
     SPRING: re.compile(rb"import org\.springframework\."),
     QUARKUS: re.compile(rb"import (?:io\.quarkus|(?:javax|jakarta)\.enterprise)\."),
     SNAKE_CASE: re.compile(
@@ -43,8 +43,8 @@ _STATEMENTS = frozenset("SqlQuery SqlUpdate SqlBatch SqlScript Select Insert Upd
 _ACCESSOR = re.compile(r"(?:get|is|set)(?=[A-Z])")
 
 
-def clues(source: bytes) -> Iterator[str]:
-    return (word for word, clue in _CLUES.items() if clue.search(source))
+def markers(source: bytes) -> Iterator[str]:
+    return (word for word, marker in _MARKERS.items() if marker.search(source))
 
 
 class JavaLowering(CodeLowering):
@@ -56,7 +56,7 @@ class JavaLowering(CodeLowering):
     def module(self, root: "Node") -> form.Block:
         body = self.block(root)
         self.stars.insert(0, self.package)
-        self.defines.update(clues(self.source))
+        self.defines.update(markers(self.source))
         self.calls.clear()
         return (*self.nested, *body)
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from downwind.sources.code import form
 from downwind.sources.code.form import UNKNOWN
-from downwind.sources.code.java.lower_classes import clues
+from downwind.sources.code.java.lower_classes import markers
 from downwind.sources.code.kotlin.lower_code import RECEIVER, TYPE_NODES, CodeLowering, after, child
 from downwind.sources.code.typed.generics import EXTENDS, TYPES
 from downwind.sources.code.typed.lowering import SUPER, THIS, Enclosing, line, parts
@@ -33,7 +33,7 @@ class KotlinLowering(CodeLowering):
     def module(self, root: "Node") -> form.Block:
         body = self.block(root)
         self.stars.insert(0, self.package)
-        self.defines.update(clues(self.source))
+        self.defines.update(markers(self.source))
         self.calls.clear()
         return (*self.declared, *body)
 

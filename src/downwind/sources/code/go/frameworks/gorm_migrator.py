@@ -33,11 +33,11 @@ class Migrator(Value):
             yield from [facts.Rename(old, new.parts) for old, new in pairwise(tables) if old and new]
         elif tables and (table := tables[0]):
             entity = _entity(ev, args.first)
-            olds, news = ([_column(entity, word) for word in texts_of(args.get(at))] for at in (1, 2))
+            old_ones, new_ones = ([_column(entity, word) for word in texts_of(args.get(at))] for at in (1, 2))
             if kind == "DropColumn":
-                yield from (facts.DropColumn(table, old, line) for old in olds)
-            elif len(olds) == len(news) == 1:
-                yield facts.AlterColumn(table, olds[0], line, news[0])
+                yield from (facts.DropColumn(table, old, line) for old in old_ones)
+            elif len(old_ones) == len(new_ones) == 1:
+                yield facts.AlterColumn(table, old_ones[0], line, new_ones[0])
 
     def _table(self, ev: Evaluator, value: Value, line: int) -> Table | None:
         if name := text_of(value):

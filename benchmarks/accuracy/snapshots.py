@@ -1,6 +1,6 @@
 """Replays a Rails or Laravel application's migrations with its snapshot hidden, and scores them against that.
 
-Usage: python benchmarks/snapshots.py CHECKOUT SNAPSHOT [--show]
+Usage: python benchmarks/accuracy/snapshots.py CHECKOUT SNAPSHOT [--show]
 
 SNAPSHOT is the path in CHECKOUT of `schema.rb`, or of a MySQL dump. It is read here by patterns, not by Downwind.
 """

@@ -1,6 +1,6 @@
 """Scores the tables read from an EF Core application, with its model snapshot hidden, against that snapshot.
 
-Usage: python benchmarks/ef_snapshot.py CHECKOUT SNAPSHOT [--models-only] [--show]
+Usage: python benchmarks/accuracy/ef_snapshot.py CHECKOUT SNAPSHOT [--models-only] [--show]
 
 SNAPSHOT is the path of a `ModelSnapshot.cs` in CHECKOUT. It is read here by its indentation, with none of Downwind's
 code. The tables are those of the migrations beside it and of the classes. `--models-only` hides the migrations too.

@@ -1,6 +1,6 @@
 """Scores the tables read from a project against a dump of its real database.
 
-Usage: python benchmarks/orm.py CORPUS/orm/PROJECT.json CHECKOUT [--models-only] [--show]
+Usage: python benchmarks/accuracy/orm.py CORPUS/orm/PROJECT.json CHECKOUT [--models-only] [--show]
 """
 
 import json

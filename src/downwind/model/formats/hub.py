@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from downwind.model.evidence import Event, Node, Told
-from downwind.model.facts_file import FORMAT, FactsFile
+from downwind.model.formats.evidence import Event, Node, Told
+from downwind.model.formats.facts_file import FORMAT, FactsFile
 from downwind.model.text import decode
 
 STALE_DAYS = 14

@@ -1,6 +1,6 @@
 """Holds the backfill plan of every field of a dbt project's models against the graph in dbt's own manifest.
 
-Usage: python benchmarks/backfill_order.py CHECKOUT MANIFEST
+Usage: python benchmarks/accuracy/backfill_order.py CHECKOUT MANIFEST
 
 `dbt parse` writes the manifest. A plan agrees if each model in it descends from the start, and comes in a later wave
 than each of its ancestors in the plan.

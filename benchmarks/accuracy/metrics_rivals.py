@@ -1,6 +1,6 @@
 """Defines metrics over a real dbt project, plants rivals and decoys in it, and lists what `metrics check` reports.
 
-    python benchmarks/metrics_rivals.py PROJECT_FOLDER benchmarks/rivals/NAME.txt
+    python benchmarks/accuracy/metrics_rivals.py PROJECT_FOLDER benchmarks/rivals/NAME.txt
 
 The project is copied first. A file `rival_NN_METRIC` must be reported for that metric, and a `decoy_` must not be.
 """

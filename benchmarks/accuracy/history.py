@@ -1,7 +1,7 @@
 """Replays a repository's history through `check`, as it was merged and with one file put back.
 
-    python benchmarks/history.py CHECKOUT [--count N] [--paths PATHSPEC...] [--put-back N]
-    python benchmarks/history.py CHECKOUTS --runs CORPUS/history/runs.json [--only N...]
+    python benchmarks/accuracy/history.py CHECKOUT [--count N] [--paths PATHSPEC...] [--put-back N]
+    python benchmarks/accuracy/history.py CHECKOUTS --runs CORPUS/history/runs.json [--only N...]
 
 The first form takes the latest commits that touch a schema. A merged commit should pass unless it shipped a bug. Where
 one removes a field, each file from which it took that name is then put back as it was, and should be named. Those
@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from measure import DOWNWIND
+DOWNWIND = [sys.executable, "-m", "downwind"]
 
 SCHEMAS = ["*.sql", "*.prisma", "*.proto", "*migrat*", "*models.py", "*alembic*"]
 _TAKEN = re.compile(

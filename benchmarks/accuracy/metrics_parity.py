@@ -1,6 +1,6 @@
 """Compares every metric's numbers with those of dbt's own `mf`, and the time that each takes to give them.
 
-    python benchmarks/metrics_parity.py PROJECT DATABASE MF [--each]
+    python benchmarks/accuracy/metrics_parity.py PROJECT DATABASE MF [--each]
 
 PROJECT is a dbt project that `dbt run` has built into the DuckDB file DATABASE, and MF the `mf` of dbt-metricflow.
 Metrics that are grouped alike share one query, since `mf` takes seconds to start. With `--each`, none do.

@@ -1,6 +1,6 @@
 """Renames or drops columns of a real dbt project, and sets each verdict beside a plain text search.
 
-    python benchmarks/mutations.py CHECKOUT PROJECT_FOLDER [--seed N] [--count N]
+    python benchmarks/accuracy/mutations.py CHECKOUT PROJECT_FOLDER [--seed N] [--count N]
 
 The search knows nothing of SQL: it lists the lines that spell the column in the models that `ref` the changed one.
 Each line on which the two differ is printed, to be judged against the source. The checkout is edited and put back.

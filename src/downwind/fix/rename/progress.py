@@ -19,7 +19,7 @@ from downwind.repo import clock
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class RenameProgress:
     ref: Ref
     new: str
     #: What writes the successor: each line, and whether it is a `trigger`, a `query` or `code`.
@@ -92,7 +92,7 @@ def lagging(subject: Subject) -> list[Place]:
     )
 
 
-def standing(subject: Subject) -> Standing:
+def progress_of(subject: Subject) -> RenameProgress:
     graph, heir, account = subject.graph, subject.heir, account_of(subject)
     writers = [(one.at, "trigger") for one in fills(graph, heir, "trigger")] + [
         (one.at, "code") for one in writes(graph, heir)
@@ -111,7 +111,7 @@ def standing(subject: Subject) -> Standing:
         ),
     )
     kept = [place for place in walks.carried(graph, subject.ref) if stores(graph, place)]
-    return Standing(
+    return RenameProgress(
         subject.ref, subject.new, tuple(sorted(set(writers))), tuple(lagging(subject)),
         all(is_backfilled(graph, place, place.parent.child(heir.leaf)) for place in kept) if kept else None,
         tuple({one.at: one for one in named}.values()), readers(subject.change, account.doubtful), _date(subject),

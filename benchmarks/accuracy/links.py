@@ -1,6 +1,6 @@
 """Counts the labelled links, from a producer's line to a consumer's line, that the graph holds.
 
-Usage: python benchmarks/links.py CORPUS/links/PROJECT.json CHECKOUT
+Usage: python benchmarks/accuracy/links.py CORPUS/links/PROJECT.json CHECKOUT
 
 CHECKOUT is the producer's. Its downwind.toml must name the consumer's repository, if that is another.
 """

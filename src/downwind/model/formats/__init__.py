@@ -1,0 +1,1 @@
+"""What is stored, published or sent to a hub. Every later release must read it."""
