@@ -1,6 +1,6 @@
 """Renames labelled columns in public applications, runs `fix`, and counts the broken lines that it mends.
 
-Usage: python benchmarks/accuracy/fix_rate.py CHECKOUTS LABELS... [--column NAME] [--lines]
+Usage: python benchmarks/fix_rate.py CHECKOUTS LABELS... [--column NAME] [--lines]
 
 CHECKOUTS and LABELS are as for catch_rate.py. Each column is renamed at its definition alone, and `fix --write`
 is run. A line is mended if it is edited and `check` no longer names it. It is "as labelled"

@@ -1,6 +1,6 @@
 """Renames labelled columns in public applications, and counts the broken lines that `check` names.
 
-Usage: python benchmarks/accuracy/catch_rate.py CHECKOUTS LABELS... [--one-left N] [--column NAME] [--lines]
+Usage: python benchmarks/catch_rate.py CHECKOUTS LABELS... [--one-left N] [--column NAME] [--lines]
 
 LABELS are files of benchmarks/renames/. CHECKOUTS holds each repository under its own name, with the labelled commit.
 It is cloned to CHECKOUTS/.catch-rate, and never edited. Each column is renamed twice: at its definition alone, and with
