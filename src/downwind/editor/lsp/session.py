@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Concatenate, TypeVar
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
 from downwind.editor.lsp.diagnostics import SOURCE, diagnostics
@@ -27,6 +26,14 @@ _REST, _LEAST_REST, _MOST_REST = 50, 2.0, 30.0
 _TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 
+def _abilities(client: types.ClientCapabilities) -> tuple[bool, bool]:
+    """Whether the editor takes edits that name a version, and whether it asks for a quick fix's edits later."""
+    edits = client.workspace and client.workspace.workspace_edit
+    actions = client.text_document and client.text_document.code_action
+    later = actions and actions.resolve_support
+    return bool(edits and edits.document_changes), bool(later and "edit" in later.properties)
+
+
 class Session:
     def __init__(self, server: LanguageServer, root: Path, base: str | None) -> None:
         self.root, self._server, self._base, self._worker = root, server, base, Worker(root.resolve())
@@ -37,11 +44,7 @@ class Session:
         self._published: dict[str, tuple[int | None, list[types.Diagnostic]]] = {}
         #: The URIs that were opened or saved, and are sent their diagnostics even if those are the same.
         self._owed: set[str] = set()
-        can = partial(get_capability, server.client_capabilities)
-        self._abilities = (
-            bool(can("workspace.workspace_edit.document_changes")),
-            "edit" in can("text_document.code_action.resolve_support.properties", ()),
-        )
+        self._abilities = _abilities(server.client_capabilities)
         self._complaint, self._stirred = "", asyncio.Event()
         self._checking = asyncio.create_task(self._keep_checking())
 
