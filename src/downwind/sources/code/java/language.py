@@ -17,7 +17,7 @@ from downwind.sources.code.evaluation.values import (
     Value,
     text_of,
 )
-from downwind.sources.code.java import beans, wires
+from downwind.sources.code.java import beans, jooq, wires
 from downwind.sources.code.java.hooks import HOOKS, INJECTORS
 from downwind.sources.code.typed import codecs
 from downwind.sources.code.typed.generated import Parsed, Schema, schema_named
@@ -69,15 +69,17 @@ class Java(Typed):
                 found = _defined(ev, path, star, name) if name[0].isupper() else None
             if found:
                 return found
-        return None
+        guesses = (jooq.generated(ev, star, name) for star in stars if name.isupper() or name.endswith("Record"))
+        return next(filter(None, guesses), None)
 
     def imported(self, ev: Evaluator, path: str, module: str, name: str) -> Value:
         if not name:
             return NOTHING
-        return _defined(ev, path, module, name) or Outside(f"java.{name}")
+        return _defined(ev, path, module, name) or jooq.generated(ev, module, name) or Outside(f"java.{name}")
 
     def may_matter(self, ev: Evaluator, function: Function) -> bool:
-        return bool(_STREAMS.intersection(function.node.types)) or super().may_matter(ev, function)
+        is_stream = not _STREAMS.isdisjoint(function.node.types)
+        return is_stream or jooq.is_used_in(ev, function.scope) or super().may_matter(ev, function)
 
     def class_attr(self, ev: Evaluator, cls: Class, name: str, at: Place) -> Value | None:
         """A nested class."""

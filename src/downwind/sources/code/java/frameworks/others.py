@@ -2,7 +2,6 @@
 
 from downwind.sources.code.java.hooks import HOOKS
 
-HOOKS.unread("jOOQ", r"org\.jooq")
 HOOKS.unread("MyBatis-Plus", r"com\.baomidou|tk\.mybatis")
 HOOKS.unread("Spring Data JDBC", r"org\.springframework\.data\.(?:relational|jdbc|r2dbc)")
 HOOKS.unread("Spring Cloud Stream", r"org\.springframework\.cloud\.stream")
