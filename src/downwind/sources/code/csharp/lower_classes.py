@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from downwind.sources.code import form
 from downwind.sources.code.csharp.lower_code import CodeLowering
 from downwind.sources.code.form import UNKNOWN
+from downwind.sources.code.typed.enums import NUMBER
 from downwind.sources.code.typed.generics import EXTENDS
 from downwind.sources.code.typed.lowering import SUPER, THIS, Enclosing, line, parts
 
@@ -29,6 +30,7 @@ STATIC = "static "
 _CLUES = re.compile(
     rb"Use(?:Snake|Lower|Camel|Upper|UpperSnake)CaseNamingConvention|StringEnumConverter|MatchNamesWith"
 )
+_SPELLS = ("EnumMember", "JsonStringEnumMemberName")
 _KINDS = {
     "class_declaration": "", "struct_declaration": "", "record_declaration": "record",
     "interface_declaration": "interface", "enum_declaration": "enum",
@@ -179,7 +181,14 @@ class CSharpLowering(CodeLowering):
 
     def _constant(self, node: "Node") -> Iterator[form.Statement]:
         name, at = self.named(node), line(node.child_by_field_name("name") or node)
-        yield form.Assign(form.Name(name), form.Text(name, at), at, static=True)
+        marks, number = self.marks(node)[0], node.child_by_field_name("value")
+        spelt = (
+            one.args[0].value
+            for one in marks
+            if isinstance(one, form.Call) and one.args and form.last_name(one) in _SPELLS
+        )
+        given = (form.Op(NUMBER, (self.expr(number),)),) if number else ()
+        yield form.Assign(form.Name(name), next(spelt, form.Text(name, at)), at, None, given, True)
 
     def _function(
         self,

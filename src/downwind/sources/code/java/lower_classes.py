@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 #: The words by which a file tells the others how its service is set up.
 SPRING, QUARKUS, SNAKE_CASE = "<spring>", "<quarkus>", "<snake>"
+#: A JPA converter applies to every attribute of its type.
+CONVERTS = "<converts>"
 _MARKERS = {
+    CONVERTS: re.compile(rb"autoApply *= *true"),
     SPRING: re.compile(rb"import org\.springframework\."),
     QUARKUS: re.compile(rb"import (?:io\.quarkus|(?:javax|jakarta)\.enterprise)\."),
     SNAKE_CASE: re.compile(

@@ -51,9 +51,9 @@ class KotlinLowering(CodeLowering):
 
     def _alias(self, node: "Node") -> Iterator[form.Statement]:
         self.defines.add(f"{self.package}.{self.named(node, 'type')}")
-        yield form.Assign(
-            form.Name(self.named(node, "type")), form.TypeName(self.kind(after(node, "=")) or UNKNOWN), line(node)
-        )
+        meant, own = self.kind(after(node, "=")) or UNKNOWN, [form.Text(one, 0) for one in self._generics(node)]
+        meant = form.Op("generic", (meant, *own)) if own else meant
+        yield form.Assign(form.Name(self.named(node, "type")), form.TypeName(meant), line(node))
 
     def marks(self, node: "Node") -> tuple[tuple[form.Expr, ...], set[str]]:
         """A declaration's annotations and modifiers."""

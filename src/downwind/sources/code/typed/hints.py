@@ -35,6 +35,7 @@ from downwind.sources.code.evaluation.values import (
     retyped,
     text_of,
 )
+from downwind.sources.code.typed import enums
 
 if TYPE_CHECKING:
     from downwind.sources.code.typed.language import Typed
@@ -142,7 +143,10 @@ def read_hint(
         return Hint(core=Class(node, scope)) if ev.deep else ANYTHING
     value = next(iter(options(ev.value(node, scope))), NOTHING)
     if isinstance(value, Alias):
-        meant = read_hint(ev, value.node, value.scope, {}, depth + 1)
+        is_generic = isinstance(value.node, form.Op) and value.node.op == "generic"
+        stated, *params = value.node.args if isinstance(value.node, form.Op) and is_generic else (value.node,)
+        given = {one.text: arg for one, arg in zip(params, args, strict=False) if isinstance(one, form.Text)}
+        meant = read_hint(ev, stated, value.scope, given, depth + 1)
         if meant.type.kind != "text" or own.structural:
             return meant
         # Go's enum is a named string with constants of that type.
@@ -162,8 +166,7 @@ def read_hint(
 
 
 def _constants(ev: Evaluator, enum: Class) -> list[Value | None]:
-    assigned = (node for node in enum.node.body if isinstance(node, form.Assign) and node.static and node.type is None)
-    return [enum.member(ev, form.last_name(node.target)) for node in assigned]
+    return [enum.member(ev, form.last_name(node.target)) for node in enums.constants(enum)]
 
 
 def _labelled(kind: types.Type, values: list[Value | None]) -> types.Type:

@@ -15,6 +15,7 @@ from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.rows import Entity, Link, Row
 from downwind.sources.code.evaluation.shapes import Shape, Slot, State, state_of
 from downwind.sources.code.evaluation.values import Args, Text, Value, either, flat, options, text_of
+from downwind.sources.code.typed.enums import Values
 from downwind.sources.code.typed.records import Record
 from downwind.sources.code.words import snake
 
@@ -38,6 +39,9 @@ class Mapped:
         values = tuple((one, at) for one in kind.labels)
         self.fields.setdefault(name, Field(name, at, kind, nullable, has_default=default, values=values))
         self.entity.columns[attribute] = self.entity.store, name
+
+    def listed(self, name: str, values: Values) -> None:
+        self.fields[name] = replace(self.fields[name], values=values)
 
     def keyed(self, name: str, *, key: bool = False, unique: bool = False) -> None:
         self.fields[name] = replace(self.fields[name], traits=Traits(key, unique and not key))

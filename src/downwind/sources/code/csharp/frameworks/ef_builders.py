@@ -207,7 +207,9 @@ class EntityBuilder(Value):
         elif name == "IsRequired":
             own.required = args.first is not FALSE
         elif name == "HasConversion":
-            own.converted = next((one.name for one in type_arguments(ev, args)), "other")
+            kind = next((one.name for one in type_arguments(ev, args) if not args.plain), args.first.label)
+            by_name = isinstance(args.first, Function) and args.first.node.calls == ("ToString",)
+            own.converted = "string" if by_name or kind == "EnumToStringConverter" else kind or "other"
         own.has_default |= name.startswith(("HasDefaultValue", "ValueGeneratedOnAdd", "HasComputed", "UseIdentity"))
 
     def _stored(self, ev: Evaluator, name: str, args: Args) -> None:

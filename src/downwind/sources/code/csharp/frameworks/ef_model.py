@@ -18,6 +18,7 @@ from downwind.sources.code.evaluation.classes import Class
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.rows import Entity
 from downwind.sources.code.libraries.sql_strings import dialect_at
+from downwind.sources.code.typed import enums
 from downwind.sources.code.typed.generics import bound_in
 from downwind.sources.code.typed.hints import Hint
 from downwind.sources.code.typed.records import Member, class_marks, marks, members, record_of
@@ -247,10 +248,8 @@ class Schema:
             return
         keys = own.now.key or own.then.key or ["Id", f"{own.cls and own.cls.label}Id"]
         is_key = keys == [name] or name == keys[0] == "Id" or bool(member and member.marks(self.ev, "Key"))
-        kind = hint.type if not now.converted else types.UNKNOWN
-        if hint.cls and hint.cls.node.kind == "enum" and not hint.how:
-            labels = tuple(word for word, _ in hint.cls.declarations())
-            kind = types.Type("text", "text", labels=labels) if now.converted == "string" else types.UNKNOWN
+        enum = hint.cls if hint.cls and hint.cls.node.kind == "enum" and not hint.how else None
+        kind = types.UNKNOWN if now.converted or enum else hint.type
         nullable = hint.optional and not now.required and not (member and member.marks(self.ev, "Required"))
         table.column(
             name,
@@ -261,6 +260,16 @@ class Schema:
             is_key or now.has_default,
         )
         table.keyed(column, key=is_key)
+        if enum:
+            table.listed(column, self._values(enum, now, then, (mark and mark.text(None, "TypeName")) or now.sql_type))
+
+    def _values(self, enum: Class, now: Property, then: Property | None, sql_type: str) -> enums.Values:
+        """Where the code states no conversion, a convention may have made one, which the snapshot shows."""
+        usual = "string" if types.sql_type(sql_type).kind == "text" else "int"
+        stored = now.converted or (then.hint.name if then and then.hint else usual)
+        if stored == "string":
+            return enums.names(self.ev, enum)
+        return enums.numbers(self.ev, enum) if stored in ("int", "long", "short", "byte") else ()
 
     def _owned(self, owner: _Type, table: Mapped, member: Member, hint: Hint, managed: bool) -> None:
         name, blank = member.name, Config(hint.cls, member.at)

@@ -18,8 +18,9 @@ from downwind.sources.code.evaluation.rows import Entity
 from downwind.sources.code.evaluation.values import NOTHING, Alias, Args, Value, flat, text_of
 from downwind.sources.code.java.frameworks.jpa_members import persistent, unread_marks
 from downwind.sources.code.java.hooks import HOOKS, library
-from downwind.sources.code.java.lower_classes import QUARKUS, SPRING
+from downwind.sources.code.java.lower_classes import CONVERTS, QUARKUS, SPRING
 from downwind.sources.code.libraries.hooks import into
+from downwind.sources.code.typed import enums
 from downwind.sources.code.typed.hints import language
 from downwind.sources.code.typed.records import Member, class_marks, marks, members
 from downwind.sources.code.typed.tables import Mapped
@@ -191,18 +192,28 @@ def _attribute(
             _secondary(ev, table, cls, outer + name, Field(spelt, member.at, hint.type), other, spell)
             return
         kind = types.Type(hint.type.kind, hint.type.kind) if hint.type.text == "instant" else hint.type
-        stored = member.marks(ev, "Enumerated")
-        if kind.labels and not (stored and stored.first.label == "STRING"):  # it is stored by its position
-            kind = types.Type(kind.kind, kind.text)
         table.column(
             outer + name,
             spelt,
             column.place("name") if column.at.path == member.at.path else member.at,
-            kind,
+            replace(kind, labels=()),
             nullable,
             is_key,
         )
         table.keyed(spelt, key=is_key, unique=bool(column.flag("unique")))
+        if target and target.node.kind == "enum" and not hint.how:
+            table.listed(spelt, _stored_values(ev, member, target))
+
+
+def _stored_values(ev: Evaluator, member: Member, enum: Class) -> enums.Values:
+    """None are known where a converter makes them. One may apply by itself, unless `@Enumerated` is stated."""
+    stated = member.marks(ev, "Enumerated")
+    has_own = any(one.marks(ev, "EnumeratedValue") for one in members(ev, enum).values())
+    if has_own or member.marks(ev, "Convert") or (not stated and ev.program.ask("defines", "", CONVERTS)):
+        return ()
+    if stated and stated.first.label == "STRING":
+        return enums.names(ev, enum)
+    return () if member.marks(ev, "Type", "JdbcType", "JdbcTypeCode") else enums.numbers(ev, enum)
 
 
 def _embedded(ev: Evaluator, table: Mapped, cls: Class, path: str) -> None:

@@ -17,7 +17,7 @@ from downwind.sources.code.kotlin.lower_classes import BASE
 from downwind.sources.code.kotlin.receivers import call_with, class_of
 from downwind.sources.code.libraries import sql_strings
 from downwind.sources.code.libraries.hooks import imports, into
-from downwind.sources.code.typed import tables
+from downwind.sources.code.typed import enums, tables
 from downwind.sources.code.typed.collections import is_callable
 from downwind.sources.code.typed.generics import type_arguments
 from downwind.sources.code.typed.groups import many
@@ -32,7 +32,9 @@ HOOKS.unread("Ktorm", r"org\.ktorm")
 _KEYS = {"IntIdTable": types.INTEGER, "LongIdTable": types.BIGINT, "UUIDTable": types.UUID, "UuidTable": types.UUID,
          "UIntIdTable": types.BIGINT, "ULongIdTable": types.BIGINT}  # fmt: skip
 _BASES = {"Table", "IdTable", "CompositeIdTable", *_KEYS}
-_TYPES = {"long": "bigint", "timestampWithTimeZone": "timestamptz", "float": "real", "enumeration": "integer"}
+_TYPES = {"long": "bigint", "timestampWithTimeZone": "timestamptz", "float": "real"}
+_TYPES |= {"enumeration": "integer", "enumerationByName": "text"}
+_ENUMS = {"enumeration": enums.numbers, "enumerationByName": enums.names}
 _NO_COLUMNS = frozenset({"index", "uniqueIndex", "check", "foreignKey", "addIdColumn"})
 
 
@@ -72,9 +74,8 @@ def _table(ev: Evaluator, cls: Class) -> Entity | None:
                 one.lower().startswith(("default", "auto", "clientdefault", "databaseg")) for one in steps
             )
             nullable = "nullable" in steps or kind == "optReference"
-            table.column(
-                attribute or f"<{column}>", spell(column), args.at, _type(ev, kind, args, steps), nullable, has_default
-            )
+            table.column(attribute or f"<{column}>", spell(column), args.at, _type(kind), nullable, has_default)
+            table.listed(spell(column), _values(ev, kind, args))
             table.keyed(spell(column), unique="uniqueIndex" in steps)
         else:
             is_open = True
@@ -106,10 +107,13 @@ def _columns(ev: Evaluator, cls: Class) -> Iterator[tuple[str, Class, form.Call,
                 yield name, owner, value, steps
 
 
-def _type(ev: Evaluator, kind: str, args: Args, steps: list[str]) -> types.Type:
-    if kind == "enumerationByName":
-        stated = (read_hint(ev, one.node, one.scope) for one in args.plain if isinstance(one, Alias))
-        return next((one.type for one in (*type_arguments(ev, args), *stated) if one.type.labels), types.TEXT)
+def _values(ev: Evaluator, kind: str, args: Args) -> enums.Values:
+    stated = (read_hint(ev, one.node, one.scope) for one in args.values if isinstance(one, Alias))
+    enum = next((one.cls for one in (*type_arguments(ev, args), *stated)), None) if kind in _ENUMS else None
+    return _ENUMS[kind](ev, enum) if enum else ()
+
+
+def _type(kind: str) -> types.Type:
     found = types.sql_type(_TYPES.get(kind, kind))
     return found if found.known else types.UNKNOWN
 

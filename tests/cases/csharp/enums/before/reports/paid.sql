@@ -1,0 +1,1 @@
+select count(*) from "Orders" where "State" = 'Paid' and "Speed" = 2;

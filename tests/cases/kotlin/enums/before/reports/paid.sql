@@ -1,0 +1,1 @@
+select count(*) from orders where state = 'PAID' and speed = 1;

@@ -1,0 +1,13 @@
+import jakarta.persistence.*
+
+enum class State { OPEN, PAID }
+
+enum class Speed { SLOW }
+
+@Entity
+@Table(name = "orders")
+class Order(
+    @Id val id: Long,
+    @Enumerated(EnumType.STRING) var state: State,
+    var speed: Speed,
+)
