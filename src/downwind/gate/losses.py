@@ -214,7 +214,8 @@ class _Losses:
         return after.memo.once(digest("names", asset_id, after.state(asset_id)), _Names, names)
 
     def _members_now(self, holders: Iterable[str]) -> set[str]:
-        return {name for one in holders for name in self._classes(self.change.sources.head, _path(one)).get(one, ())}
+        head = self.change.sources.head
+        return {name for one in holders for name in self._classes(head, _path(one), promised=False).get(one, ())}
 
     @cached_property
     def _lost_members(self) -> list[_Member]:
@@ -228,7 +229,7 @@ class _Losses:
                 found += [_Member(holder, name, Place(self.change.repo, path, then[holder][name])) for name in lost]
         return found
 
-    def _classes(self, tree: Tree, path: str) -> dict[str, dict[str, int]]:
+    def _classes(self, tree: Tree, path: str, *, promised: bool = True) -> dict[str, dict[str, int]]:
         """The members of each class in a file, with their lines."""
         front = front_end_for(path)
         if not (front and path in tree and self.change.sides):
@@ -241,6 +242,7 @@ class _Losses:
                 one.name if isinstance(one, form.Function) else form.last_name(one.target): one.line
                 for one in cls.body
                 if isinstance(one, form.Assign) or (isinstance(one, form.Function) and one.receives != "class")
+                if promised or not form.is_promise(cls, one)
             }
             for cls in walk(tuple(node for node in body if not isinstance(node, form.Function)))
             if isinstance(cls, form.Class) and cls.name

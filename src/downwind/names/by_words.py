@@ -30,6 +30,8 @@ _TOOLS = frozenset(
 def unresolved(known: Evidence, file: File, mention: Mention, holders: set[Holder]) -> Verdict:
     sought, subject = known.sought, subject_of(mention.receiver)
     if not known.is_exact(mention):
+        if file.is_about and known.may_be_generated(file, mention) and not known.rival_for(subject)[1]:
+            return unknown("generated code may spell the column so", 1)
         return other("the rows do not spell it so")
     if len(subject) < 4 and mention.source and not is_named(subject, sought.nouns):
         subject = subject_of(mention.source)
@@ -47,7 +49,10 @@ def unresolved(known: Evidence, file: File, mention: Mention, holders: set[Holde
     if is_call and file.front and file.front.title in ("Python", "TypeScript", "PHP"):
         return other("it is a method")
     if any(one.kind == "library" for one in holders):
-        return unknown(f"a library made `{subject}`", 1) if is_own else other("it belongs to what a library made")
+        # A library may hand the application's own object to a lambda, or hand it back.
+        if is_own or (file.is_about and not is_everyday(mention.word) and "_" in snake(mention.word)):
+            return unknown(f"a library made `{subject or '?'}`", 1)
+        return other("it belongs to what a library made")
     if is_own and not rival:
         return this(f"`{subject}` is named for the model")
     if not is_like and any(_REQUESTS.search(one) for one in (mention.receiver, mention.source)):
@@ -135,6 +140,9 @@ def declared(known: Evidence, file: File, mention: Mention) -> Verdict:
     )
     if is_like and file.front and file.front.title in ("Python", "Java") and known.copies_by_name():
         return unknown(f"`{mention.receiver}` is named for the model, and properties are copied by name", 1)
+    is_unmapped = file.is_compiled and known.sought.kind == "column" and not known.speaks(file)
+    if is_unmapped and not known.sought.homes and is_called(mention.receiver, known.sought.nouns):
+        return unknown(f"`{mention.receiver}` is named for the table, and a library that is not read may map it", 3)
     return other("it declares a name of its own")
 
 
@@ -154,6 +162,8 @@ def from_afar(known: Evidence, file: File, mention: Mention) -> Verdict:
     if is_own and mention.role == "attribute" and not (is_remote or sought.rivals or is_declared):
         return this(f"`{subject}` is named for the table, and no other has the name")
     is_telling = file.is_about and not sought.rivals and "_" in snake(mention.word) and not is_everyday(mention.word)
+    if file.is_about and mention.word.isupper() and known.may_be_generated(file, mention):
+        return unknown("generated code may spell the column so", 1)
     if is_own or (is_telling and (mention.role in ("attribute", "key") or not is_remote)):
         return unknown("it is in another language than the model", 1 + is_own)
     return other("nothing ties it to the model")

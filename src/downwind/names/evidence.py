@@ -81,12 +81,19 @@ class Evidence:
         inner = unwrapped(word)
         return inner != word and bare(inner) in sought.stems and bool(sought.attributes)
 
+    def may_be_generated(self, file: File, mention: Mention) -> bool:
+        """Where no model maps the column, a build may make classes from the database, and spell it in their way."""
+        return (
+            file.is_compiled and self.sought.kind == "column" and not self.sought.homes and mention.role == "attribute"
+        )
+
     def is_ours(self, file: File, mention: Mention, holder: Holder) -> bool:
         sought = self.sought
         if holder.kind == "message":
             place = (sought.ref.asset, *sought.ref.field.split(".")[:-1])
             return holder.source == place and mention.word == sought.name
-        if holder.has or sought.kind == "key" or not (self.is_exact(mention) or mention.word == sought.name):
+        is_spelt = self.is_exact(mention) or mention.word == sought.name or self.may_be_generated(file, mention)
+        if holder.has or sought.kind == "key" or not is_spelt:
             return False
         if holder.kind == "row" and sought.table.lower() in map(str.lower, holder.source):
             if holder.classes and sought.holders:

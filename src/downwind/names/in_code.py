@@ -55,6 +55,8 @@ class _Finder:
     lines: list[int]
     #: A class is sought, and not a field.
     classes: bool
+    #: What a constructor sets is declared by that.
+    sets_declare: bool
     found: list[Mention] = field(default_factory=list)
     _tables: dict[int, dict[str, str]] = field(default_factory=dict)
 
@@ -142,7 +144,7 @@ class _Finder:
                 yield (one.value, one.type, one.decorators), replace(own.inside(one.target.name), line=one.line)
                 continue
             if isinstance(one, form.Function):
-                for word in (one.name, *(one.sets if one.name in _CONSTRUCTORS else ())):
+                for word in (one.name, *(one.sets if one.name in _CONSTRUCTORS and self.sets_declare else ())):
                     self.note(word, one.line, "declared", name, inner, word == one.name)
                 for term in _TERMS.split(one.name.partition("By")[2]) if not one.body else ():
                     self.note(lower_first(term), one.line, "string", name, replace(inner.inside("filter"), unit=one))
@@ -230,8 +232,10 @@ def _tables_of(unit: object) -> dict[str, str]:
     return tables_in(" ".join(one.text + HOLE * bool(_BEFORE_HOLE.search(one.text[-9:])) for one in texts) + built)
 
 
-def mentions_in(body: form.Block, stems: frozenset[str], lines: list[int], *, classes: bool) -> list[Mention]:
-    finder = _Finder(stems, lines, classes)
+def mentions_in(
+    body: form.Block, stems: frozenset[str], lines: list[int], *, classes: bool, sets_declare: bool = True
+) -> list[Mention]:
+    finder = _Finder(stems, lines, classes, sets_declare)
     todo: list[tuple[object, _Where]] = [(body, _Where())] if lines else []
     while todo:
         todo += finder.children(*todo.pop())

@@ -16,7 +16,11 @@ _QUOTED = r"""[`"\[]?(\w+)[`"\]]?"""
 _TABLE = re.compile(
     rf"""\b(?:from|join|into|update|table)\s+(?:[`"\[]?\w+[`"\]]?\.){{0,2}}{_QUOTED}(?=\s+(?:as\s+)?{_QUOTED}|)""", re.I
 )
-_STATEMENT = re.compile(r"\b(?:select\s.*\sfrom|insert\s+into|update\s+\S+\s+set|delete\s+from)\s", re.I | re.S)
+_STATEMENT = re.compile(
+    r"\b(?:select\s.*\sfrom|insert\s+into|update\s+\S+\s+(?:(?:as\s+)?\w+\s+)?set|delete\s+from)\s"
+    r"|\A\s*from\s+\w+\s+\w+\s+(?:where|join|left|order)\s",  # an ORM's query needs no SELECT
+    re.I | re.S,
+)
 _CLAUSE = re.compile(r"\b(?:SELECT|WHERE|JOIN|SET|ORDER BY|GROUP BY|AND|OR)\s|\b(?:order|group) by\s|^[A-Z_]{3,}\(")
 _OPERAND = re.compile(
     r"""[`"\]]?\s*(?:(?:[<>!]?=|<>?|>)\s*(?:[?$:@#%{]|'[^']|\d|true|false)|(?:not )?i?(?:like|in)\s*[(?$:%']"""

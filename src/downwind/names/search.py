@@ -13,16 +13,18 @@ from downwind.model.limits import MOST_SECONDS, time_limit
 from downwind.model.memo import CacheDamaged, digest
 from downwind.model.place import BlindSpot, Place
 from downwind.names import in_code, in_text
+from downwind.names.everyday import is_everyday
 from downwind.names.mentions import Mention
 from downwind.names.sought import Sought
 from downwind.repo.tree import Unavailable
 from downwind.sources.code import form
 from downwind.sources.code.front_ends import FrontEnd
-from downwind.sources.code.languages import front_end_for
+from downwind.sources.code.languages import front_end_for, is_compiled
 from downwind.sources.code.python.markup import lower_template
 from downwind.sources.code.rounds import Rounds
 from downwind.sources.code.words import bare
 from downwind.sources.side import Side
+from downwind.sql.replay.migrations import step_in_code
 
 Kind = Literal["code", "source", "template", "settings", "sql"]
 
@@ -54,7 +56,7 @@ _IDLE = re.compile(
 MIGRATIONS = re.compile(r"(?:^|/)[\w.-]*migrat[\w.-]*/", re.IGNORECASE)
 _STEP = re.compile(MIGRATIONS.pattern + r"(?:.*\d|.*\.(?!(?:py|go|java|[jt]s)$)\w+$)", re.IGNORECASE)
 _READ_ELSEWHERE = re.compile(r"""^[\s"]*(?:kind"?: *"?DataContract|openapi"?:|swagger"?:|\$schema"?:|cubes:)""", re.M)
-_GENERATED = re.compile(r"DO NOT EDIT|@generated|@Generated|auto-?generated", re.IGNORECASE)
+_GENERATED = re.compile(r"DO NOT EDIT|@generated|@Generated|auto-?generated|file is generated", re.IGNORECASE)
 #: No one writes lines of this average length, or settings of this size.
 _MINIFIED, _LARGEST_SETTINGS = 500, 1 << 20
 _LOWER = bytes(range(256)).lower()
@@ -70,6 +72,14 @@ class File:
     #: It names the model, the table or the topic somewhere.
     is_about: bool
     mentions: list[Mention]
+
+    @property
+    def is_compiled(self) -> bool:
+        return self.front is not None and self.front.is_compiled
+
+    @property
+    def is_migration(self) -> bool:
+        return bool(MIGRATIONS.search(self.at.path) or (self.is_compiled and step_in_code(self.at.path)))
 
     @property
     def reflects(self) -> bool:
@@ -103,7 +113,7 @@ class Search:
             ending = path.rpartition(".")[2].lower()
             is_linked = ending == "sql" or (ending in ("yml", "yaml") and path.startswith(projects))
             if ending not in _NEVER and (not is_linked or path in self._unread_sql):
-                found += [] if _IDLE.search(path) or _STEP.search(path) or layout.why_skipped(path) else [path]
+                found += [] if _IDLE.search(path) or _is_step(path) or layout.why_skipped(path) else [path]
         return found
 
     @cached_property
@@ -150,7 +160,10 @@ class Search:
         names = [sought.table, *(holder.rpartition(":")[2] for holder in sought.holders)]
         words = names if sought.streamed else [*names, *(noun[:-1] for noun in sought.nouns)]
         about = set(self.naming(words))
-        systems = sought.systems | {layout.system(path) for path in about if sought.streamed}
+        # The projects of one solution share their classes, whether or not a use of them was followed there.
+        is_shared = any(map(is_compiled, sought.homes)) and not is_everyday(sought.name)
+        reached = (path for path in about if sought.streamed or (is_shared and is_compiled(path)))
+        systems = sought.systems | set(map(layout.system, reached))
         for path in self.naming(stems, (one for one in self.paths if one in about or layout.system(one) in systems)):
             front = front_end_for(path)
             key = digest("mentions", path, self.side.tree.digest(path), sorted(stems), sought.kind == "table")
@@ -189,7 +202,7 @@ class Search:
             body = lower_template(text)
         else:
             return sorted(set(plain))
-        found = in_code.mentions_in(body, stems, lines, classes=classes)
+        found = in_code.mentions_in(body, stems, lines, classes=classes, sets_declare=not is_compiled(path))
         # Lowering leaves out what has no bearing on data, and what has a syntax error.
         if left := set(lines) - {one.line for one in found}:
             rows = text.split("\n")
@@ -204,6 +217,11 @@ class Search:
     def form_of(self, path: str, front: FrontEnd) -> form.Module:
         outline = front.outlines(self.side, [path]).get(path)
         return self.side.memo.load(outline.body.decode(), form.Module) if outline else form.Module(())
+
+
+def _is_step(path: str) -> bool:
+    """One that is compiled may use the models as they are now, and then breaks with them."""
+    return bool(_STEP.search(path)) and not is_compiled(path)
 
 
 def _is_code(rows: list[str], mention: Mention) -> bool:

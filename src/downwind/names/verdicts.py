@@ -6,7 +6,7 @@ from downwind.names import by_words, stored
 from downwind.names.evidence import Evidence, Verdict, other, this
 from downwind.names.mentions import Mention
 from downwind.names.resolve import Hit
-from downwind.names.search import MIGRATIONS, File
+from downwind.names.search import File
 
 _PACKAGE = re.compile(r"(?:this\.)?(?:com|org|net|io|javax?)\.")
 
@@ -20,7 +20,7 @@ def verdicts(known: Evidence, hits: list[Hit]) -> list[Verdict]:
 
 def _without_evaluating(known: Evidence, file: File, mention: Mention) -> Verdict | None:
     sought = known.sought
-    if MIGRATIONS.search(file.at.path) and mention.role not in ("attribute", "entry", "keyword", "declared"):
+    if file.is_migration and mention.role not in ("attribute", "entry", "keyword", "declared"):
         return other("a migration names things as they once were")
     if sought.kind == "topic":
         return stored.of_topic(known, file, mention)
@@ -48,7 +48,8 @@ def _without_evaluating(known: Evidence, file: File, mention: Mention) -> Verdic
         return other("it is part of a statement that the linker has resolved")
     if mention.remote or not known.speaks(file):
         return by_words.from_afar(known, file, mention)
-    if file.kind == "code" and not known.is_exact(mention) and mention.word != sought.name:
+    is_spelt = known.is_exact(mention) or mention.word == sought.name or known.may_be_generated(file, mention)
+    if file.kind == "code" and not is_spelt:
         return other("the rows do not spell it so")
     return None
 
@@ -59,7 +60,7 @@ def _resolved(known: Evidence, file: File, mention: Mention) -> Verdict:
         return this(f"it belongs to `{ours[-1][0].rpartition(':')[2] if ours[-1] else known.sought.table}`")
     if holders and all(known.is_anothers(one) or one.kind in ("other", "message") for one in holders):
         return other("it belongs to something else")
-    if MIGRATIONS.search(file.at.path):
+    if file.is_migration:
         return other("a migration names things as they once were")
     if known.sought.kind == "key":
         return stored.read_key(known, file, mention, holders)

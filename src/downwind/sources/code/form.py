@@ -264,3 +264,8 @@ def spelt(node: Expr | None) -> str:
             node = node.args[0]
         else:
             return ".".join([node.name if isinstance(node, Name) else "?", *reversed(steps)])
+
+
+def is_promise(cls: Class, member: object) -> bool:
+    """Whether an interface only asks for the member, so that a class does not get it from there."""
+    return cls.kind == "interface" and not (isinstance(member, Function) and member.body)

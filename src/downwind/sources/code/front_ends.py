@@ -46,6 +46,8 @@ class FrontEnd:
     generated: tuple[str, ...] = ()
     #: Without them, a class is known by its name everywhere.
     has_imports: bool = True
+    #: A class has only the members that it declares, and a compiler holds all code to them, old migrations too.
+    is_compiled: bool = False
     #: Its class in `language`, where that is not its title.
     class_name: str = ""
     #: The endings of the files whose code takes its name from theirs.

@@ -19,3 +19,7 @@ UNREAD = {end: name for end, name in _LANGUAGES.items() if not any(end in one.en
 
 def front_end_for(path: str) -> FrontEnd | None:
     return next((one for one in FRONT_ENDS if one.reads(path)), None)
+
+
+def is_compiled(path: str) -> bool:
+    return any(one.is_compiled and one.reads(path) for one in FRONT_ENDS)

@@ -8,6 +8,7 @@ FRONT_END = FrontEnd(
     "C#",
     (".cs", ".cshtml", ".razor"),
     r"\.(?:[Dd]esigner|g|g\.i)\.cs$|(?:^|/)obj/",
+    is_compiled=True,
     class_name="CSharp",
     self_named=(".razor",),
 )

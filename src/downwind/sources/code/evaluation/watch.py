@@ -168,8 +168,14 @@ class Watch:
 
     def _declares(self, cls: Class | None, name: str) -> bool:
         classes = cls.classes(self.ev) if cls else []
-        members = [word for one in classes for word in one.body.statements]
-        members += [word for one in classes for node in one.node.body if _makes(node) for word in node.sets]  # type: ignore[union-attr]
+        members = [
+            word
+            for one in classes
+            for word, nodes in one.body.statements.items()
+            if classes[0].node.kind == "interface" or not all(form.is_promise(one.node, node) for node in nodes)
+        ]
+        if not self.ev.language.declares_results:  # a language that declares those declares its fields too
+            members += [word for one in classes for node in one.node.body if _makes(node) for word in node.sets]  # type: ignore[union-attr]
         return _is_among(name, members)
 
     def _keyed(self, shape: Shape, name: str, outer: tuple[Value, ...]) -> Iterator[Holder]:

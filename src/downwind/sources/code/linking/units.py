@@ -29,7 +29,7 @@ from downwind.sources.code.effects import (
     Sql,
     Store,
 )
-from downwind.sources.code.languages import front_end_for
+from downwind.sources.code.languages import front_end_for, is_compiled
 from downwind.sources.code.linking.flows import Flows, Service
 from downwind.sources.code.linking.schemas import History, in_order, link_model, link_reflected
 from downwind.sql.reading.outline import Piece, outline
@@ -102,7 +102,7 @@ def gather(effects: list[Effects], memo: Memo) -> Found:
     found.sent = [(put.store.kind, put.store.name[0], put.at) for put in work.puts if put.store.kind != "table"]
     found.taken = list({read.origin.store.name[0]: None for read in work.reads if read.origin.store.kind in _STREAMS})
     found.tables = [put.store.name for put in work.puts if put.store.kind == "table" and not put.store.home]
-    numbered = {sql.at.path for sql in every if step_in_code(sql.at.path)}
+    numbered = {sql.at.path for sql in every if step_in_code(sql.at.path) and not is_compiled(sql.at.path)}
     found.past = sorted({step.at.path for one in effects for step in one.migrations} | numbered | histories)
     found.steps = sorted({step for one in effects for step in one.steps})
     found.consults = sorted({pair for one in effects for pair in one.consults})
