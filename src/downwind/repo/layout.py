@@ -26,6 +26,7 @@ _TESTS = re.compile(
     re.IGNORECASE,
 )
 _TESTING = "tests or fixtures"
+_SPECS = re.compile(r"(?:^|/)(?:spec|features/(?:step_definitions|support))/")
 _TEST_FILE = re.compile(r"(?:conftest|tests|test_.*)\.py|.*(?:\.(?:test|spec)\.\w+|_test\.(?:go|py|rb))", re.IGNORECASE)
 
 
@@ -82,7 +83,7 @@ class Layout:
         if self.config.include and matches(path, self.config.include):
             return None
         folder, slash, name = path.rpartition("/")
-        is_spec = name.endswith(".rb") and "/spec/" in f"/{path}"  # such a folder may also hold specifications
+        is_spec = name.endswith(".rb") and bool(_SPECS.search(path))  # such a folder may also hold specifications
         return _folder_looks_like(folder + slash) or (_TESTING if is_spec else _file_looks_like(name))
 
     def is_test(self, path: str) -> bool:

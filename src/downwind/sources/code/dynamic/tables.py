@@ -81,8 +81,6 @@ class Table(Entity):
         effect: Effect = "fails",
     ) -> Value:
         """By an attribute's name. Where it may be no column at all, it is only a fault if a change took it away."""
-        if ev.watch:
-            ev.watch.column(self, name, at)
         origin = Origin(self.store, (self.columns[name][1] if name in self.columns else name,), at, effect=effect)
         if name in self.ignored and name not in self.columns and use == "named":
             return Unknown(label=name)
@@ -125,6 +123,8 @@ class Table(Entity):
         """The names among some arguments. One that is pieced together cannot be searched for, so it is a blind spot."""
         for one in (one for one in flat(given) if isinstance(one, Text)):
             if one.text:
+                if ev.watch:
+                    ev.watch.column(self, one.text, one.place(at))
                 yield one.text, one.place(at)
             elif re.fullmatch(r"[\w?!=]*\w[\w?!=]*", one.spelt("")):
                 reason = f"the name `{one.spelt()}` is made at run time, and may be a column of `{self.name}`"
@@ -225,6 +225,8 @@ class Query(Value):
         for one in (one for one in flat([value]) if isinstance(one, Text)):
             match, place = _NAME.fullmatch(one.text or ""), one.place(at)
             if match and not match[1]:
+                if ev.watch:
+                    ev.watch.column(self.table, match[2], place)
                 found.append(self.table.column(ev, match[2], place, use, doubt))
             else:
                 found.append(self.read_sql(ev, one, at, use)[0])

@@ -216,8 +216,8 @@ class Watch:
         store = origin.store
         if store.kind in ("topic", "file"):
             return Holder("message", (store.name[0], *origin.path))
-        if origin.path:
-            return Holder("other")
+        if origin.path:  # where a model declares no columns, this may be an association that a library adds
+            return Holder("unknown" if store.reflected else "other")
         if store.kind == "table":
             return Holder("row", store.name[-1:])
         nodes = [node for sql in self.ev.effects.sql if sql.key == store.name[0] for node in walk(sql.statements)]

@@ -5,7 +5,7 @@ import re
 _PIECE = re.compile(
     r"\{\{--.*?--\}\}|@verbatim.*?@endverbatim|@\{\{.*?\}\}|\{\{\{?(?P<echo>.*?)\}?\}\}|\{!!(?P<raw>.*?)!!\}"
     r"|@php\b(?!\s*\()(?P<code>.*?)@endphp|<\?(?:php|=)(?P<tag>.*?)(?:\?>|\Z)|(?<![\w@])@(?P<directive>\w+)[ \t]*\("
-    r"""|\s:[\w.:-]+="(?P<bound>[^"]*)"|\swire:[\w.]+="(?P<action>\w+\('[\w.]+'\))\"""",
+    r"""|\s:[\w.:-]+="(?P<bound>[^"]*)"|\swire:[\w.]+="(?P<action>\w+\('[\w.]+'\))"|\swire:model[\w.]*=(?P<model>"\w+\.[\w.]+")""",
     re.DOTALL,
 )
 _BRACKETS = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[()]""", re.DOTALL)
@@ -22,7 +22,7 @@ def from_blade(text: str) -> str:
             end = _closed(text, end)
             given = text[match.end() : end - 1]
             call = f"{_LOOPS[code]} ({given}) {{}}" if code in _LOOPS else f"blade_{code}({given});"
-            code = call if "$" in given else ""
+            code = call if re.search(r"[$\[]|->|::", given) else ""  # a style sheet has directives too
         elif kind == "bound":  # on any other element it is a script's
             is_php = _COMPONENT.search(text, max(match.start() - 1000, 0), match.start())
             code, end = (f"{code};", end) if is_php else ("", match.start(kind))

@@ -17,7 +17,7 @@ from downwind.sources.code.php.frameworks import models, views
 from downwind.sources.code.php.frameworks.queries import Builder, Model
 from downwind.sources.code.php.hooks import HOOKS
 from downwind.sources.code.php.lower_classes import QUERY
-from downwind.sources.code.php.lower_code import GLOBAL
+from downwind.sources.code.php.lower_code import GLOBAL, NARROWED
 from downwind.sources.code.php.members import declaration, initial
 from downwind.sources.code.typed.collections import entries
 
@@ -102,6 +102,9 @@ class PHP(Dynamic):
             return Items(
                 [*core.values_of(ev, first).items, args[1]] if isinstance(first, Items | Shape) else args[1:], False
             )
+        if op == NARROWED:
+            tables = tables_of(ev, args[1]) if isinstance(args[1], Class) else []
+            return either([Model(table) for table in tables] or [first])
         if op == "class":
             return first if isinstance(first, Class) else getattr(first, "cls", None) or NOTHING
         if op == "+" and type(first) is Shape:

@@ -15,9 +15,31 @@ if TYPE_CHECKING:
 GLOBAL = form.Name("<global>")
 #: Stands before the name of a template that a file renders.
 RENDERS = "view:"
+#: A variable, and the class that a test around it has shown it to be of.
+NARROWED = "narrowed"
 _PRIMITIVE = re.compile(r"(?:int|float|string|bool|array|void)$", re.IGNORECASE)
 _DOCUMENTED = re.compile(r"@var\s+\??([\w\\]+)(?:\|null)?\s+\$(\w+)")
 Statements = Iterator[form.Statement]
+
+
+def _tested_class(node: "Node", variable: str) -> "Node | None":
+    """What an `instanceof` requires of a variable, in a condition that must hold for a node to be reached."""
+    while (outer := node.parent) and outer.type not in ("method_declaration", "anonymous_function"):
+        is_both = outer.type == "binary_expression" and _operator(outer) == "&&"
+        test = outer.child_by_field_name("left" if is_both else "condition")
+        todo = [test] if test and node == outer.child_by_field_name("right" if is_both else "body") else []
+        while todo and outer.type != "switch_statement":
+            one = todo.pop()
+            if one.type == "parenthesized_expression" or _operator(one) == "&&":
+                todo += parts(one)
+            elif _operator(one) == "instanceof" and parts(one)[0].text == f"${variable}".encode():
+                return parts(one)[-1]
+        node = outer
+    return None
+
+
+def _operator(node: "Node") -> str:
+    return found.type if (found := node.child_by_field_name("operator")) else ""
 
 
 class CodeLowering(Lowering):
@@ -27,6 +49,7 @@ class CodeLowering(Lowering):
         #: What each `use` stands for, and the types that comments give the variables of the function in hand.
         self.used: dict[str, str] = {}
         self.hints: dict[str, form.Expr | None] = {}
+        self._tested = {name.decode() for name in re.findall(rb"\$(\w+)\s+instanceof", source)} - {"this"}
 
     def class_name(self, spelt: str) -> form.Import:
         """Its `module` is the whole name, between dots."""
@@ -46,6 +69,8 @@ class CodeLowering(Lowering):
     def kind(self, spelt: str) -> form.Expr | None:
         """A framework's own types say less than the code that makes their values."""
         names = [one for one in spelt.lstrip("?").split("|") if one != "null"]
+        if names in (["self"], ["static"]):
+            return self.own
         if len(names) != 1 or not re.fullmatch(r"\\?[A-Z][\w\\]*", names[0]):
             return form.Op(names[0].lower()) if len(names) == 1 and _PRIMITIVE.match(names[0]) else None
         found = self.class_name(names[0])
@@ -101,6 +126,12 @@ class CodeLowering(Lowering):
     def member(self, node: "Node") -> form.Expr:
         scope, name = node.child_by_field_name("scope"), node.child_by_field_name("name")
         holder, at = self.scope(scope) if scope else self.field(node, "object"), line(name or node)
+        if (
+            isinstance(holder, form.Name)
+            and holder.name in self._tested
+            and (known := _tested_class(node, holder.name))
+        ):
+            holder = form.Op(NARROWED, (holder, self.scope(known)))
         is_static = node.type == "scoped_property_access_expression"
         if name and name.type != "name" and not is_static:
             return form.Index(holder, self.expr(name), at)

@@ -79,7 +79,7 @@ class Ruby(Dynamic):
     def own_method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
         if isinstance(receiver, Class):
             return self._class_method(ev, receiver, name, args)
-        if isinstance(receiver, Object) and (found := views.subject_of(ev, receiver, name)):
+        if isinstance(receiver, Object) and (found := views.subject_of(ev, receiver, name, args)):
             return found
         return views.form_method(ev, receiver, name, args) or core.method(ev, receiver, name, args)
 

@@ -43,6 +43,8 @@ class RubyLowering(CodeLowering):
         self._classes: dict[str, _Open] = {}
         self._own: _Open | None = None
         self._receives, self._level = "instance", 0
+        #: What a module's `included` calls the class that includes it.
+        self._host = "base"
 
     def module(self, root: "Node") -> form.Block:
         body, classes = self.block(root), dict[str, form.Class]()
@@ -118,6 +120,11 @@ class RubyLowering(CodeLowering):
     def method(self, node: "Node", name: str = "") -> form.Expr:
         """A member joins its class wherever it stands. One in a block belongs to something that we do not see."""
         own = self._own if self.nesting == self._level else None
+        hosts = parts(node.child_by_field_name("parameters"))
+        if own and hosts and node.type == "singleton_method" and self.named(node) in ("included", "prepended"):
+            self._host = self.word(hosts[0])
+            self._fill(own, node)
+            return UNKNOWN
         receives = "class" if name or node.type == "singleton_method" else self._receives
         outer = self.visible, self.method_name
         self.visible, self.method_name = set(), name or self.named(node)
@@ -137,7 +144,7 @@ class RubyLowering(CodeLowering):
 
     def macro(self, node: "Node") -> Statements:
         own, name = self._own, self.named(node, "method")
-        if own is None or self.nesting != self._level or self.named(node, "receiver") not in ("", "base"):
+        if own is None or self.nesting != self._level or self.named(node, "receiver") not in ("", self._host):
             yield from self.call_statement(node)
             return
         listed, block = parts(node.child_by_field_name("arguments")), node.child_by_field_name("block")
@@ -146,6 +153,7 @@ class RubyLowering(CodeLowering):
         elif name == "scope" and listed[1:] and (act := listed[1].child_by_field_name("block") or listed[1]):
             self.method(act, self.word(listed[0]).strip(":'\"") or name)
         elif isinstance(call := self.expr(node), form.Call):
+            call = replace(call, callee=replace(call.callee, of=THIS)) if type(call.callee) is form.Attr else call
             own.body += self._members(own, name, call.args)
             yield from () if name in ("attr_reader", "attr_accessor", "attr_writer", "delegate") else [call]
 
@@ -163,7 +171,7 @@ class RubyLowering(CodeLowering):
                 yield _made(one.text, one.line, value, self._receives)
             if macro in ("attr_writer", "attr_accessor", "store_accessor"):
                 yield _made(f"{one.text}=", one.line, form.Assign(value, form.Name("value"), one.line), self._receives)
-            if macro == "delegate" and isinstance(to := stated.get("to"), form.Text):
+            if macro == "delegate" and isinstance(to := stated.get("to", form.Text("object", one.line)), form.Text):
                 holder = form.Attr(THIS, to.text, to.line) if to.text[:1] == "@" else self.send(THIS, to.text, to.line)
                 prefix = getattr(stated["prefix"], "text", to.text) + "_" if "prefix" in stated else ""
                 yield _made(prefix + one.text, one.line, self.send(holder, one.text, one.line), self._receives)

@@ -10,6 +10,8 @@ _TAG = re.compile(r"(?:%?[\w:-]+|[.#][\w:/-]+)+")
 _ATTRIBUTE = re.compile(r"""[\w:-]=([@a-z_][\w@.&?!]*(?:\([^()]*\))?|\([^()]*\))""")
 _OUTPUT = re.compile(r"""(?:^|["')\]} <>/])[!&]?(?:==?|~)['<>]*\s(.*)""", re.DOTALL)
 _OPENS = re.compile(r"^\s*(?:if|unless|case|while|until|for|begin)\b|\bdo(?:\s*\|[^|]*\|)?\s*$")
+#: Haml ends each line of a long statement with a bar, the last one too.
+_PIPED = re.compile(r" \|(?=[ \r]*$(\n.* \|[ \r]*$)?)", re.MULTILINE)
 _GOES_ON = re.compile(r"-\s*(?:else|elsif|when|in|rescue|ensure|end)\b")
 
 
@@ -25,6 +27,7 @@ def from_erb(text: str) -> str:
 
 def from_indented(text: str, *, slim: bool) -> str:
     """Haml and Slim, in which a block ends where its indentation does."""
+    text = text if slim else _PIPED.sub(lambda bar: " \\" * bool(bar[1]), text)
     pieces: list[str] = []
     opened: list[int] = []
     plain, is_code = None, False  # the indentation of a filter or comment, and whether that holds Ruby
@@ -76,7 +79,7 @@ def _code(body: str, slim: bool) -> str:
     if tag and not slim and rest[:1] == "{":
         ends = (at for at in range(1, len(rest) + 1) if rest.count("{", 0, at) == rest.count("}", 0, at))
         end = next(ends, len(rest))
-        found, rest = [f"({rest[:end]})"], rest[end:]
+        found, rest = [f"content_tag({rest[1 : end - 1]})"], rest[end:]
     output = (_OUTPUT.search(rest) if slim or rest[:1] == "(" else _OUTPUT.match(rest)) if tag else None
     rest = rest[: output.start()] if output else rest
     found += _INTERPOLATED.findall(rest) + (_ATTRIBUTE.findall(rest) if tag and (slim or rest[:1] == "(") else [])

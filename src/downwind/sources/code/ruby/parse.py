@@ -11,7 +11,7 @@ from downwind.sources.code.ruby.lower_classes import RubyLowering
 from downwind.sources.code.typed.lowering import outline
 
 # A block that is passed on without a name, on a line of its own.
-_RESPELLINGS = ((rb"(&)\s*\n\s*\)", b"x"),)
+_RESPELLINGS = ((rb"(?<!&)(&)\s*\n\s*(?:\)|end\b)", b"x"),)
 
 
 @cache

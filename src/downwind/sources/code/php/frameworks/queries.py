@@ -59,7 +59,7 @@ _ONE = _words(
 )
 _WRITES = _words(
     "create forceCreate make createMany firstOrCreate firstOrNew createOrFirst updateOrCreate updateOrInsert update "
-    "insert insertGetId insertOrIgnore upsert createQuietly"
+    "insert insertGetId insertOrIgnore upsert createQuietly newInstance"
 )
 _FACTS = _words("exists doesntExist isEmpty isNotEmpty contains delete toSql links total modelKeys sync attach detach")
 _BATCHES = _words("chunk chunkById when unless tap addGlobalScope")
@@ -135,7 +135,7 @@ class Model(Record):
             Builder(table).method(ev, name, args)
         elif name in Builder.words or _WHERE.fullmatch(name) or name in table.statics or name.startswith("newQuery"):
             return Builder(table).method(ev, name, args)
-        elif name not in ("fresh", "refresh"):
+        elif name not in ("fresh", "refresh", "getChanges", "getDirty"):
             return of(ev).method(ev, Unknown(), name, args)
         return self
 
@@ -243,12 +243,14 @@ class Builder(Query):
             if name == "upsert":
                 self.column(ev, Items(args.plain[1:]), at, "named")
                 needs.upserted(ev, table, args.get(1), at)
-            return self.each(ev, at) if "reate" in name or name in ("make", "firstOrNew") else NOTHING
+            return self.each(ev, at) if "reate" in name or name in ("make", "firstOrNew", "newInstance") else NOTHING
         elif name in _USES:
             many = name in ("select", "addSelect", "groupBy", "pluck")
             found = [self.column(ev, one, at, _USES[name]) for one in args.plain[: None if many else 1]]
             if name not in ("select", "addSelect", "get", "first", "all") and _USES[name] == "named":
                 return Items(found[:1], False) if name == "pluck" else either(found)
+        elif name in ("find", "findOrFail", "findMany", "paginate", "simplePaginate", "cursorPaginate"):
+            self.column(ev, args.get(1, "columns"), at, "named")
         elif name == "getTable":
             return text(table.name, at)
         elif name == "qualifyColumn":

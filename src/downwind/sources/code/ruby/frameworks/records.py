@@ -48,6 +48,8 @@ _OWN = _words(
     "save save! destroy destroy! delete valid? invalid? nil? present? blank? persisted? new_record? changed? is_a? "
     "respond_to? to_s to_param raise transaction with_lock"
 )
+#: These give the row, or a hash with the same keys.
+_ITSELF = _words("reload dup lock! presence decorate tap saved_changes previous_changes changed_attributes")
 _FILTERS = _words(
     "where not rewhere having exists? find_by find_by! find_sole_by find_or_create_by find_or_create_by! destroy_by "
     "find_or_initialize_by create_or_find_by create_or_find_by! delete_by"
@@ -142,7 +144,7 @@ class Model(Record):
             return self.called(ev, args.plain, at)
         elif name in ("as_json", "to_json", "serializable_hash", "attributes"):
             return self._serialized(ev, state_of(ev, hash_of(ev, args), at), at)
-        elif name in ("reload", "dup", "lock!", "presence", "decorate", "tap"):
+        elif name in _ITSELF:
             block_of(args.named.get(BLOCK, NOTHING)).call(ev, Args(at, [self]))
             return self
         else:
@@ -285,6 +287,12 @@ class Relation(Query):
 @calls("Arel", "sql")
 def _arel(ev: Evaluator, callee: object, args: Args) -> Value:
     return args.first
+
+
+@methods("policy_scope authorized_scope apply_scopes pagy")
+def _narrowed(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    rows = of(ev).stands_for(ev, args.first)
+    return None if not isinstance(rows, Relation) else Items([NOTHING, rows]) if name == "pagy" else rows
 
 
 @methods(

@@ -29,7 +29,7 @@ from downwind.sources.code.words import bare, snake
 _TEMPLATE = re.compile(r"(?:^|/)(?:views|components)/(.+?)/?([^/.]+)\.[^/]*$")
 _FIELD = re.compile(r"\w+_(?:field|area|select|box|button|boxes|buttons)|select|input|checkbox|textarea")
 _FORM = re.compile(r"(?:^|_)(?:form_(?:for|with)|fields_for)$")
-_WRAPS = re.compile(r"(\w+?)(?:Serializer|Blueprint|Resource|Entity|Decorator|Presenter|Policy|Dashboard)")
+_WRAPS = re.compile(r"(\w+?)(?:Serializer|Blueprint|Resource|Entity|Decorator|Presenter|Policy|Dashboard|Type)")
 _LISTS = ("attributes", "attribute", "fields", "field", "expose", "identifier")
 
 
@@ -175,14 +175,22 @@ def _wrapped(ev: Evaluator, cls: Class) -> Model | None:
     return row_called(ev, word, ev.at(cls.scope, cls.node.line))
 
 
-def subject_of(ev: Evaluator, instance: Object, name: str) -> Value | None:
-    return _wrapped(ev, instance.cls) if name in ("object", "record", "model") else None
+def subject_of(ev: Evaluator, instance: Object, name: str, args: Args) -> Value | None:
+    """A presenter passes a call that it has no method for to its row."""
+    if name in ("object", "record", "model"):
+        return _wrapped(ev, instance.cls)
+    forwards = instance.cls.label.endswith(("Presenter", "Decorator")) and not args.values
+    row = _wrapped(ev, instance.cls) if forwards else None
+    is_helper = row and name not in row.table.links and of(ev).guess(ev, name, args.at)
+    return row.method(ev, name, args) if row and not is_helper else None
 
 
 def serializer_macro(ev: Evaluator, cls: Class, name: str, args: Args) -> Value | None:
     """Each attribute that a serializer lists is the row's, unless it has a method or a block for it."""
     if name not in _LISTS or not args.plain or not (row := _wrapped(ev, cls)):
         return None
+    if not {"method", "hash_key", "resolver", "resolver_method"}.isdisjoint(args.named):
+        return NOTHING
     if isinstance(act := args.named.get(BLOCK), Function):
         return rebound(act, of(ev).instance(ev, cls, NOTHING)).call(ev, Args(args.at, [row]))
     named = row.table.names(ev, args.plain, args.at)
