@@ -137,6 +137,12 @@ def as_on_windows(text):
     return textwrap.dedent(text).removeprefix("\n").replace("\n", "\r\n").encode("utf-8-sig")
 
 
+def listed(repo):
+    """The lines that a check asks to have a look at."""
+    doubts = (one for one in repo.check()["findings"] if one["rule"] == "field-maybe-read")
+    return {place(reader["at"]) for one in doubts for reader in one["readers"]}
+
+
 def blocked(repo):
     """The lines that a check blocks on."""
     errors = (one for one in repo.check()["findings"] if one["level"] == "error")

@@ -93,6 +93,7 @@ OWN_NAME = {
     "a translation in Go's templates": (PASSES, "yard/templates/a.html", '{{ t "form.boat.hull_number" }}'),
     "a package": (PASSES, "tools/List.kt", "import com.yard.boat.hull_number.Plate\nval x: com.yard.boat.hull_number.Plate"),
     "the tool that runs migrations": (BLOCKS, "yard/migrate/run.py", HEAD + "def f(x: Boat): return x.hull_number"),
+    "a file that is named like a change log": (BLOCKS, "yard/changes.py", "def f(boat): return boat.hull_number"),
     "a helper of migrations": (PASSES, "yard/migrations/helpers.py", "def fill(boat): boat.hull_number = 1"),
     "a comment in Ruby": (PASSES, "tools/list.rb", "# boat.hull_number"),
     "a comment in a template": (PASSES, "yard/templates/a.html", "{# boat.hull_number #}<!-- boat.hull_number -->"),

@@ -2,6 +2,7 @@
 
 import re
 
+from downwind.names import undeclared
 from downwind.names.everyday import is_everyday
 from downwind.names.evidence import Evidence, Verdict, other, subject_of, this, unknown
 from downwind.names.mentions import Mention
@@ -15,7 +16,6 @@ ABOUT_COLUMNS = re.compile(
     r"(?:^|_)(?:col(?:umn)?s?|fields?|attr(?:ibute)?s?|select|order(?:ing)?|sort|group|where|equal|like|assign\w*"
     r"|pluck|omit|only|defer|values|filter\w*|exclude|pick|updates?|increment|decrement|desc|asc)(?:_|$)"
 )
-_OF_QUERIES = re.compile(r"(?:^|_)(?:where|(?:order|sort|group|find)_by|select|pluck|having)(?:_|$)|^(?:re)?order$")
 # What a client sent, and what a function was told to do.
 _REQUESTS = re.compile(
     r"(?:^|\.)(?:req(?:uest)?\.(?:body|query|params|json|form|args|data|GET|POST)|input|formData|opts|options|args"
@@ -50,8 +50,10 @@ def unresolved(known: Evidence, file: File, mention: Mention, holders: set[Holde
         return other("it is a method")
     if any(one.kind == "library" for one in holders):
         # A library may hand the application's own object to a lambda, or hand it back.
-        if is_own or (file.is_about and not is_everyday(mention.word) and "_" in snake(mention.word)):
-            return unknown(f"a library made `{subject or '?'}`", 1)
+        is_near = file.is_about and "_" in snake(mention.word)
+        may_carry = is_near or (file.reflects and not undeclared.OUTSIDE.search(mention.receiver))
+        if is_own or (may_carry and not is_everyday(mention.word)):
+            return unknown(f"a library made `{subject or '?'}`", int(is_own or is_near))
         return other("it belongs to what a library made")
     if is_own and not rival:
         return this(f"`{subject}` is named for the model")
@@ -59,7 +61,7 @@ def unresolved(known: Evidence, file: File, mention: Mention, holders: set[Holde
         return other("it is a part of a request")
     if not is_like and subject.lower() in _TOOLS and is_everyday(mention.word):
         return other(f"`{subject}` is a library's, and the name is a common one")
-    is_self = mention.receiver in ("self", "this") and is_everyday(mention.word)
+    is_self = mention.receiver in ("self", "this") and is_everyday(mention.word) and not file.reflects
     if is_self and holders and all(one.kind == "object" for one in holders):
         return other("it belongs to another class")
     if known.is_habit_of_others(subject):
@@ -92,8 +94,14 @@ def _loose(known: Evidence, file: File, mention: Mention, is_own: bool) -> Verdi
     models = {holder.rpartition(":")[2] for holder in sought.holders}
     inner = [one for one in around[-2:] if one not in mention.function.split(":")]
     lists_columns = role == "string" and any(ABOUT_COLUMNS.search(snake(one.rpartition(".")[2])) for one in inner)
-    lists_columns &= not (file.reflects and "request" in mention.receiver)
-    if lists_columns and mention.tables and sought.kind == "column" and mention.word == sought.name:
+    lists_columns &= not (file.reflects and undeclared.NO_ROW.search(mention.receiver))
+    if (
+        lists_columns
+        and mention.tables
+        and sought.kind == "column"
+        and mention.word == sought.name
+        and not file.reflects
+    ):
         if sought.table.lower() not in mention.tables:
             return other("the SQL beside it is about other tables")
         if {one.lower() for one in sought.rivals}.isdisjoint(mention.tables):
@@ -113,18 +121,14 @@ def _loose(known: Evidence, file: File, mention: Mention, is_own: bool) -> Verdi
     if known.is_sole and _is_telling(file, mention):
         if lists_columns or is_bound or (is_fed and role == "keyword" and mention.word not in known.parameters):
             return this("it is given as a field, and nothing else declares the name")
-        if file.is_about or is_handed:
+        if (file.is_about or is_handed) and not file.reflects:
             return unknown("nothing else declares the name", 1 + is_handed)
+    if file.reflects:
+        return undeclared.judged(known, file, mention)
     if is_bound or (is_handed and (role != "entry" or mention.receiver)):
         return unknown("it is handed to something that is named for the model", 2)
     if lists_columns and (known.is_about(around) or (file.is_about and not is_everyday(mention.word))):
         return unknown("it is listed as a field, near the model's name", 1)
-    if file.reflects and not models.isdisjoint(around[:1]):
-        return unknown("it stands in the model's own class", 1)
-    if file.reflects and role == "entry" and file.is_about and not (sought.rivals or is_everyday(mention.word)):
-        return unknown("it is a key near the model's name, and no other table has the name", 1)
-    if file.reflects and _OF_QUERIES.search(snake(mention.receiver.rpartition(".")[2])):
-        return unknown("a query names it, and its table is not known", 1)
     if role == "key" and not _REQUESTS.search(mention.receiver) and known.is_about((*around, mention.source)):
         return unknown("it is a key in something that is named for the model", 1)
     if role in ("key", "string") and not sought.homes and file.is_about and not sought.rivals:

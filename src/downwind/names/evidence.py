@@ -47,6 +47,11 @@ def subject_of(receiver: str) -> str:
     return next((word for word in words if word not in _PASSING and word[:1] != "<"), "")
 
 
+def _has_noun(names: Iterable[str], nouns: frozenset[str]) -> bool:
+    words = (snake(word).split("_") for name in names for word in name.split("."))
+    return any(is_named("_".join(steps[: end + 1]), nouns) for steps in words for end in range(len(steps)))
+
+
 @dataclass(frozen=True)
 class Evidence:
     sought: Sought
@@ -108,10 +113,10 @@ class Evidence:
 
     def is_about(self, names: Iterable[str]) -> bool:
         """Whether one of these has the model's name in it, as `OrderForm` and `Order.objects.filter` do."""
-        for steps in (snake(word).split("_") for name in names for word in name.split(".")):
-            if any(is_named("_".join(steps[:end]), self.sought.nouns) for end in range(1, len(steps) + 1)):
-                return True
-        return False
+        return _has_noun(names, self.sought.nouns)
+
+    def is_about_rival(self, names: Iterable[str]) -> bool:
+        return _has_noun(names, frozenset(noun for name in self.sought.rivals for noun in nouns_of(name)))
 
     def rival_for(self, subject: str) -> tuple[str, bool]:
         """The class or table with the name that `subject` is named for, and whether it fits better than the model.

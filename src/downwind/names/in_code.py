@@ -11,13 +11,15 @@ from msgspec.structs import astuple, replace
 from downwind.model.memo import encode
 from downwind.model.query import HOLE
 from downwind.model.walk import walk
-from downwind.names.mentions import TOKEN, Mention, Role, names_of, sql_words, tables_in
+from downwind.names.mentions import QUERIES, TOKEN, Mention, Role, names_of, sql_words, tables_in
 from downwind.names.sought import spelling_in
 from downwind.sources.code import form
 from downwind.sources.code.evaluation.watch import LOOKUPS, REFLECTS
 from downwind.sources.code.words import bare, lower_first, plural, snake
 
 _PATH = re.compile(r"[-+^=@$]?[\w.-]+")
+#: `author:id,name`, `books.*.name`, `books.name as title`.
+_STEPS = re.compile(r"[\w.*]+(?:(?:[:,|] ?| as )[\w.*]+)*", re.IGNORECASE)
 #: What stands between the properties in the name of a query that Spring Data derives, such as `findByNameAndAge`.
 _TERMS = re.compile(
     r"(?:(?:Is|Not|Null|In|Like|Between|Before|After|True|False|(?:Less|Greater)Than|Equals?|Containing|Contains"
@@ -57,11 +59,15 @@ class _Finder:
     classes: bool
     #: What a constructor sets is declared by that.
     sets_declare: bool
+    #: The language's models declare no columns, so that its strings name them in many more ways.
+    reflects: bool
     found: list[Mention] = field(default_factory=list)
     _tables: dict[int, dict[str, str]] = field(default_factory=dict)
 
     def note(self, token: str, line: int, role: Role, receiver: str, where: _Where, is_call: bool = False) -> None:
-        if word := spelling_in(token, self.stems):
+        if self.reflects and role in ("entry", "keyword") and "." in token:
+            self._text(form.Text(token, line), where)
+        elif word := spelling_in(token, self.stems):
             tables = names_of(self.tables_of(where.unit)) if role == "string" else ()
             source = _source(where.unit, receiver, line) if role in ("attribute", "key") and len(receiver) < 8 else ""
             more = where.around, where.function, False, tables, is_call, source
@@ -165,7 +171,7 @@ class _Finder:
         inner = replace(where.inside(callee), callee=callee)
         is_lookup = name in LOOKUPS and isinstance(node.callee, form.Attr)
         for position, arg in enumerate(node.args):
-            self.note(arg.name, arg.line, "keyword", callee, where)
+            self.note(arg.name, arg.line, "keyword", callee, inner if self.reflects else where)
             if isinstance(arg.value, form.Text) and arg.value.text.isidentifier() and not arg.name:
                 if position == 0 and is_lookup:
                     self.note(arg.value.text, arg.value.line, "key", callee.rpartition(".")[0], where, True)
@@ -189,6 +195,10 @@ class _Finder:
     def _text(self, node: form.Text, where: _Where) -> None:
         if not any(spelling_in(one, self.stems) for one in (node.text, *TOKEN.findall(node.text))):
             return
+        if self.reflects and _STEPS.fullmatch(node.text):
+            for steps in (path.split(".") for path in re.findall(r"(?<! as )(?<![\w.*])[\w.*]+", node.text)):
+                self.note(steps[-1], node.line, "string", steps[-2] if steps[1:] else where.callee, where)
+            return
         if _PATH.fullmatch(node.text):
             whole = node.text.lstrip("-+^=@$")
             steps = [whole] if bare(whole) in self.stems else [] if "-" in whole else TOKEN.findall(whole)
@@ -198,7 +208,8 @@ class _Finder:
         own, around = tables_in(node.text), self.tables_of(where.unit)
         tables = around | own
         is_prose = not tables and _PROSE.search(node.text)
-        for offset, word, table in sql_words(node.text, self.stems, tables) if not is_prose else ():
+        is_queried = self.reflects and bool(QUERIES.search(snake(where.callee.rpartition(".")[2])))
+        for offset, word, table in sql_words(node.text, self.stems, tables, queried=is_queried) if not is_prose else ():
             line = node.line + (0 if node.flat else node.text.count("\n", 0, offset))
             named = names_of(tables if table else own or around)
             self.found.append(Mention(line, word, "sql", table, (), where.function, False, named))
@@ -233,9 +244,15 @@ def _tables_of(unit: object) -> dict[str, str]:
 
 
 def mentions_in(
-    body: form.Block, stems: frozenset[str], lines: list[int], *, classes: bool, sets_declare: bool = True
+    body: form.Block,
+    stems: frozenset[str],
+    lines: list[int],
+    *,
+    classes: bool,
+    sets_declare: bool = True,
+    reflects: bool = False,
 ) -> list[Mention]:
-    finder = _Finder(stems, lines, classes, sets_declare)
+    finder = _Finder(stems, lines, classes, sets_declare, reflects)
     todo: list[tuple[object, _Where]] = [(body, _Where())] if lines else []
     while todo:
         todo += finder.children(*todo.pop())

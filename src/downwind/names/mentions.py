@@ -31,6 +31,10 @@ _LISTED = re.compile(r"""(?:[\s,()]*+[\w.`"]++(?:\s+as\s+\w+)?\s*+(?:[,()]|\Z))+
 _QUALIFIER = re.compile(r"""(\w+)[`"\]]?\.[`"\[]?$""")
 _BEFORE_TABLE = re.compile(r"""\b(?:from|join|into|update|table)\s+(?:[`"\[]?\w+[`"\]]?\.){0,2}[`"\[]?$""", re.I)
 _NO_COLUMN = re.compile(r"(?:\bas\s+[`\"\[]?|[:@$'<]|</|[#$%][{(][\w.]*)$", re.I)
+#: A call with one of these words in its name builds a query.
+QUERIES = re.compile(
+    r"(?:^|_)(?:where|(?:order|sort|group|find)_by|select|pluck|having|joins?|raw)(?:_|$)|^(?:(?:re)?order|group|on|sql)$"
+)
 #: Stands for the receiver of a word that is itself a table's name.
 TABLE = "<table>"
 
@@ -66,17 +70,18 @@ def tables_in(sql: str) -> dict[str, str]:
 
 
 def sql_words(
-    text: str, stems: frozenset[str], tables: dict[str, str], *, whole: bool = False
+    text: str, stems: frozenset[str], tables: dict[str, str], *, whole: bool = False, queried: bool = False
 ) -> Iterator[tuple[int, str, str]]:
     """The offset, spelling and table of each hit that reads as SQL. `tables` are those of the SQL around the text.
 
-    A string beside SQL may be a message, so it must look like SQL itself, unless it is known to be so as a `whole`.
+    A string beside SQL may be a message, so it must look like SQL itself, unless it is known to be so as a `whole`,
+    or is `queried` by a call.
     """
     for match in TOKEN.finditer(text):
         if spelling_in(match[0], stems) != match[0]:
             continue
         before = text[max(match.start() - 200, 0) : match.start()]
-        is_sql = bool(_CLAUSE.search(text) or _OPERAND.match(text, match.end()))
+        is_sql = queried or bool(_CLAUSE.search(text) or _OPERAND.match(text, match.end()))
         is_sql = is_sql or bool(tables and (whole or _STATEMENT.search(text) or _LISTED.fullmatch(text)))
         if is_sql and not _NO_COLUMN.search(before):
             qualifier = found[1].lower() if (found := _QUALIFIER.search(before)) else ""

@@ -103,11 +103,19 @@ class Resolver:
         for path, (names, callees) in wanted.items():
             yield Probe(path, tuple(sorted(names)), (), tuple(sorted(callees)), True)
 
-    def is_linked(self, file: File, mention: Mention, table: str = "") -> bool:
-        """Whether the linker was given this very use. One that was only noted as a stray of `table` is still open."""
+    def is_linked(self, file: File, mention: Mention, table: str = "", rivals: frozenset[str] = frozenset()) -> bool:
+        """Whether the linker was given this very use. One that was only noted as a stray of `table` is still open.
+
+        So is one that was laid to a table which declares no columns, unless that is among the `rivals` with the name.
+        """
         word = mention.word.lower()
         reads = self._reads(file.at.path).get((mention.line, mention.word), [])
-        if any(not one.doubt or (table and one.origin.store.name[-1].lower() != table) for one in reads):
+        strays = {
+            one.origin.store.name[-1].lower()
+            for one in reads
+            if table and (not one.origin.store.reflected or one.origin.store.name[-1] in rivals)
+        }
+        if strays - {table} or any(not one.doubt for one in reads):
             return True
         statements = (sql for work in self._work(file.at.path) for sql in work.sql if mention.role in ("sql", "string"))
         return any(_spells(sql, file, mention.line, word if mention.role == "sql" else "") for sql in statements)

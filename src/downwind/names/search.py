@@ -45,16 +45,20 @@ _MARKUP = _endings(
     "gotmpl templ ftl ftlh vm jsp jspx cshtml razor mako mjml eml vue svelte astro"
 )
 _SETTINGS = _endings("xml yml yaml json toml ini cfg conf properties env tf hcl")
-_IN_BROWSER = re.compile(r"\.(?:vue|svelte)$|(?:^|/)(?:static|public|assets|wwwroot)/(?!.*templates/)")
+_IN_BROWSER = re.compile(
+    r"\.(?:vue|svelte)$|(?:^|/)(?:static|public|assets|wwwroot)/(?!.*templates/)|(?:^|/)(?:app/(?:assets|javascript)|resources/js)/"
+)
 _IDLE = re.compile(
     r"(?:^|/)(?:alembic\w*/versions|changelogs?|locales?|i18n|translations?|docs?|\.github|dist"
     r"|\.next|\.yarn|drizzle/meta|bower_components)/|[.-](?:min|bundle|chunk)\.\w+$|-lock\.\w+$|^downwind[\w-]*\.\w+$"
-    r"|(?:^|/)(?:LICENSE|CHANGE|README|NOTICE|CODEOWNERS|requirements)[\w.-]*$",
+    r"|(?:^|/)(?:LICENSE|CHANGE(?:LOG|S)|README|NOTICE|CODEOWNERS|requirements)(?:-[\w.-]*)?(?:\.txt|\.in)?$",
     re.IGNORECASE,
 )
 # A step in such a folder has a number. Its other files may be the tool that runs the steps.
-MIGRATIONS = re.compile(r"(?:^|/)[\w.-]*migrat[\w.-]*/", re.IGNORECASE)
-_STEP = re.compile(MIGRATIONS.pattern + r"(?:.*\d|.*\.(?!(?:py|go|java|[jt]s)$)\w+$)", re.IGNORECASE)
+_MIGRATIONS = re.compile(r"(?:^|/)[\w.-]*migrat[\w.-]*/", re.IGNORECASE)
+_STEP = re.compile(_MIGRATIONS.pattern + r"(?:.*\d|.*\.(?!(?:py|go|java|[jt]s)$)\w+$)", re.IGNORECASE)
+#: In Rails and Laravel, a folder here is named for a feature of the application, even if that is `docs` or `migration`.
+_APPLICATION = re.compile(r"(?:^|/)(?:app|resources/views)/(?:.*/)?\D[^/]*$")
 _READ_ELSEWHERE = re.compile(r"""^[\s"]*(?:kind"?: *"?DataContract|openapi"?:|swagger"?:|\$schema"?:|cubes:)""", re.M)
 _GENERATED = re.compile(r"DO NOT EDIT|@generated|@Generated|auto-?generated|file is generated", re.IGNORECASE)
 #: No one writes lines of this average length, or settings of this size.
@@ -79,7 +83,8 @@ class File:
 
     @property
     def is_migration(self) -> bool:
-        return bool(MIGRATIONS.search(self.at.path) or (self.is_compiled and step_in_code(self.at.path)))
+        is_filed = _MIGRATIONS.search(self.at.path) and not _is_feature(self.at.path)
+        return bool(is_filed or (self.is_compiled and step_in_code(self.at.path)))
 
     @property
     def reflects(self) -> bool:
@@ -112,8 +117,9 @@ class Search:
         for path in tree.paths:
             ending = path.rpartition(".")[2].lower()
             is_linked = ending == "sql" or (ending in ("yml", "yaml") and path.startswith(projects))
-            if ending not in _NEVER and (not is_linked or path in self._unread_sql):
-                found += [] if _IDLE.search(path) or _is_step(path) or layout.why_skipped(path) else [path]
+            is_idle = ending in _NEVER or _IDLE.search(path) or _is_step(path)
+            if (not is_idle or _is_feature(path)) and (not is_linked or path in self._unread_sql):
+                found += [] if layout.why_skipped(path) else [path]
         return found
 
     @cached_property
@@ -202,7 +208,10 @@ class Search:
             body = lower_template(text)
         else:
             return sorted(set(plain))
-        found = in_code.mentions_in(body, stems, lines, classes=classes, sets_declare=not is_compiled(path))
+        reflects = bool(front and front.generated)
+        found = in_code.mentions_in(
+            body, stems, lines, classes=classes, sets_declare=not is_compiled(path), reflects=reflects
+        )
         # Lowering leaves out what has no bearing on data, and what has a syntax error.
         if left := set(lines) - {one.line for one in found}:
             rows = text.split("\n")
@@ -222,6 +231,11 @@ class Search:
 def _is_step(path: str) -> bool:
     """One that is compiled may use the models as they are now, and then breaks with them."""
     return bool(_STEP.search(path)) and not is_compiled(path)
+
+
+def _is_feature(path: str) -> bool:
+    front = front_end_for(path)
+    return bool(front and front.generated and _APPLICATION.search(path))
 
 
 def _is_code(rows: list[str], mention: Mention) -> bool:

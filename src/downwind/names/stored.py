@@ -1,6 +1,7 @@
 """Judges the mentions of a name as it is stored or sent: in SQL that was not read, and in code that takes messages."""
 
 from downwind.model.query import HOLE
+from downwind.names import undeclared
 from downwind.names.everyday import is_everyday
 from downwind.names.evidence import Evidence, Verdict, other, this, unknown
 from downwind.names.mentions import TABLE, Mention
@@ -50,11 +51,9 @@ def in_sql(known: Evidence, file: File, mention: Mention) -> Verdict:
     if mention.receiver in mention.tables and mention.receiver not in (*names, *[HOLE] * file.reflects):
         return other(f"it is a column of `{mention.receiver}`")
     is_there = not names.isdisjoint((mention.receiver, *mention.tables))
-    is_rare = not (sought.rivals or sought.namesakes or is_everyday(mention.word)) and "_" in mention.word
-    may_be_hole = file.reflects and (HOLE in mention.tables if mention.tables else is_rare)
-    if not is_there and (mention.tables or not file.is_about) and not may_be_hole:
+    if not is_there and _is_of_others(known, file, mention):
         return other("the SQL is about other tables")
-    if known.resolver.is_linked(file, mention, sought.table.lower()):
+    if known.resolver.is_linked(file, mention, sought.table.lower(), sought.rivals):
         return _LINKED
     if not is_there:
         return unknown("a piece of SQL names it, and its table is not known", 2)
@@ -66,6 +65,16 @@ def in_sql(known: Evidence, file: File, mention: Mention) -> Verdict:
     if is_alone and is_ours and _is_statement(file) and not known.is_moved(file, mention):
         return this(f"SQL names it with `{sought.table}`")
     return unknown(f"SQL that is not read names it near `{sought.table}`", 3)
+
+
+def _is_of_others(known: Evidence, file: File, mention: Mention) -> bool:
+    """Where models declare no columns, a piece of SQL may be for a query of any table."""
+    if not (file.reflects and known.speaks(file)):
+        return bool(mention.tables) or not file.is_about
+    if HOLE in mention.tables:
+        return False
+    has_rival = not known.sought.rivals.isdisjoint([mention.receiver] if mention.receiver else mention.tables)
+    return has_rival or (not file.is_about if mention.tables else undeclared.is_anothers(known, file, ()))
 
 
 def _is_statement(file: File) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from downwind.names import by_words, stored
+from downwind.names.everyday import is_everyday
 from downwind.names.evidence import Evidence, Verdict, other, this
 from downwind.names.mentions import Mention
 from downwind.names.resolve import Hit
@@ -58,7 +59,10 @@ def _resolved(known: Evidence, file: File, mention: Mention) -> Verdict:
     holders = known.resolver.holders(file, mention)
     if ours := sorted(one.classes[:1] for one in holders if known.is_ours(file, mention, one)):
         return this(f"it belongs to `{ours[-1][0].rpartition(':')[2] if ours[-1] else known.sought.table}`")
-    if holders and all(known.is_anothers(one) or one.kind in ("other", "message") for one in holders):
+    # A hash that has the key may have it from a form, or be on its way to a row.
+    is_passing = file.reflects and mention.role == "key" and not is_everyday(mention.word)
+    kinds = ("message",) if is_passing else ("message", "other")
+    if holders and all(known.is_anothers(one) or one.kind in kinds for one in holders):
         return other("it belongs to something else")
     if file.is_migration:
         return other("a migration names things as they once were")

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from support import as_on_windows, blocked, marked
+from support import as_on_windows, blocked, listed, marked
 
 
 def migration(*lines, name="2020_02_01_step"):
@@ -235,3 +235,30 @@ def test_a_syntax_error_loses_only_its_statement(repo):
     repo.commit(BASE | model("Kiln", "function a() {", "  $x = = 1;", "  return $this->peak;", "}"))
     assert [spot["at"]["line"] for spot in repo.scan()["blind_spots"]] == [3]
     assert blocked(repo.write(RENAME)) == {"app/Models/Kiln.php:4"}
+
+
+INDIRECT = {
+    **script(
+        "Kiln::paginate(5, ['peak']); // BREAKS",
+        "$query->select('kilns.peak as top_heat'); // BREAKS",
+        "if ($a && $thing instanceof Kiln) { echo $thing->peak; } // BREAKS",
+        "$thing instanceof Potter && $thing->peak;",
+        "$query->selectRaw('max(peak)'); // MAYBE",
+        "$query->with('stuff:id,peak'); // MAYBE",
+        "Column::make('peak'); // MAYBE",
+        "$rules = ['item.peak' => 'required']; // MAYBE",
+        "$query->select('potters.peak');",
+        "__('a.b', ['peak' => $request->get('peak')]);",
+    ),
+    **model("Kiln", "function beats(self $other) { return $other->peak; } // BREAKS"),
+    "resources/views/edit.blade.php": """
+        <input wire:model.live="kiln.peak"> MAYBE
+        @include('field', ['name' => 'peak']) MAYBE
+        @section('peak')
+    """,
+}
+
+
+def test_a_use_that_cannot_be_followed_is_listed_unless_it_is_seen_to_be_something_else(repo):
+    repo.commit(BASE | INDIRECT).write(RENAME)
+    assert (blocked(repo), listed(repo)) == (marked(INDIRECT), marked(INDIRECT, "MAYBE"))

@@ -1,6 +1,6 @@
 import pytest
 
-from support import as_on_windows, blocked, marked, place
+from support import as_on_windows, blocked, listed, marked, place
 
 SCHEMA = """
     ActiveRecord::Schema[7.1].define(version: 1) do
@@ -151,6 +151,60 @@ def test_a_rename_blocks_each_reader_and_no_namesake(repo, saved):
     repo.commit({path: saved(text) for path, text in (BASE | READERS).items()})
     assert repo.scan()["blind_spots"] == []
     assert blocked(repo.write(RENAME)) == marked(READERS)
+
+
+INDIRECT = {
+    **kiln(
+        "include Cooled",
+        "def was = saved_changes[:peak] # BREAKS",
+        "def next = peak_change_to_be_saved # BREAKS",
+        "def self.own = where('exists (select 1 from shelves where shelves.id = peak)') # MAYBE",
+    ),
+    "lib/cooled.rb": """
+        module Cooled
+          def self.included(model)
+            model.class_eval do
+              validates :peak, presence: true # BREAKS
+            end
+            model.validates :peak, numericality: true # BREAKS
+          end
+        end
+    """,
+    "app/presenters/kiln_presenter.rb": """
+        class KilnPresenter < SimpleDelegator
+          def heat = peak + 1 # BREAKS
+        end
+    """,
+    "app/graphql/kiln_type.rb": """
+        class KilnType < BaseObject
+          field :peak, Integer # BREAKS
+        end
+    """,
+    "app/services/migration/change_heat.rb": """
+        def a(scope) = scope.order("kilns.peak") # BREAKS
+        def b = policy_scope(Kiln).first.peak # BREAKS
+        def c(scope) = scope.select("max(peak)") # MAYBE
+        def d(maker) = maker.call(peak: Potter.first.peak) # MAYBE
+        def e = Rails.cache.read("a").peak # MAYBE
+        def f = Potter.first.added_by_a_gem.peak # MAYBE
+        def g(scope) = scope.order("potters.peak")
+        def h = redirect_to(oven_path(peak: params[:peak]))
+    """,
+    "app/admin/kilns.rb": "ActiveAdmin.register(Kiln) { permit_params :peak } # MAYBE\n",
+    "app/admin/potters.rb": "ActiveAdmin.register(Potter) { permit_params :peak }\n",
+    "app/views/docs/show.html.haml": """
+        %p{options}= @kiln.peak # BREAKS
+        %p{peak: 1}
+        = total + |
+          @kiln.peak + "BREAKS" |
+    """,
+    "app/assets/templates/kiln.hbs": "{{kiln.peak}}\n",
+}
+
+
+def test_a_use_that_cannot_be_followed_is_listed_unless_it_is_seen_to_be_something_else(repo):
+    repo.commit(BASE | INDIRECT).write(RENAME)
+    assert (blocked(repo), listed(repo)) == (marked(INDIRECT), marked(INDIRECT, "MAYBE"))
 
 
 def test_fix_moves_each_reader(repo):
