@@ -3,7 +3,6 @@
 import re
 
 from downwind.model.place import Place
-from downwind.sources.code import form
 from downwind.sources.code.effects import Origin, Store
 from downwind.sources.code.evaluation import sends
 from downwind.sources.code.evaluation.evaluator import Evaluator
@@ -11,6 +10,7 @@ from downwind.sources.code.evaluation.program import Scope
 from downwind.sources.code.evaluation.rows import Entity
 from downwind.sources.code.evaluation.shapes import Slot, State
 from downwind.sources.code.evaluation.values import NOTHING, Args, Container, Unknown, Value, text_of
+from downwind.sources.code.java.imports import has_import
 from downwind.sources.code.libraries.hooks import imports
 from downwind.sources.code.typed.groups import many
 from downwind.sources.code.typed.hints import Kind
@@ -82,10 +82,10 @@ class Row(Kind):
 
 
 class Query(Value):
-    """One whose result is the records of a table."""
+    """One whose result is whole rows. Querydsl's are built and fetched in the same words."""
 
-    def __init__(self, table: Table) -> None:
-        self.row = Row(table)
+    def __init__(self, row: Value) -> None:
+        self.row = row
 
     def each(self, ev: Evaluator, at: Place) -> Value:
         return self.row
@@ -101,8 +101,8 @@ class _Tables(Container):
         return Table(name)
 
 
-def fetched(method: str, row: Row) -> Value:
-    return row if re.search("One|Single|Any|Optional|^newRecord|^into", method) else many(row)
+def fetched(method: str, row: Value) -> Value:
+    return row if re.search("One|First|Single|Any|Optional|^newRecord|^into", method) else many(row)
 
 
 def is_column(value: Value) -> bool:
@@ -128,13 +128,4 @@ def generated(ev: Evaluator, package: str, name: str) -> Value | None:
 
 
 def is_used_in(ev: Evaluator, scope: Scope) -> bool:
-    """Whether its file imports generated classes."""
-    module = ev.program.module(scope.path)
-
-    def compute(fresh: Evaluator) -> bool:
-        stated = (one.value for one in module.body.body if isinstance(one, form.Assign))
-        roots = (one.of if isinstance(one, form.Attr) else one for one in stated)
-        names = [f"{one.module}.{one.name}" for one in roots if isinstance(one, form.Import)]
-        return any(map(_PACKAGE.search, (*names, *module.body.stars)))
-
-    return imports(ev, "jooq") and ev.program.once(module.scope.memory, "jooq", compute, False)
+    return imports(ev, "jooq") and has_import(ev, scope, _PACKAGE)

@@ -17,7 +17,7 @@ from downwind.sources.code.evaluation.values import (
     Value,
     text_of,
 )
-from downwind.sources.code.java import beans, jooq, wires
+from downwind.sources.code.java import beans, jooq, querydsl, wires
 from downwind.sources.code.java.hooks import HOOKS, INJECTORS
 from downwind.sources.code.typed import codecs
 from downwind.sources.code.typed.generated import Parsed, Schema, schema_named
@@ -66,7 +66,11 @@ class Java(Typed):
                 owner = _defined(ev, path, package, last)
                 found = owner.member(ev, name) or self.class_attr(ev, owner, name, ev.here) if owner else None
             else:
-                found = _defined(ev, path, star, name) if name[0].isupper() else None
+                found = (
+                    (_defined(ev, path, star, name) or self._query_type(ev, path, star, name))
+                    if name[0].isupper()
+                    else None
+                )
             if found:
                 return found
         guesses = (jooq.generated(ev, star, name) for star in stars if name.isupper() or name.endswith("Record"))
@@ -75,11 +79,17 @@ class Java(Typed):
     def imported(self, ev: Evaluator, path: str, module: str, name: str) -> Value:
         if not name:
             return NOTHING
-        return _defined(ev, path, module, name) or jooq.generated(ev, module, name) or Outside(f"java.{name}")
+        found = _defined(ev, path, module, name) or self._query_type(ev, path, module, name)
+        return found or jooq.generated(ev, module, name) or Outside(f"java.{name}")
+
+    def _query_type(self, ev: Evaluator, path: str, package: str, name: str) -> Value | None:
+        cls = _defined(ev, path, package, name[1:]) if querydsl.is_generated(ev, name) else None
+        return querydsl.QueryType(cls) if cls and self.entity(ev, cls) else None
 
     def may_matter(self, ev: Evaluator, function: Function) -> bool:
         is_stream = not _STREAMS.isdisjoint(function.node.types)
-        return is_stream or jooq.is_used_in(ev, function.scope) or super().may_matter(ev, function)
+        is_query = jooq.is_used_in(ev, function.scope) or querydsl.is_used_in(ev, function.scope)
+        return is_stream or is_query or super().may_matter(ev, function)
 
     def class_attr(self, ev: Evaluator, cls: Class, name: str, at: Place) -> Value | None:
         """A nested class."""

@@ -27,7 +27,7 @@ def _fields(ev: Evaluator, cls: Class) -> None:
 def _records(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
     if not isinstance(table := args.first, jooq.Table):
         return None
-    return jooq.Query(table) if name == "selectFrom" else jooq.fetched(name, jooq.Row(table))
+    return jooq.Query(jooq.Row(table)) if name == "selectFrom" else jooq.fetched(name, jooq.Row(table))
 
 
 @methods("set")

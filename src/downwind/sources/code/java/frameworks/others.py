@@ -13,7 +13,7 @@ HOOKS.unread(
 HOOKS.unread("Flink", r"org\.apache\.flink")
 HOOKS.unread("Spark", r"org\.apache\.spark")
 HOOKS.unread("MyBatis Dynamic SQL", r"org\.mybatis\.dynamic")
-HOOKS.unread("Querydsl", r"com\.querydsl")
+HOOKS.unread("Querydsl SQL", r"com\.querydsl\.sql")
 HOOKS.unread("Reactor Kafka", r"reactor\.kafka\.receiver")
 HOOKS.unread("Micronaut", r"io\.micronaut\.(?:configuration\.kafka|data)")
 HOOKS.unread("Vert.x's clients", r"io\.vertx\.(?:kafka|sqlclient)")
