@@ -33,6 +33,8 @@ def function(body, header="f()", declare=""):
         ("postgres", "select user_id from orders where id = :id! [[and total > {{least}}]]"),
         ("databricks", "select id from orders\n-- COMMAND ----------\nselect user_id from orders"),
         ("mysql", "load data local infile 'x' into table orders fields terminated by ',' (id, @skip, user_id);"),
+        ("tsql", "create procedure p as begin set nocount on update orders set user_id = 1 end"),
+        ("tsql", "set identity_insert orders on\ninsert into orders (user_id) values (1)"),
         ("tsql", "create synonym dbo.o for dbo.orders\nGO\nupdate o set total += 1 where user_id = 1"),
         ("snowflake", "create stream s on table orders; select user_id from s where metadata$action = 'INSERT';"),
         ("snowflake", "create pipe p as copy into orders (user_id) from @stage;"),

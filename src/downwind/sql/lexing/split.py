@@ -133,4 +133,6 @@ def _continues(verb: str, tokens: list[Token], start: int, index: int) -> bool:
         return previous in ("rows", "row")
     if key in ("alter", "drop"):
         return previous == "or" or (verb == "alter" and bool(ahead) and ahead[0] not in _OBJECTS)
-    return previous in ("on", "for", "of") or (key == "set" and previous in ("delete", "update"))
+    if previous == "on":  # it ends a statement that sets an option, as `SET NOCOUNT ON` does
+        return tokens[start].key != "set"
+    return previous in ("for", "of") or (key == "set" and previous in ("delete", "update"))
