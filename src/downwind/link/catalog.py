@@ -182,8 +182,8 @@ def _distance(parts: Parts, claim: Claim, asker: Asker) -> int | None:
         if len(name) == 1 and not asker.schemas:
             return 0
         return _LOOSE if claim.in_default_schema or not asker.schemas else None
-    if len(name) == 1:
-        return 2
+    if len(name) == 1:  # where a database has no schemas, its own name stands in front
+        return 1 if claim.id.startswith(parts[-2] + ":") else 2
     if same_name(parts, name):
         # A source in a database that it names is not a model of its own project whose database we do not know.
         own_model = asker.is_source and claim.rank == MODELLED and claim.id.startswith(asker.system + ":")
