@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from downwind.sources.code.evaluation.evaluator import Evaluator
 
 T = TypeVar("T")
-Memory = dict[object, tuple[Any, frozenset[Question], frozenset[str]]]
+#: A result of shared work, with the questions that it asked and the caps that it passed.
+Known = tuple[Any, frozenset[Question], frozenset[str]]
+Memory = dict[object, Known]
 
 
 class World(Protocol):
@@ -186,11 +188,7 @@ class Program:
     def once(self, memory: Memory, key: object, compute: Callable[[Evaluator], T], otherwise: T) -> T:
         """Work that is shared by all files. It starts afresh, so that it does not matter which of them asks first."""
         if known := memory.get(key):
-            result: T = known[0]
-            if known[1] not in self._taken:
-                self._taken.add(known[1])
-                self.asked |= known[1]
-            caps.restore(known[2])
+            result: T = self.recalled(known)
             return result
         mark, level = (id(memory), key), len(self._pending)
         if self.is_pending(memory, key):
@@ -218,6 +216,16 @@ class Program:
             outer |= self.asked
             self._taken = taken
             self.asked, self._cycle = outer, min(cycle, self._cycle if self._cycle < level else _NO_CYCLE)
+
+    def recalled(self, known: Known) -> Any:
+        """The result of shared work, which the work in hand now depends on."""
+        result, asked, passed = known
+        if asked not in self._taken:
+            self._taken.add(asked)
+            self.asked |= asked
+        if passed:
+            caps.restore(passed)
+        return result
 
     def is_pending(self, memory: Memory, key: object) -> bool:
         """Whether this is the very work in hand."""
@@ -252,7 +260,12 @@ class Namespace(Scope):
         return found if found is not None or self.parent is None else self.parent.find(ev, name)
 
     def own(self, ev: Evaluator, name: str) -> Value | None:
-        if name not in self.statements or ev.program.is_pending(self.memory, name):
+        if name not in self.statements:
+            return None
+        if known := self.memory.get(name):
+            found: Value | None = ev.program.recalled(known)
+            return found
+        if ev.program.is_pending(self.memory, name):
             return None
         unknown: Value | None = NOTHING
         return ev.program.once(self.memory, name, partial(self.work_out, name=name), unknown)

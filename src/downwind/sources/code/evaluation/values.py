@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from downwind.model.assets import Effect
@@ -297,19 +297,18 @@ class Native(Value):
         return self.act(ev, args)
 
 
-@dataclass(slots=True)
-class Args:
+class Args(Struct):
     at: Place
-    plain: list[Value] = field(default_factory=list)
-    named: dict[str, Value] = field(default_factory=dict)
-    places: dict[str, Place] = field(default_factory=dict)
+    plain: list[Value] = []
+    named: dict[str, Value] = {}
+    places: dict[str, Place] = {}
     #: Objects that were poured in, whose keys we do not see.
-    rest: list[Value] = field(default_factory=list)
+    rest: list[Value] = []
     #: The names that were poured in and may be absent, and whether a list of unknown length was poured in.
     unsure: tuple[str, ...] = ()
     more: bool = False
     #: What assigns each argument that was passed by its address, by position.
-    targets: dict[int, Callable[[Value], None]] = field(default_factory=dict)
+    targets: dict[int, Callable[[Value], None]] = {}
 
     def get(self, position: int | None, *names: str) -> Value | None:
         if position is not None and position < len(self.plain):

@@ -77,7 +77,9 @@ def run(ev: Evaluator, sql: Value, params: Value | None, at: Place, dialect: str
         if isinstance(one, Outside) and one.args:  # no caller could tell what a library builds
             ev.blind(at, "the SQL that this runs is only known at run time")
         elif not isinstance(one, Text) or not any(isinstance(part, Piece) and part.text.strip() for part in one.parts):
-            ev.unsettled(ev.outermost or at, "the SQL that this runs is only known at run time", one)
+            # SQL that is still being computed this many calls down is looked up or generated, and no caller has it.
+            open_to_callers = [one] if one.given == WHOLE or len(ev.callers) < 3 else []
+            ev.unsettled(ev.outermost or at, "the SQL that this runs is only known at run time", *open_to_callers)
         elif looks_like_sql(one) and (not ev.migrating or _lasts(one)):
             # Each client that a value may be runs the same statement.
             key = (one, dialect, params if params and is_live(ev, [params]) else None)

@@ -7,10 +7,11 @@ In the form, a type is a name, `Index(name, Items(arguments))`, or one of the op
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
-from msgspec.structs import replace as changed
+from msgspec import Struct
+from msgspec.structs import replace
 
 from downwind.model import types
 from downwind.model.assets import Effect
@@ -41,8 +42,7 @@ if TYPE_CHECKING:
     from downwind.sources.code.typed.language import Typed
 
 
-@dataclass(frozen=True, slots=True)
-class Hint:
+class Hint(Struct, frozen=True):
     """A list's element, a map's value and the members of a union or intersection are its `args`."""
 
     #: "list", "map", "union", "all", or empty for a type that has a name.
@@ -155,7 +155,7 @@ def read_hint(
         constants = [ev.value(one, value.scope) if isinstance(one, form.Text) else None for one in listed]
         return replace(meant, type=_labelled(meant.type, constants))
     if isinstance(value, Class) and value.node.kind == "enum":
-        return Hint(name=name, core=value, type=_labelled(own.enum_type(ev, value), _constants(ev, value)))
+        return Hint(name=name, core=value, type=value.once(ev, "enum", partial(_enum_type, value), types.UNKNOWN))
     if isinstance(value, Class | Kind):
         return Hint(name=name, core=value, args=args)
     if how := own.containers.get(name):
@@ -165,13 +165,14 @@ def read_hint(
     return own.derived_type(ev, name, value, args) or Hint(name=name, core=value, args=args)
 
 
-def _constants(ev: Evaluator, enum: Class) -> list[Value | None]:
-    return [enum.member(ev, form.last_name(node.target)) for node in enums.constants(enum)]
+def _enum_type(enum: Class, ev: Evaluator) -> types.Type:
+    constants = [enum.member(ev, form.last_name(node.target)) for node in enums.constants(enum)]
+    return _labelled(language(ev).enum_type(ev, enum), constants)
 
 
 def _labelled(kind: types.Type, values: list[Value | None]) -> types.Type:
     labels = [text_of(one) for one in values]
-    return changed(kind, labels=tuple(filter(None, labels))) if kind.kind == "text" and labels and all(labels) else kind
+    return replace(kind, labels=tuple(filter(None, labels))) if kind.kind == "text" and labels and all(labels) else kind
 
 
 def _composed(how: str, args: tuple[Hint, ...]) -> Hint:
