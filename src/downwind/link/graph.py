@@ -1,7 +1,8 @@
 """The linked graph. Each unit's part is decoded only when a question reaches it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,8 +13,10 @@ from downwind.link.plan import Notes
 from downwind.link.results import MISSING, Binding, Fault, Summary, Usage, Write
 from downwind.link.statements import Resolved
 from downwind.model.assets import Asset, Edge, Field, Ref, walk_fields
-from downwind.model.memo import Memo
+from downwind.model.memo import Memo, digest
 from downwind.model.place import BlindSpot, Place, merged
+
+T = TypeVar("T")
 
 
 class Linkage(Struct, array_like=True):
@@ -89,9 +92,17 @@ class Graph:
         """For a cache key. It changes with anything that defines, reads or writes an asset."""
         return [(one.assets_key, one.usage_key) for one in self.touching(asset_id)]
 
+    @cached_property
+    def version(self) -> str:
+        """For a cache key. It changes with the result of any unit."""
+        return digest([(one.assets_key, one.usage_key) for one in self.summaries])
+
+    def _loaded(self, key: str, kind: type[T]) -> T:
+        return self.memo.held(key, partial(self.memo.load, key, kind))
+
     def usage(self, summary: Summary) -> Usage:
         if summary.usage_key not in self._loaded_usages:
-            self._loaded_usages[summary.usage_key] = self.memo.load(summary.usage_key, Usage)
+            self._loaded_usages[summary.usage_key] = self._loaded(summary.usage_key, Usage)
         return self._loaded_usages[summary.usage_key]
 
     def usages(self, asset_id: str) -> Iterator[Usage]:
@@ -106,7 +117,7 @@ class Graph:
 
     def defined_by(self, summary: Summary) -> dict[str, Asset]:
         if summary.assets_key not in self._loaded_assets:
-            assets = self.memo.load(summary.assets_key, list[Asset])
+            assets = self._loaded(summary.assets_key, list[Asset])
             self._loaded_assets[summary.assets_key] = {asset.id: asset for asset in assets}
         return self._loaded_assets[summary.assets_key]
 

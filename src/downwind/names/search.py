@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Literal
+from zlib import crc32
 
 from msgspec.structs import replace
 
@@ -63,6 +64,7 @@ _READ_ELSEWHERE = re.compile(r"""^[\s"]*(?:kind"?: *"?DataContract|openapi"?:|sw
 _GENERATED = re.compile(r"DO NOT EDIT|@generated|@Generated|auto-?generated|file is generated", re.IGNORECASE)
 #: No one writes lines of this average length, or settings of this size.
 _MINIFIED, _LARGEST_SETTINGS = 500, 1 << 20
+_BATCH = 128
 _LOWER = bytes(range(256)).lower()
 
 
@@ -93,22 +95,28 @@ class File:
 
 
 class Search:
-    """Reading every file takes less time than fetching a stored word list for each, so nothing is indexed."""
+    """Reading every file takes less time than fetching a stored word list for each, so only answers are kept."""
 
     def __init__(self, side: Side, unread_sql: Iterable[str]) -> None:
         """SQL files are the linker's, all but those that it could not read in full."""
         self.side, self._unread_sql = side, set(unread_sql)
         self.blind_spots: list[BlindSpot] = []
-        self._squeezed = cache(lambda path: side.memo.held(self._version(path), partial(self._squeeze, path)))
+        self._squeezed = cache(self._squeeze)
 
     @cached_property
     def paths(self) -> list[str]:
         side = self.side
         past = {path for rounds in side.kept(Rounds) for one in rounds.found.values() for path in one.past}
         key = digest("searched", side.tree.paths, side.config, side.layout.key, sorted(self._unread_sql))
-        found = [path for path in side.memo.once(key, list[str], self._searched) if path not in past]
-        side.tree.prefetch(found)
-        return found
+        return [path for path in side.memo.once(key, list[str], self._searched) if path not in past]
+
+    @cached_property
+    def _batches(self) -> dict[str, list[str]]:
+        """The files, in batches by their versions. An edit, or a new file, spoils the answers of one batch."""
+        count, batches = 1 << (len(self.paths) // _BATCH).bit_length(), dict[int, list[str]]()
+        for path in self.paths:
+            batches.setdefault(crc32(path.encode()) % count, []).append(path)
+        return {digest(paths, self.side.tree.digests(paths)): paths for paths in batches.values()}
 
     def _searched(self) -> list[str]:
         layout, tree = self.side.layout, self.side.tree
@@ -142,23 +150,21 @@ class Search:
         is_data = len(text) > _LARGEST_SETTINGS and _kind(path) == "settings"
         return "" if is_minified or is_data or "\0" in text else text
 
-    def _version(self, path: str) -> tuple[str, ...]:
-        return "squeezed", path, *self.side.tree.digests([path])
-
     def _squeeze(self, path: str) -> bytes:
         """A file as `bare` spells it. Nearly all are ASCII, which needs no decoding."""
         data = self.side.tree.peek(path)
         return data.translate(_LOWER, b"_-") if data.isascii() and b"\0" not in data else bare(self.text(path)).encode()
 
-    def naming(self, words: Iterable[str], paths: Iterable[str] | None = None) -> list[str]:
-        stems = set(map(bare, words))
-        roots = [stem.encode() for stem in stems if not any(other in stem for other in stems - {stem})]
-        found = (
-            path
-            for path in (self.paths if paths is None else paths)
-            if any(map(self._squeezed(path).__contains__, roots))
-        )
-        return [path for path in found if self.text(path)]
+    def naming(self, words: Iterable[str]) -> list[str]:
+        stems, memo = set(map(bare, words)), self.side.memo
+        roots = sorted(stem.encode() for stem in stems if not any(other in stem for other in stems - {stem}))
+        batches = {digest("naming", roots, version): paths for version, paths in self._batches.items()}
+        self.side.tree.prefetch(one for key in batches if memo.recall(key, list[str]) is None for one in batches[key])
+
+        def search(paths: list[str]) -> list[str]:
+            return [one for one in paths if any(map(self._squeezed(one).__contains__, roots)) and self.text(one)]
+
+        return sorted(one for key in batches for one in memo.once(key, list[str], partial(search, batches[key])))
 
     def files(self, sought: Sought) -> Iterator[File]:
         """Those with a mention that a row or a message could reach: of a system that holds them, or that name them."""
@@ -170,7 +176,7 @@ class Search:
         is_shared = any(map(is_compiled, sought.homes)) and not is_everyday(sought.name)
         reached = (path for path in about if sought.streamed or (is_shared and is_compiled(path)))
         systems = sought.systems | set(map(layout.system, reached))
-        for path in self.naming(stems, (one for one in self.paths if one in about or layout.system(one) in systems)):
+        for path in (one for one in self.naming(stems) if one in about or layout.system(one) in systems):
             front = front_end_for(path)
             key = digest("mentions", path, self.side.tree.digest(path), sorted(stems), sought.kind == "table")
             kind = "code" if front else _kind(path)

@@ -28,7 +28,7 @@ def code_version() -> str:
     """
     package = Path(__file__).parent.parent
     checksum = 0
-    for folder in ("model", "repo", "link", "sql", "sources", "estate", "schemas", "contracts", "names", "redact"):
+    for folder in "model repo link sql sources estate schemas contracts names redact gate".split():
         for directory, folders, files in os.walk(package / folder):
             folders[:] = sorted(name for name in folders if name != "__pycache__")
             for name in sorted(files):

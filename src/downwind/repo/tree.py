@@ -70,6 +70,10 @@ class Tree:
             self._ending[endings, any_case] = list(compress(likely, map(str.endswith, spelt, repeat(endings))))
         return self._ending[endings, any_case][:]
 
+    def besides(self, extensions: tuple[str, ...]) -> list[str]:
+        """The files with any other extension, or none."""
+        return sorted(path for kind, paths in self._by_extension.items() if kind not in extensions for path in paths)
+
     @cached_property
     def _by_extension(self) -> dict[str, list[str]]:
         found: defaultdict[str, list[str]] = defaultdict(list)

@@ -29,6 +29,10 @@ class Watched(Tree):
         self._listings.add(("any ending" if any_case else "ending", *endings))
         return self.tree.ending(endings, any_case=any_case)
 
+    def besides(self, extensions: tuple[str, ...]) -> list[str]:
+        self._listings.add(("besides", *extensions))
+        return self.tree.besides(extensions)
+
     def __contains__(self, path: object) -> bool:
         self._files.add(str(path))
         return path in self.tree
@@ -53,4 +57,6 @@ def answer(tree: Tree, question: Question) -> str:
         return digest(tree.digests(question[1].split("\0")))
     if question[0] == "under":
         return digest(tree.under(question[1]))
+    if question[0] == "besides":
+        return digest(tree.besides(question[1:]))
     return digest(tree.ending(question[1:], any_case=question[0] == "any ending"))

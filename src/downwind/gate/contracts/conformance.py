@@ -50,6 +50,10 @@ class Conformance:
     seen: set[str] = field(default_factory=set)
     unseen: list[str] = field(default_factory=list)
 
+    @property
+    def sure(self) -> set[tuple[str, str]]:
+        return {(one.kind, one.path) for one in self.violations if not one.doubtful}
+
     def counts(self) -> Counter[tuple[str, str]]:
         return Counter((one.kind, one.path) for one in self.violations)
 

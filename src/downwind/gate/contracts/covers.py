@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 from downwind.contracts import ownership
 from downwind.contracts.model import Contract, Cover, SchemaObject
@@ -10,7 +11,8 @@ from downwind.estate.workspace import Workspace
 from downwind.gate.change import Change, derived
 from downwind.link.graph import Graph
 from downwind.model.assets import Asset, Ref, asset_name, within
-from downwind.model.place import BlindSpot
+from downwind.model.memo import digest
+from downwind.model.place import BlindSpot, Place
 from downwind.repo import clock
 from downwind.repo.layout import Layout
 from downwind.repo.tree import Tree
@@ -18,6 +20,7 @@ from downwind.sources.contracts.files import contract_paths
 from downwind.sources.contracts.loading import load_contracts
 from downwind.sources.contracts.units import current
 
+T = TypeVar("T")
 _HOLDS_DATA = ("table", "view", "query", "topic", "file")
 #: Begins the id that stands for an asset that the graph does not have.
 UNBOUND = "contract:"
@@ -34,19 +37,38 @@ class Covered:
     #: The side before this one. An object stays with its asset, whatever else the change brings in.
     base: "Covered | None" = None
     #: For a schema object that could be about several assets, by its place: their ids.
-    rivals: dict[object, list[str]] = field(default_factory=dict)
+    rivals: dict[Place, list[str]] = field(default_factory=dict)
+    #: It is a commit's, and so stays the same through many checks.
+    lasts: bool = False
+
+    def kept(self, name: str, kind: type[T], compute: Callable[[], T]) -> T:
+        """What follows from its contracts and graph alone. Working it out opens the units of every covered asset."""
+        return self.graph.memo.once(digest(name, self._version), kind, compute) if self.lasts else compute()
+
+    @cached_property
+    def _version(self) -> str:
+        return digest(self.graph.version, self.contracts, [self.layout.system(one.path) for one in self.contracts])
 
     @cached_property
     def covers(self) -> list[Cover]:
-        return [
-            Cover(contract, one, self._bind(contract, one))
-            for contract, one in current(self.contracts)
-            if not contract.consumer
-        ]
+        promised = [(contract, one) for contract, one in current(self.contracts) if not contract.consumer]
+
+        def bind() -> tuple[list[str], list[tuple[Place, list[str]]]]:
+            return [self._bind(*pair) for pair in promised], list(self.rivals.items())
+
+        assets, rivals = self.kept("covers", tuple[list[str], list[tuple[Place, list[str]]]], bind)
+        self.rivals = dict(rivals)
+        return [Cover(*pair, asset) for pair, asset in zip(promised, assets, strict=True)]
+
+    @cached_property
+    def produced(self) -> set[str]:
+        """The covered assets that code makes."""
+        assets = [one.asset for one in self.covers]
+        return self.kept("produced", set[str], lambda: {one for one in assets if is_produced(self.graph, one)})
 
     @cached_property
     def bound(self) -> dict[tuple[str, str, bool], str]:
-        made = (one for one in self.covers if is_produced(self.graph, one.asset))
+        made = (one for one in self.covers if one.asset in self.produced)
         return {(one.contract.id, one.object.asset_name, one.contract.is_topic(one.object)): one.asset for one in made}
 
     @cached_property
@@ -136,6 +158,7 @@ def read_side(workspace: Workspace, tree: Tree, graph: Graph, base: Covered | No
 @derived
 def both_sides(change: Change) -> tuple[Covered, Covered]:
     base = read_side(change.workspace, change.sources.base, change.before)
+    base.lasts = True
     return base, read_side(change.workspace, change.sources.head, change.after, base)
 
 

@@ -23,10 +23,11 @@ def compare_edits(change: Change) -> list[Outcome]:
 
 def _new_versions(change: Change, base: Covered, head: Covered) -> Iterator[Outcome]:
     unread = {spot.at.path for spot in head.unread}
+    edited = {one.id for one in head.contracts if change.sources.changed(one.path)}
     touched = [
         (old, new)
         for old, new in paired(change)
-        if _is_touched(change, head, old, new) and not (old and (old.contract.path in unread or base.is_need(old)))
+        if _is_touched(edited, old, new) and not (old and (old.contract.path in unread or base.is_need(old)))
     ]
     if not touched:
         return
@@ -44,11 +45,9 @@ def _new_versions(change: Change, base: Covered, head: Covered) -> Iterator[Outc
         yield from map(some[0][0].contract.governing, judge_terms(change, some))
 
 
-def _is_touched(change: Change, head: Covered, old: Cover | None, new: Cover | None) -> bool:
+def _is_touched(edited: set[str], old: Cover | None, new: Cover | None) -> bool:
     """Whether the change touches a file that holds a version of this contract."""
-    if old is None or new is None or old.contract.path != new.contract.path:
-        return True
-    return any(change.sources.changed(one.path) for one in head.contracts if one.id == new.contract.id)
+    return old is None or new is None or old.contract.path != new.contract.path or new.contract.id in edited
 
 
 def _written_wrongly(change: Change, base: Covered, head: Covered, paths: list[str]) -> Iterator[Finding]:

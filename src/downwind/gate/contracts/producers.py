@@ -55,12 +55,32 @@ def unseen(cover: Cover, paths: list[str]) -> BlindSpot:
 @derived
 def judge_producers(change: Change) -> list[Outcome]:
     """The contract at the base says whether a violation blocks."""
-    return [
-        (old or new).contract.governing(one) if isinstance(one, Finding) else one
-        for old, new in covers.paired(change)
-        if new
-        for one in _judge_producer(change, covers.both_sides(change)[1], old, new)
-    ]
+    (base, head), found = covers.both_sides(change), list[Outcome]()
+    standing = base.kept("standing", dict[str, _Standing], partial(_standing, base))
+    for old, new in ((old, new) for old, new in covers.paired(change) if new):
+        is_same = old and (old.at(), old.asset) == (new.at(), new.asset) and not change.sources.changed(new.at())
+        if is_same and new.asset in base.produced and new.asset not in change.touched:
+            hidden, violations = standing[_name(new)]
+            found += [Existing(unseen(new, hidden))] if hidden else []
+            found += (Existing((new.at(), new.object.name, *key)) for key in violations)
+        else:
+            outcomes = _judge_producer(change, head, old, new)
+            found += ((old or new).contract.governing(one) if isinstance(one, Finding) else one for one in outcomes)
+    return found
+
+
+#: The paths of which code shows nothing, and the kind and path of each sure violation.
+_Standing = tuple[list[str], set[tuple[str, str]]]
+
+
+def _name(cover: Cover) -> str:
+    return f"{cover.at()} {cover.object.name} {cover.asset}"
+
+
+def _standing(side: Covered) -> dict[str, _Standing]:
+    made = (cover for cover in side.covers if cover.asset in side.produced)
+    judged = ((cover, conformance.against_contract(side.graph, cover, cover.asset)) for cover in made)
+    return {_name(cover): (own.unseen, own.sure) for cover, own in judged}
 
 
 def _judge_producer(change: Change, head: Covered, old: Cover | None, new: Cover) -> Iterator[Outcome]:
@@ -72,9 +92,7 @@ def _judge_producer(change: Change, head: Covered, old: Cover | None, new: Cover
         yield spot if edited or was_produced else Existing(spot)
         return
     after = conformance.against_contract(change.after, new, new.asset)
-    before = after
-    if edited or old is None or old.asset != new.asset or new.asset in change.touched:
-        before = conformance.against_contract(change.before, old, old.asset) if old else Conformance()
+    before = conformance.against_contract(change.before, old, old.asset) if old else Conformance()
     unchanged = conformance.against_contract(change.before, new, old.asset if old else new.asset) if edited else before
     found = conformance.caused(before, unchanged, after)
     # A key that a writer is seen to drop is gone, even beside others that we cannot see.
@@ -84,7 +102,7 @@ def _judge_producer(change: Change, head: Covered, old: Cover | None, new: Cover
         fresh = [path for path in hidden if path not in before.unseen]
         yield unseen(new, fresh) if fresh else Existing(unseen(new, hidden))
     told = {(one.kind, one.path) for one in found}
-    for key in {(one.kind, one.path) for one in after.violations if not one.doubtful} - told:
+    for key in after.sure - told:
         yield Existing((new.at(), new.object.name, *key))
     for one in found:
         dropped = one.kind == "missing" and one.path in unchanged.seen

@@ -11,7 +11,7 @@ from downwind.repo.tree import Unavailable
 from downwind.sources.code import caps, form
 from downwind.sources.code.front_ends import FrontEnd
 from downwind.sources.code.imports import Finder, Sources
-from downwind.sources.code.stated import Stated
+from downwind.sources.code.stated import Stated, settings_files
 from downwind.sources.side import Side
 
 _READABLE = (".sql", ".yaml", ".yml", ".json", ".toml", ".ini", ".cfg", ".conf", ".xml")
@@ -44,7 +44,7 @@ class CodeIndex:
     @cached_property
     def manifests(self) -> dict[str, str]:
         """The files that decide what an import means, with their digests."""
-        paths = filter(re.compile(self._front.manifests).search, self._side.tree.paths)
+        paths = filter(re.compile(self._front.manifests).search, settings_files(self._side))
         return {path: self._text(path) for path in paths if self._side.layout.why_skipped(path) != "vendored"}
 
     def form(self, key: str) -> form.Module:

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 
 from downwind.model import yaml
@@ -10,6 +10,7 @@ from downwind.model.dialects import dialect_named
 from downwind.model.memo import digest
 from downwind.model.place import shared
 from downwind.repo.tree import Unavailable
+from downwind.sources.code.languages import FRONT_ENDS
 from downwind.sources.code.words import bare
 from downwind.sources.side import Side
 
@@ -35,6 +36,11 @@ _NAMES_ENGINE = re.compile(
     r"""|\badapter:\s*["']?(postgresql|mysql|sqlite)|'default' => env\('DB_CONNECTION', '(mysql|mariadb|sqlite)'"""
 )
 _ROUTE = re.compile(r"""route\.topic\.replacement\\?["']?\s*[:=]\s*\\?["']?([\w.${}\\-]*[\w}])""")
+
+
+def settings_files(side: Side) -> list[str]:
+    """Those that are not source. What is planned from them is not planned again for each new file of code."""
+    return side.tree.besides(("sql", *(ending[1:] for front in FRONT_ENDS for ending in front.endings)))
 
 
 class Stated:
@@ -79,17 +85,16 @@ class Stated:
         paths = set(self._side.tree.ending((".yml", ".yaml", ".properties", "pom.xml", ".gradle", ".gradle.kts")))
         paths = {path for path in paths if "resources/" in path or not path.endswith(("yml", "yaml"))}
         paths.update(self._side.tree.ending(("config/database.yml", "config/database.php")))
-        return self._gather(paths.__contains__, _engines_in)
+        return self._gather(sorted(paths), _engines_in)
 
     @cached_property
     def _variables(self) -> dict[str, Pairs]:
-        return self._gather(lambda p: _DEPLOYS.search(p.lower()) and _HOLDS_VARIABLES.search(p), _variables_in)
+        paths = (one for one in settings_files(self._side) if _DEPLOYS.search(one.lower()))
+        return self._gather((one for one in paths if _HOLDS_VARIABLES.search(one)), _variables_in)
 
     @cached_property
     def _properties(self) -> dict[str, Pairs]:
-        return self._gather(
-            lambda p: p.endswith(("ml", "properties", "json")) and _HOLDS_PROPERTIES.search(p), _properties_in
-        )
+        return self._gather(filter(_HOLDS_PROPERTIES.search, settings_files(self._side)), _properties_in)
 
     @cached_property
     def _keys_by_end(self) -> dict[str, list[str]]:
@@ -100,17 +105,17 @@ class Stated:
 
     @cached_property
     def _schemas(self) -> dict[str, Pairs]:
-        return self._gather(lambda path: path.endswith((".proto", ".avsc")), _records_in)
+        return self._gather(self._side.tree.ending((".proto", ".avsc")), _records_in)
 
     @cached_property
     def _routes(self) -> dict[str, Pairs]:
-        return self._gather(_MAY_ROUTE.search, _routes_in)
+        return self._gather(filter(_MAY_ROUTE.search, settings_files(self._side)), _routes_in)
 
-    def _gather(self, wanted: Callable[[str], object], read: Callable[[str, str], Pairs]) -> dict[str, Pairs]:
+    def _gather(self, paths: Iterable[str], read: Callable[[str, str], Pairs]) -> dict[str, Pairs]:
         """For each name, the files that state it and their values. One at a time, because this may be in a worker."""
         side = self._side
         found: dict[str, Pairs] = {}
-        for path in filter(wanted, side.tree.paths):
+        for path in paths:
             if side.layout.why_skipped(path) or re.search(r"(?<![a-z])test", path.rpartition("/")[2]):
                 continue
             try:
