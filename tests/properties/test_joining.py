@@ -4,9 +4,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from downwind.repo import stamps
 from support import Repo
 
 pytestmark = pytest.mark.slow
@@ -54,8 +55,15 @@ def places(tmp_path_factory):
     return found
 
 
+@pytest.fixture(autouse=True)
+def settled(monkeypatch):
+    """The second check of each pair then starts from all that the first has stored."""
+    monkeypatch.setattr(stamps, "_SETTLED_SECONDS", -1)
+
+
 @pytest.mark.parametrize("way", WAYS)
-@settings(max_examples=8)
+@settings(max_examples=7)
+@example(folder="depot", listed=["lake", "surveyor", "blog"], hows=["path"] * 4)
 @given(
     folder=st.sampled_from(["depot", "work", "lake", "landing", "public", "surveyor", "My Clone (2)"]),
     listed=st.lists(st.sampled_from(list(UNRELATED)), unique=True).flatmap(

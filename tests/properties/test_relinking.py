@@ -72,3 +72,5 @@ def test_an_edit_replans_only_its_own_kind_and_relinks_only_its_readers(repo, mo
         "dbt/models/m.sql",
     ]
     assert planned == ([], [])
+    assert not repo.write({"db/V1__new.sql": "create table fresh (id int)", "main.go": "package main"}).check()["ok"]
+    assert planned == ([], [])

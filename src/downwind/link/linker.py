@@ -226,6 +226,7 @@ class Linker:
         asker = Asker(unit.asker.system, unit.asker.path, schemas, meaning.is_source)
         for group in self.catalog.likeliest(meaning.parts, asker) if meaning.parts else ():
             if found := self._pick(index, group, asker, meaning.parts):
+                self.rests_on[index].add(found.id)  # that of an ambiguous name is no claim's
                 instead = self.catalog.instead
                 other = instead and (instead.get((asker.system, found.id)) or instead.get(("", found.id)))
                 return (other and self._pick(index, [other], asker, meaning.parts)) or found
