@@ -39,6 +39,8 @@ def unresolved(known: Evidence, file: File, mention: Mention, holders: set[Holde
     is_own, is_like = is_mixin or is_called(subject, sought.nouns), is_named(subject, sought.nouns)
     rival, is_closer = known.rival_for(subject)
     is_part = any(is_named(noun, frozenset(nouns_of(subject))) for noun in sought.nouns)
+    # In a file that is named for `UserBlock`, a `block` is one.
+    is_own |= file.reflects and is_part and known.is_about(file.at.path.split("/"))
     if is_closer and not (is_mixin or is_part):
         return other(f"`{subject}` is named for `{rival}`, which has the name")
     if file.reflects and holders and all(one.kind == "row" for one in holders):

@@ -196,7 +196,9 @@ class _Finder:
         if not any(spelling_in(one, self.stems) for one in (node.text, *TOKEN.findall(node.text))):
             return
         if self.reflects and _STEPS.fullmatch(node.text):
-            for steps in (path.split(".") for path in re.findall(r"(?<! as )(?<![\w.*])[\w.*]+", node.text)):
+            for steps in (
+                path.removesuffix(".*").split(".") for path in re.findall(r"(?<! as )(?<![\w.*])[\w.*]+", node.text)
+            ):
                 self.note(steps[-1], node.line, "string", steps[-2] if steps[1:] else where.callee, where)
             return
         if _PATH.fullmatch(node.text):

@@ -36,9 +36,19 @@ def is_anothers(known: Evidence, file: File, names: tuple[str, ...]) -> bool:
 def judged(known: Evidence, file: File, mention: Mention) -> Verdict:
     sought, names = known.sought, (*mention.around, mention.receiver, mention.source)
     queries = [QUERIES.search(snake(one.rpartition(".")[2])) for one in mention.around[-2:]]
+    chain = (snake(step) for one in mention.around[-1:] for step in one.split("."))
     is_qualified = mention.role == "string" and mention.receiver == sought.table
-    if is_qualified and any(queries[-1:]) and sought.kind == "column" and not sought.namesakes:
+    if (
+        is_qualified
+        and any(step == "query" or QUERIES.search(step) for step in chain)
+        and sought.kind == "column"
+        and not sought.namesakes
+    ):
         return this(f"a query names it after `{sought.table}`")
+    models = {holder.rpartition(":")[2] for holder in sought.holders}
+    is_listed = len(mention.around) == 2 and mention.around[0] in models and not mention.function
+    if mention.role == "entry" and is_listed and not mention.receiver and not is_everyday(mention.word):
+        return this("it is a key of one of the model's own lists")
     if known.is_about([subject_of(mention.receiver)]) and not _is_shown(mention):
         return unknown("it is handed to something that is named for the model", 2)
     if OUTSIDE.search(mention.receiver) and (mention.role == "key" or subject_of(mention.receiver) != "permit"):

@@ -250,11 +250,26 @@ INDIRECT = {
         "$query->select('potters.peak');",
         "__('a.b', ['peak' => $request->get('peak')]);",
     ),
-    **model("Kiln", "function beats(self $other) { return $other->peak; } // BREAKS"),
+    **model(
+        "Kiln",
+        "function beats(self $other) { return $other->peak; } // BREAKS",
+        "public static $rules = ['peak' => 'required']; // BREAKS",
+        "function peers() { return $this->hasMany(__CLASS__, 'peak'); } // BREAKS",
+    ),
+    "app/Stoker.php": """
+        <?php
+        interface KilnRepositoryInterface extends Repository {}
+        function stoke(KilnRepositoryInterface $store) {
+            $store->update(1, ['peak' => 2]); // BREAKS
+            $store->findWhere([['peak', '>', 2]]); // BREAKS
+        }
+    """,
     "resources/views/edit.blade.php": """
         <input wire:model.live="kiln.peak"> MAYBE
         @include('field', ['name' => 'peak']) MAYBE
         @section('peak')
+        <input name="peak"> MAYBE
+        <meta name="peak">
     """,
 }
 
@@ -262,3 +277,11 @@ INDIRECT = {
 def test_a_use_that_cannot_be_followed_is_listed_unless_it_is_seen_to_be_something_else(repo):
     repo.commit(BASE | INDIRECT).write(RENAME)
     assert (blocked(repo), listed(repo)) == (marked(INDIRECT), marked(INDIRECT, "MAYBE"))
+
+
+@pytest.mark.parametrize("test", ["=== 'sqlite'", "!== 'sqlite'"])
+def test_only_one_engines_branch_of_a_migration_is_replayed(repo, test):
+    swap = "Schema::table('kilns', function ($t) { $t->dropColumn('peak'); $t->renameColumn('state', 'peak'); });"
+    repo.commit(BASE | migration(f"if (DB::getDriverName() {test}) {{ {swap} }} else {{ {swap} }}"))
+    (kilns,) = (one for one in repo.scan()["assets"] if one["name"] == "public.kilns")
+    assert [one["type"] for one in kilns["fields"] if one["name"] == "peak"] == ["varchar(255)"]

@@ -237,6 +237,23 @@ def test_a_new_line_that_names_no_column(repo):
     assert blocked(repo) == {"a.rb:1"}
 
 
+def test_the_copies_of_a_model_in_migrations_do_not_hide_it(repo):
+    step = "class Step{0} < ActiveRecord::Migration[7.1]\nclass Kiln < ApplicationRecord; end\nend\n"
+    copies = {f"db/migrate/1{number}_step.rb": step.format(number) for number in range(30)}
+    view = "app/views/kilns/show.json.jbuilder"
+    repo.commit(BASE | copies | {view: "json.peak kiln.peak\n"}).write(RENAME)
+    assert repo.run("fix", "--write").code == 0
+    assert (repo.root / view).read_text() == "json.peak kiln.top\n"
+
+
+def test_a_variable_with_the_last_word_of_the_model_that_its_file_is_named_for(repo):
+    schema = {"db/schema.rb": SCHEMA.replace('"kilns"', '"gas_kilns"')}
+    files = {"app/models/kiln.rb": "class GasKiln < ApplicationRecord\nend\n"}
+    files |= dict.fromkeys(("app/views/gas_kilns/_kiln.erb", "app/views/shop/_kiln.erb"), "<%= kiln.peak %>")
+    repo.commit(BASE | schema | files).write(migration("rename_column :gas_kilns, :peak, :top"))
+    assert (blocked(repo), listed(repo)) == ({"app/views/gas_kilns/_kiln.erb:1"}, {"app/views/shop/_kiln.erb:1"})
+
+
 def test_a_name_draws_no_edge_to_another_services_model(repo):
     other = {"other/Gemfile": "", "other/a.rb": "def a(kiln) = kiln.peak\n"}
     edges = repo.commit(BASE | other | {"b.rb": other["other/a.rb"]}).scan()["edges"]
@@ -255,11 +272,12 @@ def test_a_model_that_goes_with_its_table(repo):
 
 def test_enum_labels_and_stored_values(repo):
     uses = {
-        "a.rb": "Kiln.first.warm?\nKiln.where(state: :warm)\nKiln.first.state == 'warm'\nKiln.cold.warm\nKiln.cold\n",
+        "a.rb": "Kiln.first.warm?\nKiln.where(state: :warm)\nKiln.first.state == 'warm'\nKiln.cold.warm\n"
+        "Kiln.states[:warm]\nKiln.cold\n",
         "report.sql": "select id from kilns where state = 1;\n",
     }
     repo.commit(BASE | uses | kiln("enum :state, { cold: 0, warm: 1 }"))
-    assert blocked(repo.write(kiln("enum :state, { cold: 0, hot: 1 }"))) == {f"a.rb:{line}" for line in (1, 2, 3, 4)}
+    assert blocked(repo.write(kiln("enum :state, { cold: 0, hot: 1 }"))) == {f"a.rb:{line}" for line in range(1, 6)}
     assert blocked(repo.write(kiln("enum :state, { cold: 0, warm: 2 }"))) == {"report.sql:1"}
     assert blocked(repo.write(kiln("enum :state, %i[cold warm hot]"))) == set()
 

@@ -9,6 +9,7 @@ from downwind.sources.code.evaluation.classes import Class, Function
 from downwind.sources.code.evaluation.evaluator import Evaluator
 
 _INSIDE = re.compile(r"(?:^|/)(?:app|lib|db|config|resources|routes|database|src)/.*|/?[^/]*$")
+_STEP = re.compile(r"migrat\w*/\d[^/]*$", re.IGNORECASE)
 
 
 @cache
@@ -22,8 +23,12 @@ def full_name(cls: Class) -> str:
 
 
 def definers(ev: Evaluator, path: str, word: str) -> Iterator[Class]:
-    """The classes in the files that define a word, of the system of `path` if it has any. Too many tell nothing."""
-    if not (paths := ev.program.ask("defines", home(path), word).splitlines()):
+    """The classes in the files that define a word, of the system of `path` if it has any. Too many tell nothing.
+
+    A migration's copy of a model is its own.
+    """
+    paths = ev.program.ask("defines", home(path), word).splitlines()
+    if not (paths := [one for one in paths if one == path or not _STEP.search(one)]):
         return
     system = ev.program.ask("system", path)
     paths = [one for one in paths if ev.program.ask("system", one) == system] or paths

@@ -281,6 +281,7 @@ def tables_of(ev: Evaluator, cls: Class) -> list[Table]:
 
 
 def tables_called(ev: Evaluator, path: str, word: str) -> list[Table]:
-    """Those of the models whose names are this, in the plural and in snake case."""
+    """Those of the models whose names are this, in the plural and in snake case. Of two for one table, the fuller."""
     named = (cls for cls in definers(ev, path, noun(word)) if noun_of(cls.label) == noun(word))
-    return list(filter(None, (table_of(ev, cls) for cls in named)))
+    tables = (table_of(ev, cls) for cls in sorted(named, key=lambda cls: len(cls.node.body)))
+    return list({table.store: table for table in tables if table}.values())

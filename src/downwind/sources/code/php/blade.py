@@ -5,11 +5,13 @@ import re
 _PIECE = re.compile(
     r"\{\{--.*?--\}\}|@verbatim.*?@endverbatim|@\{\{.*?\}\}|\{\{\{?(?P<echo>.*?)\}?\}\}|\{!!(?P<raw>.*?)!!\}"
     r"|@php\b(?!\s*\()(?P<code>.*?)@endphp|<\?(?:php|=)(?P<tag>.*?)(?:\?>|\Z)|(?<![\w@])@(?P<directive>\w+)[ \t]*\("
-    r"""|\s:[\w.:-]+="(?P<bound>[^"]*)"|\swire:[\w.]+="(?P<action>\w+\('[\w.]+'\))"|\swire:model[\w.]*=(?P<model>"\w+\.[\w.]+")""",
+    r"""|\s:[\w.:-]+="(?P<bound>[^"]*)"|\swire:[\w.]+="(?P<action>\w+\('[\w.]+'\))"|\swire:model[\w.]*=(?P<model>"\w+\.[\w.]+")"""
+    r"""|\sname=(?P<input>"\w+")""",
     re.DOTALL,
 )
 _BRACKETS = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[()]""", re.DOTALL)
 _COMPONENT = re.compile(r"<(?:x[-:]|livewire:|flux:)[^<]*\Z")
+_INPUT = re.compile(r"<(?:input|select|textarea|x[-:]|flux:)[^<]*\Z")
 _LOOPS = {"foreach": "foreach", "forelse": "foreach", "for": "for"}
 
 
@@ -26,6 +28,8 @@ def from_blade(text: str) -> str:
         elif kind == "bound":  # on any other element it is a script's
             is_php = _COMPONENT.search(text, max(match.start() - 1000, 0), match.start())
             code, end = (f"{code};", end) if is_php else ("", match.start(kind))
+        elif kind == "input":
+            code = f"{code};" * bool(_INPUT.search(text, max(match.start() - 1000, 0), match.start()))
         elif code.strip():
             code += " " if kind in ("code", "tag") and code.rstrip()[-1] in ":{;" else ";"
         start = match.start(kind) if kind else match.start()

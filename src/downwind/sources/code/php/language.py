@@ -8,7 +8,7 @@ from downwind.sources.code import form
 from downwind.sources.code.dynamic.classes import class_named, method_of
 from downwind.sources.code.dynamic.language import Dynamic, Object
 from downwind.sources.code.dynamic.tables import table_of, tables_of
-from downwind.sources.code.evaluation.classes import PLAIN, Class, Instance
+from downwind.sources.code.evaluation.classes import PLAIN, Class, Function, Instance
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.shapes import Shape
 from downwind.sources.code.evaluation.values import NOTHING, Args, Items, Outside, Unknown, Value, either, retyped
@@ -82,7 +82,15 @@ class PHP(Dynamic):
     def guessed_row(self, ev: Evaluator, value: Value, attribute: str) -> Value | None:
         return self.recognized(ev, value, ev.here)
 
+    def invoke(self, ev: Evaluator, method: Function, subject: Value, args: Args) -> Value:
+        """A method that a repository declares for itself may take any array."""
+        if isinstance(subject, Object) and method.owner is not subject.cls:
+            models.kept_by(ev, subject.cls, method.label, args)
+        return super().invoke(ev, method, subject, args)
+
     def own_method(self, ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+        if isinstance(receiver, Object):
+            models.kept_by(ev, receiver.cls, name, args)
         if isinstance(receiver, Class):
             if method := method_of(ev, receiver, name):
                 subject = receiver if method.node.receives == "class" else self.instance(ev, receiver, NOTHING)

@@ -276,7 +276,8 @@ class CodeLowering(Lowering):
         **dict.fromkeys(("compound_statement", "colon_block", "echo_statement", "ERROR"), Lowering.block),
     }  # fmt: skip
     expressions: ClassVar = {
-        "variable_name": variable, "array_creation_expression": array, "class_constant_access_expression": constant,
+        "variable_name": variable, "name": lambda self, node: self.own if node.text == b"__CLASS__" else UNKNOWN,
+        "array_creation_expression": array, "class_constant_access_expression": constant,
         "function_call_expression": function_call, "subscript_expression": element, "binary_expression": operated,
         "unary_op_expression": unary, "conditional_expression": ternary, "match_expression": matched,
         "anonymous_function": closure, "arrow_function": closure, "update_expression": Lowering.step,

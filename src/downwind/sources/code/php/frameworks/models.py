@@ -13,7 +13,18 @@ from downwind.sources.code.evaluation.classes import Class, Function
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.rows import Link
 from downwind.sources.code.evaluation.shapes import Shape, Slot
-from downwind.sources.code.evaluation.values import FALSE, NOTHING, Args, Outside, Value, either, flat, text, text_of
+from downwind.sources.code.evaluation.values import (
+    FALSE,
+    NOTHING,
+    Args,
+    Items,
+    Outside,
+    Value,
+    either,
+    flat,
+    text,
+    text_of,
+)
 from downwind.sources.code.libraries.hooks import into
 from downwind.sources.code.php.frameworks.queries import Builder, Model, model_in
 from downwind.sources.code.php.hooks import HOOKS, calls, library, methods
@@ -27,6 +38,8 @@ library("pdo", r"new \\?PDO\b")
 HOOKS.unread("Doctrine's ORM", r"Doctrine\\ORM\\")
 _BASES = re.compile(r"(?:Illuminate\..*\.(?:Model|User|\w*Pivot)|\w*Eloquent)")
 _LISTS = ("fillable", "guarded", "hidden", "visible", "dates", "casts", "attributes", "primaryKey")
+_REPOSITORY = re.compile(r"(\w+)Repository(?:Interface|Contract|Eloquent)?")
+_VERB = re.compile(r"(?:(create|update|insert|updateOrCreate|firstOrCreate)|(?:find|get|delete)\w*(?:By|Where))$")
 _ACCESSOR = re.compile(r"([gs])et(\w+)Attribute")
 
 
@@ -180,6 +193,15 @@ def static_call(ev: Evaluator, cls: Class, name: str, args: Args) -> Value | Non
     is_sure = is_alone and name in ("where", "firstWhere") and not (ev.choosing or ev.outermost)
     queries = (Builder(table).started(ev, args.at) for table in tables)
     return either([one.method(ev, name, args, "unmapped" if is_sure else "perhaps") for one in queries])
+
+
+def kept_by(ev: Evaluator, cls: Class, name: str, args: Args) -> None:
+    """The arrays that a repository's general methods are given hold attributes of the model that it is named for."""
+    if (kind := _REPOSITORY.fullmatch(cls.label)) and (verb := _VERB.match(name)):
+        row = of(ev).guess(ev, snake(kind[1]), ev.at(cls.scope, cls.node.line))
+        for one in args.plain[: 2 if verb[1] else 1]:
+            if isinstance(row, Model) and (verb[1] or isinstance(one, Shape | Items)):
+                Builder(row.table).method(ev, "update" if verb[1] else "where", Args(args.at, [one]))
 
 
 def built_by(ev: Evaluator, cls: Class) -> Value | None:

@@ -165,6 +165,8 @@ def _relation(ev: Evaluator, table: Table, kind: str, args: Args) -> Value:
         pivot = Builder(model_in(ev, args.get(1) or NOTHING, at.path) or Table(store_named(ev, name, at.path), None))
         keys = [(pivot, args.get(2) or mine), (pivot, args.get(3) or text(f"{snake(rows.label)}_id", at))]
         rows = rows.having({"pivot": pivot.table.store, pivot.table.name: pivot.table.store})
+    elif kind.endswith("Through") and (middle := model_in(ev, args.get(1) or NOTHING, at.path)):
+        keys = [(Builder(middle), args.get(2)), (rows, args.get(3)), (own, args.get(4)), (Builder(middle), args.get(5))]
     else:
         keys = []
     for holder, key in keys:

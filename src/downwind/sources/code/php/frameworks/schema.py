@@ -1,6 +1,7 @@
 """Laravel's migrations: the `Schema` facade and its blueprints."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from downwind.sources.code.evaluation.classes import Class
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.program import Module
 from downwind.sources.code.evaluation.values import FALSE, NONE, NOTHING, Args, Const, Text, Value, flat, text_of
+from downwind.sources.code.libraries import sql_strings
 from downwind.sources.code.libraries.hooks import into
 from downwind.sources.code.php.hooks import HOOKS, methods
 from downwind.sources.code.words import snake
@@ -185,6 +187,19 @@ def _schema(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | No
         made = [facts.Rename(table, (args.text(1) or "",)) if name == "rename" else facts.Drop(table)]
     define(ev, made, at)
     return NOTHING
+
+
+class Driver(Value):
+    """Of a migration's branches for different engines, those for a rare one would undo the work of the others."""
+
+    def operate(self, ev: Evaluator, op: str, args: Sequence[Value]) -> Value | None:
+        rare = {"sqlite": "sqlite", "sqlsrv": "tsql"}.get(text_of(args[args[0] is self]) or "") if op == "==" else None
+        return Const(sql_strings.dialect_at(ev, ev.here.path) == rare) if rare else None
+
+
+@methods("getDriverName")
+def _driver(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    return Driver() if ev.migrating else None
 
 
 @into(HOOKS.on_migration)

@@ -190,6 +190,17 @@ class Arel(Value):
         return derived([Model(self.table).index(ev, key, at)])
 
 
+class Labels(Value):
+    """What each label of an enum is stored as."""
+
+    def __init__(self, table: Table, column: str) -> None:
+        self.table, self.column = table, column
+
+    def index(self, ev: Evaluator, key: Value, at: Place, effect: Effect = "fails") -> Value:
+        self.table.compare(ev, Unknown(label=self.column), key)
+        return NOTHING
+
+
 class Relation(Query):
     row = Model
     words = frozenset((*_FILTERS, *_MAKES, *_WRITES, *_USES, *_JOINS, *_ONE, *_FACTS, *_KEEPS, *COMMON))
@@ -237,8 +248,9 @@ class Relation(Query):
         if name in ("find_by_sql", "count_by_sql", "connection") or name.startswith(("sanitize_sql", "lease_conn")):
             found = of(ev).method(ev, Unknown(), name, args)
             return self if name == "find_by_sql" else found
-        is_enum = any(name in (f"{column}s", f"{column}es") for column in table.enums)
-        return NOTHING if name in _FACTS or is_enum or name.endswith(("?", "=")) else self
+        if listed := [column for column in table.enums if name in (f"{column}s", f"{column}es")]:
+            return Labels(table, listed[0])
+        return NOTHING if name in _FACTS or name.endswith(("?", "=")) else self
 
     def _filter(self, ev: Evaluator, args: Args, *, is_sure: bool) -> None:
         self.read_sql(ev, _sql_of(args), args.at, "filter")
