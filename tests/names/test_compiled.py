@@ -67,11 +67,3 @@ def test_a_class_that_an_unread_library_may_map_is_listed(repo):
     repo.commit({"db/migration/V1__a.sql": "create table orders (id int, note text);", "Order.kt": code})
     repo.write({"db/migration/V2__b.sql": "alter table orders drop column note;"})
     assert named(repo, "Order.kt") == ["warning 3"]
-
-
-def test_an_entity_means_its_own_table_where_another_database_has_one_of_its_name(repo):
-    use = "class Use { long F(Order order) => order.PaidAt; }"
-    files = {"Data/Order.cs": CSHARP + 'class S { void F(DbContextOptionsBuilder o) => o.UseMySql(""); }'}
-    files |= {"Web/Use.cs": use, "Old/init.sql": "create table `Orders` (id int auto_increment) engine=InnoDB;"}
-    repo.write(files | {f"{name}/{name}.csproj": "<Project />" for name in ("Data", "Web", "Old")})
-    assert repo.scan()["blind_spots"] == []

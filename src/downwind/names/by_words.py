@@ -146,8 +146,9 @@ def declared(known: Evidence, file: File, mention: Mention) -> Verdict:
     )
     if is_like and file.front and file.front.title in ("Python", "Java") and known.copies_by_name():
         return unknown(f"`{mention.receiver}` is named for the model, and properties are copied by name", 1)
-    is_unmapped = file.is_compiled and known.sought.kind == "column" and not known.speaks(file)
-    if is_unmapped and not known.sought.homes and is_called(mention.receiver, known.sought.nouns):
+    sought = known.sought
+    is_unmapped = sought.kind == "column" and not (sought.homes or sought.namesakes or known.speaks(file))
+    if is_unmapped and file.is_compiled and is_called(mention.receiver, sought.nouns):
         return unknown(f"`{mention.receiver}` is named for the table, and a library that is not read may map it", 3)
     return other("it declares a name of its own")
 
