@@ -59,7 +59,8 @@ def migration_step(path: str, *, liquibase: bool = False) -> Step | None:
     if script := _EXTENSION.fullmatch(name):
         return Step(f"{script[1]} (extension)", (_numbers(script[3]), "" if script[2] else path))
     if flyway := _FLYWAY.fullmatch(name):
-        # Flyway gathers its files from all the folders under a location.
+        # Flyway gathers its files from all the folders under a location, which is on the class path.
+        folder = re.sub(r"(\bsrc/\w+/)(?:java|kotlin)/", r"\1resources/", folder)
         return Step(_location(folder), (_numbers(flyway[1] or flyway[2]), path))
     if numbered := _NUMBERED.fullmatch(name):
         return Step(_location(folder), (_numbers(numbered[1]) if _location(folder) == folder else _numbers(path), path))
@@ -68,6 +69,10 @@ def migration_step(path: str, *, liquibase: bool = False) -> Step | None:
         rest = [part for part in inside[2].split("/")[:-1] if not _VERSION.search(part)]
         return Step("/".join((inside[1], *rest)), (_numbers(inside[2]), path))
     return Step(_location(folder), (_numbers(path), path)) if liquibase else None
+
+
+def is_flyway(path: str) -> bool:
+    return _FLYWAY.fullmatch(path.rpartition("/")[2]) is not None
 
 
 def engine_in_name(path: str) -> str:

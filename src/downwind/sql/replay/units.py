@@ -15,14 +15,16 @@ from downwind.link.results import Linked, Parts
 from downwind.link.units import Unit
 from downwind.model.dialects import DIALECTS
 from downwind.model.facts import Statement
-from downwind.model.memo import Memo
+from downwind.model.memo import Memo, decode
 from downwind.model.place import Place, shared
 from downwind.sql.reading.outline import Piece
-from downwind.sql.replay.migrations import Step, engine_in_name
+from downwind.sql.replay.migrations import Step, engine_in_name, is_flyway, migration_step
 
 _NAMED_AS_MIGRATIONS = re.compile(r"migrat|changelog|(?:^|/)V\d[\d._]*__|\w--\d[\w.]*\.sql$", re.IGNORECASE)
 _NAMED_AS_DUMP = re.compile(r"(?:schema|structure|dump)\.\w+$", re.IGNORECASE)
 _NAMED_AS_FULL = re.compile(r"(?:schema|structure|dump|latest|current|full|install|baseline)[^/]*$", re.IGNORECASE)
+#: A piece as a unit has it: its file, its stored statements, which of them, its label, and whether it runs only once.
+_Part = tuple[Place, str, tuple[int, ...] | None, str, bool]
 
 
 class SqlFile(Struct, frozen=True):
@@ -106,6 +108,30 @@ def plan_scripts(files: list[SqlFile], plan: Plan) -> None:
             own, migrates = {file.file for file, _, _ in (*group.parts, *group.full)}, group.migrates
             group.around = [one for one in others if one[0].file not in own and not (migrates and one[0].step)]
         _add(group, labels, plan)
+
+
+def woven(file: SqlFile, plan: Plan) -> bool:
+    """Puts one of Flyway's migrations in code among those in SQL, which were planned before it, if there are any."""
+    if not (file.step and is_flyway(file.file.path)):
+        return False
+    claims = (one for one in plan.catalog.claims() if one.rank == MIGRATED and one.id.startswith(f"{file.system}:"))
+    homes = {one.path: one.unit for one in claims if one.path.endswith(".sql")}
+    beside = (
+        unit for path, unit in homes.items() if (step := migration_step(path)) and step.folder == file.step.folder
+    )
+    if (index := next(beside, None)) is None:
+        return False
+    asker, dialect, parts, first, full = decode(
+        plan.units[index].link.arguments, tuple[Asker, str, list[_Part], int, int]
+    )
+    steps = (migration_step(part[0].path) for part in parts[full:])
+    later = (at for at, step in enumerate(steps, full) if step and step.order > file.step.order)
+    parts.insert(next(later, len(parts)), (file.file, file.body, None, file.file.path.rpartition("/")[2], True))
+    plan.units[index] = Unit.of(asker, _link, asker, dialect, parts, first, full)
+    for name in sorted({plain(qualify(name, asker.schemas)) for piece in file.pieces for name in piece.creates}):
+        by_default = len(name) == 1 or name[-2:-1] == asker.schemas[:1]
+        plan.claim(index, f"{file.system}:{'.'.join(name)}", name, MIGRATED, in_default_schema=by_default)
+    return True
 
 
 def _stated_by(file: SqlFile, sequences: list[_Group]) -> list[_Group]:
@@ -275,7 +301,7 @@ def _link(
     linking: Linking,
     asker: Asker,
     dialect: str,
-    parts: list[tuple[Place, str, tuple[int, ...] | None, str, bool]],
+    parts: list[_Part],
     first: int,
     full: int,
 ) -> Linked:

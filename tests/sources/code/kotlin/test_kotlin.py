@@ -175,3 +175,16 @@ def test_a_renamed_member_of_an_embedded_class(repo):
     repo.edit("src/main/kotlin/shop/Types.kt", 'hash") val hash', 'digest") val digest')
     (finding,) = repo.check()["findings"]
     assert [(one["at"]["path"][-8:], one["at"]["line"]) for one in finding["readers"]] == [("Types.kt", 7)]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'fun f(@Value($$"${a.b:#{null}}") path: String?, run: Run) = run.hash',
+        "fun f(run: Run, x: Any) = when (x) {\n is String if x.isEmpty() -> run.hash\n else -> null }",
+    ],
+)
+def test_syntax_that_is_newer_than_the_grammar(repo, code):
+    project(repo, code, "@Entity class Run(@Id val id: Long, val hash: String)")
+    graph = repo.scan()
+    assert (graph["blind_spots"], {one["source"]["field"] for one in graph["edges"]} >= {"hash"}) == ([], True)

@@ -15,8 +15,7 @@ _RESPELLINGS = (
     (rb"^[ \t]+([gs])et\((?!\)|(?:value|v|it)\) *[{=])", b"x"),
     (rb"(?<![\w@])(?=(?:override|open|internal|private|public|data|final|const) *[=.,)])(\w)", b"x"),
     (rb"= (\[\])", b"x"),
-    # It is older than strings with several dollars, and than a guard in a `when`.
-    (rb'(\$\$+)"', b" "),
+    # It is older than a guard in a `when`.
     (rb"^[ \t]*!?is [\w.<>?*]+ (if [^\n]*?)->", b" "),
     (rb"^[ \t]*context\([^()]*\)|(,)\s*[>\]]", b" "),
 )
@@ -24,6 +23,8 @@ _RESPELLINGS = (
 
 # It takes `f<T>(x)` for two comparisons, and `!a.b` for `(!a).b`. The lowering finds these again in the source.
 _MISREAD = re.compile(rb"(?<=[\w`])(<[A-Z][\w.?<>, *]*>)\((?!\))|(?<![\w!)\]])(!)(?!i[sn]\b)[\w(]|(?:[=,] |\()(-)[a-z]")
+# It does not know the strings in which one dollar is a plain sign.
+_DOLLARS = re.compile(rb'''(?<=[\s(=,])\$\$+(?:""".*?"""|"(?:[^"\\\n]|\\.)*")''', re.DOTALL)
 _FUNCTION = re.compile(rb"\b[a-z]\w*$")
 
 
@@ -34,7 +35,7 @@ class _Parser:
         self.bare = tree_sitter.Parser(tree_sitter.Language(tree_sitter_kotlin.language()))
 
     def parse(self, source: bytes, /) -> tree_sitter.Tree:
-        plain = bytearray(source)
+        plain = bytearray(_DOLLARS.sub(lambda match: match[0].replace(b"$", b" "), source))
         for match in _MISREAD.finditer(source):
             start, end = match.span(match.lastindex or 0)
             if not match[1] or _FUNCTION.search(source, max(start - 80, 0), start):

@@ -34,7 +34,7 @@ from downwind.sources.code.linking.flows import Flows, Service
 from downwind.sources.code.linking.schemas import History, in_order, link_model, link_reflected
 from downwind.sql.reading.outline import Piece, outline
 from downwind.sql.replay.migrations import UPGRADES, step_in_code
-from downwind.sql.replay.units import SqlFile, plan_scripts
+from downwind.sql.replay.units import SqlFile, plan_scripts, woven
 
 
 class Work(Struct, array_like=True):
@@ -224,7 +224,7 @@ def plan_units(files: dict[Place, Found], service_of: Callable[[str], Service], 
             _claim(plan, index, table_id, RERUN, service)
     for (service, _), steps in histories.items():
         _plan_history(service, steps, plan, memo)
-    plan_scripts(list(scripts.values()), plan)
+    plan_scripts([one for one in scripts.values() if not woven(one, plan)], plan)
     for asset_id, (kind, at) in topics.items():
         _claim(plan, plan.add(Unit.of(Asker("", at.path), _link_topic, asset_id, kind, at)), asset_id, WRITTEN)
     for file, found in files.items():

@@ -25,7 +25,7 @@ from downwind.sources.code.typed.collections import is_callable
 from downwind.sources.code.typed.hints import read_hint
 from downwind.sources.code.typed.records import Record
 
-library("jdbc", r"java\.sql$|org\.springframework\.jdbc|org\.jdbi")
+library("jdbc", r"java\.sql$|org\.springframework\.jdbc|org\.jdbi|org\.flywaydb\.core\.api\.migration")
 _CLIENTS = (
     "JdbcTemplate",
     "JdbcOperations",

@@ -1,5 +1,7 @@
 """jOOQ's statements. Its tables and columns are the generated classes in `java/jooq.py`."""
 
+import re
+
 from downwind.sources.code.evaluation import needs
 from downwind.sources.code.evaluation.classes import Class
 from downwind.sources.code.evaluation.evaluator import Evaluator
@@ -41,6 +43,13 @@ def _set(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
 def _compare(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
     for one in args.plain if imports(ev, "jooq") and jooq.is_column(receiver) else ():
         needs.compared(ev, receiver, one)
+    return None
+
+
+@methods("createTable createTableIfNotExists alterTable alterTableIfExists dropTable dropTableIfExists")
+def _defines(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
+    if isinstance(receiver, Outside) and re.search(r"\bDSL(?:Context)?\b", receiver.name):
+        ev.blind(args.at, "what jOOQ's DDL does to a table is not read", "unread")
     return None
 
 
