@@ -192,7 +192,7 @@ def test_a_new_line_that_names_no_column(repo):
 
 
 def test_the_values_of_an_enum_cast(repo):
-    enum = "<?php namespace App\\Models; enum State: string { case Cold = 'cold'; case Warm = 'warm'; }"
+    enum = "<?php namespace App\\Models; enum State: string { case Cold = 'cold'; case Warm = 'warm'; case New = ''; }"
     files = model("Kiln", "protected $casts = ['state' => State::class];") | {"app/Models/State.php": enum}
     uses = script("Kiln::where('state', 'warm');") | {
         "app/b.php": "<?php namespace App\\Models; Kiln::where('state', State::Warm);"

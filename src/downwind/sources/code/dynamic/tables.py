@@ -61,8 +61,11 @@ class Table(Entity):
     def declare(self, ev: Evaluator, *, assumed: bool = False) -> None:
         assert self.cls
         at = ev.at(self.cls.scope, self.cls.node.line)
-        listed = {name: [(_stored(one.value), one.at) for one in own.values()] for name, own in self.enums.items()}
-        fields = tuple(Field(name, at, values=tuple(own)) for name, own in listed.items() if all(v for v, _ in own))
+        fields = tuple(
+            Field(name, at, values=tuple((_stored(one.value) or "", one.at) for one in own.values()))
+            for name, own in self.enums.items()
+            if all(_stored(one.value) is not None for one in own.values())
+        )
         attributes = self.labels | {name: column for name, (_, column) in self.columns.items()}
         model = Model(
             self.store.name, at, fields, True, bool(fields), idle=tuple(sorted(self.ignored)), reflects=True,
@@ -131,8 +134,8 @@ class Table(Entity):
                 ev.blind(at, reason, "dynamic", [self.name])
 
 
-def _stored(value: Value) -> str:
-    return str(value.value) if isinstance(value, Const) else text_of(value) or ""
+def _stored(value: Value) -> str | None:
+    return str(value.value) if isinstance(value, Const) else text_of(value)
 
 
 class Labelled(Unknown):
