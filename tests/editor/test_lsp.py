@@ -122,7 +122,8 @@ async def test_hover_tells_what_a_contract_says_of_a_field_however_far_it_has_co
 
 
 async def test_hover_on_a_dbt_column_has_its_description(editor):
-    docs = "models:\n  - name: stg_checkouts\n    columns:\n      - {name: user_id, description: Who bought.}\n"
+    docs = "models:\n  - name: stg_checkouts\n    columns:\n      - {name: user_id, description: \"Who {{ doc('b') }}\"}\n"
+    await editor.write("warehouse/models/docs.md", "{% docs b %}\nbought.\n{% enddocs %}\n")
     await editor.write("warehouse/models/staging/docs.yml", docs)
     said = await hover(editor, STAGING, "as user|_id")
     assert said.startswith("**`stg_checkouts.user_id`** `bigint`\n\nWho bought.") and "@shop/analytics" in said
@@ -190,6 +191,11 @@ async def test_half_typed_code_gets_one_note(editor):
         (one,) = await editor.type(path, old, new)
         assert (one.code, one.severity) == ("blind-spot", types.DiagnosticSeverity.Information)
     assert len(editor.codes()) == 3
+
+
+async def test_a_half_typed_class_has_lost_no_table(editor):
+    (one,) = await editor.type(MODELS, "class Invoice(models.Model):", "class Invoice(mod")
+    assert one.code == "blind-spot"
 
 
 async def test_a_flood_in_a_file_that_does_not_parse_waits_until_it_is_saved(editor):

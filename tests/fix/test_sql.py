@@ -21,6 +21,7 @@ MOVED = {
     "delete from orders where user_id = :user_id returning user_id": "delete from orders where account_id = :user_id returning account_id as user_id",
     "select user_id from orders union select user_id from payments order by user_id": "select account_id as user_id from orders union select user_id from payments order by user_id",
     "select a.user_id from orders a, orders b order by user_id": "select a.account_id as user_id from orders a, orders b order by user_id",
+    "select user_id, from orders union all select user_id from payments": "select account_id as user_id, from orders union all select user_id from payments",
     "select user_id from payments; select user_id from orders": "select user_id from payments; select account_id as user_id from orders",
 }
 

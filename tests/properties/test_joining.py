@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from downwind.repo import stamps
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from downwind.repo import stamps
 from support import Repo
 
 pytestmark = pytest.mark.slow

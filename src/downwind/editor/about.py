@@ -1,5 +1,6 @@
 """What is known of one field or asset, for a hover and for an agent."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from downwind.model.place import Place
 from downwind.model.settings import entries
 from downwind.model.yaml import load
 from downwind.operate.estate import Estate
+from downwind.sources.dbt.reading.doc_blocks import DOC_CALL, doc_blocks
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +77,14 @@ def _dbt_descriptions(workspace: Workspace, asset: Asset | None, column: str) ->
     name, head = asset.name.rpartition(".")[2].lower(), workspace.head
     homes = (path.removesuffix("dbt_project.yml") for path in head.ending("dbt_project.yml"))
     home = max((one for one in homes if asset.at.path.startswith(one)), key=len, default="")
-    texts = ("\n".join(head.lines(path)) for path in head.ending((".yml", ".yaml")) if path.startswith(home))
-    for text in (text for text in texts if name in text.lower()):
+
+    def texts(*endings: str) -> Iterator[str]:
+        return ("\n".join(head.lines(path)) for path in head.ending(endings) if path.startswith(home))
+
+    def block(call: re.Match[str]) -> str:
+        return doc_blocks(page for page in texts(".md") if call[1] in page).get(call[1], call[0])
+
+    for text in (text for text in texts(".yml", ".yaml") if name in text.lower()):
         try:
             data = load(text)
         except ValueError:
@@ -86,7 +94,7 @@ def _dbt_descriptions(workspace: Workspace, asset: Asset | None, column: str) ->
         if column:
             columns = (own for one in found for own in entries(one.get("columns")))
             found = [one for one in columns if str(one.get("name")).lower() == column.lower()]
-        yield from (str(one["description"]).strip() for one in found if one.get("description"))
+        yield from (DOC_CALL.sub(block, str(one["description"])).strip() for one in found if one.get("description"))
 
 
 def made_at(graph: Graph, ref: Ref) -> list[Place]:

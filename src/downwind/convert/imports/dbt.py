@@ -17,13 +17,12 @@ from downwind.model.types import sql_type
 from downwind.repo.files import read_file
 from downwind.repo.tree import walk
 from downwind.schemas.documents import line_of
+from downwind.sources.dbt.reading.doc_blocks import DOC_CALL, doc_blocks
 from downwind.sources.dbt.reading.properties import columns_at, tests_of, versions_of
 
 _KEPT = ("name", "description", "columns", "tests", "data_tests", "constraints", "config", "meta", "tags")
 _RANGES = ("accepted_range", "expect_column_values_to_be_between")
 _UNITS = {"minute": "min", "hour": "h", "day": "d"}
-_DOC = re.compile(r"""\{\{-?\s*doc\((?:[^(),]*,)?\s*["']([^"']+)["']\s*\)\s*-?\}\}""")
-_BLOCK = re.compile(r"\{%-?\s*docs\s+(\w+)\s*-?%\}(.*?)\{%-?\s*enddocs", re.DOTALL)
 #: What dbt-expectations calls the tests, and their arguments, that dbt and dbt-utils have too.
 _SYNONYMS = {
     "expect_column_values_to_not_be_null": "not_null",
@@ -131,14 +130,14 @@ def _description(source: ImportedFile, entry: _Entry, subject: str) -> str:
             )
         return blocks.get(call[1], "")
 
-    return _DOC.sub(looked_up, as_text(entry.get("description"))).strip()
+    return DOC_CALL.sub(looked_up, as_text(entry.get("description"))).strip()
 
 
 @lru_cache(maxsize=1)
 def _doc_blocks(path: Path) -> dict[str, str]:
     root = next((folder for folder in path.parents if (folder / "dbt_project.yml").is_file()), None)
     pages = [root / name for name in walk(root) if name.endswith(".md")] if root else []
-    return {name: words.strip() for page in pages if page.is_file() for name, words in _BLOCK.findall(read_file(page))}
+    return doc_blocks(read_file(page) for page in pages if page.is_file())
 
 
 def _object(source: ImportedFile, entry: _Entry) -> SchemaObject:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from downwind.editor.lsp.places import Places
-from downwind.gate.check import check
+from downwind.gate.check import compare, sides_of
 from downwind.model.findings import MAYBE_READ, Finding, Reader
 from downwind.model.place import BlindSpot, Place
 from downwind.model.text import plural
@@ -19,24 +19,24 @@ _SEVERITY = {
     "warning": types.DiagnosticSeverity.Warning,
     "note": types.DiagnosticSeverity.Information,
 }
-#: More findings than this, in an unsaved file that does not parse, are taken to come from the typing.
-_FLOOD = 3
 _MOST_NAMED = 3
 
 
 def diagnostics(places: Places) -> dict[str, list[types.Diagnostic]]:
     """By the URI of their file."""
-    report = check(places.workspace, places.editor.base)
-    here = (one for one in report.near_blind_spots if not one.at.foreign and one.at.path in places.workspace.head)
+    workspace = places.workspace
+    sides = sides_of(workspace, places.editor.base)
+    change, report = workspace.with_cache(lambda: compare(workspace, *sides))
+    here = (one for one in report.near_blind_spots if not one.at.foreign and one.at.path in workspace.head)
     spots: dict[Place, list[BlindSpot]] = {}
     for spot in sorted(here, key=lambda one: (one.cause != "unread", one.at)):
         spots.setdefault(spot.at.on(1), []).append(spot)
-    # What half-typed code hides in other files is no news.
-    half_typed = {at: own for at, own in spots.items() if own[0].cause == "unread" and at.path in places.editor.unsaved}
-    counts = Counter(one.at.on(1) for one in report.findings)
-    held = {file: counts[file] for file in half_typed if counts[file] > _FLOOD}
+    # Half-typed code seems to have lost what follows the cursor, and what it hides in other files is no news.
+    unread = {one.at.on(1) for one in change.new_blind_spots if one.cause == "unread"}
+    half_typed = {at: own for at, own in spots.items() if at in unread and at.path in places.editor.unsaved}
+    held = Counter(one.at.on(1) for one in report.findings if one.at.on(1) in half_typed)
     found = [_finding(places, one) for one in report.findings if one.at.on(1) not in held]
-    found += [(file, _blind(places, own, held.get(file, 0))) for file, own in (half_typed or spots).items()]
+    found += [(file, _blind(places, own, held[file])) for file, own in (half_typed or spots).items()]
     by_uri: dict[str, list[types.Diagnostic]] = {}
     for at, one in found:
         by_uri.setdefault(places.uri(at) or "", []).append(one)

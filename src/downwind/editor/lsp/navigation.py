@@ -63,7 +63,7 @@ def lenses(places: Places, path: str) -> list[types.CodeLens]:
         readers = [one for ref in refs if words for one in file.readers(ref) if one.at != at]
         if not readers:
             continue
-        teams = {owner for one in readers for owner in one.owners}
+        teams = {frozenset(one.owners) for one in readers if one.owners}  # people who own a file together are one team
         title = f"read by {plural(len({one.at for one in readers}), 'line')}"
         title += f", {plural(len(teams), 'team')}" * bool(teams)
         word = places.between(at, *next((one for one in words if refs[0] in file.meant(line, one)), words[0]).span())

@@ -129,7 +129,7 @@ class Scopes:
             else:
                 after = self._group(index, Spot(block, clause, 0), ctes)
                 if clause in ("select", "returning") and key == ",":
-                    block.items.append([])
+                    block.items += [[]] * (self.key(after) != "from")  # some engines allow a comma after the last
                 elif clause in ("select", "returning") and not self._is_modifier(index, block):
                     block.items[-1] += range(index, after)
             index = after
