@@ -122,7 +122,9 @@ async def test_hover_tells_what_a_contract_says_of_a_field_however_far_it_has_co
 
 
 async def test_hover_on_a_dbt_column_has_its_description(editor):
-    docs = "models:\n  - name: stg_checkouts\n    columns:\n      - {name: user_id, description: \"Who {{ doc('b') }}\"}\n"
+    docs = (
+        "models:\n  - name: stg_checkouts\n    columns:\n      - {name: user_id, description: \"Who {{ doc('b') }}\"}\n"
+    )
     await editor.write("warehouse/models/docs.md", "{% docs b %}\nbought.\n{% enddocs %}\n")
     await editor.write("warehouse/models/staging/docs.yml", docs)
     said = await hover(editor, STAGING, "as user|_id")

@@ -88,6 +88,20 @@ def test_a_schema_with_no_migrations_is_edited_in_place(repo):
     assert text(repo, "schema.sql") == schema.replace("orders (user_id", "orders (account_id") and repo.check()["ok"]
 
 
+def test_a_type_with_the_columns_name_stays(repo):
+    schema = "create table orders (NAME date, due date, check (NAME < date(due) and NAME > '2020-01-01'::date));"
+    made(repo.commit({"schema.sql": schema.replace("NAME", "date")}), "rename", "orders.date", "placed_on")
+    assert text(repo, "schema.sql") == schema.replace("NAME", "placed_on")
+
+
+def test_a_rename_is_not_whole_while_code_still_makes_the_column(repo):
+    table = "create table if not exists orders (user_id int)"
+    install = f'import psycopg\npsycopg.connect().execute("{table}")'
+    repo.commit({"schema.sql": table, "install.py": install} | READER)
+    run = repo.run("rename", NAME, "account_id")
+    assert run.code == 1 and "alter table orders rename column user_id to account_id" in run.err + run.out
+
+
 def test_a_prisma_field_is_renamed_wherever_its_schema_lists_it(repo):
     schema = "model User {\n  id Int @id\n  NAME Int @unique\n  @@index([id, NAME])\n}\nmodel Gift {\n  userId Int @id\n  user User @relation(fields: [userId], references: [NAME])\n}"
     first = 'create table "User" (id int, "userId" int not null); create table "Gift" ("userId" int)'

@@ -95,9 +95,8 @@ def _with_reasons(draft: Draft, named: list[Left]) -> tuple[Left, ...]:
     left: dict[Place, Left] = {one.at: one for one in draft.left}
     for one in sorted(named, key=lambda one: not one.blocks):
         first = draft.origin(one.at)
-        left.setdefault(
-            one.at, Left(one.at, draft.refused.get(first) or draft.reasons.get(first, one.reason), one.blocks)
-        )
+        known = left.get(one.at, Left(one.at, draft.refused.get(first) or draft.reasons.get(first, one.reason), False))
+        left[one.at] = Left(one.at, known.reason, known.blocks or one.blocks)
     for at in (one.at.on(one.at.line) for one in draft.edits() if one.at.foreign):
         left.setdefault(at, Left(at, f"its edit is in the patch for `{at.repo}`", draft.waits_for_others))
     return tuple(sorted(left.values()))

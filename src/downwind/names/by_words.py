@@ -70,7 +70,9 @@ def unresolved(known: Evidence, file: File, mention: Mention, holders: set[Holde
         return other(f"`{subject}` holds something else wherever that can be told")
     if habit := known.habit(file, subject_of(mention.receiver)):
         return this(f"`{subject_of(mention.receiver)}.{mention.word}`: {habit}")
-    if known.is_sole and _is_telling(file, mention) and not (is_like and "_" not in snake(mention.word)):
+    # In a template, a dot reaches a key too.
+    is_sole = known.is_sole and not (file.kind == "template" and known.is_key_too)
+    if is_sole and _is_telling(file, mention) and not (is_like and "_" not in snake(mention.word)):
         return this("nothing else declares the name")
     return unknown(f"what `{subject or '?'}` holds is not known", 3 if is_like else 1 + file.is_about)
 
@@ -120,7 +122,7 @@ def _loose(known: Evidence, file: File, mention: Mention, is_own: bool) -> Verdi
     is_handed = is_own or any(is_named(word, sought.nouns) for word in mention.receiver.split("."))
     is_fed = is_own or any(is_called(word, sought.nouns) for word in mention.receiver.split(".")[:-1])
     is_bound = role == "key" and mention.receiver.endswith(("cleaned_data", "validated_data")) and file.is_about
-    if known.is_sole and _is_telling(file, mention):
+    if known.is_sole and _is_telling(file, mention) and not (file.reflects and known.is_key_too):
         if lists_columns or is_bound or (is_fed and role == "keyword" and mention.word not in known.parameters):
             return this("it is given as a field, and nothing else declares the name")
         if (file.is_about or is_handed) and not file.reflects:

@@ -177,6 +177,15 @@ class Evidence:
         has_other = any(self._declares(file, one) for file, one in spoken)
         return not (self.sought.rivals or has_other or self._subjects[1])
 
+    @cached_property
+    def is_key_too(self) -> bool:
+        """Whether a language whose rows are much like hashes has it as a key of something not seen to be a row."""
+        keys = ((file, one) for file, one in self.hits if file.reflects and one.role in ("entry", "key"))
+        return any(
+            self.is_exact(one) and not any(self.is_ours(file, one, h) for h in self.resolver.holders(file, one))
+            for file, one in keys
+        )
+
     def _declares(self, file: File, mention: Mention) -> bool:
         """In TypeScript a literal makes an object with attributes of its own."""
         if mention.role != "entry" or self.is_moved(file, mention):

@@ -144,7 +144,7 @@ def _settled(subject: Subject, draft: Draft, step: Step, pending: Pending = lamb
 
 def _all(subject: Subject, _state: RenameProgress) -> Fix:
     def pending(checked: Checked) -> list[Left]:
-        has_both = exists(checked.change.after, subject.ref) and not draft.left
+        has_both = exists(checked.change.after, subject.ref) and not any(one.blocks for one in draft.left)
         return [Left(subject.at, f"`{subject.ref.leaf}` is still made, by a line that is not edited")] * has_both
 
     draft = _start(subject, Definitions.rename)

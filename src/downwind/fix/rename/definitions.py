@@ -12,6 +12,7 @@ from downwind.fix.producers.steps import Step
 from downwind.fix.readers import settings, sql
 from downwind.fix.readers.declarations import Member, stated, stored_as
 from downwind.fix.readers.history import is_migration, refuse_history
+from downwind.fix.readers.scopes import Scopes
 from downwind.fix.rename.subject import Subject
 from downwind.gate.successors import by_trigger, fills, stores, writes
 from downwind.link.questions import walks
@@ -112,10 +113,17 @@ class Definitions:
                     if block.verb == "references" and block.sources
                     else is_own
                 )
-                if refers:
+                if refers and not self._is_type(scopes, at):
                     token = scopes.tokens[at]
                     inset = token.kind == "name"
                     yield Splice(token.start + inset, token.end - inset, self.new if inset else ddl.quoted(self.new))
+
+    def _is_type(self, scopes: Scopes, at: int) -> bool:
+        """A column may have the name of a type or a function, as in `date date` and `date(created)`."""
+        is_column = scopes.name(at - 1) in (one.name.lower() for one in self.subject.asset.fields)
+        opens = scopes.key(at - 2) in ("(", ",", "add", "column", "exists", "modify")
+        is_called = scopes.key(at + 1) == "(" and not scopes.key(at + 2).isdigit()
+        return (is_column and opens) or is_called or scopes.key(at - 1) in (":", "type", "as")
 
     def _django_operations(self) -> list[str]:
         found = []

@@ -176,6 +176,11 @@ def test_a_column_flows_from_a_query_to_an_event(repo, name):
     assert (reads(repo), repo.edges()) == ({"users.id", "users.email_address"}, {"users.email_address > t.to"})
 
 
+def test_the_values_of_a_prepared_statement_are_no_sql(repo):
+    code = "type Q struct{ One *sqlx.Stmt }\nfunc f(q *Q, name string) { q.One.Exec(name) }\nfunc g(q *Q) { f(q, os.Args[1]) }"
+    assert project(repo, code).scan()["blind_spots"] == []
+
+
 MODELS = """type Address struct{ City string }
 type Company struct {\ngorm.Model\nAPIKey string\n}
 type Person struct {

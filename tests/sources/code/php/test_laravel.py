@@ -279,6 +279,18 @@ def test_a_use_that_cannot_be_followed_is_listed_unless_it_is_seen_to_be_somethi
     assert (blocked(repo), listed(repo)) == (marked(INDIRECT), marked(INDIRECT, "MAYBE"))
 
 
+def test_a_key_of_a_forms_data_does_not_block(repo):
+    data = script(
+        "function data($request) { return ['kiln' => ['last_peak' => $request->x]]; }",
+        "function read($data) { return $data['kiln']['last_peak']; }",
+        "function rules() { $fields = ['last_peak' => ['last_peak', 'int']]; return parse($fields); }",
+    )
+    column = migration("Schema::table('kilns', fn ($t) => $t->integer('last_peak'));", name="2020_01_02_more")
+    repo.commit(BASE | column | data | {"resources/views/form.twig": "{{ filled.last_peak }}"})
+    repo.write(migration("Schema::table('kilns', fn ($t) => $t->renameColumn('last_peak', 'top'));"))
+    assert not blocked(repo) and "resources/views/form.twig:1" in listed(repo)
+
+
 @pytest.mark.parametrize("test", ["=== 'sqlite'", "!== 'sqlite'"])
 def test_only_one_engines_branch_of_a_migration_is_replayed(repo, test):
     swap = "Schema::table('kilns', function ($t) { $t->dropColumn('peak'); $t->renameColumn('state', 'peak'); });"

@@ -50,6 +50,10 @@ READERS = {
           default_scope { order(:peak) } # BREAKS
           scope :hot, -> { where("peak > ?", 1) } # BREAKS
           scope :peak, -> { limit(1) }
+          scope :cold, (lambda do |most|
+            where(:kilns => { :peak => most }) # BREAKS
+          end)
+          def fresh = (peak = 1 unless peak)
           scope :of_best, -> { where("potter_id in (select id from potters where peak > 2)") }
           delegate :peak, to: :owner, prefix: true
 

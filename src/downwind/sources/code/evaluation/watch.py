@@ -79,7 +79,13 @@ class Watch:
     def keyed(self, value: Value, key: Value) -> None:
         for one in options(key):
             if isinstance(one, Text) and one.text:
-                self.asked(value, one.text, one.place(self.ev.here))
+                self._has_as_key(value, one.text, one.place(self.ev.here))
+
+    def _has_as_key(self, value: Value, name: str, at: Place) -> None:
+        """What is only named like a model, and is given a key, may as well be a form's data."""
+        for one in options(value) or (value,) if name in self.names else ():
+            is_guess = getattr(self.ev.language.stands_for(self.ev, one), "guessed", False)
+            self.asked(Unknown() if is_guess else one, name, at)
 
     def called(self, callee: form.Expr, subject: Value, args: Args, result: Value) -> None:
         is_method = isinstance(callee, form.Attr)
@@ -117,7 +123,7 @@ class Watch:
         for literal in (one for one in flat([value]) if type(one) is Shape and one not in outer):
             for name, slot in literal.state(self.ev).slots.items():
                 for one in flat([typed]):
-                    self.asked(one, name, slot.at)
+                    self._has_as_key(one, name, slot.at)
                     if self._has_key(slot.value, (*outer, literal)):
                         self.taken_as(slot.value, one.attr(self.ev, name, slot.at), (*outer, literal))
 

@@ -43,11 +43,15 @@ ANNOTATED_SQL, MAPPING = "<sql>", "<map>"
 #: Marks a field whose getter bears the key, which tells JPA to map getters and not fields.
 BY_PROPERTY = "<by property>"
 _STATEMENTS = frozenset("SqlQuery SqlUpdate SqlBatch SqlScript Select Insert Update Delete".split())
+#: In what a file defines, it goes before the name that queries know an entity by, where that is not its class's.
+ENTITY = "<entity>"
+_ENTITY_NAME = re.compile(rb'Entity\s*\(\s*name\s*=\s*"(\w+)"')
 _ACCESSOR = re.compile(r"(?:get|is|set)(?=[A-Z])")
 
 
 def markers(source: bytes) -> Iterator[str]:
-    return (word for word, marker in _MARKERS.items() if marker.search(source))
+    yield from (word for word, marker in _MARKERS.items() if marker.search(source))
+    yield from (ENTITY + name.decode() for name in _ENTITY_NAME.findall(source))
 
 
 class JavaLowering(CodeLowering):

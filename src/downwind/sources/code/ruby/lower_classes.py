@@ -150,8 +150,9 @@ class RubyLowering(CodeLowering):
         listed, block = parts(node.child_by_field_name("arguments")), node.child_by_field_name("block")
         if name in _INLINE and block:
             self._fill(own, block, "class" if name == "class_methods" else "instance")
-        elif name == "scope" and listed[1:] and (act := listed[1].child_by_field_name("block") or listed[1]):
-            self.method(act, self.word(listed[0]).strip(":'\"") or name)
+        elif name == "scope" and listed[1:]:
+            act = next(iter(parts(listed[1])), listed[1]) if listed[1].type == "parenthesized_statements" else listed[1]
+            self.method(act.child_by_field_name("block") or act, self.word(listed[0]).strip(":'\"") or name)
         elif isinstance(call := self.expr(node), form.Call):
             call = replace(call, callee=replace(call.callee, of=THIS)) if type(call.callee) is form.Attr else call
             own.body += self._members(own, name, call.args)

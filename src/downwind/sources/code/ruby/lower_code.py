@@ -239,8 +239,10 @@ class CodeLowering(Lowering):
             yield call
 
     def branch(self, node: "Node") -> Statements:
-        test = self.field(node, "condition")
-        then = self.body(node, "body" if node.type.endswith("modifier") else "consequence")
+        if node.type.endswith("modifier"):  # a variable is in sight from where it is first written
+            then, test = self.body(node, "body"), self.field(node, "condition")
+        else:
+            test, then = self.field(node, "condition"), self.body(node, "consequence")
         yield form.If(form.Op("not", (test,)) if node.type[0] == "u" else test, then, self.body(node, "alternative"))
 
     def cases(self, node: "Node") -> Statements:

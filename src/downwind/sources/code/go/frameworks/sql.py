@@ -40,6 +40,8 @@ library("clickhouse", r"github\.com/ClickHouse/clickhouse-go", dialect="clickhou
 library("sql", r"database/sql$")
 library("sqlx", r"github\.com/jmoiron/sqlx")
 _DRIVERS = ("pgx", "sql", "sqlx", "clickhouse")
+#: What these give is run with values alone. Its SQL is read where it is prepared.
+_PREPARED = "Stmt NamedStmt Stmtx StmtContext Prepare Preparex PrepareNamed PrepareContext".split()
 _HANDLE = re.compile(r"(?:db|tx|conn|pool|dbtx)$", re.IGNORECASE)
 
 
@@ -86,7 +88,7 @@ def _run(ev: Evaluator, receiver: Value, name: str, args: Args) -> Value | None:
             or (args.first is NOTHING)
         )
         position = has_context + (verb in ("Get", "Select"))
-        if position >= len(args.plain) or receiver.label in ("Stmt", "NamedStmt", "Prepare", "PrepareContext"):
+        if position >= len(args.plain) or (isinstance(receiver, Outside) and receiver.made_by(*_PREPARED)):
             return None
         sql, after = args.plain[position], position + 1
     else:

@@ -8,7 +8,7 @@ from downwind.sources.code.evaluation.classes import Class
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.program import Scope
 from downwind.sources.code.evaluation.rows import Entity
-from downwind.sources.code.evaluation.values import Args, Text, Value, flat
+from downwind.sources.code.evaluation.values import NOTHING, Args, Items, Text, Value, flat
 from downwind.sources.code.java.frameworks.jpa_entities import each_mark, nested
 from downwind.sources.code.java.frameworks.jpa_members import persistent, unread_marks
 from downwind.sources.code.java.hooks import HOOKS
@@ -58,6 +58,10 @@ def _read(ev: Evaluator, entity: Entity, decorators: tuple[form.Expr, ...], scop
         _read_fragment(ev, entity, args.named.get("clause"), args, "sort")
         for name in _STEP.findall(args.text(0, "name") or ""):
             entity.read(ev, name, args.at, "sort")
+    for table in each_mark(ev, decorators, scope, "Table"):  # Hibernate does not start if one of these is missing
+        for key in nested(ev, Items([table.named.get(one, NOTHING) for one in ("indexes", "uniqueConstraints")])):
+            columns = key.named.get("columnList") or key.named.get("columnNames")
+            _read_fragment(ev, entity, columns, key, "named")
     for graph in each_mark(ev, decorators, scope, "NamedEntityGraph"):
         for node in nested(ev, graph.named.get("attributeNodes")):
             entity.read(ev, node.text(0) or "_", node.at)

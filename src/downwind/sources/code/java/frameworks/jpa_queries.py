@@ -22,7 +22,7 @@ from downwind.sources.code.evaluation.values import (
 )
 from downwind.sources.code.java.frameworks.jpa_entities import each_mark
 from downwind.sources.code.java.hooks import HOOKS, methods
-from downwind.sources.code.java.lower_classes import property_of
+from downwind.sources.code.java.lower_classes import ENTITY, property_of
 from downwind.sources.code.libraries import sql_strings
 from downwind.sources.code.libraries.fragments import names_in
 from downwind.sources.code.libraries.hooks import into
@@ -176,7 +176,15 @@ def _walk(ev: Evaluator, entity: Entity, steps: list[str], at: Place | None) -> 
 
 
 def _named(ev: Evaluator, name: str, at: Place) -> Entity | None:
-    classes = (module.scope.own(ev, name) for module in ev.program.modules("defines", at.path.rpartition("/")[0], name))
+    """A query knows an entity by the name that its annotation gives, or else by that of its class."""
+    folder = at.path.rpartition("/")[0]
+    classes = [
+        module.scope.own(ev, node.name)
+        for module in ev.program.modules("defines", folder, ENTITY + name)
+        for node in module.body.body
+        if isinstance(node, form.Class)
+        and (marks(ev, node.decorators, module.scope, "Entity") or Args(at)).text(None, "name") == name
+    ] or (module.scope.own(ev, name) for module in ev.program.modules("defines", folder, name))
     return next((found for cls in classes if isinstance(cls, Class) and (found := language(ev).entity(ev, cls))), None)
 
 
