@@ -288,3 +288,14 @@ def test_kotlin_names_a_member_with_nothing_in_front(repo):
         fun other(userId: Long) = println(userId)
     """
     moves(repo, {"Orders.kt": code})
+
+
+def test_kotlin_sets_a_member_from_anothers_of_the_same_name(repo):
+    code = """
+        import jakarta.persistence.*
+        @Entity @Table(name = "orders") class Order(@Id val id: Long,
+            var ⟦userId⟧: Long)
+        class Form(val userId: Long)
+        fun fill(order: Order, form: Form) = order.apply { «userId» = form.userId }
+    """
+    moves(repo, {"Order.kt": code})

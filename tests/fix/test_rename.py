@@ -210,3 +210,52 @@ def test_readers_in_another_repository_move_by_a_patch_or_from_their_own_side(re
         lake.verdict() == [] and "is made in `shop`" in lake.run("rename", NAME, "account_id", "--step", "remove").err
     )
     assert made(repo, "rename", NAME, "account_id", "--step", "remove") == {} and repo.verdict() == []
+
+
+JPA = "import jakarta.persistence.*\nimport org.springframework.stereotype.Service\n"
+
+
+def test_an_attribute_that_begins_like_an_accessor(repo):
+    model = (
+        JPA
+        + '@Entity @Table(name = "orders") class Order(@Id val id: Long,\n var NAME: Boolean)\nfun f(o: Order) = o.NAME'
+    )
+    table = "create table orders (id bigint primary key, is_paid boolean not null);"
+    repo.commit({"db/V1__a.sql": table, "Order.kt": model.replace("NAME", "isPaid")})
+    assert made(repo, "rename", "orders.is_paid", "is_settled") == {}
+    assert text(repo, "Order.kt") == model.replace("NAME", "isSettled")
+
+
+def test_an_attribute_that_other_tables_inherit_is_not_renamed_for_one(repo):
+    models = JPA + "@MappedSuperclass abstract class Owned(@Id val id: Long,\n val userId: Long)\n"
+    models += "".join(
+        f'@Entity @Table(name = "{one}s") class {one.title()} : Owned(1, 1)\n' for one in ("order", "gift")
+    )
+    tables = "".join(
+        f"create table {one} (id bigint primary key, user_id bigint not null);" for one in ("orders", "gifts")
+    )
+    run = repo.commit({"db/V1__a.sql": tables, "Models.kt": models}).run("rename", NAME, "account_id")
+    assert (run.code, run.out) == (2, "") and "several tables inherit `userId`" in run.err
+    both = "".join(f"alter table {one} rename column user_id to account_id;\n" for one in ("orders", "gifts"))
+    assert made(repo.write({"db/V2__b.sql": both})) == {}
+    assert text(repo, "Models.kt") == models.replace("userId", "accountId")
+
+
+def test_readers_move_before_entity_framework_makes_the_migration(repo):
+    code = """using Microsoft.EntityFrameworkCore;
+public class Order { public int Id { get; set; }
+    public long NAME { get; set; } }
+public class Form { public long UserId { get; set; } }
+public class Shop : DbContext { public DbSet<Order> Orders { get; set; }
+    void Configure(DbContextOptionsBuilder options) => options.UseMySql("");
+    public long Last() => Orders.First().NAME;
+    public void Place(Form form) { Order one = new() { NAME = form.UserId }; Orders.Add(one); } }
+"""
+    migration = """using Microsoft.EntityFrameworkCore.Migrations;
+class M : Migration { protected override void Up(MigrationBuilder m) {
+    m.CreateTable(name: "Orders", columns: t => new { Id = t.Column<int>(), UserId = t.Column<long>() }); } }"""
+    project = '<PackageReference Include="Pomelo.EntityFrameworkCore.MySql" />'
+    files = {"Shop.csproj": project, "Shop.cs": code.replace("NAME", "UserId"), "Migrations/1_A.cs": migration}
+    left = made(repo.commit(files | {"downwind.toml": 'dialect = "mysql"'}), "rename", "Order.UserId", "AccountId")
+    assert list(left) == ["Shop.cs:3"] and "dotnet ef migrations add" in left["Shop.cs:3"]
+    assert text(repo, "Shop.cs") == code.replace("NAME", "AccountId")

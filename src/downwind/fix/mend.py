@@ -44,7 +44,7 @@ def move_readers(edits: Round, checked: Checked) -> None:
         if ref.field and gone.now and (mapped := mappings(change.after, ref)):
             with edits.leaving(*(one.at for one in mapped)):
                 renaming = Renaming(ref, as_written(change.after, [gone.at], ref.leaf, gone.now)[0])
-                rename_attribute(edits, change.after, renaming)
+                rename_attribute(edits, change.after, renaming, change.statements)
     for account, findings in () if edits.has_any else checked.breaks():
         move(edits, change, account, findings)
         if any(one.promised or one.rule == "contract-violated" for one in findings) and account.loss.names[1]:

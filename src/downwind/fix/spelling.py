@@ -71,7 +71,7 @@ class Renaming:
         elif inner != word and (attribute := next(known, None)) is not None:
             new = attribute and word.replace(inner, _upper_first(camel(attribute)) if inner[0].isupper() else attribute)
         else:
-            new = next((like(word, new) for new in known if new), "") or self.stored(word)
+            new = next((_accessor(word, new) for new in known if new), "") or self.stored(word)
         if not new:
             raise Unsure(f"what `{word}` is called now cannot be told")
         return new
@@ -81,14 +81,18 @@ class Renaming:
         if not self.new:
             raise Unsure(f"the column is still called `{self.old}`: add the migration that renames it")
         if word.lower() != self.old.lower():
-            return like(word, self.new)
+            # A column may itself be called `is_active`.
+            return like(word, self.new) if bare(word) == bare(self.old) else _accessor(word, self.new)
         return self.new.upper() if word.isupper() and not self.old.isupper() and not self.quoted else self.new
 
 
+def _accessor(word: str, name: str) -> str:
+    """`getUserId` and `account_id` give `getAccountId`."""
+    return word.replace(inner := unwrapped(word), like(inner, name))
+
+
 def like(word: str, name: str) -> str:
-    """`name`, spelt in the manner of `word`: `getUserId` and `account_id` give `getAccountId`."""
-    if (inner := unwrapped(word)) != word:
-        return word.replace(inner, like(inner, name))
+    """`name`, spelt in the manner of `word`: `userId` and `account_id` give `accountId`."""
     core = word.lstrip("_")
     if core.isupper():
         spelt = snake(name).upper()
@@ -110,7 +114,7 @@ def heir_among(word: str, names: Iterable[str], declared: Iterable[str]) -> str:
         one for one in declared if _shape(one) == shape and not stems.isdisjoint((bare(one), bare(unwrapped(one))))
     }
     if len(found) > 1:
-        found &= {like(word, name) for name in names}
+        found &= {spell(word, name) for name in names for spell in (like, _accessor)}
     return found.pop() if len(found) == 1 else ""
 
 

@@ -106,6 +106,9 @@ class Migrations:
         return any(map(key.search, self._statements_on(ref)))
 
     def add(self, step: Step) -> None:
+        if any(at.path.endswith(".cs") for at in self.definitions) and self._ending != ".sql":
+            # It also keeps a snapshot of the model, which only its own tool brings up to date.
+            raise Unsure(f"run `dotnet ef migrations add`, and see that the migration does this: {_in_a_line(step)}")
         if not self.texts:
             raise Unsure(f"no migration is written for this project's tool. Add one that runs: {_in_a_line(step)}")
         slug = re.sub(r"\W+", "_", step.title.lower())[:80]

@@ -1,10 +1,10 @@
 """Renames a column in the models that map it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from downwind.fix.draft import Round
-from downwind.fix.edits import Splice
+from downwind.fix.edits import Splice, Unsure
 from downwind.fix.readers.code import Code
 from downwind.fix.readers.declarations import Member, stated, stored_as
 from downwind.fix.spelling import Renaming, like
@@ -45,9 +45,18 @@ def heir_of(attribute: str, old: str, new: str) -> str:
     return like(attribute, re.sub(r"_?id$", "", new, flags=re.I)) if is_relation else attribute
 
 
-def rename_attribute(edits: Round, graph: Graph, renaming: Renaming) -> None:
-    """In each model that maps the old column: its attribute, its accessors and the name that it states."""
-    for at, (_, member) in members(edits, mappings(graph, renaming.ref)).items():
+def rename_attribute(edits: Round, graph: Graph, renaming: Renaming, along: Collection[Ref] = ()) -> None:
+    """In each model that maps the old column: its attribute, its accessors and the name that it states.
+
+    `along` are the columns of other tables that are renamed too.
+    """
+    for at, (mapped, member) in members(edits, mappings(graph, renaming.ref)).items():
+        sharing = (one.ref for unit in graph.summaries for one in graph.usage(unit).mapped if one.at == mapped.at)
+        if any(ref.asset != mapped.ref.asset and ref not in along for ref in sharing):
+            raise Unsure(
+                f"the models of several tables inherit `{member.word}`. "
+                "Rename it there, make the migration for them all, and run `downwind fix`"
+            )
         if edits.is_open(at):
             edits.add(at, _renamed(member, renaming), [at])
 

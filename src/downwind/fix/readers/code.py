@@ -150,6 +150,8 @@ class Code:
         if named and named[1] and found and found[0].mention.role in ("attribute", "key"):
             alike = [one for one in found if one.mention.receiver.rpartition(".")[2].lstrip("$@") == named[1]]
             return alike or ([] if self.literal_at(start) and found[0].mention.role == "attribute" else found)
+        if not named and (unwritten := [one for one in found if one.mention.receiver.startswith("<")]):
+            return unwritten  # an initializer or a block sets it, as in `new() { Name = other.Name }`
         opening = self.opening(start, "(") if found[1:] else -1
         callee = re.search(r"\w*$", self.text[max(opening - 80, 0) : max(opening, 0)])
         return [one for one in found if callee and one.mention.receiver.rpartition(".")[2] == callee[0]] or found

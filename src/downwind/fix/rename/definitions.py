@@ -128,14 +128,6 @@ class Definitions:
     def _django_operations(self) -> list[str]:
         found = []
         for mapped, member in members(self.edits, mappings(self.graph, self.ref)).values():
-            if any(
-                one.at == mapped.at and one.ref.asset != self.ref.asset
-                for unit in self.graph.summaries
-                for one in self.graph.usage(unit).mapped
-            ):
-                raise Unsure(
-                    f"several models inherit `{member.word}`. Rename it there, and run `makemigrations` and `fix`"
-                )
             heir, model = heir_of(member.word, self.old, self.new), mapped.classes[0].rpartition(":")[2].lower()
             if heir == member.word or stated(member, self.old):
                 found.append(

@@ -198,7 +198,7 @@ def plan_units(files: dict[Place, Found], service_of: Callable[[str], Service], 
         for name, managed, key, mirrors in found.models:
             if mirrors and (service.system in with_ddl or service.codeless):
                 continue
-            folded = service.table_id(tuple(DIALECTS[service.dialect].fold(part, quoted=True) for part in name))
+            folded = _folded(service, name)
             table_id = folded if folded in made else service.table_id(name)
             models.setdefault((service, table_id), []).append((file, name, managed, key))
         for tool, key in found.migrations:
@@ -221,7 +221,9 @@ def plan_units(files: dict[Place, Found], service_of: Callable[[str], Service], 
         keys = list(dict.fromkeys(key for _, _, _, key in group))
         index = plan.add(Unit.of(_asker(service, group[0][0]), _link_model, service, keys, migrates))
         if any(managed for _, _, managed, _ in group):
-            _claim(plan, index, table_id, RERUN, service)
+            # Where the engine ignores case, it takes the spelling of its migrations, which are planned below.
+            for spelt in dict.fromkeys((table_id, *[_folded(service, group[0][1])] * migrates)):
+                _claim(plan, index, spelt, RERUN, service)
     for (service, _), steps in histories.items():
         _plan_history(service, steps, plan, memo)
     plan_scripts([one for one in scripts.values() if not woven(one, plan)], plan)
@@ -231,6 +233,10 @@ def plan_units(files: dict[Place, Found], service_of: Callable[[str], Service], 
         if found.work:
             service = service_of(file.path)
             plan.add(Unit.of(_asker(service, file), _link_work, service, found.work))
+
+
+def _folded(service: Service, name: Parts) -> str:
+    return service.table_id(tuple(DIALECTS[service.dialect].fold(part, quoted=True) for part in name))
 
 
 def _is_copy(piece: Piece, service: Service, migrated: set[str]) -> bool:
