@@ -290,6 +290,19 @@ def test_kotlin_names_a_member_with_nothing_in_front(repo):
     moves(repo, {"Orders.kt": code})
 
 
+def test_a_builder_is_given_anothers_member_of_the_same_name(repo):
+    code = """
+        import jakarta.persistence.*;
+        @Entity @Table(name = "orders") @lombok.Builder class Order { @Id Long id;
+            Long ⟦userId⟧; }
+        record Form(Long userId) {}
+        class Till { Order of(Form form) { return Order.builder()
+            .«userId»(form.userId())
+            .build(); } }
+    """
+    moves(repo, {"Order.java": code})
+
+
 def test_kotlin_sets_a_member_from_anothers_of_the_same_name(repo):
     code = """
         import jakarta.persistence.*

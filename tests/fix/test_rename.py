@@ -259,3 +259,21 @@ class M : Migration { protected override void Up(MigrationBuilder m) {
     left = made(repo.commit(files | {"downwind.toml": 'dialect = "mysql"'}), "rename", "Order.UserId", "AccountId")
     assert list(left) == ["Shop.cs:3"] and "dotnet ef migrations add" in left["Shop.cs:3"]
     assert text(repo, "Shop.cs") == code.replace("NAME", "AccountId")
+
+
+def test_a_models_own_uses_and_templates_that_hide_brackets_or_list_columns(repo):
+    hook = """{{ config(post_hook="{{ grant() }}", partition_by={'range': {'start': 0}}) }}\n"""
+    unpivot = "{{ dbt_utils.unpivot(ref('buyers'), exclude=['NAME']) }}"
+    files = {
+        "wh/dbt_project.yml": "name: wh",
+        "wh/packages.yml": "packages: [{package: dbt-labs/dbt_utils, version: 1.3.0}]",
+        "wh/models/buyers.sql": "with a as (select id as NAME from raw.users)\nselect *, NAME > 0 as known from a",
+        "wh/models/hooked.sql": hook + "select KEPT from {{ ref('buyers') }}",
+        "wh/models/long.sql": f"with u as ({unpivot})\nselect KEPT, value from u",
+    }
+
+    def spelt(name, kept):
+        return {path: one.replace("NAME", name).replace("KEPT", kept) for path, one in files.items()}
+
+    assert made(repo.commit(spelt("user_id", "user_id")), "rename", "buyers.user_id", "account_id") == {}
+    assert {path: text(repo, path) for path in files} == spelt("account_id", "account_id as user_id")

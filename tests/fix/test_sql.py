@@ -22,6 +22,7 @@ MOVED = {
     "select user_id from orders union select user_id from payments order by user_id": "select account_id as user_id from orders union select user_id from payments order by user_id",
     "select a.user_id from orders a, orders b order by user_id": "select a.account_id as user_id from orders a, orders b order by user_id",
     "select user_id, from orders union all select user_id from payments": "select account_id as user_id, from orders union all select user_id from payments",
+    "select user_id.id, o.user_id from orders o, payments user_id": "select user_id.id, o.account_id as user_id from orders o, payments user_id",
     "select user_id from payments; select user_id from orders": "select user_id from payments; select account_id as user_id from orders",
 }
 

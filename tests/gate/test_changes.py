@@ -95,6 +95,13 @@ def test_reordered_columns_shift_a_positional_insert(repo):
     assert line == "error position-shifted public.b.y at t.sql:2 <- public.a q.sql:1 (null)"
 
 
+@pytest.mark.parametrize("table", ["a", "b"])
+def test_a_rename_in_one_branch_of_a_union_shifts_nothing(table, repo):
+    tables = "create table a (x int, y int);\ncreate table b (x int, y int)"
+    repo.commit({"t.sql": tables, "q.sql": "select count(*) from (select * from a union all select * from b) u"})
+    assert repo.edit("t.sql", f"{table} (x int, y int)", f"{table} (x int, z int)").verdict() == []
+
+
 VIEW = """
     create view v as select
       o.id,

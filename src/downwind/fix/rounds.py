@@ -27,7 +27,14 @@ class Checked:
         """Each name that went, with the findings that it is the cause of."""
         for account in accounts(self.change, "column", "attribute", "key", "table"):
             ref = account.loss.sought.ref
-            own = (one for one in self.report.findings if one.asset == ref.asset and one.rule not in _HARMLESS)
+            # An edit to a macro's list of columns takes the old name from the rest of that query.
+            takers = {edge.target.asset for edge in self.change.after.edges_from(ref.asset)}
+            own = (
+                one
+                for one in self.report.findings
+                if (one.asset == ref.asset and one.rule not in _HARMLESS)
+                or (one.asset in takers and one.rule == "field-unknown")
+            )
             yield account, [one for one in own if (one.field or "").lower() == ref.field.lower()]
 
 

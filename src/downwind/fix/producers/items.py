@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from downwind.fix.edits import Splice, Unsure
 from downwind.fix.readers import sql
 from downwind.fix.readers.scopes import Block, Scopes
+from downwind.fix.spelling import Renaming
 from downwind.model.text import Lines
 
 
@@ -52,10 +53,11 @@ def twin(text: str, line: int, name: str, other: str) -> Iterator[Splice]:
         yield Splice(end, end, lead + value + f" {found.keyword} {other}" * (value.rpartition(".")[2] != other))
 
 
-def renamed(text: str, line: int, name: str, new: str) -> Iterator[Splice]:
+def renamed(text: str, line: int, renaming: Renaming, new: str) -> Iterator[Splice]:
     """Its twin, if it has one, goes: the item that was there first keeps its position."""
-    found, old = _Found(text, line, name), name.lower()
-    scopes = found.scopes
+    found, old = _Found(text, line, renaming.old), renaming.old.lower()
+    scopes, found.block.makes = found.scopes, True
+    yield from sql.move_within(text, scopes, renaming)
     for block in found.blocks:
         item = block.items[found.position]
         (start, end), last = found.value(item), found.span(item)[1]

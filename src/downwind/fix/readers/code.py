@@ -89,7 +89,7 @@ class Code:
         before = re.sub(r"\w*__$", "", self.text[first:start])
         after = re.sub(r"^__\w*", "", self.text[end:last])
         quoted = re.search(r"""(["'`])[-+^=@$]?[\w.]*$""", before)
-        if quoted and re.match(rf"[\w.]*\\?{quoted[1]}", after):
+        if quoted and re.match(rf"[\w.]*(?: as \w+)?\\?{quoted[1]}", after):
             is_label = bool(re.match(r"""\\?["'`]\s*(?::|=>|\]\s*=(?!=))""", after))
             is_key = bool(re.search(r"""[\[(,]\s*\\?["'`]$""", before))
             return [
@@ -150,8 +150,8 @@ class Code:
         if named and named[1] and found and found[0].mention.role in ("attribute", "key"):
             alike = [one for one in found if one.mention.receiver.rpartition(".")[2].lstrip("$@") == named[1]]
             return alike or ([] if self.literal_at(start) and found[0].mention.role == "attribute" else found)
-        if not named and (unwritten := [one for one in found if one.mention.receiver.startswith("<")]):
-            return unwritten  # an initializer or a block sets it, as in `new() { Name = other.Name }`
+        if unwritten := [one for one in found if one.mention.role == "attribute" and not _is_on(row, one.mention)]:
+            return unwritten  # as in `new() { Name = other.Name }`, or a builder's `.name(other.name())`
         opening = self.opening(start, "(") if found[1:] else -1
         callee = re.search(r"\w*$", self.text[max(opening - 80, 0) : max(opening, 0)])
         return [one for one in found if callee and one.mention.receiver.rpartition(".")[2] == callee[0]] or found
@@ -231,6 +231,13 @@ class Code:
 
     def names_any(self, classes: Collection[str], first: int, last: int) -> bool:
         return not set(classes).isdisjoint(re.findall(r"\w+", self.text[self.lines.start(first) : self.span(last)[1]]))
+
+
+def _is_on(row: str, mention: Mention) -> bool:
+    """Whether its receiver is written in front of it on this line."""
+    receiver = re.escape(mention.receiver.rpartition(".")[2].lstrip("$@"))
+    receiver = "(?:this|self|super|base)" if receiver in ("this", "self") else receiver
+    return re.search(rf"\b{receiver}\b[^\s=]*?(?:\.|->|::){re.escape(mention.word.rstrip(_MARKS))}\b", row) is not None
 
 
 def _is_own(mention: Mention) -> bool:

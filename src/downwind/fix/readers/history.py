@@ -5,7 +5,7 @@ import re
 from downwind.fix.draft import Draft
 from downwind.fix.edits import Unsure
 from downwind.model.place import Place
-from downwind.sql.replay.migrations import migration_step
+from downwind.sql.replay.migrations import is_flyway, migration_step, step_in_code
 
 _DDL = re.compile(r"\b(?:create|alter)\s+table\b", re.IGNORECASE)
 _TOOL = re.compile(
@@ -26,6 +26,8 @@ def is_migration(draft: Draft, at: Place) -> bool:
     return any(_DDL.search("\n".join(tree.lines(path))) for path in steps)
 
 
-def refuse_history(draft: Draft, at: Place) -> None:
-    if is_migration(draft, at) and (at.foreign or draft.base is None or at.path in draft.base):
+def refuse_history(draft: Draft, at: Place, *, in_sql: bool = False) -> None:
+    """One that is compiled must move with the models that it uses, but the SQL in it stays."""
+    is_step = in_sql and (step_in_code(at.path) or is_flyway(at.path))
+    if (is_step or is_migration(draft, at)) and (at.foreign or draft.base is None or at.path in draft.base):
         raise Unsure("it is in a migration that has run: define it again in a new one")

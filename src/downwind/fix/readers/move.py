@@ -150,6 +150,8 @@ class Mover:
         splices, left = sql.move(self.draft.text(at), code.sql(), [at.line], wanted)
         if left:
             raise Unsure(left[at.line])
+        if splices:
+            refuse_history(self.draft, at, in_sql=True)
         return list(map(code.escaped, splices))
 
     def _is_object_query(self, at: Place, code: Code, word: str) -> bool:

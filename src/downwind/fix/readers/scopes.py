@@ -51,6 +51,8 @@ class Block:
     follows: bool = False
     #: The branches that follow it.
     branches: "list[Block]" = field(default_factory=list)
+    #: It makes the column that is sought.
+    makes: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -254,6 +256,8 @@ class Scopes:
             return "own" if name in source.columns else "no"
         if not source.query:
             return self._tables(source.parts, name) if source.parts else "maybe"
+        if source.query.makes:
+            return "ours"
         block, found = source.query, list[Has]()
         for item in block.items:
             alias, column = self.alias_of(item), self.column_of(item)

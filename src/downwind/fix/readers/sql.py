@@ -11,7 +11,10 @@ from downwind.fix.spelling import Renaming
 from downwind.model.text import Lines
 from downwind.sql.lexing.tokens import Token, closing, tokenize
 
-_TAG = re.compile(r"\{#.*?#\}|\{%.*?%\}|(?P<value>\{\{.*?\}\}|[$#]\{[^{}]*\}|%\(\w+\)s)", re.S)
+#: Inside a template's value, braces may stand in a string, or close a mapping inside a mapping.
+_PLAIN = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^{}"']"""
+_VALUE = rf"\{{\{{(?:{_PLAIN}|\{{(?:{_PLAIN}|\{{(?:{_PLAIN})*+\}})*+\}})*+\}}\}}"
+_TAG = re.compile(r"\{#.*?#\}|\{%.*?%\}|(?P<value>" + _VALUE + r"|\{\{.*?\}\}|[$#]\{[^{}]*\}|%\(\w+\)s)", re.S)
 _ARGUMENT = re.compile(r"""["']([\w.-]+)["']""")
 #: These give null where a key is missing.
 _READS_KEY = re.compile(r"json_(?:extract\w*|value\w*|query\w*)|jsonb_extract\w*|get_json_object|get_path|get")
@@ -53,7 +56,8 @@ def statements(text: str, sql: str, tables: Tables) -> Iterator[Scopes]:
     def name_of(token: Token) -> tuple[str, ...]:
         spelt = text[token.start : token.end].lower()
         if token.key[:2] == "__" and (tag := _TAG.search(spelt)):
-            return tuple(_ARGUMENT.findall(spelt)) if re.search(r"\b(?:ref|source)\s*\(", tag[0]) else (spelt,)
+            call = re.search(r"\b(?:ref|source)\s*\(([^()]*)", tag[0])
+            return tuple(_ARGUMENT.findall(call[1])) if call else (spelt,)
         return (spelt[1:-1] if token.kind == "name" else spelt,)
 
     dialect = "mysql" if "\\'" in sql else "postgres"
@@ -78,6 +82,11 @@ def move(text: str, sql: str, broken: Container[int], wanted: Wanted) -> tuple[l
             except Unsure as error:
                 left |= {line: str(error) for line in span if line in broken}
     return splices, left
+
+
+def move_within(text: str, scopes: Scopes, renaming: Renaming) -> list[Splice]:
+    """The edits to the parts of a statement that read the column from the block that makes it."""
+    return _Statement(text, scopes, Wanted(renaming, lambda *_: "open")).splices(Lines(text), ())
 
 
 class _Statement:
@@ -151,10 +160,14 @@ class _Statement:
             spot, item, is_bare = scopes.spots[at], scopes.item_of(at), self.key(at - 1) != "."
             is_replaced = any((self.key(one), self.key(one + 1)) == ("*", "replace") for one in item)
             is_alias = (self.key(at - 1) == "as" and not is_replaced) or scopes.alias_of(item) == at
-            if is_alias or self._is_parameter(at) or self.key(at + 1) == "(" or self.key(at - 1) == ":":
+            is_call = (
+                self.key(at + 1) == "(" or self.key(at)[:2] == "__" != self.old[:2]
+            )  # a function's or a template's
+            if is_alias or is_call or self._is_parameter(at) or self.key(at - 1) == ":":
                 continue
             has, source = scopes.means(at, self.old, kept=not self.wanted.follows)
-            if self.key(at + 1) == "." and has != "ours":
+            is_table = is_bare and any(one.alias == self.old for one in spot.block.sources)
+            if self.key(at + 1) == "." and (has != "ours" or is_table):
                 continue
             if spot.clause == "using":
                 sides = [one for one in spot.block.sources if one.at < at and scopes.has(one, self.old) == "ours"]

@@ -43,7 +43,7 @@ class Definitions:
                 self.edits.add(at, entries.renamed(self.draft.text(at), at, self.old, self.new))
         elif subject.is_computed and not is_migration(self.draft, subject.at):
             at, text = self._query()
-            self.edits.add(at, items.renamed(text, at.line, self.old, ddl.quoted(self.new)))
+            self.edits.add(at, items.renamed(text, at.line, subject.renaming, ddl.quoted(self.new)))
         else:
             self._rename_column()
 
@@ -213,7 +213,7 @@ class Definitions:
                 self.edits.add(at, entries.removed(self.draft.text(at), at, self.old))
         elif subject.is_computed:
             at, text = self._query()
-            self.edits.add(at, items.renamed(text, at.line, self.old, ddl.quoted(self.new)))
+            self.edits.add(at, items.renamed(text, at.line, subject.renaming, ddl.quoted(self.new)))
         else:
             pair = ddl.Pair.of(self.graph, self.ref, self.new, migrations := self._migrations())
             triggers = (self.draft.text(one.at) for one in fills(self.graph, subject.heir, "trigger"))

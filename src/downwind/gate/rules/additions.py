@@ -70,11 +70,17 @@ def _reordered(change: Change) -> Iterator[tuple[Broken, list[str], str]]:
         lefts, rights = dict(zip(then.right, then.left, strict=True)), dict(zip(then.left, then.right, strict=True))
         for left, right in zip(now.left, now.right, strict=True):
             # Its old partner is still there, so this is no rename.
-            jilted = ({lefts.get(right, left)} - {left}) | ({rights.get(left, right)} - {right})
+            swaps = ((lefts.get(right, left), left), (rights.get(left, right), right))
+            jilted = {old for old, new in swaps if old != new and not _is_renamed(change, now.assets, old, new)}
             if left != right and jilted & present and _reshaped(change, now.assets):
                 what = "a value" if right.startswith(("_col", "col")) and right[-1].isdigit() else f"`{right}`"
                 yield Broken(now.at, now.reader, "null"), list(now.assets), f"{what} would go into `{left}`"
                 break
+
+
+def _is_renamed(change: Change, assets: Iterable[str], old: str, new: str) -> bool:
+    """Then the old name that is still there is the other side's."""
+    return any(change.had(ref := Ref(one, old)) and removals(change).renamed(ref).field == new for one in assets)
 
 
 def _reshaped(change: Change, assets: Iterable[str]) -> Ref | None:

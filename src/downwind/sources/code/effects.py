@@ -194,6 +194,10 @@ class Member(Struct, frozen=True, array_like=True, gc=False):
     traits: Traits = Traits()
 
 
+#: A tool that runs the numbered files of one folder, whether they are code or SQL.
+AMONG_SQL = "among sql"
+
+
 class Migration(Struct, frozen=True, array_like=True):
     tool: str
     at: Place

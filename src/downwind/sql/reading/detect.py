@@ -16,7 +16,10 @@ _MARKERS: dict[str, list[tuple[int, str]]] = {
         (2, r"\b(?:change|modify) column\b|\btinyint\(|int unsigned|\b(?:long|medium)text\b"),
         (2, r"`\w+`"),
     ],
-    "sqlite": [(3, r"primary key autoincrement|\bpragma \w|without rowid|sqlite_|datetime\('now'|using fts\d")],
+    "sqlite": [
+        (3, r"primary key autoincrement|\bpragma \w|without rowid|sqlite_|datetime\('now'|using fts\d"),
+        (3, r"collate nocase"),
+    ],
     "duckdb": [(3, r"read_(?:parquet|csv|json)|\bhugeint\b|\bstruct_pack\b|\blist_transform\b|\bubigint\b")],
     "snowflake": [
         (3, r"flatten ?\( ?input|lateral flatten|timestamp_[nl]tz|object_construct|\bvariant\b|transient table"),

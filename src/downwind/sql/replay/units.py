@@ -18,7 +18,7 @@ from downwind.model.facts import Statement
 from downwind.model.memo import Memo, decode
 from downwind.model.place import Place, shared
 from downwind.sql.reading.outline import Piece
-from downwind.sql.replay.migrations import Step, engine_in_name, is_flyway, migration_step
+from downwind.sql.replay.migrations import Step, engine_in_name, migration_step
 
 _NAMED_AS_MIGRATIONS = re.compile(r"migrat|changelog|(?:^|/)V\d[\d._]*__|\w--\d[\w.]*\.sql$", re.IGNORECASE)
 _NAMED_AS_DUMP = re.compile(r"(?:schema|structure|dump)\.\w+$", re.IGNORECASE)
@@ -110,28 +110,33 @@ def plan_scripts(files: list[SqlFile], plan: Plan) -> None:
         _add(group, labels, plan)
 
 
-def woven(file: SqlFile, plan: Plan) -> bool:
-    """Puts one of Flyway's migrations in code among those in SQL, which were planned before it, if there are any."""
-    if not (file.step and is_flyway(file.file.path)):
-        return False
-    claims = (one for one in plan.catalog.claims() if one.rank == MIGRATED and one.id.startswith(f"{file.system}:"))
-    homes = {one.path: one.unit for one in claims if one.path.endswith(".sql")}
-    beside = (
-        unit for path, unit in homes.items() if (step := migration_step(path)) and step.folder == file.step.folder
-    )
-    if (index := next(beside, None)) is None:
-        return False
-    asker, dialect, parts, first, full = decode(
-        plan.units[index].link.arguments, tuple[Asker, str, list[_Part], int, int]
-    )
-    steps = (migration_step(part[0].path) for part in parts[full:])
-    later = (at for at, step in enumerate(steps, full) if step and step.order > file.step.order)
-    parts.insert(next(later, len(parts)), (file.file, file.body, None, file.file.path.rpartition("/")[2], True))
-    plan.units[index] = Unit.of(asker, _link, asker, dialect, parts, first, full)
-    for name in sorted({plain(qualify(name, asker.schemas)) for piece in file.pieces for name in piece.creates}):
-        by_default = len(name) == 1 or name[-2:-1] == asker.schemas[:1]
-        plan.claim(index, f"{file.system}:{'.'.join(name)}", name, MIGRATED, in_default_schema=by_default)
-    return True
+def weave(files: list[SqlFile], plan: Plan) -> set[str]:
+    """Puts migrations in code among those in SQL of the same folder, which were planned before them.
+
+    Gives the paths of those that have such a folder.
+    """
+    if not files:
+        return set()
+    claims = (one for one in plan.catalog.claims() if one.rank == MIGRATED and one.path.endswith(".sql"))
+    homes = {(one.id.partition(":")[0], one.path): one.unit for one in claims}
+    units = {(system, step.folder): unit for (system, path), unit in homes.items() if (step := migration_step(path))}
+    beside: dict[int, list[tuple[Step, SqlFile]]] = {}
+    for file in files:
+        if file.step and (index := units.get((file.system, file.step.folder))) is not None:
+            beside.setdefault(index, []).append((file.step, file))
+    for index, own in beside.items():
+        given = plan.units[index].link.arguments
+        asker, dialect, parts, first, full = decode(given, tuple[Asker, str, list[_Part], int, int])
+        steps = [migration_step(part[0].path) for part in parts]
+        for step, file in sorted(own, key=lambda one: one[0].order)[::-1]:
+            later = (at for at, other in enumerate(steps) if at >= full and other and other.order > step.order)
+            parts.insert(next(later, len(steps)), (file.file, file.body, None, file.file.path.rpartition("/")[2], True))
+        plan.units[index] = Unit.of(asker, _link, asker, dialect, parts, first, full)
+        names = (name for _, file in own for piece in file.pieces for name in piece.creates)
+        for name in sorted({plain(qualify(name, asker.schemas)) for name in names}):
+            by_default = len(name) == 1 or name[-2:-1] == asker.schemas[:1]
+            plan.claim(index, f"{asker.system}:{'.'.join(name)}", name, MIGRATED, in_default_schema=by_default)
+    return {file.file.path for own in beside.values() for _, file in own}
 
 
 def _stated_by(file: SqlFile, sequences: list[_Group]) -> list[_Group]:

@@ -1,6 +1,7 @@
 """Groups what code does into units: one for each file, each table, each topic and each history of migrations."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from downwind.model.dialects import DIALECTS
 from downwind.model.memo import Memo, digest, encode
 from downwind.model.place import BlindSpot, Place
 from downwind.sources.code.effects import (
+    AMONG_SQL,
     Datum,
     Effects,
     Expected,
@@ -33,8 +35,8 @@ from downwind.sources.code.languages import front_end_for, is_compiled
 from downwind.sources.code.linking.flows import Flows, Service
 from downwind.sources.code.linking.schemas import History, in_order, link_model, link_reflected
 from downwind.sql.reading.outline import Piece, outline
-from downwind.sql.replay.migrations import UPGRADES, step_in_code
-from downwind.sql.replay.units import SqlFile, plan_scripts, woven
+from downwind.sql.replay.migrations import UPGRADES, is_flyway, migration_step, step_in_code
+from downwind.sql.replay.units import SqlFile, plan_scripts, weave
 
 
 class Work(Struct, array_like=True):
@@ -224,9 +226,11 @@ def plan_units(files: dict[Place, Found], service_of: Callable[[str], Service], 
             # Where the engine ignores case, it takes the spelling of its migrations, which are planned below.
             for spelt in dict.fromkeys((table_id, *[_folded(service, group[0][1])] * migrates)):
                 _claim(plan, index, spelt, RERUN, service)
-    for (service, _), steps in histories.items():
-        _plan_history(service, steps, plan, memo)
-    plan_scripts([one for one in scripts.values() if not woven(one, plan)], plan)
+    for (service, tool), steps in histories.items():
+        if tool != AMONG_SQL or not weave(list(_as_scripts(service, steps, memo)), plan):
+            _plan_history(service, steps, plan, memo)
+    woven = weave([one for one in scripts.values() if is_flyway(one.file.path)], plan)
+    plan_scripts([one for one in scripts.values() if one.file.path not in woven], plan)
     for asset_id, (kind, at) in topics.items():
         _claim(plan, plan.add(Unit.of(Asker("", at.path), _link_topic, asset_id, kind, at)), asset_id, WRITTEN)
     for file, found in files.items():
@@ -308,6 +312,18 @@ def _joined(one: Datum, other: Datum) -> Datum:
     constants = tuple(dict.fromkeys(one.constants + other.constants))
     is_open, sure = one.open or other.open, one.sure and other.sure
     return Datum(one.at, origins, keys, is_open, sure, one.type, form, one.skips, constants)
+
+
+def _as_scripts(service: Service, steps: list[tuple[Place, str]], memo: Memo) -> Iterator[SqlFile]:
+    def outlined(key: str) -> list[tuple[str, str, list[Piece]]]:
+        made = memo.load(key, Migration).operations
+        return [(one.path, memo.store(encode(one.statements)), outline(one.statements)) for one in made]
+
+    for file, key in steps:
+        step, kinds = migration_step(file.path), list[tuple[str, str, list[Piece]]]
+        for path, body, pieces in memo.once(digest("outlined", key), kinds, partial(outlined, key)):
+            home = replace(file, path=path)
+            yield SqlFile(home, service.system, service.dialect, service.schemas, body, pieces, step)
 
 
 def _plan_history(service: Service, steps: list[tuple[Place, str]], plan: Plan, memo: Memo) -> None:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from downwind.sources.code import form
+from downwind.sources.code.effects import AMONG_SQL
 from downwind.sources.code.evaluation import migrations
 from downwind.sources.code.evaluation.evaluator import Evaluator
 from downwind.sources.code.evaluation.program import Module
@@ -21,6 +22,6 @@ def _read(ev: Evaluator, module: Module) -> bool:
             upgrade = ev.value(call.args[0].value, module.scope)
             handle = ev.handle = Outside("sql.Tx()", Args(ev.here))
             given: list[Value] = [NOTHING, handle] if form.last_name(call).endswith("Context") else [handle]
-            migrations.record(ev, "goose", module.path, partial(upgrade.call, ev, Args(ev.here, given)))
+            migrations.record(ev, AMONG_SQL, module.path, partial(upgrade.call, ev, Args(ev.here, given)))
             return True
     return False
