@@ -13,6 +13,8 @@ from downwind.model.types import Kind, Type
 
 #: Stands in a name for text that is only known at run time.
 HOLE = "dw__hole"
+#: Begins the name that a parameter has in a statement that code runs.
+PARAMETER = "dw__param_"
 #: A column of this name stands for all the columns of an open relation that we cannot see. Names to leave out
 #: may follow, each after another REST.
 REST = "dw__rest"

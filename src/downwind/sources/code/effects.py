@@ -15,8 +15,6 @@ Parts = tuple[str, ...]
 Doubt = Literal["", "missing", "unmapped", "perhaps"]
 #: Begins a step of a path that is a column's position in a query's result.
 POSITION = "#"
-#: Begins the name that a parameter has in the text of a statement.
-PARAMETER = "dw__param_"
 #: In how a value is computed, it goes before the names that the value is made from, where those are no fields.
 BEHIND = " <- "
 #: The home of a store that the config names, which may be a table or a topic.

@@ -73,6 +73,8 @@ class Names:
                 bound = level.source(parts[:size])
                 if bound and not (size == 1 and self._column_hides(bound, level, parts)):
                     return self._qualified(bound, parts[size], node), parts[size + 1 :]
+        if parts[0].startswith(q.PARAMETER):  # in a migration, whose values are not followed
+            return Value(), ()
         if q.HOLE in parts[0]:  # which table has it is only known at run time
             return self.column(parts[-1], replace(node, optional=True), scope), ()
         return self.column(parts[0], node, scope), parts[1:]

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 from downwind.model.facts import Statement
 from downwind.model.place import Place
-from downwind.model.query import hole
-from downwind.sources.code.effects import PARAMETER
+from downwind.model.query import PARAMETER, hole
 from downwind.sources.code.evaluation import outbox
 from downwind.sources.code.evaluation.shapes import Shape
 from downwind.sources.code.evaluation.values import Const, Items, Text, Unknown, Value, either, options, text

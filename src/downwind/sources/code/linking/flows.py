@@ -16,7 +16,6 @@ from downwind.model.dialects import DIALECTS
 from downwind.model.place import BlindSpot, Place
 from downwind.sources.code.effects import (
     EMITTED,
-    PARAMETER,
     POSITION,
     Datum,
     Expected,
@@ -334,7 +333,7 @@ class _Parameters(dict[str, Value]):
         self.line = line
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and name.startswith(PARAMETER)
+        return isinstance(name, str) and name.startswith(q.PARAMETER)
 
     def __missing__(self, name: str) -> Value:
         return Value((Input(Ref(_GIVEN + name), self.line),), LOST)
