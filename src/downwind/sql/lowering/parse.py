@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 _FALLBACKS = ("duckdb", "snowflake", "bigquery", "postgres", "mysql", "databricks", "trino", "tsql")
 # The compiled parser has no recursion check of its own.
 _DEEPEST = 150
-_A_HOLE = "a placeholder"
 _TOO_DEEP = f"it is nested more than {_DEEPEST} levels deep"
 _NESTING = re.compile(r"'[^'\n]*'|[()\[\]{}]|case\b(?<!\wcase)|end\b(?<!\wend)")
 _PREFIXES = re.compile(r"(?:\b(?:not|interval)\s+|-(?!-)\s*|[+~!]\s*){150}")
@@ -29,6 +28,10 @@ _SPARE_NODES, _NODES_A_CHARACTER = 200_000, 4
 _REPLACE = re.compile(r"\Areplace(?=\s+into\b)", re.IGNORECASE)
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
+
+
+class _AtHole(Unreadable):
+    """The parser stopped at a part that is only known at run time."""
 
 
 def parse_query(text: Text, start: int, end: int) -> Query:
@@ -54,7 +57,7 @@ def _tree(text: Text, start: int, end: int) -> "exp.Expr":
         return _parse(sql, text.dialect.name, start)
     except Unreadable as error:
         # No dialect takes a placeholder where a clause should be, and code that builds SQL has hundreds of those.
-        is_hopeless = error.args[0].endswith(_A_HOLE) and not re.search(r"[`\[]|\btop\b", sql, re.IGNORECASE)
+        is_hopeless = isinstance(error, _AtHole) and not re.search(r"[`\[]|\btop\b", sql, re.IGNORECASE)
         for other in _FALLBACKS if len(sql) < 200_000 and not is_hopeless else ():
             if other != text.dialect.name:
                 try:
@@ -76,10 +79,10 @@ def _parse(sql: str, dialect: str, start: int) -> "exp.Expr":
         detail = error.errors[0] if error.errors else {}
         offset = sum(len(line) + 1 for line in sql.split("\n")[: (detail.get("line") or 1) - 1])
         near = " ".join(str(detail.get("highlight") or "").split())[:40]
-        near = _A_HOLE if HOLE in near else near and f"`{near}`"
-        raise Unreadable(
-            f"the SQL does not parse as {dialect}" + (f", near {near}" if near else ""), start + offset
-        ) from None
+        reason = f"the SQL does not parse as {dialect}"
+        if HOLE in near:
+            raise _AtHole(f"{reason}, near a placeholder", start + offset) from None
+        raise Unreadable(reason + f", near `{near}`" * bool(near), start + offset) from None
     except RecursionError:
         raise
     except Exception as error:  # sqlglot also raises TokenError, and plain errors from inside its builders
