@@ -6,6 +6,7 @@ import re
 import sqlite3
 import sys
 import zlib
+from collections.abc import Collection
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -76,6 +77,8 @@ class Cache:
         #: The entries that this run asked for, and how many entries it has read that the pack lacked.
         self._used: dict[str, bytes] = {}
         self._unpacked = 0
+        #: The keys of the pack itself, without those of the rows after it.
+        self._packed: Collection[str] = ()
         self._path: Path | None = None
         self._db: sqlite3.Connection | None = None
         if root is None or (root / FOLDER).is_symlink() or is_committed(root, "cache-"):
@@ -117,7 +120,8 @@ class Cache:
         rows = self._rows("entries where rowid >= (select rowid from entries where key = ?)", _PACK)
         packed = rows.pop(_PACK, None)
         self._unpacked += sum(len(value) < _SMALL for value in rows.values())
-        return (decode(packed, dict[str, bytes]) if packed else {}) | rows
+        self._packed = found = decode(packed, dict[str, bytes]) if packed else {}
+        return found | rows
 
     def _rows(self, source: str, key: str) -> dict[str, bytes]:
         """Those that are sound."""
@@ -141,7 +145,9 @@ class Cache:
 
     def close(self) -> None:
         if self._unpacked + len(self._new) > max(len(self._used) // 20, _WORTH_PACKING):
-            kept = self._pack if len(self._pack) < _MOST_PACKED else {}  # the next edit may be in another language
+            # The next edit may be in another language. But what only an earlier keystroke needed is left out.
+            pack = self._pack
+            kept = {key: pack[key] for key in self._packed} if len(pack) < _MOST_PACKED else {}
             wanted = (kept | self._used | self._new).items()
             self._new[_PACK] = encode({key: value for key, value in wanted if len(value) < _SMALL})
         if self._db is not None:

@@ -154,8 +154,7 @@ def _mark(node: nodes.Node) -> nodes.TemplateData:
     return nodes.TemplateData(mark(line, literal=isinstance(node, nodes.TemplateData)), lineno=node.lineno)
 
 
-@lru_cache(maxsize=2048)
-def _prepared(source: str, role: str) -> Template | nodes.Template:
+def _prepare(source: str, role: str) -> Template | nodes.Template:
     """Compiled, unless it is simple enough to render from its tree."""
     tree = _SANDBOX.parse(source)
     is_simple = simple.is_simple(tree)
@@ -167,9 +166,14 @@ def _prepared(source: str, role: str) -> Template | nodes.Template:
     return tree if is_simple else _SANDBOX.from_string(_Count().visit(tree).set_environment(_SANDBOX))
 
 
+_prepared = lru_cache(maxsize=2048)(_prepare)
+#: A model is rendered a few times in a row, and in an editor each keystroke makes another.
+_prepared_model = lru_cache(maxsize=16)(_prepare)
+
+
 def render(source: str, names: Mapping[str, Any], *, lines: bool = False) -> str:
     """With `lines`, the output holds marks that `Rendered` turns into line numbers."""
-    template = _prepared(source, "lines" if lines else "text")
+    template = _prepared_model(source, "lines") if lines else _prepared(source, "text")
     context = Context(_SANDBOX, names, None, {})  # type: ignore[arg-type]
     if isinstance(template, Template):
         output = template.root_render_func(template.new_context(names, shared=True))  # type: ignore[arg-type]
