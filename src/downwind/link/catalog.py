@@ -34,6 +34,11 @@ class Claim(Struct, frozen=True, gc=False):
     rank: int = SCRIPTED
     #: A bare name in another system may mean it.
     in_default_schema: bool = True
+    #: Another system that takes it for its own, as a module of models does with the tables of its application.
+    guest: str = ""
+
+    def is_of(self, system: str) -> bool:
+        return self.guest == system if self.guest else self.id.startswith(system + ":")
 
     @property
     def weak(self) -> bool:
@@ -137,7 +142,7 @@ class _Index(Struct):
 def _indexed(claims: list[Claim]) -> _Index:
     index = _Index()
     for position, claim in enumerate(claims):
-        index.by_system.setdefault(claim.id.partition(":")[0], []).append(position)
+        index.by_system.setdefault(claim.guest or claim.id.partition(":")[0], []).append(position)
         if len(claim.name) == 1 or "{" in claim.name[-2]:
             index.loose.append(position)
         else:
@@ -150,7 +155,7 @@ def _grouped(claims: list[Claim], parts: Parts, asker: Asker) -> list[list[Claim
     for claim in claims:
         distance = _distance(parts, claim, asker)
         if distance is not None:
-            foreign = not claim.id.startswith(asker.system + ":")
+            foreign = not claim.is_of(asker.system)
             order = (claim.weak, foreign, distance) if len(parts) == 1 else (distance, claim.weak, foreign)
             # A service may keep one schema for each engine that it supports, each in a folder of its own.
             near = _nearness(claim.path, asker.path) if distance >= _LOOSE and not foreign else 0
@@ -183,7 +188,7 @@ def _distance(parts: Parts, claim: Claim, asker: Asker) -> int | None:
             return 0
         return _LOOSE if claim.in_default_schema or not asker.schemas else None
     if len(name) == 1:  # where a database has no schemas, its own name stands in front
-        return 1 if claim.id.startswith(parts[-2] + ":") else 2
+        return 1 if claim.is_of(parts[-2]) else 2
     if same_name(parts, name):
         # A source in a database that it names is not a model of its own project whose database we do not know.
         own_model = asker.is_source and claim.rank == MODELLED and claim.id.startswith(asker.system + ":")
@@ -192,7 +197,7 @@ def _distance(parts: Parts, claim: Claim, asker: Asker) -> int | None:
     if schema == claimed:
         return 1 if "{" in parts[0] + name[0] else None
     # A service's default schema is often replicated, or attached, under the service's name.
-    if claim.in_default_schema and claim.rank != MODELLED and claim.id.startswith(schema + ":"):
+    if claim.in_default_schema and claim.rank != MODELLED and claim.is_of(schema):
         return 2
     if "{" in schema or "{" not in claimed:
         return 3 if "{" in schema and "{" not in claimed and not asker.is_source else None

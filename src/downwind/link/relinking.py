@@ -13,8 +13,8 @@ from downwind.link.plan import Plan
 from downwind.link.results import Parts, Summary
 from downwind.model.memo import Memo, digest
 
-#: A claim's id, name, path, rank and default schema, with the key of its unit.
-_Claimed = tuple[str, Parts, str, int, bool, str]
+#: A claim's id, name, path, rank, default schema and guest, with the key of its unit.
+_Claimed = tuple[str, Parts, str, int, bool, str, str]
 #: An earlier linking is replaced once more than one unit in so many has to be looked at.
 _STALE = 20
 
@@ -46,7 +46,7 @@ def link_plan(plan: Plan, memo: Memo, repo: str, name: str, step: Callable[[], N
 
 def _unlinked(plan: Plan) -> _Linking:
     keys = [*(unit.key for unit in plan.units), ""]  # a claim with no unit has -1
-    claims = [(c.id, c.name, c.path, c.rank, c.in_default_schema, keys[c.unit]) for c in plan.catalog.claims()]
+    claims = [(c.id, c.name, c.path, c.rank, c.in_default_schema, c.guest, keys[c.unit]) for c in plan.catalog.claims()]
     versions = {name: provider.version for name, provider in plan.providers.items()}
     for (system, asset_id), one in plan.catalog.instead.items():
         versions[asset_id] = digest(versions.get(asset_id), system, one.id, one.rank, keys[one.unit])
@@ -80,8 +80,8 @@ def _claims_differ(then: _Linking, now: _Linking) -> set[str]:
     if then.claims == now.claims:
         return set()
     old, new = Counter(then.claims), Counter(now.claims)
-    balance: Counter[tuple[str, Parts, str, int, bool]] = Counter()
+    balance: Counter[tuple[str, Parts, str, int, bool, str]] = Counter()
     for one in {one for one, _ in old.items() ^ new.items()}:
-        balance[one[:5]] += new[one] - old[one]
+        balance[one[:-1]] += new[one] - old[one]
     words = {name[-1].lower() for (_, name, *_), count in balance.items() if count}
     return {one[0] for one in balance} | words | ({ANY_WORD} if words else set())

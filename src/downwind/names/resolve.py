@@ -14,7 +14,7 @@ from downwind.names.search import File
 from downwind.sources.code.effects import Read, Sql
 from downwind.sources.code.evaluation.probes import Probe
 from downwind.sources.code.evaluation.watch import Holder
-from downwind.sources.code.linking.units import Work
+from downwind.sources.code.linking.found import Work
 from downwind.sources.code.rounds import Rounds
 from downwind.sources.side import Side
 

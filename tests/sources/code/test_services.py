@@ -225,3 +225,54 @@ def test_a_change_in_a_language_that_is_not_read_is_a_blind_spot(repo):
     (spot,) = repo.edit("a.rs", "1", "2").check()["blind_spots"]
     assert (spot["at"]["path"], spot["reason"]) == ("a.rs", "Rust is not read, so this change is unchecked")
     assert (repo.run("check").code, repo.run("check", "--strict").code) == (0, 1)
+
+
+MODULES = {
+    "app/pom.xml": "",
+    "app/db/migration/V1__users.sql": "create table users (id int, email text);",
+    "app/Read.java": "import core.User;\ninterface Read extends JpaRepository<User, Long> { User findByEmail(String e); }",
+    "core/pom.xml": "",
+    "core/User.java": "package core;\n" + OWNERS["jpa"]["User.java"],
+    "core/Count.java": 'import org.springframework.jdbc.core.JdbcTemplate;\nclass Count { void f(JdbcTemplate db) {\ndb.queryForList("select email from users"); } }',
+    "mail/pom.xml": "",
+    "mail/Send.java": "import core.User;\ninterface Send extends JpaRepository<User, Long> { int countByEmail(String e); }",
+    **{f"go/{name}": text for name, text in OWNERS["go"].items()},
+}
+
+
+def test_a_module_holds_the_migrations_of_the_models_that_it_uses(repo):
+    repo.commit(MODULES)
+    assert {one["id"] for one in repo.scan()["assets"] if one["kind"] == "table"} == {
+        "app:public.users",
+        "go:public.users",
+    }
+    (finding,) = repo.write({"app/db/migration/V2__drop.sql": "alter table users drop email;"}).check()["findings"]
+    assert (finding["level"], finding["asset"]) == ("error", "app:public.users")
+    readers = {one["at"]["path"] for one in finding["readers"]}
+    assert readers == {"app/Read.java", "core/User.java", "core/Count.java", "mail/Send.java"}
+
+
+def test_a_module_that_adds_a_column_still_reads_the_others(repo):
+    more = {"core/db/migration/V1__more.sql": "alter table users add nick text;"}
+    repo.commit(
+        MODULES | more | {"core/User.java": MODULES["core/User.java"].replace("int id;", "int id; String nick;")}
+    )
+    assert repo.run("lint").code == 0
+    (found,) = repo.write({"app/db/migration/V2__drop.sql": "alter table users drop email;"}).verdict()
+    assert found.startswith("error field-removed public.users.email") and "core/User.java:3" in found
+
+
+def test_a_project_of_migrations_alone_makes_the_tables_of_another(repo):
+    def migration(body):
+        return f"using Microsoft.EntityFrameworkCore.Migrations;\nclass M : Migration {{ protected override void Up(MigrationBuilder m) {{ {body} }} }}"
+
+    repo.commit({
+        "Data/Data.csproj": "",
+        "Data/Db.cs": """using Microsoft.EntityFrameworkCore;
+            public class User { public int Id { get; set; } public string Email { get; set; } }
+            public class Db : DbContext { public DbSet<User> Users { get; set; } }""",
+        "Steps/Steps.csproj": "",
+        "Steps/Migrations/1_A.cs": migration('m.CreateTable("Users", t => new { Id = t.Column<int>(), Email = t.Column<string>() });'),
+    })  # fmt: skip
+    (found,) = repo.write({"Steps/Migrations/2_B.cs": migration('m.DropColumn("Email", "Users");')}).verdict()
+    assert found.startswith("error field-removed public.Users.Email") and "Data/Db.cs:2" in found

@@ -96,7 +96,8 @@ def _ending(path: str) -> str:
 
 def _plan(side: Side, plain: Side, used: dict[FrontEnd, _Used]) -> None:
     from downwind.sources.code.evaluation.program import Emitter, Settings
-    from downwind.sources.code.linking.units import Found, plan_units, unrun
+    from downwind.sources.code.linking.found import Found, unrun
+    from downwind.sources.code.linking.units import plan_units
     from downwind.sources.code.rounds import Rounds, check_emitters
 
     known = {front: _libraries(side, front) for front in used}

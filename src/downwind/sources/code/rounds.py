@@ -17,7 +17,7 @@ from downwind.sources.code.evaluation.program import Program, Settings
 from downwind.sources.code.form import ALSO, Outline
 from downwind.sources.code.front_ends import FrontEnd
 from downwind.sources.code.index import CodeIndex
-from downwind.sources.code.linking.units import Found, gather
+from downwind.sources.code.linking.found import Found, gather
 from downwind.sources.side import Side
 from downwind.sources.stored import apart, stored
 

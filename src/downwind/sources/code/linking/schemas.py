@@ -99,6 +99,19 @@ def link_model(linking: Linking, service: Service, models: Sequence[Model], migr
     return result
 
 
+def read_from_host(linking: Linking, service: Service, models: Sequence[Model], host: str, result: Linked) -> None:
+    """A module's own migrations may only add to a table that the module `host` makes. Its models read both parts."""
+    first = models[0]
+    if (
+        not linking.find(first.name, first.at).defined
+        and (table := linking.find((host, *first.name), first.at)).defined
+    ):
+        read = _reader(service, first, table, [one for model in models for one in model.fields])
+        read.usage.faults = [replace(one, kind="shadowed") for one in read.usage.faults]
+        result.assets += read.assets
+        result.usage.extend(read.usage)
+
+
 def link_reflected(linking: Linking, service: Service, models: Sequence[Model], migrates: bool) -> Linked:
     """Models that declare no columns have those of their table, and add only the values of their enums to it."""
     table, result = linking.find(models[0].name, models[0].at), Linked()

@@ -1,208 +1,49 @@
 """Groups what code does into units: one for each file, each table, each topic and each history of migrations."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from downwind.link.catalog import MIGRATED, RERUN, WRITTEN, Asker
+from downwind.link.catalog import MIGRATED, RERUN, WRITTEN, Asker, Claim
 from downwind.link.linker import Linking
-from downwind.link.plan import Dump, Plan
+from downwind.link.plan import Dump, Notes, Plan
 from downwind.link.results import Linked, Mapped
 from downwind.link.units import Unit
 from downwind.model import facts
 from downwind.model import query as q
-from downwind.model.assets import Asset, Ref
+from downwind.model.assets import Asset, Ref, asset_name
 from downwind.model.dialects import DIALECTS
 from downwind.model.memo import Memo, digest, encode
-from downwind.model.place import BlindSpot, Place
+from downwind.model.place import Place
 from downwind.sources.code.effects import (
     AMONG_SQL,
     Datum,
-    Effects,
-    Expected,
     Migration,
     Model,
-    Needed,
     Parts,
     Put,
-    Read,
-    Sql,
     Store,
 )
-from downwind.sources.code.languages import front_end_for, is_compiled
+from downwind.sources.code.languages import front_end_for
 from downwind.sources.code.linking.flows import Flows, Service
-from downwind.sources.code.linking.schemas import History, in_order, link_model, link_reflected
+from downwind.sources.code.linking.found import Found, Work
+from downwind.sources.code.linking.schemas import History, in_order, link_model, link_reflected, read_from_host
 from downwind.sql.reading.outline import Piece, outline
 from downwind.sql.replay.migrations import UPGRADES, is_flyway, migration_step, step_in_code
 from downwind.sql.replay.units import SqlFile, plan_scripts, weave
 
 
-class Work(Struct, array_like=True):
-    """What one unit links."""
-
-    reads: list[Read] = []
-    puts: list[Put] = []
-    sql: list[Sql] = []
-    expected: list[Expected] = []
-    needed: list[Needed] = []
-
-
-class Found(Struct, array_like=True):
-    """What a file does. The bulk of it is stored apart, and only opened by a unit that must be linked again."""
-
-    work: str = ""
-    #: For each model: its table, whether it makes that, its key, and whether it only mirrors DDL.
-    models: list[tuple[Parts, bool, str, bool]] = []
-    migrations: list[tuple[str, str]] = []
-    #: The files whose DDL its migrations run.
-    helpers: list[str] = []
-    #: The topics and files that it writes, and those that it only reads.
-    sent: list[tuple[str, str, Place]] = []
-    taken: list[str] = []
-    tables: list[Parts] = []
-    #: DDL in strings: its file, dialect, stored statements and their outline.
-    scripts: list[tuple[Place, str, str, list[Piece]]] = []
-    blind_spots: list[BlindSpot] = []
-    #: The lines, in any file, of the statements that it runs.
-    ran: list[Place] = []
-    #: The templates and mappers that it runs, each with the line of the function or class that leads there.
-    consults: list[tuple[str, int]] = []
-    #: The files of the migrations that it is or runs. Those name columns as they once were.
-    past: list[str] = []
-    steps: list[tuple[Place, int]] = []
-
-
-def gather(effects: list[Effects], memo: Memo) -> Found:
-    """Sum up the functions of one file."""
-    found = Found(blind_spots=list(dict.fromkeys(spot for one in effects for spot in one.blind_spots)))
-    every = list({sql.key: sql for one in effects for sql in one.sql}.values())
-    found.ran = sorted({at for one in effects for sql in one.sql for at in sql.starts})
-    histories = set()
-    for home, dialect in dict.fromkeys((sql.at.on(1), sql.dialect) for sql in every):
-        own = sorted((sql for sql in every if sql.at.path == home.path), key=lambda sql: sql.at)
-        ddl = tuple(dict.fromkeys(one for sql in own for one in sql.statements if _defines(one, sql)))
-        found.scripts += [(home, dialect, memo.store(encode(ddl)), outline(ddl))] if ddl else []
-        migrates = UPGRADES.search(home.path) or any(sql.deliberate for sql in own)
-        if migrates and any(not isinstance(one, facts.Create) for one in ddl):
-            histories.add(home.path)
-    live = [_without_migrations(one, histories) for one in effects]
-    work = Work(
-        list(dict.fromkeys(read for one in live for read in one.reads)),
-        list(dict.fromkeys(put for one in live for put in one.puts)),
-        list({sql.key: sql for one in live for sql in one.sql}.values()),
-        list(dict.fromkeys(expected for one in live for expected in one.expected)),
-        list(dict.fromkeys(needed for one in live for needed in one.needed)),
-    )
-    found.work = memo.store(encode(work)) if work.reads or work.puts or work.sql or work.expected else ""
-    for model in dict.fromkeys(model for one in effects for model in one.models):
-        found.models.append((model.name, model.managed, memo.store(encode(model)), model.mirrors))
-    found.migrations = [(step.tool, memo.store(encode(step))) for one in effects for step in one.migrations]
-    steps = (step for one in effects for migration in one.migrations for step in migration.operations)
-    found.helpers = sorted({step.path for step in steps if step.path})
-    found.sent = [(put.store.kind, put.store.name[0], put.at) for put in work.puts if put.store.kind != "table"]
-    found.taken = list({read.origin.store.name[0]: None for read in work.reads if read.origin.store.kind in _STREAMS})
-    found.tables = [put.store.name for put in work.puts if put.store.kind == "table" and not put.store.home]
-    numbered = {sql.at.path for sql in every if step_in_code(sql.at.path) and not is_compiled(sql.at.path)}
-    found.past = sorted({step.at.path for one in effects for step in one.migrations} | numbered | histories)
-    found.steps = sorted({step for one in effects for step in one.steps})
-    found.consults = sorted({pair for one in effects for pair in one.consults})
-    for sql in work.sql:
-        runs = (one.query for one in sql.statements if isinstance(one, facts.Run))
-        found.tables += [table.parts for query in runs if (table := q.changed_table(query))]
-    return found
-
-
-def _without_migrations(effects: Effects, histories: set[str]) -> Effects:
-    """A home-made migration has had its day, so it reads and writes nothing. What could not be read of it is kept.
-
-    It is a numbered file, a step in a list of them, or in one of the `histories`, a function that does more there
-    than select.
-    """
-    changing = (sql for sql in effects.sql if any(not _selects(one) for one in sql.statements))
-    past = histories & {sql.at.path for sql in changing}
-    paths = {one.at.path for one in effects.sql} | {one.at.path for one in effects.puts}
-    paths |= {one.origin.at.path for one in effects.reads}
-    past |= set(filter(step_in_code, paths))
-    if not past and not effects.steps:
-        return effects
-
-    def is_past(at: Place) -> bool:
-        return at.path in past or any(
-            at.path == own.path and own.line <= at.line <= last for own, last in effects.steps
-        )
-
-    return replace(
-        effects,
-        reads=[one for one in effects.reads if not is_past(one.origin.at)],
-        needed=[one for one in effects.needed if not is_past(one.origin.at)],
-        puts=[one for one in effects.puts if not is_past(one.at)],
-        sql=[
-            replace(sql, statements=tuple(one for one in sql.statements if isinstance(one, facts.Unread)))
-            if is_past(sql.at)
-            else sql
-            for sql in effects.sql
-        ],
-    )
-
-
-def _selects(statement: facts.Statement) -> bool:
-    return isinstance(statement, facts.Run) and q.changed_table(statement.query) is None
-
-
-_STREAMS = ("topic", "file")
-
-
-def _defines(statement: facts.Statement, sql: Sql) -> bool:
-    """Outside migrations, code that drops a table does so to make it again, or only when it is asked to.
-
-    Other changes also count in a file that is named for the schema. Elsewhere they are steps of a load, such as a swap.
-    """
-    upgrades = UPGRADES.search(sql.at.path) is not None
-    migrates = upgrades or sql.deliberate or "schema" in sql.at.path.lower()
-    if isinstance(statement, facts.Drop):
-        return upgrades and statement.what == "relation" and q.HOLE not in statement.table.parts[-1]
-    if isinstance(statement, facts.Keyed):
-        return q.HOLE not in statement.table.parts[-1] and (migrates or statement.adds is not None)
-    if isinstance(statement, facts.Create):
-        return q.HOLE not in statement.table.parts[-1] and not statement.temporary
-    if isinstance(statement, facts.AddColumn | facts.DropColumn | facts.AlterColumn | facts.Rename):
-        is_named = q.HOLE not in statement.table.parts[-1]
-        return is_named if isinstance(statement, facts.AddColumn) else upgrades or (migrates and is_named)
-    return False
-
-
-def unrun(statements: dict[Place, list[int]], files: dict[Place, Found]) -> Iterator[BlindSpot]:
-    """For each file, the strings of SQL that nothing is seen to run. A migration's have had their day."""
-    ran = {(at.path, at.line) for found in files.values() for at in found.ran}
-    for file, lines in statements.items():
-        left = [line for line in lines if (file.path, line) not in ran]
-        if left and "migrat" not in file.path.lower() and not (file in files and files[file].migrations):
-            others = f", nor {len(left) - 1} more in this file" if left[1:] else ""
-            yield BlindSpot(
-                file.on(left[0]), f"this SQL is not read{others}, because no known library is seen to run it"
-            )
-
-
 def plan_units(files: dict[Place, Found], service_of: Callable[[str], Service], plan: Plan, memo: Memo) -> None:
-    models: dict[tuple[Service, str], list[tuple[Place, Parts, bool, str]]] = {}
     histories: dict[tuple[Service, str], list[tuple[Place, str]]] = {}
     topics: dict[str, tuple[str, Place]] = {}
     scripts = {}
     helpers = {path for found in files.values() for path in found.helpers}
-    made = {claim.id for claim in plan.catalog.claims() if not claim.weak}
     migrated = {claim.id for claim in plan.catalog.claims() if claim.rank == MIGRATED}
-    with_ddl = {one.partition(":")[0] for one in made}
     for file, found in files.items():
         service = service_of(file.path)
         plan.blind_spots += found.blind_spots
-        for name, managed, key, mirrors in found.models:
-            if mirrors and (service.system in with_ddl or service.codeless):
-                continue
-            folded = _folded(service, name)
-            table_id = folded if folded in made else service.table_id(name)
-            models.setdefault((service, table_id), []).append((file, name, managed, key))
         for tool, key in found.migrations:
             histories.setdefault((service, tool), []).append((file, key))
         for kind, asset_id, at in found.sent:
@@ -217,19 +58,15 @@ def plan_units(files: dict[Place, Found], service_of: Callable[[str], Service], 
                 # Code may hold a copy of what migrations in SQL make, without all that they do to it afterwards.
                 own = [one for one in pieces if UPGRADES.search(home.path) or not _is_copy(one, service, migrated)]
                 scripts[body] = SqlFile(home, service.system, dialect, service.schemas, body, own, step, True)
-    migrating = {service for service, _ in histories}
-    for (service, table_id), group in models.items():
-        migrates = service in migrating
-        keys = list(dict.fromkeys(key for _, _, _, key in group))
-        index = plan.add(Unit.of(_asker(service, group[0][0]), _link_model, service, keys, migrates))
-        if any(managed for _, _, managed, _ in group):
-            # Where the engine ignores case, it takes the spelling of its migrations, which are planned below.
-            for spelt in dict.fromkeys((table_id, *[_folded(service, group[0][1])] * migrates)):
-                _claim(plan, index, spelt, RERUN, service)
+    # A model is the first word on its table, so these units come after those of the models, which need their names.
+    later = Plan()
     for (service, tool), steps in histories.items():
         if tool != AMONG_SQL or not weave(list(_as_scripts(service, steps, memo)), plan):
-            _plan_history(service, steps, plan, memo)
+            _plan_history(service, steps, plan.dumps.get(service.system, []), later, memo)
     woven = weave([one for one in scripts.values() if is_flyway(one.file.path)], plan)
+    made = {claim.id for one in (plan, later) for claim in one.catalog.claims() if not claim.weak}
+    _plan_models(files, service_of, {service for service, _ in histories}, made, plan)
+    plan.take(later.units, later.catalog.claims(), {}, Notes())
     plan_scripts([one for one in scripts.values() if one.file.path not in woven], plan)
     for asset_id, (kind, at) in topics.items():
         _claim(plan, plan.add(Unit.of(Asker("", at.path), _link_topic, asset_id, kind, at)), asset_id, WRITTEN)
@@ -239,8 +76,56 @@ def plan_units(files: dict[Place, Found], service_of: Callable[[str], Service], 
             plan.add(Unit.of(_asker(service, file), _link_work, service, found.work))
 
 
-def _folded(service: Service, name: Parts) -> str:
-    return service.table_id(tuple(DIALECTS[service.dialect].fold(part, quoted=True) for part in name))
+def _plan_models(
+    files: dict[Place, Found], service_of: Callable[[str], Service], migrating: set[Service], made: set[str], plan: Plan
+) -> None:
+    """A unit for each table. It belongs to the model's own service, unless a module beside that has its DDL."""
+    with_ddl, beside = {one.partition(":")[0] for one in made}, _modules(files, service_of, migrating)
+
+    def in_ddl(service: Service, name: Parts) -> list[tuple[Service, str]]:
+        folded = tuple(DIALECTS[service.dialect].fold(part, quoted=True) for part in name)
+        return [(service, one) for one in map(service.table_id, (folded, name)) if one in made][:1]
+
+    def in_modules(service: Service, name: Parts) -> list[tuple[Service, str]]:
+        homes = [one for other in beside[service.system] for one in in_ddl(other, name)]
+        return [] if homes[1:] else homes
+
+    models: dict[tuple[Service, str], list[tuple[Place, Service, Parts, bool, str]]] = {}
+    for file, found in files.items():
+        for name, managed, key, mirrors in found.models:
+            own = service_of(file.path)
+            if not (mirrors and (own.system in with_ddl or own.codeless)):
+                homes = in_ddl(own, name) or in_modules(own, name)
+                home = homes[0] if homes else (own, own.table_id(name))
+                models.setdefault(home, []).append((file, own, name, managed, key))
+    for (service, table_id), group in models.items():
+        keys = list(dict.fromkeys(key for *_, key in group))
+        host = "".join(one.system for one, _ in in_modules(service, group[0][2]))
+        index = plan.add(Unit.of(_asker(service, group[0][0]), _link_model, service, keys, service in migrating, host))
+        if any(managed for *_, managed, _ in group):
+            _claim(plan, index, table_id, RERUN, service)
+        for file, own, name, *_ in (one for one in group if one[1].system != service.system):
+            parts = tuple(asset_name(own.table_id(name)).split("."))
+            plan.catalog.add(Claim(table_id, parts, index, file.path, RERUN, len(name) == 1, own.system))
+
+
+def _modules(
+    files: dict[Place, Found], service_of: Callable[[str], Service], migrating: set[Service]
+) -> defaultdict[str, list[Service]]:
+    """For each system, those that share its database: one uses the other's models or SQL, or only migrates."""
+    services: dict[str, Service] = {}
+    pairs: set[tuple[str, str]] = set()
+    for file, found in files.items():
+        if found.work or found.models:
+            own = service_of(file.path)
+            services.setdefault(own.system, own)
+            used = (*found.homes, *(service_of(path).system for path in {at.path for at in found.ran}))
+            pairs.update(pair for other in used for pair in ((own.system, other), (other, own.system)))
+    idle = sorted((one for one in migrating if one.system not in services), key=lambda one: one.system)
+    beside = defaultdict[str, list[Service]](idle.copy)
+    for one, other in sorted(pairs):
+        beside[one] += [services[other]] if other != one and other in services else []
+    return beside
 
 
 def _is_copy(piece: Piece, service: Service, migrated: set[str]) -> bool:
@@ -264,7 +149,7 @@ def _link_topic(linking: Linking, asset_id: str, kind: str, at: Place) -> Linked
     return Linked([Asset(asset_id, kind, at, open=True)])
 
 
-def _link_model(linking: Linking, service: Service, keys: list[str], migrates: bool) -> Linked:
+def _link_model(linking: Linking, service: Service, keys: list[str], migrates: bool, host: str) -> Linked:
     models = [linking.memo.load(key, Model) for key in keys]
     if all(one.reflects for one in models):
         return link_reflected(linking, service, models, migrates)
@@ -281,6 +166,8 @@ def _link_model(linking: Linking, service: Service, keys: list[str], migrates: b
             if column not in names and column.lower() in names:  # the engine folds names
                 ref = Ref(ref.asset, column.lower())
             linked.usage.mapped.append(Mapped(ref, attribute, places.get(column, model.at), model.classes))
+    if host:
+        read_from_host(linking, service, models, host, linked)
     return linked
 
 
@@ -326,7 +213,7 @@ def _as_scripts(service: Service, steps: list[tuple[Place, str]], memo: Memo) ->
             yield SqlFile(home, service.system, service.dialect, service.schemas, body, pieces, step)
 
 
-def _plan_history(service: Service, steps: list[tuple[Place, str]], plan: Plan, memo: Memo) -> None:
+def _plan_history(service: Service, steps: list[tuple[Place, str]], dumps: list[Dump], plan: Plan, memo: Memo) -> None:
     def replay() -> tuple[str, list[Parts]]:
         from downwind.sources.code.evaluation.migrations import replayed
 
@@ -347,7 +234,7 @@ def _plan_history(service: Service, steps: list[tuple[Place, str]], plan: Plan, 
 
     body, names = memo.once(digest("history", [key for _, key in steps]), tuple[str, list[Parts]], replay)
     # An application may keep one for each engine.
-    dumps = sorted(plan.dumps.get(service.system, []), key=lambda one: one.dialect != service.dialect)[:1]
+    dumps = sorted(dumps, key=lambda one: one.dialect != service.dialect)[:1]
     index = plan.add(Unit.of(_asker(service, steps[0][0]), _link_history, service, body, dumps))
     for name in dict.fromkeys((*names, *(name for one in dumps for name in one.names))):
         _claim(plan, index, service.table_id(name), MIGRATED, service)
