@@ -78,6 +78,9 @@ def test_an_outage_is_probed_gently_parks_nothing_and_ends(database, monkeypatch
 def test_a_subject_that_fails_while_others_pass_is_named_and_parked(sqlite, monkeypatch):
     monkeypatch.setattr(loop, "backoff", lambda *_: 0)
     monkeypatch.setattr(loop, "STRIKES", 2)
+    # Retries rest for longer the longer they took. After a slow one, no healthy event would be left to prove them wrong.
+    note = loop.Turns.note
+    monkeypatch.setattr(loop.Turns, "note", lambda *given: note(*given[:-1], seconds=0))
     fill(sqlite, ("refunds", 404, 20, 20), ("orders", 200, 600, 5))
     with counting([]) as server:
         run = relay(sqlite, server.url, "--batch", 20)
