@@ -277,3 +277,35 @@ def test_a_models_own_uses_and_templates_that_hide_brackets_or_list_columns(repo
 
     assert made(repo.commit(spelt("user_id", "user_id")), "rename", "buyers.user_id", "account_id") == {}
     assert {path: text(repo, path) for path in files} == spelt("account_id", "account_id as user_id")
+
+
+@pytest.mark.parametrize(
+    ("files", "model"),
+    [
+        (
+            {
+                "db/schema.rb": RAILS_SCHEMA,
+                "db/migrate/20240101120000_a.rb": "class A < ActiveRecord::Migration[7.1]\nend",
+                "app/models/order.rb": "class Order < ActiveRecord::Base\n  def who = user_id\nend\n",
+                "app/models/gift.rb": "class Gift < Order\nend\n",
+            },
+            'class Order < ActiveRecord::Base\n  self.ignored_columns += ["user_id"]\n  def who = account_id\nend\n',
+        ),
+        (
+            {
+                "database/migrations/2020_01_01_120000_a.php": LARAVEL,
+                "resources/views/order.twig": "{{ order.user_id }}",
+                "app/Order.php": "<?php class Order extends Illuminate\\Database\\Eloquent\\Model {\npublic $fillable = ['user_id']; }",
+            },
+            "<?php class Order extends Illuminate\\Database\\Eloquent\\Model {\npublic $fillable = ['account_id']; }",
+        ),
+    ],
+    ids=["rails", "laravel"],
+)
+def test_three_steps_where_a_model_declares_no_columns(repo, files, model):
+    repo.commit(files)
+    for step in ("add", "move", "remove"):
+        assert made(repo, "rename", NAME, "account_id", "--step", step) == {} and repo.verdict() == []
+        repo.commit()
+    assert [text(repo, path) for path in files if "rder." in path][-1] == model
+    assert not any("user_id" in text(repo, path) for path in files if path.endswith(".twig"))

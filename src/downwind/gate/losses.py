@@ -58,6 +58,12 @@ def losses(change: Change) -> Iterator[Loss]:
     yield from (found.of_asset(old) for old, new in change.assets if found.is_gone(old, new))
 
 
+def _goes_with(mapped: Mapped, ref: Ref) -> bool:
+    """A model that declares no columns has this attribute only for as long as its table has the column."""
+    front = front_end_for(mapped.at.path)
+    return (mapped.ref, mapped.attribute) == (ref, ref.field) and bool(front and front.generated)
+
+
 def loss_of(change: Change, removal: Removal) -> Loss:
     """Of a field that is yet to go."""
     return _Losses(change).of_field(removal)
@@ -141,7 +147,7 @@ class _Losses:
         now = self._mapped_now(ref.asset)
         # The class around an embedded object may have a member of its own by that name.
         owners = (one for old in mapped if "." not in old.attribute for one in old.classes)
-        kept = {one.attribute for one in now} | self._members_now(owners)
+        kept = {one.attribute for one in now if not _goes_with(one, ref)} | self._members_now(owners)
         attributes = {one.attribute for one in mapped} - kept
         stems = set(map(bare, (ref.field, *attributes)))
         members = [one for one in self._lost_members if bare(unwrapped(one.name)) in stems or bare(one.name) in stems]

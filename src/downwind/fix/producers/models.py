@@ -61,6 +61,17 @@ def rename_attribute(edits: Round, graph: Graph, renaming: Renaming, along: Coll
             edits.add(at, _renamed(member, renaming), [at])
 
 
+def ignore_column(edits: Round, graph: Graph, ref: Ref) -> None:
+    """Active Record remembers a table's columns, and goes on writing one that is dropped unless it is told not to."""
+    models = [one for one in mappings(graph, ref) if one.at.path.endswith(".rb") and one.attribute == ref.leaf]
+    own = {one.classes[0] for one in models}
+    for at in (one.at for one in models if own.isdisjoint(one.classes[1:]) and edits.is_open(one.at)):
+        code = Code(at.path, edits.draft.text(at))
+        start, end = code.span(at.line)
+        if opens := re.fullmatch(r"([ \t]*)class\s[^;]*", code.text[start:end]):
+            edits.add(at, [Splice(end, end, f'\n{opens[1]}  self.ignored_columns += ["{ref.leaf}"]')])
+
+
 def _renamed(member: Member, renaming: Renaming) -> Iterator[Splice]:
     code, heir = member.code, heir_of(member.word, renaming.old, renaming.new)
     if heir == member.word or stated(member, renaming.old):

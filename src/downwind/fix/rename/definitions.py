@@ -7,7 +7,7 @@ from downwind.fix.draft import Round, spliced
 from downwind.fix.edits import Left, Splice, Unsure
 from downwind.fix.producers import ddl, entries, items
 from downwind.fix.producers.migrations import Migrations
-from downwind.fix.producers.models import heir_of, mappings, members, rename_attribute
+from downwind.fix.producers.models import heir_of, ignore_column, mappings, members, rename_attribute
 from downwind.fix.producers.steps import Step
 from downwind.fix.readers import settings, sql
 from downwind.fix.readers.declarations import Member, stated, stored_as
@@ -205,6 +205,7 @@ class Definitions:
             state = f"migrations.SeparateDatabaseAndState(\n    state_operations=[\n{listed}    ],\n)"
             migrations.add(Step(f"move {self.table} to {self.new}", [], django=[state]))
         rename_attribute(self.edits, self.graph, self.subject.renaming)
+        ignore_column(self.edits, self.graph, self.ref)
 
     def remove(self) -> None:
         subject = self.subject

@@ -100,14 +100,14 @@ def progress_of(subject: Subject) -> RenameProgress:
     writers += [(field.at, "query")] if (field := graph.field(heir)) and field.logic and not subject.is_key else []
     named = [*readers(subject.change, lines_of(account))]
     named += [one for cover, path in subject.promises for one in reads.declared_readers(cover, path)]
-    # A model selects its columns, whether or not any line names them.
+    # A model selects its columns, whether or not any line names them. Eloquent's takes whichever are there.
     named += readers(
         subject.change,
         (
             Broken(one.at, subject.ref.asset)
             for usage in graph.usages(heir.asset)
             for one in usage.mapped
-            if one.ref == subject.ref
+            if one.ref == subject.ref and not one.at.path.endswith(".php")
         ),
     )
     kept = [place for place in walks.carried(graph, subject.ref) if stores(graph, place)]
