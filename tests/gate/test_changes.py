@@ -181,6 +181,12 @@ def test_a_column_put_in_the_middle_shifts_an_insert_that_postgres_would_still_r
     ]
 
 
+def test_mysql_takes_what_is_quoted_after_a_table_for_a_column(repo):
+    query = 'select 1\nfrom t where t."code" > 0'
+    repo.commit({"t.sql": "create table t (id int, code int)", "q.sql": query, "downwind.toml": 'dialect = "mysql"'})
+    assert repo.edit("t.sql", ", code int", "").verdict() == ["error field-removed t.code at t.sql:1 <- q q.sql:2"]
+
+
 def test_sqlite_takes_a_quoted_name_that_is_no_column_for_a_string(repo):
     table = "create table orders (state text, wanted text)"
     query = 'select state from orders where state in ("new", "paid") or state = "open" or state = "wanted"'

@@ -125,6 +125,9 @@ class Values:
         qualifiers = [part for key in ("catalog", "db", "table") if (part := node.args.get(key))]
         if isinstance(this, exp.Star):
             return self.star(this, self.named(qualifiers) if qualifiers else None)
+        if qualifiers and this.is_string:  # MySQL's `t."name"`, which can only be meant for ANSI_QUOTES
+            place, this = this.meta, exp.Identifier(this=this.name, quoted=True)
+            this.meta.update(place)
         if not isinstance(this, exp.Identifier):
             owner = [replace(self.named(qualifiers), optional=isinstance(this, exp.Parameter))] if qualifiers else []
             return q.Call("part", (self.value(this), *owner))
