@@ -153,6 +153,18 @@ def test_queries(repo, name):
     assert reads(project(repo, QUERIES[name], ENTITIES)) - {"pets.owner_id"} == {"pets.nick_name", "shop_owner.mail"}
 
 
+def test_one_condition_adds_a_column_and_its_join(repo):
+    code = """void f(boolean more) { String sql = "select o.id";
+        if (more) sql += ", p.total";
+        sql += " from orders o";
+        if (more) sql += " join payments p on p.id = o.id";
+        jdbc.queryForList(sql); }"""
+    repo.commit({"schema.sql": "create table orders (id int);\ncreate table payments (id int, total int);"})
+    assert project(repo, code).verdict() == []
+    (found,) = repo.commit().edit("schema.sql", ", total int", "").verdict()
+    assert found.startswith("error field-removed public.payments.total")
+
+
 def test_a_message_flows_into_the_entity_that_is_saved(repo):
     code = f"""interface Pets extends JpaRepository<Pet, Long> {{}} Pets pets; record E(String name) {{}}
         {LISTEN} void on(E e) {{ if (pets.findById(1L) != null) return; var p = new Pet(); p.setNickName(e.name()); pets.save(p); }}"""

@@ -14,6 +14,7 @@ from downwind.model import query as q
 from downwind.model.assets import LOST, Asset, Edge, Effect, Field, Logic, Ref, Use
 from downwind.model.dialects import DIALECTS
 from downwind.model.place import BlindSpot, Place
+from downwind.model.walk import walk
 from downwind.sources.code.effects import (
     EMITTED,
     POSITION,
@@ -245,6 +246,8 @@ class Flows:
             usage = resolver.finish()
             self.result.blind_spots += resolver.blind_spots
             edges, usage.edges = usage.edges, []
+            if usage.faults and (joined := self._joined_elsewhere(sql)):
+                usage.faults = [one for one in usage.faults if one.kind != "field" or one.name not in joined]
             usage.bindings = [one for one in usage.bindings if not one.asset.startswith(_GIVEN)]
             usage.relies = [one for one in usage.relies if not one.ref.asset.startswith(_GIVEN)]
             usage.writes = [replace(one, logic=None) if _uses_given(one.logic) else one for one in usage.writes]
@@ -256,6 +259,18 @@ class Flows:
                 else:
                     self.result.usage.edges += self._traced(edge, key)
         return self._rows[key]
+
+    def _joined_elsewhere(self, sql: Sql) -> set[str]:
+        """The aliases of tables that only another form of a statement has.
+
+        One condition may add a column here and its join there, and we also try the one without the other.
+        """
+        forms = (one for one in self.sql.values() if one.at == sql.at and one is not sql)
+        own, others = (
+            {node.alias for one in some for node in walk(one.statements) if isinstance(node, q.Source)}
+            for some in ([sql], forms)
+        )
+        return others - own
 
     def _note_selected(self, key: str, job: Ref) -> None:
         rows, home = self._rows[key], self.sql[key].at
