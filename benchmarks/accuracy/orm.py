@@ -7,6 +7,7 @@ import json
 import sys
 from pathlib import Path
 
+from columns import report
 from msgspec.structs import replace
 
 from downwind.estate.workspace import Workspace
@@ -35,15 +36,7 @@ def main(answers: str, checkout: str, *flags: str) -> None:
         for field in table.fields
         if table.name.rpartition(".")[2] not in foreign
     }
-    right = wanted.keys() & found.keys()
-    wrong_nulls = {key for key in right if wanted[key] != found[key]}
-    print(
-        f"{truth['header']['repo']}: {len(right)} of {len(wanted)} columns ({len(right) / len(wanted):.1%}), "
-        f"precision {len(right) / max(len(found), 1):.1%}, nullability {1 - len(wrong_nulls) / max(len(right), 1):.1%}"
-    )
-    lists = {"missed": wanted.keys() - right, "invented": found.keys() - right, "wrong nulls": wrong_nulls}
-    for title, keys in lists.items() if "--show" in flags else ():
-        print(f"  {title}: {' '.join('.'.join(key) for key in sorted(keys)[:25])}")
+    report(truth["header"]["repo"], wanted, found, listed=25 if "--show" in flags else 0)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import re
 import sys
 from pathlib import Path
 
+from columns import report
 from msgspec.structs import replace
 
 from downwind.estate.workspace import Workspace
@@ -44,15 +45,7 @@ def main(checkout, snapshot, *flags):
     found = {
         (one.name.rpartition(".")[2], field.name.lower()): field.nullable for one in tables for field in one.fields
     }
-    right = wanted.keys() & found.keys()
-    wrong_nulls = {key for key in right if wanted[key] != found[key]}
-    print(
-        f"{Path(checkout).name}: {len(right)} of {len(wanted)} columns ({len(right) / len(wanted):.1%}), precision "
-        f"{len(right) / max(len(found), 1):.1%}, nullability {1 - len(wrong_nulls) / max(len(right), 1):.1%}"
-    )
-    lists = {"missed": wanted.keys() - right, "invented": found.keys() - right, "wrong nulls": wrong_nulls}
-    for title, keys in lists.items() if "--show" in flags else ():
-        print(f"  {title}: {' '.join('.'.join(key) for key in sorted(keys)[:40])}")
+    report(Path(checkout).name, wanted, found, listed=40 if "--show" in flags else 0)
 
 
 if __name__ == "__main__":

@@ -70,6 +70,10 @@ def qualify(parts: Parts, schemas: Parts) -> Parts:
     return (schemas[0], *parts) if len(parts) == 1 and schemas else parts
 
 
+def is_in_default_schema(parts: Parts, schemas: Parts) -> bool:
+    return len(parts) == 1 or parts[-2:-1] == schemas[:1]
+
+
 def same_name(one: Parts, other: Parts) -> bool:
     """Whether one name is the other, perhaps with its database in front."""
     shared = min(len(one), len(other))

@@ -12,6 +12,7 @@ from downwind.gate.rule import label
 from downwind.link.graph import Graph
 from downwind.link.questions.naming import full_name
 from downwind.model.assets import Ref, asset_name
+from downwind.model.text import some_of
 from downwind.operate.diagnosis import Diagnosis
 from downwind.operate.estate import Estate
 
@@ -153,8 +154,7 @@ def _recovery(estate: Estate, found: Diagnosis) -> Iterator[Advice]:
     if found.rebuild and found.rebuild.tasks:
         start = found.rebuild.start
         stored = [f"`{task.asset.name}`" for task in found.rebuild.tasks if task.action not in ("none", "tell")]
-        more = f" and {len(stored) - _MOST_REBUILT:,} more" * (len(stored) > _MOST_REBUILT)
-        names = f": {', '.join(stored[:_MOST_REBUILT])}{more}" * bool(stored)
+        names = f": {some_of(stored, _MOST_REBUILT)}" * bool(stored)
         text = f"What was built since {found.window.start:%Y-%m-%d %H:%M} UTC is built again{names}."
         yield Advice("backfill", text, _command("backfill", full_name(start)))
     yield Advice(

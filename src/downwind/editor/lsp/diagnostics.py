@@ -9,7 +9,7 @@ from downwind.editor.lsp.places import Places
 from downwind.gate.check import compare, sides_of
 from downwind.model.findings import MAYBE_READ, Finding, Reader
 from downwind.model.place import BlindSpot, Place
-from downwind.model.text import plural
+from downwind.model.text import plural, some_of
 from downwind.repo import config
 from downwind.report import summary
 
@@ -75,8 +75,7 @@ def _reader(finding: Finding, one: Reader) -> str:
 def _sentences(finding: Finding, at: Place) -> Iterator[str]:
     yield finding.message + f" ({finding.at})" * (at != finding.at)
     if ends := [one.title for one in summary.grouped(finding, "end")]:
-        more = f" and {len(ends) - _MOST_NAMED:,} more" * (len(ends) > _MOST_NAMED)
-        yield f"It reaches {', '.join(ends[:_MOST_NAMED])}{more}."
+        yield f"It reaches {some_of(ends, _MOST_NAMED)}."
     yield finding.help
 
 

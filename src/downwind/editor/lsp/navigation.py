@@ -9,7 +9,7 @@ from downwind.editor.about import About, about, made_at
 from downwind.editor.lsp.cursor import File
 from downwind.editor.lsp.places import Places
 from downwind.model.assets import Ref, asset_name
-from downwind.model.text import plural
+from downwind.model.text import plural, some_of
 from downwind.report import summary
 from downwind.report.markdown import code, escape, prose
 from downwind.report.walks import name_of
@@ -44,8 +44,7 @@ def _paragraphs(field: About) -> Iterator[str]:
     facts = {
         "Owner": ", ".join(map(code, field.owners)),
         "Class": code(field.classification),
-        "Feeds": ", ".join(f"{escape(summary.noun(one))} {code(one.title)}" for one in field.feeds[:_MOST_ENDS])
-        + f" and {len(field.feeds) - _MOST_ENDS:,} more" * (len(field.feeds) > _MOST_ENDS),
+        "Feeds": some_of((f"{escape(summary.noun(one))} {code(one.title)}" for one in field.feeds), _MOST_ENDS),
     }
     if lines := [f"- {title}: {text}" for title, text in facts.items() if text]:
         yield "\n".join(lines)

@@ -160,9 +160,8 @@ class _Statement:
             spot, item, is_bare = scopes.spots[at], scopes.item_of(at), self.key(at - 1) != "."
             is_replaced = any((self.key(one), self.key(one + 1)) == ("*", "replace") for one in item)
             is_alias = (self.key(at - 1) == "as" and not is_replaced) or scopes.alias_of(item) == at
-            is_call = (
-                self.key(at + 1) == "(" or self.key(at)[:2] == "__" != self.old[:2]
-            )  # a function's or a template's
+            is_masked_template = self.key(at).startswith("__") and not self.old.startswith("__")
+            is_call = self.key(at + 1) == "(" or is_masked_template
             if is_alias or is_call or self._is_parameter(at) or self.key(at - 1) == ":":
                 continue
             has, source = scopes.means(at, self.old, kept=not self.wanted.follows)

@@ -8,7 +8,7 @@ from functools import cache, lru_cache, partial
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from downwind.link.catalog import MIGRATED, RERUN, SCRIPTED, WRITTEN, Asker, plain, qualify
+from downwind.link.catalog import MIGRATED, RERUN, SCRIPTED, WRITTEN, Asker, is_in_default_schema, plain, qualify
 from downwind.link.linker import Linking
 from downwind.link.plan import Plan
 from downwind.link.results import Linked, Parts
@@ -134,7 +134,7 @@ def weave(files: list[SqlFile], plan: Plan) -> set[str]:
         plan.units[index] = Unit.of(asker, _link, asker, dialect, parts, first, full)
         names = (name for _, file in own for piece in file.pieces for name in piece.creates)
         for name in sorted({plain(qualify(name, asker.schemas)) for name in names}):
-            by_default = len(name) == 1 or name[-2:-1] == asker.schemas[:1]
+            by_default = is_in_default_schema(name, asker.schemas)
             plan.claim(index, f"{asker.system}:{'.'.join(name)}", name, MIGRATED, in_default_schema=by_default)
     return {file.file.path for own in beside.values() for _, file in own}
 
@@ -291,7 +291,7 @@ def _add(group: _Group, labels: dict[str, str], plan: Plan) -> None:
     for name in sorted(names | (set() if group.migrates else group.writes)):
         # A view that is made again by a script replaces the one from a migration.
         rank = MIGRATED if group.migrates and not home.in_code else RERUN if name in group.derived else SCRIPTED
-        by_default = len(name) == 1 or name[-2:-1] == home.schemas[:1]
+        by_default = is_in_default_schema(name, home.schemas)
         unit = index if name in names else -1
         plan.claim(
             unit,

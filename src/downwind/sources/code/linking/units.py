@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from downwind.link.catalog import MIGRATED, RERUN, WRITTEN, Asker, Claim
+from downwind.link.catalog import MIGRATED, RERUN, WRITTEN, Asker, Claim, is_in_default_schema
 from downwind.link.linker import Linking
 from downwind.link.plan import Dump, Notes, Plan
 from downwind.link.results import Linked, Mapped
@@ -140,7 +140,7 @@ def _claim(plan: Plan, unit: int, asset_id: str, rank: int, service: Service | N
     """A topic goes by its system too, and no bare name of a table means it."""
     system, _, name = asset_id.partition(":")
     parts = tuple(name.split(".")) if service else (system, *name.split("."))
-    by_default = service is not None and (len(parts) == 1 or parts[-2:-1] == service.schemas[:1])
+    by_default = service is not None and is_in_default_schema(parts, service.schemas)
     if q.HOLE not in name:
         plan.claim(unit, asset_id, parts, rank, in_default_schema=by_default)
 
